@@ -1,0 +1,89 @@
+# Builds annals and annals-index into build/bin.
+#
+#   make                                  the programs
+#   make unit-tests                       the programs of tests/unit
+#   make SANITIZE=address,undefined ...   the same, in build/address-undefined
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+
+# pkg-config names. The linker leaves out what a program does not call.
+PACKAGES := glib-2.0
+PACKAGES += jansson
+PACKAGES += libpq
+PACKAGES += libgit2
+PACKAGES += libxxhash
+PACKAGES += re2
+PACKAGES += libpcre2-8
+PACKAGES += gmime-3.0
+PACKAGES += libarchive
+PACKAGES += libxml-2.0
+PACKAGES += libzstd
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES)))
+ALL_CPPFLAGS := -I. -D_GNU_SOURCE $(PACKAGE_FLAGS) $(CPPFLAGS)
+ALL_CFLAGS := -std=gnu17 -pthread $(WARNINGS) -Wmissing-prototypes $(SANITIZER) $(CFLAGS)
+ALL_CXXFLAGS := -std=c++17 -pthread $(WARNINGS) $(SANITIZER) $(CXXFLAGS)
+LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lstemmer -lm
+
+sources = $(sort $(shell find $(1) \( -name '*.c' -o -name '*.cc' \) ! -name main.c))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(call sources,$(1)))
+LINK = $(CXX) -pthread $(SANITIZER) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# Built into the programs, so that they run with the checkout gone.
+RESOURCES := $(sort $(wildcard schema/*.sql data/profiles/*))
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+
+.PHONY: all unit-tests clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/bin/annals $(BUILD)/bin/annals-index
+
+unit-tests: $(UNIT_TESTS)
+
+clean:
+	rm -rf build
+
+$(BUILD)/bin/annals: $(BUILD)/obj/query/main.c.o $(BUILD)/libquery.a $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/bin/annals-index: $(BUILD)/obj/indexer/main.c.o $(BUILD)/libindexer.a $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(BUILD)/libindexer.a $(BUILD)/libquery.a $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/libcommon.a: $(call objects,common) $(BUILD)/resources.o
+$(BUILD)/libindexer.a: $(call objects,indexer)
+$(BUILD)/libquery.a: $(call objects,query)
+
+$(BUILD)/%.a:
+	@rm -f $@
+	$(AR) qcsT $@ $^
+
+$(BUILD)/obj/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/%.cc.o: %.cc
+	@mkdir -p $(@D)
+	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
+
+# The folders are prerequisites so that a removed file is noticed too.
+$(BUILD)/resources.c: scripts/lib/embed $(RESOURCES) $(sort $(dir $(RESOURCES)))
+	@mkdir -p $(@D)
+	scripts/lib/embed $(RESOURCES) >$@
+
+$(BUILD)/resources.o: $(BUILD)/resources.c common/resource.h
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $<
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,17 @@
+/*
+ * common/db/oids.h - PostgreSQL's fixed type numbers, which libpq does not name
+ */
+#pragma once
+
+enum {
+	OID_BOOL = 16,
+	OID_BYTEA = 17,
+	OID_INT8 = 20,
+	OID_INT4 = 23,
+	OID_TEXT = 25,
+	OID_FLOAT8 = 701,
+	OID_INT4_ARRAY = 1007,
+	OID_TEXT_ARRAY = 1009,
+	OID_INT8_ARRAY = 1016,
+	OID_TIMESTAMPTZ = 1184,
+};

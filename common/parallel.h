@@ -1,0 +1,24 @@
+/*
+ * common/parallel.h - one loop, on every core
+ */
+#pragma once
+
+#include <glib.h>
+
+/*
+ * "worker" is below parallel_workers(), and no two running calls of one loop
+ * share it: use it to index scratch space.
+ */
+typedef gboolean (*ParallelFunc)(gsize index, guint worker, gpointer data,
+				 GError **error);
+
+guint parallel_workers(void);
+
+/*
+ * Calls "func" for each index below "count", starting them in ascending
+ * order. The caller takes part and shared threads help as they come free, so
+ * a short loop never waits for a thread and loops of several callers never
+ * crowd the machine. The first failure ends the loop and is returned.
+ */
+gboolean parallel_for(gsize count, ParallelFunc func, gpointer data,
+		      GError **error);

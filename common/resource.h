@@ -1,0 +1,17 @@
+/*
+ * common/resource.h - files of schema/ and data/ that are built in
+ *
+ * The Makefile's RESOURCES says which.
+ */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+	const char *path; /* from the project's root; NULL ends the table */
+	const char *data; /* with a NUL after the last byte */
+	size_t size;
+} Resource;
+
+/* Sorted by path. */
+extern const Resource resources[];

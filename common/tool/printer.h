@@ -1,0 +1,33 @@
+/*
+ * common/tool/printer.h - output for people
+ *
+ * On a terminal, text is coloured, paged and cleared of control characters.
+ * Anywhere else the exact bytes are written.
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+
+typedef enum {
+	STYLE_PLAIN,
+	STYLE_HEADING,
+	STYLE_FAINT,
+	STYLE_PATH,
+	STYLE_LINE_NUMBER,
+	STYLE_ID, /* a commit or a message */
+	STYLE_MATCH,
+	STYLE_HUNK,
+	STYLE_ADDED,
+	STYLE_REMOVED,
+} Style;
+
+void print_bytes(Printer *out, Style style, const char *bytes, gsize size);
+void print_format(Printer *out, Style style, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* A string member of "object"; nothing if it is absent or null. */
+void print_field(Printer *out, Style style, const json_t *object,
+		 const char *key);
+
+/* A remark such as "more with --offset 100", kept off standard output. */
+void print_aside(Printer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
