@@ -1,0 +1,23 @@
+/*
+ * common/mail/msgid.h - the one spelling of a Message-ID
+ *
+ * The indexer stores, and every lookup asks for, the form made here: what
+ * stands between the angle brackets, without white space or control
+ * characters, case kept, valid UTF-8. Changing that form means reparsing.
+ * No I/O and no state, so any thread may call these.
+ */
+#pragma once
+
+#include <glib.h>
+
+/* A longer ID is cut and ends in a hash of the whole, so that it fits a key. */
+#define MSGID_MAX_BYTES 500
+
+/*
+ * Takes an ID with or without its brackets. Returns a new string, or NULL
+ * with ANNALS_ERROR_INVALID if the text holds no ID.
+ */
+char *msgid_normalize(const char *text, GError **error);
+
+/* The ID as one segment of an archive's URL. The caller frees it. */
+char *msgid_escape(const char *id);
