@@ -6,12 +6,10 @@
  */
 #pragma once
 
-#include <jansson.h>
 #include <stdatomic.h>
 
 #include "common/db/db.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+#include "common/json/fields.h"
 
 typedef enum {
 	PARAM_TEXT,
@@ -27,7 +25,10 @@ typedef struct {
 	const char *help;
 	gboolean required;
 
-	/* Numbers outside min..max are clamped with a note, unless strict. */
+	/*
+	 * Numbers outside min..max are clamped with a note, unless strict or a
+	 * command's. A max of 0 is no limit.
+	 */
 	gint64 min, max;
 	gboolean strict;
 
@@ -35,13 +36,26 @@ typedef struct {
 	gint64 fallback;
 	gboolean no_fallback;
 
-	const char *const
-		*choices; /* ends with NULL; the first is the default */
+	/* Ends with NULL. The first is the default, unless it has none. */
+	const char *const *choices;
 
 	/* On the command line: */
 	gboolean positional; /* operands fill these in order; texts take all */
 	char letter;	     /* a short flag */
+	const char *placeholder; /* for the value in help, as "DIR"; or NULL */
 } ToolParam;
+
+/* What a tool finds in its call's "db". */
+typedef enum {
+	TOOL_SNAPSHOT, /* a connection in one read-only transaction */
+
+	/*
+	 * For callers' SQL: an idle connection from a pool of its own. One that
+	 * the tool does not leave idle is closed rather than used again.
+	 */
+	TOOL_OWN_TRANSACTION,
+	TOOL_NO_DATABASE, /* NULL */
+} ToolAccess;
 
 typedef struct Tool Tool;
 typedef struct Printer Printer;
@@ -50,8 +64,9 @@ typedef struct Printer Printer;
 typedef struct {
 	const Tool *tool;
 	json_t *args;
-	Db *db; /* in a read-only transaction: the call sees one snapshot */
+	Db *db; /* see ToolAccess; a snapshot is taken by the first SELECT */
 	json_t *notes;
+	json_t *audit; /* an object: what a tool adds goes to the audit log */
 	gint64 started, deadline; /* as g_get_monotonic_time() */
 	atomic_bool cancelled;
 	gboolean resident;   /* in a server, where warming a cache pays */
@@ -64,6 +79,7 @@ struct Tool {
 	const char *description; /* tells an agent when and how to use it */
 	const char *example;	 /* a command line */
 	const ToolParam *params; /* ends with { 0 } */
+	ToolAccess access;
 
 	/*
 	 * The result's fields, or NULL for a tool that returns text:
@@ -78,16 +94,26 @@ struct Tool {
 	/*
 	 * Returns an object, or a string for a tool that returns text. Strings
 	 * hold the corpus's exact bytes (json_stringn_nocheck()): front ends
-	 * filter them on the way out.
+	 * filter them on the way out. If the connection is lost, the call may
+	 * be run again on another.
 	 */
 	json_t *(*run)(ToolCall *call, GError **error);
 
 	/*
 	 * Shows a result to a person. It has nothing but the arguments and the
-	 * result, which may have come from another machine.
+	 * result, which may have come from another machine. The front end
+	 * shows the notes, and without this function prints the text or JSON.
 	 */
 	void (*print)(Printer *out, const json_t *args, const json_t *result);
 };
+
+/* The argument that sets a call's deadline. */
+#define TOOL_BUDGET_PARAM                                                      \
+	{                                                                      \
+		.name = "budget_ms", .type = PARAM_INT, .min = 1,              \
+		.max = 15000, .fallback = 10000,                               \
+		.help = "Most milliseconds to spend."                          \
+	}
 
 /* Whether the argument was given or has a default. */
 gboolean tool_has_arg(const ToolCall *call, const char *name);

@@ -1,0 +1,28 @@
+/*
+ * indexer/db/writer.h - connections that may write
+ */
+#pragma once
+
+#include "common/db/db.h"
+
+/*
+ * Connects as the owner of the schemas. The database, the roles and the schema
+ * are first created or migrated if they need it. Call it again for each
+ * further connection.
+ */
+Db *writer_open(GError **error);
+
+/* The same, but it always sets the roles' rights and settings anew. */
+Db *writer_init(GError **error);
+
+typedef enum {
+	WRITER_HISTORY,
+	WRITER_MAIL,
+} WriterArea;
+
+/*
+ * Makes this connection the only writer of an area until it closes or unlocks.
+ * Fails with ANNALS_ERROR_BUSY if another is at work. Locks nest.
+ */
+gboolean writer_lock(Db *db, WriterArea area, GError **error);
+gboolean writer_unlock(Db *db, WriterArea area, GError **error);
