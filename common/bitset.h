@@ -1,0 +1,54 @@
+/*
+ * common/bitset.h - a fixed set of small numbers
+ *
+ * A set is a plain array of words, for the caller to g_free().
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef guint64 Bitset;
+
+static inline gsize
+bitset_words(gsize size)
+{
+	return size / 64 + 1;
+}
+
+/* An empty set, for numbers up to and including "size". */
+static inline Bitset *
+bitset_new(gsize size)
+{
+	return g_new0(Bitset, bitset_words(size));
+}
+
+static inline void
+bitset_add(Bitset *set, gsize number)
+{
+	set[number / 64] |= (Bitset)1 << number % 64;
+}
+
+static inline void
+bitset_remove(Bitset *set, gsize number)
+{
+	set[number / 64] &= ~((Bitset)1 << number % 64);
+}
+
+static inline gboolean
+bitset_has(const Bitset *set, gsize number)
+{
+	return (set[number / 64] >> number % 64 & 1) != 0;
+}
+
+/* The least member from "from" on, or "end" if there is none below that. */
+static inline gsize
+bitset_next(const Bitset *set, gsize from, gsize end)
+{
+	for (; from < end; from = (from / 64 + 1) * 64) {
+		Bitset rest = set[from / 64] >> from % 64;
+
+		if (rest)
+			return MIN(end, from + (gsize)__builtin_ctzll(rest));
+	}
+	return end;
+}

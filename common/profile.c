@@ -1,0 +1,166 @@
+#include "common/profile.h"
+
+#include "common/error.h"
+#include "common/resource.h"
+
+#define FOLDER "data/profiles/"
+#define SUFFIX ".ini"
+
+typedef struct {
+	char *text;
+	GStrv list;
+	GRegex *regex; /* compiled at its first use */
+} Setting;
+
+struct Profile {
+	char *name;
+	GHashTable *settings; /* by "group.key" */
+};
+
+static Setting *
+setting_new(char *text)
+{
+	Setting *setting = g_new0(Setting, 1);
+
+	setting->text = g_strstrip(text);
+	setting->list = g_strsplit(text, ";", -1);
+	for (char **item = setting->list; *item; item++)
+		g_strstrip(*item);
+	return setting;
+}
+
+static Profile *
+profile_parse(const Resource *file)
+{
+	const char *name = file->path + strlen(FOLDER);
+	g_autoptr(GKeyFile) keys = g_key_file_new();
+	g_autoptr(GError) error = NULL;
+	Profile *profile = g_new(Profile, 1);
+
+	if (!g_key_file_load_from_data(keys, file->data, file->size,
+				       G_KEY_FILE_NONE, &error))
+		g_error("%s: %s", file->path, error->message);
+
+	profile->name = g_strndup(name, strlen(name) - strlen(SUFFIX));
+	profile->settings = g_hash_table_new(g_str_hash, g_str_equal);
+
+	g_auto(GStrv) groups = g_key_file_get_groups(keys, NULL);
+	for (char **group = groups; *group; group++) {
+		g_auto(GStrv) names =
+			g_key_file_get_keys(keys, *group, NULL, NULL);
+
+		/* The raw value, so that a pattern keeps its backslashes. */
+		for (char **key = names; *key; key++)
+			g_hash_table_insert(
+				profile->settings,
+				g_strconcat(*group, ".", *key, NULL),
+				setting_new(g_key_file_get_value(keys, *group,
+								 *key, NULL)));
+	}
+	return profile;
+}
+
+static const GPtrArray *
+all_profiles(void)
+{
+	static GPtrArray *profiles;
+
+	if (g_once_init_enter(&profiles)) {
+		GPtrArray *found = g_ptr_array_new();
+
+		for (const Resource *file = resources; file->path; file++)
+			if (g_str_has_prefix(file->path, FOLDER))
+				g_ptr_array_add(found, profile_parse(file));
+		g_once_init_leave(&profiles, found);
+	}
+	return profiles;
+}
+
+GStrv
+profile_names(void)
+{
+	const GPtrArray *profiles = all_profiles();
+	GStrv names = g_new0(char *, profiles->len + 1);
+
+	for (guint i = 0; i < profiles->len; i++)
+		names[i] = g_strdup(profile_name(profiles->pdata[i]));
+	return names;
+}
+
+const Profile *
+profile_get(const char *name, GError **error)
+{
+	const GPtrArray *profiles = all_profiles();
+
+	for (guint i = 0; i < profiles->len; i++)
+		if (!g_ascii_strcasecmp(profile_name(profiles->pdata[i]), name))
+			return profiles->pdata[i];
+
+	g_auto(GStrv) names = profile_names();
+	g_autofree char *choices = g_strjoinv(", ", names);
+	return fail_null(error, ANNALS_ERROR_NOT_FOUND,
+			 "unknown profile \"%s\"\nhint: Use one of: %s.", name,
+			 choices);
+}
+
+const char *
+profile_name(const Profile *profile)
+{
+	return profile->name;
+}
+
+static Setting *
+setting_find(const Profile *profile, const char *group, const char *key)
+{
+	g_autofree char *name = g_strconcat(group, ".", key, NULL);
+	Setting *setting = g_hash_table_lookup(profile->settings, name);
+
+	if (!setting)
+		setting = g_hash_table_lookup(
+			profile_get(PROFILE_GENERIC, NULL)->settings, name);
+	return setting && *setting->text ? setting : NULL;
+}
+
+const char *
+profile_text(const Profile *profile, const char *group, const char *key)
+{
+	const Setting *setting = setting_find(profile, group, key);
+
+	return setting ? setting->text : NULL;
+}
+
+gboolean
+profile_flag(const Profile *profile, const char *group, const char *key)
+{
+	return g_strcmp0(profile_text(profile, group, key), "true") == 0;
+}
+
+const char *const *
+profile_list(const Profile *profile, const char *group, const char *key)
+{
+	static const char *const empty[] = { NULL };
+	const Setting *setting = setting_find(profile, group, key);
+
+	return setting ? (const char *const *)setting->list : empty;
+}
+
+const GRegex *
+profile_regex(const Profile *profile, const char *group, const char *key)
+{
+	Setting *setting = setting_find(profile, group, key);
+
+	if (!setting)
+		return NULL;
+	if (g_once_init_enter(&setting->regex)) {
+		g_autoptr(GError) error = NULL;
+		GRegex *regex =
+			g_regex_new(setting->text,
+				    G_REGEX_CASELESS | G_REGEX_RAW, 0, &error);
+
+		if (!regex)
+			g_error("profile %s: %s", profile->name,
+				error->message);
+		g_once_init_leave(&setting->regex, regex);
+	}
+	return setting->regex;
+}

@@ -1,0 +1,117 @@
+#include "indexer/git/repo.h"
+
+#include "common/error.h"
+
+git_repository *
+repo_open(const char *dir, GError **error)
+{
+	git_repository *repo = NULL;
+
+	libgit2_start();
+	int status = git_repository_open_ext(
+		&repo, dir, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+	if (status == 0)
+		return repo;
+
+	const char *why = status != GIT_ENOTFOUND ?
+				  libgit2_reason() :
+			  g_file_test(dir, G_FILE_TEST_EXISTS) ?
+				  "it is not a git repository" :
+				  "it does not exist";
+	return fail_null(
+		error, ANNALS_ERROR_INVALID,
+		"could not open repository \"%s\": %s\n"
+		"hint: Name a bare repository, a .git folder or the top of a work tree.",
+		dir, why);
+}
+
+char *
+repo_public_url(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+
+	if (!scheme_end)
+		return g_strdup(url);
+
+	const char *host = scheme_end + strlen("://");
+	const char *at = memrchr(host, '@', strcspn(host, "/"));
+	return g_strdup_printf("%.*s%s", (int)(host - url), url,
+			       at ? at + 1 : host);
+}
+
+static gboolean
+is_absent_or_empty(const char *path)
+{
+	g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+
+	return dir ? !g_dir_read_name(dir) :
+		     !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static git_repository *
+repo_create(const char *dir, GError **error)
+{
+	git_repository *repo = NULL;
+
+	libgit2_start();
+	if (git_repository_init(&repo, dir, TRUE) < 0)
+		return fail_null(error, ANNALS_ERROR_SYSTEM,
+				 "could not create repository \"%s\": %s", dir,
+				 libgit2_reason());
+	return repo;
+}
+
+/* A new mirror's HEAD names a branch that the remote may not have. */
+static void
+adopt_default_branch(git_repository *repo, git_remote *remote)
+{
+	git_buf name = { 0 };
+
+	if (git_repository_head_unborn(repo) == 1 &&
+	    git_remote_default_branch(&name, remote) == 0)
+		git_repository_set_head(repo, name.ptr);
+	git_buf_dispose(&name);
+}
+
+gboolean
+repo_fetch(const char *dir, const char *url, GError **error)
+{
+	g_autoptr(git_repository) repo = url && is_absent_or_empty(dir) ?
+						 repo_create(dir, error) :
+						 repo_open(dir, error);
+	g_autoptr(git_remote) remote = NULL;
+
+	if (!repo)
+		return FALSE;
+	if (url ? git_remote_create_anonymous(&remote, repo, url) < 0 :
+		  git_remote_lookup(&remote, repo, "origin") < 0)
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "could not fetch into \"%s\": %s\n"
+			    "hint: Give the address to fetch from with --url.",
+			    dir, libgit2_reason());
+
+	char *specs[] = { git_repository_is_bare(repo) ?
+				  "+refs/heads/*:refs/heads/*" :
+				  "+refs/heads/*:refs/remotes/origin/*",
+			  "+refs/tags/*:refs/tags/*" };
+	git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
+	options.update_fetchhead = FALSE;
+	options.proxy_opts.type = GIT_PROXY_AUTO;
+
+	/* Pruning a work tree would delete its owner's own tags. */
+	options.prune = git_repository_is_bare(repo) ? GIT_FETCH_PRUNE :
+						       GIT_FETCH_NO_PRUNE;
+	if (git_remote_fetch(remote,
+			     &(git_strarray){ specs, G_N_ELEMENTS(specs) },
+			     &options, NULL) < 0) {
+		g_autofree char *shown =
+			repo_public_url(git_remote_url(remote));
+
+		return fail(error, ANNALS_ERROR_SYSTEM,
+			    "could not fetch \"%s\": %s\n"
+			    "hint: Check the address, and run again.",
+			    shown, libgit2_reason());
+	}
+	adopt_default_branch(repo, remote);
+	return TRUE;
+}
