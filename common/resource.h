@@ -15,3 +15,6 @@ typedef struct {
 
 /* Sorted by path. */
 extern const Resource resources[];
+
+/* The file must be one that is built in. */
+const Resource *resource_find(const char *path);

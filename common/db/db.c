@@ -61,7 +61,8 @@ error_code(const char *sqlstate)
 {
 	if (g_str_equal(sqlstate, "57014"))
 		return ANNALS_ERROR_LIMIT;
-	if (g_str_equal(sqlstate, "55P03"))
+	/* A standby reports a conflict with its replay as one of class 40. */
+	if (g_str_equal(sqlstate, "55P03") || g_str_has_prefix(sqlstate, "40"))
 		return ANNALS_ERROR_BUSY;
 	if (g_str_has_prefix(sqlstate, "XX00") && sqlstate[4] != '0')
 		return ANNALS_ERROR_DAMAGED;

@@ -1,0 +1,27 @@
+/*
+ * common/cluster/place.h - what the files of this folder share
+ */
+#pragma once
+
+#include "common/cluster/programs.h"
+
+/* The port only names the socket: nothing listens on a network. */
+#define CLUSTER_PORT "5432"
+#define CLUSTER_SOCKET "/.s.PGSQL." CLUSTER_PORT
+
+/* A name for the cluster's folder that is short enough for a socket address. */
+char *cluster_short_path(GError **error);
+
+/* Who owns the cluster's folder, and so runs its server. */
+gboolean cluster_owner(Account *account, GError **error);
+
+/* Held while the cluster is created, started or stopped. */
+typedef struct ClusterLock ClusterLock;
+
+ClusterLock *cluster_lock(GError **error);
+void cluster_unlock(ClusterLock *lock);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterLock, cluster_unlock)
+
+/* Fails with errno's reason: could not VERB "PATH". */
+gboolean cluster_fail_errno(GError **error, const char *verb, const char *path);

@@ -1,0 +1,100 @@
+/*
+ * common/db/pool.c - a bounded pool of connections
+ */
+#include "common/db/pool.h"
+
+#include "common/db/connect.h"
+#include "common/error.h"
+#include "common/turnstile.h"
+
+struct DbPool {
+	int size;
+	GTimeSpan max_wait;
+	Turnstile *turnstile;
+	GMutex lock;
+	GQueue idle; /* last used first: its server process has warm caches */
+};
+
+DbPool *
+db_pool_new(int size, GTimeSpan max_wait)
+{
+	DbPool *pool = g_new0(DbPool, 1);
+
+	pool->size = size;
+	pool->max_wait = max_wait;
+	pool->turnstile = turnstile_new(size);
+	g_mutex_init(&pool->lock);
+	return pool;
+}
+
+void
+db_pool_free(DbPool *pool)
+{
+	db_pool_close_idle(pool);
+	turnstile_free(pool->turnstile);
+	g_mutex_clear(&pool->lock);
+	g_free(pool);
+}
+
+static Db *
+pop_idle(DbPool *pool)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+
+	return g_queue_pop_head(&pool->idle);
+}
+
+Db *
+db_pool_take(DbPool *pool, GError **error)
+{
+	if (!turnstile_enter(pool->turnstile, pool->max_wait))
+		return fail_null(error, ANNALS_ERROR_BUSY,
+				 "all %d database connections are busy\n"
+				 "hint: Try again shortly.",
+				 pool->size);
+
+	Db *db = pop_idle(pool);
+	if (db) {
+		for (PGresult *last; (last = PQgetResult(db_connection(db)));)
+			PQclear(last);
+		return db;
+	}
+	db = reader_open(error);
+	if (!db)
+		turnstile_leave(pool->turnstile);
+	return db;
+}
+
+void
+db_pool_return(DbPool *pool, Db *db)
+{
+	g_mutex_lock(&pool->lock);
+	g_queue_push_head(&pool->idle, db);
+	g_mutex_unlock(&pool->lock);
+	turnstile_leave(pool->turnstile);
+}
+
+void
+db_pool_discard(DbPool *pool, Db *db)
+{
+	db_close(db);
+	turnstile_leave(pool->turnstile);
+}
+
+void
+db_pool_close_idle(DbPool *pool)
+{
+	for (Db *db; (db = pop_idle(pool));)
+		db_close(db);
+}
+
+DbPoolUsage
+db_pool_usage(DbPool *pool)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+	DbPoolUsage usage = { .size = pool->size,
+			      .idle = (int)pool->idle.length };
+
+	turnstile_count(pool->turnstile, &usage.busy, &usage.waiting);
+	return usage;
+}

@@ -1,0 +1,163 @@
+/*
+ * indexer/db/writer.c - the writer's connections and locks
+ */
+#include "indexer/db/writer.h"
+
+#include "common/cluster/cluster.h"
+#include "common/db/connect.h"
+#include "common/db/schema.h"
+#include "common/error.h"
+#include "indexer/db/migrate.h"
+#include "indexer/progress.h"
+
+/* Long enough for the server to notice that a lock's holder was killed. */
+#define LOCK_PATIENCE (2 * G_TIME_SPAN_SECOND)
+#define LOCK_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
+
+/* What a table's grants are depends on who creates it. */
+static const char become_owner[] =
+	"SET search_path = annals, annals_store, annals_private;"
+	"SET client_min_messages = warning;"
+	"SET client_connection_check_interval = '250ms';"
+	"SET statement_timeout = 0;"
+	"SET jit = off;"
+	"SET timezone = 'UTC';"
+	"SELECT set_config('default_toast_compression', 'lz4', false)"
+	"  FROM pg_settings"
+	" WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals);"
+	"SELECT set_config('role', pg_get_userbyid(nspowner), false)"
+	"  FROM pg_namespace WHERE nspname = 'annals';";
+
+static const char *const area_names[] = {
+	[WRITER_HISTORY] = "history",
+	[WRITER_MAIL] = "mail",
+};
+
+static void
+show_warning(G_GNUC_UNUSED void *data, const PGresult *warning)
+{
+	progress_warn("%s",
+		      PQresultErrorField(warning, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+/*
+ * Text sorts by its bytes on every system, and has letter case beyond ASCII
+ * where the system has C.UTF-8. Losing a race to create it is no failure.
+ */
+static gboolean
+create_database(const char *url, GError **error)
+{
+	static const char *const ctypes[] = { "C.UTF-8", "C" };
+	g_autofree char *name = db_url_get(url, "dbname");
+	g_autofree char *home_url = db_url_set(url, "dbname", "postgres");
+	g_autoptr(Db) home = name ? db_connect(home_url, NULL) : NULL;
+	g_autoptr(GError) failure = NULL;
+
+	for (gsize i = 0; home; i++) {
+		g_autoptr(PGresult) rows = db_query(
+			home,
+			"SELECT format('CREATE DATABASE %I TEMPLATE template0"
+			" ENCODING UTF8 LC_COLLATE \"C\" LC_CTYPE %L', $1, $2)"
+			" WHERE NOT EXISTS (SELECT FROM pg_database WHERE datname = $1)",
+			DB_PARAMS(db_text(name), db_text(ctypes[i % 2])),
+			error);
+
+		if (PQntuples(rows) == 0)
+			return rows != NULL;
+		if (i == G_N_ELEMENTS(ctypes))
+			return fail(error, failure->code,
+				    "could not create database \"%s\": %s",
+				    name, failure->message);
+		g_clear_error(&failure);
+		db_script(home, db_get_text(rows, 0, 0), &failure);
+	}
+	return TRUE;
+}
+
+static Db *
+connect_writer(GError **error)
+{
+	gboolean embedded = cluster_is_used();
+	g_autofree char *url =
+		embedded ?
+			cluster_url(CLUSTER_SUPERUSER, error) :
+			g_strdup(db_url_setting("ANNALS_DATABASE_URL", error));
+	Db *db = url ? db_connect(url, NULL) : NULL;
+
+	if (db || !url)
+		return db;
+	if (embedded && !(cluster_create(error) && cluster_start(error)))
+		return NULL;
+	if (!create_database(url, error))
+		return NULL;
+
+	g_autoptr(GError) failure = NULL;
+	db = db_connect(url, &failure);
+	if (db)
+		return db;
+	return fail_null(
+		error, ANNALS_ERROR_UNAVAILABLE, "%s%s", failure->message,
+		embedded ?
+			"" :
+			"\nhint: Check ANNALS_DATABASE_URL, and that PostgreSQL is running.");
+}
+
+static Db *
+open_migrated(gboolean always_migrate, GError **error)
+{
+	g_autoptr(Db) db = connect_writer(error);
+	g_autoptr(GError) failure = NULL;
+
+	if (!db)
+		return NULL;
+	PQsetNoticeReceiver(db_connection(db), show_warning, NULL);
+	if (!schema_check(db, become_owner, &failure) &&
+	    failure->code != ANNALS_ERROR_NOT_FOUND) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return NULL;
+	}
+	if ((failure || always_migrate) && !migrate(db, become_owner, error))
+		return NULL;
+	return g_steal_pointer(&db);
+}
+
+Db *
+writer_open(GError **error)
+{
+	return open_migrated(FALSE, error);
+}
+
+Db *
+writer_init(GError **error)
+{
+	return open_migrated(TRUE, error);
+}
+
+gboolean
+writer_lock(Db *db, WriterArea area, GError **error)
+{
+	gint64 deadline = g_get_monotonic_time() + LOCK_PATIENCE;
+
+	do {
+		g_autoptr(PGresult) rows = db_query(
+			db,
+			"SELECT pg_try_advisory_lock(hashtext('annals'), $1::int)",
+			DB_PARAMS(db_int(area)), error);
+
+		if (!rows || db_get_bool(rows, 0, 0))
+			return rows != NULL;
+		g_usleep(LOCK_POLL_INTERVAL);
+	} while (g_get_monotonic_time() < deadline);
+	return fail(error, ANNALS_ERROR_BUSY,
+		    "another annals-index is writing the %s\n"
+		    "hint: Run this again once it has finished.",
+		    area_names[area]);
+}
+
+gboolean
+writer_unlock(Db *db, WriterArea area, GError **error)
+{
+	return db_exec(db,
+		       "SELECT pg_advisory_unlock(hashtext('annals'), $1::int)",
+		       DB_PARAMS(db_int(area)), error);
+}
