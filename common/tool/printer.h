@@ -31,3 +31,17 @@ void print_field(Printer *out, Style style, const json_t *object,
 
 /* A remark such as "more with --offset 100", kept off standard output. */
 void print_aside(Printer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/*
+ * Any value as indented "name: value" lines. A number whose name ends in
+ * "bytes" is shown as a size.
+ */
+void print_outline(Printer *out, const json_t *value);
+
+/* For front ends. "color" is auto, always or never. */
+Printer *printer_open(const char *color, gboolean use_pager);
+
+/* Waits for the pager, then writes the asides to standard error. */
+void printer_close(Printer *out);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Printer, printer_close)

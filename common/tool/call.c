@@ -1,0 +1,282 @@
+/*
+ * common/tool/call.c - a call's connection, transaction, deadline and result
+ */
+#include "common/tool/call.h"
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/text/nearest.h"
+#include "common/text/utf8.h"
+#include "common/tool/params.h"
+#include "common/tool/shape.h"
+
+/*
+ * A tool that runs out of a tiny budget still needs a few statements to report
+ * what it has found.
+ */
+#define MIN_STATEMENT_TIMEOUT_MS 1000
+
+/* A dead connection, or a standby's replay, is no reason to fail a read. */
+#define MAX_ATTEMPTS 3
+
+typedef struct {
+	ToolCall call;
+	GMutex lock;
+	PGcancel *canceller; /* while the call has a connection */
+} Running;
+
+const Tool *
+tool_find(const Tool *const *tools, const char *name, GError **error)
+{
+	Nearest nearest = { .wanted = name };
+
+	for (const Tool *const *tool = tools; *tool; tool++)
+		if (g_str_equal((*tool)->name, name))
+			return *tool;
+	for (const Tool *const *tool = tools; *tool; tool++)
+		nearest_offer(&nearest, (*tool)->name);
+	return fail_null(error, ANNALS_ERROR_USAGE,
+			 "unknown tool \"%.128s\"\n"
+			 "hint: The nearest one is \"%s\".",
+			 name, nearest.best);
+}
+
+DbPool *
+tool_pool(ToolAccess access)
+{
+	static DbPool *pools[2];
+	gboolean own = access == TOOL_OWN_TRANSACTION;
+
+	if (g_once_init_enter(&pools[own])) {
+		gint64 size = config_int(own ? "ANNALS_QUERY_POOL" :
+					       "ANNALS_MCP_POOL");
+		gint64 wait =
+			config_int(own ? "ANNALS_QUERY_POOL_WAIT_SECONDS" :
+					 "ANNALS_MCP_POOL_WAIT_SECONDS");
+
+		g_once_init_leave(
+			&pools[own],
+			db_pool_new((int)size, wait * G_USEC_PER_SEC));
+	}
+	return pools[own];
+}
+
+ToolCall *
+tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
+	      GError **error)
+{
+	g_autoptr(json_t) notes = json_array();
+	json_t *args =
+		params_check(tool->params, given, notes, for_person, error);
+
+	if (!args)
+		return NULL;
+
+	Running *running = g_new0(Running, 1);
+	g_mutex_init(&running->lock);
+	running->call.tool = tool;
+	running->call.args = args;
+	running->call.notes = g_steal_pointer(&notes);
+	running->call.audit = json_object();
+	running->call.for_person = for_person;
+	return &running->call;
+}
+
+void
+tool_call_free(ToolCall *call)
+{
+	json_decref(call->args);
+	json_decref(call->notes);
+	json_decref(call->audit);
+	g_mutex_clear(&((Running *)call)->lock);
+	g_free(call);
+}
+
+void
+tool_call_cancel(ToolCall *call)
+{
+	Running *running = (Running *)call;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&running->lock);
+	char ignored[256];
+
+	call->cancelled = TRUE;
+	if (running->canceller)
+		PQcancel(running->canceller, ignored, sizeof ignored);
+}
+
+static void
+set_connection(ToolCall *call, Db *db)
+{
+	Running *running = (Running *)call;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&running->lock);
+
+	PQfreeCancel(running->canceller);
+	running->canceller = db ? PQgetCancel(db_connection(db)) : NULL;
+	call->db = db;
+}
+
+/* Waiting for a connection, or for the database to start, is not counted. */
+static void
+start_clock(ToolCall *call)
+{
+	gint64 limit_ms = config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS") * 1000;
+
+	if (call->started)
+		return;
+	if (tool_has_arg(call, "budget_ms"))
+		limit_ms = MIN(limit_ms, tool_arg_int(call, "budget_ms"));
+	call->started = g_get_monotonic_time();
+	call->deadline = call->started + limit_ms * G_TIME_SPAN_MILLISECOND;
+}
+
+/* No SELECT here: a tool may want its locks before the snapshot is taken. */
+static gboolean
+begin(ToolCall *call, GError **error)
+{
+	gint64 left_ms = (call->deadline - g_get_monotonic_time()) /
+			 G_TIME_SPAN_MILLISECOND;
+	char sql[128];
+
+	g_snprintf(sql, sizeof sql,
+		   "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+		   "SET LOCAL statement_timeout = %d",
+		   (int)MAX(left_ms + 1, MIN_STATEMENT_TIMEOUT_MS));
+	return db_script(call->db, sql, error);
+}
+
+/* Whoever takes the connection next collects the answer to the COMMIT. */
+static gboolean
+leave_reusable(const ToolCall *call, Db *db)
+{
+	PGconn *connection = db_connection(db);
+
+	/* A cancel request still on its way would hit the next call. */
+	if (call->cancelled)
+		return FALSE;
+	if (call->tool->access == TOOL_SNAPSHOT)
+		return PQsendQuery(connection, "COMMIT");
+	return PQtransactionStatus(connection) == PQTRANS_IDLE;
+}
+
+static json_t *
+run_on(ToolCall *call, DbPool *pool, Db *db, GError **error)
+{
+	json_t *result = NULL;
+
+	set_connection(call, db);
+	start_clock(call);
+	if (!call->cancelled &&
+	    (call->tool->access != TOOL_SNAPSHOT || begin(call, error)))
+		result = call->tool->run(call, error);
+	set_connection(call, NULL);
+
+	if (leave_reusable(call, db))
+		db_pool_return(pool, db);
+	else
+		db_pool_discard(pool, db);
+	return result;
+}
+
+static json_t *
+run_with_retries(ToolCall *call, GError **error)
+{
+	DbPool *pool = tool_pool(call->tool->access);
+	gsize argument_notes = json_array_size(call->notes);
+
+	for (int attempt = 1;; attempt++) {
+		g_autoptr(GError) failure = NULL;
+		Db *db = db_pool_take(pool, error);
+		json_t *result = db ? run_on(call, pool, db, &failure) : NULL;
+
+		if (!failure)
+			return result;
+		if (failure->code == ANNALS_ERROR_UNAVAILABLE)
+			db_pool_close_idle(pool);
+		if (attempt == MAX_ATTEMPTS || tool_out_of_time(call) ||
+		    failure->domain != ANNALS_ERROR ||
+		    (failure->code != ANNALS_ERROR_UNAVAILABLE &&
+		     failure->code != ANNALS_ERROR_BUSY)) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return NULL;
+		}
+		while (json_array_size(call->notes) > argument_notes)
+			json_array_remove(call->notes, argument_notes);
+	}
+}
+
+static void
+move_notes(ToolCall *call, json_t *result)
+{
+	if (!json_is_object(result) || json_array_size(call->notes) == 0)
+		return;
+
+	json_t *notes = json_object_get(result, "notes");
+	json_array_extend(notes ? notes : json_put_array(result, "notes"),
+			  call->notes);
+	json_array_clear(call->notes);
+}
+
+static gboolean
+is_statement_timeout(const ToolCall *call, const GError *failure)
+{
+	return call->tool->access == TOOL_SNAPSHOT &&
+	       g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_LIMIT) &&
+	       strstr(failure->message, "database error 57014");
+}
+
+json_t *
+tool_call_run(ToolCall *call, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(json_t) result = NULL;
+
+	if (call->tool->access == TOOL_NO_DATABASE) {
+		start_clock(call);
+		result = call->tool->run(call, &failure);
+	} else {
+		result = run_with_retries(call, &failure);
+	}
+
+	if (call->cancelled)
+		return fail_null(error, ANNALS_ERROR_CANCELLED,
+				 "the call was cancelled");
+	if (is_statement_timeout(call, failure))
+		return fail_null(
+			error, ANNALS_ERROR_LIMIT,
+			"the call ran past its time limit of %d ms\n"
+			"hint: Narrow the call, as with a more specific query or fewer paths.",
+			(int)((call->deadline - call->started) /
+			      G_TIME_SPAN_MILLISECOND));
+	if (!result) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return NULL;
+	}
+
+	move_notes(call, result);
+	if (call->tool->result && config_bool("ANNALS_CHECK_RESULTS") &&
+	    !shape_check(call->tool->result, result, error))
+		return NULL;
+	return g_steal_pointer(&result);
+}
+
+void
+tool_call_render(ToolCall *call, json_t *result, GString *out)
+{
+	gsize start = out->len;
+	gboolean changed =
+		json_is_string(result) ?
+			utf8_append_filtered(out, json_string_value(result),
+					     json_string_length(result)) :
+			json_write(out, result, JSON_FILTERED);
+
+	if (!changed)
+		return;
+	tool_note(
+		call,
+		"The text differs from the stored bytes: control characters, such as carriage returns, are filtered out, and invalid UTF-8 is shown as U+FFFD.");
+	if (json_is_object(result)) {
+		move_notes(call, result);
+		g_string_truncate(out, start);
+		json_write(out, result, JSON_FILTERED);
+	}
+}

@@ -1,0 +1,40 @@
+/*
+ * common/tool/call.h - running a tool, for the front ends
+ */
+#pragma once
+
+#include "common/db/pool.h"
+#include "common/json/write.h"
+#include "common/tool/tool.h"
+
+/*
+ * Looks in a table that ends with NULL. Fails with ANNALS_ERROR_USAGE, naming
+ * the nearest tool.
+ */
+const Tool *tool_find(const Tool *const *tools, const char *name,
+		      GError **error);
+
+/* The process's pool for TOOL_SNAPSHOT or TOOL_OWN_TRANSACTION. */
+DbPool *tool_pool(ToolAccess access);
+
+/* Checks "given", the caller's object or NULL: see params_check(). */
+ToolCall *tool_call_new(const Tool *tool, const json_t *given,
+			gboolean for_person, GError **error);
+void tool_call_free(ToolCall *call);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolCall, tool_call_free)
+
+/*
+ * Returns the result. An object has the call's notes in it; those of a text
+ * stay in call->notes.
+ */
+json_t *tool_call_run(ToolCall *call, GError **error);
+
+/* From any thread: stops the call's work and its statement. */
+void tool_call_cancel(ToolCall *call);
+
+/*
+ * Appends an object's JSON, or a text itself, through the outbound filter. If
+ * that changes anything, a note says so.
+ */
+void tool_call_render(ToolCall *call, json_t *result, GString *out);

@@ -1,0 +1,97 @@
+/*
+ * indexer/commands/status.c - annals-index status
+ */
+#include "indexer/status.h"
+
+#include <stdio.h>
+
+#include "common/cli/command.h"
+#include "common/cluster/cluster.h"
+#include "common/config/config.h"
+#include "common/json/write.h"
+#include "common/tool/printer.h"
+#include "indexer/db/writer.h"
+
+static json_t *
+database_status(Db *db, GError **error)
+{
+	g_autoptr(PGresult) rows =
+		db_query(db,
+			 "SELECT current_database()::text,"
+			 "       current_setting('server_version'),"
+			 "       (SELECT max(version) FROM migrations),"
+			 "       pg_database_size(current_database())",
+			 NULL, error);
+	if (!rows)
+		return NULL;
+
+	json_t *status = json_object();
+	json_put_text(status, "name", db_get_text(rows, 0, 0));
+	json_put_bool(status, "embedded", cluster_is_used());
+	json_put_text(status, "data_dir", config_data_dir());
+	json_put_text(status, "postgresql", db_get_text(rows, 0, 1));
+	json_put_int(status, "schema", db_get_int(rows, 0, 2));
+	json_put_int(status, "bytes", db_get_int(rows, 0, 3));
+	return status;
+}
+
+static const struct {
+	const char *name;
+	StatusFunc *report;
+} sections[] = {
+	{ "database", database_status },
+};
+
+static json_t *
+gather(Db *db, GError **error)
+{
+	g_autoptr(json_t) status = json_object();
+
+	for (gsize i = 0; i < G_N_ELEMENTS(sections); i++) {
+		json_t *section = sections[i].report(db, error);
+
+		if (!section)
+			return NULL;
+		json_put(status, sections[i].name, section);
+	}
+	return g_steal_pointer(&status);
+}
+
+static void
+show(const json_t *status, gboolean as_json)
+{
+	if (as_json) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		json_write(text, status, JSON_REPAIRED);
+		puts(text->str);
+	} else {
+		g_autoptr(Printer) out = printer_open("auto", FALSE);
+
+		print_outline(out, status);
+	}
+}
+
+static gboolean
+status_run(const json_t *args, GError **error)
+{
+	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(json_t) status = db ? gather(db, error) : NULL;
+
+	if (!status)
+		return FALSE;
+	show(status, json_get_bool(args, "json"));
+	return TRUE;
+}
+
+static const ToolParam status_params[] = { { .name = "json",
+					     .type = PARAM_BOOL,
+					     .help = "Print one JSON object." },
+					   { 0 } };
+
+const Command status_command = {
+	.name = "status",
+	.summary = "Show what is loaded, its size, what waits and what failed.",
+	.params = status_params,
+	.run = status_run,
+};

@@ -1,0 +1,53 @@
+/*
+ * indexer/main.c - annals-index, the program that writes
+ */
+#include "common/cli/program.h"
+#include "indexer/progress.h"
+
+/* Each is a Command named NAME_command, in indexer/commands. In help's order.
+ */
+/* clang-format off */
+#define COMMANDS(X) \
+	X(init) \
+	X(status) \
+	X(db_start) \
+	X(db_stop) \
+	X(db_status) \
+	X(db_url)
+/* clang-format on */
+
+#define DECLARE(name) extern const Command name##_command;
+#define ADDRESS(name) &name##_command,
+
+COMMANDS(DECLARE)
+
+static const Command *const commands[] = { COMMANDS(ADDRESS) NULL };
+
+static const ToolParam options[] = { { .name = "quiet",
+				       .type = PARAM_BOOL,
+				       .letter = 'q',
+				       .help = "Print only failures." },
+				     { 0 } };
+
+static void
+apply_options(const json_t *given)
+{
+	if (json_get_bool(given, "quiet"))
+		progress_set_quiet();
+}
+
+int
+main(G_GNUC_UNUSED int argc, char **argv)
+{
+	static const Program program = {
+		.name = "annals-index",
+		.summary =
+			"Load a repository's history and its list's mail into the database that annals reads.",
+		.commands = commands,
+		.options = options,
+		.apply_options = apply_options,
+		.finish = progress_finish,
+	};
+
+	return program_main(&program, argv);
+}

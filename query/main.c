@@ -1,0 +1,41 @@
+/*
+ * query/main.c - annals, the program that reads
+ */
+#include "common/cli/program.h"
+#include "query/commands/commands.h"
+#include "query/tools.h"
+
+static const Command *const commands[] = { &call_command, NULL };
+
+static const char *const colors[] = { "auto", "always", "never", NULL };
+
+static const ToolParam options[] = {
+	{ .name = "json",
+	  .type = PARAM_BOOL,
+	  .help = "Print the result as one JSON value." },
+	{ .name = "color",
+	  .type = PARAM_CHOICE,
+	  .choices = colors,
+	  .help = "When to colour the output." },
+	{ .name = "pager",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "Page the output on a terminal." },
+	{ 0 }
+};
+
+int
+main(G_GNUC_UNUSED int argc, char **argv)
+{
+	static const Program program = {
+		.name = "annals",
+		.summary =
+			"Ask why the code is the way it is, of a project's history and its mailing list.",
+		.commands = commands,
+		.tools = query_tools,
+		.options = options,
+		.run_tool = run_tool_command,
+	};
+
+	return program_main(&program, argv);
+}

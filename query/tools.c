@@ -1,0 +1,17 @@
+/*
+ * query/tools.c - the tool table
+ */
+#include "query/tools.h"
+
+/* Each is a Tool named NAME_tool. */
+/* clang-format off */
+#define TOOLS(X) \
+	X(health)
+/* clang-format on */
+
+#define DECLARE(name) extern const Tool name##_tool;
+#define ADDRESS(name) &name##_tool,
+
+TOOLS(DECLARE)
+
+const Tool *const query_tools[] = { TOOLS(ADDRESS) NULL };
