@@ -1,0 +1,45 @@
+# shellcheck shell=sh
+# The surroundings that tests run in, for tests/lib.sh and scripts/test.
+
+# Under root PostgreSQL runs as another user, who must be able to pass through.
+make_scratch() {
+	new_scratch=$(mktemp -d "${TMPDIR:-/tmp}/annals-test.XXXXXX")
+	chmod 711 "$new_scratch"
+	echo "$new_scratch"
+}
+
+# isolate BUILD SCRATCH: the programs of BUILD, and none of the user's settings.
+isolate() {
+	for setting in $(env | sed -nE 's/^((ANNALS_|PG|GIT_|XDG_)[A-Z0-9_]*)=.*/\1/p'); do
+		case $setting in
+		ANNALS_TEST_* | ANNALS_POSTGRES_BIN) ;;
+		*) unset "$setting" ;;
+		esac
+	done
+	export PATH="$1/bin:$PATH" HOME="$2" LC_ALL=C.UTF-8 TZ=UTC
+	export no_proxy=127.0.0.1,localhost,::1
+	export ANNALS_DATA_DIR="$2/data" ANNALS_CHECK_RESULTS=true
+	export G_DEBUG=fatal-warnings G_SLICE=always-malloc
+	export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+	export GIT_CONFIG_NOSYSTEM=1
+	export GIT_AUTHOR_NAME='Test Author' GIT_AUTHOR_EMAIL=author@example.org
+	export GIT_COMMITTER_NAME='Test Committer'
+	export GIT_COMMITTER_EMAIL=committer@example.org
+}
+
+# test_cluster_start FOLDER: prints the URL options that reach its superuser.
+test_cluster_start() (
+	unset ANNALS_DATABASE_URL
+	url=$(ANNALS_DATA_DIR=$1 annals-index db url) || exit
+	options=$(echo "$url" | sed 's/.*?//; s/user=annals_reader/user=postgres/')
+	psql -Xq -v ON_ERROR_STOP=1 -c 'ALTER SYSTEM SET fsync = off' \
+		-c 'SELECT pg_reload_conf()' "postgresql:///postgres?$options" \
+		>/dev/null && echo "$options"
+)
+
+# test_cluster_stop FOLDER: also removes a cluster kept outside it.
+test_cluster_stop() (
+	unset ANNALS_DATABASE_URL
+	ANNALS_DATA_DIR=$1 annals-index --quiet db stop
+	[ ! -L "$1/postgres" ] || rm -rf "$(readlink "$1/postgres")"
+)
