@@ -7,13 +7,15 @@
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
+CRE2 := $(shell pkg-config --exists cre2 && echo -DHAVE_CRE2)
+
 # pkg-config names. The linker leaves out what a program does not call.
 PACKAGES := glib-2.0
 PACKAGES += jansson
 PACKAGES += libpq
 PACKAGES += libgit2
 PACKAGES += libxxhash
-PACKAGES += re2
+PACKAGES += $(if $(CRE2),cre2,re2)
 PACKAGES += libpcre2-8
 PACKAGES += gmime-3.0
 PACKAGES += libarchive
@@ -25,7 +27,7 @@ CXXFLAGS ?= $(CFLAGS)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES)))
-ALL_CPPFLAGS := -I. -D_GNU_SOURCE $(PACKAGE_FLAGS) $(CPPFLAGS)
+ALL_CPPFLAGS := -I. -D_GNU_SOURCE $(CRE2) $(PACKAGE_FLAGS) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu17 -pthread $(WARNINGS) -Wmissing-prototypes $(SANITIZER) $(CFLAGS)
 ALL_CXXFLAGS := -std=c++17 -pthread $(WARNINGS) $(SANITIZER) $(CXXFLAGS)
 LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lstemmer -lm

@@ -1,9 +1,9 @@
 /*
  * query/match/matcher.h - which lines match a set of patterns
  *
- * Text is bytes, usually UTF-8, in lines that each end with a newline. A
- * match never spans lines. A Matcher does not change once made, so any number
- * of threads may use it.
+ * Text is bytes, usually UTF-8, in lines that each end with a newline (the
+ * last may lack it), and under 4 GiB. A match never spans lines. A Matcher does
+ * not change once made, so any number of threads may use it.
  */
 #pragma once
 
@@ -13,6 +13,7 @@ typedef enum {
 	SYNTAX_TEXT,
 	SYNTAX_REGEX, /* ripgrep's, with lookaround and back-references */
 	SYNTAX_IDENTIFIER,
+	SYNTAX_GREP_FIXED, /* text, with grep's idea of words and case */
 	SYNTAX_GREP_BASIC,
 	SYNTAX_GREP_EXTENDED,
 	SYNTAX_GREP_PERL,
@@ -25,7 +26,7 @@ typedef struct {
 	const char *const *all;	 /* and every one of these */
 	const char *const *none; /* and none of these */
 	gboolean ignore_case, whole_word, whole_line;
-	gint64 deadline; /* for backtracking; as g_get_monotonic_time() */
+	gint64 deadline; /* for backtracking; as g_get_monotonic_time(), or 0 */
 } MatchSpec;
 
 typedef struct Matcher Matcher;
@@ -47,7 +48,8 @@ typedef struct {
 
 /*
  * Appends a LineHit to "hits" for each matching line, in order. These fail
- * only with ANNALS_ERROR_LIMIT, when a pattern backtracks too much.
+ * only with ANNALS_ERROR_LIMIT: when a pattern backtracks too much or past the
+ * deadline, or a regular expression meets a line of over 16 MiB.
  */
 gboolean matcher_scan(const Matcher *matcher, const char *text, gsize size,
 		      GArray *hits, GError **error);
@@ -56,6 +58,10 @@ gboolean matcher_scan(const Matcher *matcher, const char *text, gsize size,
 gboolean matcher_count(const Matcher *matcher, const char *text, gsize size,
 		       gsize *count, GError **error);
 
+/* Sets *matches for one line, given without its newline. */
+gboolean matcher_test(const Matcher *matcher, const char *line, gsize length,
+		      gboolean *matches, GError **error);
+
 typedef struct {
 	guint32 start, end;
 } MatchSpan;
@@ -63,6 +69,7 @@ typedef struct {
 /*
  * Appends a MatchSpan for each part of a line (given without its newline)
  * that a pattern of "any" matches: not empty, not overlapping, left to right.
+ * In grep's POSIX syntaxes the longest match wins, elsewhere the first.
  */
 gboolean matcher_spans(const Matcher *matcher, const char *line, gsize length,
 		       GArray *spans, GError **error);

@@ -1,0 +1,21 @@
+/*
+ * query/match/backtrack.h - PCRE2, held to a limit and a deadline
+ */
+#pragma once
+
+#include "query/match/harvest.h"
+
+typedef struct Backtracker Backtracker;
+
+/*
+ * With "longest", the longest of the leftmost matches is found. On failure
+ * *problem says why, for the caller to g_free().
+ */
+Backtracker *backtracker_new(const char *source, gboolean longest,
+			     gint64 deadline, char **problem);
+void backtracker_free(Backtracker *backtracker);
+
+/* Looks in one line from "from" on. "span" may be NULL. */
+Verdict backtracker_find(const Backtracker *backtracker, const char *line,
+			 gsize length, gsize from, MatchSpan *span,
+			 GError **error);

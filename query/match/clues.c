@@ -1,0 +1,337 @@
+#include "query/match/clues.h"
+
+#define MAX_FRAGMENTS 48
+#define MAX_FRAGMENT_LENGTH 256
+#define MAX_UNROLLED 64
+
+/*
+ * What is known of a node's matches. "starts" and "ends" are ONE_OF clues of
+ * fragments. If "ends" is NULL, "starts" lists the matches whole.
+ */
+typedef struct {
+	Clue *starts, *ends;
+	Clue *inside; /* ALL_OF */
+} Shape;
+
+void
+clue_free(Clue *clue)
+{
+	if (!clue)
+		return;
+	for (guint i = 0; clue->type != CLUE_FRAGMENT && i < clue->parts->len;
+	     i++)
+		clue_free(g_ptr_array_index(clue->parts, i));
+	g_ptr_array_unref(clue->parts);
+	g_free(clue);
+}
+
+static Clue *
+clue_new(ClueType type, gpointer part)
+{
+	Clue *clue = g_new(Clue, 1);
+
+	clue->type = type;
+	clue->parts = g_ptr_array_new();
+	if (part)
+		g_ptr_array_add(clue->parts, part);
+	return clue;
+}
+
+static Clue *
+part_at(const Clue *clue, guint i)
+{
+	return g_ptr_array_index(clue->parts, i);
+}
+
+/* Moves the parts of "other" to "clue", and frees it. */
+static void
+clue_absorb(Clue *clue, Clue *other)
+{
+	g_ptr_array_extend_and_steal(clue->parts, other->parts);
+	g_free(other);
+}
+
+static Clue *
+fragments_of(const Node *node)
+{
+	return clue_new(CLUE_ONE_OF, clue_new(CLUE_FRAGMENT, (Node *)node));
+}
+
+/* Each fragment of "left" followed by each of "right", which may be NULL. */
+static Clue *
+fragments_product(const Clue *left, const Clue *right)
+{
+	Clue *product = clue_new(CLUE_ONE_OF, NULL);
+
+	for (guint i = 0; i < left->parts->len; i++) {
+		for (guint j = 0; j < (right ? right->parts->len : 1); j++) {
+			Clue *joined = clue_new(CLUE_FRAGMENT, NULL);
+
+			g_ptr_array_extend(joined->parts,
+					   part_at(left, i)->parts, NULL, NULL);
+			if (right)
+				g_ptr_array_extend(joined->parts,
+						   part_at(right, j)->parts,
+						   NULL, NULL);
+			g_ptr_array_add(product->parts, joined);
+		}
+	}
+	return product;
+}
+
+static Clue *
+fragments_copy(const Clue *fragments)
+{
+	return fragments_product(fragments, NULL);
+}
+
+static guint
+longest_fragment(const Clue *fragments)
+{
+	guint longest = 0;
+
+	for (guint i = 0; i < fragments->parts->len; i++)
+		longest = MAX(longest, part_at(fragments, i)->parts->len);
+	return longest;
+}
+
+static gboolean
+product_fits(const Clue *left, const Clue *right)
+{
+	return left->parts->len * right->parts->len <= MAX_FRAGMENTS &&
+	       longest_fragment(left) + longest_fragment(right) <=
+		       MAX_FRAGMENT_LENGTH;
+}
+
+/* The shape of one node that stands for itself, or of the empty string. */
+static Shape
+shape_whole(const Node *node)
+{
+	return (Shape){ .starts = fragments_of(node),
+			.inside = clue_new(CLUE_ALL_OF, NULL) };
+}
+
+static Shape
+shape_unknown(void)
+{
+	Shape shape = shape_whole(NULL);
+
+	shape.ends = fragments_of(NULL);
+	return shape;
+}
+
+static void
+shape_clear(Shape *shape)
+{
+	clue_free(shape->starts);
+	clue_free(shape->ends);
+	clue_free(shape->inside);
+}
+
+/* Allows for anything between a match's start and its end. */
+static void
+shape_open(Shape *shape)
+{
+	if (!shape->ends)
+		shape->ends = fragments_copy(shape->starts);
+}
+
+/* Consumes the shape. */
+static Clue *
+shape_to_clue(Shape shape)
+{
+	g_ptr_array_add(shape.inside->parts, shape.starts);
+	if (shape.ends)
+		g_ptr_array_add(shape.inside->parts, shape.ends);
+	return shape.inside;
+}
+
+/* Makes "left" the shape of both in sequence, and consumes "right". */
+static void
+shape_append(Shape *left, Shape right)
+{
+	Clue **tail = left->ends ? &left->ends : &left->starts;
+
+	clue_absorb(left->inside, right.inside);
+	if (product_fits(*tail, right.starts)) {
+		Clue *joined = fragments_product(*tail, right.starts);
+
+		clue_free(*tail);
+		clue_free(right.starts);
+		*tail = joined;
+	} else if (right.ends) {
+		g_ptr_array_add(left->inside->parts, right.starts);
+	} else {
+		right.ends = right.starts;
+	}
+	if (!right.ends)
+		return;
+	if (left->ends)
+		g_ptr_array_add(left->inside->parts, left->ends);
+	left->ends = right.ends;
+}
+
+/* The sides of a node that may be cut short without changing the verdict. */
+typedef enum {
+	FREE_NEITHER = 0,
+	FREE_START = 1,
+	FREE_END = 2,
+} FreeSides;
+
+static Shape shape_of(const Node *node, FreeSides cuttable);
+
+static gboolean
+is_optional(const Node *node)
+{
+	return node->type == NODE_REPEAT && node->min == 0;
+}
+
+static Shape
+shape_of_sequence(const Node *node, FreeSides cuttable)
+{
+	Shape shape = shape_whole(NULL);
+	guint first = 0, end = node->children->len;
+
+	while (cuttable & FREE_START && first < end &&
+	       is_optional(node_child(node, first)))
+		first++;
+	while (cuttable & FREE_END && first < end &&
+	       is_optional(node_child(node, end - 1)))
+		end--;
+	for (guint i = first; i < end; i++) {
+		FreeSides sides = (i == first ? FREE_START : 0) |
+				  (i == end - 1 ? FREE_END : 0);
+
+		shape_append(&shape,
+			     shape_of(node_child(node, i), cuttable & sides));
+	}
+	return shape;
+}
+
+static void
+limit_fragments(Clue **fragments)
+{
+	if ((*fragments)->parts->len <= MAX_FRAGMENTS)
+		return;
+	clue_free(*fragments);
+	*fragments = fragments_of(NULL);
+}
+
+static Shape
+shape_of_choice(const Node *node, FreeSides cuttable)
+{
+	Shape shape = { .starts = clue_new(CLUE_ONE_OF, NULL),
+			.inside = clue_new(CLUE_ALL_OF, NULL) };
+	g_autoptr(Clue) ends = clue_new(CLUE_ONE_OF, NULL);
+	g_autoptr(Clue) branches = clue_new(CLUE_ONE_OF, NULL);
+	gboolean whole = TRUE;
+
+	for (guint i = 0; i < node->children->len; i++) {
+		Shape branch = shape_of(node_child(node, i), cuttable);
+
+		whole &= !branch.ends;
+		clue_absorb(shape.starts, fragments_copy(branch.starts));
+		clue_absorb(ends, fragments_copy(branch.ends ? branch.ends :
+							       branch.starts));
+		g_ptr_array_add(branches->parts, shape_to_clue(branch));
+	}
+	if (whole && shape.starts->parts->len <= MAX_FRAGMENTS)
+		return shape;
+	shape.ends = g_steal_pointer(&ends);
+	limit_fragments(&shape.starts);
+	limit_fragments(&shape.ends);
+	g_ptr_array_add(shape.inside->parts, g_steal_pointer(&branches));
+	return shape;
+}
+
+static Shape
+shape_of_optional(const Node *node)
+{
+	if (node->max != 1)
+		return shape_unknown();
+
+	Shape shape = shape_of(node_child(node, 0), FREE_NEITHER);
+
+	if (shape.ends || shape.starts->parts->len == MAX_FRAGMENTS) {
+		shape_clear(&shape);
+		return shape_unknown();
+	}
+	clue_absorb(shape.starts, fragments_of(NULL));
+	return shape;
+}
+
+static Shape
+shape_of_repeat(const Node *node, FreeSides cuttable)
+{
+	if (node->min == 0)
+		return cuttable ? shape_whole(NULL) : shape_of_optional(node);
+
+	Shape shape = shape_of(node_child(node, 0), FREE_NEITHER);
+
+	if (shape.ends)
+		return shape;
+
+	g_autoptr(Clue) once = fragments_copy(shape.starts);
+	int copies = 1;
+
+	for (; copies < MIN(node->min, MAX_UNROLLED) &&
+	       product_fits(shape.starts, once);
+	     copies++) {
+		g_autoptr(Clue) fewer = shape.starts;
+
+		shape.starts = fragments_product(fewer, once);
+	}
+	if (copies != (cuttable ? node->min : node->max))
+		shape_open(&shape);
+	return shape;
+}
+
+static Shape
+shape_of_look(const Node *node)
+{
+	gboolean positive = strchr(node->opening, '=') != NULL;
+
+	if (!positive)
+		return shape_whole(NULL);
+
+	Shape shape = shape_unknown();
+
+	clue_absorb(shape.inside,
+		    shape_to_clue(shape_of(node_child(node, 0), FREE_NEITHER)));
+	return shape;
+}
+
+static Shape
+shape_of(const Node *node, FreeSides cuttable)
+{
+	switch (node->type) {
+	case NODE_CHAR:
+	case NODE_ASSERT:
+		return shape_whole(node);
+	case NODE_SEQUENCE:
+		return shape_of_sequence(node, cuttable);
+	case NODE_CHOICE:
+		return shape_of_choice(node, cuttable);
+	case NODE_REPEAT:
+		return shape_of_repeat(node, cuttable);
+	case NODE_CAPTURE:
+	case NODE_ATOMIC:
+		return shape_of(node_child(node, 0), cuttable);
+	case NODE_LOOK:
+		return shape_of_look(node);
+	default:
+		return shape_unknown();
+	}
+}
+
+Clue *
+clue_for_tree(const Tree *tree, gboolean *sufficient)
+{
+	Shape shape = shape_of(tree->root, FREE_START | FREE_END);
+
+	*sufficient = !shape.ends && tree->regular;
+	if (!*sufficient)
+		return shape_to_clue(shape);
+	clue_free(shape.inside);
+	return shape.starts;
+}
