@@ -2,6 +2,7 @@
 #
 #   make                                  the programs
 #   make unit-tests                       the programs of tests/unit
+#   make tidy [FILES='a.c b.c']           clang-tidy
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
 
 comma := ,
@@ -41,13 +42,20 @@ RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/*
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all unit-tests clean
+.PHONY: all unit-tests tidy clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bin/annals $(BUILD)/bin/annals-index
 
 unit-tests: $(UNIT_TESTS)
+
+FILES = $(shell find common indexer query tests -name '*.c' ! -path '*/node_modules/*')
+
+tidy: $(addprefix tidy/,$(FILES))
+
+tidy/%:
+	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -std=gnu17 -fno-caret-diagnostics
 
 clean:
 	rm -rf build

@@ -146,7 +146,7 @@ cluster_stop(GError **error)
 
 	g_autoptr(ClusterLock) lock = cluster_lock(error);
 	gint64 deadline = g_get_monotonic_time() + PATIENCE;
-	GPid pid;
+	GPid pid = -1;
 
 	if (!lock || !cluster_find_server(&pid, error))
 		return FALSE;
