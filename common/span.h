@@ -20,6 +20,12 @@ span_of(const char *text)
 }
 
 static inline Span
+span_of_string(const GString *string)
+{
+	return (Span){ string->str, string->len };
+}
+
+static inline Span
 span_between(const char *start, const char *end)
 {
 	return (Span){ start, end - start };

@@ -19,7 +19,7 @@ typedef struct Profile Profile;
 /* The most that a message, or all that its attachments unpack to, may hold. */
 #define MAIL_MAX_BYTES ((gsize)64 << 20)
 
-/* What the [mail] group of a profile says. It does not borrow the profile. */
+/* What the [mail] group of a profile says. */
 typedef struct MailRules MailRules;
 
 MailRules *mail_rules_new(const Profile *profile);
@@ -81,7 +81,8 @@ typedef struct {
 	/* The key has the 3 words and 12 letters that can join a thread. */
 	gboolean key_is_distinct;
 
-	char *subject_version;		 /* "3" for [PATCH v3]; NULL if none */
+	/* "3" for [PATCH v3], or for a word "v3"; NULL if none. */
+	char *subject_version;
 	int subject_part, subject_total; /* [PATCH 2/5]; both -1 if none */
 
 	gint64 sent_at; /* Unix seconds; 0 if nothing tells */
@@ -135,6 +136,12 @@ char *mail_message_id(const char *raw, gsize size);
  */
 char *mail_archive_url(const MailRules *rules, const char *list,
 		       const MailMessage *message);
+
+/*
+ * The MailAnchors of any UTF-8 text, such as a commit's message, but for
+ * releases, which need a date. The caller unrefs the array.
+ */
+GArray *mail_anchors_in(const MailRules *rules, const char *text);
 
 /*
  * The one series rule that needs the thread: "psql-dp-3" is version 3 if the

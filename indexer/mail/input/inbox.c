@@ -1,0 +1,284 @@
+/*
+ * indexer/mail/input/inbox.c - the messages of a public-inbox repository
+ *
+ * Each commit adds or withdraws one message. In v2 its tree holds just that,
+ * as "m" or "d"; in v1 the tree holds them all, named by a hash of their IDs.
+ *
+ * A cursor is the last commit read, and then each earlier one whose message
+ * could not be had.
+ */
+#include "indexer/git/repo.h"
+#include "indexer/mail/input/source.h"
+#include "indexer/mail/parse/date.h"
+
+#define COMMITS_PER_CHECKPOINT 2000
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, git_diff_free)
+
+typedef struct {
+	MailSource source;
+	char *name; /* the absolute path, in UTF-8 */
+	git_repository *repo;
+	git_odb *odb;
+	GArray *todo;	 /* git_oid, the next one last */
+	guint new_count; /* of those; the others are retries */
+	git_oid last;	 /* zero until a commit has been read */
+	GArray *failed;	 /* git_oid */
+	GQueue ready;	 /* MailItem */
+} Inbox;
+
+static char *
+origin_of(const Inbox *inbox, const git_oid *commit)
+{
+	return g_strdup_printf("%s:%.12s", inbox->name,
+			       git_oid_tostr_s(commit));
+}
+
+static gboolean
+add_blob(Inbox *inbox, MailItemKind kind, const git_commit *commit,
+	 const git_oid *id)
+{
+	git_odb_object *blob;
+
+	if (git_odb_read(&blob, inbox->odb, id) < 0)
+		return FALSE;
+
+	Span raw = { git_odb_object_data(blob), git_odb_object_size(blob) };
+	MailItem *item =
+		mail_item_new(kind, origin_of(inbox, git_commit_id(commit)));
+
+	if (span_starts(raw, "From "))
+		span_take_line(&raw);
+	item->raw = g_bytes_new(raw.data, raw.size);
+
+	/* A mirror's commits are dated when it was made. */
+	item->arrived_at = mail_date_last_resort(raw, git_commit_time(commit));
+	git_odb_object_free(blob);
+
+	/* A purge leaves an empty file. */
+	if (raw.size)
+		g_queue_push_tail(&inbox->ready, item);
+	else
+		mail_item_free(item);
+	return TRUE;
+}
+
+/* Two hex digits, a slash and 38 more. */
+static gboolean
+is_v1_path(const char *path)
+{
+	return strlen(path) >= GIT_OID_HEXSZ + 1 && path[2] == '/' &&
+	       strspn(path, "0123456789abcdef/") == strlen(path);
+}
+
+static gboolean
+add_v1_changes(Inbox *inbox, const git_commit *commit, git_tree *tree)
+{
+	g_autoptr(git_commit) parent = NULL;
+	g_autoptr(git_tree) before = NULL;
+	g_autoptr(git_diff) diff = NULL;
+	gboolean ok = TRUE;
+
+	if (git_commit_parentcount(commit) &&
+	    (git_commit_parent(&parent, commit, 0) < 0 ||
+	     git_commit_tree(&before, parent) < 0))
+		return FALSE;
+	if (git_diff_tree_to_tree(&diff, inbox->repo, before, tree, NULL) < 0)
+		return FALSE;
+	for (gsize i = 0; i < git_diff_num_deltas(diff); i++) {
+		const git_diff_delta *delta = git_diff_get_delta(diff, i);
+
+		if (!is_v1_path(delta->new_file.path))
+			continue;
+		if (delta->status == GIT_DELTA_DELETED)
+			ok &= add_blob(inbox, MAIL_ITEM_DELETION, commit,
+				       &delta->old_file.id);
+		else
+			ok &= add_blob(inbox, MAIL_ITEM_MESSAGE, commit,
+				       &delta->new_file.id);
+	}
+	return ok;
+}
+
+static gboolean
+add_commit(Inbox *inbox, const git_oid *id)
+{
+	g_autoptr(git_commit) commit = NULL;
+	g_autoptr(git_tree) tree = NULL;
+	const git_tree_entry *entry;
+
+	if (git_commit_lookup(&commit, inbox->repo, id) < 0 ||
+	    git_commit_tree(&tree, commit) < 0)
+		return FALSE;
+	if ((entry = git_tree_entry_byname(tree, "m")))
+		return add_blob(inbox, MAIL_ITEM_MESSAGE, commit,
+				git_tree_entry_id(entry));
+	if ((entry = git_tree_entry_byname(tree, "d")))
+		return add_blob(inbox, MAIL_ITEM_DELETION, commit,
+				git_tree_entry_id(entry));
+	return add_v1_changes(inbox, commit, tree);
+}
+
+static void
+add_checkpoint(Inbox *inbox)
+{
+	MailItem *item =
+		mail_item_new(MAIL_ITEM_CHECKPOINT, g_strdup(inbox->name));
+	GString *cursor = g_string_new(git_oid_tostr_s(&inbox->last));
+
+	for (guint i = 0; i < inbox->failed->len; i++)
+		g_string_append_printf(cursor, " %s",
+				       git_oid_tostr_s(&g_array_index(
+					       inbox->failed, git_oid, i)));
+	item->cursor = g_string_free(cursor, FALSE);
+	g_queue_push_tail(&inbox->ready, item);
+}
+
+static void
+read_next_commit(Inbox *inbox)
+{
+	guint left = inbox->todo->len - 1;
+	git_oid id = g_array_index(inbox->todo, git_oid, left);
+
+	g_array_set_size(inbox->todo, left);
+	if (!add_commit(inbox, &id)) {
+		g_array_append_val(inbox->failed, id);
+		g_queue_push_tail(
+			&inbox->ready,
+			mail_item_problem(
+				MAIL_ITEM_UNREADABLE, origin_of(inbox, &id),
+				"%s\nhint: Fetch the repository's missing objects; the next import tries again.",
+				libgit2_reason()));
+	}
+	if (left < inbox->new_count)
+		inbox->last = id;
+	if (left <= inbox->new_count && left % COMMITS_PER_CHECKPOINT == 0)
+		add_checkpoint(inbox);
+}
+
+static MailItem *
+inbox_next(MailSource *source)
+{
+	Inbox *inbox = (Inbox *)source;
+
+	while (!inbox->ready.length && inbox->todo->len)
+		read_next_commit(inbox);
+	return g_queue_pop_head(&inbox->ready);
+}
+
+/* Whether a tree is one of mail, rather than of some project's code. */
+static gboolean
+holds_mail(const git_tree *tree)
+{
+	static const char *const v2_names[] = { "m", "d", "_", "ssoma.lock",
+						NULL };
+
+	for (gsize i = 0; i < git_tree_entrycount(tree); i++) {
+		const char *name =
+			git_tree_entry_name(git_tree_entry_byindex(tree, i));
+
+		if (!g_strv_contains(v2_names, name) &&
+		    (strlen(name) != 2 ||
+		     strspn(name, "0123456789abcdef") != 2))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean
+take_oid(Span *cursor, git_oid *id)
+{
+	Span hex = span_take_word(cursor);
+
+	return hex.size == GIT_OID_HEXSZ &&
+	       git_oid_fromstrn(id, hex.data, hex.size) == 0;
+}
+
+/*
+ * Lists the commits after the cursor's. If a purge has rewritten history, that
+ * commit is never met, and all are read. Returns why it could not, or NULL.
+ */
+static const char *
+list_commits(Inbox *inbox, Span cursor)
+{
+	g_autoptr(git_object) tree = NULL;
+	gboolean has_met = FALSE;
+	git_oid id;
+
+	/* A mirror's HEAD need not name public-inbox's branch. */
+	if (git_reference_name_to_id(&id, inbox->repo, "HEAD") < 0 &&
+	    git_reference_name_to_id(&id, inbox->repo, "refs/heads/master") < 0)
+		return NULL;
+
+	g_autofree char *spec =
+		g_strconcat(git_oid_tostr_s(&id), "^{tree}", NULL);
+
+	if (git_revparse_single(&tree, inbox->repo, spec) < 0)
+		return libgit2_reason();
+	if (!holds_mail((git_tree *)tree))
+		return "it is a git repository, but not public-inbox's\n"
+		       "hint: Index a project's code with \"annals-index history build\".";
+	take_oid(&cursor, &inbox->last);
+	while (!(has_met = git_oid_equal(&id, &inbox->last))) {
+		g_autoptr(git_commit) commit = NULL;
+
+		/* A shallow clone's history just ends. */
+		if (git_commit_lookup(&commit, inbox->repo, &id) < 0) {
+			if (git_repository_is_shallow(inbox->repo))
+				break;
+			return libgit2_reason();
+		}
+		g_array_append_val(inbox->todo, id);
+		if (!git_commit_parentcount(commit))
+			break;
+		id = *git_commit_parent_id(commit, 0);
+	}
+	inbox->new_count = inbox->todo->len;
+	while (has_met && take_oid(&cursor, &id))
+		g_array_append_val(inbox->todo, id);
+	return NULL;
+}
+
+static void
+inbox_close(MailSource *source)
+{
+	Inbox *inbox = (Inbox *)source;
+
+	g_queue_clear_full(&inbox->ready, (GDestroyNotify)mail_item_free);
+	g_array_unref(inbox->todo);
+	g_array_unref(inbox->failed);
+	git_odb_free(inbox->odb);
+	git_repository_free(inbox->repo);
+	g_free(inbox->name);
+	g_free(inbox);
+}
+
+MailSource *
+inbox_open(const char *path, GHashTable *cursors)
+{
+	Inbox *inbox = g_new0(Inbox, 1);
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	const char *why;
+
+	inbox->source = (MailSource){ inbox_next, inbox_close };
+	inbox->name = g_utf8_make_valid(absolute, -1);
+	inbox->todo = g_array_new(FALSE, FALSE, sizeof(git_oid));
+	inbox->failed = g_array_new(FALSE, FALSE, sizeof(git_oid));
+	inbox->repo = repo_open(path, NULL);
+
+	const char *cursor =
+		cursors ? g_hash_table_lookup(cursors, inbox->name) : NULL;
+
+	if (!inbox->repo || git_repository_odb(&inbox->odb, inbox->repo) < 0)
+		why = libgit2_reason();
+	else
+		why = list_commits(inbox, span_of(cursor ? cursor : ""));
+	if (why) {
+		g_array_set_size(inbox->todo, 0);
+		g_queue_push_tail(&inbox->ready,
+				  mail_item_problem(MAIL_ITEM_BAD_FILE,
+						    g_strdup(inbox->name), "%s",
+						    why));
+	}
+	return &inbox->source;
+}

@@ -1,0 +1,233 @@
+/*
+ * indexer/mail/input/mbox.c - the messages of a file: an mbox, or just one
+ */
+#include <sys/stat.h>
+
+#include "indexer/mail/input/separator.h"
+#include "indexer/mail/input/source.h"
+#include "indexer/mail/parse/date.h"
+#include "indexer/mail/parse/message.h"
+
+/* Too large to parse is still worth keeping raw, up to a point. */
+#define MAX_KEPT_BYTES (2 * MAIL_MAX_BYTES)
+
+#define HEAD_BYTES 65536
+#define UTF8_BOM "\xef\xbb\xbf"
+
+typedef struct {
+	MailSource source;
+	char *name; /* the path, in UTF-8 */
+	Window *window;
+	gint64 modified_at;
+	gboolean is_started, is_done;
+	gboolean is_single;  /* its name or place says so */
+	gboolean of_commits; /* written by git format-patch */
+} Mbox;
+
+static char *
+origin_of(const Mbox *mbox)
+{
+	return g_strdup_printf("%s:%zu", mbox->name, window_line(mbox->window));
+}
+
+/* Takes one ">" off each ">From " and ">>From " that begins a line. */
+static GBytes *
+unescape(Span text)
+{
+	GString *raw = g_string_sized_new(text.size);
+	const char *copied = text.data, *found;
+	Span rest = text;
+
+	while ((found = span_find(rest, ">From "))) {
+		const char *start = found;
+
+		while (start > text.data && start[-1] == '>')
+			start--;
+		if (start > text.data && start[-1] == '\n') {
+			g_string_append_len(raw, copied, found - copied);
+			copied = found + 1;
+		}
+		rest = span_between(found + 1, span_end(text));
+	}
+	g_string_append_len(raw, copied, span_end(text) - copied);
+	return g_string_free_to_bytes(raw);
+}
+
+/* Without the blank line that most dialects put before a separator. */
+static Span
+without_gap(Span text)
+{
+	if (span_ends(text, UTF8_BOM))
+		text.size -= strlen(UTF8_BOM);
+	if (span_ends(text, "\n\r\n"))
+		text.size -= 2;
+	else if (span_ends(text, "\n\n"))
+		text.size--;
+	return text;
+}
+
+static MailItem *
+give_up(Mbox *mbox, const char *why)
+{
+	mbox->is_done = TRUE;
+	return mail_item_problem(MAIL_ITEM_BAD_FILE, g_strdup(mbox->name), "%s",
+				 why);
+}
+
+static MailItem *
+skip_oversized(Mbox *mbox, gsize size)
+{
+	MailItem *item = mail_item_problem(MAIL_ITEM_BAD_FILE, origin_of(mbox),
+					   "the message is larger than %zu MiB",
+					   MAX_KEPT_BYTES >> 20);
+
+	for (;;) {
+		window_skip(mbox->window, size - 1);
+		size = separator_find(mbox->window, FALSE, HEAD_BYTES);
+		if (size <= HEAD_BYTES)
+			break;
+	}
+	window_skip(mbox->window, size);
+	return item;
+}
+
+static MailItem *
+read_from_mbox(Mbox *mbox)
+{
+	gsize size =
+		separator_find(mbox->window, mbox->of_commits, MAX_KEPT_BYTES);
+	Span all = window_peek(mbox->window, size + 1);
+	Span text = span_head(all, size);
+	Separator separator = { 0 };
+
+	if (size > MAX_KEPT_BYTES)
+		return skip_oversized(mbox, size);
+
+	/* A part of a message would stand in the way of the whole one later. */
+	if (size == all.size && window_problem(mbox->window))
+		return give_up(mbox, window_problem(mbox->window));
+	if (!size)
+		return NULL;
+	if (span_starts(text, "From "))
+		separator = separator_parse(span_take_line(&text));
+
+	MailItem *item = mail_item_new(MAIL_ITEM_MESSAGE, origin_of(mbox));
+
+	item->raw = unescape(without_gap(text));
+	if (!separator.is_commit)
+		item->arrived_at =
+			separator.is_exact ?
+				separator.time :
+				mail_date_last_resort(text, separator.time);
+	window_skip(mbox->window, size);
+	return item;
+}
+
+static MailItem *
+read_single(Mbox *mbox)
+{
+	Span text = window_peek(mbox->window, MAX_KEPT_BYTES + 1);
+
+	if (window_problem(mbox->window))
+		return give_up(mbox, window_problem(mbox->window));
+	if (text.size > MAX_KEPT_BYTES)
+		return give_up(mbox, "it is too large for one message");
+
+	MailItem *item = mail_item_new(MAIL_ITEM_MESSAGE, g_strdup(mbox->name));
+
+	if (span_starts(text, "From "))
+		span_take_line(&text);
+	item->raw = g_bytes_new(text.data, text.size);
+	item->arrived_at = mail_date_last_resort(text, mbox->modified_at);
+	mbox->is_done = TRUE;
+	return item;
+}
+
+/* What does not begin as mail may be an mbox under a stray line or two. */
+static MailItem *
+read_past_junk(Mbox *mbox, Span head)
+{
+	gboolean is_html = span_starts(head, "<");
+	gsize size =
+		is_html ? 0 : separator_find(mbox->window, FALSE, HEAD_BYTES);
+
+	if (window_problem(mbox->window))
+		return give_up(mbox, window_problem(mbox->window));
+	if (is_html)
+		return give_up(
+			mbox,
+			"it is not mail, but HTML or XML\n"
+			"hint: A download may have given a login or error page.");
+	if (size > HEAD_BYTES ||
+	    size == window_peek(mbox->window, size + 1).size)
+		return give_up(
+			mbox,
+			"it is not mail: it begins with neither a \"From \" line nor a header\n"
+			"hint: Give mbox or .eml files, maildirs or public-inbox repositories.");
+	window_skip(mbox->window, size);
+	return mail_item_problem(MAIL_ITEM_UNREADABLE, g_strdup(mbox->name),
+				 "what comes before line %zu is not mail",
+				 window_line(mbox->window));
+}
+
+static MailItem *
+read_first(Mbox *mbox)
+{
+	Span all = window_peek(mbox->window, HEAD_BYTES), head = all;
+
+	span_take(&head, UTF8_BOM);
+	head = span_trim_start(head);
+	window_skip(mbox->window, head.data - all.data);
+	if (!head.size)
+		return read_from_mbox(mbox);
+
+	Headers headers = headers_of_message(head);
+	gboolean has_separator = span_starts(head, "From ");
+	int fields = headers_count_essential(&headers);
+
+	if (fields < (has_separator || mbox->is_single ? 1 : 2))
+		return read_past_junk(mbox, head);
+	if (mbox->is_single || (!has_separator && !strstr(mbox->name, "mbox")))
+		return read_single(mbox);
+	mbox->of_commits = has_separator && separator_parse(head).is_commit;
+	return read_from_mbox(mbox);
+}
+
+static MailItem *
+mbox_next(MailSource *source)
+{
+	Mbox *mbox = (Mbox *)source;
+
+	if (mbox->is_done)
+		return NULL;
+	if (mbox->is_started)
+		return read_from_mbox(mbox);
+	mbox->is_started = TRUE;
+	return read_first(mbox);
+}
+
+static void
+mbox_close(MailSource *source)
+{
+	Mbox *mbox = (Mbox *)source;
+
+	window_close(mbox->window);
+	g_free(mbox->name);
+	g_free(mbox);
+}
+
+MailSource *
+mbox_open(const char *path, gboolean in_maildir)
+{
+	Mbox *mbox = g_new0(Mbox, 1);
+	struct stat status;
+
+	mbox->source = (MailSource){ mbox_next, mbox_close };
+	mbox->name = g_utf8_make_valid(path, -1);
+	mbox->window = window_open(path);
+	mbox->is_single = in_maildir || g_str_has_suffix(path, ".eml") ||
+			  g_str_has_suffix(path, ".EML");
+	if (stat(path, &status) == 0)
+		mbox->modified_at = status.st_mtime;
+	return &mbox->source;
+}

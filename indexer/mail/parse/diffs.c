@@ -1,0 +1,107 @@
+/*
+ * indexer/mail/parse/diffs.c - where a text's diffs are, and what they change
+ */
+#include "indexer/mail/parse/diffs.h"
+
+#include "common/patch/patch.h"
+
+#define MAX_PATH_BYTES 1000
+
+static void
+add_path(Diffs *diffs, GHashTable *seen, const char *path)
+{
+	if (!*path || strlen(path) > MAX_PATH_BYTES ||
+	    g_hash_table_contains(seen, path))
+		return;
+
+	char *copy = g_strdup(path);
+
+	g_hash_table_add(seen, copy);
+	g_ptr_array_add(diffs->paths, copy);
+}
+
+/* Not what diff programs print between files, nor a damaged hunk's rest. */
+static gboolean
+is_prose(Span line)
+{
+	static const char *const chatter[] = { "Only in ",
+					       "Binary files ",
+					       "Common subdirectories: ",
+					       "cvs ",
+					       "? ",
+					       "diff ",
+					       "Index: ",
+					       "index ",
+					       "====",
+					       "RCS file: ",
+					       "retrieving revision ",
+					       NULL };
+
+	return line.size && !byte_in(line.data[0], " \t+-!@\\") &&
+	       !span_starts_any(line, chatter);
+}
+
+Diffs
+diffs_take(const MailRules *rules, Span *text, gboolean until_prose)
+{
+	g_auto(PatchReader) reader = patch_reader(*text, rules->tree_folders);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	Diffs diffs = { .paths = g_ptr_array_new_with_free_func(g_free) };
+	gboolean after_blank = FALSE, after_prose = FALSE;
+	const char *end = span_end(*text);
+	PatchLine line;
+
+	while (patch_read(&reader, &line)) {
+		if (line.kind == PATCH_FILE && after_prose && until_prose) {
+			end = line.whole.data;
+			break;
+		}
+		if (line.kind == PATCH_FILE) {
+			add_path(&diffs, seen, line.path);
+			add_path(&diffs, seen, line.old_path);
+			if (!diffs.span.data)
+				diffs.span.data = line.whole.data;
+		}
+		diffs.added += line.kind == PATCH_ADDED;
+		diffs.removed += line.kind == PATCH_REMOVED;
+		if (!line.whole.size) {
+			after_blank = diffs.span.data != NULL;
+		} else if (line.kind == PATCH_TEXT) {
+			after_prose |= after_blank && is_prose(line.whole);
+		} else {
+			after_blank = after_prose = FALSE;
+			diffs.span = span_between(
+				diffs.span.data,
+				MIN(span_end(line.whole) + 1, span_end(*text)));
+		}
+	}
+	*text = span_between(end, span_end(*text));
+	return diffs;
+}
+
+void
+diffs_clear(Diffs *diffs)
+{
+	g_clear_pointer(&diffs->paths, g_ptr_array_unref);
+}
+
+GStrv
+diffs_steal_paths(Diffs *diffs)
+{
+	g_ptr_array_add(diffs->paths, NULL);
+	return (GStrv)g_ptr_array_free(g_steal_pointer(&diffs->paths), FALSE);
+}
+
+gboolean
+diffs_are_plain(Span text)
+{
+	while (text.size) {
+		Span line = span_take_line(&text);
+
+		if (span_starts(line, "@@ -") ||
+		    (g_ascii_isdigit(span_at(line, 0)) &&
+		     (span_starts(text, "< ") || span_starts(text, "> "))))
+			return TRUE;
+	}
+	return FALSE;
+}

@@ -1,0 +1,268 @@
+/*
+ * indexer/mail/parse/files.c - a message's patches and other attachments
+ */
+#include "indexer/mail/parse/files.h"
+
+#include "common/text/utf8.h"
+#include "indexer/mail/parse/charset.h"
+#include "indexer/mail/parse/diffs.h"
+#include "indexer/mail/parse/headers.h"
+#include "indexer/mail/parse/redact.h"
+#include "indexer/mail/parse/series.h"
+#include "indexer/mail/parse/unpack.h"
+
+#define MAX_FILES 2000
+#define MAX_NAME_BYTES 400
+#define MAX_NESTED_ARCHIVES 3
+#define MAX_WARNINGS 10
+
+struct Files {
+	const MailRules *rules;
+	MailMessage *message;
+	GHashTable *names; /* borrowed from the message */
+	gsize bytes_left;  /* that archives may still unpack to */
+	int archive_depth;
+};
+
+Files *
+files_new(const MailRules *rules, MailMessage *message)
+{
+	Files *files = g_new0(Files, 1);
+
+	files->rules = rules;
+	files->message = message;
+	files->names = g_hash_table_new(g_str_hash, g_str_equal);
+	files->bytes_left = MAIL_MAX_BYTES;
+	return files;
+}
+
+void
+files_free(Files *files)
+{
+	g_hash_table_unref(files->names);
+	g_free(files);
+}
+
+void
+files_warn(Files *files, const char *format, ...)
+{
+	GPtrArray *warnings = files->message->warnings;
+	g_autofree char *warning = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	warning = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	if (warnings->len < MAX_WARNINGS &&
+	    !g_ptr_array_find_with_equal_func(warnings, warning, g_str_equal,
+					      NULL))
+		g_ptr_array_add(warnings, g_steal_pointer(&warning));
+}
+
+static char *
+clean_name(const Files *files, const char *written)
+{
+	/* Windows mailers give the sender's whole path. */
+	const char *backslash = written ? strrchr(written, '\\') : NULL;
+	char *name = redact_string(
+		files->rules, header_text(span_of(backslash ? backslash + 1 :
+						  written   ? written :
+							      ""),
+					  NULL));
+
+	name[utf8_prefix_bytes(name, strlen(name), MAX_NAME_BYTES)] = '\0';
+	if (*name)
+		return name;
+	g_free(name);
+	return g_strdup_printf("attachment-%u",
+			       g_hash_table_size(files->names) + 1);
+}
+
+static char *
+claim_name(Files *files, const char *wanted)
+{
+	char *name = g_strdup(wanted);
+
+	for (int copy = 2; g_hash_table_contains(files->names, name); copy++) {
+		g_free(name);
+		name = g_strdup_printf("%s (%d)", wanted, copy);
+	}
+	g_hash_table_add(files->names, name);
+	return name;
+}
+
+static gboolean
+has_room(Files *files)
+{
+	if (g_hash_table_size(files->names) < MAX_FILES)
+		return TRUE;
+	files_warn(files, "files after the first %d are left out", MAX_FILES);
+	return FALSE;
+}
+
+static gboolean
+has_extension(const char *name, const char *const *extensions)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot && span_is_any_nocase(span_of(dot + 1), extensions);
+}
+
+static gboolean
+is_text(const File *file)
+{
+	Span head = span_head(file->bytes, 8192);
+	gsize controls = 0;
+
+	if (charset_is_wide(head, file->charset))
+		return TRUE;
+	if (span_starts(head, "%PDF-") || span_starts(head, "\x89PNG") ||
+	    span_starts(head, "GIF8") || span_starts(head, "\xff\xd8"))
+		return FALSE;
+	for (gsize i = 0; i < head.size; i++)
+		controls += (guchar)head.data[i] < ' ' &&
+			    !byte_in(head.data[i], "\t\n\f\r\033");
+	return controls <= head.size / 50;
+}
+
+/* A test's output is a diff, and a script may hold one, without being one. */
+static gboolean
+is_patch(const char *name, Span text, const Diffs *diffs)
+{
+	static const char *const output[] = { "log", "out", "err", NULL };
+	static const char *const source[] = {
+		"c",  "h",  "cc", "cpp", "py",	 "pl",	 "pm", "sql",
+		"sh", "rs", "go", "js",	 "java", "html", NULL
+	};
+	static const char *const patch[] = { "patch", "diff", NULL };
+
+	if (!diffs->paths->len)
+		return has_extension(name, patch) && diffs_are_plain(text);
+	if (has_extension(name, output) || strstr(name, "regression.diffs"))
+		return FALSE;
+	return !has_extension(name, source) || diffs->span.data == text.data;
+}
+
+static MailPatch *
+new_patch(Files *files, const char *name, Span text, Diffs *diffs)
+{
+	MailPatch *patch = g_new0(MailPatch, 1);
+
+	patch->filename = claim_name(files, name);
+	patch->part = -1;
+	patch->paths = diffs_steal_paths(diffs);
+	patch->added = diffs->added;
+	patch->removed = diffs->removed;
+	patch->content = span_dup(text);
+	patch->size = text.size;
+	patch->body_offset = -1;
+	return patch;
+}
+
+/* "text" is NULL for a binary file. */
+static void
+add_attachment(Files *files, const char *name, const File *file,
+	       const GString *text)
+{
+	MailAttachment *attachment = g_new0(MailAttachment, 1);
+
+	attachment->filename = claim_name(files, name);
+	attachment->content_type = g_strdup(file->type);
+	attachment->text = text ? g_strdup(text->str) : NULL;
+	attachment->size = text ? text->len : file->bytes.size;
+	g_ptr_array_add(files->message->attachments, attachment);
+}
+
+static void
+add_text(Files *files, const char *name, const File *file)
+{
+	g_autoptr(GString) text = g_string_sized_new(file->bytes.size);
+
+	charset_append(text, file->bytes, file->charset);
+	redact(files->rules, text);
+
+	Span all = { text->str, text->len }, rest = all;
+	g_auto(Diffs) diffs = diffs_take(files->rules, &rest, FALSE);
+
+	if (!is_patch(name, all, &diffs)) {
+		add_attachment(files, name, file, text);
+		return;
+	}
+
+	MailPatch *patch = new_patch(files, name, all, &diffs);
+
+	series_parse(files->rules, files->message->sent_at, patch);
+	g_ptr_array_add(files->message->patches, patch);
+}
+
+typedef struct {
+	Files *files;
+	const char *name;
+} Archive;
+
+static gboolean
+add_member(const char *name, Span bytes, gpointer data)
+{
+	const Archive *archive = data;
+
+	/* What was only compressed keeps the name that it was posted under. */
+	files_add(archive->files,
+		  &(File){ name ? name : archive->name,
+			   "application/octet-stream", NULL, bytes });
+	return has_room(archive->files);
+}
+
+/* Whether the file was opened, and nothing more need be said of it. */
+static gboolean
+add_members(Files *files, const char *name, Span bytes)
+{
+	static const char *const documents[] = { "docx", "xlsx", "pptx",
+						 "odt",	 "ods",	 "odp",
+						 "odg",	 "jar",	 NULL };
+	g_autoptr(GError) error = NULL;
+
+	if (!unpack_recognizes(bytes) || has_extension(name, documents) ||
+	    files->archive_depth == MAX_NESTED_ARCHIVES)
+		return FALSE;
+	files->archive_depth++;
+	if (!unpack(bytes, &files->bytes_left, add_member,
+		    &(Archive){ files, name }, &error))
+		files_warn(files, "could not unpack \"%s\": %s", name,
+			   error->message);
+	files->archive_depth--;
+	return !error;
+}
+
+void
+files_add(Files *files, const File *file)
+{
+	g_autofree char *name = clean_name(files, file->name);
+
+	if (!file->bytes.size || !has_room(files) ||
+	    add_members(files, name, file->bytes))
+		return;
+	if (is_text(file))
+		add_text(files, name, file);
+	else
+		add_attachment(files, name, file, NULL);
+}
+
+void
+files_add_inline(Files *files)
+{
+	MailMessage *message = files->message;
+	Span rest = { message->body, message->body_size };
+
+	for (int count = 0; rest.size; count++) {
+		g_auto(Diffs) diffs = diffs_take(files->rules, &rest, TRUE);
+
+		if (!diffs.span.size || !has_room(files))
+			return;
+
+		g_autofree char *name = g_strdup_printf("inline-%d", count + 1);
+		MailPatch *patch = new_patch(files, name, diffs.span, &diffs);
+
+		patch->body_offset = diffs.span.data - message->body;
+		g_ptr_array_insert(message->patches, count, patch);
+	}
+}

@@ -1,0 +1,52 @@
+/*
+ * indexer/mail/parse/headers.h - the header of a message or of a MIME part
+ *
+ * A list's mail has some sixty fields and we read a dozen, so this only notes
+ * where those are.
+ */
+#pragma once
+
+#include "common/span.h"
+
+typedef enum {
+	FIELD_ARCHIVED_AT,
+	FIELD_CC,
+	FIELD_CONTENT_DISPOSITION,
+	FIELD_CONTENT_LENGTH,
+	FIELD_CONTENT_TYPE,
+	FIELD_DATE,
+	FIELD_FROM,
+	FIELD_IN_REPLY_TO,
+	FIELD_LIST_ID,
+	FIELD_MESSAGE_ID,
+	FIELD_ORIGINAL_FROM,
+	FIELD_RECEIVED,
+	FIELD_REFERENCES,
+	FIELD_REPLY_TO,
+	FIELD_SENDER,
+	FIELD_SUBJECT,
+	FIELD_TO,
+	FIELD_TRANSFER_ENCODING,
+	FIELD_COUNT,
+} Field;
+
+typedef struct {
+	/* Of each field the first that is not empty: trimmed, still folded. */
+	Span fields[FIELD_COUNT];
+	Span body;
+} Headers;
+
+/* A part may lack a header, and then all of it is body. */
+Headers headers_of_part(Span part);
+
+/* The same, past a byte order mark, blank lines or an mbox separator. */
+Headers headers_of_message(Span message);
+
+/* How many of From, Date, Subject, Message-ID and Received there are. */
+int headers_count_essential(const Headers *headers);
+
+/*
+ * A value as one line of UTF-8, with its encoded words decoded and its white
+ * space collapsed. "label" hints at the charset of raw bytes, or is NULL.
+ */
+char *header_text(Span value, const char *label);

@@ -1,0 +1,175 @@
+/*
+ * indexer/mail/parse/message.c - the steps of parsing, in order
+ */
+#include "indexer/mail/parse/message.h"
+
+#include "common/error.h"
+#include "common/text/utf8.h"
+#include "indexer/mail/parse/anchors.h"
+#include "indexer/mail/parse/clean.h"
+#include "indexer/mail/parse/date.h"
+#include "indexer/mail/parse/ids.h"
+#include "indexer/mail/parse/mime.h"
+#include "indexer/mail/parse/redact.h"
+#include "indexer/mail/parse/sender.h"
+#include "indexer/mail/parse/subject.h"
+
+#define MAX_SUBJECT_BYTES 1000
+#define MAX_URL_BYTES 1000
+
+static void
+patch_free(gpointer data)
+{
+	MailPatch *patch = data;
+
+	g_free(patch->filename);
+	g_free(patch->version);
+	g_strfreev(patch->paths);
+	g_free(patch->content);
+	g_free(patch);
+}
+
+static void
+attachment_free(gpointer data)
+{
+	MailAttachment *attachment = data;
+
+	g_free(attachment->filename);
+	g_free(attachment->content_type);
+	g_free(attachment->text);
+	g_free(attachment);
+}
+
+static MailMessage *
+message_new(void)
+{
+	MailMessage *message = g_new0(MailMessage, 1);
+
+	message->chunks = g_array_new(FALSE, FALSE, sizeof(MailChunk));
+	message->patches = g_ptr_array_new_with_free_func(patch_free);
+	message->attachments = g_ptr_array_new_with_free_func(attachment_free);
+	message->warnings = g_ptr_array_new_with_free_func(g_free);
+	return message;
+}
+
+void
+mail_message_free(MailMessage *message)
+{
+	if (!message)
+		return;
+	g_free(message->message_id);
+	g_free(message->from_name);
+	g_free(message->from_address);
+	g_free(message->subject);
+	g_free(message->subject_key);
+	g_free(message->subject_version);
+	g_strfreev(message->references);
+	g_free(message->parent_id);
+	g_free(message->list_id);
+	g_free(message->archive_url);
+	g_free(message->body);
+	g_free(message->body_clean);
+	g_clear_pointer(&message->chunks, g_array_unref);
+	g_clear_pointer(&message->patches, g_ptr_array_unref);
+	g_clear_pointer(&message->attachments, g_ptr_array_unref);
+	g_clear_pointer(&message->anchors, g_array_unref);
+	g_clear_pointer(&message->warnings, g_ptr_array_unref);
+	g_free(message);
+}
+
+/* What a field has in angle brackets, else all of it; NULL if that is none. */
+static char *
+bracketed_value(Span field)
+{
+	g_autofree char *text =
+		header_text(span_head(field, MAX_URL_BYTES), NULL);
+	const char *open = strchr(text, '<');
+	const char *start = open ? open + 1 : text;
+	GString *value = g_string_new_len(start, (gssize)strcspn(start, ">"));
+
+	/* An archive's URL may hold the list's address, and needs it. */
+	g_string_replace(value, " ", "", 0);
+	g_string_replace(value, "@", "%40", 0);
+	return g_string_free(value, value->len == 0);
+}
+
+static void
+read_headers(const MailRules *rules, const Headers *headers,
+	     MailMessage *message)
+{
+	g_autofree char *charset = NULL;
+	Span subject = headers->fields[FIELD_SUBJECT];
+	Span from = headers->fields[FIELD_FROM];
+
+	/* Raw bytes in a header are most likely in the body's charset. */
+	if (!g_utf8_validate_len(subject.data, subject.size, NULL) ||
+	    !g_utf8_validate_len(from.data, from.size, NULL))
+		charset = mime_charset(headers);
+	sender_parse(rules, headers, charset, message);
+
+	char *text = redact_string(rules, header_text(subject, charset));
+
+	text[utf8_prefix_bytes(text, strlen(text), MAX_SUBJECT_BYTES)] = '\0';
+	message->subject = text;
+	message->list_id = bracketed_value(headers->fields[FIELD_LIST_ID]);
+	message->archive_url =
+		bracketed_value(headers->fields[FIELD_ARCHIVED_AT]);
+	if (message->archive_url &&
+	    !g_str_has_prefix(message->archive_url, "http"))
+		g_clear_pointer(&message->archive_url, g_free);
+}
+
+static void
+read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
+{
+	g_autoptr(Files) files = files_new(rules, message);
+	GString *body = mime_read(headers, files);
+
+	redact(rules, body);
+	message->body_size = body->len;
+	message->body = g_string_free(body, FALSE);
+	files_add_inline(files);
+	clean_body(message);
+	clean_split_chunks(message);
+}
+
+static void
+lend_subject_version(MailMessage *message)
+{
+	for (guint i = 0; i < message->patches->len; i++) {
+		MailPatch *patch = message->patches->pdata[i];
+
+		if (!patch->version)
+			patch->version = g_strdup(message->subject_version);
+	}
+}
+
+MailMessage *
+mail_parse(const MailRules *rules, const char *raw, gsize size,
+	   gint64 arrived_at, GError **error)
+{
+	if (size > MAIL_MAX_BYTES)
+		return fail_null(error, ANNALS_ERROR_LIMIT,
+				 "the message is larger than %zu MiB",
+				 MAIL_MAX_BYTES >> 20);
+
+	Headers headers = headers_of_message((Span){ raw, size });
+
+	if (!headers_count_essential(&headers))
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"the message has no From, Date, Subject or Message-ID");
+
+	MailMessage *message = message_new();
+
+	message->sent_at = mail_date_sent(&headers, arrived_at);
+	ids_parse(&headers, (Span){ raw, size }, message);
+	read_headers(rules, &headers, message);
+	read_body(rules, &headers, message);
+
+	/* A reply's subject gives the version of the patch that it answers. */
+	if (subject_parse(message) && !message->is_reply)
+		lend_subject_version(message);
+	anchors_find(rules, message);
+	return message;
+}

@@ -1,0 +1,16 @@
+/*
+ * indexer/mail/parse/mime.h - a message's text and files, from its MIME parts
+ */
+#pragma once
+
+#include "indexer/mail/parse/files.h"
+#include "indexer/mail/parse/headers.h"
+
+/* The charset that Content-Type declares, or NULL. A new string. */
+char *mime_charset(const Headers *headers);
+
+/*
+ * Returns the body, not yet redacted: the inline text, then any forwarded
+ * messages. Everything else goes to "files".
+ */
+GString *mime_read(const Headers *headers, Files *files);

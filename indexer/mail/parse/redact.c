@@ -1,0 +1,182 @@
+/*
+ * indexer/mail/parse/redact.c - text without its email addresses
+ */
+#include "indexer/mail/parse/redact.h"
+
+/* How far from the "@" anything is looked for, to keep the time linear. */
+#define REACH 320
+
+typedef struct {
+	const char *text;
+	gboolean needs_brackets; /* it is too common in prose */
+} AtSign;
+
+/* The length of the letter or digit at "p", or 0. */
+static gsize
+alnum_size(const char *p)
+{
+	if ((guchar)*p < 0x80)
+		return g_ascii_isalnum(*p);
+
+	/* Scripts without spaces would lose the words around an address. */
+	gunichar character = g_utf8_get_char(p);
+
+	return character < 0x800 && g_unichar_isalnum(character) ?
+		       g_utf8_next_char(p) - p :
+		       0;
+}
+
+/* Where the dotted name at "p" ends, or NULL if there is none. */
+static const char *
+domain_end(const char *p)
+{
+	const char *limit = p + strnlen(p, REACH), *end = NULL;
+	int labels = 0, numbers = 0;
+
+	if (*p == '[' && g_ascii_isdigit(p[1])) {
+		p += 1 + strspn(p + 1, "0123456789.");
+		return *p == ']' ? p + 1 : NULL;
+	}
+	while (p < limit && alnum_size(p)) {
+		const char *label = p;
+		gsize first = alnum_size(p);
+
+		while (p < limit && (alnum_size(p) || *p == '-' || *p == '_'))
+			p += MAX(alnum_size(p), 1);
+		while (p[-1] == '-' || p[-1] == '_')
+			p--;
+		numbers += label + strspn(label, "0123456789") == p;
+		if (++labels > 1 && !g_ascii_isdigit(*label) &&
+		    alnum_size(label + first) && !g_ascii_isdigit(label[first]))
+			end = p;
+		else if (labels == 4 && numbers == 4)
+			end = p;
+		if (*p++ != '.')
+			break;
+	}
+	return end;
+}
+
+/* Where the name before "at" begins; "at" itself if there is none. */
+static const char *
+local_start(const char *floor, const char *at)
+{
+	const char *start = at, *before_equals = NULL;
+	gboolean is_tagged = FALSE;
+
+	if (at > floor && at[-1] == '"') {
+		for (start = at - 2; start >= floor && *start != '\n'; start--)
+			if (*start == '"')
+				return start;
+		return at;
+	}
+	for (const char *p = at; p > floor;) {
+		p = g_utf8_prev_char(p);
+		if (p < floor)
+			break;
+		if (alnum_size(p) || *p == '_')
+			start = p;
+		else if (*p == '=' && !before_equals)
+			before_equals = start;
+		else if (*p == '+' && before_equals && p > floor &&
+			 g_ascii_isalnum(p[-1]))
+			is_tagged = TRUE;
+		else if (!byte_in(*p, ".+-%'$=~!#"))
+			break;
+	}
+
+	/* "bounces+ann=example.org@" is one name, and "--cc=ann@" is not. */
+	return before_equals && before_equals < at && !is_tagged ?
+		       before_equals :
+		       start;
+}
+
+static gboolean
+is_in_archive_url(const MailRules *rules, const char *floor, const char *at)
+{
+	const char *start = at;
+
+	while (start > floor && !g_ascii_isspace(start[-1]) &&
+	       !byte_in(start[-1], "<>\","))
+		start--;
+	return span_has_any(span_between(start, at), rules->id_urls);
+}
+
+/* All of "<anything@anything>", as a Message-ID can be. */
+static gboolean
+find_bracketed(const char *floor, Span sign, Span *address)
+{
+	const char *start = sign.data, *end = span_end(sign);
+
+	while (start > floor && start[-1] > ' ' && !byte_in(start[-1], "<>:"))
+		start--;
+	while (end<sign.data + REACH && * end> ' ' && !byte_in(*end, "<>"))
+		end++;
+	*address = span_between(start, end);
+	return start > floor && start[-1] == '<' && *end == '>' &&
+	       start < sign.data && g_ascii_isalnum(*span_end(sign));
+}
+
+static gboolean
+find_address(const char *floor, Span sign, const AtSign *kind, Span *address)
+{
+	const char *end = domain_end(span_end(sign));
+
+	if (find_bracketed(floor, sign, address) && (end || sign.size == 1))
+		return TRUE;
+	if (!end)
+		return FALSE;
+	*address = span_between(local_start(floor, sign.data), end);
+	if (kind->needs_brackets &&
+	    !span_ends(span_between(floor, address->data), "mailto:"))
+		return FALSE;
+	return address->data < sign.data;
+}
+
+static void
+redact_spelling(const MailRules *rules, GString *text, const AtSign *kind)
+{
+	g_autoptr(GString) out = NULL;
+	const char *copied = text->str, *at;
+
+	for (const char *p = copied; (at = strstr(p, kind->text));) {
+		Span sign = { at, strlen(kind->text) }, address;
+		const char *floor = at - copied > REACH ? at - REACH : copied;
+
+		p = at + 1;
+		if (!find_address(floor, sign, kind, &address) ||
+		    is_in_archive_url(rules, floor, at))
+			continue;
+		if (!out)
+			out = g_string_sized_new(text->len);
+		g_string_append_len(out, copied, address.data - copied);
+		g_string_append(out, REDACTED);
+		p = copied = span_end(address);
+	}
+	if (out) {
+		g_string_append(out, copied);
+		g_string_assign(text, out->str);
+	}
+}
+
+void
+redact(const MailRules *rules, GString *text)
+{
+	static const AtSign spellings[] = {
+		{ "@", FALSE },	  { "%40", FALSE }, { "(at)", FALSE },
+		{ "(a)", FALSE }, { " at ", TRUE },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
+		redact_spelling(rules, text, &spellings[i]);
+}
+
+char *
+redact_string(const MailRules *rules, char *text)
+{
+	GString *string = g_string_new(text);
+
+	g_free(text);
+	redact(rules, string);
+	return g_string_free(string, FALSE);
+}

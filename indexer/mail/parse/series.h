@@ -1,0 +1,14 @@
+/*
+ * indexer/mail/parse/series.h - the version and part in a patch's file name
+ *
+ * Only forms that names use reliably count; docs/mail-parsing.md lists them.
+ */
+#pragma once
+
+#include "indexer/mail/parse/rules.h"
+
+/* Sets version, part and has_bare_number from the patch's filename. */
+void series_parse(const MailRules *rules, gint64 sent_at, MailPatch *patch);
+
+/* Whether "text" begins with a word like "v3", "V3.1" or "v6a", less its v. */
+gboolean series_version_at(Span text, Span *version);
