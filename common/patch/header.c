@@ -8,38 +8,37 @@
 /* Bounds the look-ahead, which starts afresh at every line. */
 #define MAX_HEADER_LINES 12
 
-static gboolean
-starts_hunk(Span text)
-{
-	return span_starts(text, "@@ -") ||
-	       span_starts(text, CONTEXT_HUNK_RULE);
-}
-
-/* Takes the line of one name, and its time if a mailer wrapped that. */
+/* Takes the line of one name, with what a mailer wrapped of it. */
 static gboolean
 take_name(Span *text, const char *marker, Span *name)
 {
-	if (!span_take(text, marker))
+	if (!span_starts(*text, marker) ||
+	    !byte_in(span_at(*text, strlen(marker)), " \n"))
 		return FALSE;
-	*name = span_take_line(text);
-	if (!starts_hunk(*text) && !span_starts(*text, "+++ ") &&
-	    !span_starts(*text, "--- "))
-		span_take_line(text);
+	*name = span_from(span_take_line(text), strlen(marker));
+	for (int i = 0; i < 2 && span_first_line(*text).size &&
+			!byte_in(text->data[0], "@*+-");
+	     i++)
+		*name = span_between(name->data,
+				     span_end(span_take_line(text)));
 	return TRUE;
 }
 
 static gboolean
 parse_names(Span text, PatchHeader *header)
 {
-	gboolean is_context = span_starts(text, "*** ");
-	Span old_name, new_name;
+	Span old_name = { "", 0 }, new_name;
+	gboolean is_context = take_name(&text, "***", &old_name);
 
-	if (!take_name(&text, is_context ? "*** " : "--- ", &old_name) ||
-	    !take_name(&text, is_context ? "--- " : "+++ ", &new_name) ||
-	    !starts_hunk(text))
+	/* People who paste a hunk often leave out the old name. */
+	if (!is_context)
+		take_name(&text, "---", &old_name);
+	if (!take_name(&text, is_context ? "---" : "+++", &new_name) ||
+	    !span_starts(text, is_context ? CONTEXT_HUNK_RULE : "@@ -"))
 		return FALSE;
+
 	/* The two ranges of a context hunk look much the same. */
-	if (span_ends(old_name, " ****") || span_ends(new_name, " ----"))
+	if (span_ends(span_first_line(old_name), " ****"))
 		return FALSE;
 	header->old_name = old_name;
 	header->new_name = new_name;
@@ -92,7 +91,7 @@ parse_lead_line(Span line, gboolean is_first, PatchHeader *header)
 gboolean
 patch_header_parse(Span text, PatchHeader *header)
 {
-	if (!byte_in(span_at(text, 0), "dIR-*"))
+	if (!byte_in(span_at(text, 0), "dIR-*+"))
 		return FALSE;
 	*header = (PatchHeader){ 0 };
 	for (int i = 0; i < MAX_HEADER_LINES && text.size; i++) {
@@ -125,27 +124,39 @@ starts_time(Span text)
 	       byte_in(span_at(text, 0), "-/ ");
 }
 
+/* Wraps at a slash are undone; any other line end is before the time. */
+static char *
+read_bare_name(Span text, gboolean has_time)
+{
+	GString *name = g_string_new(NULL);
+
+	for (gsize i = 0; i < text.size && text.data[i] != '\t'; i++) {
+		if (has_time && starts_time(span_from(text, i)))
+			break;
+		if (text.data[i] != '\n')
+			g_string_append_c(name, text.data[i]);
+		else if (text.data[i - 1] != '/' && span_at(text, i + 1) != '/')
+			break;
+	}
+	if (g_str_equal(g_strchomp(name->str), "/dev/null"))
+		g_string_truncate(name, 0);
+	return g_string_free(name, FALSE);
+}
+
 /* A new string; "" for /dev/null. */
 static char *
 read_name(Span name, gboolean has_time)
 {
-	g_autofree char *text = NULL;
+	g_autofree char *escaped = NULL;
 	gsize size = 0;
 
 	name = span_trim(name);
-	if (span_take(&name, "\"")) {
-		while (size < name.size && name.data[size] != '"')
-			size += name.data[size] == '\\' ? 2 : 1;
-		if (size > name.size)
-			size = name.size - 1;
-		text = span_dup(span_head(name, size));
-		return g_strcompress(text);
-	}
-	while (size < name.size && name.data[size] != '\t' &&
-	       !(has_time && starts_time(span_from(name, size))))
-		size++;
-	name = span_head(name, size);
-	return span_dup(span_is(name, "/dev/null") ? (Span){ 0 } : name);
+	if (!span_take(&name, "\""))
+		return read_bare_name(name, has_time);
+	while (size < name.size && name.data[size] != '"')
+		size += name.data[size] == '\\' ? 2 : 1;
+	escaped = span_dup(span_head(name, size > name.size ? size - 2 : size));
+	return g_strcompress(escaped);
 }
 
 /* The second name of "diff --git a/NAME b/NAME", where both are as long. */

@@ -92,7 +92,10 @@ hunk_resumes(const PatchReader *reader)
 	for (int i = 0; i < 2; i++) {
 		Span next = span_take_line(&rest);
 
-		if (!next.size || span_is(span_trim_end(next), "--"))
+		if (!next.size)
+			return byte_in(span_at(rest, 0), "+- ") &&
+			       span_at(rest, 1) == '\t';
+		if (span_is(span_trim_end(next), "--"))
 			return FALSE;
 		if (byte_in(next.data[0], "+-! ") || span_starts(next, "@@ -"))
 			return TRUE;
@@ -130,11 +133,13 @@ static gboolean
 ends_hunk_early(const PatchReader *reader, const PatchLine *line)
 {
 	/* Exactly what the counts call for is believed. */
-	if (reader->old_left == 1 && reader->new_left <= 1)
-		return FALSE;
+	gboolean is_last = reader->old_left == 1 && reader->new_left <= 1;
+
 	if (span_is(line->whole, "-- "))
-		return !hunk_resumes(reader);
-	return span_starts(line->whole, "--- ") && starts_file(reader, line);
+		return g_ascii_isdigit(span_at(reader->rest, 0)) ||
+		       (!is_last && !hunk_resumes(reader));
+	return !is_last && span_starts(line->whole, "--- ") &&
+	       starts_file(reader, line);
 }
 
 static gboolean
@@ -146,6 +151,8 @@ read_unified(PatchReader *reader, PatchLine *line)
 	case '\\':
 		return classify(line, PATCH_NOTE);
 	case '+':
+		if (!expects_more && starts_file(reader, line))
+			return FALSE;
 		return read_content(reader, line, '+', 1);
 	case '-':
 		if (expects_more ? ends_hunk_early(reader, line) :

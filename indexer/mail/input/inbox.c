@@ -8,7 +8,7 @@
  * could not be had.
  */
 #include "indexer/git/repo.h"
-#include "indexer/mail/input/source.h"
+#include "indexer/mail/input/reader.h"
 #include "indexer/mail/parse/date.h"
 
 #define COMMITS_PER_CHECKPOINT 2000
@@ -16,7 +16,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, git_diff_free)
 
 typedef struct {
-	MailSource source;
+	ItemReader reader;
 	char *name; /* the absolute path, in UTF-8 */
 	git_repository *repo;
 	git_odb *odb;
@@ -157,9 +157,9 @@ read_next_commit(Inbox *inbox)
 }
 
 static MailItem *
-inbox_next(MailSource *source)
+inbox_next(ItemReader *reader)
 {
-	Inbox *inbox = (Inbox *)source;
+	Inbox *inbox = (Inbox *)reader;
 
 	while (!inbox->ready.length && inbox->todo->len)
 		read_next_commit(inbox);
@@ -240,9 +240,9 @@ list_commits(Inbox *inbox, Span cursor)
 }
 
 static void
-inbox_close(MailSource *source)
+inbox_close(ItemReader *reader)
 {
-	Inbox *inbox = (Inbox *)source;
+	Inbox *inbox = (Inbox *)reader;
 
 	g_queue_clear_full(&inbox->ready, (GDestroyNotify)mail_item_free);
 	g_array_unref(inbox->todo);
@@ -253,14 +253,14 @@ inbox_close(MailSource *source)
 	g_free(inbox);
 }
 
-MailSource *
+ItemReader *
 inbox_open(const char *path, GHashTable *cursors)
 {
 	Inbox *inbox = g_new0(Inbox, 1);
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
 	const char *why;
 
-	inbox->source = (MailSource){ inbox_next, inbox_close };
+	inbox->reader = (ItemReader){ inbox_next, inbox_close };
 	inbox->name = g_utf8_make_valid(absolute, -1);
 	inbox->todo = g_array_new(FALSE, FALSE, sizeof(git_oid));
 	inbox->failed = g_array_new(FALSE, FALSE, sizeof(git_oid));
@@ -280,5 +280,5 @@ inbox_open(const char *path, GHashTable *cursors)
 						    g_strdup(inbox->name), "%s",
 						    why));
 	}
-	return &inbox->source;
+	return &inbox->reader;
 }

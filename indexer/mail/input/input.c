@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 
 #include "common/error.h"
-#include "indexer/mail/input/source.h"
+#include "indexer/mail/input/reader.h"
 
 struct MailInput {
 	GQueue paths; /* still to be read */
 	GHashTable *cursors;
 	GHashTable *folders_seen; /* symbolic links can make a loop */
-	MailSource *source;
+	ItemReader *reader;
 };
 
 MailItem *
@@ -81,8 +81,8 @@ mail_input_close(MailInput *input)
 {
 	if (!input)
 		return;
-	if (input->source)
-		input->source->close(input->source);
+	if (input->reader)
+		input->reader->close(input->reader);
 	g_queue_clear_full(&input->paths, g_free);
 	g_hash_table_unref(input->folders_seen);
 	g_free(input);
@@ -167,9 +167,9 @@ open_path(MailInput *input, const char *path)
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
-		input->source = mbox_open(path, is_in_maildir(path));
+		input->reader = mbox_open(path, is_in_maildir(path));
 	else if (is_repository(path))
-		input->source = inbox_open(path, input->cursors);
+		input->reader = inbox_open(path, input->cursors);
 	else if (g_hash_table_add(input->folders_seen,
 				  g_strdup_printf("%ju %ju",
 						  (uintmax_t)status.st_dev,
@@ -183,14 +183,14 @@ mail_input_next(MailInput *input)
 {
 	MailItem *item = NULL;
 
-	while (!item && (input->source || input->paths.length)) {
-		if (!input->source) {
+	while (!item && (input->reader || input->paths.length)) {
+		if (!input->reader) {
 			g_autofree char *path = g_queue_pop_head(&input->paths);
 
 			item = open_path(input, path);
-		} else if (!(item = input->source->next(input->source))) {
-			input->source->close(input->source);
-			input->source = NULL;
+		} else if (!(item = input->reader->next(input->reader))) {
+			input->reader->close(input->reader);
+			input->reader = NULL;
 		}
 	}
 	return item;

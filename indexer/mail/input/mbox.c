@@ -3,8 +3,8 @@
  */
 #include <sys/stat.h>
 
+#include "indexer/mail/input/reader.h"
 #include "indexer/mail/input/separator.h"
-#include "indexer/mail/input/source.h"
 #include "indexer/mail/parse/date.h"
 #include "indexer/mail/parse/message.h"
 
@@ -15,7 +15,7 @@
 #define UTF8_BOM "\xef\xbb\xbf"
 
 typedef struct {
-	MailSource source;
+	ItemReader reader;
 	char *name; /* the path, in UTF-8 */
 	Window *window;
 	gint64 modified_at;
@@ -194,9 +194,9 @@ read_first(Mbox *mbox)
 }
 
 static MailItem *
-mbox_next(MailSource *source)
+mbox_next(ItemReader *reader)
 {
-	Mbox *mbox = (Mbox *)source;
+	Mbox *mbox = (Mbox *)reader;
 
 	if (mbox->is_done)
 		return NULL;
@@ -207,27 +207,27 @@ mbox_next(MailSource *source)
 }
 
 static void
-mbox_close(MailSource *source)
+mbox_close(ItemReader *reader)
 {
-	Mbox *mbox = (Mbox *)source;
+	Mbox *mbox = (Mbox *)reader;
 
 	window_close(mbox->window);
 	g_free(mbox->name);
 	g_free(mbox);
 }
 
-MailSource *
+ItemReader *
 mbox_open(const char *path, gboolean in_maildir)
 {
 	Mbox *mbox = g_new0(Mbox, 1);
 	struct stat status;
 
-	mbox->source = (MailSource){ mbox_next, mbox_close };
+	mbox->reader = (ItemReader){ mbox_next, mbox_close };
 	mbox->name = g_utf8_make_valid(path, -1);
 	mbox->window = window_open(path);
 	mbox->is_single = in_maildir || g_str_has_suffix(path, ".eml") ||
 			  g_str_has_suffix(path, ".EML");
 	if (stat(path, &status) == 0)
 		mbox->modified_at = status.st_mtime;
-	return &mbox->source;
+	return &mbox->reader;
 }

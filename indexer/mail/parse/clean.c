@@ -99,11 +99,15 @@ is_attribution(Span line)
 	line = span_trim_end(line);
 	if (line.size > MAX_ATTRIBUTION_BYTES)
 		return FALSE;
+	if (span_starts(line, "Thus spake "))
+		return TRUE;
 	if (!span_ends(line, ":") && !span_ends(line, "："))
 		return span_ends(line, REDACTED "> wrote") ||
 		       (starts_attribution(line) && span_ends(line, " wrote"));
 	return span_has_any(line, verbs) || span_find(line, REDACTED) ||
-	       span_ends(line, " said:") || span_starts(line, "Quoting ") ||
+	       span_ends(line, " said:") ||
+	       span_is(line, "Forwarded message:") ||
+	       span_starts(line, "Quoting ") ||
 	       span_starts(line, "Excerpts from ");
 }
 
@@ -116,12 +120,27 @@ has_digit(Span line)
 	return FALSE;
 }
 
+/* What stands for the part of a quotation that was cut. */
+static gboolean
+is_elision(Span line)
+{
+	static const char *const marks[] = { "...",    "[...]",	 "(...)",
+					     "<...>",  "[..]",	 "[ ... ]",
+					     "…",      "[snip]", "<snip>",
+					     "(snip)", NULL };
+
+	return span_is_any_nocase(span_trim(line), marks);
+}
+
 /* Drops "On DATE, Ann wrote:", which mailers wrap over up to three lines. */
 static void
 drop_attribution(GArray *kept)
 {
 	guint lines = 1;
 
+	drop_blank_lines(kept);
+	if (is_elision(kept_line(kept, 0)))
+		drop_lines(kept, 1);
 	drop_blank_lines(kept);
 	if (!is_attribution(kept_line(kept, 0)))
 		return;
@@ -248,12 +267,18 @@ read_prose(GArray *kept, Span text)
 		Span line = span_take_line(&text);
 		gboolean was_in_quote = in_quote;
 
-		in_quote = is_quoted(line);
+		/* Elsewhere a bar begins a table's row. */
+		in_quote =
+			is_quoted(line) ||
+			(span_starts(line, "|") &&
+			 (was_in_quote || is_attribution(kept_line(kept, 0))));
 		after_diffstat = after_diffstat && span_starts_any(line, modes);
 		if (in_quote && !was_in_quote) {
 			drop_attribution(kept);
 			end_paragraph(kept);
-		} else if (in_quote || after_diffstat) {
+		} else if (in_quote || after_diffstat ||
+			   (span_ends(line, " wrote:") &&
+			    starts_attribution(line) && has_digit(line))) {
 			continue;
 		} else if (starts_other_message(line, text)) {
 			/* Answers can stand between the quoted lines below. */

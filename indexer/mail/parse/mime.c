@@ -132,15 +132,18 @@ is_type(const Part *part, const char *type)
 	return g_str_equal(part->type, type);
 }
 
-/* Mailers also name their text, but never so that it looks like a patch. */
+/* Mailers name their text too: quilt as a patch, and others "msg.txt". */
 static gboolean
 is_message_text(const Walk *walk, const Part *part)
 {
-	if (!part->filename)
-		return !part->is_attached || walk->depth == 1;
-	return !walk->body->len && !part->is_attached &&
-	       (g_str_has_prefix(part->filename, "msg") ||
-		g_str_has_prefix(part->filename, "message"));
+	if (walk->depth == 1)
+		return TRUE;
+	if (part->is_attached)
+		return FALSE;
+	return !part->filename ||
+	       (!walk->body->len &&
+		(g_str_has_prefix(part->filename, "msg") ||
+		 g_str_has_prefix(part->filename, "message")));
 }
 
 static void

@@ -1,5 +1,5 @@
 /*
- * indexer/mail/input/source.h - the readers of one file or one repository
+ * indexer/mail/input/reader.h - the readers of one file or one repository
  */
 #pragma once
 
@@ -7,16 +7,16 @@
 #include "indexer/mail/input/input.h"
 
 /* A reader's own struct begins with this. */
-typedef struct MailSource MailSource;
+typedef struct ItemReader ItemReader;
 
-struct MailSource {
-	MailItem *(*next)(MailSource *source); /* NULL after the last */
-	void (*close)(MailSource *source);
+struct ItemReader {
+	MailItem *(*next)(ItemReader *reader); /* NULL after the last */
+	void (*close)(ItemReader *reader);
 };
 
 /* Neither fails: what is wrong with the path becomes an item. */
-MailSource *mbox_open(const char *path, gboolean in_maildir);
-MailSource *inbox_open(const char *path, GHashTable *cursors);
+ItemReader *mbox_open(const char *path, gboolean in_maildir);
+ItemReader *inbox_open(const char *path, GHashTable *cursors);
 
 /* Both take over "origin". */
 MailItem *mail_item_new(MailItemKind kind, char *origin);
