@@ -52,3 +52,8 @@ bitset_next(const Bitset *set, gsize from, gsize end)
 	}
 	return end;
 }
+
+/* Declares "member", and visits each one below "end" in ascending order. */
+#define bitset_foreach(member, set, end)                                       \
+	for (gsize member = bitset_next(set, 0, end); (member) < (end);        \
+	     (member) = bitset_next(set, (member) + 1, end))

@@ -10,6 +10,11 @@
 #define COMMANDS(X) \
 	X(init) \
 	X(status) \
+	X(history_build) \
+	X(history_install) \
+	X(history_sync) \
+	X(history_verify) \
+	X(history_regroup) \
 	X(db_start) \
 	X(db_stop) \
 	X(db_status) \

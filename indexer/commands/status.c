@@ -11,6 +11,7 @@
 #include "common/json/write.h"
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
+#include "indexer/history/history.h"
 
 static json_t *
 database_status(Db *db, GError **error)
@@ -40,6 +41,7 @@ static const struct {
 	StatusFunc *report;
 } sections[] = {
 	{ "database", database_status },
+	{ "history", history_status },
 };
 
 static json_t *

@@ -94,7 +94,8 @@ repo_fetch(const char *dir, const char *url, GError **error)
 				  "+refs/heads/*:refs/heads/*" :
 				  "+refs/heads/*:refs/remotes/origin/*",
 			  "+refs/tags/*:refs/tags/*" };
-	git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
+	git_fetch_options options;
+	git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
 	options.update_fetchhead = FALSE;
 	options.proxy_opts.type = GIT_PROXY_AUTO;
 

@@ -1,0 +1,128 @@
+#include "common/cache.h"
+
+#include "common/config/config.h"
+
+/* What malloc() and the hash table add to each value. */
+#define OVERHEAD_BYTES 64
+
+static struct {
+	GMutex lock;
+	GHashTable *values;
+	GQueue recency; /* the most recent first */
+	gsize size, limit;
+} cache;
+
+gpointer
+cached_new(gsize size, GDestroyNotify clear)
+{
+	Cached *value = g_malloc(size);
+
+	*value = (Cached){ .references = 1,
+			   .clear = clear,
+			   .size = size + OVERHEAD_BYTES,
+			   .recency.data = value };
+	return value;
+}
+
+gpointer
+cached_ref(gpointer value)
+{
+	atomic_fetch_add(&((Cached *)value)->references, 1);
+	return value;
+}
+
+void
+cached_unref(gpointer data)
+{
+	Cached *value = data;
+
+	if (!value || atomic_fetch_sub(&value->references, 1) > 1)
+		return;
+	if (value->clear)
+		value->clear(value);
+	g_free(value);
+}
+
+GPtrArray *
+cached_array_new(guint count)
+{
+	GPtrArray *values = g_ptr_array_new_full(count, cached_unref);
+
+	g_ptr_array_set_size(values, (int)count);
+	return values;
+}
+
+static guint
+key_hash(gconstpointer data)
+{
+	const CacheKey *key = data;
+	guint64 mixed = key->scope + key->id + ((guint64)key->kind << 24);
+
+	return (guint)(mixed * 0x9e3779b97f4a7c15u >> 32);
+}
+
+static gboolean
+key_equal(gconstpointer a, gconstpointer b)
+{
+	const CacheKey *left = a, *right = b;
+
+	return left->id == right->id && left->kind == right->kind &&
+	       left->scope == right->scope;
+}
+
+static void
+cache_lock(void)
+{
+	g_mutex_lock(&cache.lock);
+	if (!cache.values) {
+		cache.values = g_hash_table_new_full(key_hash, key_equal, NULL,
+						     cached_unref);
+		cache.limit = (gsize)config_int("ANNALS_CACHE_MB") << 20;
+	}
+}
+
+gpointer
+cache_get(CacheKey key)
+{
+	cache_lock();
+	Cached *value = g_hash_table_lookup(cache.values, &key);
+	if (value) {
+		g_queue_unlink(&cache.recency, &value->recency);
+		g_queue_push_head_link(&cache.recency, &value->recency);
+		cached_ref(value);
+	}
+	g_mutex_unlock(&cache.lock);
+	return value;
+}
+
+void
+cache_put(CacheKey key, gpointer data)
+{
+	Cached *value = data;
+
+	cache_lock();
+	if (value->size <= cache.limit &&
+	    !g_hash_table_contains(cache.values, &key)) {
+		value->key = key;
+		g_hash_table_insert(cache.values, &value->key,
+				    cached_ref(value));
+		g_queue_push_head_link(&cache.recency, &value->recency);
+		cache.size += value->size;
+	}
+	while (cache.size > cache.limit) {
+		Cached *oldest = g_queue_pop_tail_link(&cache.recency)->data;
+
+		cache.size -= oldest->size;
+		g_hash_table_remove(cache.values, &oldest->key);
+	}
+	g_mutex_unlock(&cache.lock);
+}
+
+gsize
+cache_room(void)
+{
+	cache_lock();
+	gsize room = cache.limit - cache.size;
+	g_mutex_unlock(&cache.lock);
+	return room;
+}

@@ -1,0 +1,72 @@
+/*
+ * common/history/file.h - the text of a version, whole or in part
+ */
+#pragma once
+
+#include "common/history/version.h"
+#include "common/span.h"
+
+/* A version's lines, joined. One that is not text has none. */
+typedef struct {
+	Cached cached;
+	FileInfo info;
+	gsize size; /* every line here ends with a newline, the last one too */
+	char text[];
+} File;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(File, cached_unref)
+
+/* The bytes that git has. */
+static inline Span
+file_bytes(const File *file)
+{
+	return (Span){ file->text, file->size ? file->info.size : 0 };
+}
+
+/* A File for each id, in order. Their blocks are read, but not kept. */
+GPtrArray *store_files(Store *store, const VersionId *ids, guint count,
+		       GError **error);
+File *store_file(Store *store, VersionId id, GError **error);
+
+/* Blocks, to be found by id. */
+typedef struct {
+	GArray *ids;
+	GPtrArray *blocks;
+} BlockSet;
+
+/* Takes over "ids", which may repeat and be in any order. */
+gboolean block_set_load(BlockSet *set, Store *store, GArray *ids, gboolean keep,
+			GError **error);
+void block_set_clear(BlockSet *set);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlockSet, block_set_clear)
+
+/* The block of a run, or NULL with ANNALS_ERROR_DAMAGED if it is too short. */
+const Block *block_set_find(const BlockSet *set, Run run, GError **error);
+
+static inline Span
+block_run_text(const Block *block, Run run)
+{
+	return span_between(lines_at(&block->lines, run.first),
+			    lines_at(&block->lines, run.first + run.count));
+}
+
+typedef struct {
+	Span text; /* without its newline */
+	Instance instance;
+	Tag tag;
+} TaggedLine;
+
+/* Some lines of a version, read from only the blocks that hold them. */
+typedef struct {
+	guint32 count;
+	TaggedLine *lines;
+	BlockSet blocks;
+} Slice;
+
+/* Lines from "start" up to but not including "end", counting from 0. */
+Slice *store_slice(Store *store, const Version *version, guint32 start,
+		   guint32 end, GError **error);
+void slice_free(Slice *slice);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slice, slice_free)

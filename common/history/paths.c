@@ -1,0 +1,112 @@
+#include "common/history/paths.h"
+
+static void
+paths_clear(gpointer data)
+{
+	Paths *paths = data;
+
+	g_free(paths->names);
+	g_free(paths->sorted);
+	g_free(paths->storage);
+}
+
+static int
+compare_names(gconstpointer a, gconstpointer b, gpointer names)
+{
+	return strcmp(((const char **)names)[*(const PathId *)a],
+		      ((const char **)names)[*(const PathId *)b]);
+}
+
+/* A build numbers its paths in order, so only those of syncs need sorting. */
+static void
+paths_sort(Paths *paths)
+{
+	const char **names = paths->names;
+	guint32 ordered = MIN(paths->count, 1);
+
+	while (ordered < paths->count &&
+	       strcmp(names[ordered], names[ordered + 1]) < 0)
+		ordered++;
+
+	guint32 rest_count = paths->count - ordered;
+	g_autofree PathId *rest = g_new(PathId, rest_count + 1);
+	for (guint32 i = 0; i < rest_count; i++)
+		rest[i] = ordered + 1 + i;
+	g_qsort_with_data(rest, (int)rest_count, sizeof *rest, compare_names,
+			  names);
+
+	paths->sorted = g_new(PathId, paths->count + 1);
+	for (guint32 i = 0, next = 1, taken = 0; i < paths->count; i++) {
+		gboolean from_rest =
+			next > ordered ||
+			(taken < rest_count &&
+			 strcmp(names[rest[taken]], names[next]) < 0);
+
+		paths->sorted[i] = from_rest ? rest[taken++] : next++;
+	}
+}
+
+static gpointer
+load_paths(Store *store, GError **error)
+{
+	/* One value travels several times faster than a row for each. */
+	static const char sql[] =
+		"SELECT count(*), string_agg(name, '\\x00')"
+		"  FROM (SELECT name FROM history_path"
+		"         WHERE generation = $1 ORDER BY id) p";
+	g_autoptr(PGresult) row = store_query(store, sql, NULL, error);
+
+	if (!row)
+		return NULL;
+
+	Paths *paths = cached_new(sizeof *paths, paths_clear);
+	gsize size = (gsize)PQgetlength(row, 0, 1) + 1;
+
+	paths->count = db_get_int(row, 0, 0);
+	paths->storage = g_memdup2(PQgetvalue(row, 0, 1), size);
+	paths->names = g_new(const char *, paths->count + 1);
+	paths->names[0] = "";
+
+	const char *next = paths->storage;
+	for (PathId id = 1; id <= paths->count; id++) {
+		paths->names[id] = next;
+		next += strlen(next) + 1;
+	}
+	paths_sort(paths);
+	paths->cached.size +=
+		size + paths->count * (sizeof(char *) + sizeof(PathId));
+	return paths;
+}
+
+const Paths *
+store_paths(Store *store, GError **error)
+{
+	return store_keep(store, CACHED_PATHS, load_paths, error);
+}
+
+guint32
+paths_position(const Paths *paths, const char *name)
+{
+	guint32 low = 0, high = paths->count;
+
+	while (low < high) {
+		guint32 middle = low + (high - low) / 2;
+
+		if (strcmp(paths->names[paths->sorted[middle]], name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+PathId
+paths_find(const Paths *paths, const char *name)
+{
+	guint32 at = paths_position(paths, name);
+
+	if (at < paths->count &&
+	    g_str_equal(paths->names[paths->sorted[at]], name))
+		return paths->sorted[at];
+	return 0;
+}

@@ -1,0 +1,72 @@
+#include "common/history/refs.h"
+
+static void
+refs_clear(gpointer refs)
+{
+	PQclear(((Refs *)refs)->rows);
+}
+
+static gpointer
+load_refs(Store *store, GError **error)
+{
+	static const char sql[] =
+		"SELECT kind = 'tag', name, commit, version, alias"
+		"  FROM history_ref WHERE generation = $1 ORDER BY rank";
+	PGresult *rows = store_query(store, sql, NULL, error);
+
+	if (!rows)
+		return NULL;
+
+	int count = PQntuples(rows);
+	Refs *refs = cached_new(sizeof *refs + count * sizeof(Ref), refs_clear);
+	refs->cached.size += PQresultMemorySize(rows);
+	refs->rows = rows;
+	refs->count = count;
+	for (int i = 0; i < count; i++) {
+		Ref *ref = &refs->refs[i];
+
+		*ref = (Ref){ db_get_bool(rows, i, 0), db_get_text(rows, i, 1),
+			      db_get_int(rows, i, 2), db_get_text(rows, i, 3),
+			      db_get_text(rows, i, 4) };
+		if (ref->commit == 0 || ref->commit > store->last_commit) {
+			store_damaged(error, "commit", ref->commit);
+			cached_unref(refs);
+			return NULL;
+		}
+	}
+	return refs;
+}
+
+const Refs *
+store_refs(Store *store, GError **error)
+{
+	return store_keep(store, CACHED_REFS, load_refs, error);
+}
+
+guint32 *
+refs_owners(const Ref *refs, guint count, const Graph *graph)
+{
+	gsize size = (graph_last(graph) + 1) * sizeof(guint32);
+	guint32 *owners = memset(g_malloc(size), 0xff, size);
+
+	for (guint i = count; i-- > 0;)
+		owners[refs[i].commit] = i;
+	for (CommitId id = graph_last(graph); id > 0; id--) {
+		CommitId parent;
+
+		for (guint32 n = 0; (parent = graph_parent(graph, id, n)); n++)
+			owners[parent] = MIN(owners[parent], owners[id]);
+	}
+	return owners;
+}
+
+Bitset *
+refs_reachable(const Refs *refs, const Graph *graph)
+{
+	Bitset *commits = bitset_new(graph_last(graph));
+
+	for (guint i = 0; i < refs->count; i++)
+		bitset_add(commits, refs->refs[i].commit);
+	graph_add_ancestors(graph, commits);
+	return commits;
+}

@@ -1,0 +1,38 @@
+/*
+ * indexer/history/generation.h - the life of a build: staged, live, retired
+ */
+#pragma once
+
+#include "common/history/store.h"
+#include "common/profile.h"
+
+typedef struct {
+	char *git_dir; /* absolute */
+	char *url;     /* or NULL */
+} Upstream;
+
+void upstream_clear(Upstream *upstream);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upstream, upstream_clear)
+
+/* The clone that a history follows; left empty if there is none. */
+gboolean generation_get_upstream(Db *db, StoreState state, Upstream *upstream,
+				 GError **error);
+
+/* Records that, and the time of this sync. */
+gboolean generation_set_upstream(Db *db, guint32 generation,
+				 const Upstream *upstream, GError **error);
+
+/* In a transaction: makes an empty one the staged one, and retires the last. */
+gboolean generation_create(Db *db, const Upstream *upstream,
+			   const char *const *paths, const Profile *profile,
+			   GError **error);
+
+/* Outside one: makes the staged one live, and retires the live one. */
+gboolean generation_install(Db *db, GError **error);
+
+/*
+ * Outside one: drops the retired ones. If a long statement keeps them in use,
+ * they are left for the next run.
+ */
+gboolean generation_drop_retired(Db *db, GError **error);

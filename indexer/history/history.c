@@ -1,0 +1,307 @@
+/*
+ * indexer/history/history.c - build, install, sync and regroup
+ *
+ * A build or a sync is one transaction, so a killed one leaves nothing behind.
+ */
+#include "indexer/history/history.h"
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "indexer/db/writer.h"
+#include "indexer/git/repo.h"
+#include "indexer/history/backpatch.h"
+#include "indexer/history/generation.h"
+#include "indexer/history/index.h"
+#include "indexer/history/update.h"
+#include "indexer/progress.h"
+
+/* The repository, opened. */
+typedef struct {
+	Upstream upstream;
+	Source *source;
+	GitRefs *refs;
+} Input;
+
+typedef gboolean (*WriteFunc)(Db *db, const HistoryOptions *options,
+			      GError **error);
+
+static void
+input_clear(Input *input)
+{
+	upstream_clear(&input->upstream);
+	g_clear_pointer(&input->refs, git_refs_free);
+	g_clear_pointer(&input->source, source_close);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
+
+/* What the options leave out is as the live history had it. */
+static gboolean
+choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
+		GError **error)
+{
+	if (!generation_get_upstream(db, STORE_LIVE, upstream, error))
+		return FALSE;
+
+	if (options->git_dir) {
+		g_autofree char *dir =
+			g_canonicalize_filename(options->git_dir, NULL);
+
+		if (g_strcmp0(dir, upstream->git_dir) != 0) {
+			upstream_clear(upstream);
+			upstream->git_dir = g_steal_pointer(&dir);
+		}
+	}
+	if (options->url) {
+		g_free(upstream->url);
+		upstream->url = g_strdup(options->url);
+	}
+
+	if (!upstream->git_dir && upstream->url && options->fetch)
+		upstream->git_dir = g_build_filename(config_data_dir(),
+						     "history.git", NULL);
+	return upstream->git_dir ||
+	       fail(error, ANNALS_ERROR_USAGE,
+		    "no repository is named\n"
+		    "hint: Give --git-dir, or --url with --fetch.");
+}
+
+static gboolean
+input_open(Input *input, Db *db, const HistoryOptions *options,
+	   const char *const *paths, GError **error)
+{
+	const Upstream *upstream = &input->upstream;
+
+	if (!choose_upstream(db, options, &input->upstream, error))
+		return FALSE;
+	if (options->fetch) {
+		progress_start("fetching", 0);
+		if (!repo_fetch(upstream->git_dir, upstream->url, error))
+			return FALSE;
+		progress_finish();
+	}
+
+	input->source = source_open(upstream->git_dir, paths, error);
+	if (input->source)
+		input->refs =
+			git_refs_read(source_reader(input->source, 0), error);
+	return input->refs != NULL;
+}
+
+static gboolean
+ref_has_path(const Input *input, guint ref, const char *path)
+{
+	const Reader *reader = source_reader(input->source, 0);
+	g_autoptr(git_commit) head =
+		reader_commit(reader, git_refs_target(input->refs, ref), NULL);
+	GitFile found;
+
+	return head &&
+	       tree_lookup(reader, git_commit_tree_id(head), path, &found,
+			   NULL) &&
+	       found.mode != 0;
+}
+
+static const Profile *
+detect_profile(const Input *input)
+{
+	g_auto(GStrv) names = profile_names();
+
+	for (char **name = names; *name; name++) {
+		const Profile *profile = profile_get(*name, NULL);
+		const char *const *signs =
+			profile_list(profile, "code", "detect");
+		gboolean fits = *signs != NULL;
+
+		for (; fits && *signs; signs++)
+			fits = ref_has_path(input, 0, *signs);
+		if (fits)
+			return profile;
+	}
+	return profile_get(PROFILE_GENERIC, NULL);
+}
+
+/* Drops "./" and a final slash. The root means the whole tree. */
+static GStrv
+tidy_paths(const char *const *paths)
+{
+	g_autoptr(GStrvBuilder) tidy = g_strv_builder_new();
+
+	for (; paths && *paths; paths++) {
+		g_autofree char *path = g_canonicalize_filename(*paths, "/");
+
+		if (!path[1])
+			return g_new0(char *, 1);
+		g_strv_builder_add(tidy, path + 1);
+	}
+	return g_strv_builder_end(tidy);
+}
+
+static gboolean
+check_paths(const Input *input, char *const *paths, GError **error)
+{
+	for (; *paths; paths++) {
+		guint ref = 0;
+
+		while (ref < input->refs->refs->len &&
+		       !ref_has_path(input, ref, *paths))
+			ref++;
+		if (ref == input->refs->refs->len)
+			return fail(
+				error, ANNALS_ERROR_NOT_FOUND,
+				"path \"%s\" is in no branch or tag\n"
+				"hint: Give --path from the top of the tree.",
+				*paths);
+	}
+	return TRUE;
+}
+
+/* Brings a generation up to the input, and commits. */
+static gboolean
+apply(Store *store, StoreState state, Input *input, GError **error)
+{
+	Db *db = store->db;
+	const Profile *profile = profile_get(store->profile, error);
+
+	if (!profile)
+		return FALSE;
+	git_refs_apply_profile(input->refs, profile);
+
+	gint64 added = history_update(store, input->source, input->refs, error);
+	g_autoptr(Store) updated =
+		added < 0 ? NULL : store_open(db, state, error);
+	if (!updated)
+		return FALSE;
+	if (updated->sync != store->sync &&
+	    !(index_compact(updated, error) &&
+	      backpatch_regroup(updated, error)))
+		return FALSE;
+
+	if (!generation_set_upstream(db, store->generation, &input->upstream,
+				     error) ||
+	    !db_script(db, "COMMIT", error))
+		return FALSE;
+	progress_say("%s: %" G_GINT64_FORMAT
+		     " new commit%s, %u branches and tags.",
+		     store->repo, added, added == 1 ? "" : "s",
+		     input->refs->refs->len);
+	return TRUE;
+}
+
+static gboolean
+begin(Db *db, GError **error)
+{
+	/* Blocks are made for lz4, which a server is not always built with. */
+	return db_script(
+		db,
+		"BEGIN; SELECT set_config(name, 'lz4', true) FROM pg_settings"
+		" WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)",
+		error);
+}
+
+static gboolean
+install(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
+{
+	g_autoptr(Store) staged = store_open(db, STORE_STAGED, error);
+
+	return staged && generation_install(db, error);
+}
+
+static gboolean
+build(Db *db, const HistoryOptions *options, GError **error)
+{
+	g_auto(GStrv) paths = tidy_paths(options->paths);
+	g_auto(Input) input = { 0 };
+
+	if (!input_open(&input, db, options, (const char *const *)paths,
+			error) ||
+	    !check_paths(&input, paths, error))
+		return FALSE;
+
+	const Profile *profile = options->profile ?
+					 profile_get(options->profile, error) :
+					 detect_profile(&input);
+	if (!profile || !begin(db, error) ||
+	    !generation_create(db, &input.upstream, (const char *const *)paths,
+			       profile, error))
+		return FALSE;
+
+	g_autoptr(Store) empty = store_open(db, STORE_STAGED, error);
+	if (!empty || !apply(empty, STORE_STAGED, &input, error))
+		return FALSE;
+
+	/* Autovacuum never analyzes a partitioned table as a whole. */
+	if (!db_script(
+		    db,
+		    "ANALYZE history_generation, history_ref, history_commit,"
+		    " history_backpatch, history_path, history_change, history_tree,"
+		    " history_version, history_block (id), history_removal (block),"
+		    " history_posting (segment, page)",
+		    error))
+		return FALSE;
+	if (options->stage)
+		progress_say(
+			"Staged: \"annals-index history install\" puts it in use.");
+	return options->stage || install(db, options, error);
+}
+
+static gboolean
+sync_live(Db *db, const HistoryOptions *options, GError **error)
+{
+	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
+	g_auto(Input) input = { 0 };
+
+	return live &&
+	       input_open(&input, db, options, (const char *const *)live->paths,
+			  error) &&
+	       begin(db, error) && apply(live, STORE_LIVE, &input, error);
+}
+
+static gboolean
+regroup(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
+{
+	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
+
+	return live && backpatch_regroup(live, error);
+}
+
+static gboolean
+as_writer(WriteFunc write, Db *db, const HistoryOptions *options,
+	  GError **error)
+{
+	if (!writer_lock(db, WRITER_HISTORY, error))
+		return FALSE;
+	if (write(db, options, error) && generation_drop_retired(db, error))
+		return writer_unlock(db, WRITER_HISTORY, error);
+
+	/* The caller may have other work for this connection. */
+	progress_finish();
+	if (PQtransactionStatus(db_connection(db)) != PQTRANS_IDLE)
+		db_script(db, "ROLLBACK", NULL);
+	writer_unlock(db, WRITER_HISTORY, NULL);
+	return FALSE;
+}
+
+gboolean
+history_build(Db *db, const HistoryOptions *options, GError **error)
+{
+	return as_writer(build, db, options, error);
+}
+
+gboolean
+history_install(Db *db, GError **error)
+{
+	return as_writer(install, db, NULL, error);
+}
+
+gboolean
+history_sync(Db *db, const HistoryOptions *options, GError **error)
+{
+	return as_writer(sync_live, db, options, error);
+}
+
+gboolean
+history_regroup(Db *db, GError **error)
+{
+	return as_writer(regroup, db, NULL, error);
+}

@@ -1,0 +1,111 @@
+#include "indexer/history/measure.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "common/diff/diff.h"
+#include "common/diff/essence.h"
+
+/* Hashes are summed, so that neither order nor position matters. */
+static guint64
+hash_lines(const Lines *lines, guint32 start, guint32 count, guint64 seed)
+{
+	guint64 sum = 0;
+
+	for (guint32 i = start; i < start + count; i++)
+		sum += XXH3_64bits_withSeed(lines_at(lines, i),
+					    lines_size(lines, i), seed);
+	return sum;
+}
+
+static guint64
+hash_changed_lines(const Lines *old, const Lines *new, const GArray *hunks)
+{
+	guint64 sum = 0;
+
+	for (guint i = 0; i < hunks->len; i++) {
+		const Hunk *hunk = &g_array_index(hunks, Hunk, i);
+
+		sum += hash_lines(old, hunk->old_start, hunk->old_count, '-') +
+		       hash_lines(new, hunk->new_start, hunk->new_count, '+');
+	}
+	return sum;
+}
+
+/* Leaves the lines' essence in "essence". */
+static guint64
+hash_essence(GString *essence, const Lines *lines, guint32 start, guint32 count,
+	     guint64 seed)
+{
+	g_autofree guint32 *ends = g_new(guint32, count + 1);
+	guint64 sum = 0;
+
+	essence_of(essence, lines, start, count, ends);
+	for (guint32 i = 0, from = 0; i < count; from = ends[i++]) {
+		from += from < ends[i] && essence->str[from] == ' ';
+		if (from < ends[i])
+			sum += XXH3_64bits_withSeed(essence->str + from,
+						    ends[i] - from, seed);
+	}
+	return sum;
+}
+
+static void
+measure_hunks(Measure *measure, const Lines *old, const Lines *new,
+	      const GArray *hunks)
+{
+	g_autoptr(GString) before = g_string_new(NULL);
+	g_autoptr(GString) after = g_string_new(NULL);
+	guint64 seed = measure->patch_hash;
+
+	for (guint i = 0; i < hunks->len; i++) {
+		const Hunk *hunk = &g_array_index(hunks, Hunk, i);
+
+		measure->removed += hunk->old_count;
+		measure->added += hunk->new_count;
+		measure->patch_hash +=
+			hash_essence(before, old, hunk->old_start,
+				     hunk->old_count, seed) +
+			hash_essence(after, new, hunk->new_start,
+				     hunk->new_count, ~seed);
+		if (g_string_equal(before, after))
+			measure->relaid += hunk->old_count + hunk->new_count;
+	}
+}
+
+gboolean
+measure_change(Change *change, BlobCache *blobs, const GArray *blamed,
+	       GError **error)
+{
+	g_autoptr(Blob) old = blob_read(blobs, &change->old.file);
+	g_autoptr(Blob) new = blob_read(blobs, &change->new.file);
+	const char *path = change->new.path->text;
+	Measure *measure = &change->measure;
+
+	measure->patch_hash = XXH3_64bits(path, strlen(path));
+	measure->is_binary = old->content == CONTENT_BINARY ||
+			     new->content == CONTENT_BINARY;
+	if (oid_equal(&old->id, &new->id))
+		return TRUE;
+	if (old->content != CONTENT_TEXT || new->content != CONTENT_TEXT) {
+		measure->patch_hash += XXH3_64bits(&new->id, sizeof new->id);
+		return TRUE;
+	}
+
+	g_autoptr(GArray) shown = NULL;
+	if (!blamed ||
+	    diff_styles_may_differ(&old->lines, &new->lines, blamed)) {
+		shown = diff_lines(&old->lines, &new->lines, DIFF_AS_SHOW,
+				   error);
+		if (!shown)
+			return FALSE;
+	}
+	if (blamed && shown &&
+	    hash_changed_lines(&old->lines, &new->lines, shown) !=
+		    hash_changed_lines(&old->lines, &new->lines, blamed))
+		measure->irregular = IRREGULAR_LINES;
+
+	measure_hunks(measure, &old->lines, &new->lines,
+		      shown ? shown : blamed);
+	return TRUE;
+}

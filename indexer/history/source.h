@@ -1,0 +1,41 @@
+/*
+ * indexer/history/source.h - the repository, as every thread reads it
+ */
+#pragma once
+
+#include "common/libgit2.h"
+
+typedef struct Source Source;
+
+/* One thread's view of a Source. */
+typedef struct {
+	git_repository *repo;
+	git_odb *odb;
+	const char *const *paths; /* the folders to keep; empty for all */
+} Reader;
+
+/* Refuses a shallow clone. Borrows "paths". */
+Source *source_open(const char *dir, const char *const *paths, GError **error);
+void source_close(Source *source);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
+
+/* For a worker of parallel_for(); outside one, use 0. */
+const Reader *source_reader(const Source *source, guint worker);
+
+/* These fail with a message that names the object and says how to get it. */
+git_odb_object *reader_object(const Reader *reader, const git_oid *id,
+			      GError **error);
+git_commit *reader_commit(const Reader *reader, const git_oid *id,
+			  GError **error);
+
+/* A commit can claim any time; RFC 3339 ends with the year 9999. */
+static inline gint64
+commit_time_clamp(git_time_t time)
+{
+	return CLAMP(time, 0, G_GINT64_CONSTANT(253402300799));
+}
+
+/* For a GHashTable whose keys are git_oids, or the 20 bytes of one. */
+guint oid_hash(gconstpointer id);
+gboolean oid_equal(gconstpointer a, gconstpointer b);
