@@ -14,6 +14,7 @@ CRE2 := $(shell pkg-config --exists cre2 && echo -DHAVE_CRE2)
 PACKAGES := glib-2.0
 PACKAGES += jansson
 PACKAGES += libpq
+PACKAGES += libmicrohttpd
 PACKAGES += libgit2
 PACKAGES += libxxhash
 PACKAGES += $(if $(CRE2),cre2,re2)

@@ -5,7 +5,8 @@
 #include "query/commands/commands.h"
 #include "query/tools.h"
 
-static const Command *const commands[] = { &call_command, NULL };
+static const Command *const commands[] = { &call_command, &serve_command,
+					   NULL };
 
 static const char *const colors[] = { "auto", "always", "never", NULL };
 
@@ -13,6 +14,10 @@ static const ToolParam options[] = {
 	{ .name = "json",
 	  .type = PARAM_BOOL,
 	  .help = "Print the result as one JSON value." },
+	{ .name = "server",
+	  .type = PARAM_TEXT,
+	  .placeholder = "URL",
+	  .help = "Ask that Annals server rather than a database. Default: ANNALS_SERVER." },
 	{ .name = "color",
 	  .type = PARAM_CHOICE,
 	  .choices = colors,

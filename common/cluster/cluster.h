@@ -17,7 +17,7 @@ gboolean cluster_is_used(void);
 /* Its folder, which is a link if PostgreSQL cannot reach the data folder. */
 char *cluster_folder(void);
 
-/* Fails with ANNALS_ERROR_NOT_FOUND if it has not been created. */
+/* Fails with ANNALS_ERROR_UNAVAILABLE if it has not been created. */
 gboolean cluster_check_exists(GError **error);
 
 /* How to connect to it as "role", for the caller to free. */

@@ -49,7 +49,7 @@ cluster_check_exists(GError **error)
 		return cluster_fail_errno(error, "open the database in",
 					  folder);
 	return fail(
-		error, ANNALS_ERROR_NOT_FOUND,
+		error, ANNALS_ERROR_UNAVAILABLE,
 		"there is no database in \"%s\"\n"
 		"hint: Load one with \"annals-index history build\" or \"annals-index mail import\", or set ANNALS_DATA_DIR or ANNALS_DATABASE_URL.",
 		config_data_dir());

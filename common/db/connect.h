@@ -7,8 +7,6 @@
 
 #include "common/db/db.h"
 
-#define READER_ROLE "annals_reader"
-
 /* The server's notices are dropped. Fails with ANNALS_ERROR_UNAVAILABLE. */
 Db *db_connect(const char *url, GError **error);
 
@@ -20,12 +18,3 @@ char *db_url_set(const char *url, const char *key, const char *value);
 
 /* A setting that holds a URL, borrowed; it fails if that does not parse. */
 const char *db_url_setting(const char *name, GError **error);
-
-/* What "annals" connects to, for the caller to free. */
-char *reader_url(GError **error);
-
-/*
- * Connects there, starting the embedded database if it is stopped, and checks
- * that the schema is this program's.
- */
-Db *reader_open(GError **error);

@@ -3,7 +3,7 @@
  */
 #include "common/db/pool.h"
 
-#include "common/db/connect.h"
+#include "common/db/reader.h"
 #include "common/error.h"
 #include "common/turnstile.h"
 

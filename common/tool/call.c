@@ -3,6 +3,10 @@
  */
 #include "common/tool/call.h"
 
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/text/nearest.h"
@@ -22,7 +26,7 @@
 typedef struct {
 	ToolCall call;
 	GMutex lock;
-	PGcancel *canceller; /* while the call has a connection */
+	int socket; /* a duplicate of its connection's, or -1 */
 } Running;
 
 const Tool *
@@ -74,6 +78,7 @@ tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
 
 	Running *running = g_new0(Running, 1);
 	g_mutex_init(&running->lock);
+	running->socket = -1;
 	running->call.tool = tool;
 	running->call.args = args;
 	running->call.notes = g_steal_pointer(&notes);
@@ -92,26 +97,33 @@ tool_call_free(ToolCall *call)
 	g_free(call);
 }
 
+/*
+ * Cutting the socket, unlike PQcancel(), never blocks, cannot fall between two
+ * statements, and frees the call even if the database's machine is gone.
+ */
 void
 tool_call_cancel(ToolCall *call)
 {
 	Running *running = (Running *)call;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&running->lock);
-	char ignored[256];
 
 	call->cancelled = TRUE;
-	if (running->canceller)
-		PQcancel(running->canceller, ignored, sizeof ignored);
+	if (running->socket >= 0)
+		shutdown(running->socket, SHUT_RDWR);
 }
 
+/* libpq may close its descriptor at any time, and another get its number. */
 static void
 set_connection(ToolCall *call, Db *db)
 {
 	Running *running = (Running *)call;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&running->lock);
 
-	PQfreeCancel(running->canceller);
-	running->canceller = db ? PQgetCancel(db_connection(db)) : NULL;
+	if (running->socket >= 0)
+		close(running->socket);
+	running->socket =
+		db ? fcntl(PQsocket(db_connection(db)), F_DUPFD_CLOEXEC, 0) :
+		     -1;
 	call->db = db;
 }
 
@@ -150,7 +162,6 @@ leave_reusable(const ToolCall *call, Db *db)
 {
 	PGconn *connection = db_connection(db);
 
-	/* A cancel request still on its way would hit the next call. */
 	if (call->cancelled)
 		return FALSE;
 	if (call->tool->access == TOOL_SNAPSHOT)
@@ -161,7 +172,9 @@ leave_reusable(const ToolCall *call, Db *db)
 static json_t *
 run_on(ToolCall *call, DbPool *pool, Db *db, GError **error)
 {
+	PGcancel *canceller = PQgetCancel(db_connection(db));
 	json_t *result = NULL;
+	char ignored[256];
 
 	set_connection(call, db);
 	start_clock(call);
@@ -169,6 +182,9 @@ run_on(ToolCall *call, DbPool *pool, Db *db, GError **error)
 	    (call->tool->access != TOOL_SNAPSHOT || begin(call, error)))
 		result = call->tool->run(call, error);
 	set_connection(call, NULL);
+	if (call->cancelled && canceller)
+		PQcancel(canceller, ignored, sizeof ignored);
+	PQfreeCancel(canceller);
 
 	if (leave_reusable(call, db))
 		db_pool_return(pool, db);
@@ -254,7 +270,7 @@ tool_call_run(ToolCall *call, GError **error)
 
 	move_notes(call, result);
 	if (call->tool->result && config_bool("ANNALS_CHECK_RESULTS") &&
-	    !shape_check(call->tool->result, result, error))
+	    !shape_check(call->tool->result, result, SHAPE_EXACTLY, error))
 		return NULL;
 	return g_steal_pointer(&result);
 }

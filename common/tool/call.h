@@ -30,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolCall, tool_call_free)
  */
 json_t *tool_call_run(ToolCall *call, GError **error);
 
-/* From any thread: stops the call's work and its statement. */
+/* From any thread, without blocking: stops the call's work and statement. */
 void tool_call_cancel(ToolCall *call);
 
 /*

@@ -119,10 +119,11 @@ has_type(const json_t *value, const json_t *type)
 		g_str_equal(json_string_value(type), "number"));
 }
 
-static gboolean check(const json_t *schema, json_t *value, GError **error);
+static gboolean check(const json_t *schema, json_t *value, ShapeFit fit,
+		      GError **error);
 
 static gboolean
-check_object(const json_t *schema, json_t *object, GError **error)
+check_object(const json_t *schema, json_t *object, ShapeFit fit, GError **error)
 {
 	const json_t *properties = json_object_get(schema, "properties");
 	const char *key;
@@ -140,10 +141,10 @@ check_object(const json_t *schema, json_t *object, GError **error)
 				json_object_get(properties, key) :
 				json_object_get(schema, "additionalProperties");
 
-		if (!field)
+		if (!field && fit == SHAPE_EXACTLY)
 			return fail(error, ANNALS_ERROR_SYSTEM,
 				    ".%s is not declared", key);
-		if (!check(field, value, error)) {
+		if (!check(field, value, fit, error)) {
 			g_prefix_error(error, ".%s", key);
 			return FALSE;
 		}
@@ -152,7 +153,7 @@ check_object(const json_t *schema, json_t *object, GError **error)
 }
 
 static gboolean
-check(const json_t *schema, json_t *value, GError **error)
+check(const json_t *schema, json_t *value, ShapeFit fit, GError **error)
 {
 	const json_t *type = json_object_get(schema, "type");
 	json_t *item;
@@ -165,20 +166,23 @@ check(const json_t *schema, json_t *value, GError **error)
 			    json_is_null(value) ? "is null" :
 						  "has another type");
 	json_array_foreach(value, i, item) {
-		if (!check(json_object_get(schema, "items"), item, error)) {
+		if (!check(json_object_get(schema, "items"), item, fit,
+			   error)) {
 			g_prefix_error(error, "[%zu]", i);
 			return FALSE;
 		}
 	}
-	return !json_is_object(value) || check_object(schema, value, error);
+	return !json_is_object(value) ||
+	       check_object(schema, value, fit, error);
 }
 
 gboolean
-shape_check(const char *fields, const json_t *result, GError **error)
+shape_check(const char *fields, const json_t *result, ShapeFit fit,
+	    GError **error)
 {
 	g_autoptr(json_t) schema = shape_schema(fields);
 
-	if (check(schema, (json_t *)result, error))
+	if (check(schema, (json_t *)result, fit, error))
 		return TRUE;
 	g_prefix_error(error,
 		       "the result differs from its declaration: result");

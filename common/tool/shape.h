@@ -8,8 +8,11 @@
 /* The JSON Schema of a Tool's "result". A wrong declaration is a bug. */
 json_t *shape_schema(const char *fields);
 
-/*
- * Fails unless the result has exactly those fields, with those types: stricter
- * than the schema, which leaves room for a later version to add some.
- */
-gboolean shape_check(const char *fields, const json_t *result, GError **error);
+typedef enum {
+	SHAPE_AT_LEAST, /* as the schema: a later version may add fields */
+	SHAPE_EXACTLY,
+} ShapeFit;
+
+/* Fails unless the result has those fields, with those types. */
+gboolean shape_check(const char *fields, const json_t *result, ShapeFit fit,
+		     GError **error);

@@ -6,6 +6,7 @@
 #include "common/cli/command.h"
 
 extern const Command call_command;
+extern const Command serve_command;
 
 /* Any tool as a subcommand: a Program's run_tool. */
 gboolean run_tool_command(const Tool *tool, const json_t *given,

@@ -3,13 +3,28 @@
  */
 #include <stdio.h>
 
+#include "common/config/config.h"
 #include "common/error.h"
 #include "common/tool/call.h"
 #include "common/tool/printer.h"
 #include "query/commands/commands.h"
+#include "query/remote/remote.h"
 #include "query/tools.h"
 
 #define MAX_ARGUMENTS_SIZE (1 << 20)
+
+/* An empty --server overrides the setting, to ask the database after all. */
+static json_t *
+run(ToolCall *call, const json_t *options, GError **error)
+{
+	const char *server = json_get_text(options, "server");
+
+	if (!server)
+		server = config_text("ANNALS_SERVER");
+	if (server && *server)
+		return remote_call_run(server, call, error);
+	return tool_call_run(call, error);
+}
 
 static void
 print_notes(Printer *out, const json_t *notes)
@@ -67,7 +82,7 @@ run_tool_command(const Tool *tool, const json_t *given, const json_t *options,
 		return FALSE;
 	call->for_person = !as_json;
 
-	g_autoptr(json_t) result = tool_call_run(call, error);
+	g_autoptr(json_t) result = run(call, options, error);
 	if (!result)
 		return FALSE;
 	if (as_json)
@@ -115,7 +130,7 @@ call_run(const json_t *args, GError **error)
 		tool ? parse_arguments(text ? text : "{}", error) : NULL;
 	g_autoptr(ToolCall) call =
 		given ? tool_call_new(tool, given, FALSE, error) : NULL;
-	g_autoptr(json_t) result = call ? tool_call_run(call, error) : NULL;
+	g_autoptr(json_t) result = call ? run(call, args, error) : NULL;
 
 	if (result)
 		show_to_program(call, result, json_get_bool(args, "json"));

@@ -1,0 +1,135 @@
+/*
+ * common/db/reader.c - the reader's URL, connections and rights
+ */
+#include "common/db/reader.h"
+
+#include "common/cluster/cluster.h"
+#include "common/config/config.h"
+#include "common/db/connect.h"
+#include "common/db/schema.h"
+#include "common/error.h"
+
+static gboolean insist_on_read_only;
+
+char *
+reader_url(GError **error)
+{
+	if (config_text("ANNALS_READER_DATABASE_URL"))
+		return g_strdup(
+			db_url_setting("ANNALS_READER_DATABASE_URL", error));
+	if (cluster_is_used())
+		return cluster_url(READER_ROLE, error);
+
+	const char *writer = db_url_setting("ANNALS_DATABASE_URL", error);
+	if (!writer)
+		return NULL;
+
+	/* A database that is not named is the one with the user's name. */
+	g_autofree char *database = db_url_get(writer, "dbname");
+	if (!database && !g_getenv("PGDATABASE"))
+		database = db_url_get(writer, "user");
+	g_autofree char *named = db_url_set(writer, "dbname", database);
+	g_autofree char *bare = db_url_set(named, "password", NULL);
+	return db_url_set(bare, "user", READER_ROLE);
+}
+
+static Db *
+connect_reader(const char *url, GError **error)
+{
+	gboolean embedded =
+		cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL");
+
+	if (embedded) {
+		Db *db = db_connect(url, NULL);
+
+		if (db || !cluster_start(error))
+			return db;
+	}
+
+	g_autoptr(GError) failure = NULL;
+	Db *db = db_connect(url, &failure);
+	if (db)
+		return db;
+	return fail_null(
+		error, ANNALS_ERROR_UNAVAILABLE, "%s\nhint: %s",
+		failure->message,
+		embedded ?
+			"Run \"annals-index init\"." :
+			"Check that PostgreSQL is running and that \"annals-index init\" has been run. If the reader needs a password, give it in ~/.pgpass or ANNALS_READER_DATABASE_URL.");
+}
+
+void
+reader_insist_on_read_only(void)
+{
+	insist_on_read_only = TRUE;
+}
+
+/* Every role that this one could become counts. */
+static gboolean
+check_read_only(Db *db, GError **error)
+{
+	static const char sql[] =
+		"SELECT why FROM pg_roles r, LATERAL ("
+		" SELECT 'it has administrator rights'"
+		"  WHERE r.rolsuper OR r.rolcreaterole OR r.rolcreatedb"
+		"     OR r.rolname IN ('pg_write_server_files', 'pg_execute_server_program')"
+		" UNION ALL"
+		" SELECT 'it may create objects'"
+		"  WHERE has_database_privilege(r.oid, current_database(), 'CREATE')"
+		" UNION ALL"
+		" SELECT 'it may create objects in schema ' || nspname"
+		"   FROM pg_namespace"
+		"  WHERE nspname IN ('annals', 'annals_store', 'annals_private')"
+		"    AND has_schema_privilege(r.oid, oid, 'CREATE')"
+		" UNION ALL"
+		" SELECT 'it may change ' || relname FROM pg_class"
+		"  WHERE relnamespace = ANY ('{annals,annals_store,annals_private}'::regnamespace[])"
+		"    AND relkind IN ('r', 'p', 'v')"
+		"    AND (has_table_privilege(r.oid, oid, 'DELETE, TRUNCATE, TRIGGER')"
+		"         OR has_any_column_privilege(r.oid, oid, 'INSERT, UPDATE'))"
+		" UNION ALL"
+		" SELECT 'it may read schema annals_private'"
+		"  WHERE has_schema_privilege(r.oid, 'annals_private', 'USAGE')"
+		") AS found (why)"
+		" WHERE pg_has_role(session_user, r.oid, 'MEMBER') LIMIT 1";
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+
+	if (PQntuples(rows) == 0)
+		return rows != NULL;
+	return fail(
+		error, ANNALS_ERROR_INVALID,
+		"refusing to serve as role \"%s\", which can write or see too much: %s\n"
+		"hint: Have ANNALS_READER_DATABASE_URL name " READER_ROLE
+		", and grant that role nothing more.",
+		PQuser(db_connection(db)), db_get_text(rows, 0, 0));
+}
+
+Db *
+reader_open(GError **error)
+{
+	static const char set_up[] =
+		"SET search_path = annals, annals_store;"
+		"SET jit = off;"
+		"SET client_connection_check_interval = '1s';";
+	g_autofree char *url = reader_url(error);
+	g_autoptr(Db) db = url ? connect_reader(url, error) : NULL;
+
+	if (!db || !schema_check(db, set_up, error) ||
+	    (insist_on_read_only && !check_read_only(db, error)))
+		return NULL;
+	return g_steal_pointer(&db);
+}
+
+gboolean
+reader_probe(GError **error)
+{
+	static GMutex lock;
+	static Db *db;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	if (db && !schema_check(db, "", NULL))
+		g_clear_pointer(&db, db_close);
+	if (!db)
+		db = reader_open(error);
+	return db != NULL;
+}

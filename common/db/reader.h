@@ -1,0 +1,23 @@
+/*
+ * common/db/reader.h - connections that only read
+ */
+#pragma once
+
+#include "common/db/db.h"
+
+#define READER_ROLE "annals_reader"
+
+/* What "annals" connects to, for the caller to free. */
+char *reader_url(GError **error);
+
+/*
+ * Connects there, starting the embedded database if it is stopped, and checks
+ * that the schema is this program's.
+ */
+Db *reader_open(GError **error);
+
+/* From now on that also refuses a role that could write. For servers. */
+void reader_insist_on_read_only(void);
+
+/* Whether the database answers now, on a connection kept for asking that. */
+gboolean reader_probe(GError **error);

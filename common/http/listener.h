@@ -1,0 +1,71 @@
+/*
+ * common/http/listener.h - HTTP requests, from libmicrohttpd
+ *
+ * Each connection has a thread, so a handler may block. The listener bounds
+ * what clients can hold: connections, time, and bytes in either direction.
+ */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "common/http/address.h"
+
+typedef struct Listener Listener;
+
+typedef struct {
+	const char *method, *path;
+	const struct sockaddr *peer;
+	int socket;
+	GString *body;
+
+	/* The response. It has been decided once "status" is set. */
+	guint status;
+	const char *content_type;
+	GString *reply;
+	const char *header_name; /* of one more header, or NULL */
+	char header_value[32];
+
+	/* The handler's own. */
+	char client[ADDRESS_SIZE];
+	gpointer state;
+} HttpRequest;
+
+typedef struct {
+	/* With the headers. If it sets the status, the body is thrown away. */
+	void (*begin)(HttpRequest *request, gpointer data);
+
+	/* With the body, unless the status is set; it must set it. */
+	void (*answer)(HttpRequest *request, gpointer data);
+
+	/* Once for every request begun, before any response is sent. */
+	void (*end)(HttpRequest *request, gpointer data);
+
+	gpointer data;
+	gsize max_body_size;
+	gboolean behind_proxy; /* so a peer's connections are not limited */
+} HttpHandler;
+
+/* Borrowed; NULL if the request has none. */
+const char *http_header(const HttpRequest *request, const char *name);
+
+/* Sets the status, and a line of plain text as the reply. */
+void http_say(HttpRequest *request, guint status, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+void http_set_header(HttpRequest *request, const char *name, const char *value);
+void http_set_retry_after(HttpRequest *request, int seconds);
+
+Listener *listener_start(const Address *address, const HttpHandler *handler,
+			 GError **error);
+
+/* With the port that the system chose, if that was 0. */
+const char *listener_address(const Listener *listener);
+
+/* Takes no more connections, and answers further requests with 503. */
+void listener_drain(Listener *listener);
+
+/* The requests that have begun and whose response has not yet been sent. */
+int listener_requests(const Listener *listener);
+
+/* Closes every connection, and frees the listener. */
+void listener_stop(Listener *listener);

@@ -1,0 +1,17 @@
+/*
+ * common/http/serve.h - MCP over Streamable HTTP
+ */
+#pragma once
+
+#include "common/mcp/mcp.h"
+
+/* Checks "address", and the internal listener's, without listening. */
+gboolean http_validate(const char *address, GError **error);
+
+/*
+ * Serves until SIGTERM or SIGINT, then lets the requests under way finish; a
+ * second signal cuts that short. SIGHUP reopens the audit log. Call it before
+ * any thread is started, since those would be sent the signals.
+ */
+gboolean http_serve(const McpService *service, const char *address,
+		    GError **error);

@@ -1,0 +1,66 @@
+/*
+ * common/mcp/mcp.h - the Model Context Protocol, apart from its transports
+ *
+ * Serves a table of tools in the revisions 2025-03-26, 2025-06-18, 2025-11-25
+ * and 2026-07-28. Nothing is kept between messages, so any number of threads
+ * may each answer an exchange.
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+
+/* Revisions are dates, so later ones compare greater. */
+#define MCP_BATCHING_REVISION "2025-03-26"
+#define MCP_MODERN_REVISION "2026-07-28"
+
+#define MCP_MAX_BATCH 20
+
+#define MCP_META(name) "io.modelcontextprotocol/" name
+
+/*
+ * Our own key of a call's _meta, for "annals --server". Its value is an object
+ * with "for_person". The strings of the arguments and of the result are then
+ * exact bytes, as JSON_LATIN1; the result is not repeated as text; and a
+ * failure's _meta has the key too, with "usage" if it was wrong usage.
+ */
+#define MCP_META_EXACT "annals/exact"
+
+typedef struct {
+	const char *name;
+	const char *instructions;
+	const Tool *const *tools; /* ends with NULL */
+} McpService;
+
+/* One message or batch, and its answer. */
+typedef struct {
+	const McpService *service;
+	const char *client; /* an address, or "stdio": for the logs */
+
+	/* The handshake's, or over HTTP the header's; NULL if there is none. */
+	const char *revision;
+
+	gboolean over_http;
+	const char *method_header, *name_header;
+	int socket; /* over HTTP: the call is cancelled if its peer hangs up */
+
+	/* Any thread may set it. A call then stops, and is not answered. */
+	atomic_bool cancelled;
+
+	GString *reply; /* appended to; left empty if no answer is due */
+	guint status;	/* for HTTP */
+} McpExchange;
+
+/* The longest message that a transport should read, in bytes. */
+gsize mcp_max_message_size(void);
+
+/* Returns the message, or NULL with the refusal in exchange->reply. */
+json_t *mcp_parse(McpExchange *exchange, const char *text, gsize size);
+
+/* The tool that a message calls; NULL for any other message, or a batch. */
+const Tool *mcp_called_tool(const McpService *service, const json_t *message);
+
+/* Blocks while a tool runs. "initialize" sets exchange->revision. */
+void mcp_answer(McpExchange *exchange, json_t *message);
+
+/* Serves standard input until it ends and every call has been answered. */
+void mcp_serve_stdio(const McpService *service);

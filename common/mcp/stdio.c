@@ -1,0 +1,140 @@
+/*
+ * common/mcp/stdio.c - MCP on standard input and output, a message a line
+ *
+ * Calls run on other threads, so that this one can read on and cancel them.
+ */
+#include <stdio.h>
+
+#include "common/config/config.h"
+#include "common/mcp/mcp.h"
+
+/* Past this many unanswered calls, reading waits. */
+#define MAX_PENDING 256
+
+typedef struct {
+	const McpService *service;
+	const char *revision;
+	GThreadPool *workers;
+
+	GMutex lock;
+	GCond answered;
+	GQueue pending; /* of Job */
+} Session;
+
+typedef struct {
+	McpExchange exchange;
+	json_t *message;
+} Job;
+
+static void
+finish(Job *job)
+{
+	GString *reply = job->exchange.reply;
+
+	/* One call of stdio is atomic, so replies cannot interleave. */
+	if (reply->len > 0) {
+		g_string_append_c(reply, '\n');
+		fwrite(reply->str, 1, reply->len, stdout);
+	}
+	g_string_free(reply, TRUE);
+	json_decref(job->message);
+	g_free(job);
+}
+
+static void
+work(gpointer data, gpointer session_data)
+{
+	Session *session = session_data;
+	Job *job = data;
+
+	mcp_answer(&job->exchange, job->message);
+	g_mutex_lock(&session->lock);
+	g_queue_remove(&session->pending, job);
+	g_cond_signal(&session->answered);
+	g_mutex_unlock(&session->lock);
+	finish(job);
+}
+
+static void
+hand_over(Session *session, Job *job)
+{
+	g_mutex_lock(&session->lock);
+	while (session->pending.length >= MAX_PENDING)
+		g_cond_wait(&session->answered, &session->lock);
+	g_queue_push_tail(&session->pending, job);
+	g_mutex_unlock(&session->lock);
+	g_thread_pool_push(session->workers, job, NULL);
+}
+
+static void
+cancel_if_asked(Session *session, const json_t *message)
+{
+	const json_t *id = json_object_get(json_object_get(message, "params"),
+					   "requestId");
+
+	if (g_strcmp0(json_get_text(message, "method"),
+		      "notifications/cancelled") != 0)
+		return;
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+	for (GList *link = session->pending.head; link; link = link->next) {
+		Job *job = link->data;
+
+		if (json_equal(id, json_object_get(job->message, "id")))
+			job->exchange.cancelled = TRUE;
+	}
+}
+
+static void
+handle_line(Session *session, const GString *line)
+{
+	Job *job = g_new0(Job, 1);
+
+	job->exchange.service = session->service;
+	job->exchange.client = "stdio";
+	job->exchange.revision = session->revision;
+	job->exchange.reply = g_string_new(NULL);
+	job->message = mcp_parse(&job->exchange, line->str, line->len);
+
+	if (json_is_array(job->message) ||
+	    mcp_called_tool(session->service, job->message)) {
+		hand_over(session, job);
+		return;
+	}
+	if (job->message) {
+		cancel_if_asked(session, job->message);
+		mcp_answer(&job->exchange, job->message);
+		session->revision = job->exchange.revision;
+	}
+	finish(job);
+}
+
+/* Keeps one byte more than "limit" of a longer line, so that it is refused. */
+static gboolean
+read_line(GString *line, gsize limit)
+{
+	int c;
+
+	g_string_truncate(line, 0);
+	while ((c = getchar_unlocked()) != EOF && c != '\n')
+		if (line->len <= limit)
+			g_string_append_c(line, (char)c);
+	return c != EOF || line->len > 0;
+}
+
+void
+mcp_serve_stdio(const McpService *service)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	gsize limit = mcp_max_message_size();
+	Session session = { .service = service };
+
+	setvbuf(stdout, NULL, _IONBF, 0);
+	session.workers = g_thread_pool_new(work, &session,
+					    (int)config_int("ANNALS_MCP_POOL"),
+					    FALSE, NULL);
+	while (read_line(line, limit) && !ferror(stdout))
+		if (strspn(line->str, " \t\r") < line->len)
+			handle_line(&session, line);
+	g_thread_pool_free(session.workers, FALSE, TRUE);
+}

@@ -1,0 +1,271 @@
+/*
+ * common/mcp/tools.c - tools/list and tools/call
+ */
+#include <poll.h>
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/json/latin1.h"
+#include "common/mcp/request.h"
+#include "common/observe/log.h"
+#include "common/observe/metrics.h"
+#include "common/tool/call.h"
+#include "common/tool/params.h"
+#include "common/tool/shape.h"
+#include "common/watchdog.h"
+
+/* The official clients hang up on a message of 10 MiB. */
+#define MAX_REPLY_SIZE (10 * 1000 * 1000)
+
+typedef struct {
+	const Request *request;
+	const Tool *tool;
+	const json_t *exact; /* MCP_META_EXACT, or NULL */
+	gint64 started, deadline;
+	ToolCall *call;
+} Invocation;
+
+static json_t *
+describe_tool(const Tool *tool, gboolean structured)
+{
+	json_t *entry = json_pack("{s:s}", "name", tool->name);
+	g_autofree char *description =
+		g_strjoin(" ", tool->summary, tool->description, NULL);
+
+	json_put_text(entry, "description", description);
+	json_put(entry, "inputSchema", params_schema(tool->params));
+	if (structured && tool->result)
+		json_put(entry, "outputSchema", shape_schema(tool->result));
+	json_put(entry, "annotations",
+		 json_pack("{s:b,s:b}", "readOnlyHint", TRUE, "openWorldHint",
+			   FALSE));
+	return entry;
+}
+
+void
+mcp_list_tools(const Request *request)
+{
+	json_t *result = json_object();
+	json_t *list = json_put_array(result, "tools");
+
+	for (const Tool *const *tool = request->exchange->service->tools; *tool;
+	     tool++)
+		json_array_append_new(
+			list,
+			describe_tool(*tool, request_is_structured(request)));
+	request_answer_cacheable(request, result);
+}
+
+const Tool *
+mcp_called_tool(const McpService *service, const json_t *message)
+{
+	const char *name =
+		json_get_text(json_object_get(message, "params"), "name");
+
+	if (!name ||
+	    g_strcmp0(json_get_text(message, "method"), "tools/call") != 0)
+		return NULL;
+	return tool_find(service->tools, name, NULL);
+}
+
+static void
+watch_call(gpointer data, gint64 now)
+{
+	const Invocation *in = data;
+	McpExchange *exchange = in->request->exchange;
+	struct pollfd peer = { .fd = exchange->socket, .events = POLLRDHUP };
+
+	if (exchange->over_http && poll(&peer, 1, 0) > 0)
+		exchange->cancelled = TRUE;
+	if (exchange->cancelled || now > in->deadline)
+		tool_call_cancel(in->call);
+}
+
+static json_t *
+run_watched(Invocation *in, GError **error)
+{
+	gint64 seconds = config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS");
+	Watch watch = { .check = watch_call, .data = in };
+
+	in->deadline = in->started + seconds * G_USEC_PER_SEC;
+	in->call->resident = TRUE;
+	in->call->for_person = json_get_bool(in->exact, "for_person");
+	in->call->cancelled = in->request->exchange->cancelled;
+	watchdog_add(&watch);
+	json_t *result = tool_call_run(in->call, error);
+	watchdog_remove(&watch);
+
+	if (result || !in->call->cancelled || in->request->exchange->cancelled)
+		return result;
+	g_clear_error(error);
+	return fail_null(error, ANNALS_ERROR_LIMIT,
+			 "the call ran past the server's deadline of %d s\n"
+			 "hint: Narrow the call, or try again shortly.",
+			 (int)seconds);
+}
+
+static void
+write_text_block(GString *out, const char *text, gsize size,
+		 JsonStrings strings)
+{
+	if (out->str[out->len - 1] != '[')
+		g_string_append_c(out, ',');
+	g_string_append(out, "{\"type\":\"text\",\"text\":");
+	json_write_string(out, text, size, strings);
+	g_string_append_c(out, '}');
+}
+
+/* The notes of a text follow it, each in a block of its own. */
+static void
+write_result(const Invocation *in, json_t *result, GString *out)
+{
+	JsonStrings strings = in->exact ? JSON_LATIN1 : JSON_FILTERED;
+	g_autoptr(GString) text = g_string_sized_new(4096);
+	json_t *note;
+	gsize i;
+
+	if (!in->exact)
+		tool_call_render(in->call, result, text);
+	else if (json_is_object(result))
+		json_write(text, result, JSON_LATIN1);
+	else
+		g_string_append_len(text, json_string_value(result),
+				    (gssize)json_string_length(result));
+
+	g_string_append(out, "\"content\":[");
+	if (!in->exact || !json_is_object(result))
+		write_text_block(out, text->str, MIN(text->len, MAX_REPLY_SIZE),
+				 strings);
+	json_array_foreach(in->call->notes, i, note)
+		write_text_block(out, json_string_value(note),
+				 json_string_length(note), strings);
+	g_string_append_c(out, ']');
+	if (json_is_object(result) && request_is_structured(in->request)) {
+		g_string_append(out, ",\"structuredContent\":");
+		g_string_append_len(out, text->str,
+				    (gssize)MIN(text->len, MAX_REPLY_SIZE));
+	}
+}
+
+static gboolean
+answer_result(const Invocation *in, json_t *result, GError **error)
+{
+	GString *out = in->request->exchange->reply;
+	gsize before = out->len;
+
+	write_result(in, result, request_begin_result(in->request));
+	request_end_result(in->request, NULL);
+	if (out->len <= MAX_REPLY_SIZE)
+		return TRUE;
+	g_string_truncate(out, before);
+	return fail(
+		error, ANNALS_ERROR_LIMIT,
+		"the answer would be larger than the limit of 10 MB\n"
+		"hint: Ask for less: a lower limit, fewer lines or fewer paths.");
+}
+
+static void
+answer_failure(const Invocation *in, const GError *error)
+{
+	GString *out = request_begin_result(in->request);
+
+	g_string_append(out, "\"isError\":true,\"content\":[");
+	write_text_block(out, error->message, strlen(error->message),
+			 JSON_FILTERED);
+	g_string_append_c(out, ']');
+	request_end_result(
+		in->request,
+		in->exact ? json_pack("{s:{s:b}}", MCP_META_EXACT, "usage",
+				      error->code == ANNALS_ERROR_USAGE) :
+			    NULL);
+}
+
+static const char *
+outcome_name(const GError *error)
+{
+	static const char *const names[] = {
+		[ANNALS_ERROR_USAGE] = "invalid",
+		[ANNALS_ERROR_INVALID] = "invalid",
+		[ANNALS_ERROR_NOT_FOUND] = "not_found",
+		[ANNALS_ERROR_LIMIT] = "limit",
+		[ANNALS_ERROR_CANCELLED] = "cancelled",
+		[ANNALS_ERROR_BUSY] = "busy",
+		[ANNALS_ERROR_DAMAGED] = "damaged",
+		[ANNALS_ERROR_DB] = "database",
+		[ANNALS_ERROR_UNAVAILABLE] = "unavailable",
+		[ANNALS_ERROR_SYSTEM] = "system",
+	};
+
+	if (!error)
+		return "ok";
+	return names[error->domain == ANNALS_ERROR ? error->code :
+						     ANNALS_ERROR_SYSTEM];
+}
+
+static void
+record(const Invocation *in, json_t *given, const GError *error)
+{
+	GTimeSpan took = g_get_monotonic_time() - in->started;
+	json_t *typed = json_pack("{s:O*}", "arguments", given);
+
+	if (error)
+		json_put_text(typed, "error", error->message);
+	if (in->call)
+		json_object_update(typed, in->call->audit);
+	metrics_count_call(in->tool->name, outcome_name(error), took);
+	log_request("call",
+		    json_pack("{s:s,s:s,s:s,s:f}", "client",
+			      in->request->exchange->client, "tool",
+			      in->tool->name, "outcome", outcome_name(error),
+			      "ms", (double)took / G_TIME_SPAN_MILLISECOND),
+		    typed);
+}
+
+static void
+invoke(Invocation *in, json_t *arguments)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(json_t) given = in->exact ? json_from_latin1(arguments) :
+					      json_incref(arguments);
+	g_autoptr(ToolCall) call =
+		tool_call_new(in->tool, given, FALSE, &error);
+
+	in->call = call;
+	g_autoptr(json_t) result = call ? run_watched(in, &error) : NULL;
+	if (!in->request->exchange->cancelled &&
+	    !(result && answer_result(in, result, &error)))
+		answer_failure(in, error);
+	record(in, given, error);
+}
+
+void
+mcp_call_tool(const Request *request)
+{
+	const char *name = json_get_text(request->params, "name");
+	json_t *arguments = json_object_get(request->params, "arguments");
+	g_autoptr(GError) error = NULL;
+
+	if (json_is_null(arguments))
+		arguments = NULL;
+	if (!name || (arguments && !json_is_object(arguments))) {
+		request_refuse(
+			request, HTTP_OK, RPC_INVALID_PARAMS, NULL,
+			"params needs a string as its name, and an object as its arguments");
+		return;
+	}
+
+	Invocation in = {
+		.request = request,
+		.tool = tool_find(request->exchange->service->tools, name,
+				  &error),
+		.exact = json_object_get(
+			json_object_get(request->params, "_meta"),
+			MCP_META_EXACT),
+		.started = g_get_monotonic_time(),
+	};
+	if (in.tool)
+		invoke(&in, arguments);
+	else
+		request_refuse(request, HTTP_OK, RPC_INVALID_PARAMS, NULL, "%s",
+			       error->message);
+}

@@ -1,0 +1,180 @@
+/*
+ * query/remote/remote.c - a client of MCP for one call
+ *
+ * It speaks the revision that needs no handshake, so a call is one POST.
+ */
+#include "query/remote/remote.h"
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/json/latin1.h"
+#include "common/json/write.h"
+#include "common/mcp/mcp.h"
+#include "common/tool/shape.h"
+#include "query/remote/post.h"
+
+#define MAX_ATTEMPTS 4
+#define MAX_RETRY_SECONDS 5
+
+static char *
+endpoint(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *path = strchr(scheme_end ? scheme_end + 3 : url, '/');
+
+	return g_strconcat(url, !path ? "/mcp" : !path[1] ? "mcp" : "", NULL);
+}
+
+static GString *
+write_request(const ToolCall *call)
+{
+	g_autoptr(json_t) meta =
+		json_pack("{s:s,s:{},s:{s:b}}", MCP_META("protocolVersion"),
+			  MCP_MODERN_REVISION, MCP_META("clientCapabilities"),
+			  MCP_META_EXACT, "for_person", call->for_person);
+	g_autoptr(json_t) request = json_pack(
+		"{s:s,s:i,s:s,s:{s:s,s:O,s:O}}", "jsonrpc", "2.0", "id", 1,
+		"method", "tools/call", "params", "name", call->tool->name,
+		"arguments", call->args, "_meta", meta);
+	GString *body = g_string_new(NULL);
+
+	json_write(body, request, JSON_LATIN1);
+	return body;
+}
+
+static gboolean
+post_patiently(const char *url, const ToolCall *call, GString *reply,
+	       PostOutcome *outcome, GError **error)
+{
+	const char *key = config_text("ANNALS_SERVER_KEY");
+	g_autoptr(GString) body = write_request(call);
+	g_autofree char *name =
+		g_strconcat("Mcp-Name: ", call->tool->name, NULL);
+	g_autofree char *authorization =
+		key ? g_strconcat("Authorization: Bearer ", key, NULL) : NULL;
+	const char *headers[] = {
+		"Content-Type: application/json",
+		"Accept: application/json, text/event-stream",
+		("MCP-Protocol-Version: " MCP_MODERN_REVISION),
+		"Mcp-Method: tools/call",
+		name,
+		authorization,
+		NULL
+	};
+
+	for (int attempt = 1;; attempt++) {
+		g_string_truncate(reply, 0);
+		if (!remote_post(url, headers, body, reply, outcome, error))
+			return FALSE;
+		if (outcome->retry_after <= 0 || attempt == MAX_ATTEMPTS ||
+		    outcome->retry_after > MAX_RETRY_SECONDS)
+			return TRUE;
+		g_usleep((gulong)outcome->retry_after * G_USEC_PER_SEC);
+	}
+}
+
+static json_t *
+fail_status(long status, const char *text, GError **error)
+{
+	/* A proxy's page of HTML tells a person nothing. */
+	int length = *text == '<' ? 0 : (int)MIN(strcspn(text, "\r\n"), 200);
+
+	return fail_null(
+		error, ANNALS_ERROR_UNAVAILABLE,
+		"the server answered HTTP %ld, not a result%s%.*s\nhint: %s",
+		status, length ? ": " : "", length, text,
+		status == 401 ?
+			"Set ANNALS_SERVER_KEY to the server's key." :
+		status == 429 || status >= 500 ?
+			"Try again later." :
+			"Check that the URL is the /mcp of an Annals server.");
+}
+
+static const char *
+block_text(const json_t *result, gsize index)
+{
+	const char *text = json_get_text(
+		json_array_get(json_object_get(result, "content"), index),
+		"text");
+
+	return text ? text : "";
+}
+
+/* The blocks after a text are its notes. */
+static json_t *
+take_text(ToolCall *call, json_t *content, GError **error)
+{
+	g_autoptr(json_t) blocks = json_from_latin1(content);
+	json_t *text = json_object_get(json_array_get(blocks, 0), "text");
+
+	if (!json_is_string(text))
+		return fail_null(error, ANNALS_ERROR_INVALID,
+				 "the server's result has no text");
+	for (gsize i = 1; i < json_array_size(blocks); i++) {
+		const char *note =
+			json_get_text(json_array_get(blocks, i), "text");
+
+		if (note)
+			tool_note(call, "%s", note);
+	}
+	return json_incref(text);
+}
+
+/* What prints a result relies on its fields, so they are checked first. */
+static json_t *
+take_object(ToolCall *call, json_t *structured, GError **error)
+{
+	g_autoptr(json_t) object =
+		json_from_latin1(structured ? structured : json_null());
+
+	if (!shape_check(call->tool->result, object, SHAPE_AT_LEAST, error)) {
+		g_prefix_error(error,
+			       "the server runs another version of Annals: ");
+		return NULL;
+	}
+
+	/* The notes on the arguments, which were checked here, come first. */
+	json_array_extend(call->notes, json_object_get(object, "notes"));
+	if (json_array_size(call->notes) > 0)
+		json_put(object, "notes", json_copy(call->notes));
+	json_array_clear(call->notes);
+	return g_steal_pointer(&object);
+}
+
+json_t *
+remote_call_run(const char *url, ToolCall *call, GError **error)
+{
+	g_autofree char *address = endpoint(url);
+	g_autoptr(GString) reply = g_string_new(NULL);
+	PostOutcome outcome;
+
+	if (!post_patiently(address, call, reply, &outcome, error))
+		return NULL;
+
+	g_autoptr(json_t) response =
+		json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL);
+	const char *refusal =
+		json_get_text(json_object_get(response, "error"), "message");
+	const json_t *result = json_object_get(response, "result");
+
+	if (refusal)
+		return fail_null(error, ANNALS_ERROR_INVALID,
+				 "the server refused the call: %s", refusal);
+	if (!result)
+		return fail_status(outcome.status, reply->str, error);
+	if (json_get_bool(result, "isError")) {
+		const json_t *about = json_object_get(
+			json_object_get(result, "_meta"), MCP_META_EXACT);
+
+		return fail_null(error,
+				 json_get_bool(about, "usage") ?
+					 ANNALS_ERROR_USAGE :
+					 ANNALS_ERROR_INVALID,
+				 "%s", block_text(result, 0));
+	}
+	if (!call->tool->result)
+		return take_text(call, json_object_get(result, "content"),
+				 error);
+	return take_object(call, json_object_get(result, "structuredContent"),
+			   error);
+}

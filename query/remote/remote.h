@@ -1,0 +1,12 @@
+/*
+ * query/remote/remote.h - running a tool on someone's server
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+
+/*
+ * Returns what tool_call_run() would return there, to the byte. A URL without
+ * a path stands for its /mcp.
+ */
+json_t *remote_call_run(const char *url, ToolCall *call, GError **error);
