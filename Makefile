@@ -3,6 +3,7 @@
 #   make                                  the programs
 #   make unit-tests                       the programs of tests/unit
 #   make tidy [FILES='a.c b.c']           clang-tidy
+#   make man                              the man pages' COMMANDS, from --help
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
 
 comma := ,
@@ -43,7 +44,7 @@ RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/*
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all unit-tests tidy clean
+.PHONY: all unit-tests tidy man clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -52,6 +53,12 @@ all: $(BUILD)/bin/annals $(BUILD)/bin/annals-index
 unit-tests: $(UNIT_TESTS)
 
 FILES = $(shell find common indexer query tests -name '*.c' ! -path '*/node_modules/*')
+
+man: all
+	for name in annals annals-index; do \
+		scripts/lib/man-page $(BUILD)/bin/$$name man/$$name.1 >$(BUILD)/page.1 && \
+		cp $(BUILD)/page.1 man/$$name.1 || exit; \
+	done
 
 tidy: $(addprefix tidy/,$(FILES))
 

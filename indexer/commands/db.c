@@ -6,6 +6,7 @@
 #include "common/cli/command.h"
 #include "common/cluster/cluster.h"
 #include "common/db/connect.h"
+#include "common/db/reader.h"
 #include "common/error.h"
 #include "indexer/db/writer.h"
 #include "indexer/progress.h"

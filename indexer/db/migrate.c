@@ -5,6 +5,7 @@
 
 #include "common/config/config.h"
 #include "common/db/connect.h"
+#include "common/db/reader.h"
 #include "common/db/schema.h"
 #include "common/error.h"
 
