@@ -136,6 +136,8 @@ CREATE TABLE annals_store.history_version (
 	id int,
 	size bigint NOT NULL,
 	lineage int NOT NULL,
+	commit int NOT NULL,
+	path int NOT NULL,
 	mode int NOT NULL,
 	lines int NOT NULL,
 	base int NOT NULL,
@@ -667,6 +669,8 @@ COMMENT ON COLUMN annals_store.history_version.id IS 'From 1; greater than its b
 COMMENT ON COLUMN annals_store.history_version.size IS 'In bytes.';
 COMMENT ON COLUMN annals_store.history_version.lineage IS
 	'The file, followed through renames and merges.';
+COMMENT ON COLUMN annals_store.history_version.commit IS 'The commit that made it.';
+COMMENT ON COLUMN annals_store.history_version.path IS 'Its path in that commit.';
 COMMENT ON COLUMN annals_store.history_version.mode IS 'git''s file mode.';
 COMMENT ON COLUMN annals_store.history_version.lines IS
 	'How many lines it has; 0 unless it is text.';

@@ -12,8 +12,12 @@
 
 #include <git2/sys/odb_backend.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #define TAIL_BLOCK 1024
 #define BINARY_TEST_BYTES 8000
+#define SHORT_STRETCH_RATIO 3
 
 typedef struct {
 	const char *bytes;
@@ -127,13 +131,15 @@ diff_lines(const Lines *old, const Lines *new, DiffStyle style, GError **error)
 	}
 
 	Differ *differ = thread_differ();
-	gsize tail = style == DIFF_AS_BLAME ? droppable_tail(old, new) : 0;
+	gsize tail = style == DIFF_AS_SHOW ? 0 : droppable_tail(old, new);
 	differ->sides[0] = (Side){ old->text, old->size - tail };
 	differ->sides[1] = (Side){ new->text, new->size - tail };
 
 	git_diff_options options;
 	git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-	options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
+	options.flags = GIT_DIFF_FORCE_TEXT;
+	if (style != DIFF_AS_LINE_LOG)
+		options.flags |= GIT_DIFF_INDENT_HEURISTIC;
 	options.context_lines = 0;
 
 	/* With empty paths, libgit2 looks for no attributes. */
@@ -149,18 +155,57 @@ diff_lines(const Lines *old, const Lines *new, DiffStyle style, GError **error)
 	return g_steal_pointer(&hunks);
 }
 
+static gboolean
+has_short_stretch(const GArray *hunks)
+{
+	const Hunk *hunk = (const Hunk *)hunks->data;
+
+	for (guint i = 1; i < hunks->len; i++)
+		if (MAX(hunk[i - 1].old_count + hunk[i].old_count,
+			hunk[i - 1].new_count + hunk[i].new_count) >=
+		    SHORT_STRETCH_RATIO *
+			    diff_stretch_before(hunks, i, 0).old_count)
+			return TRUE;
+	return FALSE;
+}
+
+static gpointer
+line_key(const Lines *lines, guint32 index)
+{
+	return GSIZE_TO_POINTER(
+		XXH3_64bits(lines_at(lines, index), lines_size(lines, index)));
+}
+
+static gboolean
+adds_a_removed_line(const Lines *old, const Lines *new, const GArray *hunks)
+{
+	g_autoptr(GHashTable) removed = g_hash_table_new(NULL, NULL);
+	const Hunk *hunk = (const Hunk *)hunks->data;
+
+	for (guint i = 0; i < hunks->len; i++)
+		for (guint32 n = 0; n < hunk[i].old_count; n++)
+			g_hash_table_add(removed,
+					 line_key(old, hunk[i].old_start + n));
+	for (guint i = 0; i < hunks->len; i++)
+		for (guint32 n = 0; n < hunk[i].new_count; n++)
+			if (g_hash_table_contains(
+				    removed,
+				    line_key(new, hunk[i].new_start + n)))
+				return TRUE;
+	return FALSE;
+}
+
+/*
+ * The tail counts towards how common a line is, and git's diff declines to pair
+ * a common line that stands among many changed ones. So the styles differ only
+ * where this diff left such a line unpaired, or paired one that the other might
+ * not.
+ */
 gboolean
 diff_styles_may_differ(const Lines *old, const Lines *new, const GArray *hunks)
 {
-	const Hunk *hunk = (const Hunk *)hunks->data;
-	guint32 removed = 0, added = 0;
-
-	for (guint i = 0; i < hunks->len; i++) {
-		removed += hunk[i].old_count;
-		added += hunk[i].new_count;
-	}
-	return (removed > 0 && added > 0 ? removed + added > 2 :
-					   hunks->len > 1) &&
+	return (has_short_stretch(hunks) ||
+		adds_a_removed_line(old, new, hunks)) &&
 	       droppable_tail(old, new) > 0;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef enum {
 	DIFF_AS_BLAME,
 	DIFF_AS_SHOW,
+	DIFF_AS_LINE_LOG, /* git log -L: as blame, but blind to indentation */
 } DiffStyle;
 
 /* Returns the Hunks, in order and without context. */

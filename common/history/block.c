@@ -20,7 +20,7 @@ tags_pack(GByteArray *out, const Tag *tags, guint count)
 
 /* Returns how many there were, or 0 unless they cover "lines" exactly. */
 static guint32
-tags_unpack(Unpacker in, Tag *tags, guint32 lines)
+tags_unpack(Unpacker in, Tag *tags, guint32 lines, CommitId last_commit)
 {
 	Tag tag = { 0 };
 	guint32 count = 0;
@@ -33,6 +33,8 @@ tags_unpack(Unpacker in, Tag *tags, guint32 lines)
 		tag.path += (guint32)unpack_int(&in);
 		tag.line = (guint32)unpack_uint(&in);
 		covered += tag.count;
+		if (tag.commit == 0 || tag.commit > last_commit)
+			unpack_reject(&in);
 		if (!in.damaged)
 			tags[count++] = tag;
 	}
@@ -104,7 +106,7 @@ block_clear(gpointer block)
 
 /* NULL if the row is damaged. */
 static Block *
-block_from_row(const PGresult *rows, int row)
+block_from_row(const Store *store, const PGresult *rows, int row)
 {
 	BlockId id = db_get_int(rows, row, 0);
 	gsize tags_size = 0, size = 0;
@@ -128,7 +130,7 @@ block_from_row(const PGresult *rows, int row)
 	block->id = id;
 	block->tags = tags;
 	block->tag_count = tags_unpack(unpacker(packed, tags_size), tags,
-				       block->lines.count);
+				       block->lines.count, store->last_commit);
 	if (block->tag_count == 0)
 		g_clear_pointer(&block, cached_unref);
 	return block;
@@ -146,7 +148,7 @@ load_blocks(Store *store, const GArray *ids, GPtrArray *blocks, GError **error)
 		return FALSE;
 	for (int i = 0; i < PQntuples(rows); i++)
 		blocks->pdata[ids_position(ids, db_get_int(rows, i, 0))] =
-			block_from_row(rows, i);
+			block_from_row(store, rows, i);
 	return TRUE;
 }
 

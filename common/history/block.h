@@ -10,7 +10,7 @@
 #include "common/text/lines.h"
 
 /* A block is closed once it reaches this, so it has no more lines than that. */
-#define BLOCK_BYTES 8192
+#define BLOCK_BYTES 16384
 
 /* A line's identity: its block, and its place there. Never 0. */
 typedef guint64 Instance;
@@ -48,6 +48,13 @@ typedef struct {
 	PathId path; /* the file's path after the commit, unless it was deleted
 		      */
 } Removal;
+
+static inline gboolean
+removal_covers(const Removal *removal, guint32 index)
+{
+	return index >= removal->first &&
+	       index - removal->first < removal->count;
+}
 
 typedef struct {
 	Cached cached;

@@ -31,6 +31,15 @@ block_set_find(const BlockSet *set, Run run, GError **error)
 	return NULL;
 }
 
+Span
+block_set_line(const BlockSet *set, Instance instance)
+{
+	const Block *block = set->blocks->pdata[ids_position(
+		set->ids, instance_block(instance))];
+
+	return lines_span(&block->lines, instance_index(instance));
+}
+
 static File *
 file_join(const Version *version, const BlockSet *blocks, GError **error)
 {
@@ -156,12 +165,10 @@ store_slice(Store *store, const Version *version, guint32 start, guint32 end,
 		if (!block)
 			return NULL;
 		for (guint32 at = run.first; at < run.first + run.count; at++)
-			slice->lines[slice->count++] = (TaggedLine){
-				{ lines_at(&block->lines, at),
-				  lines_length(&block->lines, at) },
-				instance_at(run.block, at),
-				block_tag(block, at)
-			};
+			slice->lines[slice->count++] =
+				(TaggedLine){ lines_span(&block->lines, at),
+					      instance_at(run.block, at),
+					      block_tag(block, at) };
 	}
 	return g_steal_pointer(&slice);
 }

@@ -44,6 +44,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlockSet, block_set_clear)
 /* The block of a run, or NULL with ANNALS_ERROR_DAMAGED if it is too short. */
 const Block *block_set_find(const BlockSet *set, Run run, GError **error);
 
+/* A line that was seen in one of the blocks, without its newline. */
+Span block_set_line(const BlockSet *set, Instance instance);
+
 static inline Span
 block_run_text(const Block *block, Run run)
 {

@@ -110,3 +110,12 @@ paths_find(const Paths *paths, const char *name)
 		return paths->sorted[at];
 	return 0;
 }
+
+gboolean
+path_is_within(const char *path, const char *folder)
+{
+	gsize length = strlen(folder);
+
+	return length == 0 || (strncmp(path, folder, length) == 0 &&
+			       (path[length] == '/' || path[length] == '\0'));
+}

@@ -28,3 +28,6 @@ PathId paths_find(const Paths *paths, const char *name);
 
 /* Where in "sorted" the first name that is not before "name" is. */
 guint32 paths_position(const Paths *paths, const char *name);
+
+/* Whether "path" is "folder" or lies below it. "" is the top of the tree. */
+gboolean path_is_within(const char *path, const char *folder);

@@ -61,12 +61,13 @@ refs_owners(const Ref *refs, guint count, const Graph *graph)
 }
 
 Bitset *
-refs_reachable(const Refs *refs, const Graph *graph)
+refs_reachable(const Refs *refs, const Graph *graph, gboolean with_tags)
 {
 	Bitset *commits = bitset_new(graph_last(graph));
 
 	for (guint i = 0; i < refs->count; i++)
-		bitset_add(commits, refs->refs[i].commit);
+		if (with_tags || !refs->refs[i].is_tag)
+			bitset_add(commits, refs->refs[i].commit);
 	graph_add_ancestors(graph, commits);
 	return commits;
 }

@@ -33,5 +33,7 @@ const Refs *store_refs(Store *store, GError **error);
  */
 guint32 *refs_owners(const Ref *refs, guint count, const Graph *graph);
 
-/* The commits that some ref reaches. The caller frees the set. */
-Bitset *refs_reachable(const Refs *refs, const Graph *graph);
+/* The commits that the branches reach, and perhaps the tags. The caller frees
+ * the set. */
+Bitset *refs_reachable(const Refs *refs, const Graph *graph,
+		       gboolean with_tags);

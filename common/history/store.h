@@ -35,7 +35,6 @@ typedef enum {
 	/* These too, but there are many. */
 	CACHED_COMMIT,
 	CACHED_REMOVALS,
-	CACHED_LOG,
 
 	/* These hold for the generation. */
 	CACHED_TREE,

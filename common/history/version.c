@@ -11,7 +11,9 @@ enum {
 	SIZE,
 	LINES,
 	CONTENT,
-	FINAL_NEWLINE
+	FINAL_NEWLINE,
+	COMMIT,
+	PATH
 };
 
 /* A place in a base's runs, which only moves forward. */
@@ -120,6 +122,8 @@ version_from_row(const PGresult *rows, int row, const Version *base,
 	Version *version =
 		cached_new(sizeof *version + runs->len * sizeof(Run), NULL);
 	version->id = db_get_int(rows, row, ID);
+	version->commit = db_get_int(rows, row, COMMIT);
+	version->path = db_get_int(rows, row, PATH);
 	version->info = info;
 	version->depth = base ? base->depth + 1 : 0;
 	version->run_count = runs->len;
@@ -143,7 +147,7 @@ load_versions(Store *store, const GArray *ids, GPtrArray *versions,
 		"     WHERE generation = $1 AND id = chain.base OFFSET 0) v"
 		"   WHERE chain.base BETWEEN 1 AND chain.id - 1)"
 		"SELECT id, base, pieces, blob, mode, size, lines, content,"
-		"       final_newline FROM chain ORDER BY id";
+		"       final_newline, commit, path FROM chain ORDER BY id";
 	g_autoptr(PGresult) rows = store_query(store, sql, ids, error);
 	g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
 	g_autoptr(GHashTable) made =

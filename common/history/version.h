@@ -37,6 +37,8 @@ typedef struct {
 typedef struct {
 	Cached cached;
 	VersionId id;
+	CommitId commit; /* that made it, and its path there */
+	PathId path;
 	FileInfo info;
 	guint32 depth; /* how many bases lie under it */
 	guint32 run_count;

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "common/span.h"
 
 /* Borrows the text, which is under 4 GiB. Zeroed, it is an empty one. */
 typedef struct {
@@ -38,4 +38,10 @@ lines_length(const Lines *lines, guint32 index)
 {
 	return lines_size(lines, index) -
 	       (lines->text[lines->starts[index + 1] - 1] == '\n');
+}
+
+static inline Span
+lines_span(const Lines *lines, guint32 index)
+{
+	return (Span){ lines_at(lines, index), lines_length(lines, index) };
 }

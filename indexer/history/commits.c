@@ -11,9 +11,11 @@
 
 /*
  * A commit is a reformatting if this share of its lines only change layout. A
- * formatter's run also moves a few braces and comments.
+ * formatter's run over many files also moves some braces and comments.
  */
-#define REFORMAT_PERCENT 80
+#define REFORMAT_PERCENT 85
+#define LARGE_REFORMAT_PERCENT 60
+#define LARGE_REFORMAT_LINES 500
 
 #define JSONB_VERSION "\1"
 
@@ -49,6 +51,18 @@ add_changes(Copy *copy, guint32 generation, const NewCommit *commit)
 		totals.patch_id += measure->patch_hash;
 	}
 	return totals;
+}
+
+static gboolean
+is_reformat(const Totals *totals)
+{
+	guint64 percent = totals->relaid >= LARGE_REFORMAT_LINES ?
+				  LARGE_REFORMAT_PERCENT :
+				  REFORMAT_PERCENT;
+
+	return totals->relaid > 0 &&
+	       totals->relaid * 100 >=
+		       (totals->added + totals->removed) * percent;
 }
 
 /* A commit may declare its encoding, and may be wrong about it. */
@@ -91,7 +105,6 @@ add_commit(Copy *copy, const Update *update, CommitId id, const Totals *totals,
 	g_autoptr(GString) jsonb = g_string_new(JSONB_VERSION);
 	json_write(jsonb, trailers, JSON_REPAIRED);
 
-	guint64 lines = totals->added + totals->removed;
 	const CommitId *parents =
 		node->parent_count ?
 			ids_data(update->graph->parents) + node->first_parent :
@@ -105,9 +118,7 @@ add_commit(Copy *copy, const Update *update, CommitId id, const Totals *totals,
 			 db_optional(totals->files > 0,
 				     db_int((gint64)totals->patch_id)),
 			 db_int(totals->added), db_int(totals->removed),
-			 copy_int4(totals->files),
-			 db_bool(lines > 0 && totals->relaid * 100 >=
-						      lines * REFORMAT_PERCENT),
+			 copy_int4(totals->files), db_bool(is_reformat(totals)),
 			 db_ints(parents, node->parent_count),
 			 db_text(sha_to_hex(node->sha, sha)), db_text(branch),
 			 db_text(author), db_text(committer), db_text(subject),

@@ -151,15 +151,17 @@ store_woven_versions(Loom *loom, const Weave *weave, LineageId lineage,
 						   version->first_piece),
 				    version->piece_count);
 		copy_add(loom->versions,
-			 DB_PARAMS(copy_int4(store->generation),
-				   copy_int4(version->id), db_int(info->size),
-				   copy_int4(lineage), copy_int4(info->mode),
-				   copy_int4(info->lines),
-				   copy_int4(version->base),
-				   copy_int2(info->content),
-				   db_bool(info->final_newline),
-				   db_bytes(info->blob, sizeof info->blob),
-				   db_bytes(pieces->data, pieces->len)));
+			 DB_PARAMS(
+				 copy_int4(store->generation),
+				 copy_int4(version->id), db_int(info->size),
+				 copy_int4(lineage), copy_int4(version->commit),
+				 copy_int4(version->path),
+				 copy_int4(info->mode), copy_int4(info->lines),
+				 copy_int4(version->base),
+				 copy_int2(info->content),
+				 db_bool(info->final_newline),
+				 db_bytes(info->blob, sizeof info->blob),
+				 db_bytes(pieces->data, pieces->len)));
 		loom->update->unreadable_blobs +=
 			info->content == CONTENT_UNREADABLE;
 	}
@@ -241,7 +243,8 @@ update_lineages(Update *update, GError **error)
 		"COPY history_block (generation, id, checksum, tags, content)"
 		" FROM STDIN (FORMAT binary)");
 	g_autoptr(Copy) versions = copy_new(
-		"COPY history_version (generation, id, size, lineage, mode, lines,"
+		"COPY history_version (generation, id, size, lineage, commit,"
+		" path, mode, lines,"
 		" base, content, final_newline, blob, pieces) FROM STDIN (FORMAT binary)");
 	g_autoptr(Copy) removals = copy_new(
 		"COPY history_removal (generation, block, sync, removals)"

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/error.h"
+#include "common/history/paths.h"
 #include "common/span.h"
 
 /* Bounds the recursion. */
@@ -108,15 +109,6 @@ compare_entries(const Listing *a, const Listing *b)
 }
 
 static gboolean
-is_within(const char *path, const char *folder)
-{
-	gsize length = strlen(folder);
-
-	return strncmp(path, folder, length) == 0 &&
-	       (path[length] == '/' || path[length] == '\0');
-}
-
-static gboolean
 is_kept(const Walk *walk, gboolean is_folder)
 {
 	const char *const *kept = walk->reader->paths;
@@ -124,8 +116,8 @@ is_kept(const Walk *walk, gboolean is_folder)
 	if (!*kept)
 		return TRUE;
 	for (; *kept; kept++)
-		if (is_within(walk->path->str, *kept) ||
-		    (is_folder && is_within(*kept, walk->path->str)))
+		if (path_is_within(walk->path->str, *kept) ||
+		    (is_folder && path_is_within(*kept, walk->path->str)))
 			return TRUE;
 	return FALSE;
 }

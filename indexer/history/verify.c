@@ -222,7 +222,8 @@ add_heads(Check *check, const Refs *stored, GArray *commits, GError **error)
 static void
 add_sample(const Check *check, const Refs *stored, guint size, GArray *commits)
 {
-	g_autofree Bitset *reachable = refs_reachable(stored, check->graph);
+	g_autofree Bitset *reachable =
+		refs_reachable(stored, check->graph, TRUE);
 	g_autoptr(GArray) rest = ids_new();
 
 	bitset_foreach(id, reachable, graph_last(check->graph) + 1)

@@ -5,7 +5,7 @@
 #include "indexer/progress.h"
 
 /* A reader fetches at most this many bases to rebuild a version. */
-#define MAX_DEPTH 15
+#define MAX_DEPTH 31
 
 /* A version that changes still to come will build on. */
 typedef struct {
@@ -214,6 +214,8 @@ add_version(Weaver *weaver, const Change *change, const Blob *blob,
 {
 	Weave *weave = weaver->weave;
 	WovenVersion version = { .id = change->new.version,
+				 .commit = change->commit,
+				 .path = change->new.path->id,
 				 .info = blob_info(blob, change->new.file.mode),
 				 .first_piece = weave->pieces->len };
 	const Held *base =

@@ -17,6 +17,8 @@ typedef struct {
 
 typedef struct {
 	VersionId id, base;
+	CommitId commit;
+	PathId path;
 	FileInfo info;
 	guint first_piece, piece_count;
 } WovenVersion;

@@ -1,0 +1,78 @@
+/*
+ * query/code/scan.h - from a pattern to the text that may match it
+ *
+ * The trigram index selects blocks. From there a scan goes either to the files
+ * of one tree that hold lines of those blocks, or through the blocks
+ * themselves, which is all of history. The callbacks run on several threads.
+ */
+#pragma once
+
+#include "common/history/file.h"
+#include "common/history/segments.h"
+#include "common/history/tree.h"
+#include "common/tool/tool.h"
+#include "query/match/matcher.h"
+
+typedef struct {
+	ToolCall *call;
+	Store *store;
+	const Segments *segments;
+	Bitset *blocks;	  /* that may match */
+	Bitset *families; /* of those blocks */
+
+	/* Set once the call's time has run out, and something was left unread.
+	 */
+	atomic_bool cut_short;
+} Scanner;
+
+Scanner *scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
+		     GError **error);
+void scanner_free(Scanner *scanner);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
+
+/* Checks the clock, and returns whether the scan is not cut short. */
+gboolean scanner_goes_on(Scanner *scanner);
+
+/* Whole lines of one file, in order, among them all that may match. */
+typedef struct {
+	guint index;	     /* of the file, among the entries */
+	Span text;	     /* every line ends with a newline */
+	const GArray *parts; /* NULL if it is the whole file */
+} Excerpt;
+
+/* Where a line of the excerpt is in the file; both count from 0. */
+guint32 excerpt_line(const Excerpt *excerpt, guint32 index);
+
+typedef gboolean (*ExcerptFunc)(const Excerpt *excerpt, guint worker,
+				gpointer data, GError **error);
+
+typedef enum {
+	SCAN_EXCERPTS,
+	SCAN_WHOLE_FILES,
+} ScanExtent;
+
+/*
+ * Calls "func", in any order, for each TreeEntry that may have a match. Binary
+ * files, links and submodules have none.
+ */
+gboolean scan_files(Scanner *scanner, const GPtrArray *entries,
+		    ScanExtent extent, ExcerptFunc func, gpointer data,
+		    GError **error);
+
+/* "hits" holds at least one LineHit. "removals" is of Removal, or NULL. */
+typedef gboolean (*BlockHitsFunc)(const Block *block, const GArray *hits,
+				  const GArray *removals, guint worker,
+				  gpointer data, GError **error);
+
+/* Leaves out the blocks of files that never had one of these paths. */
+gboolean scanner_narrow(Scanner *scanner, const GArray *path_ids,
+			GError **error);
+
+/*
+ * Calls "func" for each block with a matching line, whichever commits hold it.
+ * The callback may set "cut_short" to end the scan.
+ */
+gboolean scan_blocks(Scanner *scanner, const Matcher *matcher,
+		     gboolean with_removals, BlockHitsFunc func, gpointer data,
+		     GError **error);

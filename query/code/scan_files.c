@@ -1,0 +1,261 @@
+/*
+ * query/code/scan_files.c - scanning the files of a tree
+ *
+ * A file that the cache has is scanned whole, which takes microseconds. Of any
+ * other, only the runs in selected blocks are fetched, unless they are most of
+ * it: then it is joined, and kept for the next search.
+ */
+#include "query/code/scan.h"
+
+#include "common/parallel.h"
+
+#define VERSIONS_PER_BATCH 256
+#define RUNS_PER_BATCH 8192
+
+/* Below this, waking another thread costs more than it saves. */
+#define MIN_PARALLEL_BYTES (512 << 10)
+
+typedef struct {
+	guint32 index,
+		line; /* its first line: in the excerpt, and in the file */
+} Part;
+
+/* One file to scan: it has "file", or else "version". */
+typedef struct {
+	guint index;
+	File *file;
+	Version *version;
+} Item;
+
+typedef struct {
+	Scanner *scanner;
+	ScanExtent extent;
+	ExcerptFunc func;
+	gpointer data;
+	GArray *items; /* those ready to scan */
+	BlockSet blocks;
+} FileScan;
+
+guint32
+excerpt_line(const Excerpt *excerpt, guint32 index)
+{
+	if (!excerpt->parts)
+		return index;
+
+	const Part *parts = (const Part *)excerpt->parts->data;
+	guint low = 0, high = excerpt->parts->len;
+	while (high - low > 1) {
+		guint middle = (low + high) / 2;
+
+		if (parts[middle].index <= index)
+			low = middle;
+		else
+			high = middle;
+	}
+	return parts[low].line + index - parts[low].index;
+}
+
+static void
+item_clear(gpointer item)
+{
+	cached_unref(((Item *)item)->file);
+	cached_unref(((Item *)item)->version);
+}
+
+static gboolean
+is_selected(const Scanner *scanner, Run run)
+{
+	/* A block that cannot exist is damage, which fetching it will report.
+	 */
+	return run.block > scanner->store->last_block ||
+	       bitset_has(scanner->blocks, run.block);
+}
+
+static gboolean
+scan_excerpt(const FileScan *scan, const Item *item, guint worker,
+	     GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
+	Part part = { 0, 0 };
+
+	for (guint32 i = 0; i < item->version->run_count; i++) {
+		Run run = item->version->runs[i];
+
+		if (is_selected(scan->scanner, run)) {
+			const Block *block =
+				block_set_find(&scan->blocks, run, error);
+			if (!block)
+				return FALSE;
+
+			Span lines = block_run_text(block, run);
+			g_string_append_len(text, lines.data,
+					    (gssize)lines.size);
+			g_array_append_val(parts, part);
+			part.index += run.count;
+		}
+		part.line += run.count;
+	}
+	return scan->func(
+		&(Excerpt){ item->index, { text->str, text->len }, parts },
+		worker, scan->data, error);
+}
+
+static gboolean
+scan_item(gsize index, guint worker, gpointer data, GError **error)
+{
+	const FileScan *scan = data;
+	const Item *item = &g_array_index(scan->items, Item, index);
+
+	if (!scanner_goes_on(scan->scanner))
+		return TRUE;
+	if (!item->file)
+		return scan_excerpt(scan, item, worker, error);
+	return scan->func(&(Excerpt){ item->index,
+				      { item->file->text, item->file->size },
+				      NULL },
+			  worker, scan->data, error);
+}
+
+static gboolean
+scan_ready(FileScan *scan, GError **error)
+{
+	gboolean scanned = TRUE;
+	gsize bytes = 0;
+
+	for (guint i = 0; i < scan->items->len && bytes < MIN_PARALLEL_BYTES;
+	     i++) {
+		const Item *item = &g_array_index(scan->items, Item, i);
+
+		bytes += item->file ? item->file->size : BLOCK_BYTES;
+	}
+	if (bytes >= MIN_PARALLEL_BYTES)
+		scanned =
+			parallel_for(scan->items->len, scan_item, scan, error);
+	for (guint i = 0;
+	     bytes < MIN_PARALLEL_BYTES && scanned && i < scan->items->len; i++)
+		scanned = scan_item(i, 0, scan, error);
+
+	g_array_set_size(scan->items, 0);
+	block_set_clear(&scan->blocks);
+	return scanned;
+}
+
+static void
+add_file(FileScan *scan, guint index, File *file)
+{
+	if (file_is_searchable(&file->info))
+		g_array_append_val(scan->items,
+				   ((Item){ index, cached_ref(file), NULL }));
+}
+
+static guint32
+selected_lines(const Scanner *scanner, const Version *version)
+{
+	guint32 lines = 0;
+
+	for (guint32 i = 0; i < version->run_count; i++)
+		lines += is_selected(scanner, version->runs[i]) ?
+				 version->runs[i].count :
+				 0;
+	return lines;
+}
+
+/* Fetches and scans the next few of "versions", from *next, which it moves on.
+ */
+static gboolean
+scan_versions(FileScan *scan, const GPtrArray *versions, const guint32 *indexes,
+	      guint *next, GError **error)
+{
+	Store *store = scan->scanner->store;
+	g_autoptr(GArray) whole = ids_new();
+	g_autoptr(GArray) whole_indexes = ids_new();
+	GArray *blocks = ids_new();
+
+	for (; *next < versions->len && blocks->len < RUNS_PER_BATCH;
+	     (*next)++) {
+		Version *version = versions->pdata[*next];
+		guint32 lines = selected_lines(scan->scanner, version);
+
+		if (lines == 0 || !file_is_searchable(&version->info))
+			continue;
+		if (scan->extent == SCAN_WHOLE_FILES ||
+		    lines > version->info.lines / 2) {
+			ids_add(whole, version->id);
+			ids_add(whole_indexes, indexes[*next]);
+			continue;
+		}
+		for (guint32 i = 0; i < version->run_count; i++)
+			if (is_selected(scan->scanner, version->runs[i]))
+				ids_add(blocks, version->runs[i].block);
+		g_array_append_val(
+			scan->items,
+			((Item){ indexes[*next], NULL, cached_ref(version) }));
+	}
+	if (!block_set_load(&scan->blocks, store, blocks, TRUE, error))
+		return FALSE;
+
+	g_autoptr(GPtrArray) files =
+		store_files(store, ids_data(whole), whole->len, error);
+	for (guint i = 0; files && i < files->len; i++)
+		add_file(scan, ids_data(whole_indexes)[i], files->pdata[i]);
+	return files && scan_ready(scan, error);
+}
+
+static gboolean
+scan_missing(FileScan *scan, const GArray *ids, const GArray *indexes,
+	     GError **error)
+{
+	Scanner *scanner = scan->scanner;
+
+	for (guint at = 0; at < ids->len && scanner_goes_on(scanner);
+	     at += VERSIONS_PER_BATCH) {
+		g_autoptr(GPtrArray) versions = store_versions(
+			scanner->store, ids_data(ids) + at,
+			MIN(VERSIONS_PER_BATCH, ids->len - at), error);
+		if (!versions)
+			return FALSE;
+
+		for (guint next = 0;
+		     next < versions->len && scanner_goes_on(scanner);)
+			if (!scan_versions(scan, versions,
+					   ids_data(indexes) + at, &next,
+					   error))
+				return FALSE;
+	}
+	return TRUE;
+}
+
+gboolean
+scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
+	   ExcerptFunc func, gpointer data, GError **error)
+{
+	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
+	g_autoptr(GArray) missing = ids_new();
+	g_autoptr(GArray) missing_indexes = ids_new();
+	FileScan scan = { scanner, extent, func, data, items, { 0 } };
+
+	g_array_set_clear_func(items, item_clear);
+	for (guint i = 0; i < entries->len; i++) {
+		const TreeEntry *entry = entries->pdata[i];
+
+		if (!bitset_has(
+			    scanner->families,
+			    segments_family(scanner->segments, entry->lineage)))
+			continue;
+
+		g_autoptr(File) file = cache_get(
+			store_key(scanner->store, CACHED_FILE, entry->version));
+		if (file) {
+			add_file(&scan, i, file);
+		} else {
+			ids_add(missing, entry->version);
+			ids_add(missing_indexes, i);
+		}
+	}
+
+	gboolean scanned = scan_ready(&scan, error) &&
+			   scan_missing(&scan, missing, missing_indexes, error);
+	block_set_clear(&scan.blocks);
+	return scanned;
+}
