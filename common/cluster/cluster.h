@@ -14,8 +14,8 @@
 /* Whether it is the database in use, there being no ANNALS_DATABASE_URL. */
 gboolean cluster_is_used(void);
 
-/* Its folder, which is a link if PostgreSQL cannot reach the data folder. */
-char *cluster_folder(void);
+/* Where its folder really is, for the caller to free. */
+char *cluster_place(void);
 
 /* Fails with ANNALS_ERROR_UNAVAILABLE if it has not been created. */
 gboolean cluster_check_exists(GError **error);

@@ -37,6 +37,15 @@ cluster_folder(void)
 	return g_build_filename(config_data_dir(), "postgres", NULL);
 }
 
+char *
+cluster_place(void)
+{
+	g_autofree char *folder = cluster_folder();
+	char resolved[PATH_MAX];
+
+	return g_strdup(realpath(folder, resolved) ? resolved : folder);
+}
+
 gboolean
 cluster_check_exists(GError **error)
 {
@@ -99,7 +108,7 @@ make_link(const char *folder, GError **error)
 char *
 cluster_short_path(GError **error)
 {
-	g_autofree char *folder = cluster_folder();
+	g_autofree char *folder = cluster_place();
 	struct sockaddr_un address;
 
 	/* libpq takes a comma for the start of another host. */

@@ -9,6 +9,9 @@
 #define CLUSTER_PORT "5432"
 #define CLUSTER_SOCKET "/.s.PGSQL." CLUSTER_PORT
 
+/* In the data folder: a link, if PostgreSQL's user cannot reach that. */
+char *cluster_folder(void);
+
 /* A name for the cluster's folder that is short enough for a socket address. */
 char *cluster_short_path(GError **error);
 

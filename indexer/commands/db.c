@@ -42,9 +42,7 @@ stop_run(G_GNUC_UNUSED const json_t *args, GError **error)
 static gboolean
 status_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
-	g_autofree char *folder = cluster_folder();
-	g_autofree char *target = g_file_read_link(folder, NULL);
-	const char *place = target ? target : folder;
+	g_autofree char *place = cluster_place();
 	GPid pid;
 
 	if (!check_embedded(error) || !cluster_check_exists(error) ||

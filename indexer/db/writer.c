@@ -75,37 +75,43 @@ create_database(const char *url, GError **error)
 }
 
 static Db *
-connect_writer(GError **error)
+connect_or_create(const char *url, GError **error)
 {
-	gboolean embedded = cluster_is_used();
-	g_autofree char *url =
-		embedded ?
-			cluster_url(CLUSTER_SUPERUSER, error) :
-			g_strdup(db_url_setting("ANNALS_DATABASE_URL", error));
-	Db *db = url ? db_connect(url, NULL) : NULL;
+	Db *db = db_connect(url, NULL);
 
-	if (db || !url)
-		return db;
-	if (embedded && !(cluster_create(error) && cluster_start(error)))
-		return NULL;
-	if (!create_database(url, error))
+	return db || !create_database(url, error) ? db : db_connect(url, error);
+}
+
+static Db *
+connect_embedded(GError **error)
+{
+	if (!cluster_create(error) || !cluster_start(error))
 		return NULL;
 
+	g_autofree char *url = cluster_url(CLUSTER_SUPERUSER, error);
+	return url ? connect_or_create(url, error) : NULL;
+}
+
+static Db *
+connect_external(GError **error)
+{
+	const char *url = db_url_setting("ANNALS_DATABASE_URL", error);
 	g_autoptr(GError) failure = NULL;
-	db = db_connect(url, &failure);
-	if (db)
+	Db *db = url ? connect_or_create(url, &failure) : NULL;
+
+	if (!failure)
 		return db;
 	return fail_null(
-		error, ANNALS_ERROR_UNAVAILABLE, "%s%s", failure->message,
-		embedded ?
-			"" :
-			"\nhint: Check ANNALS_DATABASE_URL, and that PostgreSQL is running.");
+		error, failure->code,
+		"%s\nhint: Check ANNALS_DATABASE_URL, and that PostgreSQL is running.",
+		failure->message);
 }
 
 static Db *
 open_migrated(gboolean always_migrate, GError **error)
 {
-	g_autoptr(Db) db = connect_writer(error);
+	g_autoptr(Db) db = cluster_is_used() ? connect_embedded(error) :
+					       connect_external(error);
 	g_autoptr(GError) failure = NULL;
 
 	if (!db)
