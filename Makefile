@@ -24,6 +24,7 @@ PACKAGES += gmime-3.0
 PACKAGES += libarchive
 PACKAGES += libxml-2.0
 PACKAGES += libzstd
+PACKAGES += libcrypto
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)

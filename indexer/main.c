@@ -15,6 +15,11 @@
 	X(history_sync) \
 	X(history_verify) \
 	X(history_regroup) \
+	X(mail_import) \
+	X(mail_rethread) \
+	X(mail_reparse) \
+	X(mail_forget) \
+	X(mail_mailmap) \
 	X(db_start) \
 	X(db_stop) \
 	X(db_status) \

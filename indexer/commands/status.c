@@ -12,6 +12,7 @@
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
 #include "indexer/history/history.h"
+#include "indexer/mail/store/upkeep.h"
 
 static json_t *
 database_status(Db *db, GError **error)
@@ -42,6 +43,7 @@ static const struct {
 } sections[] = {
 	{ "database", database_status },
 	{ "history", history_status },
+	{ "mail", mail_status },
 };
 
 static json_t *

@@ -13,6 +13,7 @@
 #include "indexer/history/generation.h"
 #include "indexer/history/index.h"
 #include "indexer/history/update.h"
+#include "indexer/links/links.h"
 #include "indexer/progress.h"
 
 /* The repository, opened. */
@@ -271,7 +272,8 @@ as_writer(WriteFunc write, Db *db, const HistoryOptions *options,
 {
 	if (!writer_lock(db, WRITER_HISTORY, error))
 		return FALSE;
-	if (write(db, options, error) && generation_drop_retired(db, error))
+	if (write(db, options, error) && links_refresh(db, error) &&
+	    generation_drop_retired(db, error))
 		return writer_unlock(db, WRITER_HISTORY, error);
 
 	/* The caller may have other work for this connection. */

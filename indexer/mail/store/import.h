@@ -19,7 +19,7 @@ typedef struct {
 	/* A message's URL is this, then its escaped Message-ID. */
 	const char *archive_base;
 
-	/* By default the history's, else the one that claims the list. */
+	/* By default the one that claims the list, else the history's. */
 	const Profile *profile;
 } MailSource;
 

@@ -1,0 +1,71 @@
+#include "common/db/ids.h"
+
+Ids *
+ids_new(void)
+{
+	return g_array_sized_new(FALSE, FALSE, sizeof(guint32), 16);
+}
+
+void
+ids_add(Ids *ids, guint32 id)
+{
+	g_array_append_val(ids, id);
+}
+
+void
+ids_add_column(Ids *ids, const PGresult *rows, int column)
+{
+	for (int row = 0; row < PQntuples(rows); row++)
+		ids_add(ids, (guint32)db_get_int(rows, row, column));
+}
+
+gboolean
+ids_query(Ids *ids, Db *db, const char *sql, const DbParam *params,
+	  GError **error)
+{
+	g_autoptr(PGresult) rows = db_query(db, sql, params, error);
+
+	if (rows)
+		ids_add_column(ids, rows, 0);
+	return rows != NULL;
+}
+
+static int
+compare_ids(gconstpointer a, gconstpointer b)
+{
+	guint32 one = *(const guint32 *)a, other = *(const guint32 *)b;
+
+	return (one > other) - (one < other);
+}
+
+void
+ids_sort(Ids *ids)
+{
+	guint32 *all = (guint32 *)ids->data;
+	guint kept = 0;
+
+	g_array_sort(ids, compare_ids);
+	for (guint i = 0; i < ids->len; i++)
+		if (kept == 0 || all[i] != all[kept - 1])
+			all[kept++] = all[i];
+	g_array_set_size(ids, kept);
+}
+
+gboolean
+ids_contain(const Ids *ids, guint32 id)
+{
+	return bsearch(&id, ids->data, ids->len, sizeof id, compare_ids) !=
+	       NULL;
+}
+
+DbParam
+ids_param(const Ids *ids)
+{
+	return db_ints((const guint32 *)ids->data, ids->len);
+}
+
+DbParam
+texts_param(const GPtrArray *texts)
+{
+	return db_texts((const char *const *)texts->pdata, texts->len);
+}

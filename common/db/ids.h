@@ -1,0 +1,33 @@
+/*
+ * common/db/ids.h - lists of integer keys, to and from statements
+ */
+#pragma once
+
+#include "common/db/db.h"
+
+/* A list of ids is a GArray of guint32. */
+typedef GArray Ids;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ids, g_array_unref)
+
+Ids *ids_new(void);
+void ids_add(Ids *ids, guint32 id);
+
+/* Adds one column of a result. */
+void ids_add_column(Ids *ids, const PGresult *rows, int column);
+
+/* Runs a statement and adds the first column of its result. */
+gboolean ids_query(Ids *ids, Db *db, const char *sql, const DbParam *params,
+		   GError **error);
+
+/* Sorts the ids and drops repeats. */
+void ids_sort(Ids *ids);
+
+/* Whether a sorted list has the id. */
+gboolean ids_contain(const Ids *ids, guint32 id);
+
+/* Borrows the list. */
+DbParam ids_param(const Ids *ids);
+
+/* The same for a GPtrArray of strings. */
+DbParam texts_param(const GPtrArray *texts);

@@ -1,0 +1,19 @@
+/*
+ * indexer/links/links.h - what joins the mail to the history
+ *
+ * The view code_commit_threads joins what commits mention to what messages
+ * mention, so each side is worked out once, when it arrives.
+ */
+#pragma once
+
+#include "common/db/ids.h"
+
+/*
+ * Follows a change to the live history: reads the new commits' trailers,
+ * resolves the mail's anchors again and applies the repository's .mailmap.
+ * "db" must not be in a transaction.
+ */
+gboolean links_refresh(Db *db, GError **error);
+
+/* Resolves the anchors of new messages, inside mail_transaction(). */
+gboolean links_resolve_anchors(Db *db, const Ids *messages, GError **error);

@@ -1,0 +1,156 @@
+#include "indexer/mail/store/arrival.h"
+
+#include <openssl/sha.h>
+#include <zstd.h>
+
+#include "common/error.h"
+#include "common/parallel.h"
+#include "common/text/utf8.h"
+
+/* Higher levels gain little on a few kilobytes, and cost a tenth of an import.
+ */
+#define ZSTD_LEVEL 1
+
+Provenance *
+provenance_new(void)
+{
+	return g_atomic_rc_box_new0(Provenance);
+}
+
+static void
+provenance_clear(gpointer data)
+{
+	Provenance *provenance = data;
+
+	g_strfreev(provenance->lists);
+	g_free(provenance->profile);
+	g_free(provenance->archive_month);
+	g_free(provenance->archive_base);
+}
+
+void
+provenance_unref(Provenance *provenance)
+{
+	g_atomic_rc_box_release_full(provenance, provenance_clear);
+}
+
+static void
+arrival_free(gpointer data)
+{
+	Arrival *arrival = data;
+
+	g_free(arrival->origin);
+	g_free(arrival->message_id);
+	g_bytes_unref(arrival->raw);
+	provenance_unref(arrival->provenance);
+	g_bytes_unref(arrival->packed);
+	g_free(arrival->sha256);
+	g_free(arrival->problem);
+	g_clear_pointer(&arrival->message, mail_message_free);
+	g_free(arrival->counts.words);
+	g_free(arrival);
+}
+
+GPtrArray *
+arrivals_new(void)
+{
+	return g_ptr_array_new_with_free_func(arrival_free);
+}
+
+Arrival *
+arrivals_add(GPtrArray *arrivals, Provenance *provenance,
+	     const MailRules *rules)
+{
+	Arrival *arrival = g_new0(Arrival, 1);
+
+	arrival->provenance = g_atomic_rc_box_acquire(provenance);
+	arrival->rules = rules;
+	g_ptr_array_add(arrivals, arrival);
+	return arrival;
+}
+
+static void
+free_compressor(gpointer context)
+{
+	ZSTD_freeCCtx(context);
+}
+
+static GBytes *
+raw_pack(const char *raw, gsize size)
+{
+	static GPrivate own_context = G_PRIVATE_INIT(free_compressor);
+	ZSTD_CCtx *context = g_private_get(&own_context);
+	gsize room = ZSTD_compressBound(size);
+	char *packed = g_malloc(room);
+
+	if (!context) {
+		context = ZSTD_createCCtx();
+		ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
+				       ZSTD_LEVEL);
+		ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+		g_private_set(&own_context, context);
+	}
+
+	gsize length = ZSTD_compress2(context, packed, room, raw, size);
+	g_assert(!ZSTD_isError(length));
+	return g_bytes_new_take(g_realloc(packed, length), length);
+}
+
+GBytes *
+raw_unpack(const guint8 *packed, gsize size, GError **error)
+{
+	guint64 length = ZSTD_getFrameContentSize(packed, size);
+	g_autofree char *raw =
+		length < G_MAXINT ? g_try_malloc0(length + 1) : NULL;
+
+	if (!raw || ZSTD_decompress(raw, length, packed, size) != length)
+		return fail_null(error, ANNALS_ERROR_DAMAGED,
+				 "its stored raw copy is damaged");
+	return g_bytes_new_take(g_steal_pointer(&raw), length);
+}
+
+/* GLib's SHA-256 takes five times as long as OpenSSL's. */
+static char *
+sha256_hex(const char *raw, gsize size)
+{
+	guint8 digest[SHA256_DIGEST_LENGTH];
+	char *hex = g_malloc0(sizeof digest * 2 + 1);
+
+	SHA256((const guint8 *)raw, size, digest);
+	for (gsize i = 0; i < sizeof digest; i++) {
+		hex[i * 2] = "0123456789abcdef"[digest[i] >> 4];
+		hex[i * 2 + 1] = "0123456789abcdef"[digest[i] & 15];
+	}
+	return hex;
+}
+
+static gboolean
+prepare(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
+	G_GNUC_UNUSED GError **error)
+{
+	Arrival *arrival = ((GPtrArray *)data)->pdata[index];
+
+	if (!arrival_is_stored(arrival) || arrival->sha256)
+		return TRUE;
+
+	g_autoptr(GError) problem = NULL;
+	gsize size = 0;
+	const char *raw = g_bytes_get_data(arrival->raw, &size);
+
+	arrival->sha256 = sha256_hex(raw, size);
+	if (!arrival->packed)
+		arrival->packed = raw_pack(raw, size);
+	arrival->message = mail_parse(arrival->rules, raw, size,
+				      arrival->arrived_at, &problem);
+	if (arrival->message)
+		arrival->counts = word_counts(arrival->message);
+	else
+		arrival->problem = utf8_repair(problem->message, -1);
+	return TRUE;
+}
+
+void
+arrivals_prepare(GPtrArray *arrivals)
+{
+	parallel_for(arrivals->len, prepare, arrivals, NULL);
+}

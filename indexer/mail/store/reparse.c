@@ -1,0 +1,143 @@
+/*
+ * indexer/mail/store/reparse.c - today's rules, applied to the raw messages
+ */
+#include "indexer/mail/authors/authors.h"
+#include "indexer/mail/store/edit.h"
+#include "indexer/mail/store/rules.h"
+#include "indexer/mail/store/upkeep.h"
+#include "indexer/mail/threads/rethread.h"
+#include "indexer/mail/transaction.h"
+#include "indexer/progress.h"
+
+enum {
+	ID,
+	MESSAGE_ID,
+	ARRIVED_AT,
+	LISTS,
+	SOURCE_ID,
+	PROFILE,
+	ARCHIVE_MONTH,
+	ARCHIVE_BASE,
+	PACKED,
+};
+
+static gboolean
+add_row(GPtrArray *arrivals, RuleBook *book, const PGresult *rows, int row,
+	GError **error)
+{
+	g_autoptr(Provenance) from = provenance_new();
+	gsize size = 0;
+	const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
+
+	*from = (Provenance){
+		db_get_texts(rows, row, LISTS),
+		db_get_int(rows, row, SOURCE_ID),
+		g_strdup(db_get_text(rows, row, PROFILE)),
+		g_strdup(db_get_text(rows, row, ARCHIVE_MONTH)),
+		g_strdup(db_get_text(rows, row, ARCHIVE_BASE)),
+	};
+
+	Arrival *arrival = arrivals_add(
+		arrivals, from,
+		rule_book_get(book, from->profile, from->lists[0]));
+	arrival->fate = ARRIVAL_REPLACES;
+	arrival->id = (guint32)db_get_int(rows, row, ID);
+	arrival->message_id = g_strdup(db_get_text(rows, row, MESSAGE_ID));
+	arrival->origin =
+		g_strdup_printf("message \"%s\"", arrival->message_id);
+	arrival->arrived_at = db_get_time(rows, row, ARRIVED_AT);
+	arrival->packed = g_bytes_new(packed, size);
+	arrival->raw = raw_unpack(packed, size, error);
+	if (!arrival->raw)
+		g_prefix_error(error,
+			       "could not reparse %s: ", arrival->origin);
+	return arrival->raw != NULL;
+}
+
+/* The batch that follows a message: empty after the last. */
+static GPtrArray *
+load_batch(Db *db, RuleBook *book, guint32 after, GError **error)
+{
+	static const char sql[] =
+		"SELECT id, message_id, arrived_at, lists, source_id, profile,"
+		"       archive_month, archive_base, packed"
+		"  FROM (SELECT *, sum(size) OVER (ORDER BY id) - size AS before"
+		"          FROM (SELECT * FROM raw_messages WHERE id > $1"
+		"                 ORDER BY id LIMIT $2) next) summed"
+		" WHERE before < $3 ORDER BY id";
+	g_autoptr(PGresult) rows =
+		db_query(db, sql,
+			 DB_PARAMS(db_int(after), db_int(BATCH_MESSAGES),
+				   db_int(BATCH_BYTES)),
+			 error);
+	g_autoptr(GPtrArray) arrivals = arrivals_new();
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		if (!add_row(arrivals, book, rows, row, error))
+			return NULL;
+	return rows ? g_steal_pointer(&arrivals) : NULL;
+}
+
+static gboolean
+replace_all(Db *db, ReparseTally *tally, GError **error)
+{
+	g_autoptr(RuleBook) book = rule_book_open(db, error);
+
+	for (guint32 after = 0; book;) {
+		g_autoptr(GPtrArray) arrivals =
+			load_batch(db, book, after, error);
+		g_auto(MailEdit) edit = mail_edit(db);
+
+		if (!arrivals || arrivals->len == 0)
+			return arrivals != NULL;
+		edit.rebuilding = TRUE;
+		arrivals_prepare(arrivals);
+		if (!mail_edit_store(&edit, arrivals, error))
+			return FALSE;
+
+		for (guint i = 0; i < arrivals->len; i++) {
+			const Arrival *arrival = arrivals->pdata[i];
+
+			tally->messages++;
+			tally->unparsed += !arrival->message;
+			after = arrival->id;
+		}
+		progress_advance(arrivals->len);
+	}
+	return FALSE;
+}
+
+static gboolean
+reparse(Db *db, gpointer tally, GError **error)
+{
+	/* TRUNCATE would hold up the readers, who keep the old mail meanwhile.
+	 */
+	static const char clear_sql[] =
+		"DELETE FROM word_segments; DELETE FROM word_pages;"
+		"DELETE FROM message_facts;"
+		"DELETE FROM patch_segments; DELETE FROM patch_pages";
+	g_autoptr(Ids) senders = ids_new();
+
+	if (!db_script(db, clear_sql, error) ||
+	    !replace_all(db, tally, error) ||
+	    !ids_query(senders, db, "SELECT id FROM senders", NULL, error) ||
+	    !authors_recount(db, senders, error))
+		return FALSE;
+
+	g_autoptr(json_t) changes = rethread_apply(db, NULL, error);
+	return changes != NULL;
+}
+
+gboolean
+mail_reparse(Db *db, ReparseTally *tally, GError **error)
+{
+	g_autoptr(PGresult) total =
+		db_query(db, "SELECT count(*) FROM raw_messages", NULL, error);
+	if (!total)
+		return FALSE;
+
+	progress_start("reparsing messages", (guint64)db_get_int(total, 0, 0));
+	gboolean done = mail_transaction(db, reparse, tally, error);
+	progress_finish();
+	return done;
+}

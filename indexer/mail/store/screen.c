@@ -1,0 +1,135 @@
+#include "indexer/mail/store/screen.h"
+
+enum {
+	POSITION,
+	ID,
+	LISTS,
+	PACKED
+};
+
+static gsize
+size_without_blank_end(GBytes *raw)
+{
+	gsize size = 0;
+	const char *bytes = g_bytes_get_data(raw, &size);
+
+	while (size > 0 && g_ascii_isspace(bytes[size - 1]))
+		size--;
+	return size;
+}
+
+gboolean
+raw_completes(GBytes *whole, GBytes *part)
+{
+	gsize size = size_without_blank_end(part);
+
+	return size > 0 && size < size_without_blank_end(whole) &&
+	       memcmp(g_bytes_get_data(whole, NULL),
+		      g_bytes_get_data(part, NULL), size) == 0;
+}
+
+/*
+ * Has a row for each arrival that is stored or forgotten. The stored bytes come
+ * with it if they are fewer than the arrival's, plus "slack".
+ */
+static PGresult *
+find_stored(Db *db, const GPtrArray *arrivals, gint64 slack, GError **error)
+{
+	static const char sql[] =
+		"SELECT a.n - 1, r.id, r.lists,"
+		"       CASE WHEN r.size < a.size THEN r.packed END"
+		"  FROM unnest($1, $2) WITH ORDINALITY a(message_id, size, n)"
+		"  LEFT JOIN raw_messages r USING (message_id)"
+		"  LEFT JOIN forgotten_messages f USING (message_id)"
+		" WHERE r.id IS NOT NULL OR f.message_id IS NOT NULL";
+	g_autofree const char **names = g_new0(const char *, arrivals->len + 1);
+	g_autofree gint64 *sizes = g_new0(gint64, arrivals->len + 1);
+
+	for (guint i = 0; i < arrivals->len; i++) {
+		const Arrival *arrival = arrivals->pdata[i];
+
+		names[i] = arrival->message_id;
+		sizes[i] = (gint64)g_bytes_get_size(arrival->raw) + slack;
+	}
+	return db_query(db, sql,
+			DB_PARAMS(db_texts(names, arrivals->len),
+				  db_longs(sizes, arrivals->len)),
+			error);
+}
+
+/* NULL if the row has none, or a damaged one. */
+static GBytes *
+stored_raw(const PGresult *rows, int row)
+{
+	gsize size = 0;
+	const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
+
+	return packed ? raw_unpack(packed, size, NULL) : NULL;
+}
+
+/* A replacement belongs to the stored copy's lists as well as to its own. */
+static void
+inherit_lists(Arrival *arrival, GStrv stored_lists, const char *list)
+{
+	g_autoptr(Provenance) shared = arrival->provenance;
+	g_autoptr(GStrvBuilder) lists = g_strv_builder_new();
+
+	g_strv_builder_addv(lists, (const char **)stored_lists);
+	if (!g_strv_contains((const char *const *)stored_lists, list))
+		g_strv_builder_add(lists, list);
+
+	arrival->provenance = provenance_new();
+	*arrival->provenance = (Provenance){
+		g_strv_builder_end(lists),	shared->source_id,
+		g_strdup(shared->profile),	g_strdup(shared->archive_month),
+		g_strdup(shared->archive_base),
+	};
+}
+
+gboolean
+screen_arrivals(Db *db, GPtrArray *arrivals, const char *list, GError **error)
+{
+	g_autoptr(PGresult) rows = find_stored(db, arrivals, 0, error);
+	if (!rows)
+		return FALSE;
+
+	for (guint i = 0; i < arrivals->len; i++)
+		((Arrival *)arrivals->pdata[i])->fate = ARRIVAL_NEW;
+
+	for (int row = 0; row < PQntuples(rows); row++) {
+		Arrival *arrival =
+			arrivals->pdata[db_get_int(rows, row, POSITION)];
+		g_auto(GStrv) lists = db_get_texts(rows, row, LISTS);
+		g_autoptr(GBytes) stored = stored_raw(rows, row);
+
+		arrival->id = (guint32)db_get_int(rows, row, ID);
+		arrival->fate = ARRIVAL_KNOWN;
+		if (stored && raw_completes(arrival->raw, stored)) {
+			arrival->fate = ARRIVAL_REPLACES;
+			inherit_lists(arrival, lists, list);
+		} else if (arrival->id &&
+			   !g_strv_contains((const char *const *)lists, list)) {
+			arrival->fate = ARRIVAL_CROSS_POST;
+		}
+	}
+	return TRUE;
+}
+
+gboolean
+screen_withdrawals(Db *db, const GPtrArray *withdrawals, Ids *messages,
+		   GError **error)
+{
+	if (withdrawals->len == 0)
+		return TRUE;
+
+	g_autoptr(PGresult) rows = find_stored(db, withdrawals, 1, error);
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		const Arrival *withdrawal =
+			withdrawals->pdata[db_get_int(rows, row, POSITION)];
+		g_autoptr(GBytes) stored = stored_raw(rows, row);
+
+		if (stored && g_bytes_equal(stored, withdrawal->raw))
+			ids_add(messages, (guint32)db_get_int(rows, row, ID));
+	}
+	return rows != NULL;
+}

@@ -1,0 +1,23 @@
+/*
+ * indexer/mail/store/upkeep.h - what an operator does to stored mail
+ *
+ * The caller holds the mail's writer lock. Each change is one transaction.
+ */
+#pragma once
+
+#include "indexer/status.h"
+
+typedef struct {
+	guint64 messages, unparsed;
+} ReparseTally;
+
+/* Makes everything anew from the raw messages. All ids stay. */
+gboolean mail_reparse(Db *db, ReparseTally *tally, GError **error);
+
+/*
+ * Erases a message and keeps it from coming back; to repeat that is harmless.
+ * Returns {erased, quoted_by: [{message_id, author, sent_at}]}.
+ */
+json_t *mail_forget(Db *db, const char *message_id, GError **error);
+
+StatusFunc mail_status;

@@ -1,0 +1,19 @@
+/*
+ * indexer/mail/transaction.h - how the mail's tables are changed
+ */
+#pragma once
+
+#include "common/db/db.h"
+
+typedef gboolean MailChange(Db *db, gpointer data, GError **error);
+
+/*
+ * Commits the change, or rolls it back if it fails. Changes take turns, since
+ * the history's writer makes some while an import runs.
+ */
+gboolean mail_transaction(Db *db, MailChange *change, gpointer data,
+			  GError **error);
+
+/* Takes the next "count" ids of a counter, from *first on. None is 0. */
+gboolean mail_take_ids(Db *db, const char *counter, guint count, guint32 *first,
+		       GError **error);
