@@ -6,6 +6,12 @@
 /* Each is a Tool named NAME_tool. */
 /* clang-format off */
 #define TOOLS(X) \
+	X(search_threads) \
+	X(list_threads) \
+	X(get_thread) \
+	X(get_message) \
+	X(search_authors) \
+	X(get_author) \
 	X(health)
 /* clang-format on */
 

@@ -1,0 +1,21 @@
+/*
+ * query/mail/paths.h - the patched files that a "paths" argument names
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+
+#define MAIL_PATHS_PARAM                                                          \
+	{                                                                         \
+		.name = "paths", .type = PARAM_TEXTS, .placeholder = "PATH",      \
+		.help = "Only patches that change these files, folders or globs." \
+	}
+
+/*
+ * Sets *paths to those of the stored patches' paths that the argument names,
+ * or to NULL if the call has none. The caller frees them.
+ */
+gboolean patched_paths(const ToolCall *call, GStrv *paths, GError **error);
+
+/* A text[], or NULL. */
+DbParam patched_paths_param(GStrv paths);

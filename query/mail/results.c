@@ -1,0 +1,141 @@
+#include "query/mail/results.h"
+
+#include "common/db/oids.h"
+
+static void
+put_cell(json_t *object, const char *key, const PGresult *rows, int row,
+	 int column)
+{
+	g_auto(GStrv) texts = NULL;
+
+	switch (PQftype(rows, column)) {
+	case OID_BOOL:
+		json_put_bool(object, key, db_get_bool(rows, row, column));
+		break;
+	case OID_INT4:
+	case OID_INT8:
+		json_put_int(object, key, db_get_int(rows, row, column));
+		break;
+	case OID_TIMESTAMPTZ:
+		json_put_time(object, key, db_get_time(rows, row, column));
+		break;
+	case OID_TEXT_ARRAY:
+		texts = db_get_texts(rows, row, column);
+		json_put(object, key, json_texts((const char *const *)texts));
+		break;
+	default:
+		g_assert(PQftype(rows, column) == OID_TEXT);
+		json_put_text(object, key, db_get_text(rows, row, column));
+	}
+}
+
+void
+result_put_row(json_t *object, const PGresult *rows, int row)
+{
+	for (int column = 0; column < PQnfields(rows); column++) {
+		const char *name = PQfname(rows, column);
+		g_autofree char *key = g_strndup(name, strcspn(name, "?"));
+
+		if (name[0] == '_')
+			continue;
+		if (!PQgetisnull(rows, row, column))
+			put_cell(object, key, rows, row, column);
+		else if (!g_str_has_suffix(name, "?"))
+			json_put(object, key, json_null());
+	}
+}
+
+gboolean
+result_push_rows(json_t *array, Db *db, const char *sql, const DbParam *params,
+		 GError **error)
+{
+	g_autoptr(PGresult) rows = db_query(db, sql, params, error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		result_put_row(json_push_object(array), rows, row);
+	return rows != NULL;
+}
+
+void
+result_put_page(json_t *result, gint64 offset, gint64 returned,
+		gboolean has_more)
+{
+	json_put_int(result, "offset", offset);
+	json_put(result, "next_offset",
+		 has_more ? json_integer(offset + returned) : json_null());
+}
+
+gboolean
+result_push_threads(json_t *array, Db *db, const MailScope *scope,
+		    const Ids *threads, GError **error)
+{
+	static const char sql[] =
+		"SELECT t.id AS thread_id, t.list, t.subject, t.root_message_id,"
+		"  t.started_at, t.last_at, t.message_count AS messages,"
+		"  ARRAY(SELECT " SQL_AUTHOR
+		"          FROM (SELECT author_id, min(from_name) AS from_name,"
+		"                       count(*), min(sent_at) AS first"
+		"                  FROM messages WHERE thread_id = t.id"
+		"                   AND sent_at < $1 GROUP BY author_id"
+		"                 ORDER BY 3 DESC, 4, 2 LIMIT 5) m) AS participants,"
+		"  (SELECT archive_url FROM messages"
+		"    WHERE message_id = t.root_message_id)"
+		"  FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL"
+		"       (SELECT * FROM threads_until($1) WHERE id = wanted.id"
+		"        LIMIT 1) t"
+		" ORDER BY wanted.n";
+
+	return result_push_rows(
+		array, db, sql,
+		DB_PARAMS(db_time(scope->until), ids_param(threads)), error);
+}
+
+#define EACH_MESSAGE " FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL "
+
+gboolean
+result_put_parts(json_t *messages, Db *db, const MailScope *scope,
+		 const Ids *ids, GError **error)
+{
+	static const struct {
+		const char *key, *sql;
+	} parts[] = {
+		{ "patches",
+		  "SELECT n AS _n, filename, paths AS files, added, removed,"
+		  "       CASE WHEN $1 < '9999-01-01' THEN own_version"
+		  "            ELSE series_version END AS \"version?\","
+		  "       part AS \"part?\"" EACH_MESSAGE
+		  "(SELECT * FROM patches WHERE message_id = wanted.id"
+		  "  ORDER BY ord) p" },
+		{ "attachments",
+		  "SELECT n AS _n, filename, content_type, size,"
+		  "       content IS NOT NULL AS is_text" EACH_MESSAGE
+		  "(SELECT * FROM attachments WHERE message_id = wanted.id"
+		  "  ORDER BY ord) a" },
+		{ "mentions",
+		  "SELECT n AS _n, kind, value, resolved AS file_id" EACH_MESSAGE
+		  "(SELECT * FROM anchors WHERE message_id = wanted.id"
+		  "  ORDER BY id) a" },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+		g_autoptr(PGresult) rows = db_query(
+			db, parts[i].sql,
+			DB_PARAMS(db_time(scope->until), ids_param(ids)),
+			error);
+
+		if (!rows)
+			return FALSE;
+		for (guint m = 0; m < ids->len; m++)
+			json_put_array(json_array_get(messages, m),
+				       parts[i].key);
+		for (int row = 0; row < PQntuples(rows); row++) {
+			json_t *message = json_array_get(
+				messages, (gsize)db_get_int(rows, row, 0) - 1);
+
+			result_put_row(json_push_object(json_object_get(
+					       message, parts[i].key)),
+				       rows, row);
+		}
+	}
+	return TRUE;
+}

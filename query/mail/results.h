@@ -1,0 +1,39 @@
+/*
+ * query/mail/results.h - from rows to the mail tools' results
+ */
+#pragma once
+
+#include "common/db/ids.h"
+#include "query/mail/scope.h"
+
+/*
+ * Sets a field for each column, of the column's name. A name that begins with
+ * "_" is left out, and one that ends in "?" is left out when NULL.
+ */
+void result_put_row(json_t *object, const PGresult *rows, int row);
+
+/* Runs a statement and appends an object for each row. */
+gboolean result_push_rows(json_t *array, Db *db, const char *sql,
+			  const DbParam *params, GError **error);
+
+/* Sets offset and next_offset, which is null on the last page. */
+void result_put_page(json_t *result, gint64 offset, gint64 returned,
+		     gboolean has_more);
+
+#define THREAD_SUMMARY_FIELDS                                                   \
+	"thread_id:int list:str subject:str root_message_id:str started_at:str" \
+	" last_at:str messages:int participants:[str] archive_url:str?"
+
+/* Appends an object with those fields for each thread, in order. */
+gboolean result_push_threads(json_t *array, Db *db, const MailScope *scope,
+			     const Ids *threads, GError **error);
+
+#define MESSAGE_PARTS_FIELDS                                                   \
+	"patches:[{filename:str files:[str] added:int removed:int"             \
+	" version?:str part?:int}]"                                            \
+	" attachments:[{filename:str content_type:str size:int is_text:bool}]" \
+	" mentions:[{kind:str value:str file_id:str?}]"
+
+/* Adds those fields to "messages", the objects of the messages "ids". */
+gboolean result_put_parts(json_t *messages, Db *db, const MailScope *scope,
+			  const Ids *ids, GError **error);

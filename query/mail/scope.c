@@ -1,0 +1,127 @@
+#include "query/mail/scope.h"
+
+#include "common/error.h"
+#include "common/mail/msgid.h"
+#include "common/text/dates.h"
+
+static gboolean
+read_time(const ToolCall *call, const char *name, gboolean to_its_end,
+	  gint64 *seconds, GError **error)
+{
+	const char *text = json_get_text(call->args, name);
+	gboolean whole_day = FALSE;
+
+	if (!text)
+		return TRUE;
+	if (!date_parse(text, seconds, &whole_day, error)) {
+		g_prefix_error(error, "%s: ", name);
+		return FALSE;
+	}
+	if (to_its_end)
+		*seconds += whole_day ? SECONDS_PER_DAY : 1;
+	return TRUE;
+}
+
+static gboolean
+explain_no_list(const MailScope *scope, Db *db, GError **error)
+{
+	static const char sql[] =
+		"SELECT string_agg(DISTINCT name, ', ')"
+		"  FROM (SELECT DISTINCT lists FROM messages) m, unnest(lists) name";
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+
+	if (!rows)
+		return FALSE;
+	if (!db_get_text(rows, 0, 0))
+		return fail(error, ANNALS_ERROR_NOT_FOUND,
+			    "no mail is loaded\n"
+			    "hint: Run \"annals-index mail import\".");
+	return fail(error, ANNALS_ERROR_NOT_FOUND,
+		    "there is no list \"%s\"\nhint: The lists are %s.",
+		    scope->list, db_get_text(rows, 0, 0));
+}
+
+gboolean
+mail_scope_read(MailScope *scope, const ToolCall *call, UntilMeaning meaning,
+		GError **error)
+{
+	static const char sql[] =
+		"SELECT EXISTS (SELECT FROM messages"
+		"                WHERE $1 IS NULL OR $1 = ANY (lists))";
+
+	*scope = (MailScope){ 0, MAIL_END_OF_TIME,
+			      json_get_text(call->args, "list") };
+	if (!read_time(call, "since", FALSE, &scope->since, error) ||
+	    !read_time(call, "until", meaning == UNTIL_INCLUDED, &scope->until,
+		       error))
+		return FALSE;
+
+	g_autoptr(PGresult) rows =
+		db_query(call->db, sql, DB_PARAMS(db_text(scope->list)), error);
+	return rows && (db_get_bool(rows, 0, 0) ||
+			explain_no_list(scope, call->db, error));
+}
+
+/* Says nothing of whether later mail would have answered. */
+static const char *
+as_of(const MailScope *scope)
+{
+	return scope->until < MAIL_END_OF_TIME ? " before \"until\"" : "";
+}
+
+gboolean
+mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
+		 guint32 *thread_id, GError **error)
+{
+	static const char sql[] =
+		"SELECT id FROM threads WHERE started_at < $1 AND id ="
+		" coalesce((SELECT thread_id FROM thread_successors WHERE id = $2), $2)";
+	g_autoptr(PGresult) rows =
+		db_query(call->db, sql,
+			 DB_PARAMS(db_time(scope->until), db_int(id)), error);
+
+	if (!rows)
+		return FALSE;
+	if (PQntuples(rows) == 0)
+		return fail(
+			error, ANNALS_ERROR_NOT_FOUND,
+			"there is no thread %" G_GINT64_FORMAT
+			"%s\n"
+			"hint: Find one with search_threads or list_threads.",
+			id, as_of(scope));
+
+	*thread_id = (guint32)db_get_int(rows, 0, 0);
+	if (*thread_id != id)
+		tool_note(call,
+			  "Thread %" G_GINT64_FORMAT
+			  " is now part of thread %u.",
+			  id, *thread_id);
+	return TRUE;
+}
+
+gboolean
+mail_find_message(ToolCall *call, const MailScope *scope,
+		  const char *message_id, guint32 *id, guint32 *thread_id,
+		  GError **error)
+{
+	static const char sql[] =
+		"SELECT id, thread_id FROM messages"
+		" WHERE sent_at < $1 AND message_id = $2";
+	g_autofree char *name = msgid_normalize(message_id, error);
+	g_autoptr(PGresult) rows =
+		name ? db_query(call->db, sql,
+				DB_PARAMS(db_time(scope->until), db_text(name)),
+				error) :
+		       NULL;
+
+	if (!rows)
+		return FALSE;
+	if (PQntuples(rows) == 0)
+		return fail(error, ANNALS_ERROR_NOT_FOUND,
+			    "message \"%s\" is not in the index%s\n"
+			    "hint: Search for its subject with search_threads.",
+			    name, as_of(scope));
+	*id = (guint32)db_get_int(rows, 0, 0);
+	*thread_id = (guint32)db_get_int(rows, 0, 1);
+	return TRUE;
+}

@@ -1,0 +1,65 @@
+/*
+ * query/mail/scope.h - the part of the mail that a call is about
+ *
+ * With "until", an answer must be that of an archive which ends there. So every
+ * statement of the mail tools has that time as $1, and counts for itself
+ * rather than read today's totals.
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+
+typedef struct {
+	gint64 since, until; /* the first second in it, and the first past it */
+	const char *list;    /* NULL for all */
+} MailScope;
+
+#define MAIL_END_OF_TIME G_GINT64_CONSTANT(253402300799)
+
+/* The name to show for the author of the message "m". */
+#define SQL_AUTHOR                                                             \
+	"CASE WHEN $1 < '9999-01-01' THEN m.from_name ELSE"                    \
+	" (SELECT display_name FROM authors WHERE id = m.author_id) END"
+
+/* A series is often sent within one second. */
+#define SQL_DATE_ORDER                                                         \
+	"m.sent_at, m.is_reply, m.subject_part NULLS FIRST, m.message_id"
+
+#define MAIL_SINCE_PARAM                                                       \
+	{                                                                      \
+		.name = "since", .type = PARAM_TEXT, .placeholder = "DATE",    \
+		.help = "Only mail from this day (UTC) or RFC 3339 time on."   \
+	}
+
+#define MAIL_UNTIL_PARAM                                                                         \
+	{                                                                                        \
+		.name = "until", .type = PARAM_TEXT, .placeholder = "DATE",                      \
+		.help = "Answer as if the archive ended before this day (UTC) or RFC 3339 time." \
+	}
+
+#define MAIL_LIST_PARAM                                                        \
+	{                                                                      \
+		.name = "list", .type = PARAM_TEXT, .placeholder = "NAME",     \
+		.help = "Only mail posted to this list, cross-posts included." \
+	}
+
+typedef enum {
+	UNTIL_EXCLUDED,
+	UNTIL_INCLUDED, /* as in the code tools */
+} UntilMeaning;
+
+/*
+ * Reads those of the arguments since, until and list that the call has. Fails
+ * if there is no such list, or no mail at all.
+ */
+gboolean mail_scope_read(MailScope *scope, const ToolCall *call,
+			 UntilMeaning meaning, GError **error);
+
+/* By its id, or by that of a thread that was merged into it; or NOT_FOUND. */
+gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
+			  guint32 *thread_id, GError **error);
+
+/* By a Message-ID as a caller spells it; or NOT_FOUND. */
+gboolean mail_find_message(ToolCall *call, const MailScope *scope,
+			   const char *message_id, guint32 *id,
+			   guint32 *thread_id, GError **error);
