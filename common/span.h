@@ -56,7 +56,9 @@ span_at(Span span, gsize index)
 static inline char
 span_last(Span span)
 {
-	return span_at(span, span.size - 1);
+	if (!span.size)
+		return '\0';
+	return span.data[span.size - 1];
 }
 
 /* All but the first "count" bytes. */

@@ -19,7 +19,7 @@ typedef struct {
 	char *name; /* the path, in UTF-8 */
 	Window *window;
 	gint64 modified_at;
-	gboolean is_started, is_done;
+	gboolean is_started, is_done, is_empty;
 	gboolean is_single;  /* its name or place says so */
 	gboolean of_commits; /* written by git format-patch */
 } Mbox;
@@ -178,6 +178,9 @@ read_first(Mbox *mbox)
 	span_take(&head, UTF8_BOM);
 	head = span_trim_start(head);
 	window_skip(mbox->window, head.data - all.data);
+	if (mbox->is_empty)
+		return mail_item_problem(MAIL_ITEM_UNREADABLE,
+					 g_strdup(mbox->name), "it is empty");
 	if (!head.size)
 		return read_from_mbox(mbox);
 
@@ -227,7 +230,9 @@ mbox_open(const char *path, gboolean in_maildir)
 	mbox->window = window_open(path);
 	mbox->is_single = in_maildir || g_str_has_suffix(path, ".eml") ||
 			  g_str_has_suffix(path, ".EML");
-	if (stat(path, &status) == 0)
+	if (stat(path, &status) == 0) {
 		mbox->modified_at = status.st_mtime;
+		mbox->is_empty = S_ISREG(status.st_mode) && !status.st_size;
+	}
 	return &mbox->reader;
 }

@@ -71,7 +71,7 @@ is_separator(Span text, char before, gboolean of_commits)
 	if (separator.is_commit ? !of_commits :
 				  !separator.time && !is_undated(line))
 		return FALSE;
-	if (!span_first_line(rest).size)
+	if (!span_first_line(rest).size || span_starts(rest, "From "))
 		return FALSE;
 
 	Headers headers = headers_of_message(rest);
@@ -105,28 +105,33 @@ declared_end(Window *window, gsize body, Span field, gsize limit)
 }
 
 /*
- * Whether the offset is within a part of this multipart, as an attached mbox
- * is. The boundary may never be closed, and the next message may use the same
- * one; but then its header names it first.
+ * If the offset is within a part of this multipart, as an attached mbox is,
+ * returns that of the next boundary; otherwise 0. The boundary may never be
+ * closed, and the next message may use the same one; but then its header names
+ * it first. The multipart is known to be open at "open_at".
  */
-static gboolean
-is_within_part(Window *window, gsize offset, const char *boundary)
+static gsize
+end_of_part(Window *window, gsize open_at, gsize offset, const char *boundary)
 {
-	g_autofree char *closing = g_strconcat("\n--", boundary, "--", NULL);
+	g_autofree char *opening = g_strconcat("\n--", boundary, NULL);
+	g_autofree char *closing = g_strconcat(opening, "--", NULL);
+	g_autofree char *named = g_strconcat("=", boundary, NULL);
+	g_autofree char *quoted = g_strconcat("\"", boundary, NULL);
 	Span all = window_peek(window, offset);
 
-	if (span_find(span_head(all, offset), closing))
-		return FALSE;
+	if (span_find(span_from(span_head(all, offset), open_at), closing))
+		return 0;
 	all = window_peek(window, offset + BOUNDARY_REACH);
 
 	Span rest = span_head(span_from(all, offset), BOUNDARY_REACH);
-	const char *next = span_find(rest, boundary);
+	const char *next = span_find(rest, opening);
 
-	if (!next || !span_ends(span_between(rest.data, next), "\n--"))
-		return FALSE;
-	rest = span_first_line(
-		span_between(next + strlen(boundary), span_end(rest)));
-	return !span_trim(rest).size || span_is(span_trim(rest), "--");
+	if (!next || span_has_any(span_between(rest.data, next),
+				  (const char *[]){ named, quoted, NULL }))
+		return 0;
+	rest = span_trim(span_first_line(
+		span_between(next + strlen(opening), span_end(rest))));
+	return !rest.size || span_is(rest, "--") ? next - all.data : 0;
 }
 
 gsize
@@ -135,7 +140,7 @@ separator_find(Window *window, gboolean of_commits, gsize limit)
 	Span all = window_peek(window, HEADER_BYTES);
 	Headers headers = headers_of_message(span_head(all, HEADER_BYTES));
 	g_auto(Part) part = { 0 };
-	gsize offset = MAX(headers.body.data - all.data, 1);
+	gsize offset = MAX(headers.body.data - all.data, 1), open_at = 0;
 
 	if (span_starts_nocase(headers.fields[FIELD_CONTENT_TYPE],
 			       "multipart/"))
@@ -157,12 +162,17 @@ separator_find(Window *window, gboolean of_commits, gsize limit)
 		}
 		offset = found - all.data;
 		all = window_peek(window, offset + HEADER_BYTES);
-		if (is_separator(span_from(all, offset), all.data[offset - 1],
-				 of_commits) &&
-		    !(part.boundary &&
-		      is_within_part(window, offset, part.boundary)))
+		if (!is_separator(span_from(all, offset), all.data[offset - 1],
+				  of_commits)) {
+			offset++;
+			continue;
+		}
+		open_at = part.boundary ? end_of_part(window, open_at, offset,
+						      part.boundary) :
+					  0;
+		if (!open_at)
 			return offset;
-		offset++;
+		offset = open_at;
 	}
 	return end ? end : offset;
 }

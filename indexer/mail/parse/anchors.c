@@ -22,6 +22,7 @@ typedef struct {
 	Span before[2]; /* the last word, and the one before it */
 	Span rest;	/* what follows the word */
 	int commit_reach;
+	gboolean in_tag; /* of a subject, as [PATCH v12] */
 } Finder;
 
 static void
@@ -249,6 +250,8 @@ is_patch_version(const Finder *finder, Span number)
 	const GPtrArray *patches = finder->message->patches;
 	Span rest = finder->rest;
 
+	if (finder->in_tag)
+		return TRUE;
 	for (guint i = 0; i < patches->len; i++) {
 		const MailPatch *patch = patches->pdata[i];
 
@@ -336,10 +339,16 @@ read_text(Finder *finder, const char *origin, const char *text)
 	finder->rest = span_of(text);
 	finder->before[0] = finder->before[1] = (Span){ 0 };
 	finder->commit_reach = 0;
+	finder->in_tag = FALSE;
 	while ((word = span_take_word(&finder->rest)).size) {
+		gboolean ends_tag = span_last(word) == ']';
+
+		finder->in_tag |=
+			word.data[0] == '[' && g_str_equal(origin, "subject");
 		word = without_punctuation(word);
 		if (word.size && word.size <= MAX_WORD_BYTES)
 			read_word(finder, word);
+		finder->in_tag &= !ends_tag;
 		finder->before[1] = finder->before[0];
 		finder->before[0] = word;
 	}

@@ -107,6 +107,8 @@ charset_of(Span bytes, const char *label, char spelling[static 32])
 	    memchr(bytes.data, '\033', bytes.size) &&
 	    span_find(bytes, "\033$B"))
 		return (Charset){ .name = "ISO-2022-JP-2", .family = SHIFTED };
+	if (charset.family == WIDE && !memchr(bytes.data, '\0', bytes.size))
+		charset.family = UNDECLARED;
 	return charset;
 }
 
@@ -191,6 +193,32 @@ append_converted(GString *out, Span bytes, const char *name)
 	return replaced;
 }
 
+/* Windows puts signs of its own in ISO-2022-JP, which iconv has only in EUC. */
+static gssize
+append_windows_jis(GString *out, Span bytes)
+{
+	g_autoptr(GString) euc = g_string_sized_new(bytes.size);
+	guchar high_bit = 0;
+
+	while (bytes.size) {
+		if (span_take(&bytes, "\033$B") ||
+		    span_take(&bytes, "\033$@")) {
+			high_bit = 0x80;
+		} else if (span_take(&bytes, "\033(B") ||
+			   span_take(&bytes, "\033(J")) {
+			high_bit = 0;
+		} else {
+			guchar byte = bytes.data[0];
+
+			g_string_append_c(
+				euc,
+				(char)(byte > ' ' ? byte | high_bit : byte));
+			bytes = span_from(bytes, 1);
+		}
+	}
+	return append_converted(out, span_of_string(euc), "EUC-JP-MS");
+}
+
 /* Windows-1252, with any UTF-8 that a mailer or a list mixed into it. */
 static void
 append_western(GString *out, Span bytes, gboolean keep_utf8)
@@ -231,6 +259,11 @@ append_as_declared(GString *out, Span bytes, Charset charset, Census census)
 		return FALSE;
 
 	gssize replaced = append_converted(out, bytes, charset.name);
+	if (replaced > 0 && charset.family == SHIFTED &&
+	    span_find(bytes, "\033$B"))
+		replaced = append_windows_jis(g_string_truncate(out, start),
+					      bytes);
+
 	gsize tolerated =
 		census.high_bytes ? census.high_bytes / 4 : bytes.size;
 

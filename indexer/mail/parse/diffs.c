@@ -64,12 +64,15 @@ diffs_take(const MailRules *rules, Span *text, gboolean until_prose)
 		}
 		diffs.added += line.kind == PATCH_ADDED;
 		diffs.removed += line.kind == PATCH_REMOVED;
-		if (!line.whole.size) {
+		/* In a context diff, a blank line may just as well follow it.
+		 */
+		if (!line.whole.size && !(line.old_line && line.new_line)) {
 			after_blank = diffs.span.data != NULL;
 		} else if (line.kind == PATCH_TEXT) {
 			after_prose |= after_blank && is_prose(line.whole);
 		} else {
-			after_blank = after_prose = FALSE;
+			after_blank = !line.whole.size;
+			after_prose = FALSE;
 			diffs.span = span_between(
 				diffs.span.data,
 				MIN(span_end(line.whole) + 1, span_end(*text)));

@@ -220,6 +220,7 @@ add_members(Files *files, const char *name, Span bytes)
 						 "odt",	 "ods",	 "odp",
 						 "odg",	 "jar",	 NULL };
 	g_autoptr(GError) error = NULL;
+	guint count_before = g_hash_table_size(files->names);
 
 	if (!unpack_recognizes(bytes) || has_extension(name, documents) ||
 	    files->archive_depth == MAX_NESTED_ARCHIVES)
@@ -230,7 +231,7 @@ add_members(Files *files, const char *name, Span bytes)
 		files_warn(files, "could not unpack \"%s\": %s", name,
 			   error->message);
 	files->archive_depth--;
-	return !error;
+	return !error && g_hash_table_size(files->names) > count_before;
 }
 
 void

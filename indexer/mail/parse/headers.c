@@ -21,6 +21,7 @@ static const Span names[FIELD_COUNT] = {
 	[FIELD_FROM] = NAME("from"),
 	[FIELD_IN_REPLY_TO] = NAME("in-reply-to"),
 	[FIELD_LIST_ID] = NAME("list-id"),
+	[FIELD_LIST_POST] = NAME("list-post"),
 	[FIELD_MESSAGE_ID] = NAME("message-id"),
 	[FIELD_ORIGINAL_FROM] = NAME("x-original-from"),
 	[FIELD_RECEIVED] = NAME("received"),
@@ -98,7 +99,7 @@ headers_of_part(Span part)
 			keep_field(&headers, name, value);
 			name = next_name;
 			value = next_value;
-		} else if (name.size &&
+		} else if (name.size && !span_starts(line, "From ") &&
 			   (is_blank(line.data[0]) || header_resumes(rest))) {
 			/* Some delivery agents leave their separator here. */
 			if (!span_starts(line, ">From "))
@@ -117,9 +118,9 @@ headers_of_message(Span message)
 {
 	span_take(&message, "\xef\xbb\xbf");
 	message = span_trim_start(message);
-	while ((span_starts(message, "From ") &&
-		!span_starts(message, "From :")) ||
-	       span_starts(message, ">From "))
+	if (span_starts(message, "From ") && !span_starts(message, "From :"))
+		span_take_line(&message);
+	while (span_starts(message, ">From "))
 		span_take_line(&message);
 	return headers_of_part(message);
 }

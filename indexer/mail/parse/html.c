@@ -3,9 +3,10 @@
  */
 #include "indexer/mail/parse/html.h"
 
-#include <libxml/HTMLparser.h>
-
 #include "common/text/utf8.h"
+
+/* libxml2 looks through all open elements at each tag. */
+#define MAX_OPEN_ELEMENTS 1000
 
 #define MAX_QUOTE_MARKS 10
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -37,9 +38,9 @@ write_owed(Writer *writer)
 }
 
 static void
-on_text(void *data, const xmlChar *characters, int size)
+on_text(void *context, const xmlChar *characters, int size)
 {
-	Writer *writer = data;
+	Writer *writer = html_data(context);
 	Span text = { (const char *)characters, size };
 
 	while (text.size && !writer->hidden_depth) {
@@ -95,16 +96,20 @@ on_tag(Writer *writer, const xmlChar *element, int step)
 }
 
 static void
-on_start(void *data, const xmlChar *name,
+on_start(void *context, const xmlChar *name,
 	 const xmlChar **attributes G_GNUC_UNUSED)
 {
-	on_tag(data, name, 1);
+	htmlParserCtxt *parser = context;
+
+	on_tag(html_data(context), name, 1);
+	if (parser->nameNr > MAX_OPEN_ELEMENTS)
+		xmlStopParser(parser);
 }
 
 static void
-on_end(void *data, const xmlChar *name)
+on_end(void *context, const xmlChar *name)
 {
-	on_tag(data, name, -1);
+	on_tag(html_data(context), name, -1);
 }
 
 /* A "<" that opens no tag is text to a browser, but libxml2 may drop it. */
@@ -125,13 +130,17 @@ escape_stray_brackets(Span html)
 	return escaped;
 }
 
-void
-html_append_text(GString *out, Span html)
+void *
+html_data(void *context)
+{
+	return ((htmlParserCtxt *)context)->_private;
+}
+
+gboolean
+html_walk(Span html, const htmlSAXHandler *handler, void *data)
 {
 	static gsize started;
 	g_autoptr(GString) source = escape_stray_brackets(html);
-	g_autoptr(GString) text = g_string_new(NULL);
-	Writer writer = { .out = text };
 
 	if (g_once_init_enter(&started)) {
 		xmlInitParser();
@@ -140,20 +149,34 @@ html_append_text(GString *out, Span html)
 
 	htmlParserCtxt *parser = htmlNewParserCtxt();
 
-	/* Events rather than a tree: depth and size then cost nothing. */
-	*parser->sax = (htmlSAXHandler){ .startElement = on_start,
-					 .endElement = on_end,
-					 .characters = on_text,
-					 .ignorableWhitespace = on_text };
-	parser->userData = &writer;
+	*parser->sax = *handler;
+	parser->_private = data;
 	htmlCtxtReadMemory(parser, source->str, (int)source->len, NULL, "UTF-8",
 			   HTML_PARSE_RECOVER | HTML_PARSE_NOERROR |
 				   HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
 				   HTML_PARSE_IGNORE_ENC);
+	gboolean is_whole = !parser->disableSAX;
+
 	htmlFreeParserCtxt(parser);
+	return is_whole;
+}
+
+gboolean
+html_append_text(GString *out, Span html)
+{
+	static const htmlSAXHandler handler = { .startElement = on_start,
+						.endElement = on_end,
+						.characters = on_text,
+						.ignorableWhitespace =
+							on_text };
+	g_autoptr(GString) text = g_string_new(NULL);
+	Writer writer = { .out = text };
+	gboolean is_whole = html_walk(html, &handler, &writer);
+
 	utf8_append_repaired(out, text->str, text->len);
 	if (writer.has_text)
 		g_string_append_c(out, '\n');
+	return is_whole;
 }
 
 char *

@@ -64,6 +64,16 @@ append_without_files(Walk *walk, Span text)
 	g_string_append_len(walk->body, text.data, (gssize)text.size);
 }
 
+/* An inline signature puts "- " before each line that begins with a dash. */
+static void
+unescape_dashes(GString *text)
+{
+	g_auto(GStrv) pieces = g_strsplit(text->str, "\n- -", 0);
+	g_autofree char *joined = g_strjoinv("\n-", pieces);
+
+	g_string_assign(text, joined);
+}
+
 static void
 add_plain_text(Walk *walk, const Part *part, Span bytes)
 {
@@ -75,10 +85,9 @@ add_plain_text(Walk *walk, const Part *part, Span bytes)
 	start_paragraph(walk->body);
 	walk->has_plain_text = TRUE;
 
-	/* An inline signature escapes each line that begins with a dash. */
 	if (span_starts(span_trim_start(span_of_string(text)),
 			"-----BEGIN PGP SIGNED MESSAGE-----"))
-		g_string_replace(text, "\n- -", "\n-", 0);
+		unescape_dashes(text);
 	if (part->is_flowed)
 		flowed_append(walk->body, span_of_string(text),
 			      part->deletes_space);
@@ -94,7 +103,9 @@ add_html(Walk *walk, const Part *part, Span bytes)
 
 	charset_append(html, bytes, part->charset ? part->charset : declared);
 	start_paragraph(walk->body);
-	html_append_text(walk->body, span_of_string(html));
+	if (!html_append_text(walk->body, span_of_string(html)))
+		files_warn(walk->files,
+			   "the text ends where its HTML is nested too deeply");
 }
 
 static void

@@ -46,10 +46,13 @@ domain_end(const char *p)
 		while (p[-1] == '-' || p[-1] == '_')
 			p--;
 		numbers += label + strspn(label, "0123456789") == p;
-		if (++labels > 1 && !g_ascii_isdigit(*label) &&
-		    alnum_size(label + first) && !g_ascii_isdigit(label[first]))
-			end = p;
-		else if (labels == 4 && numbers == 4)
+		labels++;
+
+		gboolean is_word = !g_ascii_isdigit(*label) &&
+				   alnum_size(label + first) &&
+				   !g_ascii_isdigit(label[first]);
+
+		if ((labels > 1 && is_word) || (labels == 4 && numbers == 4))
 			end = p;
 		if (*p++ != '.')
 			break;
@@ -99,7 +102,9 @@ is_in_archive_url(const MailRules *rules, const char *floor, const char *at)
 	while (start > floor && !g_ascii_isspace(start[-1]) &&
 	       !byte_in(start[-1], "<>\","))
 		start--;
-	return span_has_any(span_between(start, at), rules->id_urls);
+	/* An archive's search takes addresses too. */
+	return span_has_any(span_between(start, at), rules->id_urls) &&
+	       !span_find(span_between(start, at), "q=");
 }
 
 /* All of "<anything@anything>", as a Message-ID can be. */
@@ -108,13 +113,15 @@ find_bracketed(const char *floor, Span sign, Span *address)
 {
 	const char *start = sign.data, *end = span_end(sign);
 
-	while (start > floor && start[-1] > ' ' && !byte_in(start[-1], "<>:"))
+	while (start > floor && start[-1] > ' ' && !byte_in(start[-1], "<>:@"))
 		start--;
+	if (start == floor || start == sign.data || start[-1] != '<' ||
+	    !g_ascii_isalnum(*end))
+		return FALSE;
 	while (end<sign.data + REACH && * end> ' ' && !byte_in(*end, "<>"))
 		end++;
 	*address = span_between(start, end);
-	return start > floor && start[-1] == '<' && *end == '>' &&
-	       start < sign.data && g_ascii_isalnum(*span_end(sign));
+	return *end == '>';
 }
 
 static gboolean

@@ -83,6 +83,15 @@ take_parts(Span *text, Parts *parts)
 			take_comment(text, parts);
 		} else if (byte == '"' && span_find(after, "\"")) {
 			take_enclosed(text, parts->bare);
+		} else if (byte == '"') {
+			*text = after;
+		} else if (span_starts(*text, "=?") &&
+			   (close = span_find(span_from(*text, 2), "?= "))) {
+			/* Some mailers leave commas and brackets in an encoded
+			 * word. */
+			g_string_append_len(parts->bare, text->data,
+					    close - text->data);
+			*text = span_between(close, span_end(*text));
 		} else if (byte == '<') {
 			close = span_find(after, ">");
 			parts->bracketed = span_between(
@@ -111,7 +120,8 @@ read_address(Span text)
 
 	/* pipermail writes "at" in the list's language. */
 	if (g_strv_length(words) == 3 && strlen(words[1]) <= 3 &&
-	    g_ascii_islower(words[1][0]) && strchr(words[2], '.'))
+	    g_ascii_islower(words[1][0]) && strchr(words[2], '.') &&
+	    g_ascii_isalpha(span_last(span_of(words[2]))))
 		return g_strconcat(words[0], "@", words[2], NULL);
 	return NULL;
 }
@@ -228,6 +238,17 @@ moved_address(const Headers *headers, const char *label, const Mailbox *from)
 	return NULL;
 }
 
+static gboolean
+is_list_address(const Headers *headers, const char *address)
+{
+	g_autofree char *post = g_strconcat(":", address, ">", NULL);
+	g_autofree char *id = g_strconcat("<", address, ">", NULL);
+
+	return span_find(headers->fields[FIELD_LIST_POST], post) ||
+	       span_find(headers->fields[FIELD_LIST_ID],
+			 g_strdelimit(id, "@", '.'));
+}
+
 static char *
 local_part(const MailRules *rules, const char *text)
 {
@@ -243,7 +264,8 @@ sender_parse(const MailRules *rules, const Headers *headers, const char *label,
 					      FIELD_SENDER);
 	g_auto(Mailbox) from = take_mailbox(&text, label);
 
-	if (undo_rewriting(from.name)) {
+	if (undo_rewriting(from.name) ||
+	    (from.address && is_list_address(headers, from.address))) {
 		char *moved = moved_address(headers, label, &from);
 
 		g_free(from.address);
