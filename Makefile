@@ -25,6 +25,7 @@ PACKAGES += libarchive
 PACKAGES += libxml-2.0
 PACKAGES += libzstd
 PACKAGES += libcrypto
+PACKAGES += libcurl
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)

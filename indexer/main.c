@@ -20,6 +20,11 @@
 	X(mail_reparse) \
 	X(mail_forget) \
 	X(mail_mailmap) \
+	X(mail_fetch) \
+	X(source_add) \
+	X(source_remove) \
+	X(source_list) \
+	X(sync) \
 	X(db_start) \
 	X(db_stop) \
 	X(db_status) \

@@ -11,6 +11,7 @@
 #include "indexer/db/writer.h"
 #include "indexer/mail/authors/authors.h"
 #include "indexer/mail/authors/mailmap.h"
+#include "indexer/mail/fetch/cache.h"
 #include "indexer/mail/store/import.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/mail/threads/rethread.h"
@@ -220,7 +221,7 @@ forget_run(const json_t *args, GError **error)
 		msgid_normalize(json_get_text(args, "message_id"), error);
 	g_autoptr(Db) db = id ? open_locked(error) : NULL;
 	g_autoptr(json_t) report = db ? mail_forget(db, id, error) : NULL;
-	if (!report)
+	if (!report || !cache_forget(id, error))
 		return FALSE;
 
 	g_autoptr(Printer) out = printer_open("auto", FALSE);

@@ -8,11 +8,14 @@
 #include "common/cli/command.h"
 #include "common/cluster/cluster.h"
 #include "common/config/config.h"
+#include "common/error.h"
 #include "common/json/write.h"
+#include "common/text/dates.h"
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
 #include "indexer/history/history.h"
 #include "indexer/mail/store/upkeep.h"
+#include "indexer/sources/sources.h"
 
 static json_t *
 database_status(Db *db, GError **error)
@@ -44,6 +47,8 @@ static const struct {
 	{ "database", database_status },
 	{ "history", history_status },
 	{ "mail", mail_status },
+	{ "sources", sources_status },
+	{ "jobs", jobs_status },
 };
 
 static json_t *
@@ -76,22 +81,60 @@ show(const json_t *status, gboolean as_json)
 	}
 }
 
+/* "90m", "36h", "2d"; a bare number is of days. */
+static gboolean
+parse_age(const char *text, gint64 *seconds, GError **error)
+{
+	static const char units[] = "smhdw";
+	static const int sizes[] = { 1, 60, 3600, SECONDS_PER_DAY,
+				     7 * SECONDS_PER_DAY };
+	char *end;
+	double count = g_ascii_strtod(text, &end);
+	const char *unit = strchr(units, *end ? g_ascii_tolower(*end) : 'd');
+
+	if (!g_ascii_isdigit(*text) || !unit || strlen(end) > 1 ||
+	    count > 1e4 * SECONDS_PER_DAY / sizes[unit - units])
+		return fail(
+			error, ANNALS_ERROR_USAGE,
+			"invalid --max-age \"%s\": an age is written as 90m, 36h or 2d",
+			text);
+	*seconds = (gint64)(count * sizes[unit - units]);
+	return TRUE;
+}
+
 static gboolean
 status_run(const json_t *args, GError **error)
 {
+	const char *age = json_get_text(args, "max_age");
+	gboolean checks = age || json_get_bool(args, "check");
+	gint64 max_age = SECONDS_PER_DAY;
+
+	if (age && !parse_age(age, &max_age, error))
+		return FALSE;
+
 	g_autoptr(Db) db = writer_open(error);
 	g_autoptr(json_t) status = db ? gather(db, error) : NULL;
 
 	if (!status)
 		return FALSE;
-	show(status, json_get_bool(args, "json"));
-	return TRUE;
+	if (!checks || json_get_bool(args, "json"))
+		show(status, json_get_bool(args, "json"));
+	return !checks || sources_check(db, max_age, error);
 }
 
-static const ToolParam status_params[] = { { .name = "json",
-					     .type = PARAM_BOOL,
-					     .help = "Print one JSON object." },
-					   { 0 } };
+static const ToolParam status_params[] = {
+	{ .name = "json",
+	  .type = PARAM_BOOL,
+	  .help = "Print one JSON object." },
+	{ .name = "check",
+	  .type = PARAM_BOOL,
+	  .help = "For monitoring: print nothing, or fail on a stale source, a missing month or an exhausted job." },
+	{ .name = "max_age",
+	  .type = PARAM_TEXT,
+	  .placeholder = "AGE",
+	  .help = "When --check calls a source stale, as 90m, 36h or 2d. Default 1d." },
+	{ 0 }
+};
 
 const Command status_command = {
 	.name = "status",

@@ -1,5 +1,9 @@
 #include "indexer/git/repo.h"
 
+#include <signal.h>
+#include <unistd.h>
+
+#include "common/config/config.h"
 #include "common/error.h"
 
 git_repository *
@@ -73,6 +77,59 @@ adopt_default_branch(git_repository *repo, git_remote *remote)
 	git_buf_dispose(&name);
 }
 
+static volatile sig_atomic_t has_stalled;
+
+/* It repeats, since the signal may come between two reads. */
+static void
+on_alarm(G_GNUC_UNUSED int signal_number)
+{
+	has_stalled = TRUE;
+	alarm(1);
+}
+
+static int
+put_off_alarm(void)
+{
+	has_stalled = FALSE;
+	alarm((unsigned)config_int("ANNALS_FETCH_TIMEOUT_SECONDS"));
+	return 0;
+}
+
+static int
+on_remote_text(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED int size,
+	       G_GNUC_UNUSED void *data)
+{
+	return put_off_alarm();
+}
+
+static int
+on_transfer(G_GNUC_UNUSED const git_indexer_progress *progress,
+	    G_GNUC_UNUSED void *data)
+{
+	return put_off_alarm();
+}
+
+/* libgit2 1.5 has no timeout, but gives up on a read that a signal interrupts.
+ */
+static int
+fetch_unless_stalled(git_remote *remote, const git_strarray *specs,
+		     git_fetch_options *options)
+{
+	struct sigaction previous;
+
+	options->callbacks.sideband_progress = on_remote_text;
+	options->callbacks.transfer_progress = on_transfer;
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm },
+		  &previous);
+	put_off_alarm();
+
+	int status = git_remote_fetch(remote, specs, options, NULL);
+
+	alarm(0);
+	sigaction(SIGALRM, &previous, NULL);
+	return status;
+}
+
 gboolean
 repo_fetch(const char *dir, const char *url, GError **error)
 {
@@ -102,16 +159,18 @@ repo_fetch(const char *dir, const char *url, GError **error)
 	/* Pruning a work tree would delete its owner's own tags. */
 	options.prune = git_repository_is_bare(repo) ? GIT_FETCH_PRUNE :
 						       GIT_FETCH_NO_PRUNE;
-	if (git_remote_fetch(remote,
-			     &(git_strarray){ specs, G_N_ELEMENTS(specs) },
-			     &options, NULL) < 0) {
+	if (fetch_unless_stalled(remote,
+				 &(git_strarray){ specs, G_N_ELEMENTS(specs) },
+				 &options) < 0) {
 		g_autofree char *shown =
 			repo_public_url(git_remote_url(remote));
 
 		return fail(error, ANNALS_ERROR_SYSTEM,
 			    "could not fetch \"%s\": %s\n"
 			    "hint: Check the address, and run again.",
-			    shown, libgit2_reason());
+			    shown,
+			    has_stalled ? "the connection stalled" :
+					  libgit2_reason());
 	}
 	adopt_default_branch(repo, remote);
 	return TRUE;

@@ -1,0 +1,48 @@
+/*
+ * indexer/commands/sync.c - annals-index sync and mail fetch
+ */
+#include "common/cli/command.h"
+#include "indexer/db/writer.h"
+#include "indexer/sources/run.h"
+
+static const ToolParam params[] = { { .name = "source",
+				      .type = PARAM_TEXT,
+				      .positional = TRUE,
+				      .help = "Only this source." },
+				    { 0 } };
+
+static gboolean
+mail_fetch_run(const json_t *args, GError **error)
+{
+	g_autoptr(Db) db = writer_open(error);
+
+	return db &&
+	       sources_run(db, json_get_text(args, "source"), FALSE, error);
+}
+
+const Command mail_fetch_command = {
+	.name = "mail fetch",
+	.summary = "Download and import what is new in the lists' archives.",
+	.params = params,
+	.run = mail_fetch_run,
+};
+
+static gboolean
+sync_run(const json_t *args, GError **error)
+{
+	g_autoptr(Db) db = writer_open(error);
+
+	return db &&
+	       sources_run(db, json_get_text(args, "source"), TRUE, error);
+}
+
+const Command sync_command = {
+	.name = "sync",
+	.summary = "Bring the mail and the history up to date; meant for cron.",
+	.description =
+		"New mail and commits come first, then the backfill. A source that fails "
+		"does not stop the others, but the exit status is then 1. Runs may overlap.",
+	.example = "annals-index sync --quiet",
+	.params = params,
+	.run = sync_run,
+};

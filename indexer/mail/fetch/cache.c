@@ -1,0 +1,201 @@
+/*
+ * indexer/mail/fetch/cache.c - what was downloaded, kept under the data folder
+ */
+#include "indexer/mail/fetch/cache.h"
+
+#include <unistd.h>
+#include <zstd.h>
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "indexer/mail/fetch/file.h"
+#include "indexer/mail/input/input.h"
+#include "indexer/mail/input/separator.h"
+#include "indexer/mail/parse/message.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_close)
+
+typedef struct {
+	ZSTD_CCtx *compressor;
+	const char *path;
+	int fd;
+} Output;
+
+char *
+cache_path(const char *list, const char *name)
+{
+	return g_build_filename(config_data_dir(), "downloads", list, name,
+				NULL);
+}
+
+static gboolean
+compress(const Output *output, Span bytes, ZSTD_EndDirective mode,
+	 GError **error)
+{
+	ZSTD_inBuffer in = { bytes.data, bytes.size, 0 };
+	size_t left;
+
+	do {
+		char buffer[65536];
+		ZSTD_outBuffer out = { buffer, sizeof buffer, 0 };
+
+		left = ZSTD_compressStream2(output->compressor, &out, &in,
+					    mode);
+		if (ZSTD_isError(left))
+			return fail(error, ANNALS_ERROR_SYSTEM,
+				    "could not compress \"%s\": %s",
+				    output->path, ZSTD_getErrorName(left));
+		if (!file_write(output->fd, output->path,
+				(Span){ buffer, out.pos }, error))
+			return FALSE;
+	} while (in.pos < in.size || (mode == ZSTD_e_end && left));
+	return TRUE;
+}
+
+static gboolean
+check_whole(const Window *window, GError **error)
+{
+	return !window_problem(window) ||
+	       fail(error, ANNALS_ERROR_INVALID,
+		    "the download is damaged or was cut short: %s",
+		    window_problem(window));
+}
+
+static gboolean
+check_start(Window *window, gboolean may_be_empty, GError **error)
+{
+	Span all = window_peek(window, 1024), head = all;
+
+	span_take(&head, "\xef\xbb\xbf");
+	head = span_trim_start(head);
+	window_skip(window, head.data - all.data);
+	if (!check_whole(window, error))
+		return FALSE;
+	if (span_starts(head, "From ") || (!head.size && may_be_empty))
+		return TRUE;
+	return fail(error, ANNALS_ERROR_INVALID, "the download is %s",
+		    !head.size ?
+			    "empty" :
+		    span_starts(head, "<") ?
+			    "not an mbox but HTML, and may be a login page" :
+			    "not an mbox");
+}
+
+static gboolean
+copy_messages(Window *window, const Output *output, GHashTable *forgotten,
+	      GError **error)
+{
+	gsize size;
+
+	while ((size = separator_find(window, FALSE, MAIL_MAX_BYTES))) {
+		Span message = span_head(window_peek(window, size), size);
+		Span raw = message;
+		g_autofree char *id = NULL;
+
+		span_take_line(&raw);
+		id = mail_message_id(raw.data, raw.size);
+		if (!g_hash_table_contains(forgotten, id) &&
+		    !compress(output, message, ZSTD_e_continue, error))
+			return FALSE;
+		window_skip(window, size);
+	}
+	return check_whole(window, error) &&
+	       compress(output, span_of(""), ZSTD_e_end, error);
+}
+
+gboolean
+cache_store(const char *download, const char *path, GHashTable *forgotten,
+	    gboolean may_be_empty, GError **error)
+{
+	g_autoptr(Window) window = window_open(download);
+	g_autoptr(ZSTD_CCtx) compressor = ZSTD_createCCtx();
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *draft = g_build_filename(folder, ".draft", NULL);
+	Output output = { compressor, draft, -1 };
+
+	if (!check_start(window, may_be_empty, error))
+		return FALSE;
+	output.fd = file_create(draft, error);
+	if (output.fd < 0)
+		return FALSE;
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+
+	gboolean ok = copy_messages(window, &output, forgotten, error);
+
+	close(output.fd);
+	if (ok && file_rename(draft, path, error))
+		return TRUE;
+	file_remove(draft, NULL);
+	return FALSE;
+}
+
+static gboolean
+holds(const char *path, const char *message_id)
+{
+	g_autoptr(MailInput) input =
+		mail_input_open((const char *[]){ path, NULL }, NULL, NULL);
+
+	for (;;) {
+		g_autoptr(MailItem) item =
+			input ? mail_input_next(input) : NULL;
+		g_autofree char *id = NULL;
+
+		if (!item)
+			return FALSE;
+		if (item->raw)
+			id = mail_message_id(g_bytes_get_data(item->raw, NULL),
+					     g_bytes_get_size(item->raw));
+		if (!g_strcmp0(id, message_id))
+			return TRUE;
+	}
+}
+
+static gboolean
+forget_in(const char *path, const char *message_id, GError **error)
+{
+	g_autoptr(GHashTable) forgotten =
+		g_hash_table_new(g_str_hash, g_str_equal);
+
+	g_hash_table_add(forgotten, (char *)message_id);
+	if (!holds(path, message_id) ||
+	    (g_str_has_suffix(path, ".zst") &&
+	     cache_store(path, path, forgotten, TRUE, NULL)))
+		return TRUE;
+
+	/*
+	 * A repository is cloned anew, and purged, once it has more mail. Until
+	 * then the message may be its last, which the next fetch would build
+	 * on.
+	 */
+	return file_remove(path, error);
+}
+
+/* The paths in a folder, which need not exist. */
+static GPtrArray *
+list_folder(const char *folder)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir)))
+		g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+	return paths;
+}
+
+gboolean
+cache_forget(const char *message_id, GError **error)
+{
+	g_autofree char *top = cache_path(NULL, NULL);
+	g_autoptr(GPtrArray) lists = list_folder(top);
+
+	for (guint i = 0; i < lists->len; i++) {
+		g_autoptr(GPtrArray) paths = list_folder(lists->pdata[i]);
+
+		for (guint j = 0; j < paths->len; j++)
+			if (!forget_in(paths->pdata[j], message_id, error))
+				return FALSE;
+	}
+	return TRUE;
+}

@@ -1,0 +1,267 @@
+/*
+ * indexer/mail/fetch/fetch.c - the jobs of a mailing list
+ */
+#include "indexer/mail/fetch/fetch.h"
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "indexer/db/writer.h"
+#include "indexer/git/repo.h"
+#include "indexer/mail/fetch/cache.h"
+#include "indexer/mail/fetch/file.h"
+#include "indexer/mail/fetch/purge.h"
+#include "indexer/mail/store/import.h"
+#include "indexer/progress.h"
+
+typedef struct {
+	Db *db;
+	Http *http;
+	const Source *source;
+	const ArchiveType *type;
+	const char *url; /* the source's */
+	Job *job;
+} Fetch;
+
+static void
+warn_of_absent_months(const Discovery *discovery)
+{
+	g_auto(GStrv) months =
+		json_get_texts(discovery->source->config, "months");
+
+	for (char **month = months; *month; month++) {
+		gboolean is_found = FALSE;
+
+		/* Another key is that of a longer or shorter period. */
+		for (guint i = 0; i < discovery->jobs->len; i++) {
+			const Job *job = discovery->jobs->pdata[i];
+			Period period;
+
+			is_found |= job->kind == JOB_MONTH &&
+				    (g_str_equal(job->key, *month) ||
+				     !period_parse_month(job->key, &period));
+		}
+		if (!is_found)
+			progress_warn("%s: the archive has no month %s",
+				      discovery->source->name, *month);
+	}
+}
+
+static gboolean
+discover(const Fetch *fetch, GError **error)
+{
+	g_autoptr(GPtrArray) jobs =
+		g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
+	g_auto(GStrv) seeds =
+		json_get_texts(fetch->source->config, "seed_threads");
+	Discovery discovery = { fetch->http, fetch->source, fetch->url, jobs };
+	gboolean wants_periods = !*seeds ||
+				 discovery_names_months(&discovery) ||
+				 json_get_bool(fetch->source->config, "follow");
+
+	if (wants_periods && !fetch->type->discover(&discovery, error))
+		return FALSE;
+	warn_of_absent_months(&discovery);
+	for (char **seed = seeds; *seed; seed++)
+		discovery_add(&discovery, JOB_THREAD, *seed,
+			      fetch->type->thread_url(fetch->url, *seed));
+	return jobs_queue_found(fetch->db, fetch->source->id, jobs, error);
+}
+
+static GHashTable *
+load_forgotten(Db *db, GError **error)
+{
+	g_autoptr(PGresult) rows = db_query(
+		db, "SELECT message_id FROM forgotten_messages", NULL, error);
+
+	if (!rows)
+		return NULL;
+
+	GHashTable *ids =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (int row = 0; row < PQntuples(rows); row++)
+		g_hash_table_add(ids, g_strdup(db_get_text(rows, row, 0)));
+	return ids;
+}
+
+static gboolean
+import(const Fetch *fetch, const char *path, GError **error)
+{
+	Job *job = fetch->job;
+	g_autofree char *links =
+		g_strconcat(fetch->url, fetch->type->message_path, NULL);
+	Period period;
+	MailSource from = {
+		.list = fetch->source->name,
+		.source_id = fetch->source->id,
+		.archive_month =
+			period_parse_month(job->key, &period) ? job->key : NULL,
+		.archive_base = fetch->type->message_path ? links : NULL,
+	};
+	MailTally tally = { 0 };
+	gboolean ok =
+		mail_import(fetch->db, &from, (const char *[]){ path, NULL },
+			    &tally, error);
+
+	job->messages = tally.added + tally.cross_posted;
+	return ok;
+}
+
+/* Puts what was fetched in its place in the cache, and imports it. */
+static gboolean
+store_locked(const Fetch *fetch, const char *fetched, const char *path,
+	     GError **error)
+{
+	g_autoptr(GHashTable) forgotten = load_forgotten(fetch->db, error);
+
+	if (!forgotten)
+		return FALSE;
+	if (fetch->job->kind != JOB_EPOCH)
+		return cache_store(fetched, path, forgotten,
+				   fetch->job->kind == JOB_MONTH &&
+					   fetch->type->makes_periods,
+				   error) &&
+		       import(fetch, path, error) &&
+		       (config_bool("ANNALS_KEEP_DOWNLOADS") ||
+			file_remove(path, error));
+	if (g_str_equal(fetched, path))
+		return import(fetch, path, error);
+	return (!g_hash_table_size(forgotten) ||
+		purge_mirror(fetched, forgotten, error)) &&
+	       file_rename(fetched, path, error) && import(fetch, path, error);
+}
+
+/* Another run may be importing another list. That is no failure: wait. */
+static gboolean
+store(const Fetch *fetch, const char *fetched, const char *path, GError **error)
+{
+	GError *failure = NULL;
+
+	while (!writer_lock(fetch->db, WRITER_MAIL, &failure)) {
+		if (failure->code != ANNALS_ERROR_BUSY) {
+			g_propagate_error(error, failure);
+			return FALSE;
+		}
+		g_clear_error(&failure);
+	}
+
+	gboolean ok = store_locked(fetch, fetched, path, error);
+
+	return writer_unlock(fetch->db, WRITER_MAIL, ok ? error : NULL) && ok;
+}
+
+static gboolean
+download(const Fetch *fetch, const char *path, HttpReply *reply, GError **error)
+{
+	const Job *job = fetch->job;
+	HttpRequest request = {
+		.url = job->url,
+		.is_post =
+			job->kind == JOB_MONTH && fetch->type->searches_by_post,
+		.etag = job->etag,
+		.last_modified = job->last_modified,
+	};
+	g_autoptr(GError) failure = NULL;
+
+	if (fetch->type->wants_login) {
+		request.user = config_text("ANNALS_ARCHIVE_USER");
+		request.password = config_text("ANNALS_ARCHIVE_PASSWORD");
+		request.content_type = "application/mbox";
+	}
+	if (fetch->type->compresses_daily &&
+	    g_str_has_suffix(job->url, ".gz") &&
+	    job->settles_at > g_get_real_time() / G_USEC_PER_SEC) {
+		g_autofree char *fresh =
+			g_strndup(job->url, strlen(job->url) - strlen(".gz"));
+		HttpRequest first = request;
+
+		first.url = fresh;
+		if (http_download(fetch->http, &first, path, reply, &failure))
+			return TRUE;
+		if (failure->code == ANNALS_ERROR_NOT_FOUND)
+			g_clear_error(&failure);
+	}
+	if (!failure &&
+	    http_download(fetch->http, &request, path, reply, &failure))
+		return TRUE;
+	reply->is_unchanged =
+		request.is_post && failure->code == ANNALS_ERROR_NOT_FOUND;
+	if (!reply->is_unchanged)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return reply->is_unchanged;
+}
+
+/* A Message-ID makes no file name. */
+static char *
+mbox_name(const Job *job)
+{
+	g_autofree char *hash =
+		g_compute_checksum_for_string(G_CHECKSUM_SHA1, job->key, -1);
+
+	return job->kind == JOB_THREAD ?
+		       g_strdup_printf("thread-%.16s.mbox.zst", hash) :
+		       g_strdup_printf("%s.mbox.zst", job->key);
+}
+
+static gboolean
+fetch_mbox(const Fetch *fetch, GError **error)
+{
+	Job *job = fetch->job;
+	g_autofree char *name = mbox_name(job);
+	g_autofree char *path = cache_path(fetch->source->name, name);
+	g_autofree char *partial = cache_path(fetch->source->name, ".download");
+	HttpReply reply = { 0 };
+	gboolean ok =
+		download(fetch, partial, &reply, error) &&
+		(reply.is_unchanged || store(fetch, partial, path, error));
+
+	file_remove(partial, NULL);
+	if (ok && !reply.is_unchanged) {
+		g_free(job->etag);
+		g_free(job->last_modified);
+		job->etag = g_steal_pointer(&reply.etag);
+		job->last_modified = g_steal_pointer(&reply.last_modified);
+	}
+	g_free(reply.etag);
+	g_free(reply.last_modified);
+	return ok;
+}
+
+/* A first clone is made aside, so that a killed one is not taken for whole. */
+static gboolean
+fetch_epoch(const Fetch *fetch, GError **error)
+{
+	g_autofree char *path =
+		cache_path(fetch->source->name, fetch->job->key);
+	g_autofree char *partial = cache_path(fetch->source->name, ".download");
+	gboolean is_new = !g_file_test(path, G_FILE_TEST_EXISTS);
+	const char *target = is_new ? partial : path;
+
+	if (!file_remove(partial, error))
+		return FALSE;
+	if (is_new)
+		g_mkdir_with_parents(partial, 0700);
+	return repo_fetch(target, fetch->job->url, error) &&
+	       store(fetch, target, path, error);
+}
+
+gboolean
+fetch_job(Db *db, Http *http, const Source *source, Job *job, GError **error)
+{
+	/* The config spells "@" as "%40", lest readers see a list's address. */
+	g_autoptr(GString) url =
+		g_string_new(json_get_text(source->config, "url"));
+	const char *archive = json_get_text(source->config, "archive");
+
+	g_string_replace(url, "%40", "@", 0);
+
+	Fetch fetch = { db,	  http, source, archive_type(archive, url->str),
+			url->str, job };
+
+	if (!config_make_data_dir(error))
+		return FALSE;
+	if (job->kind == JOB_DISCOVER)
+		return discover(&fetch, error);
+	return job->kind == JOB_EPOCH ? fetch_epoch(&fetch, error) :
+					fetch_mbox(&fetch, error);
+}

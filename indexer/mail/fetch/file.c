@@ -1,0 +1,75 @@
+/*
+ * indexer/mail/fetch/file.c - files of the download cache
+ */
+#include "indexer/mail/fetch/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/error.h"
+
+#define MAX_OPEN_FOLDERS 16
+
+static gboolean
+fail_with_errno(const char *action, const char *path, GError **error)
+{
+	int cause = errno;
+
+	return fail(
+		error, ANNALS_ERROR_SYSTEM, "could not %s \"%s\": %s%s", action,
+		path, g_strerror(cause),
+		cause == ENOSPC || cause == EDQUOT ?
+			"\nhint: Free some space; the next run goes on from here." :
+			"");
+}
+
+int
+file_create(const char *path, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	int fd = g_mkdir_with_parents(folder, 0700) < 0 ?
+			 -1 :
+			 open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+			      0600);
+
+	if (fd < 0)
+		fail_with_errno("create", path, error);
+	return fd;
+}
+
+gboolean
+file_write(int fd, const char *path, Span bytes, GError **error)
+{
+	while (bytes.size) {
+		gssize written = write(fd, bytes.data, bytes.size);
+
+		if (written < 0 && errno != EINTR)
+			return fail_with_errno("write", path, error);
+		bytes = span_from(bytes, MAX(written, 0));
+	}
+	return TRUE;
+}
+
+gboolean
+file_rename(const char *from, const char *to, GError **error)
+{
+	return rename(from, to) == 0 || fail_with_errno("replace", to, error);
+}
+
+static int
+remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+	     int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+	return remove(path);
+}
+
+gboolean
+file_remove(const char *path, GError **error)
+{
+	return nftw(path, remove_entry, MAX_OPEN_FOLDERS,
+		    FTW_DEPTH | FTW_PHYS) == 0 ||
+	       errno == ENOENT || fail_with_errno("remove", path, error);
+}

@@ -1,0 +1,19 @@
+/*
+ * indexer/mail/fetch/file.h - files of the download cache
+ *
+ * They hold addresses, so only their owner may read them.
+ */
+#pragma once
+
+#include "common/span.h"
+
+/* Empties or creates the file, and its folders. Returns a descriptor or -1. */
+int file_create(const char *path, GError **error);
+
+/* "path" is for the error. */
+gboolean file_write(int fd, const char *path, Span bytes, GError **error);
+
+gboolean file_rename(const char *from, const char *to, GError **error);
+
+/* Removes a file, or a folder with all that is in it. It need not exist. */
+gboolean file_remove(const char *path, GError **error);

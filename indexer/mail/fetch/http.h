@@ -1,0 +1,41 @@
+/*
+ * indexer/mail/fetch/http.h - polite downloads
+ *
+ * Requests keep to ANNALS_HTTP_RATE. One that is cut short, stalls or gets a
+ * 429 or 5xx is made again, after the server's Retry-After if it gives one.
+ * A 404 is ANNALS_ERROR_NOT_FOUND.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Http Http;
+
+Http *http_new(void);
+void http_free(Http *http);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_free)
+
+/* All but the URL may be 0 or NULL. */
+typedef struct {
+	const char *url;
+	gboolean is_post;
+	const char *user, *password; /* sent unasked, and only to that host */
+	const char *content_type;    /* any other is an error */
+	const char *etag, *last_modified;
+} HttpRequest;
+
+typedef struct {
+	gboolean is_unchanged;	    /* a 304: the file is empty */
+	char *etag, *last_modified; /* or NULL; the caller frees them */
+} HttpReply;
+
+/* Writes the body to "path". The caller removes that, after a failure too. */
+gboolean http_download(Http *http, const HttpRequest *request, const char *path,
+		       HttpReply *reply, GError **error);
+
+/* A page of a few megabytes at most. */
+GString *http_get(Http *http, const char *url, GError **error);
+
+/* The seconds of a Retry-After that was too long to wait out, or 0; once. */
+gint64 http_take_retry_after(Http *http);
