@@ -10,6 +10,7 @@
 	X(list_threads) \
 	X(get_thread) \
 	X(get_message) \
+	X(search_patches) \
 	X(search_authors) \
 	X(get_author) \
 	X(health)

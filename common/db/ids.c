@@ -19,6 +19,22 @@ ids_add_column(Ids *ids, const PGresult *rows, int column)
 		ids_add(ids, (guint32)db_get_int(rows, row, column));
 }
 
+void
+ids_add_array(Ids *ids, const PGresult *rows, int row, int column)
+{
+	/* Five words of header, then a length and a value for each member. */
+	const gsize first_value = 6 * sizeof(guint32);
+	gsize size = 0;
+	const guint8 *array = db_get_bytes(rows, row, column, &size);
+	guint32 id;
+
+	for (gsize at = first_value; at + sizeof id <= size;
+	     at += 2 * sizeof id) {
+		memcpy(&id, array + at, sizeof id);
+		ids_add(ids, GUINT32_FROM_BE(id));
+	}
+}
+
 gboolean
 ids_query(Ids *ids, Db *db, const char *sql, const DbParam *params,
 	  GError **error)

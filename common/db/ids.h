@@ -16,6 +16,9 @@ void ids_add(Ids *ids, guint32 id);
 /* Adds one column of a result. */
 void ids_add_column(Ids *ids, const PGresult *rows, int column);
 
+/* Adds the members of one int4[] cell, which has no NULLs. */
+void ids_add_array(Ids *ids, const PGresult *rows, int row, int column);
+
 /* Runs a statement and adds the first column of its result. */
 gboolean ids_query(Ids *ids, Db *db, const char *sql, const DbParam *params,
 		   GError **error);

@@ -60,7 +60,7 @@ answer_page(json_t *result, gint64 offset, gint64 returned, gboolean more)
 void
 print_next_page(Printer *out, const json_t *result)
 {
-	if (json_object_get(result, "next_offset"))
+	if (json_is_integer(json_object_get(result, "next_offset")))
 		print_aside(out, "more with --offset %" G_GINT64_FORMAT,
 			    json_get_int(result, "next_offset"));
 }

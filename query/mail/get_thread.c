@@ -171,9 +171,7 @@ get_thread_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	const json_t *message;
 	gsize i;
 
-	print_format(out, STYLE_ID, "thread %" G_GINT64_FORMAT " ",
-		     json_get_int(result, "thread_id"));
-	print_field(out, STYLE_HEADING, result, "subject");
+	print_thread_title(out, result);
 	print_format(out, STYLE_FAINT, " (");
 	print_names(out, STYLE_FAINT, json_object_get(result, "lists"));
 	print_format(out, STYLE_FAINT, ")");

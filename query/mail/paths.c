@@ -1,17 +1,7 @@
 #include "query/mail/paths.h"
 
+#include "common/history/paths.h"
 #include "query/match/glob.h"
-
-static gboolean
-is_within(const char *path, const char *folder)
-{
-	gsize length = strlen(folder);
-
-	while (length > 0 && folder[length - 1] == '/')
-		length--;
-	return length == 0 || (strncmp(path, folder, length) == 0 &&
-			       (path[length] == '\0' || path[length] == '/'));
-}
 
 gboolean
 patched_paths(const ToolCall *call, GStrv *paths, GError **error)
@@ -28,6 +18,8 @@ patched_paths(const ToolCall *call, GStrv *paths, GError **error)
 
 		path += g_str_has_prefix(path, "./") || g_str_equal(path, ".");
 		path += strspn(path, "/");
+		for (gsize end = strlen(path); end > 0 && path[end - 1] == '/';)
+			path[--end] = '\0';
 		g_ptr_array_add(plain, path);
 		if (glob_has_magic(path))
 			g_ptr_array_add(patterns, path);
@@ -51,7 +43,7 @@ patched_paths(const ToolCall *call, GStrv *paths, GError **error)
 			patterns->len > 1 && globset_matches(globs, path);
 
 		for (guint i = 0; !wanted && i < plain->len; i++)
-			wanted = is_within(path, plain->pdata[i]);
+			wanted = path_is_within(path, plain->pdata[i]);
 		if (wanted)
 			g_strv_builder_add(named, path);
 	}

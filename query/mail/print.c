@@ -20,13 +20,19 @@ print_names(Printer *out, Style style, const json_t *names)
 }
 
 void
+print_thread_title(Printer *out, const json_t *thread)
+{
+	print_format(out, STYLE_ID, "thread %" G_GINT64_FORMAT " ",
+		     json_get_int(thread, "thread_id"));
+	print_field(out, STYLE_HEADING, thread, "subject");
+}
+
+void
 print_thread_summary(Printer *out, const json_t *thread)
 {
 	gint64 messages = json_get_int(thread, "messages");
 
-	print_format(out, STYLE_ID, "thread %" G_GINT64_FORMAT " ",
-		     json_get_int(thread, "thread_id"));
-	print_field(out, STYLE_HEADING, thread, "subject");
+	print_thread_title(out, thread);
 	print_format(out, STYLE_PLAIN, "\n  ");
 	print_day(out, thread, "started_at");
 	print_format(out, STYLE_FAINT, " to ");

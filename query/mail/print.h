@@ -8,6 +8,9 @@
 /* The day of a time field. */
 void print_day(Printer *out, const json_t *object, const char *key);
 
+/* The thread_id and subject, without a line end. */
+void print_thread_title(Printer *out, const json_t *thread);
+
 /* Two lines for an object with THREAD_SUMMARY_FIELDS. */
 void print_thread_summary(Printer *out, const json_t *thread);
 

@@ -101,8 +101,7 @@ result_put_parts(json_t *messages, Db *db, const MailScope *scope,
 	} parts[] = {
 		{ "patches",
 		  "SELECT n AS _n, filename, paths AS files, added, removed,"
-		  "       CASE WHEN $1 < '9999-01-01' THEN own_version"
-		  "            ELSE series_version END AS \"version?\","
+		  "       " SQL_VERSION " AS \"version?\","
 		  "       part AS \"part?\"" EACH_MESSAGE
 		  "(SELECT * FROM patches WHERE message_id = wanted.id"
 		  "  ORDER BY ord) p" },

@@ -21,6 +21,10 @@ typedef struct {
 	"CASE WHEN $1 < '9999-01-01' THEN m.from_name ELSE"                    \
 	" (SELECT display_name FROM authors WHERE id = m.author_id) END"
 
+/* The version of a patch, which later posts in its thread can reveal. */
+#define SQL_VERSION                                                            \
+	"CASE WHEN $1 < '9999-01-01' THEN own_version ELSE series_version END"
+
 /* A series is often sent within one second. */
 #define SQL_DATE_ORDER                                                         \
 	"m.sent_at, m.is_reply, m.subject_part NULLS FIRST, m.message_id"

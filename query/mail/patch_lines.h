@@ -1,0 +1,22 @@
+/*
+ * query/mail/patch_lines.h - the lines of stored patches
+ */
+#pragma once
+
+#include "common/patch/patch.h"
+#include "query/mail/scope.h"
+
+/* Borrows the row's text. */
+PatchReader stored_patch_reader(const PGresult *rows, int row, int column);
+
+/*
+ * The one of a patch's "paths" that a line is in, or NULL. The stored paths may
+ * have lost a checkout's folders by rules that only the indexer has.
+ */
+const char *stored_patch_path(const PatchLine *line, GStrv paths);
+
+/* Who posted a patch, and when: the columns of the message "m". */
+#define SQL_POSTED                                                                               \
+	"m.message_id, to_char(m.sent_at AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS date, " SQL_AUTHOR \
+	" AS author"
+#define POSTED_FIELDS "message_id:str date:str author:str"
