@@ -6,13 +6,27 @@
 #include "common/http/site.h"
 #include "common/tool/call.h"
 
+/* Whoever asks about health should not wait long to hear that it is poor. */
+#define PROBE_MS 2000
+
+static void
+put_time(json_t *object, const char *key, const PGresult *row, int column)
+{
+	if (PQgetisnull(row, 0, column))
+		json_put(object, key, json_null());
+	else
+		json_put_time(object, key, db_get_time(row, 0, column));
+}
+
 static json_t *
 probe_run(ToolCall *call, GError **error)
 {
 	g_autoptr(PGresult) rows = db_query(
 		call->db,
 		"SELECT current_setting('server_version'), pg_is_in_recovery(),"
-		"       pg_last_xact_replay_timestamp()",
+		"       pg_last_xact_replay_timestamp(),"
+		"       (SELECT synced_at FROM code_history),"
+		"       (SELECT max(sent_at) FROM messages)",
 		NULL, error);
 	if (!rows)
 		return NULL;
@@ -21,14 +35,23 @@ probe_run(ToolCall *call, GError **error)
 	json_t *database = json_put_object(result, "database");
 	json_put_text(database, "postgresql", db_get_text(rows, 0, 0));
 	json_put_bool(database, "standby", db_get_bool(rows, 0, 1));
-	if (db_get_bool(rows, 0, 1) && !PQgetisnull(rows, 0, 2))
-		json_put_time(database, "replayed_until",
-			      db_get_time(rows, 0, 2));
+	if (db_get_bool(rows, 0, 1))
+		put_time(database, "replayed_until", rows, 2);
+
+	json_t *freshness = json_put_object(result, "freshness");
+	put_time(freshness, "history_synced_at", rows, 3);
+	put_time(freshness, "newest_message_at", rows, 4);
 	return result;
 }
 
+static const ToolParam probe_params[] = {
+	{ .name = "budget_ms", .type = PARAM_INT, .fallback = PROBE_MS }, { 0 }
+};
+
 /* A call within the call, so that its failure can be part of the answer. */
-static const Tool probe_tool = { .name = "probe", .run = probe_run };
+static const Tool probe_tool = { .name = "probe",
+				 .params = probe_params,
+				 .run = probe_run };
 
 static void
 put_pool(json_t *pools, const char *name, ToolAccess access)
@@ -96,7 +119,8 @@ const Tool health_tool = {
 	.access = TOOL_NO_DATABASE,
 	.result =
 		"ok:bool version:str error?:str "
-		"database?:{postgresql:str standby:bool replayed_until?:str} "
+		"database?:{postgresql:str standby:bool replayed_until?:str?} "
+		"freshness?:{history_synced_at:str? newest_message_at:str?} "
 		"pools:{*:{size:int busy:int idle:int waiting:int}} "
 		"limits:{call_timeout_seconds:int wait_seconds:int rate_per_minute:int rate_burst:int calls_per_client:int calls:int message_bytes:int}",
 	.run = health_run,
