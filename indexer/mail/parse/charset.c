@@ -91,6 +91,19 @@ charset_by_label(const char *label, char spelling[static 32])
 	return (Charset){ .name = spelling, .family = NARROW };
 }
 
+/* Whether it begins with ASCII characters that each have a NUL beside them. */
+static gboolean
+is_unmarked_utf16(Span bytes)
+{
+	gsize first = bytes.data[0] == '\0';
+
+	for (gsize i = 0; i < 16; i += 2)
+		if (!g_ascii_isprint(span_at(bytes, i + first)) ||
+		    span_at(bytes, i + 1 - first))
+			return FALSE;
+	return TRUE;
+}
+
 static Charset
 charset_of(Span bytes, const char *label, char spelling[static 32])
 {
@@ -101,6 +114,10 @@ charset_of(Span bytes, const char *label, char spelling[static 32])
 		return (Charset){ .name = "UTF-32", .family = WIDE };
 	if (span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff"))
 		return (Charset){ .name = "UTF-16", .family = WIDE };
+	if (is_unmarked_utf16(bytes))
+		return (Charset){ .name = bytes.data[0] ? "UTF-16LE" :
+							  "UTF-16BE",
+				  .family = WIDE };
 	if (label && !span_starts(bytes, UTF8_BOM))
 		charset = charset_by_label(label, spelling);
 	if (charset.family != WIDE && charset.family != SHIFTED &&

@@ -157,6 +157,15 @@ is_message_text(const Walk *walk, const Part *part)
 		 g_str_has_prefix(part->filename, "message")));
 }
 
+/* Mailers take git's patch files for messages too. */
+static gboolean
+is_forwarded(const Part *part)
+{
+	return (is_type(part, "message/rfc822") ||
+		is_type(part, "message/global")) &&
+	       !(part->filename && g_str_has_suffix(part->filename, ".patch"));
+}
+
 static void
 walk_leaf(Walk *walk, const Part *part, Span bytes)
 {
@@ -165,7 +174,7 @@ walk_leaf(Walk *walk, const Part *part, Span bytes)
 					     NULL };
 	gboolean is_text = is_message_text(walk, part);
 
-	if (is_type(part, "message/rfc822") || is_type(part, "message/global"))
+	if (is_forwarded(part))
 		add_forwarded(walk, bytes);
 	else if (g_str_has_suffix(part->type, "-signature") ||
 		 (is_text && walk->is_muted &&
