@@ -3,10 +3,6 @@
 # form of those files.
 . "$(dirname "$0")/../lib.sh"
 
-counts() {
-	sql 'SELECT (SELECT count(*) FROM messages), count(*) FROM threads'
-}
-
 # One line for each way in which what is stored differs from the case.
 cat >differences.jq <<'EOF'
 def patch_matches($want):
@@ -18,30 +14,33 @@ def holds($key; $want):
 	elif $key == "patches" then (.patches | length) == ($want | length)
 		and all([.patches, $want] | transpose[]; .[1] as $patch | .[0] | patch_matches($patch))
 	else .[$key] == $want end;
-. as $stored | $case[0]
-| (.ids[] | select($stored[.] == null) | "\(.) is missing"),
+. as $now | .by_id as $stored | $case[0]
+| (("messages", "threads") as $key | ($now[$key] - $before[0][$key]) as $added
+   | select($added != .[$key]) | "\($added) \($key) were added, not \(.[$key])"),
+  (.ids[] | select($stored[.] == null) | "\(.) is missing"),
   (.expect | to_entries[] | .key as $id | .value | to_entries[] | . as $e
    | select($stored[$id] | holds($e.key; $e.value) | not)
    | "\($id): \($e.key) should be \($e.value), in \($stored[$id])")
 EOF
 
 stored_as_expected() {
-	before=$(counts)
+	cp stored.json before.json
 	annals-index mail import --list pgsql-hackers "$1.mbox"
-	same "$(jq -r "\"\(.messages + ${before%|*})|\(.threads + ${before#*|})\"" "$1.json")" "$(counts)"
-	sql "SELECT json_object_agg(message_id, json_build_object(
+	sql "SELECT json_build_object('messages', count(*), 'threads', count(DISTINCT thread_id),
+		'by_id', json_object_agg(message_id, json_build_object(
 		'subject', subject, 'author', from_name, 'body', body,
 		'sent_at', to_char(sent_at AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'),
 		'parent', parent_message_id,
 		'patches', ARRAY(SELECT json_build_object('filename', filename,
 			'version', series_version, 'part', part, 'paths', paths)
-			FROM patches p WHERE p.message_id = m.id ORDER BY p.id)))
+			FROM patches p WHERE p.message_id = m.id ORDER BY p.id))))
 		FROM messages m" >stored.json
-	jq -r --slurpfile case "$1.json" -f differences.jq stored.json >differences
+	jq -r --slurpfile case "$1.json" --slurpfile before before.json \
+		-f differences.jq stored.json >differences
 	same '' "$(cat differences)"
 }
 
-annals-index init >/dev/null
+echo '{"messages": 0, "threads": 0}' >stored.json
 for mbox in "$root"/tests/cases/mail/*.mbox; do
 	check "$(basename "$mbox" .mbox)" stored_as_expected "${mbox%.mbox}"
 done

@@ -17,9 +17,9 @@
 static Span
 kept_line(const GArray *kept, guint back)
 {
-	return back < kept->len ?
-		       g_array_index(kept, Span, kept->len - 1 - back) :
-		       (Span){ "", 0 };
+	if (back >= kept->len)
+		return span_of("");
+	return g_array_index(kept, Span, kept->len - 1 - back);
 }
 
 static void
