@@ -13,6 +13,7 @@
 	X(search_patches) \
 	X(search_authors) \
 	X(get_author) \
+	X(grep) \
 	X(health)
 /* clang-format on */
 

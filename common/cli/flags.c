@@ -152,6 +152,63 @@ parse_operand(const FlagSet *set, const char *word, GError **error)
 		    takes_any ? "\nhint: Quote a value that has spaces." : "");
 }
 
+static gboolean
+is_long_flag(const FlagSet *sets, const char *word)
+{
+	if (!g_str_has_prefix(word, "--"))
+		return FALSE;
+
+	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+	const char *bare = g_strdelimit(name, "-", '_') +
+			   (g_str_has_prefix(word, "--no-") ? 3 : 0);
+	Flag flag = find_flag(sets, bare, 0);
+
+	/* A bare --color is the other program's, where it takes no value. */
+	return flag.param &&
+	       (flag.param->type != PARAM_CHOICE || strchr(word, '='));
+}
+
+/* One word that is a whole line, as 'grep x | head' is, stays as it is. */
+static void
+store_command_line(const FlagSet *set, const GPtrArray *words)
+{
+	const char *program = set->params->command_line;
+	g_autoptr(GString) line = g_string_new(program);
+	g_autofree char *start = g_strconcat(program, " ", NULL);
+
+	for (guint i = 0; i < words->len; i++) {
+		g_autofree char *quoted = g_shell_quote(words->pdata[i]);
+
+		g_string_append_printf(line, " %s", quoted);
+	}
+	if (words->len == 1 && (g_str_has_prefix(words->pdata[0], start) ||
+				g_str_has_prefix(words->pdata[0], "cd ")))
+		g_string_assign(line, words->pdata[0]);
+	if (words->len > 0)
+		store((Flag){ set->params, set->values }, line->str);
+}
+
+static gboolean
+parse_command_line(char ***argv, const FlagSet *sets, GError **error)
+{
+	g_autoptr(GPtrArray) words = g_ptr_array_new();
+	gboolean only_operands = FALSE;
+
+	for (const char *previous = ""; **argv;) {
+		char *word = *(*argv)++;
+
+		only_operands |= g_str_equal(word, "--");
+		if (only_operands || g_str_equal(previous, "-e") ||
+		    !is_long_flag(sets, word))
+			g_ptr_array_add(words, word);
+		else if (!parse_long(sets, word, argv, error))
+			return FALSE;
+		previous = word;
+	}
+	store_command_line(sets, words);
+	return TRUE;
+}
+
 gboolean
 flags_parse(char ***argv, const FlagSet *sets, gboolean stop_at_operand,
 	    GError **error)
@@ -159,6 +216,8 @@ flags_parse(char ***argv, const FlagSet *sets, gboolean stop_at_operand,
 	gboolean only_operands = FALSE;
 	gboolean ok = TRUE;
 
+	if (sets->params && sets->params->command_line)
+		return parse_command_line(argv, sets, error);
 	while (ok && **argv) {
 		const char *word = **argv;
 		gboolean operand = only_operands || word[0] != '-' || !word[1];

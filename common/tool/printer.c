@@ -82,6 +82,12 @@ printer_open(const char *color, gboolean use_pager)
 	return out;
 }
 
+gboolean
+printer_has_color(const Printer *out)
+{
+	return out->color;
+}
+
 static void
 flush(Printer *out)
 {

@@ -21,6 +21,9 @@ typedef enum {
 	STYLE_REMOVED,
 } Style;
 
+/* For a printer that would have to work to find the styles. */
+gboolean printer_has_color(const Printer *out);
+
 void print_bytes(Printer *out, Style style, const char *bytes, gsize size);
 void print_format(Printer *out, Style style, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -43,6 +43,13 @@ typedef struct {
 	gboolean positional; /* operands fill these in order; texts take all */
 	char letter;	     /* a short flag */
 	const char *placeholder; /* for the value in help, as "DIR"; or NULL */
+
+	/*
+	 * For a tool's first argument, if that is a command line of this
+	 * program: every word that is not one of the tool's own long options is
+	 * quoted and added to it.
+	 */
+	const char *command_line;
 } ToolParam;
 
 /* What a tool finds in its call's "db". */

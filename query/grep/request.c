@@ -153,6 +153,23 @@ request_skips_folder(const GrepRequest *request, const char *name)
 	return rules_skip(request->folder_rules, name);
 }
 
+gboolean
+request_skips_path(const GrepRequest *request, const char *path)
+{
+	const char *name = path;
+
+	for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+		g_autofree char *folder =
+			request->folder_rules->len > 0 ?
+				g_strndup(name, slash - name) :
+				NULL;
+
+		if (folder && request_skips_folder(request, folder))
+			return TRUE;
+	}
+	return request_skips_file(request, name);
+}
+
 /* Each line of the text is a pattern. */
 static void
 add_patterns(Draft *draft, const char *text)

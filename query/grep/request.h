@@ -59,3 +59,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GrepRequest, request_free)
  */
 gboolean request_skips_file(const GrepRequest *request, const char *name);
 gboolean request_skips_folder(const GrepRequest *request, const char *name);
+
+/* The same for a path met below a folder, with the folders on the way. */
+gboolean request_skips_path(const GrepRequest *request, const char *path);
