@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/span.h"
 #include "common/tool/tool.h"
 #include "query/code/place.h"
 #include "query/grep/shell.h"

@@ -201,7 +201,7 @@ other_trees() {
 	annals grep -rn Slot /tag/v1.0.0/src >got
 	diff -u want got
 	same '/branch/release-1.0/src/table.c' \
-		"$(annals grep 'grep -l tombstone /branch/rel*/src/*.c')"
+		"$(annals grep 'grep -l tombstone /branch/rel*0/src/*.c')"
 	same 'src/table.c' "$(annals grep -rl Slot --version v1.0.0)"
 	same 0 "$(annals grep 'cd /commit/main~1/src && grep -c odd hash.c')"
 	same /home/me/work/src/hash.c "$(annals grep -l hash /home/me/work/src/hash.c)"
@@ -274,10 +274,10 @@ grep x | sort -k0~invalid key
 grep x | cut -f0~invalid list
 grep x {1..20000}~limit of 10000 words
 grep x|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat|cat~limit of 16 commands
-grep -P '(.+)+\1{9}\d' README~backtracks past the limit
+grep -P '(.+)+\1{9}$' README~backtracks past the limit
 EOF
 	fails 1 'limit of 8 KiB' call_grep "grep $(printf '%9000s' x)"
 	fails 1 'limit of 4 Mi' call_grep "grep $(printf '%05000d' 0){1..999}"
-	fails 1 'time budget of 1 ms' annals grep --budget-ms 1 'grep -rc . .{,/}{,/}{,/}{1..999}/..'
+	fails 1 'time budget of 1 ms' annals grep --budget-ms 1 'grep -rc . {1..9000}/..'
 }
 check 'what is not supported is refused with its reason' refused
