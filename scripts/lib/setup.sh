@@ -32,6 +32,7 @@ test_packages='
 	openssl
 	procps
 	python3
+	ripgrep
 	xz-utils
 	zstd
 '
