@@ -237,3 +237,10 @@ byte_in(char byte, const char *set)
 {
 	return byte && strchr(set, byte);
 }
+
+/* Whether a byte can be part of an identifier. */
+static inline gboolean
+is_name_byte(char byte)
+{
+	return g_ascii_isalnum(byte) || byte == '_';
+}

@@ -21,6 +21,7 @@ graph_add(Graph *graph, const guint8 *sha, gint64 time, const CommitId *parents,
 	for (guint32 i = 0; i < parent_count; i++)
 		node.level = MAX(node.level,
 				 graph_node(graph, parents[i])->level + 1);
+	graph->has_merges |= parent_count > 1;
 	g_array_append_vals(graph->parents, parents, parent_count);
 	g_array_append_val(graph->nodes, node);
 	return graph_last(graph);
@@ -86,6 +87,7 @@ graph_load(Store *store, GError **error)
 	graph->nodes = g_array_sized_new(FALSE, FALSE, sizeof(GraphNode),
 					 store->last_commit + 1);
 	graph->parents = ids_new();
+	graph->has_merges = FALSE;
 	graph->cached.size +=
 		store->last_commit * (sizeof(GraphNode) + sizeof(CommitId));
 	g_array_append_val(graph->nodes, (GraphNode){ 0 });
@@ -162,6 +164,18 @@ graph_compare(const Graph *graph, CommitId a, CommitId b)
 	if (left->level != right->level)
 		return left->level < right->level ? -1 : 1;
 	return memcmp(left->sha, right->sha, SHA_SIZE);
+}
+
+static int
+compare_newest_first(gconstpointer a, gconstpointer b, gpointer graph)
+{
+	return graph_compare(graph, *(const CommitId *)b, *(const CommitId *)a);
+}
+
+void
+graph_sort_newest_first(const Graph *graph, GArray *ids)
+{
+	g_array_sort_with_data(ids, compare_newest_first, (gpointer)graph);
 }
 
 const char *

@@ -27,6 +27,7 @@ typedef struct {
 	Cached cached;
 	GArray *nodes; /* by id */
 	GArray *parents;
+	gboolean has_merges;
 } Graph;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, cached_unref)
@@ -77,6 +78,8 @@ void graph_add_ancestors(const Graph *graph, Bitset *commits);
  * sync and a fresh build put commits in the same order.
  */
 int graph_compare(const Graph *graph, CommitId a, CommitId b);
+
+void graph_sort_newest_first(const Graph *graph, GArray *ids);
 
 /* Writes a SHA or a blob's id, and returns "hex". */
 const char *sha_to_hex(const guint8 *sha, char hex[SHA_HEX_SIZE]);

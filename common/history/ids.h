@@ -38,3 +38,11 @@ void ids_sort_unique(GArray *ids);
 
 /* Where "id" is in sorted "ids", or would go. */
 guint ids_position(const GArray *ids, guint32 id);
+
+static inline gboolean
+ids_has(const GArray *sorted, guint32 id)
+{
+	guint at = ids_position(sorted, id);
+
+	return at < sorted->len && ids_data(sorted)[at] == id;
+}

@@ -205,3 +205,17 @@ version_instances(const Version *version)
 	}
 	return instances;
 }
+
+gboolean
+version_has(const Version *version, Instance instance)
+{
+	BlockId block = instance_block(instance);
+	guint32 index = instance_index(instance);
+
+	for (const Run *run = version->runs;
+	     run < version->runs + version->run_count; run++)
+		if (run->block == block && index >= run->first &&
+		    index - run->first < run->count)
+			return TRUE;
+	return FALSE;
+}

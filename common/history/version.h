@@ -64,9 +64,19 @@ Version *store_version(Store *store, VersionId id, GError **error);
 /* One for each line, for the caller to g_free(). */
 Instance *version_instances(const Version *version);
 
+gboolean version_has(const Version *version, Instance instance);
+
 /* Whether a tree search reads it: text, and neither a link nor a submodule. */
 static inline gboolean
 file_is_searchable(const FileInfo *info)
 {
 	return info->content == CONTENT_TEXT && S_ISREG(info->mode);
+}
+
+static inline const char *
+file_kind(const FileInfo *info)
+{
+	return S_ISREG(info->mode) ? "file" :
+	       S_ISLNK(info->mode) ? "symlink" :
+				     "submodule";
 }

@@ -184,3 +184,9 @@ print_aside(Printer *out, const char *format, ...)
 	utf8_append_filtered(out->asides, text, strlen(text));
 	g_string_append_c(out->asides, '\n');
 }
+
+gboolean
+printer_is_terminal(const Printer *out)
+{
+	return out->terminal;
+}

@@ -32,6 +32,8 @@ void print_format(Printer *out, Style style, const char *format, ...)
 void print_field(Printer *out, Style style, const json_t *object,
 		 const char *key);
 
+gboolean printer_is_terminal(const Printer *out);
+
 /* A remark such as "more with --offset 100", kept off standard output. */
 void print_aside(Printer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -1,6 +1,7 @@
 #include "query/code/answer.h"
 
 #include "common/error.h"
+#include "common/text/utf8.h"
 
 gboolean
 check_line_size(const ToolCall *call, const char *path, gsize size,
@@ -11,6 +12,21 @@ check_line_size(const ToolCall *call, const char *path, gsize size,
 		    "\"%s\" has a line of %zu bytes, over the limit of %d MiB for one line\n"
 		    "hint: Ask for the lines or files around it, or search it with group_by \"match\".",
 		    path, size, MAX_LINE_BYTES >> 20);
+}
+
+json_t *
+answer_line(const ToolCall *call, Span text, gsize max_chars)
+{
+	gsize size = text.size <= max_chars || call_is_unlimited(call) ?
+			     text.size :
+			     utf8_prefix_chars(text.data, text.size, max_chars);
+
+	if (size == text.size)
+		return json_stringn_nocheck(text.data, size);
+
+	g_autoptr(GString) cut =
+		g_string_append(g_string_new_len(text.data, (gssize)size), "…");
+	return json_stringn_nocheck(cut->str, cut->len);
 }
 
 json_t *

@@ -39,6 +39,12 @@ call_is_unlimited(const ToolCall *call)
 gboolean check_line_size(const ToolCall *call, const char *path, gsize size,
 			 GError **error);
 
+/* Where matching lines are cut. */
+#define MAX_LINE_CHARS 1000
+
+/* A new string: the line, or its start and an ellipsis. */
+json_t *answer_line(const ToolCall *call, Span text, gsize max_chars);
+
 /* A new object with HEAD_FIELDS. */
 json_t *answer_head(Store *store, const Revision *revision, GError **error);
 

@@ -9,6 +9,8 @@ typedef struct {
 	const Bitset *reachable;
 	const Bitset *too_early; /* a line that these remove is in no commit of
 				    the range */
+	GArray *paths;		 /* the ids of those chosen, or NULL for all */
+	GPtrArray *arrivals;	 /* the Versions that were renamed to them */
 	GMutex lock;
 	Past *past;
 } Search;
@@ -58,23 +60,58 @@ is_in_range(const Search *search, Tag tag, const GArray *removals)
 }
 
 static gboolean
+is_in_paths(const Search *search, Tag tag, Instance instance,
+	    const GPtrArray *arrivals)
+{
+	if (!search->paths || ids_has(search->paths, tag.path))
+		return TRUE;
+	for (guint i = 0; i < arrivals->len; i++)
+		if (version_has(arrivals->pdata[i], instance))
+			return TRUE;
+	return FALSE;
+}
+
+/* Few of them draw on any one block. */
+static GPtrArray *
+arrivals_near(const Search *search, BlockId block)
+{
+	const LineageId *family = search->scanner->segments->family_of_block;
+	GPtrArray *near = g_ptr_array_new();
+
+	for (guint i = 0; search->arrivals && i < search->arrivals->len; i++) {
+		Version *version = search->arrivals->pdata[i];
+
+		if (version->run_count > 0 &&
+		    family[MIN(version->runs[0].block,
+			       search->scanner->store->last_block)] ==
+			    family[block])
+			g_ptr_array_add(near, version);
+	}
+	return near;
+}
+
+static gboolean
 collect(const Block *block, const GArray *hits, const GArray *removals,
 	guint worker G_GNUC_UNUSED, gpointer data, GError **error G_GNUC_UNUSED)
 {
 	Search *search = data;
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Sighting));
+	g_autoptr(GPtrArray) arrivals = arrivals_near(search, block->id);
 
 	for (guint i = 0; i < hits->len; i++) {
 		const LineHit *hit = &g_array_index(hits, LineHit, i);
 		Tag tag = block_tag(block, hit->index);
-		Sighting sighting = { XXH3_64bits(block->lines.text +
-							  hit->offset,
-						  hit->length),
-				      instance_at(block->id, hit->index),
-				      tag.commit,
-				      tag.path,
-				      tag.line,
-				      is_in_range(search, tag, removals) };
+		Instance instance = instance_at(block->id, hit->index);
+		Sighting sighting = {
+			XXH3_64bits(block->lines.text + hit->offset,
+				    hit->length),
+			instance,
+			tag.commit,
+			tag.path,
+			tag.line,
+			is_in_range(search, tag, removals) &&
+				is_in_paths(search, tag, instance, arrivals)
+		};
 
 		if (bitset_has(search->reachable, tag.commit))
 			g_array_append_val(found, sighting);
@@ -165,17 +202,28 @@ past_search(Scanner *scanner, const Matcher *matcher, const Range *range,
 
 	if (!paths)
 		return NULL;
-	if (!filter_takes_all(filter)) {
-		g_autoptr(GArray) chosen = filter_path_ids(filter, paths);
 
-		if (!scanner_narrow(scanner, chosen, error))
+	g_autoptr(GArray) chosen = NULL;
+	g_autoptr(GPtrArray) arrivals = NULL;
+	if (!filter_takes_all(filter)) {
+		chosen = filter_path_ids(filter, paths);
+
+		g_autoptr(GArray) ids = scanner_narrow(scanner, chosen, error);
+		if (!ids || !(arrivals = store_versions(store, ids_data(ids),
+							ids->len, error)))
 			return NULL;
 	}
 
 	g_autofree Bitset *reachable = refs_reachable(refs, graph, TRUE);
 	g_autofree Bitset *too_early = removers_before(graph, range);
 	g_autoptr(Past) past = g_new0(Past, 1);
-	Search search = { scanner, range, reachable, too_early, { 0 }, past };
+	Search search = { .scanner = scanner,
+			  .range = range,
+			  .reachable = reachable,
+			  .too_early = too_early,
+			  .paths = chosen,
+			  .arrivals = arrivals,
+			  .past = past };
 
 	past->sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
 	past->lines = g_array_new(FALSE, FALSE, sizeof(PastLine));

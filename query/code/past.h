@@ -33,7 +33,7 @@ typedef struct {
 #define PAST_MAX_SIGHTINGS 2000000
 
 /*
- * A line that was added under another path counts if its file later had one
+ * A line that was added under another path counts if a rename took it to one
  * that the filter chooses. Afterwards, scanner->cut_short says whether some
  * lines are missing.
  */

@@ -3,6 +3,7 @@
  */
 #include "query/code/scan.h"
 
+#include "common/history/refs.h"
 #include "common/parallel.h"
 
 #define BLOCKS_PER_BATCH 512
@@ -36,6 +37,7 @@ scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
 			      store_segments(store, NULL),
 			      blocks,
 			      bitset_new(store->last_lineage),
+			      FALSE,
 			      FALSE };
 	bitset_foreach(id, blocks, store->last_block + 1)
 		bitset_add(scanner->families,
@@ -54,35 +56,75 @@ scanner_free(Scanner *scanner)
 gboolean
 scanner_goes_on(Scanner *scanner)
 {
+	if (scanner->is_untimed)
+		return !scanner->call->cancelled;
 	if (tool_out_of_time(scanner->call))
 		scanner->cut_short = TRUE;
 	return !scanner->cut_short;
 }
 
-gboolean
+/* A merge can move files too, as when it brings in a project as a folder. */
+static gboolean
+add_files_at_head(Scanner *scanner, const GArray *path_ids, Bitset *families,
+		  GArray *arrivals, GError **error)
+{
+	const Refs *refs = store_refs(scanner->store, error);
+	const Graph *graph = refs ? store_graph(scanner->store, error) : NULL;
+
+	if (!graph || !graph->has_merges)
+		return graph != NULL;
+
+	g_autoptr(Tree) tree =
+		store_tree(scanner->store, refs->refs[0].commit, error);
+	for (guint32 i = 0; tree && i < tree->count; i++) {
+		const TreeEntry *entry = &tree->entries[i];
+		LineageId family =
+			segments_family(scanner->segments, entry->lineage);
+
+		if (ids_has(path_ids, entry->path) &&
+		    !bitset_has(families, family)) {
+			bitset_add(families, family);
+			ids_add(arrivals, entry->version);
+		}
+	}
+	return tree != NULL;
+}
+
+GArray *
 scanner_narrow(Scanner *scanner, const GArray *path_ids, GError **error)
 {
 	static const char sql[] =
-		"SELECT DISTINCT v.lineage FROM history_change c, LATERAL ("
-		"  SELECT lineage FROM history_version WHERE generation = $1"
-		"     AND id IN (c.version, c.old_version) OFFSET 0) v"
+		"SELECT v.lineage, c.version, c.old_version > 0 AND c.old_path <> ALL ($2)"
+		"  FROM history_change c, LATERAL ("
+		"    SELECT lineage FROM history_version WHERE generation = $1"
+		"       AND id IN (c.version, c.old_version) OFFSET 0) v"
 		" WHERE c.generation = $1"
 		"   AND (c.path = ANY ($2) AND (c.old_version = 0 OR c.irregular = 2)"
-		"        OR c.old_path <> c.path AND (c.path = ANY ($2) OR c.old_path = ANY ($2)))";
+		"     OR c.old_path <> c.path AND (c.path = ANY ($2) OR c.old_path = ANY ($2)))";
 	Store *store = scanner->store;
 	g_autoptr(PGresult) rows = store_query(store, sql, path_ids, error);
-	g_autofree Bitset *wanted = bitset_new(store->last_lineage);
+	g_autofree Bitset *families = bitset_new(store->last_lineage);
+	g_autoptr(GArray) arrivals = ids_new();
 
 	if (!rows)
-		return FALSE;
-	for (int i = 0; i < PQntuples(rows); i++)
-		bitset_add(wanted, segments_family(scanner->segments,
-						   MIN(db_get_int(rows, i, 0),
-						       store->last_lineage)));
+		return NULL;
+	for (int i = 0; i < PQntuples(rows); i++) {
+		LineageId lineage =
+			MIN(db_get_int(rows, i, 0), store->last_lineage);
+
+		bitset_add(families,
+			   segments_family(scanner->segments, lineage));
+		if (db_get_bool(rows, i, 2))
+			ids_add(arrivals, db_get_int(rows, i, 1));
+	}
+	if (!add_files_at_head(scanner, path_ids, families, arrivals, error))
+		return NULL;
+
 	bitset_foreach(id, scanner->blocks, store->last_block + 1)
-		if (!bitset_has(wanted, scanner->segments->family_of_block[id]))
+		if (!bitset_has(families,
+				scanner->segments->family_of_block[id]))
 			bitset_remove(scanner->blocks, id);
-	return TRUE;
+	return g_steal_pointer(&arrivals);
 }
 
 static gboolean

@@ -23,6 +23,8 @@ typedef struct {
 	/* Set once the call's time has run out, and something was left unread.
 	 */
 	atomic_bool cut_short;
+	gboolean is_untimed; /* set it to go on regardless, for a bounded last
+				step */
 } Scanner;
 
 Scanner *scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
@@ -34,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 /* Checks the clock, and returns whether the scan is not cut short. */
 gboolean scanner_goes_on(Scanner *scanner);
 
+/* Drops from an array of TreeEntry those that cannot match. */
+void scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries);
+
 /* Whole lines of one file, in order, among them all that may match. */
 typedef struct {
 	guint index;	     /* of the file, among the entries */
@@ -43,6 +48,12 @@ typedef struct {
 
 /* Where a line of the excerpt is in the file; both count from 0. */
 guint32 excerpt_line(const Excerpt *excerpt, guint32 index);
+
+static inline Span
+excerpt_hit(const Excerpt *excerpt, const LineHit *hit)
+{
+	return (Span){ excerpt->text.data + hit->offset, hit->length };
+}
 
 typedef gboolean (*ExcerptFunc)(const Excerpt *excerpt, guint worker,
 				gpointer data, GError **error);
@@ -65,9 +76,12 @@ typedef gboolean (*BlockHitsFunc)(const Block *block, const GArray *hits,
 				  const GArray *removals, guint worker,
 				  gpointer data, GError **error);
 
-/* Leaves out the blocks of files that never had one of these paths. */
-gboolean scanner_narrow(Scanner *scanner, const GArray *path_ids,
-			GError **error);
+/*
+ * Leaves out the blocks of files that never had one of these paths. Returns the
+ * ids of the versions that were renamed to one of them from elsewhere.
+ */
+GArray *scanner_narrow(Scanner *scanner, const GArray *path_ids,
+		       GError **error);
 
 /*
  * Calls "func" for each block with a matching line, whichever commits hold it.

@@ -63,6 +63,24 @@ item_clear(gpointer item)
 }
 
 static gboolean
+is_candidate(const Scanner *scanner, const TreeEntry *entry)
+{
+	return bitset_has(scanner->families,
+			  segments_family(scanner->segments, entry->lineage));
+}
+
+void
+scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries)
+{
+	guint kept = 0;
+
+	for (guint i = 0; i < entries->len; i++)
+		if (is_candidate(scanner, entries->pdata[i]))
+			entries->pdata[kept++] = entries->pdata[i];
+	g_ptr_array_set_size(entries, (int)kept);
+}
+
+static gboolean
 is_selected(const Scanner *scanner, Run run)
 {
 	/* A block that cannot exist is damage, which fetching it will report.
@@ -239,9 +257,7 @@ scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 	for (guint i = 0; i < entries->len; i++) {
 		const TreeEntry *entry = entries->pdata[i];
 
-		if (!bitset_has(
-			    scanner->families,
-			    segments_family(scanner->segments, entry->lineage)))
+		if (!is_candidate(scanner, entry))
 			continue;
 
 		g_autoptr(File) file = cache_get(

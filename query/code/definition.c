@@ -1,0 +1,325 @@
+#include "query/code/definition.h"
+
+/* How far a function's opening brace may be from its name. */
+#define MAX_HEADING_LINES 60
+
+static const char *const function_words[] = { "def",	  "sub",  "fn", "func",
+					      "function", "proc", NULL };
+static const char *const type_words[] = { "struct", "union", "enum", "class",
+					  NULL };
+static const char *const modifier_words[] = { "typedef", "static", "pub",
+					      "async",	 "export", NULL };
+static const char *const sql_words[] = { "function", "procedure", "view",
+					 "table",    "type",	  NULL };
+static const char *const statement_words[] = { "if",	"else",	  "for",
+					       "while", "switch", "return",
+					       "do",	"case",	  "extern",
+					       NULL };
+
+static Span
+take_name(Span *text)
+{
+	Span rest = span_trim_start(*text);
+	gsize size = 0;
+
+	while (is_name_byte(span_at(rest, size)))
+		size++;
+	*text = span_from(rest, size);
+	return span_head(rest, size);
+}
+
+static Span
+last_name(Span text)
+{
+	text = span_trim_end(text);
+
+	gsize start = text.size;
+	while (start > 0 && is_name_byte(text.data[start - 1]))
+		start--;
+	return span_from(text, start);
+}
+
+/* A line, less a comment at its end. */
+static Span
+code_of(const Lines *lines, guint32 index)
+{
+	Span line = lines_span(lines, index);
+	const char *comment = span_find(line, "/*");
+
+	if (!comment)
+		comment = span_find(line, "//");
+	return span_trim_end(comment ? span_between(line.data, comment) : line);
+}
+
+static gsize
+indent_of(Span line)
+{
+	return line.size - span_trim_start(line).size;
+}
+
+/* Past the brace that closes a body, which stands under the body's heading. */
+static guint32
+end_of_braces(const Lines *lines, guint32 index)
+{
+	Span heading = code_of(lines, index);
+
+	if (span_find(heading, "{") &&
+	    (span_ends(heading, "}") || span_ends(heading, ";")))
+		return index + 1;
+	for (guint32 i = index + 1; i < lines->count; i++) {
+		Span line = lines_span(lines, i);
+
+		if (indent_of(line) <= indent_of(heading) &&
+		    span_starts(span_trim_start(line), "}"))
+			return i + 1;
+	}
+	return index + 1;
+}
+
+static guint32
+end_of_indented(const Lines *lines, guint32 index)
+{
+	gsize indent = indent_of(lines_span(lines, index));
+	guint32 end = index + 1;
+
+	for (guint32 i = end; i < lines->count; i++) {
+		Span line = lines_span(lines, i);
+
+		if (span_trim(line).size == 0)
+			continue;
+		if (indent_of(line) <= indent &&
+		    !span_starts(span_trim_start(line), ")"))
+			break;
+		end = i + 1;
+	}
+	return end;
+}
+
+/* Past the first semicolon that is outside all braces and dollar quotes. */
+static guint32
+end_of_statement(const Lines *lines, guint32 index)
+{
+	int depth = 0;
+	gboolean quoted = FALSE;
+
+	for (guint32 i = index; i < lines->count; i++) {
+		Span code = code_of(lines, i);
+
+		for (gsize at = 0; at < code.size; at++) {
+			depth +=
+				(code.data[at] == '{') - (code.data[at] == '}');
+			quoted ^= span_starts(span_from(code, at), "$$");
+		}
+		if (depth <= 0 && !quoted && span_ends(code, ";"))
+			return i + 1;
+	}
+	return index + 1;
+}
+
+static gboolean
+macro_at(const Lines *lines, guint32 index, Span text, Definition *found)
+{
+	if (!span_take(&text, "#") || !span_is(take_name(&text), "define"))
+		return FALSE;
+
+	*found = (Definition){ DEFINES_MACRO, take_name(&text), index,
+			       index + 1 };
+	while (found->end < lines->count &&
+	       span_ends(span_trim_end(lines_span(lines, found->end - 1)),
+			 "\\"))
+		found->end++;
+	return TRUE;
+}
+
+static gboolean
+opens_body(const Lines *lines, guint32 index)
+{
+	return span_find(code_of(lines, index), "{") ||
+	       (index + 1 < lines->count &&
+		span_starts(span_trim_start(lines_span(lines, index + 1)),
+			    "{"));
+}
+
+/* "def name", "sub name {", "typedef struct name {" and the like. */
+static gboolean
+keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
+{
+	Span word = take_name(&text);
+
+	while (span_is_any_nocase(word, modifier_words))
+		word = take_name(&text);
+
+	gboolean is_function = span_is_any_nocase(word, function_words);
+	if (!is_function && !span_is_any_nocase(word, type_words))
+		return FALSE;
+
+	*found = (Definition){ is_function ? DEFINES_FUNCTION : DEFINES_TYPE,
+			       take_name(&text), index, 0 };
+	text = span_trim_start(text);
+	if ((span_is(word, "def") || span_is(word, "class")) &&
+	    byte_in(span_at(text, 0), "(:") && !opens_body(lines, index))
+		found->end = end_of_indented(lines, index);
+	else if ((is_function || text.size == 0 ||
+		  byte_in(text.data[0], "{:")) &&
+		 opens_body(lines, index))
+		found->end = end_of_braces(lines, index);
+	return found->end > 0;
+}
+
+static gboolean
+sql_at(const Lines *lines, guint32 index, Span text, Definition *found)
+{
+	if (!span_is_nocase(take_name(&text), "create"))
+		return FALSE;
+
+	Span word = take_name(&text);
+	if (span_is_nocase(word, "or") &&
+	    span_is_nocase(take_name(&text), "replace"))
+		word = take_name(&text);
+	if (!span_is_any_nocase(word, sql_words))
+		return FALSE;
+
+	Span name = take_name(&text);
+	if (span_take(&text, "."))
+		name = take_name(&text);
+	*found = (Definition){ DEFINES_TYPE, name, index,
+			       end_of_statement(lines, index) };
+	return TRUE;
+}
+
+/* "} name;" ends a typedef that began further up. */
+static gboolean
+typedef_end_at(const Lines *lines, guint32 index, Span text, Definition *found)
+{
+	if (!span_take(&text, "}") || !span_ends(text, ";"))
+		return FALSE;
+
+	for (guint32 start = index; start-- > 0;) {
+		Span line = lines_span(lines, start);
+
+		if (!is_name_byte(span_at(line, 0)))
+			continue;
+		*found = (Definition){ DEFINES_TYPE, take_name(&text), start,
+				       index + 1 };
+		return span_starts(line, "typedef");
+	}
+	return FALSE;
+}
+
+/*
+ * Whether the parenthesis at "from" leads to a body rather than a semicolon.
+ * Old-style declarations of the parameters may stand between.
+ */
+static gboolean
+parameters_lead_to_body(const Lines *lines, guint32 index, const char *from)
+{
+	int depth = 0;
+
+	for (guint32 i = index;
+	     i < MIN(lines->count, index + MAX_HEADING_LINES); i++) {
+		Span code = code_of(lines, i);
+		gboolean was_closed = i > index && depth == 0;
+
+		if (i == index)
+			code = span_between(from, span_end(code));
+		for (gsize at = 0; at < code.size; at++) {
+			char byte = code.data[at];
+
+			if (depth == 0 && byte == '{')
+				return !was_closed || at == indent_of(code);
+			if (depth == 0 &&
+			    (was_closed ? byte == '(' : byte_in(byte, ";,=")))
+				return FALSE;
+			depth += (byte == '(') - (byte == ')');
+		}
+		if (depth < 0 || (was_closed && lines_length(lines, i) == 0))
+			return FALSE;
+	}
+	return FALSE;
+}
+
+/* The return type may have a line of its own above the name. */
+static guint32
+start_of_heading(const Lines *lines, guint32 index)
+{
+	if (index == 0)
+		return 0;
+
+	Span above = code_of(lines, index - 1);
+	gboolean is_type =
+		g_ascii_isalpha(span_at(above, 0)) &&
+		(is_name_byte(span_last(above)) || span_ends(above, "*"));
+	return index - is_type;
+}
+
+/* What C defines at the top of a file, starting in the first column. */
+static gboolean
+declarator_at(const Lines *lines, guint32 index, Span text, Definition *found)
+{
+	Span rest = text, first = take_name(&rest);
+	gsize size = 0;
+
+	while (size < text.size && (is_name_byte(text.data[size]) ||
+				    byte_in(text.data[size], " \t*&:")))
+		size++;
+
+	Span name = last_name(span_head(text, size));
+	rest = span_from(text, size);
+	if (g_ascii_isdigit(text.data[0]) ||
+	    span_is_any_nocase(first, statement_words))
+		return FALSE;
+
+	if (span_starts(rest, "(") &&
+	    parameters_lead_to_body(lines, index, rest.data)) {
+		*found = (Definition){ DEFINES_FUNCTION, name,
+				       name.data == first.data ?
+					       start_of_heading(lines, index) :
+					       index,
+				       end_of_braces(lines, index) };
+		return TRUE;
+	}
+
+	if (span_take(&rest, "(*"))
+		name = take_name(&rest);
+	else if (name.data == first.data || !byte_in(span_at(rest, 0), "=[;") ||
+		 (span_is_any_nocase(first, type_words) &&
+		  span_starts(rest, ";")))
+		return FALSE;
+	*found = (Definition){ span_is(first, "typedef") ? DEFINES_TYPE :
+							   DEFINES_VARIABLE,
+			       name, index, end_of_statement(lines, index) };
+	return TRUE;
+}
+
+gboolean
+definition_at(const Lines *lines, guint32 index, Definition *definition)
+{
+	Span code = code_of(lines, index), text = span_trim_start(code);
+	gboolean found = macro_at(lines, index, text, definition) ||
+			 keyword_at(lines, index, text, definition) ||
+			 sql_at(lines, index, text, definition) ||
+			 typedef_end_at(lines, index, code, definition) ||
+			 (is_name_byte(span_at(code, 0)) &&
+			  declarator_at(lines, index, code, definition));
+
+	return found && definition->name.size > 0;
+}
+
+gboolean
+definition_find(const Lines *lines, const char *name, Definition *definition)
+{
+	gboolean found = FALSE;
+
+	for (guint32 i = 0; i < lines->count; i++) {
+		Definition next;
+
+		if (span_find(lines_span(lines, i), name) &&
+		    definition_at(lines, i, &next) &&
+		    span_is(next.name, name) &&
+		    (!found || next.kind < definition->kind)) {
+			*definition = next;
+			found = TRUE;
+		}
+	}
+	return found;
+}

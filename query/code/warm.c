@@ -1,0 +1,100 @@
+#include "query/code/warm.h"
+
+#include "common/db/connect.h"
+#include "common/history/file.h"
+#include "common/history/segments.h"
+#include "common/history/tree.h"
+
+#define PAGES_PER_STEP 1024
+#define FILES_PER_STEP 128
+
+/* Warming never pushes out what callers have really asked for. */
+#define MIN_ROOM_BYTES ((gsize)64 << 20)
+
+typedef struct {
+	guint64 stamp;
+	CommitId commit;
+	guint32 segment, page, file; /* how far it has come */
+} Job;
+
+static GMutex lock;
+static GHashTable *asked; /* each stamp plus commit that has had its job */
+static GThreadPool *worker;
+
+static gboolean
+warm_postings(Store *store, const Segments *segments, Job *job)
+{
+	const Segment *segment =
+		&g_array_index(segments->segments, Segment, job->segment);
+	gboolean warmed = store_warm_postings(store, segment, job->page,
+					      PAGES_PER_STEP, NULL);
+
+	job->page += PAGES_PER_STEP;
+	if (job->page >= segment->pages) {
+		job->segment++;
+		job->page = 0;
+	}
+	return warmed;
+}
+
+static gboolean
+warm_files(Store *store, Job *job)
+{
+	g_autoptr(Tree) tree = store_tree(store, job->commit, NULL);
+	g_autoptr(GArray) ids = ids_new();
+
+	while (tree && job->file < tree->count && ids->len < FILES_PER_STEP)
+		ids_add(ids, tree->entries[job->file++].version);
+
+	g_autoptr(GPtrArray) files =
+		store_files(store, ids_data(ids), ids->len, NULL);
+	return files && files->len > 0;
+}
+
+/* Returns whether there is more to do. A failure is left for a call to report.
+ */
+static gboolean
+warm_step(Db *db, Job *job)
+{
+	g_autoptr(Store) store = store_open(db, STORE_LIVE, NULL);
+	const Segments *segments = store ? store_segments(store, NULL) : NULL;
+
+	if (!segments || store->stamp != job->stamp ||
+	    store->last_commit < job->commit)
+		return FALSE;
+	if (job->segment < segments->segments->len)
+		return warm_postings(store, segments, job);
+	return warm_files(store, job);
+}
+
+/* A transaction for each step, so that none holds up an install. */
+static void
+warm_run(gpointer data, gpointer unused G_GNUC_UNUSED)
+{
+	g_autofree Job *job = data;
+	g_autoptr(Db) db = reader_open(NULL);
+
+	while (db && cache_room() > MIN_ROOM_BYTES &&
+	       db_script(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+			 NULL) &&
+	       warm_step(db, job) && db_script(db, "COMMIT", NULL))
+		;
+}
+
+void
+warm_revision(const Store *store, const Revision *revision)
+{
+	const Ref *base = revision->base;
+	Job job = { .stamp = store->stamp, .commit = revision->commit };
+
+	if (!base || base->is_tag || base->commit != revision->commit)
+		return;
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+	if (!worker) {
+		asked = g_hash_table_new(NULL, NULL);
+		worker = g_thread_pool_new(warm_run, NULL, 1, FALSE, NULL);
+	}
+	if (g_hash_table_add(asked, GSIZE_TO_POINTER(job.stamp + job.commit)))
+		g_thread_pool_push(worker, g_memdup2(&job, sizeof job), NULL);
+}
