@@ -244,3 +244,16 @@ is_name_byte(char byte)
 {
 	return g_ascii_isalnum(byte) || byte == '_';
 }
+
+/* Takes an identifier off, after any white space; it may be empty. */
+static inline Span
+span_take_name(Span *text)
+{
+	Span rest = span_trim_start(*text);
+	gsize size = 0;
+
+	while (is_name_byte(span_at(rest, size)))
+		size++;
+	*text = span_from(rest, size);
+	return span_head(rest, size);
+}

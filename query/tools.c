@@ -6,6 +6,14 @@
 /* Each is a Tool named NAME_tool. */
 /* clang-format off */
 #define TOOLS(X) \
+	X(search) \
+	X(read_file) \
+	X(list_files) \
+	X(blame) \
+	X(line_history) \
+	X(get_commit) \
+	X(search_commits) \
+	X(diff_revisions) \
 	X(search_threads) \
 	X(list_threads) \
 	X(get_thread) \

@@ -67,11 +67,28 @@ ids_sort(Ids *ids)
 	g_array_set_size(ids, kept);
 }
 
+guint
+ids_position(const Ids *ids, guint32 id)
+{
+	guint low = 0, high = ids->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+
+		if (ids_data(ids)[middle] < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 gboolean
 ids_contain(const Ids *ids, guint32 id)
 {
-	return bsearch(&id, ids->data, ids->len, sizeof id, compare_ids) !=
-	       NULL;
+	guint at = ids_position(ids, id);
+
+	return at < ids->len && ids_data(ids)[at] == id;
 }
 
 DbParam

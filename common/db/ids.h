@@ -13,6 +13,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ids, g_array_unref)
 Ids *ids_new(void);
 void ids_add(Ids *ids, guint32 id);
 
+static inline guint32 *
+ids_data(const Ids *ids)
+{
+	return (guint32 *)ids->data;
+}
+
 /* Adds one column of a result. */
 void ids_add_column(Ids *ids, const PGresult *rows, int column);
 
@@ -25,6 +31,9 @@ gboolean ids_query(Ids *ids, Db *db, const char *sql, const DbParam *params,
 
 /* Sorts the ids and drops repeats. */
 void ids_sort(Ids *ids);
+
+/* Where the id is in a sorted list, or would go. */
+guint ids_position(const Ids *ids, guint32 id);
 
 /* Whether a sorted list has the id. */
 gboolean ids_contain(const Ids *ids, guint32 id);

@@ -56,6 +56,13 @@ removal_covers(const Removal *removal, guint32 index)
 	       index - removal->first < removal->count;
 }
 
+/* How the diff that git shows for a file differs from its tags and removals. */
+typedef enum {
+	REGULAR,
+	IRREGULAR_LINES, /* it has other lines */
+	IRREGULAR_PAIR,	 /* it is from another old file, or from none */
+} Irregularity;
+
 typedef struct {
 	Cached cached;
 	BlockId id;

@@ -3,7 +3,11 @@
 enum {
 	ID,
 	TIME,
+	FILES,
+	ADDED,
+	REMOVED,
 	IS_REFORMAT,
+	IS_BACKPATCHED,
 	SHA,
 	BRANCH,
 	AUTHOR,
@@ -33,6 +37,10 @@ commit_from_row(const PGresult *rows, int row)
 
 	commit->id = db_get_int(rows, row, ID);
 	commit->time = db_get_time(rows, row, TIME);
+	commit->files = db_get_int(rows, row, FILES);
+	commit->added = db_get_int(rows, row, ADDED);
+	commit->removed = db_get_int(rows, row, REMOVED);
+	commit->is_backpatched = db_get_bool(rows, row, IS_BACKPATCHED);
 	commit->is_reformat = db_get_bool(rows, row, IS_REFORMAT);
 	g_strlcpy(commit->sha, db_get_text(rows, row, SHA), sizeof commit->sha);
 	commit->branch = copy_cell(&room, rows, row, BRANCH);
@@ -46,8 +54,10 @@ load_commits(Store *store, const GArray *ids, GPtrArray *commits,
 	     GError **error)
 {
 	static const char sql[] =
-		"SELECT id, committed_at, is_reformat, sha, branch,"
-		"       author_name, subject FROM history_commit"
+		"SELECT id, committed_at, files, added, removed, is_reformat,"
+		"       (SELECT true FROM history_backpatch"
+		"         WHERE generation = $1 AND commit = c.id),"
+		"       sha, branch, author_name, subject FROM history_commit c"
 		" WHERE generation = $1 AND id = ANY ($2)";
 	g_autoptr(PGresult) rows = store_query(store, sql, ids, error);
 

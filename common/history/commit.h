@@ -8,8 +8,10 @@
 typedef struct {
 	Cached cached;
 	CommitId id;
-	gint64 time; /* of the commit */
-	gboolean is_reformat;
+	gint64 time;   /* of the commit */
+	guint32 files; /* these three are 0 for a merge */
+	gint64 added, removed;
+	gboolean is_reformat, is_backpatched;
 	char sha[SHA_HEX_SIZE];
 	const char *branch; /* "" once no ref reaches it */
 	const char *author, *subject;

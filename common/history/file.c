@@ -7,7 +7,7 @@ gboolean
 block_set_load(BlockSet *set, Store *store, GArray *ids, gboolean keep,
 	       GError **error)
 {
-	ids_sort_unique(ids);
+	ids_sort(ids);
 	*set = (BlockSet){ ids, store_blocks(store, ids, keep, error) };
 	return set->blocks != NULL;
 }
@@ -179,4 +179,19 @@ slice_free(Slice *slice)
 	block_set_clear(&slice->blocks);
 	g_free(slice->lines);
 	g_free(slice);
+}
+
+Ids *
+slice_commits(const Slice *slice)
+{
+	Ids *ids = ids_new();
+	CommitId last = 0;
+
+	for (guint32 i = 0; i < slice->count;
+	     last = slice->lines[i++].tag.commit)
+		if (slice->lines[i].tag.commit &&
+		    slice->lines[i].tag.commit != last)
+			ids_add(ids, slice->lines[i].tag.commit);
+	ids_sort(ids);
+	return ids;
 }

@@ -23,6 +23,12 @@ file_bytes(const File *file)
 	return (Span){ file->text, file->size ? file->info.size : 0 };
 }
 
+static inline void
+file_lines(const File *file, Lines *lines)
+{
+	lines_init(lines, file->text, file_bytes(file).size);
+}
+
 /* A File for each id, in order. Their blocks are read, but not kept. */
 GPtrArray *store_files(Store *store, const VersionId *ids, guint count,
 		       GError **error);
@@ -71,5 +77,8 @@ typedef struct {
 Slice *store_slice(Store *store, const Version *version, guint32 start,
 		   guint32 end, GError **error);
 void slice_free(Slice *slice);
+
+/* The commits that its tags name, sorted. */
+Ids *slice_commits(const Slice *slice);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slice, slice_free)

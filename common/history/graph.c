@@ -48,7 +48,7 @@ graph_pack(GByteArray *out, const Graph *graph, CommitId first)
 static gboolean
 graph_unpack(Graph *graph, Unpacker in)
 {
-	g_autoptr(GArray) parents = ids_new();
+	g_autoptr(Ids) parents = ids_new();
 	guint64 time = 0;
 
 	while (unpack_more(&in)) {

@@ -43,6 +43,15 @@ store_refs(Store *store, GError **error)
 	return store_keep(store, CACHED_REFS, load_refs, error);
 }
 
+const Ref *
+refs_named(const Refs *refs, const char *name)
+{
+	for (guint i = 0; i < refs->count; i++)
+		if (g_str_equal(refs->refs[i].name, name))
+			return &refs->refs[i];
+	return NULL;
+}
+
 guint32 *
 refs_owners(const Ref *refs, guint count, const Graph *graph)
 {

@@ -25,6 +25,9 @@ typedef struct {
 /* Borrowed from the store. */
 const Refs *store_refs(Store *store, GError **error);
 
+/* By its exact name, a branch before a tag; NULL if there is none. */
+const Ref *refs_named(const Refs *refs, const char *name);
+
 #define OWNER_NONE G_MAXUINT32
 
 /*

@@ -149,7 +149,7 @@ page_set_load(PageSet *set, Store *store, const Segment *segment,
 		"SELECT page, lists FROM history_posting"
 		" WHERE generation = $1 AND segment = $2 AND page = ANY ($3)";
 	const guint32 *numbers = ids_data(set->numbers);
-	g_autoptr(GArray) missing = ids_new();
+	g_autoptr(Ids) missing = ids_new();
 
 	set->pages = cached_array_new(set->numbers->len);
 	for (guint i = 0; i < set->numbers->len; i++)
@@ -159,11 +159,11 @@ page_set_load(PageSet *set, Store *store, const Segment *segment,
 	if (missing->len == 0)
 		return TRUE;
 
-	g_autoptr(PGresult) rows = db_query(
-		store->db, sql,
-		DB_PARAMS(db_int(store->generation), db_int(segment->first),
-			  db_ints(ids_data(missing), missing->len)),
-		error);
+	g_autoptr(PGresult) rows =
+		db_query(store->db, sql,
+			 DB_PARAMS(db_int(store->generation),
+				   db_int(segment->first), ids_param(missing)),
+			 error);
 	if (!rows)
 		return FALSE;
 	if ((guint)PQntuples(rows) != missing->len)

@@ -101,7 +101,7 @@ store_load_many(Store *store, CachedKind kind, const guint32 *ids, guint count,
 		StoreLoadManyFunc load, gboolean keep, GError **error)
 {
 	g_autoptr(GPtrArray) values = cached_array_new(count);
-	g_autoptr(GArray) missing = ids_new();
+	g_autoptr(Ids) missing = ids_new();
 
 	for (guint i = 0; i < count; i++)
 		if (!(values->pdata[i] =
@@ -110,7 +110,7 @@ store_load_many(Store *store, CachedKind kind, const guint32 *ids, guint count,
 	if (missing->len == 0)
 		return g_steal_pointer(&values);
 
-	ids_sort_unique(missing);
+	ids_sort(missing);
 	g_autoptr(GPtrArray) loaded = cached_array_new(missing->len);
 	if (!load(store, missing, loaded, error))
 		return NULL;
@@ -135,8 +135,7 @@ store_load_many(Store *store, CachedKind kind, const guint32 *ids, guint count,
 PGresult *
 store_query(Store *store, const char *sql, const GArray *ids, GError **error)
 {
-	DbParam second = ids ? db_ints(ids_data(ids), ids->len) :
-			       (DbParam){ .type = DB_END };
+	DbParam second = ids ? ids_param(ids) : (DbParam){ .type = DB_END };
 
 	return db_query(store->db, sql,
 			DB_PARAMS(db_int(store->generation), second), error);

@@ -30,7 +30,7 @@ typedef enum {
 	CACHED_GRAPH,
 	CACHED_PATHS,
 	CACHED_SEGMENTS,
-	CACHED_IRREGULARS,
+	CACHED_ODDITIES,
 
 	/* These too, but there are many. */
 	CACHED_COMMIT,

@@ -112,3 +112,13 @@ tree_below(const Tree *tree, const char *folder, guint32 *count)
 	*count = (guint32)(first_from(tree, end) - first);
 	return first;
 }
+
+void
+tree_family_versions(const Tree *tree, const Segments *segments,
+		     LineageId family, Ids *ids)
+{
+	for (guint32 i = 0; i < tree->count; i++)
+		if (segments_family(segments, tree->entries[i].lineage) ==
+		    family)
+			ids_add(ids, tree->entries[i].version);
+}

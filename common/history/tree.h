@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/history/paths.h"
+#include "common/history/segments.h"
 
 typedef struct {
 	const char *name; /* the whole path */
@@ -33,3 +34,7 @@ const TreeEntry *tree_find(const Tree *tree, const char *name);
  */
 const TreeEntry *tree_below(const Tree *tree, const char *folder,
 			    guint32 *count);
+
+/* Adds to "ids" the version of each file of one family. */
+void tree_family_versions(const Tree *tree, const Segments *segments,
+			  LineageId family, Ids *ids);

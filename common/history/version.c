@@ -100,8 +100,8 @@ pieces_apply(Unpacker in, const Version *base, guint32 lines, GArray *runs)
 
 /* NULL if the row is damaged. "runs" is scratch space. */
 static Version *
-version_from_row(const PGresult *rows, int row, const Version *base,
-		 GArray *runs)
+version_from_row(const Store *store, const PGresult *rows, int row,
+		 const Version *base, GArray *runs)
 {
 	FileInfo info = { .mode = db_get_int(rows, row, MODE),
 			  .size = db_get_int(rows, row, SIZE),
@@ -114,7 +114,8 @@ version_from_row(const PGresult *rows, int row, const Version *base,
 	const guint8 *blob = db_get_bytes(rows, row, BLOB, &blob_size);
 
 	g_array_set_size(runs, 0);
-	if (blob_size != sizeof info.blob ||
+	if (db_get_int(rows, row, COMMIT) > store->last_commit ||
+	    blob_size != sizeof info.blob ||
 	    !pieces_apply(unpacker(pieces, size), base, info.lines, runs))
 		return NULL;
 	memcpy(info.blob, blob, blob_size);
@@ -163,7 +164,7 @@ load_versions(Store *store, const GArray *ids, GPtrArray *versions,
 
 		const Version *base = g_hash_table_lookup(
 			made, GUINT_TO_POINTER(db_get_int(rows, i, BASE)));
-		Version *version = version_from_row(rows, i, base, runs);
+		Version *version = version_from_row(store, rows, i, base, runs);
 		if (!version)
 			return store_damaged(error, "file version", id);
 		g_hash_table_insert(made, GUINT_TO_POINTER(id), version);

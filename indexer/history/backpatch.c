@@ -119,10 +119,10 @@ keep_pairs_sharing_a_file(const Groups *groups, GArray *pairs, GError **error)
 	static const char sql[] =
 		"SELECT commit::bigint << 32 | path FROM history_change"
 		" WHERE generation = $1 AND commit = ANY ($2) ORDER BY 1";
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 
 	g_array_append_vals(ids, pairs->data, 2 * pairs->len);
-	ids_sort_unique(ids);
+	ids_sort(ids);
 	g_autoptr(PGresult) rows = store_query(groups->store, sql, ids, error);
 	if (!rows)
 		return FALSE;
@@ -207,8 +207,8 @@ store_groups(const Groups *groups, GError **error)
 		"INSERT INTO history_backpatch"
 		" SELECT $1, commit, head FROM differ WHERE head IS NOT NULL"
 		" ON CONFLICT (generation, commit) DO UPDATE SET head = excluded.head";
-	g_autoptr(GArray) members = ids_new();
-	g_autoptr(GArray) heads = ids_new();
+	g_autoptr(Ids) members = ids_new();
+	g_autoptr(Ids) heads = ids_new();
 
 	for (CommitId id = 1; id <= graph_last(groups->graph); id++)
 		if (groups->next[id] != id) {
@@ -217,8 +217,7 @@ store_groups(const Groups *groups, GError **error)
 		}
 	return db_exec(groups->store->db, sql,
 		       DB_PARAMS(db_int(groups->store->generation),
-				 db_ints(ids_data(members), members->len),
-				 db_ints(ids_data(heads), heads->len)),
+				 ids_param(members), ids_param(heads)),
 		       error);
 }
 

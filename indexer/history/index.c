@@ -133,7 +133,7 @@ reindex(Store *store, const Segments *segments, BlockId first, GError **error)
 		return FALSE;
 
 	for (BlockId next = first; next <= store->last_block;) {
-		g_autoptr(GArray) ids = ids_new();
+		g_autoptr(Ids) ids = ids_new();
 
 		while (ids->len < BLOCKS_PER_READ && next <= store->last_block)
 			ids_add(ids, next++);

@@ -65,7 +65,7 @@ group_by_family(const Update *update, GArray *inputs, guint64 *total)
 static GHashTable *
 load_stored(Store *store, GArray *inputs, GError **error)
 {
-	ids_sort_unique(inputs);
+	ids_sort(inputs);
 
 	guint count = ids_position(inputs, store->last_version + 1);
 	g_autoptr(GPtrArray) versions =
@@ -232,7 +232,7 @@ update_lineages(Update *update, GError **error)
 {
 	Store *store = update->store;
 	guint64 total = 0;
-	g_autoptr(GArray) inputs = ids_new();
+	g_autoptr(Ids) inputs = ids_new();
 	g_autoptr(GPtrArray) families = group_by_family(update, inputs, &total);
 	g_autoptr(GHashTable) stored = load_stored(store, inputs, error);
 

@@ -6,6 +6,7 @@
  */
 #include "indexer/history/update.h"
 
+#include "common/disjoint.h"
 #include "common/history/segments.h"
 #include "indexer/db/copy.h"
 
@@ -15,24 +16,10 @@ typedef struct {
 	guint32 *depths;   /* by commit: its number on its first-parent chain */
 } Trees;
 
-/* The lowest lineage that "lineage" is joined to. */
 static LineageId
 family_of(const Update *update, LineageId lineage)
 {
-	LineageId *families = ids_data(update->families);
-
-	while (families[lineage] != lineage)
-		lineage = families[lineage] = families[families[lineage]];
-	return lineage;
-}
-
-static LineageId
-join_lineages(Update *update, LineageId a, LineageId b)
-{
-	LineageId left = family_of(update, a), right = family_of(update, b);
-
-	ids_data(update->families)[MAX(left, right)] = MIN(left, right);
-	return MIN(left, right);
+	return disjoint_find(ids_data(update->families), lineage);
 }
 
 static gboolean
@@ -88,9 +75,9 @@ assign_version(Trees *trees, Change *change, GError **error)
 		if (!lineage)
 			return FALSE;
 		change->lineage =
-			i == 0 ?
-				lineage :
-				join_lineages(update, change->lineage, lineage);
+			i == 0 ? lineage :
+				 disjoint_join(ids_data(update->families),
+					       change->lineage, lineage);
 	}
 
 	if (change->origin_count == 0) {

@@ -97,7 +97,7 @@ update_branches(const Update *update, const Refs *stored, GError **error)
 		refs_owners(stored->refs, stored->count, update->graph);
 	g_autofree guint32 *is =
 		refs_owners(current, update->refs->refs->len, update->graph);
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 	g_autoptr(GPtrArray) branches = g_ptr_array_new();
 	gint64 reachable = 0;
 
@@ -114,7 +114,7 @@ update_branches(const Update *update, const Refs *stored, GError **error)
 
 	if (!db_exec(update->store->db, sql,
 		     DB_PARAMS(db_int(update->store->generation),
-			       db_ints(ids_data(ids), ids->len),
+			       ids_param(ids),
 			       db_texts((const char *const *)branches->pdata,
 					branches->len)),
 		     error))

@@ -30,13 +30,6 @@ typedef struct {
 	guint32 parent; /* which, from 0 */
 } Origin;
 
-/* The values of history_change.irregular. */
-typedef enum {
-	REGULAR,
-	IRREGULAR_LINES,
-	IRREGULAR_PAIR,
-} Irregularity;
-
 /* What git show says of a change. */
 typedef struct {
 	guint32 added, removed;
@@ -72,7 +65,7 @@ typedef struct {
 	Graph *graph;
 	GArray *commits; /* a NewCommit for each id after store->last_commit */
 	GHashTable *paths; /* of PathName, by text */
-	GArray *families; /* by lineage: one that it was joined to, or itself */
+	GArray *families;  /* of the lineages, as in common/disjoint.h */
 	VersionId last_version;
 	BlockId last_block;
 	guint unreadable_blobs;

@@ -121,7 +121,7 @@ static gboolean
 check_files(Check *check, Claim *const *claims, guint count, GError **error)
 {
 	g_auto(BlobCache) blobs = { .reader = check->reader };
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 	g_autoptr(GError) failure = NULL;
 
 	for (guint i = 0; i < count; i++)
@@ -224,7 +224,7 @@ add_sample(const Check *check, const Refs *stored, guint size, GArray *commits)
 {
 	g_autofree Bitset *reachable =
 		refs_reachable(stored, check->graph, TRUE);
-	g_autoptr(GArray) rest = ids_new();
+	g_autoptr(Ids) rest = ids_new();
 
 	bitset_foreach(id, reachable, graph_last(check->graph) + 1)
 		ids_add(rest, id);
@@ -242,7 +242,7 @@ check_store(Store *store, const Source *source, const VerifyOptions *options,
 {
 	g_autoptr(GHashTable) claims =
 		g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autoptr(GArray) commits = ids_new();
+	g_autoptr(Ids) commits = ids_new();
 	const Refs *refs = store_refs(store, error);
 	Check check = { .store = store,
 			.graph = refs ? store_graph(store, error) : NULL,
@@ -253,7 +253,7 @@ check_store(Store *store, const Source *source, const VerifyOptions *options,
 	    (options->heads && !add_heads(&check, refs, commits, error)))
 		return FALSE;
 	add_sample(&check, refs, options->sample, commits);
-	ids_sort_unique(commits);
+	ids_sort(commits);
 
 	for (guint i = 0; i < commits->len; i++)
 		if (!check_tree(&check, ids_data(commits)[i], error))

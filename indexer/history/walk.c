@@ -63,7 +63,7 @@ push_unless_known(Walk *walk, const git_oid *id, GError **error)
 static void
 add_commit(Walk *walk, const Visit *visit)
 {
-	g_autoptr(GArray) parents = ids_new();
+	g_autoptr(Ids) parents = ids_new();
 	NewCommit commit = { .tree = visit->tree };
 
 	for (guint32 i = 0; i < visit->parent_count; i++)

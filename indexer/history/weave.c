@@ -58,7 +58,7 @@ held_release(Weaver *weaver, VersionId id)
 static void
 count_uses(Weaver *weaver, const GPtrArray *changes, GHashTable *stored)
 {
-	g_autoptr(GArray) inputs = ids_new();
+	g_autoptr(Ids) inputs = ids_new();
 
 	for (guint i = 0; i < changes->len; i++)
 		weave_list_inputs(changes->pdata[i], inputs);
@@ -306,7 +306,7 @@ static gboolean
 weave_change(Weaver *weaver, Change *change, GError **error)
 {
 	g_autoptr(GArray) blamed = NULL;
-	g_autoptr(GArray) inputs = ids_new();
+	g_autoptr(Ids) inputs = ids_new();
 
 	if (change->is_fresh && !weave_version(weaver, change, &blamed, error))
 		return FALSE;

@@ -65,6 +65,15 @@ answer_commit(const Commit *commit)
 	return object;
 }
 
+json_t *
+answer_commit_by(const Commit *commit)
+{
+	json_t *object = answer_commit(commit);
+
+	json_put_text(object, "author", commit->author);
+	return object;
+}
+
 void
 answer_page(json_t *result, gint64 offset, gint64 returned, gboolean more)
 {

@@ -10,6 +10,7 @@
 
 #define HEAD_FIELDS "repo:str version?:str ref:str sha:str "
 #define COMMIT_FIELDS "{sha:str date:str branch:str subject:str}"
+#define COMMIT_BY_FIELDS "sha:str date:str branch:str subject:str author:str"
 #define PAGE_FIELDS "offset:int next_offset?:int "
 
 #define VERSION_PARAM                                                                                                                                                                 \
@@ -25,7 +26,8 @@
 			" to skip: the last page's next_offset."               \
 	}
 
-/* A message over this size ends some clients' connections. */
+/* A result is sent twice over, and 10 MiB ends some clients' connections. */
+#define MAX_PAGE_BYTES (1 << 20)
 #define MAX_LINE_BYTES (2 << 20)
 
 /* At one's own terminal, a pager does the paging. */
@@ -48,8 +50,9 @@ json_t *answer_line(const ToolCall *call, Span text, gsize max_chars);
 /* A new object with HEAD_FIELDS. */
 json_t *answer_head(Store *store, const Revision *revision, GError **error);
 
-/* A new object with COMMIT_FIELDS. */
+/* New objects, with COMMIT_FIELDS and with COMMIT_BY_FIELDS. */
 json_t *answer_commit(const Commit *commit);
+json_t *answer_commit_by(const Commit *commit);
 
 /* Adds PAGE_FIELDS. */
 void answer_page(json_t *result, gint64 offset, gint64 returned, gboolean more);

@@ -17,18 +17,6 @@ static const char *const statement_words[] = { "if",	"else",	  "for",
 					       NULL };
 
 static Span
-take_name(Span *text)
-{
-	Span rest = span_trim_start(*text);
-	gsize size = 0;
-
-	while (is_name_byte(span_at(rest, size)))
-		size++;
-	*text = span_from(rest, size);
-	return span_head(rest, size);
-}
-
-static Span
 last_name(Span text)
 {
 	text = span_trim_end(text);
@@ -119,10 +107,10 @@ end_of_statement(const Lines *lines, guint32 index)
 static gboolean
 macro_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	if (!span_take(&text, "#") || !span_is(take_name(&text), "define"))
+	if (!span_take(&text, "#") || !span_is(span_take_name(&text), "define"))
 		return FALSE;
 
-	*found = (Definition){ DEFINES_MACRO, take_name(&text), index,
+	*found = (Definition){ DEFINES_MACRO, span_take_name(&text), index,
 			       index + 1 };
 	while (found->end < lines->count &&
 	       span_ends(span_trim_end(lines_span(lines, found->end - 1)),
@@ -144,17 +132,17 @@ opens_body(const Lines *lines, guint32 index)
 static gboolean
 keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	Span word = take_name(&text);
+	Span word = span_take_name(&text);
 
 	while (span_is_any_nocase(word, modifier_words))
-		word = take_name(&text);
+		word = span_take_name(&text);
 
 	gboolean is_function = span_is_any_nocase(word, function_words);
 	if (!is_function && !span_is_any_nocase(word, type_words))
 		return FALSE;
 
 	*found = (Definition){ is_function ? DEFINES_FUNCTION : DEFINES_TYPE,
-			       take_name(&text), index, 0 };
+			       span_take_name(&text), index, 0 };
 	text = span_trim_start(text);
 	if ((span_is(word, "def") || span_is(word, "class")) &&
 	    byte_in(span_at(text, 0), "(:") && !opens_body(lines, index))
@@ -169,19 +157,19 @@ keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
 static gboolean
 sql_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	if (!span_is_nocase(take_name(&text), "create"))
+	if (!span_is_nocase(span_take_name(&text), "create"))
 		return FALSE;
 
-	Span word = take_name(&text);
+	Span word = span_take_name(&text);
 	if (span_is_nocase(word, "or") &&
-	    span_is_nocase(take_name(&text), "replace"))
-		word = take_name(&text);
+	    span_is_nocase(span_take_name(&text), "replace"))
+		word = span_take_name(&text);
 	if (!span_is_any_nocase(word, sql_words))
 		return FALSE;
 
-	Span name = take_name(&text);
+	Span name = span_take_name(&text);
 	if (span_take(&text, "."))
-		name = take_name(&text);
+		name = span_take_name(&text);
 	*found = (Definition){ DEFINES_TYPE, name, index,
 			       end_of_statement(lines, index) };
 	return TRUE;
@@ -199,8 +187,8 @@ typedef_end_at(const Lines *lines, guint32 index, Span text, Definition *found)
 
 		if (!is_name_byte(span_at(line, 0)))
 			continue;
-		*found = (Definition){ DEFINES_TYPE, take_name(&text), start,
-				       index + 1 };
+		*found = (Definition){ DEFINES_TYPE, span_take_name(&text),
+				       start, index + 1 };
 		return span_starts(line, "typedef");
 	}
 	return FALSE;
@@ -256,7 +244,7 @@ start_of_heading(const Lines *lines, guint32 index)
 static gboolean
 declarator_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	Span rest = text, first = take_name(&rest);
+	Span rest = text, first = span_take_name(&rest);
 	gsize size = 0;
 
 	while (size < text.size && (is_name_byte(text.data[size]) ||
@@ -280,7 +268,7 @@ declarator_at(const Lines *lines, guint32 index, Span text, Definition *found)
 	}
 
 	if (span_take(&rest, "(*"))
-		name = take_name(&rest);
+		name = span_take_name(&rest);
 	else if (name.data == first.data || !byte_in(span_at(rest, 0), "=[;") ||
 		 (span_is_any_nocase(first, type_words) &&
 		  span_starts(rest, ";")))

@@ -133,7 +133,7 @@ list_tree(ToolCall *call, Store *store, const Place *place, json_t *result,
 	  GError **error)
 {
 	g_autoptr(GArray) items = find_items(call, store, place, error);
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 
 	if (!items)
 		return FALSE;
@@ -201,7 +201,7 @@ static gboolean
 list_trees(ToolCall *call, Store *store, const char *kind, json_t *result,
 	   GError **error)
 {
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *folder = g_strconcat("/", kind, NULL);
 

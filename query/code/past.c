@@ -63,7 +63,7 @@ static gboolean
 is_in_paths(const Search *search, Tag tag, Instance instance,
 	    const GPtrArray *arrivals)
 {
-	if (!search->paths || ids_has(search->paths, tag.path))
+	if (!search->paths || ids_contain(search->paths, tag.path))
 		return TRUE;
 	for (guint i = 0; i < arrivals->len; i++)
 		if (version_has(arrivals->pdata[i], instance))

@@ -60,8 +60,8 @@ look_in_trees(Presence *presence, Instance instance, const Bitset *candidates,
 {
 	const Segments *segments = presence->segments;
 	LineageId family = segments->family_of_block[instance_block(instance)];
-	g_autoptr(GArray) ids = ids_new();
-	g_autoptr(GArray) owners = ids_new();
+	g_autoptr(Ids) ids = ids_new();
+	g_autoptr(Ids) owners = ids_new();
 
 	bitset_foreach(ref, candidates, presence->refs->count) {
 		g_autoptr(Tree) tree =
@@ -70,13 +70,9 @@ look_in_trees(Presence *presence, Instance instance, const Bitset *candidates,
 
 		if (!tree)
 			return FALSE;
-		for (guint32 i = 0; i < tree->count; i++)
-			if (segments_family(segments,
-					    tree->entries[i].lineage) ==
-			    family) {
-				ids_add(ids, tree->entries[i].version);
-				ids_add(owners, ref);
-			}
+		tree_family_versions(tree, segments, family, ids);
+		while (owners->len < ids->len)
+			ids_add(owners, ref);
 	}
 
 	g_autoptr(GPtrArray) versions =

@@ -236,11 +236,10 @@ revision_branch(Store *store, const Revision *revision, GError **error)
 	if (!commit)
 		return NULL;
 
-	for (guint i = 0; i < refs->count; i++)
-		if (g_str_equal(refs->refs[i].name, commit->branch))
-			return &refs->refs[i];
-	store_damaged(error, "commit", commit->id);
-	return NULL;
+	const Ref *owner = refs_named(refs, commit->branch);
+	if (!owner)
+		store_damaged(error, "commit", commit->id);
+	return owner;
 }
 
 static Bitset *

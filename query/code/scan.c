@@ -81,7 +81,7 @@ add_files_at_head(Scanner *scanner, const GArray *path_ids, Bitset *families,
 		LineageId family =
 			segments_family(scanner->segments, entry->lineage);
 
-		if (ids_has(path_ids, entry->path) &&
+		if (ids_contain(path_ids, entry->path) &&
 		    !bitset_has(families, family)) {
 			bitset_add(families, family);
 			ids_add(arrivals, entry->version);
@@ -104,7 +104,7 @@ scanner_narrow(Scanner *scanner, const GArray *path_ids, GError **error)
 	Store *store = scanner->store;
 	g_autoptr(PGresult) rows = store_query(store, sql, path_ids, error);
 	g_autofree Bitset *families = bitset_new(store->last_lineage);
-	g_autoptr(GArray) arrivals = ids_new();
+	g_autoptr(Ids) arrivals = ids_new();
 
 	if (!rows)
 		return NULL;
@@ -170,7 +170,7 @@ scan_batch(BlockScan *scan, const GArray *ids, gboolean keep,
 	Store *store = scan->scanner->store;
 	g_autoptr(GPtrArray) blocks = store_blocks(store, ids, keep, error);
 	g_autoptr(GPtrArray) hits = g_ptr_array_new_with_free_func(hits_free);
-	g_autoptr(GArray) matched = ids_new();
+	g_autoptr(Ids) matched = ids_new();
 
 	g_ptr_array_set_size(hits, (int)ids->len);
 	scan->blocks = blocks;
@@ -201,8 +201,8 @@ scan_blocks(Scanner *scanner, const Matcher *matcher, gboolean with_removals,
 			   .matcher = matcher,
 			   .func = func,
 			   .data = data };
-	g_autoptr(GArray) all = ids_new();
-	g_autoptr(GArray) batch = ids_new();
+	g_autoptr(Ids) all = ids_new();
+	g_autoptr(Ids) batch = ids_new();
 
 	bitset_foreach(id, scanner->blocks, scanner->store->last_block + 1)
 		ids_add(all, id);

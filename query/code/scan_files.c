@@ -186,8 +186,8 @@ scan_versions(FileScan *scan, const GPtrArray *versions, const guint32 *indexes,
 	      guint *next, GError **error)
 {
 	Store *store = scan->scanner->store;
-	g_autoptr(GArray) whole = ids_new();
-	g_autoptr(GArray) whole_indexes = ids_new();
+	g_autoptr(Ids) whole = ids_new();
+	g_autoptr(Ids) whole_indexes = ids_new();
 	GArray *blocks = ids_new();
 
 	for (; *next < versions->len && blocks->len < RUNS_PER_BATCH;
@@ -249,8 +249,8 @@ scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 	   ExcerptFunc func, gpointer data, GError **error)
 {
 	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
-	g_autoptr(GArray) missing = ids_new();
-	g_autoptr(GArray) missing_indexes = ids_new();
+	g_autoptr(Ids) missing = ids_new();
+	g_autoptr(Ids) missing_indexes = ids_new();
 	FileScan scan = { scanner, extent, func, data, items, { 0 } };
 
 	g_array_set_clear_func(items, item_clear);

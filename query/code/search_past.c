@@ -59,7 +59,7 @@ follow_kin(const Story *story, const PastLine *line, GArray *removers,
 	   Bitset *refs, GError **error)
 {
 	g_autoptr(GPtrArray) kin = kin_of(story, line);
-	g_autoptr(GArray) blocks = ids_new();
+	g_autoptr(Ids) blocks = ids_new();
 
 	for (guint i = 0; i < kin->len; i++)
 		ids_add(blocks,
@@ -110,11 +110,11 @@ put_story(const Story *story, const PastLine *line, json_t *item,
 	Store *store = story->search->store;
 	const Refs *refs = store_refs(store, NULL);
 	g_autofree Bitset *having = bitset_new(refs->count);
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 
 	if (!follow_kin(story, line, ids, having, error))
 		return FALSE;
-	ids_sort_unique(ids);
+	ids_sort(ids);
 	graph_sort_newest_first(store_graph(store, NULL), ids);
 	ids_add(ids, line->first->commit);
 

@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "common/text/similarity.h"
 #include "query/code/tally.h"
 
 #define MAX_QUERIES 3
@@ -142,43 +143,6 @@ suggest_spellings(const Search *search, const char *query, json_t *similar,
 	return names != NULL;
 }
 
-/* As pg_trgm takes them: of each word, with two spaces before it and one after.
- */
-static GArray *
-trigrams_of(Span name)
-{
-	GArray *trigrams = ids_new();
-	const Trigram blank = ' ' << 8 | ' ';
-	Trigram trigram = blank;
-
-	for (gsize i = 0; i <= name.size; i++) {
-		char byte = span_at(name, i);
-
-		if (g_ascii_isalnum(byte)) {
-			ids_add(trigrams,
-				trigram = trigram_shift(trigram, byte));
-		} else if (trigram != blank) {
-			ids_add(trigrams, trigram_shift(trigram, ' '));
-			trigram = blank;
-		}
-	}
-	ids_sort_unique(trigrams);
-	return trigrams;
-}
-
-static double
-similarity(const GArray *wanted, Span name)
-{
-	g_autoptr(GArray) trigrams = trigrams_of(name);
-	guint shared = 0;
-
-	for (guint i = 0; i < trigrams->len; i++)
-		shared += ids_has(wanted, ids_data(trigrams)[i]);
-	return shared ?
-		       (double)shared / (wanted->len + trigrams->len - shared) :
-		       0;
-}
-
 static int
 compare_likest_first(gconstpointer a, gconstpointer b)
 {
@@ -208,16 +172,16 @@ suggest_names(const Search *search, const char *query, json_t *similar,
 	g_auto(GStrv) stretches = stretches_of(query);
 	g_autoptr(Tally) names = names_matching(
 		search, SYNTAX_TEXT, (const char *const *)stretches, error);
-	g_autoptr(GArray) wanted = trigrams_of(span_of(query));
 	g_autoptr(GArray) near = g_array_new(FALSE, FALSE, sizeof(Similar));
 	const GPtrArray *items = names ? tally_sorted(names) : NULL;
 
 	for (guint i = 0; items && i < items->len; i++) {
 		const TallyItem *item = items->pdata[i];
-		Similar next = { item, similarity(wanted, item->text) };
+		g_autofree char *name = span_dup(item->text);
+		Similar next = { item, text_similarity(query, name) };
 
 		if (next.similarity >= MIN_SIMILARITY &&
-		    !span_is(item->text, query))
+		    !g_str_equal(name, query))
 			g_array_append_val(near, next);
 	}
 	g_array_sort(near, compare_likest_first);

@@ -101,7 +101,7 @@ narrow_to_function(Store *store, Target *target, const char *name,
 
 	if (!file)
 		return FALSE;
-	lines_init(&lines, file->text, file->size);
+	file_lines(file, &lines);
 	if (!definition_find(&lines, name, &definition))
 		return fail(
 			error, ANNALS_ERROR_NOT_FOUND,

@@ -1,6 +1,6 @@
 #include "query/code/warm.h"
 
-#include "common/db/connect.h"
+#include "common/db/reader.h"
 #include "common/history/file.h"
 #include "common/history/segments.h"
 #include "common/history/tree.h"
@@ -41,7 +41,7 @@ static gboolean
 warm_files(Store *store, Job *job)
 {
 	g_autoptr(Tree) tree = store_tree(store, job->commit, NULL);
-	g_autoptr(GArray) ids = ids_new();
+	g_autoptr(Ids) ids = ids_new();
 
 	while (tree && job->file < tree->count && ids->len < FILES_PER_STEP)
 		ids_add(ids, tree->entries[job->file++].version);

@@ -1,0 +1,34 @@
+/*
+ * query/code/pickaxe.h - the commits whose diffs add or remove matching lines
+ *
+ * git log -S and -G diff every commit. Here the lines are found first, and
+ * their tags and removals name the commits.
+ */
+#pragma once
+
+#include "query/code/filter.h"
+#include "query/code/scan.h"
+
+typedef enum {
+	PICKAXE_CHANGED_LINES, /* -G */
+	PICKAXE_OCCURRENCES,   /* -S */
+} PickaxeKind;
+
+#define PICKAXE_MAX_LINES 4000000
+
+typedef struct Pickaxe Pickaxe;
+
+/*
+ * Takes out of "commits" those that it does not find. "paths" are sorted ids,
+ * or NULL for all. Afterwards, scanner->cut_short says whether some may be
+ * missing.
+ */
+Pickaxe *pickaxe_run(Scanner *scanner, const Matcher *matcher, PickaxeKind kind,
+		     const Ids *paths, Bitset *commits, GError **error);
+void pickaxe_free(Pickaxe *pickaxe);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pickaxe, pickaxe_free)
+
+/* Adds a commit's first matching "lines", and how many "more_lines" it has. */
+gboolean pickaxe_put_lines(const Pickaxe *pickaxe, CommitId commit,
+			   json_t *item, GError **error);
