@@ -321,7 +321,7 @@ SELECT a.message_id::bigint * 1000000 + a.ord AS id, a.message_id, a.kind,
 	 ON t.value = a.value AND t.kind = a.kind AND t.not_before <= m.sent_at;
 
 COMMENT ON VIEW annals.anchors IS 'What each message mentions in its subject, its own words and its patches'' paths.';
-COMMENT ON COLUMN annals.anchors.id IS 'An opaque key, in the order of mention.';
+COMMENT ON COLUMN annals.anchors.id IS 'An opaque key. Look anchors up by message_id or value.';
 COMMENT ON COLUMN annals.anchors.message_id IS 'The message: messages.id.';
 COMMENT ON COLUMN annals.anchors.kind IS 'One of file, commit, commitfest, release, bug and cve.';
 COMMENT ON COLUMN annals.anchors.value IS 'The path, hex digits, number or CVE id.';

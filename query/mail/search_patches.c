@@ -1,6 +1,8 @@
 /*
  * query/mail/search_patches.c - lines in posted patches
  */
+#include "common/error.h"
+#include "query/mail/commits.h"
 #include "query/mail/patch_lines.h"
 #include "query/mail/patch_search.h"
 #include "query/mail/paths.h"
@@ -42,6 +44,13 @@ wanted_signs(const ToolCall *call)
 static json_t *
 search_patches_run(ToolCall *call, GError **error)
 {
+	/* It must come before any statement. Mail can do without a history. */
+	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	if (!store &&
+	    !g_error_matches(*error, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND))
+		return NULL;
+	g_clear_error(error);
+
 	g_autoptr(Matcher) matcher = make_matcher(call, error);
 	g_auto(GStrv) paths = NULL;
 	PatchSearch search = {
@@ -66,7 +75,9 @@ search_patches_run(ToolCall *call, GError **error)
 	search.paths = paths;
 
 	g_autoptr(json_t) threads = patch_search(&search, error);
-	if (!threads)
+	if (!threads ||
+	    (store && !mail_put_landed(call, store, matcher, paths,
+				       search.scope.until, threads, error)))
 		return NULL;
 
 	json_t *result = json_object();

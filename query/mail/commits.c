@@ -1,0 +1,267 @@
+#include "query/mail/commits.h"
+
+#include "common/history/file.h"
+#include "query/mail/patch_lines.h"
+#include "query/mail/paths.h"
+#include "query/mail/results.h"
+
+#define LEAST_SHARE 0.1
+
+/*
+ * The distinct lines, trimmed and not blank if "trim" is set, that a commit
+ * added to "paths", or to any file if that is NULL.
+ */
+static GHashTable *
+added_lines(Store *store, CommitId commit, GStrv paths, gboolean trim,
+	    GError **error)
+{
+	static const char sql[] =
+		"SELECT f.version FROM history_change f JOIN history_path p"
+		"    ON p.generation = f.generation AND p.id = f.path"
+		" WHERE f.generation = $1 AND f.commit = $2 AND f.added > 0"
+		"   AND ($3 IS NULL OR as_text(p.name) = ANY ($3))";
+	g_autoptr(GHashTable) lines =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(Ids) ids = ids_new();
+
+	if (!ids_query(ids, store->db, sql,
+		       DB_PARAMS(db_int(store->generation), db_int(commit),
+				 patched_paths_param(paths)),
+		       error))
+		return NULL;
+
+	for (guint i = 0; i < ids->len; i++) {
+		g_autoptr(Version) version = store_version(
+			store, g_array_index(ids, VersionId, i), error);
+		g_autoptr(Slice) slice =
+			version ? store_slice(store, version, 0,
+					      version->info.lines, error) :
+				  NULL;
+
+		if (!slice)
+			return NULL;
+		for (guint32 n = 0; n < slice->count; n++) {
+			Span text = trim ? span_trim(slice->lines[n].text) :
+					   slice->lines[n].text;
+
+			if (slice->lines[n].tag.commit == commit &&
+			    (text.size > 0 || !trim))
+				g_hash_table_add(lines, span_dup(text));
+		}
+	}
+	return g_steal_pointer(&lines);
+}
+
+static guint
+count_shared(GHashTable *added, const PGresult *patches, int row)
+{
+	g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+	g_auto(PatchReader) reader = stored_patch_reader(patches, row, 0);
+	PatchLine line;
+
+	while (patch_read(&reader, &line)) {
+		if (line.kind != PATCH_ADDED)
+			continue;
+
+		g_autofree char *text = span_dup(span_trim(line.text));
+		gpointer known = g_hash_table_lookup(added, text);
+		if (known)
+			g_hash_table_add(shared, known);
+	}
+	return g_hash_table_size(shared);
+}
+
+static gboolean
+put_committed_patch(json_t *result, Store *store, const Commit *commit,
+		    GError **error)
+{
+	static const char sql[] =
+		"SELECT p.content AS _content, " SQL_POSTED
+		", m.thread_id, p.filename,"
+		"       p.series_version AS \"version?\""
+		"  FROM messages m JOIN patches p ON p.message_id = m.id"
+		" WHERE m.has_patch AND m.thread_id = ANY (ARRAY("
+		"       SELECT thread_id FROM code_commit_threads WHERE sha = $2))"
+		" ORDER BY " SQL_DATE_ORDER ", p.ord";
+	g_autoptr(PGresult) patches = db_query(
+		store->db, sql,
+		DB_PARAMS(db_time(MAIL_END_OF_TIME), db_text(commit->sha)),
+		error);
+	if (!patches || PQntuples(patches) == 0)
+		return patches != NULL;
+
+	g_autoptr(GHashTable) added =
+		added_lines(store, commit->id, NULL, TRUE, error);
+	if (!added)
+		return FALSE;
+
+	guint most = 0;
+	int best = 0;
+	for (int row = 0; row < PQntuples(patches); row++) {
+		guint shared = count_shared(added, patches, row);
+
+		if (shared >= most) {
+			most = shared;
+			best = row;
+		}
+	}
+
+	double share = most ? (double)most / g_hash_table_size(added) : 0;
+	if (share >= LEAST_SHARE) {
+		json_t *patch = json_put_object(result, "committed_patch");
+
+		result_put_row(patch, patches, best);
+		json_put_real(patch, "share",
+			      (double)(int)(share * 1000) / 1000);
+	}
+	return TRUE;
+}
+
+gboolean
+mail_put_commit(json_t *result, Store *store, const Commit *commit,
+		GError **error)
+{
+	/* A thread that a trailer names is not listed again for a mention. */
+	static const char sql[] =
+		"WITH link AS MATERIALIZED"
+		"     (SELECT * FROM code_commit_threads WHERE sha = $1)"
+		" SELECT via, message_id, thread_id AS \"thread_id?\","
+		"   (SELECT subject FROM threads WHERE id = l.thread_id) AS \"subject?\""
+		"  FROM link l WHERE via = 'trailer' OR NOT EXISTS (SELECT FROM link"
+		"       WHERE via = 'trailer' AND thread_id = l.thread_id)"
+		" ORDER BY via <> 'trailer', via, (SELECT ord FROM commit_mentions"
+		"       WHERE sha = $1 AND value = l.message_id), thread_id";
+	json_t *threads = json_put_array(result, "threads");
+
+	return result_push_rows(threads, store->db, sql,
+				DB_PARAMS(db_text(commit->sha)), error) &&
+	       (json_array_size(threads) == 0 ||
+		put_committed_patch(result, store, commit, error));
+}
+
+void
+mail_print_commit(Printer *out, const json_t *result)
+{
+	const json_t *patch = json_object_get(result, "committed_patch"), *link;
+	gsize i;
+
+	json_array_foreach(json_object_get(result, "threads"), i, link) {
+		if (!json_get_text(link, "subject"))
+			continue;
+		print_format(out, STYLE_PLAIN,
+			     "Thread:     %" G_GINT64_FORMAT " %s (%s)\n",
+			     json_get_int(link, "thread_id"),
+			     json_get_text(link, "subject"),
+			     json_get_text(link, "via"));
+	}
+	if (patch)
+		print_format(
+			out, STYLE_PLAIN,
+			"Posted as:  %s in %s, %s (%.0f%% of the added lines)\n",
+			json_get_text(patch, "filename"),
+			json_get_text(patch, "message_id"),
+			json_get_text(patch, "date"),
+			json_number_value(json_object_get(patch, "share")) *
+				100);
+}
+
+static void
+append_to(json_t *object, const char *key, json_t *value)
+{
+	json_t *array = json_object_get(object, key);
+
+	json_array_append_new(array ? array : json_put_array(object, key),
+			      value);
+}
+
+gboolean
+mail_put_discussions(json_t *commits, Db *db, GError **error)
+{
+	static const char sql[] =
+		"SELECT array_position($1, sha) - 1, value, NULL::integer, ord"
+		"  FROM commit_mentions WHERE sha = ANY ($1) AND kind = 'message'"
+		" UNION ALL SELECT DISTINCT array_position($1, sha) - 1, NULL,"
+		"       thread_id, thread_id"
+		"  FROM code_commit_threads WHERE sha = ANY ($1) AND thread_id > 0"
+		" ORDER BY 4";
+	gsize count = json_array_size(commits);
+	g_autofree const char **shas = g_new0(const char *, count + 1);
+
+	for (gsize i = 0; i < count; i++)
+		shas[i] = json_get_text(json_array_get(commits, i), "sha");
+
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(db_texts(shas, count)), error);
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		json_t *commit = json_array_get(
+			commits, (gsize)db_get_int(rows, row, 0));
+
+		if (db_get_text(rows, row, 1))
+			append_to(commit, "discussion",
+				  json_text(db_get_text(rows, row, 1)));
+		else
+			append_to(commit, "threads",
+				  json_integer(db_get_int(rows, row, 2)));
+	}
+	return rows != NULL;
+}
+
+static gboolean
+added_a_match(Store *store, CommitId commit, const Matcher *matcher,
+	      GStrv paths, gboolean *matches, GError **error)
+{
+	g_autoptr(GHashTable) added =
+		added_lines(store, commit, paths, FALSE, error);
+	GHashTableIter lines;
+	gpointer line;
+
+	if (!added)
+		return FALSE;
+	g_hash_table_iter_init(&lines, added);
+	while (!*matches && g_hash_table_iter_next(&lines, &line, NULL))
+		if (!matcher_test(matcher, line, strlen(line), matches, error))
+			return FALSE;
+	return TRUE;
+}
+
+gboolean
+mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
+		GStrv paths, gint64 until, json_t *threads, GError **error)
+{
+	static const char sql[] =
+		"SELECT DISTINCT array_position($2, l.thread_id) - 1, c.addr, c.committed_at"
+		"  FROM code_commit_threads l JOIN code_commits c USING (sha)"
+		"  JOIN messages m ON m.message_id = l.message_id"
+		" WHERE l.thread_id = ANY ($2) AND c.committed_at < $1 AND m.sent_at < $1"
+		" ORDER BY 3, 2";
+	g_autoptr(Ids) ids = ids_new();
+
+	for (gsize i = 0; i < json_array_size(threads); i++)
+		ids_add(ids, (guint32)json_get_int(json_array_get(threads, i),
+						   "thread_id"));
+
+	g_autoptr(PGresult) rows =
+		db_query(call->db, sql,
+			 DB_PARAMS(db_time(until), ids_param(ids)), error);
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		g_autoptr(Commit) commit = store_commit(
+			store, (CommitId)db_get_int(rows, row, 1), error);
+		gboolean matches = FALSE;
+
+		if (tool_out_of_time(call) && commit) {
+			tool_note(
+				call,
+				"The time budget ran out, so \"landed\" may lack commits.");
+			break;
+		}
+		if (!commit || !added_a_match(store, commit->id, matcher, paths,
+					      &matches, error))
+			return FALSE;
+		if (matches)
+			append_to(
+				json_array_get(threads,
+					       (gsize)db_get_int(rows, row, 0)),
+				"landed", answer_commit(commit));
+	}
+	return rows != NULL;
+}
