@@ -30,6 +30,7 @@ class Server:
             [program, "serve", "--stdio"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            env={"ANNALS_LOG_LEVEL": "warn", **os.environ},
         )
         assert self.process.stdin and self.process.stdout
         self._input, self._output = self.process.stdin, self.process.stdout

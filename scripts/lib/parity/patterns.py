@@ -41,6 +41,9 @@ def _vague_forms(token: str, syntax: Syntax) -> list[str]:
         return ["[0-9]+", r"\d{1,4}" if has_digit_class else "[[:digit:]]{1,4}"]
     if re.match(r"\w", token):
         return [r"\w+", "[A-Za-z_]+", r"\w{2,8}", "[^ ]*", ".*", "[[:alnum:]]+", "([a-z]|_)+"]
+    if syntax is Syntax.PERL:
+        # GNU grep's \W and \S match nothing beyond ASCII with PCRE2 10.42.
+        return [".", "[^A-Za-z0-9_]", "[^ ]+"]
     return [".", r"\W", r"\S+", "[^a-z]?"]
 
 
