@@ -9,6 +9,9 @@
 #include "common/db/schema.h"
 #include "common/error.h"
 
+#define FAILOVER_RETRIES 2
+#define FAILOVER_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
+
 static gboolean insist_on_read_only;
 
 char *
@@ -33,6 +36,27 @@ reader_url(GError **error)
 	return db_url_set(bare, "user", READER_ROLE);
 }
 
+/* libpq gives up on all the hosts if one dies in the middle of the handshake.
+ */
+static Db *
+connect_to_any(const char *url, GError **error)
+{
+	g_autofree char *hosts = db_url_get(url, "host");
+
+	for (int i = 0; hosts && strchr(hosts, ',') && i < FAILOVER_RETRIES;
+	     i++) {
+		gint64 started = g_get_monotonic_time();
+		Db *db = db_connect(url, error);
+
+		/* Hosts that time out have each had their chance. */
+		if (db || g_get_monotonic_time() - started > G_TIME_SPAN_SECOND)
+			return db;
+		g_clear_error(error);
+		g_usleep(FAILOVER_PAUSE);
+	}
+	return db_connect(url, error);
+}
+
 static Db *
 connect_reader(const char *url, GError **error)
 {
@@ -47,7 +71,7 @@ connect_reader(const char *url, GError **error)
 	}
 
 	g_autoptr(GError) failure = NULL;
-	Db *db = db_connect(url, &failure);
+	Db *db = connect_to_any(url, &failure);
 	if (db)
 		return db;
 	return fail_null(
