@@ -142,7 +142,7 @@ take_object(ToolCall *call, json_t *structured, GError **error)
 }
 
 json_t *
-remote_call_run(const char *url, ToolCall *call, GError **error)
+remote_call_once(const char *url, ToolCall *call, GError **error)
 {
 	g_autofree char *address = endpoint(url);
 	g_autoptr(GString) reply = g_string_new(NULL);

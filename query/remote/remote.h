@@ -9,4 +9,7 @@
  * Returns what tool_call_run() would return there, to the byte. A URL without
  * a path stands for its /mcp.
  */
+json_t *remote_call_once(const char *url, ToolCall *call, GError **error);
+
+/* The same, but for a person it reads a cut file or diff to its end. */
 json_t *remote_call_run(const char *url, ToolCall *call, GError **error);
