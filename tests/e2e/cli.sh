@@ -1,12 +1,20 @@
 #!/bin/sh
-# The command line that every subcommand shares.
+# The command line and the settings that every subcommand shares.
 . "$(dirname "$0")/../lib.sh"
 
-annals-index --quiet init
+git init -q -b main repo
+printf 'plain\r\ncaf\351 \033[31mred\n' >repo/odd.txt
+seq 300 >repo/numbers
+git -C repo add .
+git -C repo commit -qm 'Add two files'
+git -C repo tag first
+echo changed >repo/numbers
+git -C repo commit -qam 'Change one'
+annals-index --quiet history build --git-dir repo
 
 prints_version() {
-	annals --version >got
-	grep -Eq '^annals [0-9]+\.[0-9]+' got
+	annals --version | grep -Eq '^annals [0-9]+\.[0-9]+'
+	annals-index --version | grep -Eq '^annals-index [0-9]+\.[0-9]+'
 }
 check '--version prints the version' prints_version
 check 'no command is wrong usage' fails 2 'no command given' annals
@@ -15,4 +23,106 @@ check 'a misspelt command gets the nearest' \
 check 'half a command lists the other halves' \
 	fails 2 'one of: start, stop, status, url' annals-index db
 check 'a misspelt option gets the nearest' \
-	fails 2 'nearest one is --json' annals-index status --jsno
+	fails 2 'nearest one is --start-line' annals read-file numbers --startline 2
+check 'a missing operand is named' fails 2 'missing argument QUERY' annals search
+check 'a number must be one' \
+	fails 2 'invalid --start-line "many"' annals read-file numbers --start-line many
+
+version_names_a_revision() {
+	annals read-file numbers --version first --start-line=299 --json >got
+	json_is got '[.start_line, .total_lines]' '[299,300]'
+}
+check 'after a tool, --version names a revision' version_names_a_revision
+
+clamps() {
+	annals call list_files '{"limit": 999999}' >got
+	json_is got '.notes[0]' 'limit was lowered from 999999 to its maximum, 5000.'
+	annals list-files --limit 999999 >out 2>err
+	has err 'note: --limit was lowered'
+	lacks out lowered
+}
+check 'a number out of range is clamped, with a note' clamps
+
+reads_standard_input() {
+	printf '\357\273\277{"path": "numbers"}\r\n' | annals call read_file - >got
+	json_is got .total_lines 1
+}
+check 'call reads "-" from standard input, with a BOM too' reads_standard_input
+check 'call refuses what is not JSON' fails 2 'not a JSON object' annals call search '{x'
+check 'call names the nearest tool' fails 2 'nearest one is "blame"' annals call blam '{}'
+check 'call names the nearest argument' \
+	fails 1 'nearest one is "path"' annals call read_file '{"pth": "x"}'
+
+filters_for_programs() {
+	annals call read_file '{"path": "odd.txt"}' >got
+	json_is got '.content | gsub("^ *[0-9]+\t|\n *[0-9]+\t"; "|") | rtrimstr("\n")' \
+		'|plain|caf� [31mred'
+	json_is got '.notes | length' 1
+}
+check 'call filters the text, and says so' filters_for_programs
+
+exact_in_a_pipe() {
+	annals read-file odd.txt >got
+	has got "$(printf 'plain\r')"
+	LC_ALL=C has got "$(printf 'caf\351 \033[31mred')"
+}
+check 'a pipe gets the exact bytes' exact_in_a_pipe
+
+on_terminal() {
+	python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@"
+}
+
+pages_on_a_terminal() {
+	export TERM=xterm ANNALS_PAGER='sed s/^/paged:/'
+	on_terminal annals search red >got
+	has got "$(printf 'paged:\033[35modd.txt')"
+	lacks got "$(printf '\033[31m')"
+	NO_COLOR=1 on_terminal annals --no-pager search red >got
+	grep -q '^odd.txt' got
+}
+check 'a terminal gets colour and a pager, and no stored escape' pages_on_a_terminal
+
+check 'output that cannot be written is a failure' \
+	fails 1 'could not write the output' sh -c 'annals read-file numbers >/dev/full'
+
+reads_the_file() {
+	mkdir -p .config/annals
+	printf '\357\273\277# Comment\r\n\r\nANNALS_RATE_BURST = "7"\r\nANNALS_MCP_CALLS=3\n' \
+		>.config/annals/annals.conf
+	ANNALS_MCP_CALLS=5 annals call health >got
+	rm -r .config
+	json_is got '[.limits.rate_burst, .limits.calls]' '[7,5]'
+}
+check 'settings come from the environment, then the file' reads_the_file
+
+refuses_bad_settings() {
+	fails 1 'invalid ANNALS_MCP_POOL "0"' env ANNALS_MCP_POOL=0 annals health
+	fails 1 'could not read configuration file' env ANNALS_CONFIG=absent annals health
+	printf '\nANNALS_DATADIR=/x\n' >typo.conf
+	fails 1 'typo.conf:2: unknown setting' env ANNALS_CONFIG=typo.conf annals health
+	has err ANNALS_DATA_DIR
+	echo 'postgresql://me:secret@host/db?sslmode=require' >url.conf
+	fails 1 'url.conf:1: expected NAME=value' env ANNALS_CONFIG=url.conf annals health
+	lacks err secret
+}
+check 'a bad setting is named' refuses_bad_settings
+
+man_page_is_current() {
+	"$root/scripts/lib/man-page" "$1" "$root/man/$1.1" >made
+	diff -u "$root/man/$1.1" made || fail 'Run "make man".'
+	"$1" --help | sed -n '/^Options:/,$p' | grep -o '^  \(-., \)\?--[][a-z-]*' |
+		sed 's/.*--/--/; s/[][]//g' >options
+	[ -s options ]
+	sed -n '/^.SH OPTIONS/,/^.SH COMMANDS/p' made | tr -d '\134' >section
+	while read -r option; do has section "$option"; done <options
+}
+check 'annals(1) agrees with --help' man_page_is_current annals
+check 'annals-index(1) agrees with --help' man_page_is_current annals-index
+
+settings_are_documented() {
+	grep -o '"ANNALS_[A-Z_]*"' "$root/common/config/settings.c" | tr -d '"' | sort >want
+	grep '^|' "$root/docs/configuration.md" | cut -d '|' -f 2 | grep -o 'ANNALS_[A-Z_]*' |
+		sort >got
+	diff -u want got
+}
+check 'docs/configuration.md has every setting' settings_are_documented

@@ -1,0 +1,231 @@
+#!/bin/sh
+# The HTTP server: who is let in, its limits, and what an operator sees.
+. "$(dirname "$0")/../lib.sh"
+. "$root/tests/server.sh"
+
+load_sample
+ping='{"jsonrpc":"2.0","id":1,"method":"ping"}'
+
+statuses() {
+	start_server
+	call_works search '{"query":"larder"}'
+	grep -qi '^content-type: application/json' headers
+	same 202 "$(post '{"jsonrpc":"2.0","method":"notifications/initialized"}')"
+	same 400 "$(post '{')"
+	json_is reply .error.code -32700
+	same 400 "$(post "$ping" -H 'MCP-Protocol-Version: 1999-01-01')"
+	same 200 "$(post "[$ping,$ping]")"
+	json_is reply length 2
+	same 400 "$(post "[$ping]" -H 'MCP-Protocol-Version: 2025-06-18')"
+	same 405 "$(get "$url")"
+	same 405 "$(get "$url" -X DELETE)"
+	same 415 "$(get "$url" --data "$ping")"
+	same 404 "$(get "$base/other")"
+	same 200 "$(get "$base/healthz")"
+	same 200 "$(get "$base/readyz")"
+}
+check 'each kind of request gets its status' statuses
+
+bad_bodies() {
+	start_server
+	printf '%02000000d' 0 >large
+	same 413 "$(post @large)"
+	same 413 "$(post @large -H Expect:)"
+	same 413 "$(post @large -H Expect: -H 'Transfer-Encoding: chunked')"
+	same 413 "$(post x -H 'Content-Length: 9000000000')"
+	printf '%0500000d' 0 | tr 0 '[' >deep
+	same 400 "$(post @deep)"
+	printf '{"jsonrpc":"2.0","id":1,"method":"pi\000ng"}' >nul
+	same 400 "$(post @nul)"
+	call_works health
+}
+check 'oversized, deep and binary bodies are refused' bad_bodies
+
+hosts_and_origins() {
+	start_server
+	same 200 "$(post "$ping" -H 'Host: LocalHost:1' -H 'Origin: http://[::1]:8080')"
+	same 403 "$(post "$ping" -H 'Host: localhost.example.org')"
+	same 403 "$(post "$ping" -H 'Origin: http://127.0.0.1.example.org')"
+	same 403 "$(post "$ping" -H 'Origin: null')"
+	same 403 "$(get "$base/metrics" -H 'Host: example.org')"
+	same 200 "$(get "$base/healthz" -H 'Host: example.org')"
+}
+check 'only loopback hosts and origins are allowed at first' hosts_and_origins
+
+configured_access() {
+	start_server ANNALS_ALLOWED_HOSTS='*' ANNALS_MCP_KEY=sesame \
+		ANNALS_ALLOWED_ORIGINS='https://a.example.org, b.example.org'
+	key='Authorization: bearer sesame'
+	same 200 "$(post "$ping" -H "$key" -H 'Host: example.org' -H 'Origin: https://a.example.org')"
+	same 403 "$(post "$ping" -H "$key" -H 'Origin: http://a.example.org')"
+	same 401 "$(post "$ping")"
+	grep -qi '^www-authenticate: Bearer' headers
+	same 401 "$(post "$ping" -H 'Authorization: Bearer sesam')"
+	same 401 "$(get "$base/metrics")"
+	fails 1 'Set ANNALS_SERVER_KEY' annals --server "$url" health
+	ANNALS_SERVER_KEY=sesame annals --server "$url" health
+	lacks server.log sesam
+}
+check 'a key, and other hosts and origins, can be configured' configured_access
+
+rate_limit() {
+	start_server ANNALS_RATE_BURST=3 ANNALS_RATE_PER_MINUTE=1
+	same 200 "$(post "$ping")"
+	same 200 "$(post "[$ping,$ping]")"
+	same 429 "$(post "$ping" -H 'X-Forwarded-For: 192.0.2.1')"
+	grep -Eqi '^retry-after: [1-6][0-9]' headers
+	same 200 "$(post "$ping" --interface 127.0.0.2)"
+	same 200 "$(get "$base/healthz")"
+}
+check 'the rate is limited by address, whatever a header claims' rate_limit
+
+behind_proxy() {
+	start_server ANNALS_RATE_BURST=1 ANNALS_RATE_PER_MINUTE=1 \
+		ANNALS_CLIENT_IP_HEADER=X-Real-IP ANNALS_MCP_INTERNAL_ADDR=127.0.0.1:0
+	same 200 "$(post "$ping" -H 'X-Real-IP: 192.0.2.1')"
+	same 429 "$(post "$ping" -H 'X-Real-IP: 192.0.2.9, 192.0.2.1')"
+	same 200 "$(post "$ping" -H 'X-Real-IP: 2001:db8::1')"
+	same 429 "$(post "$ping" -H 'X-Real-IP: 2001:db8::2')"
+	same 404 "$(get "$base/metrics")"
+	url=$(listener_url internal)
+	same 200 "$(post "$ping")"
+	same 200 "$(post "$ping")"
+	same 200 "$(get "${url%/mcp}/metrics")"
+	has reply 'annals_http_responses_total{status="429"} 2'
+}
+check 'a configured header names the client, and the internal listener is apart' behind_proxy
+
+concurrency() {
+	start_server ANNALS_MCP_CALLS_PER_CLIENT=1 ANNALS_MCP_CALLS=2 \
+		ANNALS_MCP_POOL_WAIT_SECONDS=1
+	block_history
+	into=first post "$(request list_files)" >first.status &
+	first=$!
+	blocked_calls 1
+	same 429 "$(post "$ping")"
+	grep -qi '^retry-after: 1' headers
+	same 200 "$(post "$ping" --interface 127.0.0.2)"
+	into=second post "$(request list_files)" --interface 127.0.0.2 >second.status &
+	second=$!
+	blocked_calls 2
+	same 503 "$(post "$ping" --interface 127.0.0.3)"
+	grep -qi '^retry-after: 1' headers
+	unblock_history
+	wait $first $second
+	json_is first .result.isError null
+	json_is second .result.isError null
+}
+check 'too many calls get 429 for one client, and 503 for all' concurrency
+
+pool_and_deadline() {
+	start_server ANNALS_MCP_POOL=1 ANNALS_MCP_POOL_WAIT_SECONDS=1 \
+		ANNALS_MCP_CALL_TIMEOUT_SECONDS=3
+	block_history
+	into=first post "$(request list_files)" >first.status &
+	first=$!
+	blocked_calls 1
+	post "$(request list_files)"
+	has reply 'database connections are busy'
+	wait $first
+	json_is first '.result.content[0].text | test("ran past")' true
+	blocked_calls 0
+	unblock_history
+	call_works list_files
+}
+check 'the wait for a connection ends, and a deadline cancels the statement' pool_and_deadline
+
+vanishing() {
+	start_server
+	block_history
+	curl -s --json "$(request list_files)" "$url" &
+	client=$!
+	blocked_calls 1
+	kill $client
+	eventually grep -q '"outcome":"cancelled"' server.log
+	blocked_calls 0
+}
+check 'a client that hangs up takes its call with it' vanishing
+
+slow_client() {
+	start_server ANNALS_HTTP_TIMEOUT_SECONDS=1
+	python3 - "${base##*:}" <<-'END'
+		import socket, sys, time
+		link = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+		link.sendall(b"POST /mcp HTTP/1.1\r\nX-Slow: ")
+		try:
+		    for _ in range(200):
+		        link.sendall(b"x")
+		        time.sleep(0.05)
+		except OSError:
+		    sys.exit(0)
+		sys.exit("still connected after 10 s")
+	END
+	call_works health
+}
+check 'a client that trickles its request is cut off' slow_client
+
+drains() {
+	start_server
+	block_history
+	into=first post "$(request list_files)" >first.status &
+	first=$!
+	blocked_calls 1
+	kill "$server"
+	eventually grep -q '"draining","requests":1' server.log
+	same 000 "$(get "$base/readyz" || true)"
+	unblock_history
+	wait $first
+	wait "$server"
+	server=
+	json_is first '.result.content[0].text | fromjson | .total > 0' true
+}
+check 'SIGTERM lets a running call finish' drains
+
+logs() {
+	start_server ANNALS_AUDIT_LOG=audit
+	call_works search '{"query":"private words"}'
+	post "$(request read_file '{"path":"private path"}')"
+	post "$(request private_tool)"
+	post "$ping" -H 'Host: example.org'
+	lacks server.log private
+	json_is server.log 'select(.event == "call") | .tool + " " + .outcome' \
+		"$(printf 'search ok\nread_file not_found')"
+	same 600 "$(stat -c %a audit)"
+	jq -s . audit >got
+	json_is got 'map(.arguments.query // .arguments.path // .code // .status)' \
+		'["private words","private path",-32602,403]'
+	get "$base/metrics"
+	has reply 'annals_tool_call_seconds_count{tool="search",outcome="ok"} 1'
+	mv audit audit.1
+	kill -HUP "$server"
+	eventually test -e audit
+}
+check 'what callers typed is in the audit log alone' logs
+
+debug_log() {
+	start_server ANNALS_LOG_LEVEL=debug ANNALS_AUDIT_LOG=/dev/full
+	call_works search '{"query":"private words"}'
+	has server.log 'private words'
+	get "$base/metrics"
+	has reply 'annals_log_lost_lines_total 1'
+}
+check 'debug logs it too, and a full audit log fails no call' debug_log
+
+validates() {
+	annals serve --validate
+	fails 1 'add up to more than 128' env ANNALS_MCP_POOL=125 annals serve --validate
+	fails 1 'could not open ANNALS_AUDIT_LOG' env ANNALS_AUDIT_LOG=no/log annals serve --validate
+	fails 2 'must be HOST:PORT' annals serve --validate --listen 127.0.0.1:http
+	start_server
+	fails 1 'Address already in use' annals serve --listen "${base#http://}"
+}
+check 'bad settings stop it from starting' validates
+
+refuses_writers() {
+	fails 1 'administrator rights' \
+		env ANNALS_READER_DATABASE_URL="$ANNALS_DATABASE_URL" annals serve --listen :0
+	sql 'GRANT UPDATE (name) ON migrations TO annals_reader'
+	fails 1 'it may change migrations' annals serve --stdio
+	sql 'REVOKE UPDATE (name) ON migrations FROM annals_reader'
+}
+check 'a role that can write is refused' refuses_writers
