@@ -224,7 +224,10 @@ refresh(Db *db, G_GNUC_UNUSED gpointer data, GError **error)
 	g_autoptr(PGresult) targets = db_query(
 		db, "SELECT kind, value FROM anchor_targets", NULL, error);
 	return targets && resolve(db, targets, error) &&
-	       read_mailmap(db, error);
+	       read_mailmap(db, error) &&
+	       (read > 0 ||
+		db_script(db, "ANALYZE commit_mentions, anchor_targets",
+			  error));
 }
 
 gboolean

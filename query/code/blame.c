@@ -3,6 +3,7 @@
  */
 #include "query/code/attribution.h"
 #include "query/code/target.h"
+#include "query/mail/commits.h"
 
 #define SHORT_SHA_DIGITS 12
 
@@ -100,9 +101,12 @@ blame_run(ToolCall *call, GError **error)
 	json_put_bool(result, "reverse", tool_arg_bool(call, "reverse"));
 	json_put_int(result, "ignored_revs", passed);
 	json_put_bool(result, "cut", target.start + slice->count < target.end);
-	return put_lines(result, store, &target, slice, error) ?
-		       g_steal_pointer(&result) :
-		       NULL;
+	if (!put_lines(result, store, &target, slice, error) ||
+	    (tool_arg_bool(call, "proposals") &&
+	     !mail_put_proposals(json_object_get(result, "lines"), call,
+				 json_get_text(result, "path"), error)))
+		return NULL;
+	return g_steal_pointer(&result);
 }
 
 static void
@@ -126,6 +130,7 @@ blame_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		const char *author =
 			commit ? json_get_text(commit, "author") : "";
 
+		mail_print_proposal(out, json_object_get(result, "lines"), i);
 		print_format(out, STYLE_ID, "%-*s", SHORT_SHA_DIGITS, sha);
 		print_format(out, STYLE_FAINT,
 			     " (%s%*s %-10s %*" G_GINT64_FORMAT ") ", author,
@@ -151,6 +156,9 @@ static const ToolParam blame_params[] = {
 	{ .name = "reverse",
 	  .type = PARAM_BOOL,
 	  .help = "Name the commit that later removed each line on that branch instead, or none. Give an old version." },
+	{ .name = "proposals",
+	  .type = PARAM_BOOL,
+	  .help = "Also name the earliest posted patch that added each line." },
 	{ 0 }
 };
 
@@ -165,7 +173,8 @@ const Tool blame_tool = {
 	.params = blame_params,
 	.result = TARGET_FIELDS
 	"reverse:bool ignored_revs:int cut:bool"
-	" lines:[{line:int commit:str text:str}]"
+	" lines:[{line:int commit:str text:str " PROPOSED_FIELDS
+	"}]"
 	" commits:{*:{" COMMIT_BY_FIELDS "}}",
 	.run = blame_run,
 	.print = blame_print,

@@ -5,6 +5,7 @@
 #include "query/code/backpatches.h"
 #include "query/code/presence.h"
 #include "query/code/unified.h"
+#include "query/mail/commits.h"
 
 static json_t *
 describe(Store *store, CommitId id, GError **error)
@@ -99,10 +100,10 @@ get_commit_run(ToolCall *call, GError **error)
 			NULL;
 	g_autoptr(json_t) result =
 		changes ? describe(store, revision.commit, error) : NULL;
-	if (!result || !put_group(result, store, revision.commit, error))
+	if (!result || !put_group(result, store, revision.commit, error) ||
+	    !mail_put_commit(result, call, store, revision.commit, error))
 		return NULL;
 
-	json_put_array(result, "threads");
 	changes_put(result, changes, 0, changes->len);
 	if (!tool_arg_bool(call, "diff"))
 		json_put_bool(result, "cut", FALSE);
@@ -149,6 +150,7 @@ get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 {
 	if (json_get_int(result, "offset") == 0) {
 		print_heading(out, result);
+		mail_print_commit(out, result);
 		print_format(out, STYLE_PLAIN, "\n");
 		for (Span rest = json_span(json_object_get(result, "message"));
 		     rest.size > 0;) {
@@ -201,7 +203,7 @@ const Tool get_commit_tool = {
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
 		" backpatches:[" COMMIT_FIELDS
 		"] releases:[{branch:str tag:str date:str}]"
-		" threads:[any] " FILES_FIELDS
+		" " COMMIT_MAIL_FIELDS FILES_FIELDS
 		"diff?:str offset?:int next_offset?:int cut:bool",
 	.run = get_commit_run,
 	.print = get_commit_print,

@@ -9,6 +9,7 @@
 #include "query/code/answer.h"
 #include "query/code/backpatches.h"
 #include "query/code/pickaxe.h"
+#include "query/mail/commits.h"
 
 #define FIRST_BATCH 256
 #define MAX_BATCH 8192
@@ -318,7 +319,10 @@ search_commits_run(ToolCall *call, GError **error)
 			(int)tool_arg_int(call, "budget_ms"),
 			PICKAXE_MAX_LINES);
 	return put_commits(&log, count ? ids_data(found) + offset : NULL, count,
-			   result, error) ?
+			   result, error) &&
+			       mail_put_discussions(
+				       json_object_get(result, "commits"),
+				       call->db, error) ?
 		       g_steal_pointer(&result) :
 		       NULL;
 }
@@ -419,7 +423,8 @@ const Tool search_commits_tool = {
 	.result = "repo:str range:str " PAGE_FIELDS
 		  "more:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
 		  " files:int added:int removed:int backpatched_to?:[str]"
-		  " lines?:[{path:str sign:str text:str}] more_lines?:int}]",
+		  " " COMMITS_MAIL_FIELDS
+		  "lines?:[{path:str sign:str text:str}] more_lines?:int}]",
 	.run = search_commits_run,
 	.print = search_commits_print,
 };

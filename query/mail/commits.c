@@ -1,55 +1,56 @@
 #include "query/mail/commits.h"
 
-#include "common/history/file.h"
+#include "query/code/changes.h"
 #include "query/mail/patch_lines.h"
-#include "query/mail/paths.h"
 #include "query/mail/results.h"
 
 #define LEAST_SHARE 0.1
+
+static void
+add_lines(GHashTable *lines, const FileDiff *diff, gboolean trim)
+{
+	for (guint h = 0; h < diff->hunks->len; h++) {
+		Hunk hunk = g_array_index(diff->hunks, Hunk, h);
+
+		for (guint32 i = 0; i < hunk.new_count; i++) {
+			Span text = lines_span(&diff->new, hunk.new_start + i);
+
+			if (!trim || span_trim(text).size > 0)
+				g_hash_table_add(
+					lines, span_dup(trim ? span_trim(text) :
+							       text));
+		}
+	}
+}
 
 /*
  * The distinct lines, trimmed and not blank if "trim" is set, that a commit
  * added to "paths", or to any file if that is NULL.
  */
 static GHashTable *
-added_lines(Store *store, CommitId commit, GStrv paths, gboolean trim,
-	    GError **error)
+added_lines(ToolCall *call, Store *store, CommitId commit, GStrv paths,
+	    gboolean trim, GError **error)
 {
-	static const char sql[] =
-		"SELECT f.version FROM history_change f JOIN history_path p"
-		"    ON p.generation = f.generation AND p.id = f.path"
-		" WHERE f.generation = $1 AND f.commit = $2 AND f.added > 0"
-		"   AND ($3 IS NULL OR as_text(p.name) = ANY ($3))";
 	g_autoptr(GHashTable) lines =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(Ids) ids = ids_new();
+	g_autoptr(GArray) changes =
+		changes_of_commit(call, store, commit, error);
 
-	if (!ids_query(ids, store->db, sql,
-		       DB_PARAMS(db_int(store->generation), db_int(commit),
-				 patched_paths_param(paths)),
-		       error))
-		return NULL;
+	for (guint i = 0; changes && i < changes->len; i++) {
+		const FileChange *change =
+			&g_array_index(changes, FileChange, i);
+		g_auto(FileDiff) diff = { 0 };
 
-	for (guint i = 0; i < ids->len; i++) {
-		g_autoptr(Version) version = store_version(
-			store, g_array_index(ids, VersionId, i), error);
-		g_autoptr(Slice) slice =
-			version ? store_slice(store, version, 0,
-					      version->info.lines, error) :
-				  NULL;
-
-		if (!slice)
+		if (change->added == 0 ||
+		    (paths && !g_strv_contains((const char *const *)paths,
+					       change->path)))
+			continue;
+		if (!file_diff_load(&diff, store, change->old_version,
+				    change->version, DIFF_AS_SHOW, error))
 			return NULL;
-		for (guint32 n = 0; n < slice->count; n++) {
-			Span text = trim ? span_trim(slice->lines[n].text) :
-					   slice->lines[n].text;
-
-			if (slice->lines[n].tag.commit == commit &&
-			    (text.size > 0 || !trim))
-				g_hash_table_add(lines, span_dup(text));
-		}
+		add_lines(lines, &diff, trim);
 	}
-	return g_steal_pointer(&lines);
+	return changes ? g_steal_pointer(&lines) : NULL;
 }
 
 static guint
@@ -72,8 +73,8 @@ count_shared(GHashTable *added, const PGresult *patches, int row)
 }
 
 static gboolean
-put_committed_patch(json_t *result, Store *store, const Commit *commit,
-		    GError **error)
+put_committed_patch(json_t *result, ToolCall *call, Store *store,
+		    CommitId commit, GError **error)
 {
 	static const char sql[] =
 		"SELECT p.content AS _content, " SQL_POSTED
@@ -83,15 +84,16 @@ put_committed_patch(json_t *result, Store *store, const Commit *commit,
 		" WHERE m.has_patch AND m.thread_id = ANY (ARRAY("
 		"       SELECT thread_id FROM code_commit_threads WHERE sha = $2))"
 		" ORDER BY " SQL_DATE_ORDER ", p.ord";
-	g_autoptr(PGresult) patches = db_query(
-		store->db, sql,
-		DB_PARAMS(db_time(MAIL_END_OF_TIME), db_text(commit->sha)),
-		error);
+	g_autoptr(PGresult) patches =
+		db_query(store->db, sql,
+			 DB_PARAMS(db_time(MAIL_END_OF_TIME),
+				   db_text(json_get_text(result, "sha"))),
+			 error);
 	if (!patches || PQntuples(patches) == 0)
 		return patches != NULL;
 
 	g_autoptr(GHashTable) added =
-		added_lines(store, commit->id, NULL, TRUE, error);
+		added_lines(call, store, commit, NULL, TRUE, error);
 	if (!added)
 		return FALSE;
 
@@ -118,7 +120,7 @@ put_committed_patch(json_t *result, Store *store, const Commit *commit,
 }
 
 gboolean
-mail_put_commit(json_t *result, Store *store, const Commit *commit,
+mail_put_commit(json_t *result, ToolCall *call, Store *store, CommitId commit,
 		GError **error)
 {
 	/* A thread that a trailer names is not listed again for a mention. */
@@ -133,10 +135,12 @@ mail_put_commit(json_t *result, Store *store, const Commit *commit,
 		"       WHERE sha = $1 AND value = l.message_id), thread_id";
 	json_t *threads = json_put_array(result, "threads");
 
-	return result_push_rows(threads, store->db, sql,
-				DB_PARAMS(db_text(commit->sha)), error) &&
+	return result_push_rows(
+		       threads, store->db, sql,
+		       DB_PARAMS(db_text(json_get_text(result, "sha"))),
+		       error) &&
 	       (json_array_size(threads) == 0 ||
-		put_committed_patch(result, store, commit, error));
+		put_committed_patch(result, call, store, commit, error));
 }
 
 void
@@ -149,7 +153,7 @@ mail_print_commit(Printer *out, const json_t *result)
 		if (!json_get_text(link, "subject"))
 			continue;
 		print_format(out, STYLE_PLAIN,
-			     "Thread:     %" G_GINT64_FORMAT " %s (%s)\n",
+			     "Thread:    %" G_GINT64_FORMAT " %s (%s)\n",
 			     json_get_int(link, "thread_id"),
 			     json_get_text(link, "subject"),
 			     json_get_text(link, "via"));
@@ -157,7 +161,7 @@ mail_print_commit(Printer *out, const json_t *result)
 	if (patch)
 		print_format(
 			out, STYLE_PLAIN,
-			"Posted as:  %s in %s, %s (%.0f%% of the added lines)\n",
+			"Posted as: %s in %s, %s (%.0f%% of the added lines)\n",
 			json_get_text(patch, "filename"),
 			json_get_text(patch, "message_id"),
 			json_get_text(patch, "date"),
@@ -207,11 +211,12 @@ mail_put_discussions(json_t *commits, Db *db, GError **error)
 }
 
 static gboolean
-added_a_match(Store *store, CommitId commit, const Matcher *matcher,
-	      GStrv paths, gboolean *matches, GError **error)
+added_a_match(ToolCall *call, Store *store, CommitId commit,
+	      const Matcher *matcher, GStrv paths, gboolean *matches,
+	      GError **error)
 {
 	g_autoptr(GHashTable) added =
-		added_lines(store, commit, paths, FALSE, error);
+		added_lines(call, store, commit, paths, FALSE, error);
 	GHashTableIter lines;
 	gpointer line;
 
@@ -254,8 +259,8 @@ mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
 				"The time budget ran out, so \"landed\" may lack commits.");
 			break;
 		}
-		if (!commit || !added_a_match(store, commit->id, matcher, paths,
-					      &matches, error))
+		if (!commit || !added_a_match(call, store, commit->id, matcher,
+					      paths, &matches, error))
 			return FALSE;
 		if (matches)
 			append_to(

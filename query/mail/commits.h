@@ -13,9 +13,9 @@
 	" committed_patch?:{message_id:str thread_id:int date:str author:str"  \
 	" filename:str version?:str share:num} "
 
-/* Adds those fields to the answer about one commit. */
-gboolean mail_put_commit(json_t *result, Store *store, const Commit *commit,
-			 GError **error);
+/* Adds those fields to the answer about one commit, which has its "sha". */
+gboolean mail_put_commit(json_t *result, ToolCall *call, Store *store,
+			 CommitId commit, GError **error);
 void mail_print_commit(Printer *out, const json_t *result);
 
 #define COMMITS_MAIL_FIELDS "discussion?:[str] threads?:[int] "
@@ -28,10 +28,13 @@ gboolean mail_put_discussions(json_t *commits, Db *db, GError **error);
 
 /*
  * Adds that to those of "lines", objects with a "text", that a posted patch
- * added to a file with one of "names", which ends with NULL.
+ * added to the file "path", under any name that renames have given it.
  */
-gboolean mail_put_proposals(json_t *lines, ToolCall *call,
-			    const char *const *names, GError **error);
+gboolean mail_put_proposals(json_t *lines, ToolCall *call, const char *path,
+			    GError **error);
+
+/* Tells of a line's proposal, unless that of the line before is the same. */
+void mail_print_proposal(Printer *out, const json_t *lines, gsize index);
 
 /*
  * Adds "landed" to threads, objects with a "thread_id": their commits before

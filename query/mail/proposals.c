@@ -3,6 +3,7 @@
  */
 #include "query/mail/commits.h"
 #include "query/mail/patch_lines.h"
+#include "query/mail/paths.h"
 #include "query/mail/results.h"
 
 /* Shorter lines, such as "else", are in every patch. */
@@ -64,8 +65,28 @@ credit_patch(GHashTable *waiting, GStrv names, const PGresult *patches, int row)
 	}
 }
 
+static GStrv
+names_of_file(Db *db, const char *path, GError **error)
+{
+	static const char sql[] =
+		"WITH RECURSIVE rename AS MATERIALIZED ("
+		"  SELECT DISTINCT old_path, path FROM history_change"
+		"   WHERE generation = (SELECT live_generation()) AND old_path <> path"
+		"), name AS ("
+		"  SELECT id FROM history_path"
+		"   WHERE generation = (SELECT live_generation()) AND name = $1"
+		"  UNION SELECT CASE id WHEN path THEN old_path ELSE path END"
+		"    FROM name JOIN rename ON id IN (path, old_path))"
+		" SELECT ARRAY(SELECT as_text(p.name) FROM history_path p JOIN name USING (id)"
+		"               WHERE generation = (SELECT live_generation()))";
+	g_autoptr(PGresult) rows = db_query(
+		db, sql, DB_PARAMS(db_bytes(path, strlen(path))), error);
+
+	return rows ? db_get_texts(rows, 0, 0) : NULL;
+}
+
 gboolean
-mail_put_proposals(json_t *lines, ToolCall *call, const char *const *names,
+mail_put_proposals(json_t *lines, ToolCall *call, const char *path,
 		   GError **error)
 {
 	static const char find_sql[] =
@@ -76,18 +97,11 @@ mail_put_proposals(json_t *lines, ToolCall *call, const char *const *names,
 		"  FROM patches p JOIN messages m ON m.id = p.message_id"
 		" WHERE p.id = ANY ($2) ORDER BY " SQL_DATE_ORDER ", p.ord";
 	g_autoptr(GHashTable) waiting = lines_by_text(lines);
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) names = names_of_file(call->db, path, error);
 	g_autoptr(Ids) ids = ids_new();
 
-	for (; *names; names++)
-		if (g_utf8_validate(*names, -1, NULL))
-			g_strv_builder_add(builder, *names);
-
-	g_auto(GStrv) valid = g_strv_builder_end(builder);
-	if (!ids_query(ids, call->db, find_sql,
-		       DB_PARAMS(db_texts((const char *const *)valid,
-					  g_strv_length(valid))),
-		       error))
+	if (!names || !ids_query(ids, call->db, find_sql,
+				 DB_PARAMS(patched_paths_param(names)), error))
 		return FALSE;
 
 	for (guint done = 0; done < ids->len && g_hash_table_size(waiting) > 0;
@@ -109,7 +123,28 @@ mail_put_proposals(json_t *lines, ToolCall *call, const char *const *names,
 		if (!patches)
 			return FALSE;
 		for (int row = 0; row < PQntuples(patches); row++)
-			credit_patch(waiting, valid, patches, row);
+			credit_patch(waiting, names, patches, row);
 	}
 	return TRUE;
+}
+
+void
+mail_print_proposal(Printer *out, const json_t *lines, gsize index)
+{
+	const json_t *proposal =
+		json_object_get(json_array_get(lines, index), "proposed");
+	const json_t *before = NULL;
+
+	while (proposal && !before && index-- > 0)
+		before = json_object_get(json_array_get(lines, index),
+					 "proposed");
+	if (!proposal || json_equal(proposal, before))
+		return;
+	print_format(out, STYLE_HUNK,
+		     "proposed by %s on %s in thread %" G_GINT64_FORMAT ", %s",
+		     json_get_text(proposal, "author"),
+		     json_get_text(proposal, "date"),
+		     json_get_int(proposal, "thread_id"),
+		     json_get_text(proposal, "message_id"));
+	print_format(out, STYLE_PLAIN, "\n");
 }

@@ -214,13 +214,15 @@ leaks_nothing() {
 check 'with until, answers are those of an archive that ends there' leaks_nothing
 
 for_people() {
-	annals search-threads leaking >out
-	annals get-thread oven@example.org >>out
-	annals get-message trace@example.org >>out
-	annals list-threads >>out
-	annals search-patches preheat >>out
-	annals search-authors marsh >>out
-	annals get-author marsh >>out
+	{
+		annals search-threads leaking
+		annals get-thread oven@example.org
+		annals get-message trace@example.org
+		annals list-threads
+		annals search-patches preheat
+		annals search-authors marsh
+		annals get-author marsh
+	} >out
 	for line in '    The free space map is leaking heat.' '--- 2 of 4' \
 		'Attachment: trace.txt (text/plain' '2024-01-13 to 2024-03-03, 5 messages' \
 		'  src/oven.c: +preheat(3);' '  also Ann Marsh' '       3 as ann Reed'; do
