@@ -30,6 +30,7 @@ typedef struct {
 	guint starts;
 
 	/* Of the search under way. */
+	const char *line;
 	gint64 deadline;
 	gboolean wants_longest, found;
 	MatchSpan longest;
@@ -50,6 +51,27 @@ on_match(Scratch *scratch, const pcre2_callout_block *block)
 								  backtrack;
 }
 
+/* The callout that passes at "place", or 0 for neither. */
+static guint
+kind_before(const char *line, const char *place)
+{
+	for (gssize back = 1; back <= 4; back++) {
+		if (back > place - line)
+			return CALLOUT_AFTER_OTHER;
+		if ((place[-back] & 0xc0) == 0x80)
+			continue;
+
+		gunichar c = g_utf8_get_char_validated(place - back, back);
+
+		if (!g_unichar_validate(c))
+			break;
+		return g_unichar_isalnum(c) || g_unichar_ismark(c) || c == '_' ?
+			       CALLOUT_AFTER_WORD :
+			       CALLOUT_AFTER_OTHER;
+	}
+	return 0;
+}
+
 static int
 on_callout(pcre2_callout_block *block, void *data)
 {
@@ -57,6 +79,11 @@ on_callout(pcre2_callout_block *block, void *data)
 
 	if (block->callout_number == CALLOUT_END)
 		return on_match(scratch, block);
+	if (block->callout_number > CALLOUT_END)
+		return block->callout_number !=
+		       kind_before(scratch->line,
+				   (const char *)block->subject +
+					   block->current_position);
 	if (scratch->found)
 		return PCRE2_ERROR_NOMATCH;
 	if (++scratch->starts % STARTS_PER_CLOCK_READING == 0 &&
@@ -180,6 +207,7 @@ backtracker_find(const Backtracker *backtracker, const char *line, gsize length,
 {
 	Scratch *scratch = thread_scratch();
 
+	scratch->line = line;
 	scratch->deadline = backtracker->deadline;
 	scratch->wants_longest = span != NULL;
 	scratch->found = FALSE;

@@ -5,6 +5,15 @@
 
 #include "query/match/harvest.h"
 
+/*
+ * ripgrep judges what comes before a place by the last character that starts
+ * within four bytes of it, so it looks through stray continuation bytes, as
+ * PCRE2 cannot. These callouts pass if that character is a word's, or is not.
+ */
+#define CALLOUT_AFTER_WORD 203
+#define CALLOUT_AFTER_OTHER 204
+#define CALLOUT(number) "(?C" G_STRINGIFY(number) ")"
+
 typedef struct Backtracker Backtracker;
 
 /*

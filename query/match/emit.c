@@ -1,5 +1,7 @@
 #include "query/match/emit.h"
 
+#include "query/match/backtrack.h"
+
 typedef struct {
 	GString *out;
 	gboolean pcre, complete;
@@ -100,40 +102,60 @@ re2_assertion(Emitter *emitter, const Node *node, Edge behind, Edge ahead)
 	}
 }
 
+/*
+ * In a form, "w" stands for a word's character and "W" for any other, and "b"
+ * and "B" for one of them before this place. To grep an invalid byte is of the
+ * other kind; to ripgrep it is neither.
+ */
+static void
+emit_form(Emitter *emitter, const char *form, Alphabet alphabet)
+{
+	gboolean ripgrep = alphabet == ALPHABET_UNICODE;
+
+	for (; *form; form++) {
+		g_auto(CharSet) set = { 0 };
+
+		if (*form == 'b') {
+			emit_form(emitter,
+				  ripgrep ? "(?:(?<=w)|(?<!.)" CALLOUT(
+						    CALLOUT_AFTER_WORD) ")" :
+					    "(?<=w)",
+				  alphabet);
+		} else if (*form == 'B') {
+			emit_form(emitter,
+				  ripgrep ? "(?:(?<=W|^)|(?<!.)" CALLOUT(
+						    CALLOUT_AFTER_OTHER) ")" :
+					    "(?<!w)",
+				  alphabet);
+		} else if (g_ascii_tolower(*form) == 'w') {
+			unicode_class(&set, "word", alphabet);
+			if (*form == 'W')
+				charset_negate(&set);
+			charset_write_pcre(&set, emitter->out);
+		} else {
+			g_string_append_c(emitter->out, *form);
+		}
+	}
+}
+
 static void
 emit_pcre_assertion(Emitter *emitter, const Node *node)
 {
-	/*
-	 * "w" stands for a word's character and "W" for any other. To ripgrep
-	 * an invalid byte is neither; to grep it is another.
-	 */
+	/* The second form, if there is one, is ripgrep's. */
 	static const char *const forms[][2] = {
 		[AT_LINE_START] = { "^" },
 		[AT_LINE_END] = { "$" },
-		[AT_WORD_EDGE] = { "(?(?<=w)(?!w)|(?=w))" },
-		[AT_NO_WORD_EDGE] = { "(?(?<=w)(?=w)|(?!w))",
-				      "(?(?<=w)(?=w)|(?<=W|^)(?=W|$))" },
-		[AT_WORD_START] = { "(?<!w)(?=w)" },
-		[AT_WORD_END] = { "(?<=w)(?!w)" },
-		[AT_NO_WORD_BEFORE] = { "(?<!w)", "(?<=W|^)" },
+		[AT_WORD_EDGE] = { "(?(?=w)(?!b)|b)" },
+		[AT_NO_WORD_EDGE] = { "(?(?=w)b|B)", "(?(?=w)b|B(?=W|$))" },
+		[AT_WORD_START] = { "(?=w)(?!b)" },
+		[AT_WORD_END] = { "(?!w)b" },
+		[AT_NO_WORD_BEFORE] = { "B" },
 		[AT_NO_WORD_AFTER] = { "(?!w)", "(?=W|$)" },
 	};
 	const char *const *form = forms[node->assertion];
 
-	for (const char *c =
-		     form[node->alphabet == ALPHABET_UNICODE && form[1]];
-	     *c; c++) {
-		g_auto(CharSet) set = { 0 };
-
-		if (g_ascii_tolower(*c) != 'w') {
-			g_string_append_c(emitter->out, *c);
-			continue;
-		}
-		unicode_class(&set, "word", node->alphabet);
-		if (*c == 'W')
-			charset_negate(&set);
-		charset_write_pcre(&set, emitter->out);
-	}
+	emit_form(emitter, form[node->alphabet == ALPHABET_UNICODE && form[1]],
+		  node->alphabet);
 }
 
 static void emit(Emitter *emitter, const Node *node);

@@ -8,8 +8,8 @@
 #define POSIX_UNPRINTABLE "\\p{Cc}\\p{Cn}\\x{2028}\\x{2029}"
 #define POSIX_INVISIBLE                                                        \
 	POSIX_UNPRINTABLE                                                      \
-		" \\x{1680}\\x{2000}-\\x{2006}\\x{2008}-\\x{200a}"             \
-		"\\x{205f}\\x{3000}"
+	" \\x{1680}\\x{2000}-\\x{2006}\\x{2008}-\\x{200a}"                     \
+	"\\x{205f}\\x{3000}"
 
 /*
  * Ranges are written as pairs of characters. What lies beyond ASCII is more

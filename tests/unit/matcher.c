@@ -17,6 +17,8 @@ static const Case cases[] = {
 	{ "Tw", "int", "print int_ éint int", "print int_ éint <int>" },
 	{ "Tw", "int", "inté", NULL },
 	{ "Tw", "int", "\xe9int", NULL },
+	{ "Tw", "t", "a\xa3t \xa3t", "a\xa3t \xa3<t>" },
+	{ "R", "\\bt", "a\xa3t \xe9t", "a\xa3t \xe9<t>" },
 	{ "Tw", "->", "a->b -> c", "a->b <->> c" },
 	{ "Tx", "ab", "abc", NULL },
 	{ "Ii", "XLogInsert", "xlog_insert x-log.insert",

@@ -51,17 +51,34 @@ def ignore_revs_case(trial: Trial) -> Outcome:
     )
 
 
+def _brought_in(trial: Trial, chain: list[str], sha: str) -> set[str]:
+    """The commits that the step after `sha` adds to the first-parent chain."""
+    return set(trial.git.lines("rev-list", f"{sha}..{chain[chain.index(sha) - 1]}"))
+
+
 def reverse_case(trial: Trial) -> Outcome:
-    """Git names the last commit that had a line; Annals, the child that removed it."""
+    """Git names the last commit that had a line; Annals, the one that removed it.
+
+    They agree if that is its child. Among merges git may instead name the tip of
+    some branch that forked before the removal. So they also agree if the removal
+    comes in just where git, keeping to first parents, loses the line.
+    """
     chain = trial.git.lines("rev-list", "--first-parent", f"-{MAX_STEPS_BACK}", trial.branch)
     if len(chain) < 2:
         raise NoCase(f"{trial.branch} has only one commit")
     sample = trial.sample([f"{trial.branch}~{steps}" for steps in range(1, len(chain))])
-    last_seen = _git_blame(trial, sample.path, "--reverse", f"{sample.revision}..{trial.branch}")
+    span = f"{sample.revision}..{trial.branch}"
+    want = _git_blame(trial, sample.path, "--reverse", span)
+    on_chain = _git_blame(trial, sample.path, "--reverse", "--first-parent", span)
+    next_steps = {sha: _brought_in(trial, chain, sha) if sha != chain[0] else {""} for sha in set(on_chain)}
     removers = _blame(trial, sample, {"reverse": True, "ignore_revs": False})
-    before = [trial.git.parents[sha] if sha else chain[:1] for sha in removers]
-    got = [seen if seen in parents else parents[0] for seen, parents in zip(last_seen, before)]
-    return compare_each(f"{sample.revision}:{sample.path}", last_seen, got)
+    got = [
+        last
+        if last in trial.git.parents.get(remover, chain[:1]) or remover in next_steps[last_on_chain]
+        else f"removed by {remover or 'none'}"
+        for last, last_on_chain, remover in zip(want, on_chain, removers)
+    ]
+    return compare_each(f"{sample.revision}:{sample.path}", want, got)
 
 
 def line_history_case(trial: Trial) -> Outcome:

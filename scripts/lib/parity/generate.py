@@ -69,6 +69,9 @@ class Generator:
 
     def _edit(self, entry: Entry) -> Entry:
         lines = list(entry.lines)
+        if entry.path.endswith(b".bin"):
+            # It stays binary, and gains no words: git log -S would count those.
+            return replace(entry, lines=(*lines, b"\0%d\n" % self._next_serial()))
         for _ in range(self.rng.randint(1, 3)):
             at = self.rng.randint(0, len(lines))
             lines[at : at + self.rng.randrange(4)] = [self._line() for _ in range(self.rng.randrange(5))]

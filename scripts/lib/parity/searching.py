@@ -13,6 +13,7 @@ from lib.mcp import Json
 from lib.parity.patterns import Syntax, random_regex, random_text, random_word
 from lib.parity.trial import BUDGET, Outcome, Sample, Trial, compare_whole, filtered
 
+ORACLE_SECONDS = 10  # GNU grep takes minutes over some patterns
 PAGE_SIZE = 2000
 CUT_NOTICE = "grep: output cut at"
 
@@ -31,6 +32,7 @@ GREP_STAGES = [
 
 
 def _run_oracle(words: list[str], folder: Path, stdin: bytes = b"") -> str:
+    words = ["timeout", "--verbose", str(ORACLE_SECONDS), *words]
     done = subprocess.run(words, cwd=folder, input=stdin, capture_output=True, env=ENVIRONMENT)
     if done.returncode > 1:
         raise subprocess.CalledProcessError(done.returncode, words, stderr=decode(done.stderr))

@@ -1,0 +1,41 @@
+#!/bin/sh
+# The code tools agree with git, GNU grep and ripgrep on generated repositories.
+. "$(dirname "$0")/../lib.sh"
+
+export PYTHONDONTWRITEBYTECODE=1
+
+parity() {
+	"$root/scripts/parity" "$@" >report || fail "$(cat report)"
+	lacks report skipped
+	lacks report 'the oracle failed'
+}
+
+agrees() {
+	new_database
+	"$root/scripts/parity" --generate --seed "$1" "repo$1.git"
+	annals-index --quiet history build --git-dir "repo$1.git"
+	parity --seed "$1" --count 25 "repo$1.git" search=80 grep=80 totals \
+		blame ignore-revs line-history commit-files commit-diff diff \
+		occurrences changed-lines releases branches
+}
+check 'the tools agree on one generated repository' agrees 1
+check 'and on another' agrees 2
+
+# The generated merges bring removed lines back. Git follows a line down one
+# path only and calls it removed, so it is no oracle for reverse blame there.
+reverse() {
+	new_database
+	"$root/data/sample/make" sample
+	annals-index --quiet history build --git-dir sample/repo.git
+	parity sample/repo.git reverse=30
+}
+check 'reverse blame agrees on the sample project' reverse
+
+notices_a_difference() {
+	new_database
+	annals-index --quiet history build --git-dir repo1.git
+	fails 1 'a check missed its target' "$root/scripts/parity" \
+		--trees 1 --count 10 repo2.git search grep blame
+	same 3 "$(grep -c MISSES out)"
+}
+check 'another repository than the loaded one does not pass' notices_a_difference
