@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ class Server:
         assert self.process.stdin and self.process.stdout
         self._input, self._output = self.process.stdin, self.process.stdout
         self._last_id = 0
+        self.last_seconds = 0.0  # from sending a request to having its answer, unparsed
         self.request(
             "initialize",
             {
@@ -59,8 +61,10 @@ class Server:
 
     def request(self, method: str, params: Json) -> Json:
         self._last_id += 1
+        started = time.perf_counter()
         self._send({"id": self._last_id, "method": method, "params": params})
         for line in self._output:
+            self.last_seconds = time.perf_counter() - started
             reply = json.loads(line)
             if reply.get("id") != self._last_id:
                 continue
