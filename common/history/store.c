@@ -21,11 +21,16 @@ generation_row(Db *db, StoreState state, GError **error)
 
 	/*
 	 * The SELECT would lock the table too, but only after it has taken the
-	 * snapshot: history_drop_retired() could get in between.
+	 * snapshot: history_drop_retired() could get in between. And left to
+	 * itself, PostgreSQL plans a statement on a partitioned table anew each
+	 * time, which takes longer than running it.
 	 */
+	static const char prepare[] =
+		"LOCK history_generation IN ACCESS SHARE MODE;"
+		"SET LOCAL plan_cache_mode = force_generic_plan";
+
 	if (PQtransactionStatus(db_connection(db)) == PQTRANS_INTRANS &&
-	    !db_script(db, "LOCK history_generation IN ACCESS SHARE MODE",
-		       error))
+	    !db_script(db, prepare, error))
 		return NULL;
 	return db_query(db, sql, DB_PARAMS(store_state_param(state)), error);
 }
