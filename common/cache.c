@@ -8,7 +8,7 @@
 static struct {
 	GMutex lock;
 	GHashTable *values;
-	GQueue recency; /* the most recent first */
+	GQueue queue; /* the newest first */
 	gsize size, limit;
 } cache;
 
@@ -20,7 +20,7 @@ cached_new(gsize size, GDestroyNotify clear)
 	*value = (Cached){ .references = 1,
 			   .clear = clear,
 			   .size = size + OVERHEAD_BYTES,
-			   .recency.data = value };
+			   .link.data = value };
 	return value;
 }
 
@@ -87,8 +87,7 @@ cache_get(CacheKey key)
 	cache_lock();
 	Cached *value = g_hash_table_lookup(cache.values, &key);
 	if (value) {
-		g_queue_unlink(&cache.recency, &value->recency);
-		g_queue_push_head_link(&cache.recency, &value->recency);
+		value->was_used = TRUE;
 		cached_ref(value);
 	}
 	g_mutex_unlock(&cache.lock);
@@ -106,12 +105,18 @@ cache_put(CacheKey key, gpointer data)
 		value->key = key;
 		g_hash_table_insert(cache.values, &value->key,
 				    cached_ref(value));
-		g_queue_push_head_link(&cache.recency, &value->recency);
+		g_queue_push_head_link(&cache.queue, &value->link);
 		cache.size += value->size;
 	}
 	while (cache.size > cache.limit) {
-		Cached *oldest = g_queue_pop_tail_link(&cache.recency)->data;
+		Cached *oldest = g_queue_pop_tail_link(&cache.queue)->data;
 
+		/* A second chance costs less than moving it at every use. */
+		if (oldest->was_used) {
+			oldest->was_used = FALSE;
+			g_queue_push_head_link(&cache.queue, &oldest->link);
+			continue;
+		}
 		cache.size -= oldest->size;
 		g_hash_table_remove(cache.values, &oldest->key);
 	}

@@ -1,7 +1,7 @@
 /*
  * common/cache.h - the process's one cache of things that never change
  *
- * It holds at most ANNALS_CACHE_MB, and drops what was used least recently.
+ * It holds at most ANNALS_CACHE_MB, and drops what has lain unused the longest.
  * Values are counted references, so one in use outlives its place in the
  * cache. Any thread may call these.
  */
@@ -22,7 +22,8 @@ typedef struct {
 	GDestroyNotify clear; /* frees what the value points to; or NULL */
 	gsize size;	      /* with all that; add to it before cache_put() */
 	CacheKey key;
-	GList recency;
+	GList link;
+	gboolean was_used; /* since it last came to the end of the queue */
 } Cached;
 
 /* One reference to a value of "size" bytes. Only its Cached is set. */

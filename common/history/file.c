@@ -40,16 +40,37 @@ block_set_line(const BlockSet *set, Instance instance)
 	return lines_span(&block->lines, instance_index(instance));
 }
 
+static void
+file_clear(gpointer file)
+{
+	g_free(((File *)file)->sketch);
+}
+
+const Sketch *
+file_sketch(File *file)
+{
+	if (!file->sketch && sketch_size(file->size) > 0) {
+		Sketch *made = sketch_new((Span){ file->text, file->size }),
+		       *none = NULL;
+
+		if (!atomic_compare_exchange_strong(&file->sketch, &none, made))
+			g_free(made);
+	}
+	return file->sketch;
+}
+
 static File *
 file_join(const Version *version, const BlockSet *blocks, GError **error)
 {
 	const FileInfo *info = &version->info;
 	gsize size =
 		info->lines ? (guint32)info->size + !info->final_newline : 0;
-	g_autoptr(File) file = cached_new(sizeof *file + size, NULL);
+	g_autoptr(File) file = cached_new(sizeof *file + size, file_clear);
 	gsize used = 0;
 
+	file->cached.size += sketch_size(size);
 	file->info = *info;
+	file->sketch = NULL;
 	file->size = size;
 	for (guint32 i = 0; i < version->run_count && used <= size; i++) {
 		const Block *block =

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "common/history/version.h"
-#include "common/span.h"
+#include "common/postings/sketch.h"
 
 /* A version's lines, joined. One that is not text has none. */
 typedef struct {
 	Cached cached;
 	FileInfo info;
+	Sketch *_Atomic sketch; /* NULL until file_sketch() */
 	gsize size; /* every line here ends with a newline, the last one too */
 	char text[];
 } File;
@@ -28,6 +29,9 @@ file_lines(const File *file, Lines *lines)
 {
 	lines_init(lines, file->text, file_bytes(file).size);
 }
+
+/* Lends its sketch, made at the first call; NULL if it is too small for one. */
+const Sketch *file_sketch(File *file);
 
 /* A File for each id, in order. Their blocks are read, but not kept. */
 GPtrArray *store_files(Store *store, const VersionId *ids, guint count,

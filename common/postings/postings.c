@@ -16,10 +16,9 @@ postings_pages_for(const TrigramQuery *query, guint32 page_count, Bitset *pages)
 	if (query->op == TRIGRAM_ANYTHING)
 		return;
 	for (guint i = 0; i < query->trigrams->len; i++)
-		bitset_add(pages,
-			   postings_page_of(
-				   g_array_index(query->trigrams, Trigram, i),
-				   page_count));
+		bitset_add(pages, trigram_hash(g_array_index(query->trigrams,
+							     Trigram, i),
+					       page_count));
 	for (guint i = 0; i < query->children->len; i++)
 		postings_pages_for(query->children->pdata[i], page_count,
 				   pages);
@@ -52,9 +51,8 @@ texts_with(Lookup *lookup, Trigram trigram)
 {
 	Bitset *texts = bitset_new(lookup->text_count);
 	gsize size = 0;
-	const guint8 *bytes =
-		lookup->page(postings_page_of(trigram, lookup->page_count),
-			     &size, lookup->data);
+	const guint8 *bytes = lookup->page(
+		trigram_hash(trigram, lookup->page_count), &size, lookup->data);
 	Unpacker page = unpacker(bytes, size);
 
 	while (unpack_more(&page)) {

@@ -18,12 +18,6 @@
 
 #define SEGMENT_MAX_TEXTS 32768
 
-static inline guint32
-postings_page_of(Trigram trigram, guint32 page_count)
-{
-	return (guint32)((guint64)(trigram * 2654435761u) * page_count >> 32);
-}
-
 /* Adds to "pages" those that postings_select() will read. */
 void postings_pages_for(const TrigramQuery *query, guint32 page_count,
 			Bitset *pages);

@@ -20,6 +20,13 @@ trigram_shift(Trigram previous, guint8 byte)
 	return (previous << 8 | folded) % TRIGRAM_COUNT;
 }
 
+/* A number below "count". Stored indexes depend on it. */
+static inline guint32
+trigram_hash(Trigram trigram, guint32 count)
+{
+	return (guint32)((guint64)(trigram * 2654435761u) * count >> 32);
+}
+
 /* What a text must hold for a pattern to match in it. */
 typedef struct TrigramQuery {
 	enum {

@@ -126,8 +126,8 @@ postings_builder_pages(const PostingsBuilder *builder)
 		g_ptr_array_add(pages, g_byte_array_new());
 
 	for (guint i = 0; i < builder->lists->len; i++)
-		append_list(pages->pdata[postings_page_of(lists[i].trigram,
-							  pages->len)],
+		append_list(pages->pdata[trigram_hash(lists[i].trigram,
+						      pages->len)],
 			    &lists[i], bitmap_size);
 	return pages;
 }

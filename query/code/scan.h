@@ -17,8 +17,9 @@ typedef struct {
 	ToolCall *call;
 	Store *store;
 	const Segments *segments;
-	Bitset *blocks;	  /* that may match */
-	Bitset *families; /* of those blocks */
+	const TrigramQuery *query; /* the matcher's */
+	Bitset *blocks;		   /* that may match */
+	Bitset *families;	   /* of those blocks */
 
 	/* Set once the call's time has run out, and something was left unread.
 	 */
@@ -27,6 +28,7 @@ typedef struct {
 				step */
 } Scanner;
 
+/* The matcher must outlive it. */
 Scanner *scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
 		     GError **error);
 void scanner_free(Scanner *scanner);

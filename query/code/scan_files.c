@@ -1,7 +1,7 @@
 /*
  * query/code/scan_files.c - scanning the files of a tree
  *
- * A file that the cache has is scanned whole, which takes microseconds. Of any
+ * Of a file that the cache has, its sketch says which lines to scan. Of any
  * other, only the runs in selected blocks are fetched, unless they are most of
  * it: then it is joined, and kept for the next search.
  */
@@ -13,12 +13,19 @@
 #define RUNS_PER_BATCH 8192
 
 /* Below this, waking another thread costs more than it saves. */
-#define MIN_PARALLEL_BYTES (512 << 10)
+#define MIN_PARALLEL_BYTES (4 << 20)
 
 typedef struct {
 	guint32 index,
 		line; /* its first line: in the excerpt, and in the file */
 } Part;
+
+/* An excerpt in the making. */
+typedef struct {
+	GString *text;
+	GArray *parts, *ranges;
+	guint32 lines;
+} Gathered;
 
 /* One file to scan: it has "file", or else "version". */
 typedef struct {
@@ -34,6 +41,7 @@ typedef struct {
 	gpointer data;
 	GArray *items; /* those ready to scan */
 	BlockSet blocks;
+	Gathered *scratch; /* by worker */
 } FileScan;
 
 guint32
@@ -89,34 +97,56 @@ is_selected(const Scanner *scanner, Run run)
 	       bitset_has(scanner->blocks, run.block);
 }
 
-static gboolean
-scan_excerpt(const FileScan *scan, const Item *item, guint worker,
-	     GError **error)
+static void
+add_part(Gathered *gathered, Span text, guint32 line, guint32 count)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
-	Part part = { 0, 0 };
+	g_array_append_val(gathered->parts, ((Part){ gathered->lines, line }));
+	g_string_append_len(gathered->text, text.data, (gssize)text.size);
+	gathered->lines += count;
+}
 
-	for (guint32 i = 0; i < item->version->run_count; i++) {
-		Run run = item->version->runs[i];
+static gboolean
+gather_from_blocks(const FileScan *scan, const Version *version,
+		   Gathered *gathered, GError **error)
+{
+	for (guint32 i = 0, line = 0; i < version->run_count;
+	     line += version->runs[i++].count) {
+		Run run = version->runs[i];
 
-		if (is_selected(scan->scanner, run)) {
-			const Block *block =
-				block_set_find(&scan->blocks, run, error);
-			if (!block)
-				return FALSE;
+		if (!is_selected(scan->scanner, run))
+			continue;
 
-			Span lines = block_run_text(block, run);
-			g_string_append_len(text, lines.data,
-					    (gssize)lines.size);
-			g_array_append_val(parts, part);
-			part.index += run.count;
-		}
-		part.line += run.count;
+		const Block *block = block_set_find(&scan->blocks, run, error);
+		if (!block)
+			return FALSE;
+		add_part(gathered, block_run_text(block, run), line, run.count);
 	}
-	return scan->func(
-		&(Excerpt){ item->index, { text->str, text->len }, parts },
-		worker, scan->data, error);
+	return TRUE;
+}
+
+/* Returns FALSE if the file is better scanned whole. */
+static gboolean
+gather_from_file(const FileScan *scan, File *file, Gathered *gathered)
+{
+	const Scanner *scanner = scan->scanner;
+
+	/* Making a sketch pays only where there will be more searches. */
+	if (!scanner->call->resident || scanner->query->op == TRIGRAM_ANYTHING)
+		return FALSE;
+
+	const Sketch *sketch = file_sketch(file);
+	if (!sketch || !sketch_select(sketch, scanner->query,
+				      g_array_set_size(gathered->ranges, 0)))
+		return FALSE;
+	for (guint i = 0; i < gathered->ranges->len; i++) {
+		const TextRange *range =
+			&g_array_index(gathered->ranges, TextRange, i);
+
+		add_part(gathered,
+			 (Span){ file->text + range->offset, range->size },
+			 range->line, range->lines);
+	}
+	return gathered->lines == 0 || scan->extent == SCAN_EXCERPTS;
 }
 
 static gboolean
@@ -124,15 +154,28 @@ scan_item(gsize index, guint worker, gpointer data, GError **error)
 {
 	const FileScan *scan = data;
 	const Item *item = &g_array_index(scan->items, Item, index);
+	Gathered *gathered = &scan->scratch[worker];
+	Excerpt excerpt = { item->index, { NULL, 0 }, gathered->parts };
 
 	if (!scanner_goes_on(scan->scanner))
 		return TRUE;
-	if (!item->file)
-		return scan_excerpt(scan, item, worker, error);
-	return scan->func(&(Excerpt){ item->index,
-				      { item->file->text, item->file->size },
-				      NULL },
-			  worker, scan->data, error);
+
+	g_string_truncate(gathered->text, 0);
+	g_array_set_size(gathered->parts, 0);
+	gathered->lines = 0;
+	if (!item->file &&
+	    !gather_from_blocks(scan, item->version, gathered, error))
+		return FALSE;
+
+	if (item->file && !gather_from_file(scan, item->file, gathered))
+		excerpt = (Excerpt){ item->index,
+				     { item->file->text, item->file->size },
+				     NULL };
+	else
+		excerpt.text =
+			(Span){ gathered->text->str, gathered->text->len };
+	return excerpt.text.size == 0 ||
+	       scan->func(&excerpt, worker, scan->data, error);
 }
 
 static gboolean
@@ -244,6 +287,18 @@ scan_missing(FileScan *scan, const GArray *ids, const GArray *indexes,
 	return TRUE;
 }
 
+static void
+file_scan_clear(FileScan *scan)
+{
+	for (guint i = 0; i < parallel_workers(); i++) {
+		g_string_free(scan->scratch[i].text, TRUE);
+		g_array_unref(scan->scratch[i].parts);
+		g_array_unref(scan->scratch[i].ranges);
+	}
+	g_free(scan->scratch);
+	block_set_clear(&scan->blocks);
+}
+
 gboolean
 scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 	   ExcerptFunc func, gpointer data, GError **error)
@@ -251,8 +306,20 @@ scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
 	g_autoptr(Ids) missing = ids_new();
 	g_autoptr(Ids) missing_indexes = ids_new();
-	FileScan scan = { scanner, extent, func, data, items, { 0 } };
+	FileScan scan = { scanner,
+			  extent,
+			  func,
+			  data,
+			  items,
+			  { 0 },
+			  g_new(Gathered, parallel_workers()) };
 
+	for (guint i = 0; i < parallel_workers(); i++)
+		scan.scratch[i] = (Gathered){
+			g_string_new(NULL),
+			g_array_new(FALSE, FALSE, sizeof(Part)),
+			g_array_new(FALSE, FALSE, sizeof(TextRange)), 0
+		};
 	g_array_set_clear_func(items, item_clear);
 	for (guint i = 0; i < entries->len; i++) {
 		const TreeEntry *entry = entries->pdata[i];
@@ -272,6 +339,6 @@ scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 
 	gboolean scanned = scan_ready(&scan, error) &&
 			   scan_missing(&scan, missing, missing_indexes, error);
-	block_set_clear(&scan.blocks);
+	file_scan_clear(&scan);
 	return scanned;
 }
