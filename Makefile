@@ -35,7 +35,7 @@ PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(
 ALL_CPPFLAGS := -I. -D_GNU_SOURCE $(CRE2) $(PACKAGE_FLAGS) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu17 -pthread $(WARNINGS) -Wmissing-prototypes $(SANITIZER) $(CFLAGS)
 ALL_CXXFLAGS := -std=c++17 -pthread $(WARNINGS) $(SANITIZER) $(CXXFLAGS)
-LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lstemmer -lm
+LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -l:libpg_query.a -lstemmer -lm
 
 sources = $(sort $(shell find $(1) \( -name '*.c' -o -name '*.cc' \) ! -name main.c))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(call sources,$(1)))

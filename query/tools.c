@@ -22,6 +22,10 @@
 	X(search_authors) \
 	X(get_author) \
 	X(grep) \
+	X(query) \
+	X(get_ontology) \
+	X(describe_table) \
+	X(explain_query) \
 	X(health)
 /* clang-format on */
 

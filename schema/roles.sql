@@ -87,3 +87,47 @@ BEGIN
 	END IF;
 END
 $$;
+
+-- Functions that act in spite of a read-only transaction: those that
+-- query/sql/names.c refuses, but for the two behind pg_stat_activity, which
+-- other views need and track_activities has emptied. The reader has its rights
+-- from PUBLIC, so that is who must lose them; the owners keep theirs.
+DO $$
+DECLARE
+	refused CONSTANT text := '(?x) ^(
+		set_config | set_limit | setseed | pg_notify | pg_export_snapshot |
+		pg_sleep.* | pg_(try_)?advisory_.* |
+		nextval | setval | pg_nextoid | txid_current | pg_current_xact_id |
+		pg_(cancel|terminate)_backend | pg_reload_conf | pg_rotate_logfile.* |
+		pg_promote | pg_log_.* | pg_import_system_collations |
+		pg_stop_making_pinned_objects | pg_extension_config_dump |
+		binary_upgrade_.* | pg_prewarm | autoprewarm_.* | pg_buffercache_evict.* |
+		pg_switch_wal | pg_(backup|wal_replay|logical|replication)_.* |
+		pg_(create|copy|drop|sync)_.* |
+		pg_stat_(reset.*|clear_snapshot|force_next_flush|statements.*) |
+		pg_(restore|clear)_.*_stats |
+		pg_(read|ls|file)_.* | pg_stat_file | pg_logdir_ls | pg_current_logfile |
+		lo(read|write) | lo_(create?|open|close|get|put|from_bytea|import|export) |
+		lo_(unlink|lseek.*|tell.*|truncate.*) | dblink.* | postgres_fdw_.* |
+		brin_.*summarize_.* | gin_clean_pending_list |
+		pg_truncate_visibility_map | heap_force_.* |
+		.*_to_xml.* | ts_stat | ts_rewrite | crosstab.* | connectby | xpath_table
+	)$';
+	open text := (SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc
+	               WHERE proname ~ refused
+	                 AND has_function_privilege('public', oid, 'EXECUTE'));
+BEGIN
+	IF open IS NULL THEN
+		RETURN;
+	END IF;
+
+	-- For anyone else, REVOKE would succeed and change nothing.
+	IF NOT current_setting('is_superuser')::boolean THEN
+		RAISE WARNING 'could not keep the reader from functions such as pg_sleep, set_config and pg_terminate_backend, which only the parser''s check then refuses: have a superuser run "annals-index init" once';
+		RETURN;
+	END IF;
+	EXECUTE format('REVOKE EXECUTE ON ROUTINE %s FROM PUBLIC', open);
+	EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO pg_database_owner, %s', open,
+	               (SELECT nspowner::regrole FROM pg_namespace WHERE nspname = 'annals'));
+END
+$$;

@@ -12,6 +12,7 @@
 #include "indexer/history/backpatch.h"
 #include "indexer/history/generation.h"
 #include "indexer/history/index.h"
+#include "indexer/history/subsystems.h"
 #include "indexer/history/update.h"
 #include "indexer/links/links.h"
 #include "indexer/progress.h"
@@ -178,7 +179,8 @@ apply(Store *store, StoreState state, Input *input, GError **error)
 	      backpatch_regroup(updated, error)))
 		return FALSE;
 
-	if (!generation_set_upstream(db, store->generation, &input->upstream,
+	if (!subsystems_assign(db, store->generation, profile, error) ||
+	    !generation_set_upstream(db, store->generation, &input->upstream,
 				     error) ||
 	    !db_script(db, "COMMIT", error))
 		return FALSE;

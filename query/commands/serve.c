@@ -12,6 +12,7 @@
 #include "common/observe/log.h"
 #include "common/tool/call.h"
 #include "query/commands/commands.h"
+#include "query/sql/masks.h"
 #include "query/tools.h"
 
 /* The reader role may have 160, which leaves some for people and probes. */
@@ -91,7 +92,7 @@ serve_run(const json_t *args, GError **error)
 
 	if (!address)
 		address = config_text("ANNALS_MCP_ADDR");
-	if (!check_usage(args, error) || !log_open(error))
+	if (!check_usage(args, error) || !masks_get(error) || !log_open(error))
 		return FALSE;
 	signal(SIGPIPE, SIG_IGN);
 	reader_insist_on_read_only();

@@ -127,7 +127,8 @@ take_object(ToolCall *call, json_t *structured, GError **error)
 	g_autoptr(json_t) object =
 		json_from_latin1(structured ? structured : json_null());
 
-	if (!shape_check(call->tool->result, object, SHAPE_AT_LEAST, error)) {
+	if (call->tool->result &&
+	    !shape_check(call->tool->result, object, SHAPE_AT_LEAST, error)) {
 		g_prefix_error(error,
 			       "the server runs another version of Annals: ");
 		return NULL;
@@ -172,7 +173,8 @@ remote_call_once(const char *url, ToolCall *call, GError **error)
 					 ANNALS_ERROR_INVALID,
 				 "%s", block_text(result, 0));
 	}
-	if (!call->tool->result)
+	if (!call->tool->result &&
+	    !json_object_get(result, "structuredContent"))
 		return take_text(call, json_object_get(result, "content"),
 				 error);
 	return take_object(call, json_object_get(result, "structuredContent"),

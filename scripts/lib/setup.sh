@@ -15,6 +15,7 @@ build_packages='
 	libjansson-dev
 	libmicrohttpd-dev
 	libpcre2-dev
+	libpg-query-dev
 	libpq-dev
 	libre2-dev
 	libstemmer-dev

@@ -1,0 +1,239 @@
+/*
+ * query/sql/guard.c - a walk over PostgreSQL's own parse tree
+ *
+ * It visits every value and goes by field names rather than by clauses or node
+ * types: a call can sit almost anywhere, and a field of fixed type, such as
+ * either side of a UNION, has no node name around it.
+ */
+#include "query/sql/guard.h"
+
+#include <pg_query.h>
+#include <pthread.h>
+
+#include "common/error.h"
+#include "common/json/fields.h"
+#include "query/sql/cypher.h"
+#include "query/sql/names.h"
+
+/* libpg_query has no depth check, and 64 KiB of "1+1+..." takes over 4 MiB. */
+#define PARSER_STACK_SIZE (32 << 20)
+
+/* It lexes a run of these in quadratic time. */
+#define OPERATOR_CHARS "~!@#^&|`?+-*/%<>="
+#define MAX_OPERATOR_RUN 1000
+
+#define ONLY_READS                                                             \
+	"\nhint: Give one SELECT, WITH, VALUES, TABLE or SHOW, or EXPLAIN of a query."
+
+typedef struct {
+	const char *sql;
+	SqlWanted wanted;
+	GError **error;
+	gboolean passed;
+} Check;
+
+/* NULL unless the node is a name: it may be a star or a subscript. */
+static const char *
+name_of(const json_t *node)
+{
+	return json_get_text(json_object_get(node, "String"), "sval");
+}
+
+static const char *
+last_name(const json_t *names)
+{
+	return name_of(json_array_get(names, json_array_size(names) - 1));
+}
+
+/* "CreateTableAsStmt" is called CREATE TABLE AS. */
+static gboolean
+refuse_statement(const char *node, GError **error)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	if (g_str_equal(node, "VariableSetStmt"))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"SET and RESET are not allowed: the session is read-only\n"
+			"hint: Read a setting with SHOW or current_setting().");
+	for (const char *at = node; !g_str_equal(at, "Stmt"); at++) {
+		if (at > node && g_ascii_isupper(*at))
+			g_string_append_c(words, ' ');
+		g_string_append_c(words, g_ascii_toupper(*at));
+	}
+	if (g_str_equal(words->str, "VACUUM"))
+		g_string_append(words, " and ANALYZE");
+	return fail(
+		error, ANNALS_ERROR_INVALID,
+		"%s statements are not allowed: the database is read-only" ONLY_READS,
+		words->str);
+}
+
+static gboolean
+refuse_cypher(const json_t *call, GError **error)
+{
+	const json_t *text = json_array_get(json_object_get(call, "args"), 1);
+	const json_t *constant = json_object_get(text, "A_Const");
+	g_autofree char *walk = cypher_as_sql(
+		json_get_text(json_object_get(constant, "sval"), "sval"));
+
+	return fail(
+		error, ANNALS_ERROR_INVALID,
+		"cypher() is not available: the graph is the views graph_vertices(key, label, properties) and graph_edges(from_key, type, to_key)\n"
+		"hint: Walk it in SQL, then add your conditions and columns:\n%s",
+		walk);
+}
+
+static gboolean
+check_field(const json_t *node, const char *key, const json_t *value,
+	    GError **error)
+{
+	if (g_str_has_suffix(key, "Stmt") && !g_str_equal(key, "SelectStmt"))
+		return refuse_statement(key, error);
+	if (g_str_equal(key, "intoClause"))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "SELECT INTO is not allowed: it creates a table\n"
+			    "hint: Leave out INTO, or name the rows in WITH.");
+	if (g_str_equal(key, "lockingClause"))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"FOR UPDATE and FOR SHARE are not allowed: they lock rows\n"
+			"hint: Leave out the clause.");
+	if (g_str_equal(key, "relname"))
+		return sql_check_relation(json_string_value(value), error);
+	if (g_str_equal(key, "funcname"))
+		return g_strcmp0(last_name(value), "cypher") == 0 ?
+			       refuse_cypher(node, error) :
+			       sql_check_function(last_name(value), error);
+
+	/* alias.f, (x).f and (a)[1].f are all ways to call f. */
+	if (g_str_equal(key, "fields") && json_array_size(value) > 1)
+		return sql_check_function(last_name(value), error);
+	if (g_str_equal(key, "indirection"))
+		for (gsize i = 0; i < json_array_size(value); i++)
+			if (!sql_check_function(
+				    name_of(json_array_get(value, i)), error))
+				return FALSE;
+	return TRUE;
+}
+
+static gboolean
+walk(json_t *node, GError **error)
+{
+	const char *key;
+	json_t *value;
+	gsize i;
+
+	json_array_foreach(node, i, value)
+		if (!walk(value, error))
+			return FALSE;
+	json_object_foreach(node, key, value)
+		if (!check_field(node, key, value, error) ||
+		    !walk(value, error))
+			return FALSE;
+	return TRUE;
+}
+
+static gboolean
+check_statements(const json_t *statements, SqlWanted wanted, GError **error)
+{
+	json_t *top = json_object_get(json_array_get(statements, 0), "stmt");
+	json_t *explain = json_object_get(top, "ExplainStmt");
+	json_t *show = json_object_get(top, "VariableShowStmt");
+
+	if (!top)
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "the SQL holds no statement" ONLY_READS);
+	if (json_array_size(statements) > 1)
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "more than one statement is not allowed\n"
+			    "hint: Make one call for each.");
+	if ((explain || show) && wanted == SQL_QUERY_ALONE)
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "only a query has a plan\n"
+			    "hint: Give the SELECT itself, without EXPLAIN.");
+	return show || walk(explain ? explain : top, error);
+}
+
+static gboolean
+check_tree(const char *text, SqlWanted wanted, GError **error)
+{
+	json_error_t why;
+	g_autoptr(json_t) tree = json_loads(text, JSON_REJECT_DUPLICATES, &why);
+
+	if (tree)
+		return check_statements(json_object_get(tree, "stmts"), wanted,
+					error);
+	if (json_error_code(&why) == json_error_stack_overflow)
+		return fail(
+			error, ANNALS_ERROR_LIMIT,
+			"the statement nests deeper than the limit, about 1,000 operators\n"
+			"hint: Put long lists in IN, ARRAY or VALUES.");
+	return fail(error, ANNALS_ERROR_INVALID,
+		    "could not check the statement: %s", why.text);
+}
+
+static void *
+parse_and_check(void *data)
+{
+	Check *check = data;
+	PgQueryParseResult parsed = pg_query_parse(check->sql);
+
+	if (parsed.error)
+		g_set_error(
+			check->error, ANNALS_ERROR, ANNALS_ERROR_INVALID,
+			"could not parse the SQL at character %d: %.1000s\n"
+			"hint: It must be in the syntax of PostgreSQL " PG_MAJORVERSION
+			", whatever the server's version.",
+			parsed.error->cursorpos, parsed.error->message);
+	else
+		check->passed = check_tree(parsed.parse_tree, check->wanted,
+					   check->error);
+	pg_query_free_parse_result(parsed);
+	return NULL;
+}
+
+static gboolean
+check_text(const char *sql, GError **error)
+{
+	if (strlen(sql) > (gsize)SQL_MAX_SIZE)
+		return fail(error, ANNALS_ERROR_LIMIT,
+			    "the SQL is longer than the limit of 64 KiB");
+	if (!g_utf8_validate(sql, -1, NULL))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "the SQL is not valid UTF-8");
+	while (*sql) {
+		gsize run = strspn(sql, OPERATOR_CHARS);
+
+		if (run > MAX_OPERATOR_RUN)
+			return fail(
+				error, ANNALS_ERROR_LIMIT,
+				"the SQL has more operator characters in a row than the limit of %d",
+				MAX_OPERATOR_RUN);
+		sql += MAX(run, 1);
+	}
+	return TRUE;
+}
+
+gboolean
+sql_check(const char *sql, SqlWanted wanted, GError **error)
+{
+	Check check = { .sql = sql, .wanted = wanted, .error = error };
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	if (!check_text(sql, error))
+		return FALSE;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, PARSER_STACK_SIZE);
+	int failure =
+		pthread_create(&thread, &attributes, parse_and_check, &check);
+	pthread_attr_destroy(&attributes);
+	if (failure)
+		return fail(error, ANNALS_ERROR_SYSTEM,
+			    "could not start the SQL parser: %s",
+			    g_strerror(failure));
+	pthread_join(thread, NULL);
+	return check.passed;
+}

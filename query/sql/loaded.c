@@ -1,0 +1,78 @@
+/*
+ * query/sql/loaded.c - the "loaded" part of get_ontology
+ */
+#include "query/sql/loaded.h"
+
+#include "query/sql/catalog.h"
+
+#define RFC_3339 "'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'"
+
+/* A list that was imported from files has no source, and is not followed. */
+#define LISTS                                                                  \
+	"SELECT json_build_object('name', name,"                               \
+	"         'enabled', coalesce(enabled, true),"                         \
+	"         'follow', coalesce((config->'follow')::bool, false))"        \
+	"  FROM (SELECT DISTINCT list AS name FROM threads) imported"          \
+	"  FULL JOIN (SELECT * FROM sources WHERE kind = 'mailing_list') s"    \
+	" USING (name) ORDER BY name"
+
+#define MONTHS                                                                 \
+	"SELECT json_build_object('first', min(name), 'last', max(name),"      \
+	"         'count', count(*) FILTER (WHERE has_mail),"                  \
+	"         'missing', coalesce(array_agg(name ORDER BY name)"           \
+	"                             FILTER (WHERE NOT has_mail), '{}'))"     \
+	"  FROM (SELECT to_char(month, 'YYYY-MM') AS name, EXISTS ("           \
+	"          SELECT FROM messages WHERE sent_at >= month"                \
+	"             AND sent_at < month + interval '1 month') AS has_mail"   \
+	"          FROM generate_series(date_trunc('month', m.earliest),"      \
+	"                               m.latest, '1 month') month) months"
+
+#define CODE                                                                   \
+	"SELECT json_build_object('repo', repo, 'url', url, 'paths', paths,"   \
+	"  'master', master, 'head', head,"                                    \
+	"  'built_at', to_char(built_at, " RFC_3339                            \
+	"),"                                                                   \
+	"  'synced_at', to_char(synced_at, " RFC_3339                          \
+	"), 'commits', commits,"                                               \
+	"  'branches', ARRAY(SELECT name FROM code_refs"                       \
+	"                     WHERE kind = 'branch' ORDER BY name),"           \
+	"  'tags', (SELECT count(*) FROM code_refs WHERE kind = 'tag'),"       \
+	"  'default', json_build_object('ref', default_branch, 'sha', ("       \
+	"     SELECT sha FROM code_refs"                                       \
+	"      WHERE kind = 'branch' AND name = default_branch)))"             \
+	"  FROM code_history"
+
+/* The schema has no extracts and no embeddings, so there are none to count. */
+static const char loaded_sql[] =
+	"SELECT json_build_object("
+	" 'mail', json_build_object('lists', ARRAY(" LISTS
+	"),"
+	"   'messages', m.messages, 'threads', (SELECT count(*) FROM threads),"
+	"   'authors', (SELECT count(*) FROM authors WHERE merged_into IS NULL),"
+	"   'from', to_char(m.earliest, " RFC_3339
+	"),"
+	"   'to', to_char(m.latest, " RFC_3339 "), 'months', (" MONTHS
+	")),"
+	" 'extraction', json_build_object('threads_extracted',"
+	"   (SELECT count(*) FROM threads WHERE extraction_state = 'extracted'),"
+	"   'features', 0, 'decisions', 0, 'positions', 0),"
+	" 'embeddings', json_build_object('chunks_embedded', 0, 'chunks', m.chunks),"
+	" 'code', (" CODE
+	"))::text"
+	"  FROM (SELECT count(*), min(sent_at), max(sent_at),"
+	"               coalesce(sum(cardinality(chunk_spans) / 2), 0)"
+	"          FROM messages) m (messages, earliest, latest, chunks)";
+
+json_t *
+loaded_describe(Db *db, GError **error)
+{
+	json_t *loaded = catalog_json(db, loaded_sql, NULL, error);
+
+	if (loaded)
+		json_put_text(
+			loaded, "code_note",
+			json_is_null(json_object_get(loaded, "code")) ?
+				"No history is loaded." :
+				"Every branch, tag and commit is loaded. To find text in the code, search is far quicker than SQL.");
+	return loaded;
+}

@@ -1,0 +1,32 @@
+/*
+ * query/sql/meter.h - bounding what libpq reads
+ *
+ * libpq holds each message whole, be it a row or an error, and one call may
+ * read a gigabyte. A meter stands between it and its socket, and passes bytes
+ * on a piece at a time. It never looks at them, so it works under TLS too.
+ */
+#pragma once
+
+#include "common/db/db.h"
+
+/* Give or take one piece of 64 KiB. */
+#define METER_MAX_MESSAGE ((2 << 20) + (64 << 10))
+
+typedef struct Meter Meter;
+
+typedef enum {
+	METER_READY, /* PQgetResult() will not block */
+	METER_OVERSIZED,
+	METER_LATE,
+} MeterState;
+
+/* For a connection that has sent its statement, and will send nothing more. */
+Meter *meter_attach(PGconn *connection, GError **error);
+
+/* Until the next result, or the deadline, as g_get_monotonic_time(). */
+MeterState meter_wait(Meter *meter, gint64 deadline);
+
+/* Unless every result was read, the connection is fit only to be closed. */
+void meter_detach(Meter *meter);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_detach)

@@ -1,0 +1,189 @@
+/*
+ * query/sql/session.c - the transaction, the clock and the clean-up
+ */
+#include "query/sql/session.h"
+
+#include "common/error.h"
+#include "common/text/utf8.h"
+#include "query/sql/masks.h"
+#include "query/sql/meter.h"
+
+/* By our own clock, should the server not keep to its timeout. */
+#define MAX_SESSION_TIME (15 * G_TIME_SPAN_SECOND)
+
+#define MAX_ERROR_CHARS 16384
+
+#define TIMEOUT_HINT                                                           \
+	"hint: A statement may take " G_STRINGIFY(                             \
+		SQL_TIMEOUT_SECONDS) " s. Narrow it; explain_query shows where the time goes."
+
+struct SqlSession {
+	ToolCall *call;
+	PGconn *connection;
+	const Masks *masks;
+	gint64 deadline;
+	Meter *meter; /* while a statement runs */
+	PGresult *result;
+};
+
+SqlSession *
+sql_session_begin(ToolCall *call, GError **error)
+{
+	/*
+	 * The role's defaults may be missing, so nothing here relies on them.
+	 * The lock keeps a history from being dropped under the snapshot, and
+	 * once there is a snapshot SET TRANSACTION READ WRITE fails.
+	 */
+	static const char sql[] =
+		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+		"SET LOCAL statement_timeout = '" G_STRINGIFY(SQL_TIMEOUT_SECONDS) "s';"
+		"SET LOCAL standard_conforming_strings = on;"
+		"SET LOCAL client_encoding = UTF8;"
+		"SET LOCAL search_path = annals, annals_store;"
+		"SET LOCAL client_connection_check_interval = '1s';"
+		"SET LOCAL client_min_messages = error;"
+		"SET LOCAL jit = off;"
+		"SET LOCAL TimeZone = UTC;"
+		"SET LOCAL DateStyle = ISO;"
+		"LOCK annals_store.history_generation IN ACCESS SHARE MODE;"
+		"SELECT";
+	const Masks *masks = masks_get(error);
+
+	if (!masks)
+		return NULL;
+
+	g_autoptr(SqlSession) session = g_new0(SqlSession, 1);
+	session->call = call;
+	session->connection = db_connection(call->db);
+	session->masks = masks;
+	session->deadline =
+		MIN(call->deadline, call->started + MAX_SESSION_TIME);
+	return db_script(call->db, sql, error) ? g_steal_pointer(&session) :
+						 NULL;
+}
+
+gboolean
+sql_session_send(SqlSession *session, const char *sql, GError **error)
+{
+	/* In the extended protocol, the server refuses a second statement. */
+	if (!PQsendQueryParams(session->connection, sql, 0, NULL, NULL, NULL,
+			       NULL, 0))
+		return db_check(session->call->db, NULL, error);
+	PQsetSingleRowMode(session->connection);
+	session->meter = meter_attach(session->connection, error);
+	return session->meter != NULL;
+}
+
+/* An error can quote any cell, so it is masked before it is cut. */
+static void
+report(SqlSession *session, GError **error)
+{
+	const char *sqlstate =
+		PQresultErrorField(session->result, PG_DIAG_SQLSTATE);
+	const char *message = PQresultErrorMessage(session->result);
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GError) failure = NULL;
+
+	if (db_check(session->call->db, session->result, &failure)) {
+		g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_INVALID,
+			    "COPY statements are not allowed");
+		return;
+	}
+	if (failure->code == ANNALS_ERROR_UNAVAILABLE) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return;
+	}
+
+	utf8_append_filtered(text, message, strlen(message));
+	masks_apply_to_message(session->masks, text);
+	gsize kept = utf8_prefix_chars(text->str, text->len, MAX_ERROR_CHARS);
+	if (kept < text->len)
+		g_string_append(g_string_truncate(text, kept), "…\n");
+	g_string_append_printf(text, "SQLSTATE: %s", sqlstate);
+	if (failure->code == ANNALS_ERROR_LIMIT)
+		g_string_append(text, "\n" TIMEOUT_HINT);
+	json_put_text(session->call->audit, "sqlstate", sqlstate);
+
+	/* The server says FATAL as it shuts down; another may take the call. */
+	g_set_error_literal(error, ANNALS_ERROR,
+			    g_str_has_prefix(sqlstate, "57P") ?
+				    ANNALS_ERROR_UNAVAILABLE :
+				    failure->code,
+			    text->str);
+}
+
+/* The server's word that it is ready follows the last result. */
+static void
+finish_statement(SqlSession *session)
+{
+	if (meter_wait(session->meter, session->deadline) == METER_READY)
+		PQclear(PQgetResult(session->connection));
+}
+
+SqlStep
+sql_session_next(SqlSession *session, const PGresult **result, GError **error)
+{
+	g_clear_pointer(&session->result, PQclear);
+	*result = NULL;
+
+	MeterState state = meter_wait(session->meter, session->deadline);
+	if (state == METER_OVERSIZED)
+		return SQL_OVERSIZED;
+	if (state == METER_LATE) {
+		g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_LIMIT,
+			    "the statement ran past the call's deadline\n%s",
+			    TIMEOUT_HINT);
+		return SQL_FAILED;
+	}
+
+	*result = session->result = PQgetResult(session->connection);
+	switch (PQresultStatus(session->result)) {
+	case PGRES_SINGLE_TUPLE:
+		return SQL_ROW;
+	case PGRES_TUPLES_OK:
+	case PGRES_COMMAND_OK:
+	case PGRES_EMPTY_QUERY:
+		finish_statement(session);
+		return SQL_DONE;
+	default:
+		finish_statement(session);
+		report(session, error);
+		return SQL_FAILED;
+	}
+}
+
+/* Closing the connection would leave the statement running for a while. */
+static void
+cancel_statement(PGconn *connection)
+{
+	PGcancel *canceller = PQgetCancel(connection);
+	char ignored[256];
+
+	if (canceller)
+		PQcancel(canceller, ignored, sizeof ignored);
+	PQfreeCancel(canceller);
+}
+
+/*
+ * Advisory locks and prepared statements outlive a rollback. A connection that
+ * is left in a transaction is closed rather than used again.
+ */
+static void
+clean_up(Db *db)
+{
+	if (db_script(db, "ROLLBACK", NULL) &&
+	    !db_script(db, "DISCARD ALL", NULL))
+		db_script(db, "BEGIN READ ONLY", NULL);
+}
+
+void
+sql_session_end(SqlSession *session)
+{
+	PQclear(session->result);
+	g_clear_pointer(&session->meter, meter_detach);
+	if (PQtransactionStatus(session->connection) == PQTRANS_ACTIVE)
+		cancel_statement(session->connection);
+	else
+		clean_up(session->call->db);
+	g_free(session);
+}

@@ -1,0 +1,331 @@
+-- The graph of mail and commits, as views, which cannot drift from the tables.
+
+-- Paths as text, so that a condition on one decodes none of the others.
+
+CREATE TABLE annals_store.history_file (
+	generation int REFERENCES annals_store.history_generation ON DELETE CASCADE,
+	id int,
+	path text NOT NULL,
+	subsystem text,
+	PRIMARY KEY (generation, id)
+);
+CREATE INDEX ON annals_store.history_file USING hash (path);
+CREATE INDEX ON annals_store.history_file USING hash (subsystem);
+
+CREATE TABLE annals_store.history_subsystem (
+	generation int REFERENCES annals_store.history_generation ON DELETE CASCADE,
+	name text NOT NULL
+);
+
+CREATE FUNCTION annals_private.history_add_files(build bigint, patterns text[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+	known int := (SELECT coalesce(max(id), 0) FROM annals_store.history_file
+		       WHERE generation = build);
+BEGIN
+	WITH new AS MATERIALIZED (
+		SELECT id, path, rtrim(path, replace(path, '/', '')) AS folder
+		  FROM annals_store.history_path, annals_store.as_text(name) path
+		 WHERE generation = build AND id > known
+	), folders AS MATERIALIZED (
+		SELECT folder, (SELECT substring(folder FROM pattern)
+				  FROM unnest(patterns) pattern
+				 WHERE folder ~ pattern LIMIT 1) AS subsystem
+		  FROM new GROUP BY folder
+	), subsystems AS (
+		INSERT INTO annals_store.history_subsystem
+		SELECT build, subsystem FROM folders WHERE subsystem IS NOT NULL
+		EXCEPT
+		SELECT generation, name FROM annals_store.history_subsystem
+	)
+	INSERT INTO annals_store.history_file
+	SELECT build, id, path, subsystem FROM new JOIN folders USING (folder);
+
+	IF known = 0 THEN
+		ANALYZE annals_store.history_file, annals_store.history_subsystem;
+	END IF;
+END $$;
+
+CREATE OR REPLACE VIEW annals.code_commit_files AS
+SELECT f.commit AS addr, p.path, o.path AS old_path,
+       CASE WHEN f.old_version = 0 THEN 'A' WHEN f.version = 0 THEN 'D'
+	    WHEN f.old_path <> f.path THEN 'R' ELSE 'M' END AS status,
+       f.added, f.removed, f.is_binary, p.subsystem
+  FROM annals_store.history_change f
+  JOIN annals_store.history_commit c ON c.generation = f.generation AND c.id = f.commit
+  JOIN annals_store.history_file p ON p.generation = f.generation AND p.id = f.path
+  LEFT JOIN annals_store.history_file o
+	 ON o.generation = f.generation AND o.id = f.old_path AND f.old_path <> f.path
+ WHERE f.generation = (SELECT annals_store.live_generation())
+   AND c.branch IS NOT NULL;
+
+-- Every key has an index on its very expression. Keys take the default
+-- collation: with any other, a recursive query could not start from a literal.
+
+CREATE UNIQUE INDEX authors_key_idx ON annals.authors
+	(('author:' || id::text));
+CREATE UNIQUE INDEX threads_key_idx ON annals.threads
+	(('thread:' || id::text));
+CREATE UNIQUE INDEX messages_key_idx ON annals.messages
+	(('message:' || message_id COLLATE "default"));
+CREATE INDEX history_commit_key_idx ON annals_store.history_commit
+	USING hash (('commit:' || sha COLLATE "default"));
+CREATE INDEX history_file_key_idx ON annals_store.history_file
+	USING hash (('file:' || path));
+CREATE INDEX history_subsystem_key_idx ON annals_store.history_subsystem
+	USING hash (('subsystem:' || name));
+CREATE INDEX anchor_targets_key_idx ON annals_store.anchor_targets
+	USING hash (('file:' || value COLLATE "default"));
+CREATE INDEX message_anchors_release_idx ON annals_store.message_anchors
+	(('release:' || value COLLATE "default"))
+	WHERE kind = 'release';
+CREATE INDEX message_anchors_commitfest_idx ON annals_store.message_anchors
+	(('cf:' || value COLLATE "default"))
+	WHERE kind = 'commitfest';
+
+-- A name may be longer than a B-tree allows.
+CREATE INDEX history_commit_committer_idx ON annals_store.history_commit
+	(left(committer_name, 100));
+CREATE INDEX ON annals.author_names (left(name, 100));
+
+-- A branch of a UNION can take its keys from a join only if it reads one table
+-- and has no WHERE. So each gives its condition as the column "present".
+CREATE VIEW annals.graph_vertices AS
+SELECT key, label, properties FROM (
+	SELECT 'author:' || id::text, 'Author'::text,
+	       jsonb_build_object('id', id, 'name', display_name,
+				  'messages', message_count,
+				  'first_seen', first_seen, 'last_seen', last_seen),
+	       merged_into IS NULL
+	  FROM annals.authors
+	UNION ALL
+	SELECT 'thread:' || id::text, 'Thread',
+	       jsonb_build_object('id', id, 'subject', subject,
+				  'root_message_id', root_message_id,
+				  'messages', message_count,
+				  'started_at', started_at, 'last_at', last_at),
+	       true
+	  FROM annals.threads
+	UNION ALL
+	SELECT 'message:' || message_id COLLATE "default", 'Message',
+	       jsonb_build_object('id', id, 'message_id', message_id,
+				  'subject', subject, 'sent_at', sent_at,
+				  'has_patch', has_patch, 'thread_id', thread_id,
+				  'author_id', author_id),
+	       true
+	  FROM annals.messages
+	UNION ALL
+	SELECT 'commit:' || c.sha COLLATE "default", 'Commit',
+	       jsonb_build_object('sha', c.sha, 'subject', c.subject,
+				  'committed_at', c.committed_at,
+				  'author', c.author_name, 'branch', c.branch,
+				  'backpatch', (
+		SELECT h.sha
+		  FROM annals_store.history_backpatch b
+		  JOIN annals_store.history_commit h
+			 ON h.generation = b.generation AND h.id = b.head
+		 WHERE b.generation = c.generation AND b.commit = c.id)),
+	       c.generation = annals_store.live_generation() AND c.branch IS NOT NULL
+	  FROM annals_store.history_commit c
+	UNION ALL
+	SELECT 'file:' || path, 'File',
+	       jsonb_build_object('path', path, 'subsystem', subsystem, 'loaded', true),
+	       generation = (SELECT annals_store.live_generation())
+	  FROM annals_store.history_file
+	UNION ALL
+	SELECT 'file:' || t.value COLLATE "default", 'File',
+	       jsonb_build_object('path', t.value, 'subsystem', NULL, 'loaded', false),
+	       t.kind = 'file' AND NOT EXISTS (
+		SELECT FROM annals_store.history_file f
+		 WHERE f.generation = (SELECT annals_store.live_generation())
+		   AND f.path = t.value COLLATE "default")
+	  FROM annals_store.anchor_targets t
+	UNION ALL
+	SELECT 'subsystem:' || name, 'Subsystem',
+	       jsonb_build_object('name', name),
+	       generation = (SELECT annals_store.live_generation())
+	  FROM annals_store.history_subsystem
+	UNION ALL
+	-- The first mention of a release, or of an entry, stands for it.
+	SELECT 'release:' || a.value COLLATE "default", 'Release',
+	       jsonb_build_object('version', a.value),
+	       a.kind = 'release' AND NOT EXISTS (
+		SELECT FROM annals_store.message_anchors b
+		 WHERE b.value = a.value AND b.kind = a.kind
+		   AND b.message_id < a.message_id)
+	  FROM annals_store.message_anchors a
+	UNION ALL
+	SELECT 'cf:' || a.value COLLATE "default", 'CommitFestEntry',
+	       jsonb_build_object('entry', a.value, 'url',
+				  'https://commitfest.postgresql.org/patch/' || a.value || '/'),
+	       a.kind = 'commitfest' AND NOT EXISTS (
+		SELECT FROM annals_store.message_anchors b
+		 WHERE b.value = a.value AND b.kind = a.kind
+		   AND b.message_id < a.message_id)
+	  FROM annals_store.message_anchors a
+) vertex (key, label, properties, present)
+WHERE present;
+
+CREATE VIEW annals.graph_edges (from_key, type, to_key) AS
+SELECT 'author:' || a.id::text, 'AUTHORED'::text,
+       'message:' || m.message_id COLLATE "default"
+  FROM annals.authors a
+  JOIN annals.messages m ON m.author_id = a.id
+UNION ALL
+SELECT 'message:' || m.message_id COLLATE "default", 'IN_THREAD',
+       'thread:' || t.id::text
+  FROM annals.messages m
+  JOIN annals.threads t ON t.id = m.thread_id
+UNION ALL
+SELECT 'message:' || m.message_id COLLATE "default", 'REPLIES_TO',
+       'message:' || p.message_id COLLATE "default"
+  FROM annals.messages m
+  JOIN annals.messages p ON p.message_id = m.parent_message_id
+UNION ALL
+SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
+       'file:' || t.value COLLATE "default"
+  FROM annals.messages m
+  JOIN annals_store.message_anchors a ON a.message_id = m.id
+  JOIN annals_store.anchor_targets t USING (value, kind)
+ WHERE a.kind = 'file'
+UNION ALL
+-- One message may name a commit by two prefixes.
+SELECT DISTINCT 'message:' || m.message_id COLLATE "default", 'MENTIONS'::text,
+       'commit:' || c.sha COLLATE "default"
+  FROM annals.messages m
+  JOIN annals_store.message_anchors a ON a.message_id = m.id
+  JOIN annals_store.anchor_targets t USING (value, kind)
+  JOIN annals.code_commits c ON c.sha = t.resolved
+ WHERE a.kind = 'commit' AND t.not_before <= m.sent_at
+UNION ALL
+SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
+       'release:' || a.value COLLATE "default"
+  FROM annals.messages m
+  JOIN annals_store.message_anchors a ON a.message_id = m.id
+ WHERE a.kind = 'release'
+UNION ALL
+SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
+       'cf:' || a.value COLLATE "default"
+  FROM annals.messages m
+  JOIN annals_store.message_anchors a ON a.message_id = m.id
+ WHERE a.kind = 'commitfest'
+UNION ALL
+-- A name that several authors have used is that of its commonest user.
+SELECT 'author:' || a.id::text, 'COMMITTED',
+       'commit:' || c.sha COLLATE "default"
+  FROM annals.authors a
+  JOIN annals.author_names n ON n.author_id = a.id
+  JOIN annals.code_commits c ON left(c.committer_name, 100) = left(n.name, 100)
+ WHERE a.id = (SELECT o.author_id FROM annals.author_names o
+		WHERE left(o.name, 100) = left(n.name, 100)
+		ORDER BY o.count DESC, o.author_id LIMIT 1) IS TRUE
+UNION ALL
+SELECT 'commit:' || c.sha COLLATE "default", 'MODIFIES',
+       'file:' || f.path
+  FROM annals.code_commits c
+  JOIN annals.code_commit_files f USING (addr)
+UNION ALL
+SELECT 'commit:' || c.sha COLLATE "default", 'BACKPATCH_OF',
+       'commit:' || head.sha COLLATE "default"
+  FROM annals.code_commits c
+  JOIN annals.code_commits head ON head.addr = c.backpatch
+ WHERE c.addr <> c.backpatch
+UNION ALL
+SELECT DISTINCT 'commit:' || c.sha COLLATE "default", 'DISCUSSED_IN'::text,
+       'thread:' || t.id::text
+  FROM annals.code_commits c
+  JOIN annals.code_commit_threads l USING (sha)
+  JOIN annals.threads t ON t.id = l.thread_id
+UNION ALL
+SELECT 'file:' || f.path, 'PART_OF',
+       'subsystem:' || s.name
+  FROM annals_store.history_file f
+  JOIN annals_store.history_subsystem s
+	 ON s.generation = f.generation AND s.name = f.subsystem
+ WHERE f.generation = (SELECT annals_store.live_generation());
+
+-- The edges are joins, so a join cannot hand them its keys; a parameter can.
+-- Planning takes longer than a step, hence one plan for all of a query's steps.
+CREATE FUNCTION annals.graph_step(start_key text, edge_type text DEFAULT NULL,
+				  direction text DEFAULT 'out')
+RETURNS TABLE (type text, key text, label text, properties jsonb)
+LANGUAGE plpgsql STABLE ROWS 10 SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+	here text := start_key;
+	wanted text := upper(edge_type);
+BEGIN
+	IF direction IS NULL OR direction NOT IN ('out', 'in', 'both') THEN
+		RAISE 'invalid direction "%": must be out, in or both', direction
+			USING ERRCODE = 'invalid_parameter_value';
+	END IF;
+	IF direction <> 'in' THEN
+		RETURN QUERY
+		SELECT e.type, v.key, v.label, v.properties
+		  FROM annals.graph_edges e, LATERAL (
+			SELECT * FROM annals.graph_vertices w
+			 WHERE w.key = e.to_key LIMIT 1) v
+		 WHERE e.from_key = here COLLATE "default"
+		   AND (wanted IS NULL OR e.type = wanted);
+	END IF;
+	IF direction <> 'out' THEN
+		RETURN QUERY
+		SELECT e.type, v.key, v.label, v.properties
+		  FROM annals.graph_edges e, LATERAL (
+			SELECT * FROM annals.graph_vertices w
+			 WHERE w.key = e.from_key LIMIT 1) v
+		 WHERE e.to_key = here COLLATE "default"
+		   AND (wanted IS NULL OR e.type = wanted);
+	END IF;
+END $$;
+
+-- Comments. get_ontology reads the labels and the edge types from them.
+
+COMMENT ON TABLE annals_store.history_file IS 'Each row of history_path, as text and with its subsystem.';
+COMMENT ON COLUMN annals_store.history_file.generation IS
+	'The build that the row belongs to: history_generation.id.';
+COMMENT ON COLUMN annals_store.history_file.id IS 'The same as history_path.id.';
+COMMENT ON COLUMN annals_store.history_file.path IS 'The path, with U+FFFD for each byte that is not UTF-8.';
+COMMENT ON COLUMN annals_store.history_file.subsystem IS 'As in code_commit_files.';
+
+COMMENT ON TABLE annals_store.history_subsystem IS 'The distinct subsystems of history_file.';
+COMMENT ON COLUMN annals_store.history_subsystem.generation IS
+	'The build that the row belongs to: history_generation.id.';
+COMMENT ON COLUMN annals_store.history_subsystem.name IS 'Its name.';
+
+COMMENT ON COLUMN annals.code_commit_files.subsystem IS
+	'The part of the project that the path is in, by the profile''s rule: as a rule its top folder. NULL at the root.';
+
+COMMENT ON VIEW annals.graph_vertices IS 'The people, mail, commits and files, as vertices of one graph.';
+COMMENT ON COLUMN annals.graph_vertices.key IS
+	'author:<id>, thread:<id>, message:<Message-ID>, commit:<sha>, file:<path>, subsystem:<name>, release:<major> or cf:<entry>.';
+COMMENT ON COLUMN annals.graph_vertices.label IS 'The kind of vertex, which decides its properties.
+Author: id, name, messages, first_seen, last_seen
+Thread: id, subject, root_message_id, messages, started_at, last_at
+Message: id, message_id, subject, sent_at, has_patch, thread_id, author_id
+Commit: sha, subject, committed_at, author, branch, backpatch
+File: path, subsystem, loaded
+Subsystem: name
+Release: version
+CommitFestEntry: entry, url';
+COMMENT ON COLUMN annals.graph_vertices.properties IS
+	'An object. A commit''s backpatch is the SHA that heads its group; a file is loaded unless only mail names it.';
+
+COMMENT ON VIEW annals.graph_edges IS
+	'The edges of the graph. Quick with a constant for either key; for further hops use graph_step(), since a join reads every edge of its type.';
+COMMENT ON COLUMN annals.graph_edges.from_key IS 'Where it starts: graph_vertices.key.';
+COMMENT ON COLUMN annals.graph_edges.type IS 'The kind of edge, which decides what it connects.
+AUTHORED: Author -> Message
+IN_THREAD: Message -> Thread
+REPLIES_TO: Message -> Message
+MENTIONS: Message -> File, Commit, Release, CommitFestEntry
+COMMITTED: Author -> Commit
+MODIFIES: Commit -> File
+BACKPATCH_OF: Commit -> Commit
+DISCUSSED_IN: Commit -> Thread
+PART_OF: File -> Subsystem';
+COMMENT ON COLUMN annals.graph_edges.to_key IS 'Where it ends: graph_vertices.key.';
+
+COMMENT ON FUNCTION annals_private.history_add_files IS
+	'Gives a generation''s new paths their rows in history_file. The first pattern that matches a folder names its subsystem.';
+COMMENT ON FUNCTION annals.graph_step IS
+	'The vertices one edge away from a key, found by index. direction is out, in or both; a NULL edge_type is any.';
