@@ -1,15 +1,22 @@
 #include "common/cache.h"
 
+#include <malloc.h>
+
 #include "common/config/config.h"
 
 /* What malloc() and the hash table add to each value. */
 #define OVERHEAD_BYTES 64
+
+#define MIN_RESERVE_BYTES ((gsize)32 << 20)
+#define TRIM_BYTES ((gsize)64 << 20)
 
 static struct {
 	GMutex lock;
 	GHashTable *values;
 	GQueue queue; /* the newest first */
 	gsize size, limit;
+	gsize reserved, reserve_limit;
+	gsize freed; /* since the last trim */
 } cache;
 
 gpointer
@@ -78,6 +85,7 @@ cache_lock(void)
 		cache.values = g_hash_table_new_full(key_hash, key_equal, NULL,
 						     cached_unref);
 		cache.limit = (gsize)config_int("ANNALS_CACHE_MB") << 20;
+		cache.reserve_limit = MAX(cache.limit / 2, MIN_RESERVE_BYTES);
 	}
 }
 
@@ -94,6 +102,36 @@ cache_get(CacheKey key)
 	return value;
 }
 
+/* Ends what cache_lock() began, once the cache is within its limit. */
+static void
+shrink_and_unlock(void)
+{
+	while (cache.queue.length > 0 &&
+	       cache.size + cache.reserved > cache.limit) {
+		Cached *oldest = g_queue_pop_tail_link(&cache.queue)->data;
+
+		/* A second chance costs less than moving it at every use. */
+		if (oldest->was_used) {
+			oldest->was_used = FALSE;
+			g_queue_push_head_link(&cache.queue, &oldest->link);
+			continue;
+		}
+		cache.size -= oldest->size;
+		cache.freed += oldest->size;
+		g_hash_table_remove(cache.values, &oldest->key);
+	}
+
+	gboolean trim = cache.freed >= TRIM_BYTES;
+	if (trim)
+		cache.freed = 0;
+	g_mutex_unlock(&cache.lock);
+
+	/* Left alone, each thread's arena would keep the most that it ever
+	 * held. */
+	if (trim)
+		malloc_trim(0);
+}
+
 void
 cache_put(CacheKey key, gpointer data)
 {
@@ -108,26 +146,34 @@ cache_put(CacheKey key, gpointer data)
 		g_queue_push_head_link(&cache.queue, &value->link);
 		cache.size += value->size;
 	}
-	while (cache.size > cache.limit) {
-		Cached *oldest = g_queue_pop_tail_link(&cache.queue)->data;
+	shrink_and_unlock();
+}
 
-		/* A second chance costs less than moving it at every use. */
-		if (oldest->was_used) {
-			oldest->was_used = FALSE;
-			g_queue_push_head_link(&cache.queue, &oldest->link);
-			continue;
-		}
-		cache.size -= oldest->size;
-		g_hash_table_remove(cache.values, &oldest->key);
-	}
-	g_mutex_unlock(&cache.lock);
+gboolean
+cache_reserve(gsize bytes)
+{
+	cache_lock();
+	gboolean granted = cache.reserved + bytes <= cache.reserve_limit;
+	cache.reserved += granted ? bytes : 0;
+	shrink_and_unlock();
+	return granted;
+}
+
+void
+cache_release(gsize bytes)
+{
+	cache_lock();
+	cache.reserved -= bytes;
+	cache.freed += bytes;
+	shrink_and_unlock();
 }
 
 gsize
 cache_room(void)
 {
 	cache_lock();
-	gsize room = cache.limit - cache.size;
+	gsize room =
+		cache.limit - MIN(cache.limit, cache.size + cache.reserved);
 	g_mutex_unlock(&cache.lock);
 	return room;
 }

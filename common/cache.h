@@ -40,5 +40,12 @@ gpointer cache_get(CacheKey key);
 /* Adds a reference of its own, unless another thread was first. */
 void cache_put(CacheKey key, gpointer value);
 
+/*
+ * Memory that grows with a call's hits is taken out of the cache's, so that one
+ * setting bounds both. Together, calls get at most half.
+ */
+gboolean cache_reserve(gsize bytes);
+void cache_release(gsize bytes);
+
 /* How many more bytes fit before anything is dropped. */
 gsize cache_room(void);

@@ -3,14 +3,16 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* Sorting takes as much again. */
+#define BYTES_PER_SIGHTING (2 * (sizeof(Sighting) + sizeof(PastLine)))
+
 typedef struct {
 	Scanner *scanner;
 	const Range *range;
 	const Bitset *reachable;
 	const Bitset *too_early; /* a line that these remove is in no commit of
 				    the range */
-	GArray *paths;		 /* the ids of those chosen, or NULL for all */
-	GPtrArray *arrivals;	 /* the Versions that were renamed to them */
+	const Ids *paths;	 /* or NULL for all */
 	GMutex lock;
 	Past *past;
 } Search;
@@ -60,43 +62,11 @@ is_in_range(const Search *search, Tag tag, const GArray *removals)
 }
 
 static gboolean
-is_in_paths(const Search *search, Tag tag, Instance instance,
-	    const GPtrArray *arrivals)
-{
-	if (!search->paths || ids_contain(search->paths, tag.path))
-		return TRUE;
-	for (guint i = 0; i < arrivals->len; i++)
-		if (version_has(arrivals->pdata[i], instance))
-			return TRUE;
-	return FALSE;
-}
-
-/* Few of them draw on any one block. */
-static GPtrArray *
-arrivals_near(const Search *search, BlockId block)
-{
-	const LineageId *family = search->scanner->segments->family_of_block;
-	GPtrArray *near = g_ptr_array_new();
-
-	for (guint i = 0; search->arrivals && i < search->arrivals->len; i++) {
-		Version *version = search->arrivals->pdata[i];
-
-		if (version->run_count > 0 &&
-		    family[MIN(version->runs[0].block,
-			       search->scanner->store->last_block)] ==
-			    family[block])
-			g_ptr_array_add(near, version);
-	}
-	return near;
-}
-
-static gboolean
 collect(const Block *block, const GArray *hits, const GArray *removals,
 	guint worker G_GNUC_UNUSED, gpointer data, GError **error G_GNUC_UNUSED)
 {
 	Search *search = data;
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Sighting));
-	g_autoptr(GPtrArray) arrivals = arrivals_near(search, block->id);
 
 	for (guint i = 0; i < hits->len; i++) {
 		const LineHit *hit = &g_array_index(hits, LineHit, i);
@@ -110,7 +80,8 @@ collect(const Block *block, const GArray *hits, const GArray *removals,
 			tag.path,
 			tag.line,
 			is_in_range(search, tag, removals) &&
-				is_in_paths(search, tag, instance, arrivals)
+				(!search->paths ||
+				 ids_contain(search->paths, tag.path))
 		};
 
 		if (bitset_has(search->reachable, tag.commit))
@@ -118,11 +89,9 @@ collect(const Block *block, const GArray *hits, const GArray *removals,
 	}
 
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&search->lock);
-	if (search->past->sightings->len < PAST_MAX_SIGHTINGS)
+	if (scanner_reserve(search->scanner, found->len * BYTES_PER_SIGHTING))
 		g_array_append_vals(search->past->sightings, found->data,
 				    found->len);
-	else
-		search->past->is_capped = search->scanner->cut_short = TRUE;
 	return TRUE;
 }
 
@@ -203,14 +172,11 @@ past_search(Scanner *scanner, const Matcher *matcher, const Range *range,
 	if (!paths)
 		return NULL;
 
-	g_autoptr(GArray) chosen = NULL;
-	g_autoptr(GPtrArray) arrivals = NULL;
+	g_autoptr(Ids) names = NULL;
 	if (!filter_takes_all(filter)) {
-		chosen = filter_path_ids(filter, paths);
+		g_autoptr(Ids) chosen = filter_path_ids(filter, paths);
 
-		g_autoptr(GArray) ids = scanner_narrow(scanner, chosen, error);
-		if (!ids || !(arrivals = store_versions(store, ids_data(ids),
-							ids->len, error)))
+		if (!(names = scanner_narrow(scanner, chosen, error)))
 			return NULL;
 	}
 
@@ -221,8 +187,7 @@ past_search(Scanner *scanner, const Matcher *matcher, const Range *range,
 			  .range = range,
 			  .reachable = reachable,
 			  .too_early = too_early,
-			  .paths = chosen,
-			  .arrivals = arrivals,
+			  .paths = names,
 			  .past = past };
 
 	past->sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));

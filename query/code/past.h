@@ -27,15 +27,12 @@ typedef struct {
 	GArray *sightings; /* by text, then path; those outside the range too */
 	GArray *lines;	   /* of PastLine: by path, then oldest first */
 	guint files;
-	gboolean is_capped; /* there were more than PAST_MAX_SIGHTINGS */
 } Past;
 
-#define PAST_MAX_SIGHTINGS 2000000
-
 /*
- * A line that was added under another path counts if a rename took it to one
- * that the filter chooses. Afterwards, scanner->cut_short says whether some
- * lines are missing.
+ * Like git log --follow, it takes the files that the filter chooses under their
+ * earlier names too. Afterwards, scanner->cut_short says whether some lines are
+ * missing.
  */
 Past *past_search(Scanner *scanner, const Matcher *matcher, const Range *range,
 		  const PathFilter *filter, GError **error);

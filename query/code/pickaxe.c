@@ -144,9 +144,9 @@ collect(const Block *block, const GArray *hits, const GArray *removals,
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pickaxe->lock);
 	bitset_add(pickaxe->families,
 		   pickaxe->scanner->segments->family_of_block[block->id]);
-	g_array_append_vals(pickaxe->events, events->data, events->len);
-	if (pickaxe->events->len > PICKAXE_MAX_LINES)
-		pickaxe->scanner->cut_short = TRUE;
+	/* Sorting takes as much again. */
+	if (scanner_reserve(pickaxe->scanner, 2 * sizeof(Event) * events->len))
+		g_array_append_vals(pickaxe->events, events->data, events->len);
 	return TRUE;
 }
 
@@ -328,10 +328,10 @@ pickaxe_run(Scanner *scanner, const Matcher *matcher, PickaxeKind kind,
 {
 	const Graph *graph = store_graph(scanner->store, error);
 	const Paths *names = graph ? store_paths(scanner->store, error) : NULL;
-	g_autoptr(Ids) arrivals =
+	g_autoptr(Ids) followed =
 		names && paths ? scanner_narrow(scanner, paths, error) : NULL;
 
-	if (!names || (paths && !arrivals))
+	if (!names || (paths && !followed))
 		return NULL;
 
 	g_autoptr(Pickaxe) pickaxe = g_new(Pickaxe, 1);

@@ -14,8 +14,6 @@ typedef enum {
 	PICKAXE_OCCURRENCES,   /* -S */
 } PickaxeKind;
 
-#define PICKAXE_MAX_LINES 4000000
-
 typedef struct Pickaxe Pickaxe;
 
 /*

@@ -3,7 +3,6 @@
  */
 #include "query/code/scan.h"
 
-#include "common/history/refs.h"
 #include "common/parallel.h"
 
 #define BLOCKS_PER_BATCH 512
@@ -32,14 +31,12 @@ scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
 		return NULL;
 
 	Scanner *scanner = g_new(Scanner, 1);
-	*scanner = (Scanner){ call,
-			      store,
-			      store_segments(store, NULL),
-			      matcher_trigrams(matcher),
-			      blocks,
-			      bitset_new(store->last_lineage),
-			      FALSE,
-			      FALSE };
+	*scanner = (Scanner){ .call = call,
+			      .store = store,
+			      .segments = store_segments(store, NULL),
+			      .query = matcher_trigrams(matcher),
+			      .blocks = blocks,
+			      .families = bitset_new(store->last_lineage) };
 	bitset_foreach(id, blocks, store->last_block + 1)
 		bitset_add(scanner->families,
 			   scanner->segments->family_of_block[id]);
@@ -49,6 +46,7 @@ scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
 void
 scanner_free(Scanner *scanner)
 {
+	cache_release(scanner->reserved);
 	g_free(scanner->blocks);
 	g_free(scanner->families);
 	g_free(scanner);
@@ -64,68 +62,27 @@ scanner_goes_on(Scanner *scanner)
 	return !scanner->cut_short;
 }
 
-/* A merge can move files too, as when it brings in a project as a folder. */
-static gboolean
-add_files_at_head(Scanner *scanner, const GArray *path_ids, Bitset *families,
-		  GArray *arrivals, GError **error)
+gboolean
+scanner_reserve(Scanner *scanner, gsize bytes)
 {
-	const Refs *refs = store_refs(scanner->store, error);
-	const Graph *graph = refs ? store_graph(scanner->store, error) : NULL;
-
-	if (!graph || !graph->has_merges)
-		return graph != NULL;
-
-	g_autoptr(Tree) tree =
-		store_tree(scanner->store, refs->refs[0].commit, error);
-	for (guint32 i = 0; tree && i < tree->count; i++) {
-		const TreeEntry *entry = &tree->entries[i];
-		LineageId family =
-			segments_family(scanner->segments, entry->lineage);
-
-		if (ids_contain(path_ids, entry->path) &&
-		    !bitset_has(families, family)) {
-			bitset_add(families, family);
-			ids_add(arrivals, entry->version);
-		}
+	if (bytes > 0 && !cache_reserve(bytes)) {
+		scanner->out_of_memory = TRUE;
+		scanner->cut_short = TRUE;
+		return FALSE;
 	}
-	return tree != NULL;
+	scanner->reserved += bytes;
+	return TRUE;
 }
 
-GArray *
-scanner_narrow(Scanner *scanner, const GArray *path_ids, GError **error)
+char *
+describe_limit(const ToolCall *call, const Scanner *scanner)
 {
-	static const char sql[] =
-		"SELECT v.lineage, c.version, c.old_version > 0 AND c.old_path <> ALL ($2)"
-		"  FROM history_change c, LATERAL ("
-		"    SELECT lineage FROM history_version WHERE generation = $1"
-		"       AND id IN (c.version, c.old_version) OFFSET 0) v"
-		" WHERE c.generation = $1"
-		"   AND (c.path = ANY ($2) AND (c.old_version = 0 OR c.irregular = 2)"
-		"     OR c.old_path <> c.path AND (c.path = ANY ($2) OR c.old_path = ANY ($2)))";
-	Store *store = scanner->store;
-	g_autoptr(PGresult) rows = store_query(store, sql, path_ids, error);
-	g_autofree Bitset *families = bitset_new(store->last_lineage);
-	g_autoptr(Ids) arrivals = ids_new();
-
-	if (!rows)
-		return NULL;
-	for (int i = 0; i < PQntuples(rows); i++) {
-		LineageId lineage =
-			MIN(db_get_int(rows, i, 0), store->last_lineage);
-
-		bitset_add(families,
-			   segments_family(scanner->segments, lineage));
-		if (db_get_bool(rows, i, 2))
-			ids_add(arrivals, db_get_int(rows, i, 1));
-	}
-	if (!add_files_at_head(scanner, path_ids, families, arrivals, error))
-		return NULL;
-
-	bitset_foreach(id, scanner->blocks, store->last_block + 1)
-		if (!bitset_has(families,
-				scanner->segments->family_of_block[id]))
-			bitset_remove(scanner->blocks, id);
-	return g_steal_pointer(&arrivals);
+	if (scanner && scanner->out_of_memory)
+		return g_strdup(
+			"the limit on memory for hits, which is half of ANNALS_CACHE_MB for all running calls");
+	return g_strdup_printf("its budget of %d ms",
+			       (int)((call->deadline - call->started) /
+				     G_TIME_SPAN_MILLISECOND));
 }
 
 static gboolean

@@ -21,9 +21,10 @@ typedef struct {
 	Bitset *blocks;		   /* that may match */
 	Bitset *families;	   /* of those blocks */
 
-	/* Set once the call's time has run out, and something was left unread.
+	/* Set once time or memory has run out, and something was left unread.
 	 */
-	atomic_bool cut_short;
+	atomic_bool cut_short, out_of_memory;
+	atomic_size_t reserved;
 	gboolean is_untimed; /* set it to go on regardless, for a bounded last
 				step */
 } Scanner;
@@ -37,6 +38,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 
 /* Checks the clock, and returns whether the scan is not cut short. */
 gboolean scanner_goes_on(Scanner *scanner);
+
+/* Accounts for memory that hits take until the scanner is freed, or cuts it
+ * short. */
+gboolean scanner_reserve(Scanner *scanner, gsize bytes);
+
+/* The limit that cut a call short, to follow "stopped at"; the scanner may be
+ * NULL. The caller frees it. */
+char *describe_limit(const ToolCall *call, const Scanner *scanner);
 
 /* Drops from an array of TreeEntry those that cannot match. */
 void scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries);
@@ -79,15 +88,13 @@ typedef gboolean (*BlockHitsFunc)(const Block *block, const GArray *hits,
 				  gpointer data, GError **error);
 
 /*
- * Leaves out the blocks of files that never had one of these paths. Returns the
- * ids of the versions that were renamed to one of them from elsewhere.
+ * Leaves out the blocks of files that never had one of these paths. Returns
+ * those paths and the earlier ones of their files, sorted.
  */
-GArray *scanner_narrow(Scanner *scanner, const GArray *path_ids,
-		       GError **error);
+Ids *scanner_narrow(Scanner *scanner, const Ids *paths, GError **error);
 
 /*
  * Calls "func" for each block with a matching line, whichever commits hold it.
- * The callback may set "cut_short" to end the scan.
  */
 gboolean scan_blocks(Scanner *scanner, const Matcher *matcher,
 		     gboolean with_removals, BlockHitsFunc func, gpointer data,

@@ -65,7 +65,7 @@ put_totals(Search *search)
 	json_t *result = search->result;
 	gboolean more = search->offset + search->returned < search->total_items;
 	gboolean exceeded =
-		search->scanner->cut_short && tool_out_of_time(call);
+		search->scanner->cut_short && !search->scanner->out_of_memory;
 
 	json_put_int(result, "total_lines", (gint64)search->total_lines);
 	json_put_int(result, "total_files", (gint64)search->total_files);
@@ -78,11 +78,14 @@ put_totals(Search *search)
 	json_put_int(result, "elapsed_ms",
 		     (g_get_monotonic_time() - call->started) /
 			     G_TIME_SPAN_MILLISECOND);
-	if (exceeded)
+	if (search->scanner->cut_short) {
+		g_autofree char *limit = describe_limit(call, search->scanner);
+
 		tool_note(
 			call,
-			"The budget of %d ms ran out, so the totals are lower bounds and lines may be missing. Narrow the search with paths or a longer query, or raise budget_ms.",
-			(int)tool_arg_int(call, "budget_ms"));
+			"The search stopped at %s, so the totals are lower bounds and lines may be missing. Narrow it with paths or a longer query.",
+			limit);
+	}
 }
 
 static json_t *

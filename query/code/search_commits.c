@@ -312,12 +312,14 @@ search_commits_run(ToolCall *call, GError **error)
 	answer_page(result, offset, count, offset + count < found->len);
 	json_put_bool(result, "more", offset + count < found->len);
 	json_put_bool(result, "incomplete", log.incomplete);
-	if (log.incomplete)
+	if (log.incomplete) {
+		g_autofree char *reason = describe_limit(call, log.scanner);
+
 		tool_note(
 			call,
-			"The search stopped at its budget of %d ms or its limit of %d changed lines, so commits may be missing or listed wrongly. Narrow it with paths, a range or a longer pattern.",
-			(int)tool_arg_int(call, "budget_ms"),
-			PICKAXE_MAX_LINES);
+			"The search stopped at %s, so commits may be missing or listed wrongly. Narrow it with paths, a range or a longer pattern.",
+			reason);
+	}
 	return put_commits(&log, count ? ids_data(found) + offset : NULL, count,
 			   result, error) &&
 			       mail_put_discussions(

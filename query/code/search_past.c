@@ -185,11 +185,6 @@ search_past(Search *search, GError **error)
 		past ? presence_new(search->store, error) : NULL;
 	if (!presence)
 		return FALSE;
-	if (past->is_capped)
-		tool_note(
-			search->call,
-			"More than %d lines of history match, which is the limit: the totals are lower bounds. Narrow the search with paths or a longer query.",
-			PAST_MAX_SIGHTINGS);
 
 	search->total_items = search->total_lines = past->lines->len;
 	search->total_files = past->files;

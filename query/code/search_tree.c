@@ -106,6 +106,8 @@ count_hits(const TreeSearch *tree, const Excerpt *excerpt, guint worker,
 
 	if (!hits)
 		return FALSE;
+
+	gsize tallied = 0;
 	found->lines = hits->len;
 	found->items = tree->by_match ? 0 : hits->len;
 	for (guint i = 0; tree->by_match && i < hits->len; i++) {
@@ -117,9 +119,10 @@ count_hits(const TreeSearch *tree, const Excerpt *excerpt, guint worker,
 			return FALSE;
 		found->items += parts->len;
 		for (guint n = 0; tree->tally && n < parts->len; n++)
-			tally_add(tree->tally, worker,
-				  part_text(line, parts, n));
+			tallied += tally_add(tree->tally, worker,
+					     part_text(line, parts, n));
 	}
+	scanner_reserve(tree->search->scanner, tallied);
 	return TRUE;
 }
 

@@ -5,6 +5,8 @@
 
 #include "common/parallel.h"
 
+#define ITEM_OVERHEAD_BYTES 96
+
 struct Tally {
 	GPtrArray *sorted;
 	GHashTable *by_worker[]; /* sets of TallyItem */
@@ -55,10 +57,11 @@ tally_free(Tally *tally)
 	g_free(tally);
 }
 
-static void
+static gsize
 add_count(GHashTable *items, TallyItem seen)
 {
 	TallyItem *item = g_hash_table_lookup(items, &seen);
+	gsize taken = item ? 0 : ITEM_OVERHEAD_BYTES + seen.text.size;
 
 	if (!item) {
 		item = g_malloc(sizeof *item + seen.text.size);
@@ -69,12 +72,13 @@ add_count(GHashTable *items, TallyItem seen)
 		g_hash_table_add(items, item);
 	}
 	item->count += seen.count;
+	return taken;
 }
 
-void
+gsize
 tally_add(Tally *tally, guint worker, Span text)
 {
-	add_count(tally->by_worker[worker], (TallyItem){ text, 1 });
+	return add_count(tally->by_worker[worker], (TallyItem){ text, 1 });
 }
 
 static int

@@ -18,8 +18,9 @@ void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 
 /* Each worker of parallel_for() counts apart from the others, without a lock.
+ * Returns the memory that it took.
  */
-void tally_add(Tally *tally, guint worker, Span text);
+gsize tally_add(Tally *tally, guint worker, Span text);
 
 /* Lends every TallyItem, the commonest first and then by text. Call it once. */
 const GPtrArray *tally_sorted(Tally *tally);

@@ -137,13 +137,6 @@ report_past(Search *search, const Past *past, GError **error)
 	const PastLine *lines = (const PastLine *)past->lines->data;
 	guint count = past->lines->len;
 
-	if (past->is_capped)
-		return fail(
-			error, ANNALS_ERROR_LIMIT,
-			"history has more than the limit of %d matching lines\n"
-			"hint: Narrow the pattern, or name a path after /history.",
-			PAST_MAX_SIGHTINGS);
-
 	/* A scan that was cut short is past the deadline, and ends the flow. */
 	for (guint first = 0, end;
 	     flow_check_time(search->report.out->flow) && first < count &&
@@ -179,6 +172,16 @@ search_scope(Search *search, const Scope *scope, GError **error)
 		scanner ? past_search(scanner, matcher, &range, filter, error) :
 			  NULL;
 
+	if (past && scanner->out_of_memory) {
+		g_autofree char *limit =
+			describe_limit(workspace->call, scanner);
+
+		return fail(
+			error, ANNALS_ERROR_LIMIT,
+			"the search stopped at %s\n"
+			"hint: Narrow the pattern, or name a path after /history.",
+			limit);
+	}
 	return past && report_past(search, past, error);
 }
 
