@@ -149,9 +149,10 @@ backtracker_new(const char *source, gboolean longest, gint64 deadline,
 	g_autofree char *pattern = add_callouts(source, longest);
 
 	/* PCRE2 10.42's shortcuts to a match's start miss (?=a)b?a in "a". */
-	guint32 options = PCRE2_NO_START_OPTIMIZE | PCRE2_UTF |
-			  PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C |
-			  (longest ? PCRE2_NO_AUTO_POSSESS : 0);
+	guint32 options =
+		(strstr(source, "(?=") ? PCRE2_NO_START_OPTIMIZE : 0) |
+		(longest ? PCRE2_NO_AUTO_POSSESS : 0) | PCRE2_UTF |
+		PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C;
 	int status;
 	PCRE2_SIZE offset;
 	pcre2_code *code =

@@ -161,7 +161,13 @@ parse_named_class(Parser *parser)
 		parser->at = start;
 		return NULL;
 	}
-	charset_fold(&node->set, parser_fold(parser));
+
+	/* To Perl, a class of either case is still only ASCII. */
+	CaseFold fold = parser_fold(parser);
+
+	if (fold != FOLD_NONE && parser->syntax == SYNTAX_GREP_PERL)
+		fold = FOLD_ASCII;
+	charset_fold(&node->set, fold);
 	if (negated)
 		charset_negate(&node->set);
 	return node;
@@ -204,7 +210,7 @@ parse_bracket_item(Parser *parser)
 	if (*parser->at == '[') {
 		Node *named = parse_named_class(parser);
 
-		if (perl && (!named || parser->flags.ignore_case))
+		if (perl && !named)
 			return parser_fail(parser, "Perl does not nest []");
 		if (named)
 			return named;

@@ -150,7 +150,8 @@ check_pattern(const MatchSpec *spec, const GString *text)
 	if (!matcher_scan(matcher, text->str, text->len, got, NULL) ||
 	    !matcher_count(matcher, text->str, text->len, &count, NULL) ||
 	    count != want->len || got->len != want->len ||
-	    (count && memcmp(got->data, want->data, count * sizeof(LineHit))))
+	    (count &&
+	     memcmp(got->data, want->data, count * sizeof(LineHit)) != 0))
 		g_error("wrong lines for %s", spec->any[0]);
 	for (guint i = 0; i < want->len; i++) {
 		LineHit hit = g_array_index(want, LineHit, i);
