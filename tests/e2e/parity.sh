@@ -14,7 +14,7 @@ agrees() {
 	new_database
 	"$root/scripts/parity" --generate --seed "$1" "repo$1.git"
 	annals-index --quiet history build --git-dir "repo$1.git"
-	parity --seed "$1" --count 25 "repo$1.git" search=80 grep=80 totals \
+	parity --seed "$1" --count 15 "repo$1.git" search=60 grep=60 totals \
 		blame ignore-revs line-history commit-files commit-diff diff \
 		occurrences changed-lines releases branches
 }

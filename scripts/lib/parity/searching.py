@@ -74,7 +74,7 @@ def _ripgrep(trial: Trial, search: Json, output: str) -> list[tuple[str, str]]:
     words = [trial.ripgrep, "--no-config", "-uu", "-aH0", "--encoding=none", "--no-heading", output]
     words += ["-F"] * (search["match"] == "text") + ["-w"] * search["whole_word"]
     words += ["-i"] * (not search["case_sensitive"])
-    words += [f"--regexp={query}" for query in search["query"]]
+    words += [word for query in search["query"] for word in ("-e", query)]
     words += [f"--glob={glob}" for glob in search["include"]]
     printed = _run_oracle([*words, "--", *search["paths"]], trial.checkout(search["version"]))
     rows = re.findall(r"(?:\./)?([^\0]*)\0(.*)\n", printed)
