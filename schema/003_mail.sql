@@ -385,7 +385,8 @@ CREATE TABLE annals_store.word_segments (
 	id integer PRIMARY KEY,
 	first_message integer NOT NULL,
 	last_message integer NOT NULL,
-	size bigint NOT NULL
+	size bigint NOT NULL,
+	stamp bigint NOT NULL DEFAULT random() * 2 ^ 62
 );
 
 COMMENT ON TABLE annals_store.word_segments IS 'The parts of the word index. Each message is in one of them.';
@@ -393,6 +394,7 @@ COMMENT ON COLUMN annals_store.word_segments.id IS 'Its key.';
 COMMENT ON COLUMN annals_store.word_segments.first_message IS 'It holds no message below this messages.id.';
 COMMENT ON COLUMN annals_store.word_segments.last_message IS 'It holds none above this one.';
 COMMENT ON COLUMN annals_store.word_segments.size IS 'The bytes of its pages.';
+COMMENT ON COLUMN annals_store.word_segments.stamp IS 'A random number that keys caches, since ids can recur after a restore.';
 
 CREATE TABLE annals_store.word_pages (
 	segment integer NOT NULL,

@@ -41,7 +41,7 @@ measure(Ranking *ranking)
 	guint64 own = 1, all = 1;
 
 	for (guint32 id = 0; id < lists->id_limit; id++)
-		if (lists->facts[id].own_words) {
+		if (word_lists_have(lists, id)) {
 			ranking->visible++;
 			own += lists->facts[id].own_words;
 			all += lists->facts[id].all_words;

@@ -1,6 +1,15 @@
 #include "query/mail/word_lists.h"
 
+#include "common/cache.h"
 #include "common/error.h"
+
+#define BLOCK_BYTES (FACTS_PER_BLOCK * sizeof(MessageFacts))
+
+struct FactTable {
+	Cached cached;
+	guint32 count;
+	MessageFacts facts[];
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WordLists, word_lists_free)
 
@@ -12,40 +21,66 @@ fail_damaged(GError **error)
 		    "hint: \"annals-index mail reparse\" builds it again.");
 }
 
-static gboolean
-load_facts(WordLists *lists, Db *db, gint64 until, GError **error)
+static FactTable *
+read_facts(Db *db, GError **error)
 {
 	g_autoptr(PGresult) rows = db_query(
 		db,
 		"SELECT block, facts FROM message_facts ORDER BY block DESC",
 		NULL, error);
 	if (!rows)
-		return FALSE;
-
-	gint64 last_block = PQntuples(rows) > 0 ? db_get_int(rows, 0, 0) : 0;
-	if (last_block < 0 || last_block >= G_MAXINT32 / FACTS_PER_BLOCK)
-		return fail_damaged(error);
-	lists->id_limit = (guint32)(last_block + 1) * FACTS_PER_BLOCK;
-	lists->facts = g_new0(MessageFacts, lists->id_limit);
+		return NULL;
 
 	for (int row = 0; row < PQntuples(rows); row++) {
 		gint64 block = db_get_int(rows, row, 0);
-		gsize size = 0;
-		const guint8 *bytes = db_get_bytes(rows, row, 1, &size);
 
-		if (block < 0 || size != FACTS_PER_BLOCK * sizeof(MessageFacts))
-			return fail_damaged(error);
-		memcpy(lists->facts + block * FACTS_PER_BLOCK, bytes, size);
+		if (block < 0 || block >= G_MAXINT32 / FACTS_PER_BLOCK ||
+		    PQgetlength(rows, row, 1) != BLOCK_BYTES) {
+			fail_damaged(error);
+			return NULL;
+		}
 	}
-	for (guint32 id = 0; id < lists->id_limit; id++) {
-		MessageFacts *facts = &lists->facts[id];
+
+	gsize blocks =
+		PQntuples(rows) > 0 ? (gsize)db_get_int(rows, 0, 0) + 1 : 1;
+	FactTable *table =
+		cached_new(sizeof *table + blocks * BLOCK_BYTES, NULL);
+
+	table->count = (guint32)blocks * FACTS_PER_BLOCK;
+	memset(table->facts, 0, blocks * BLOCK_BYTES);
+	for (int row = 0; row < PQntuples(rows); row++)
+		memcpy(table->facts +
+			       db_get_int(rows, row, 0) * FACTS_PER_BLOCK,
+		       PQgetvalue(rows, row, 1), BLOCK_BYTES);
+	for (guint32 id = 0; id < table->count; id++) {
+		MessageFacts *facts = &table->facts[id];
 
 		facts->sent_at = GUINT32_FROM_LE(facts->sent_at);
+		facts->own_words = GUINT16_FROM_LE(facts->own_words);
 		facts->all_words = GUINT16_FROM_LE(facts->all_words);
-		facts->own_words = facts->sent_at < until ?
-					   GUINT16_FROM_LE(facts->own_words) :
-					   0;
 	}
+	return table;
+}
+
+/* The facts never change without the segments, whose stamps thus name them. */
+static gboolean
+load_facts(WordLists *lists, Db *db, GError **error)
+{
+	g_autoptr(PGresult) stamp = db_query(
+		db, "SELECT bit_xor(stamp) FROM word_segments", NULL, error);
+	if (!stamp)
+		return FALSE;
+
+	CacheKey key = { .scope = (guint64)db_get_int(stamp, 0, 0) };
+	lists->table = cache_get(key);
+	if (!lists->table) {
+		lists->table = read_facts(db, error);
+		if (!lists->table)
+			return FALSE;
+		cache_put(key, lists->table);
+	}
+	lists->facts = lists->table->facts;
+	lists->id_limit = lists->table->count;
 	return TRUE;
 }
 
@@ -67,7 +102,7 @@ read_page(const WordLists *lists, PageCursor cursor, WordKey key,
 	for (Posting posting = { 0 }; posting_next(&cursor.list, &posting);) {
 		if (posting.message >= lists->id_limit)
 			return FALSE;
-		if (lists->facts[posting.message].own_words)
+		if (word_lists_have(lists, posting.message))
 			g_array_index(postings, Posting, count++) = posting;
 	}
 	g_array_set_size(postings, count);
@@ -153,7 +188,8 @@ word_lists_load(Db *db, const Terms *terms, gint64 until, GError **error)
 		keys[i] = terms->words[i].key;
 	keys[count] = terms->whole;
 
-	if (!load_facts(lists, db, until, error))
+	lists->until = until;
+	if (!load_facts(lists, db, error))
 		return NULL;
 	lists->words = load_keys(lists, db, keys, count + 1, error);
 	if (!lists->words)
@@ -175,7 +211,7 @@ word_lists_load(Db *db, const Terms *terms, gint64 until, GError **error)
 void
 word_lists_free(WordLists *lists)
 {
-	g_free(lists->facts);
+	cached_unref(lists->table);
 	g_clear_pointer(&lists->words, g_ptr_array_unref);
 	g_clear_pointer(&lists->whole, g_array_unref);
 	g_free(lists);
