@@ -6,6 +6,8 @@
 #include "common/diff/diff.h"
 #include "common/diff/essence.h"
 
+#define MAX_CLUSTER_GAP 3
+
 /* Hashes are summed, so that neither order nor position matters. */
 static guint64
 hash_lines(const Lines *lines, guint32 start, guint32 count, guint64 seed)
@@ -50,17 +52,20 @@ hash_essence(GString *essence, const Lines *lines, guint32 start, guint32 count,
 	return sum;
 }
 
+/*
+ * Once lines are reindented, a diff pairs their braces and blank lines with the
+ * wrong ones, and what one hunk loses turns up in the next. So hunks that are
+ * close together are also compared as one.
+ */
 static void
-measure_hunks(Measure *measure, const Lines *old, const Lines *new,
-	      const GArray *hunks)
+measure_cluster(Measure *measure, const Lines *old, const Lines *new,
+		const Hunk *first, const Hunk *last, guint64 seed)
 {
 	g_autoptr(GString) before = g_string_new(NULL);
 	g_autoptr(GString) after = g_string_new(NULL);
-	guint64 seed = measure->patch_hash;
+	guint32 lines = 0, relaid = 0;
 
-	for (guint i = 0; i < hunks->len; i++) {
-		const Hunk *hunk = &g_array_index(hunks, Hunk, i);
-
+	for (const Hunk *hunk = first; hunk <= last; hunk++) {
 		measure->removed += hunk->old_count;
 		measure->added += hunk->new_count;
 		measure->patch_hash +=
@@ -68,8 +73,38 @@ measure_hunks(Measure *measure, const Lines *old, const Lines *new,
 				     hunk->old_count, seed) +
 			hash_essence(after, new, hunk->new_start,
 				     hunk->new_count, ~seed);
+		lines += hunk->old_count + hunk->new_count;
 		if (g_string_equal(before, after))
-			measure->relaid += hunk->old_count + hunk->new_count;
+			relaid += hunk->old_count + hunk->new_count;
+	}
+
+	if (relaid < lines && first < last) {
+		essence_of(before, old, first->old_start,
+			   last->old_start + last->old_count - first->old_start,
+			   NULL);
+		essence_of(after, new, first->new_start,
+			   last->new_start + last->new_count - first->new_start,
+			   NULL);
+		if (g_string_equal(before, after))
+			relaid = lines;
+	}
+	measure->relaid += relaid;
+}
+
+static void
+measure_hunks(Measure *measure, const Lines *old, const Lines *new,
+	      const GArray *hunks)
+{
+	const Hunk *all = (const Hunk *)hunks->data;
+	guint64 seed = measure->patch_hash;
+
+	for (guint first = 0, end = 1; first < hunks->len; first = end++) {
+		while (end < hunks->len &&
+		       diff_stretch_before(hunks, end, old->count).old_count <=
+			       MAX_CLUSTER_GAP)
+			end++;
+		measure_cluster(measure, old, new, &all[first], &all[end - 1],
+				seed);
 	}
 }
 
