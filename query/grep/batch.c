@@ -22,6 +22,7 @@ typedef struct {
 struct Batch {
 	Search *search;
 	Scanner *scanner;
+	Matcher *anything; /* the scanner's under -v, else NULL */
 	GArray *items;
 	guint size;
 	GPtrArray *scanned; /* the Item of each entry under scan */
@@ -59,8 +60,11 @@ batch_new(Search *search, GError **error)
 
 	Batch *batch = g_new(Batch, 1);
 
-	*batch = (Batch){ search, scanner,
-			  g_array_new(FALSE, FALSE, sizeof(Item)), FIRST_SIZE,
+	*batch = (Batch){ search,
+			  scanner,
+			  g_steal_pointer(&anything),
+			  g_array_new(FALSE, FALSE, sizeof(Item)),
+			  FIRST_SIZE,
 			  g_ptr_array_new() };
 	g_array_set_clear_func(batch->items, item_clear);
 	return batch;
@@ -70,6 +74,7 @@ void
 batch_free(Batch *batch)
 {
 	scanner_free(batch->scanner);
+	g_clear_pointer(&batch->anything, matcher_free);
 	g_array_unref(batch->items);
 	g_ptr_array_unref(batch->scanned);
 	g_free(batch);
