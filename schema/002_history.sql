@@ -338,8 +338,9 @@ BEGIN
 	RETURN commits;
 END $$;
 
+-- Not STRICT, so that it is inlined and decodes only the columns that are used.
 CREATE FUNCTION annals_store.history_lines(version int)
-RETURNS TABLE (line_no int, line text, commit int) LANGUAGE sql STABLE STRICT AS $$
+RETURNS TABLE (line_no int, line text, commit int) LANGUAGE sql STABLE AS $$
 	WITH wanted AS (
 		SELECT (instance >> 16)::int AS block, array_agg(n::int) AS line_nos,
 		       array_agg((instance & 65535)::int + 1) AS places

@@ -68,6 +68,12 @@ CREATE UNIQUE INDEX threads_key_idx ON annals.threads
 	(('thread:' || id::text));
 CREATE UNIQUE INDEX messages_key_idx ON annals.messages
 	(('message:' || message_id COLLATE "default"));
+CREATE INDEX messages_author_key_idx ON annals.messages
+	(('author:' || author_id::text));
+CREATE INDEX messages_thread_key_idx ON annals.messages
+	(('thread:' || thread_id::text));
+CREATE INDEX messages_parent_key_idx ON annals.messages
+	(('message:' || parent_message_id COLLATE "default"));
 CREATE INDEX history_commit_key_idx ON annals_store.history_commit
 	USING hash (('commit:' || sha COLLATE "default"));
 CREATE INDEX history_file_key_idx ON annals_store.history_file
@@ -76,6 +82,10 @@ CREATE INDEX history_subsystem_key_idx ON annals_store.history_subsystem
 	USING hash (('subsystem:' || name));
 CREATE INDEX anchor_targets_key_idx ON annals_store.anchor_targets
 	USING hash (('file:' || value COLLATE "default"));
+CREATE INDEX anchor_targets_commit_key_idx ON annals_store.anchor_targets
+	(('commit:' || resolved COLLATE "default")) WHERE kind = 'commit';
+CREATE INDEX commit_mentions_key_idx ON annals_store.commit_mentions
+	(('commit:' || sha COLLATE "default"));
 CREATE INDEX message_anchors_release_idx ON annals_store.message_anchors
 	(('release:' || value COLLATE "default"))
 	WHERE kind = 'release';
@@ -166,85 +176,85 @@ SELECT key, label, properties FROM (
 ) vertex (key, label, properties, present)
 WHERE present;
 
-CREATE VIEW annals.graph_edges (from_key, type, to_key) AS
-SELECT 'author:' || a.id::text, 'AUTHORED'::text,
-       'message:' || m.message_id COLLATE "default"
-  FROM annals.authors a
-  JOIN annals.messages m ON m.author_id = a.id
-UNION ALL
-SELECT 'message:' || m.message_id COLLATE "default", 'IN_THREAD',
-       'thread:' || t.id::text
-  FROM annals.messages m
-  JOIN annals.threads t ON t.id = m.thread_id
-UNION ALL
-SELECT 'message:' || m.message_id COLLATE "default", 'REPLIES_TO',
-       'message:' || p.message_id COLLATE "default"
-  FROM annals.messages m
-  JOIN annals.messages p ON p.message_id = m.parent_message_id
-UNION ALL
-SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
-       'file:' || t.value COLLATE "default"
-  FROM annals.messages m
-  JOIN annals_store.message_anchors a ON a.message_id = m.id
-  JOIN annals_store.anchor_targets t USING (value, kind)
- WHERE a.kind = 'file'
-UNION ALL
--- One message may name a commit by two prefixes.
-SELECT DISTINCT 'message:' || m.message_id COLLATE "default", 'MENTIONS'::text,
-       'commit:' || c.sha COLLATE "default"
-  FROM annals.messages m
-  JOIN annals_store.message_anchors a ON a.message_id = m.id
-  JOIN annals_store.anchor_targets t USING (value, kind)
-  JOIN annals.code_commits c ON c.sha = t.resolved
- WHERE a.kind = 'commit' AND t.not_before <= m.sent_at
-UNION ALL
-SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
-       'release:' || a.value COLLATE "default"
-  FROM annals.messages m
-  JOIN annals_store.message_anchors a ON a.message_id = m.id
- WHERE a.kind = 'release'
-UNION ALL
-SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
-       'cf:' || a.value COLLATE "default"
-  FROM annals.messages m
-  JOIN annals_store.message_anchors a ON a.message_id = m.id
- WHERE a.kind = 'commitfest'
-UNION ALL
--- A name that several authors have used is that of its commonest user.
-SELECT 'author:' || a.id::text, 'COMMITTED',
-       'commit:' || c.sha COLLATE "default"
-  FROM annals.authors a
-  JOIN annals.author_names n ON n.author_id = a.id
-  JOIN annals.code_commits c ON left(c.committer_name, 100) = left(n.name, 100)
- WHERE a.id = (SELECT o.author_id FROM annals.author_names o
-		WHERE left(o.name, 100) = left(n.name, 100)
-		ORDER BY o.count DESC, o.author_id LIMIT 1) IS TRUE
-UNION ALL
-SELECT 'commit:' || c.sha COLLATE "default", 'MODIFIES',
-       'file:' || f.path
-  FROM annals.code_commits c
-  JOIN annals.code_commit_files f USING (addr)
-UNION ALL
-SELECT 'commit:' || c.sha COLLATE "default", 'BACKPATCH_OF',
-       'commit:' || head.sha COLLATE "default"
-  FROM annals.code_commits c
-  JOIN annals.code_commits head ON head.addr = c.backpatch
- WHERE c.addr <> c.backpatch
-UNION ALL
-SELECT DISTINCT 'commit:' || c.sha COLLATE "default", 'DISCUSSED_IN'::text,
-       'thread:' || t.id::text
-  FROM annals.code_commits c
-  JOIN annals.code_commit_threads l USING (sha)
-  JOIN annals.threads t ON t.id = l.thread_id
-UNION ALL
-SELECT 'file:' || f.path, 'PART_OF',
-       'subsystem:' || s.name
-  FROM annals_store.history_file f
-  JOIN annals_store.history_subsystem s
-	 ON s.generation = f.generation AND s.name = f.subsystem
- WHERE f.generation = (SELECT annals_store.live_generation());
+CREATE VIEW annals.graph_edges AS
+SELECT from_key, type, to_key FROM (
+	SELECT 'author:' || author_id::text, 'AUTHORED'::text,
+	       'message:' || message_id COLLATE "default", true
+	  FROM annals.messages
+	UNION ALL
+	SELECT 'message:' || message_id COLLATE "default", 'IN_THREAD',
+	       'thread:' || thread_id::text, true
+	  FROM annals.messages
+	UNION ALL
+	SELECT 'message:' || m.message_id COLLATE "default", 'REPLIES_TO',
+	       'message:' || m.parent_message_id COLLATE "default",
+	       (SELECT true FROM annals.messages p WHERE p.message_id = m.parent_message_id)
+	  FROM annals.messages m
+	UNION ALL
+	SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
+	       'file:' || t.value COLLATE "default", true
+	  FROM annals.messages m
+	  JOIN annals_store.message_anchors a ON a.message_id = m.id
+	  JOIN annals_store.anchor_targets t USING (value, kind)
+	 WHERE a.kind = 'file'
+	UNION ALL
+	-- One message may name a commit by two prefixes.
+	SELECT DISTINCT 'message:' || m.message_id COLLATE "default", 'MENTIONS'::text,
+	       'commit:' || c.sha COLLATE "default", true
+	  FROM annals.messages m
+	  JOIN annals_store.message_anchors a ON a.message_id = m.id
+	  JOIN annals_store.anchor_targets t USING (value, kind)
+	  JOIN annals.code_commits c ON c.sha = t.resolved
+	 WHERE a.kind = 'commit' AND t.not_before <= m.sent_at
+	UNION ALL
+	SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
+	       'release:' || a.value COLLATE "default", true
+	  FROM annals.messages m
+	  JOIN annals_store.message_anchors a ON a.message_id = m.id
+	 WHERE a.kind = 'release'
+	UNION ALL
+	SELECT 'message:' || m.message_id COLLATE "default", 'MENTIONS',
+	       'cf:' || a.value COLLATE "default", true
+	  FROM annals.messages m
+	  JOIN annals_store.message_anchors a ON a.message_id = m.id
+	 WHERE a.kind = 'commitfest'
+	UNION ALL
+	-- A name that several authors have used is that of its commonest user.
+	SELECT 'author:' || a.id::text, 'COMMITTED',
+	       'commit:' || c.sha COLLATE "default", true
+	  FROM annals.authors a
+	  JOIN annals.author_names n ON n.author_id = a.id
+	  JOIN annals.code_commits c ON left(c.committer_name, 100) = left(n.name, 100)
+	 WHERE a.id = (SELECT o.author_id FROM annals.author_names o
+			WHERE left(o.name, 100) = left(n.name, 100)
+			ORDER BY o.count DESC, o.author_id LIMIT 1) IS TRUE
+	UNION ALL
+	SELECT 'commit:' || c.sha COLLATE "default", 'MODIFIES',
+	       'file:' || f.path, true
+	  FROM annals.code_commits c
+	  JOIN annals.code_commit_files f USING (addr)
+	UNION ALL
+	SELECT 'commit:' || c.sha COLLATE "default", 'BACKPATCH_OF',
+	       'commit:' || head.sha COLLATE "default", true
+	  FROM annals.code_commits c
+	  JOIN annals.code_commits head ON head.addr = c.backpatch
+	 WHERE c.addr <> c.backpatch
+	UNION ALL
+	SELECT DISTINCT 'commit:' || sha COLLATE "default", 'DISCUSSED_IN'::text,
+	       'thread:' || thread_id::text, true
+	  FROM annals.code_commit_threads
+	 WHERE thread_id IS NOT NULL
+	UNION ALL
+	SELECT 'file:' || f.path, 'PART_OF',
+	       'subsystem:' || s.name, true
+	  FROM annals_store.history_file f
+	  JOIN annals_store.history_subsystem s
+		 ON s.generation = f.generation AND s.name = f.subsystem
+	 WHERE f.generation = (SELECT annals_store.live_generation())
+) edge (from_key, type, to_key, present)
+WHERE present;
 
--- The edges are joins, so a join cannot hand them its keys; a parameter can.
+-- Most edges are joins, so a join cannot hand them its keys; a parameter can.
 -- Planning takes longer than a step, hence one plan for all of a query's steps.
 CREATE FUNCTION annals.graph_step(start_key text, edge_type text DEFAULT NULL,
 				  direction text DEFAULT 'out')
@@ -311,7 +321,7 @@ COMMENT ON COLUMN annals.graph_vertices.properties IS
 	'An object. A commit''s backpatch is the SHA that heads its group; a file is loaded unless only mail names it.';
 
 COMMENT ON VIEW annals.graph_edges IS
-	'The edges of the graph. Quick with a constant for either key; for further hops use graph_step(), since a join reads every edge of its type.';
+	'The edges of the graph. Quick with a constant for either key; for further hops use graph_step(), since a join may read every edge of its type.';
 COMMENT ON COLUMN annals.graph_edges.from_key IS 'Where it starts: graph_vertices.key.';
 COMMENT ON COLUMN annals.graph_edges.type IS 'The kind of edge, which decides what it connects.
 AUTHORED: Author -> Message
