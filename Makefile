@@ -2,6 +2,7 @@
 #
 #   make                                  the programs
 #   make unit-tests                       the programs of tests/unit
+#   make test-programs                    those of tests/programs, for tests/e2e
 #   make tidy [FILES='a.c b.c']           clang-tidy
 #   make man                              the man pages' COMMANDS, from --help
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
@@ -46,13 +47,17 @@ RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/*
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all unit-tests tidy man clean
+TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+
+.PHONY: all unit-tests test-programs tidy man clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bin/annals $(BUILD)/bin/annals-index
 
 unit-tests: $(UNIT_TESTS)
+
+test-programs: $(TEST_PROGRAMS)
 
 FILES = $(shell find common indexer query tests -name '*.c' ! -path '*/node_modules/*')
 
@@ -78,7 +83,7 @@ $(BUILD)/bin/annals-index: $(BUILD)/obj/indexer/main.c.o $(BUILD)/libindexer.a $
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(BUILD)/libindexer.a $(BUILD)/libquery.a $(BUILD)/libcommon.a
+$(UNIT_TESTS) $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/tests/%.c.o $(BUILD)/libindexer.a $(BUILD)/libquery.a $(BUILD)/libcommon.a
 	@mkdir -p $(@D)
 	$(LINK)
 
