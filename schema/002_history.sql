@@ -265,6 +265,24 @@ BEGIN
 	RETURN (SELECT id FROM annals_store.history_generation WHERE state = 'live');
 END $$;
 
+CREATE FUNCTION annals_store.required_generation() RETURNS int
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+	IF annals_store.live_generation() IS NULL THEN
+		RAISE 'no history is loaded'
+			USING HINT = 'Run "annals-index history build".';
+	END IF;
+	RETURN annals_store.live_generation();
+END $$;
+
+CREATE FUNCTION annals_store.history_damaged(thing text, id int) RETURNS int
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+	RAISE 'the stored history is damaged: % % is missing or wrong', thing, id
+		USING ERRCODE = 'data_corrupted',
+		      HINT = 'Run "annals-index history build" to make it anew.';
+END $$;
+
 CREATE FUNCTION annals_store.history_tree_at(tip int)
 RETURNS TABLE (path int, version int) LANGUAGE sql STABLE STRICT AS $$
 	WITH RECURSIVE chain AS (
@@ -274,6 +292,7 @@ RETURNS TABLE (path int, version int) LANGUAGE sql STABLE STRICT AS $$
 		SELECT t.commit, t.base, t.entries
 		  FROM chain JOIN annals_store.history_tree t ON t.commit = chain.base
 		 WHERE t.generation = annals_store.live_generation()
+		   AND chain.base < chain.commit
 	), entry AS (
 		SELECT commit, n, number AS version,
 		       sum(number) FILTER (WHERE n % 3 = 1)
@@ -286,6 +305,9 @@ RETURNS TABLE (path int, version int) LANGUAGE sql STABLE STRICT AS $$
 		  FROM entry WHERE n % 3 = 2
 		 ORDER BY path, commit DESC) newest
 	 WHERE version <> 0
+	UNION ALL
+	SELECT annals_store.history_damaged('tree of commit', tip), 0
+	 WHERE NOT EXISTS (SELECT FROM chain WHERE base = 0)
 $$;
 
 CREATE FUNCTION annals_store.history_instances(version int) RETURNS bigint[]
@@ -300,10 +322,12 @@ DECLARE
 	block bigint := 0;
 	length int;
 BEGIN
-	SELECT annals_store.unpack(v.pieces), v.base INTO STRICT numbers, base_id
+	SELECT annals_store.unpack(v.pieces), v.base INTO numbers, base_id
 	  FROM annals_store.history_version v
 	 WHERE v.generation = annals_store.live_generation() AND v.id = version;
-	IF base_id <> 0 THEN
+	IF NOT FOUND OR base_id >= version THEN
+		PERFORM annals_store.history_damaged('file version', version);
+	ELSIF base_id <> 0 THEN
 		base_lines := annals_store.history_instances(base_id);
 	END IF;
 
@@ -348,13 +372,14 @@ RETURNS TABLE (line_no int, line text, commit int) LANGUAGE sql STABLE AS $$
 			       WITH ORDINALITY AS u(instance, n)
 		 GROUP BY 1
 	)
-	SELECT line_no, lines[place], commits[place]
-	  FROM wanted, LATERAL (
+	SELECT line_no, lines[place],
+	       coalesce(commits[place], annals_store.history_damaged('block', block))
+	  FROM wanted LEFT JOIN LATERAL (
 		SELECT string_to_array(annals_store.as_text(content), E'\n') AS lines,
 		       annals_store.history_line_commits(tags) AS commits
 		  FROM annals_store.history_block
 		 WHERE generation = (SELECT annals_store.live_generation()) AND id = block
-		OFFSET 0) decoded, unnest(line_nos, places) AS u(line_no, place)
+		OFFSET 0) decoded ON true, unnest(line_nos, places) AS u(line_no, place)
 	 ORDER BY line_no
 $$;
 
@@ -402,14 +427,12 @@ SELECT g.repo, g.main_branch AS master, g.url, g.paths,
 CREATE FUNCTION annals_store.history_named(rev text) RETURNS int
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+	required int := annals_store.required_generation();
 	live annals_store.history_generation;
 	named int[];
 BEGIN
-	SELECT * INTO live FROM annals_store.history_generation WHERE state = 'live';
-	IF NOT FOUND THEN
-		RAISE 'no history is loaded'
-			USING HINT = 'Run "annals-index history build".';
-	END IF;
+	SELECT * INTO live FROM annals_store.history_generation
+	 WHERE id = required;
 	rev := CASE WHEN rev = '' THEN live.default_branch
 		    WHEN upper(rev) = 'HEAD' THEN live.main_branch ELSE rev END;
 
@@ -460,7 +483,7 @@ BEGIN
 			 WHERE c.generation = live AND walk.committed_at > until
 		)
 		SELECT id INTO tip FROM walk WHERE committed_at <= until
-		 ORDER BY committed_at DESC LIMIT 1;
+		 ORDER BY committed_at DESC, id DESC LIMIT 1;
 	END IF;
 
 	FOR step IN
@@ -497,7 +520,7 @@ LANGUAGE sql STABLE AS $$
 	  JOIN annals_store.history_path p ON p.id = t.path
 	  JOIN annals_store.history_version v
 		 ON v.generation = p.generation AND v.id = t.version
-	 WHERE p.generation = (SELECT annals_store.live_generation())
+	 WHERE p.generation = (SELECT annals_store.required_generation())
 	 ORDER BY p.name
 $$;
 
@@ -508,7 +531,7 @@ LANGUAGE sql STABLE AS $$
 		SELECT annals_store.as_text(p.name) AS path, t.version
 		  FROM annals_store.history_tree_at(annals.code_addr(rev)) t
 		  JOIN annals_store.history_path p ON p.id = t.path
-		 WHERE p.generation = (SELECT annals_store.live_generation())
+		 WHERE p.generation = (SELECT annals_store.required_generation())
 		   AND position(convert_to(coalesce(path_prefix, ''), 'UTF8') IN p.name) = 1
 		 ORDER BY p.name
 	)
@@ -781,6 +804,9 @@ COMMENT ON FUNCTION annals_store.unfold IS 'A packed number, read as signed.';
 COMMENT ON FUNCTION annals_store.as_text IS
 	'Bytes as text, with U+FFFD for each NUL or byte that is not UTF-8.';
 COMMENT ON FUNCTION annals_store.live_generation IS 'The generation that readers see.';
+COMMENT ON FUNCTION annals_store.required_generation IS 'The same, but none is an error.';
+COMMENT ON FUNCTION annals_store.history_damaged IS
+	'Raises the error for a row that is missing or wrong.';
 COMMENT ON FUNCTION annals_store.history_tree_at IS
 	'The path and version of each file of a commit.';
 COMMENT ON FUNCTION annals_store.history_instances IS

@@ -137,6 +137,13 @@ at_exit() {
 	exit_commands="$1; $exit_commands"
 }
 
+# For tests that fetch a repository: libgit2 1.5 leaks PCRE2's match data
+# whenever it makes a remote.
+allow_fetch_leak() {
+	echo leak:libpcre2-8.so >"$scratch/.leaks"
+	export LSAN_OPTIONS="suppressions=$scratch/.leaks:print_suppressions=0"
+}
+
 # A sanitizer's report counts even where a test expected the program to fail.
 no_sanitizer_report() {
 	cat "$scratch"/.sanitizer/*

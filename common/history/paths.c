@@ -51,13 +51,19 @@ load_paths(Store *store, GError **error)
 {
 	/* One value travels several times faster than a row for each. */
 	static const char sql[] =
-		"SELECT count(*), string_agg(name, '\\x00')"
-		"  FROM (SELECT name FROM history_path"
+		"SELECT count(*), string_agg(name, '\\x00'), coalesce(max(id), 0)"
+		"  FROM (SELECT id, name FROM history_path"
 		"         WHERE generation = $1 ORDER BY id) p";
 	g_autoptr(PGresult) row = store_query(store, sql, NULL, error);
 
 	if (!row)
 		return NULL;
+
+	/* After a gap, every file would go by another's name. */
+	if (db_get_int(row, 0, 0) != db_get_int(row, 0, 2)) {
+		store_damaged(error, "a path before", db_get_int(row, 0, 2));
+		return NULL;
+	}
 
 	Paths *paths = cached_new(sizeof *paths, paths_clear);
 	gsize size = (gsize)PQgetlength(row, 0, 1) + 1;

@@ -22,6 +22,11 @@ load_refs(Store *store, GError **error)
 	refs->cached.size += PQresultMemorySize(rows);
 	refs->rows = rows;
 	refs->count = count;
+	if (count == 0 && store->last_commit > 0) {
+		store_damaged(error, "ref", 1);
+		cached_unref(refs);
+		return NULL;
+	}
 	for (int i = 0; i < count; i++) {
 		Ref *ref = &refs->refs[i];
 

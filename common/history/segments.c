@@ -209,9 +209,10 @@ select_in_segment(Store *store, const Segment *segment,
 
 	g_autofree Bitset *selected =
 		postings_select(query, segment->blocks, segment->pages,
-				page_set_lend, &set, error);
+				page_set_lend, &set, NULL);
 	if (!selected)
-		return FALSE;
+		return store_damaged(error, "the index from block",
+				     segment->first);
 	bitset_foreach(index, selected, segment->blocks)
 		bitset_add(blocks, segment->first + index);
 	return TRUE;

@@ -16,7 +16,7 @@ generation_row(Db *db, StoreState state, GError **error)
 	static const char sql[] =
 		"SELECT id, sync, stamp, repo, profile, main_branch,"
 		"       default_branch, paths, version_prefixes, last_commit,"
-		"       last_version, last_lineage, last_block"
+		"       last_version, last_lineage, last_block, unreadable_blobs"
 		"  FROM history_generation WHERE state = $1";
 
 	/*
@@ -64,7 +64,8 @@ store_open(Db *db, StoreState state, GError **error)
 			  .last_commit = db_get_int(row, 0, 9),
 			  .last_version = db_get_int(row, 0, 10),
 			  .last_lineage = db_get_int(row, 0, 11),
-			  .last_block = db_get_int(row, 0, 12) };
+			  .last_block = db_get_int(row, 0, 12),
+			  .unreadable_blobs = db_get_int(row, 0, 13) };
 	store->row = g_steal_pointer(&row);
 	return store;
 }

@@ -56,6 +56,7 @@ typedef struct {
 	VersionId last_version;
 	LineageId last_lineage;
 	BlockId last_block;
+	guint32 unreadable_blobs;
 
 	PGresult *row;
 	gpointer kept[CACHED_COMMIT];

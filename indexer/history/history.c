@@ -55,6 +55,11 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 		}
 	}
 	if (options->url) {
+		/* That would replace the branches of another project's clone.
+		 */
+		if (options->fetch && !options->git_dir &&
+		    g_strcmp0(options->url, upstream->url) != 0)
+			upstream_clear(upstream);
 		g_free(upstream->url);
 		upstream->url = g_strdup(options->url);
 	}

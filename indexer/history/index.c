@@ -4,6 +4,7 @@
 #include "common/history/segments.h"
 #include "indexer/db/copy.h"
 #include "indexer/postings/builder.h"
+#include "indexer/progress.h"
 
 /* A segment is left alone while it is this many times the size of all after it.
  */
@@ -116,6 +117,17 @@ index_writer_add(IndexWriter *writer, LineageId lineage, const char *text,
 	return TRUE;
 }
 
+/* The ids of a few blocks before "end", from *next, which it moves on. */
+static Ids *
+next_blocks(BlockId *next, BlockId end)
+{
+	Ids *ids = ids_new();
+
+	while (ids->len < BLOCKS_PER_READ && *next < end)
+		ids_add(ids, (*next)++);
+	return ids;
+}
+
 /* Replaces the segments from block "first" on with one. */
 static gboolean
 reindex(Store *store, const Segments *segments, BlockId first, GError **error)
@@ -133,13 +145,10 @@ reindex(Store *store, const Segments *segments, BlockId first, GError **error)
 		return FALSE;
 
 	for (BlockId next = first; next <= store->last_block;) {
-		g_autoptr(Ids) ids = ids_new();
-
-		while (ids->len < BLOCKS_PER_READ && next <= store->last_block)
-			ids_add(ids, next++);
-
+		g_autoptr(Ids) ids = next_blocks(&next, store->last_block + 1);
 		g_autoptr(GPtrArray) blocks =
 			store_blocks(store, ids, FALSE, error);
+
 		if (!blocks)
 			return FALSE;
 		for (guint i = 0; i < blocks->len; i++) {
@@ -175,4 +184,77 @@ index_compact(Store *store, GError **error)
 	}
 	return count - kept < 2 ||
 	       reindex(store, segments, all[kept].first, error);
+}
+
+static gboolean
+verify_pages(Store *store, const Segment *segment, const GPtrArray *pages,
+	     GError **error)
+{
+	static const char sql[] =
+		"SELECT lists FROM history_posting"
+		" WHERE generation = $1 AND segment = $2 ORDER BY page";
+	g_autoptr(PGresult) rows = db_query(
+		store->db, sql,
+		DB_PARAMS(db_int(store->generation), db_int(segment->first)),
+		error);
+
+	if (!rows)
+		return FALSE;
+
+	gboolean same = segment->pages == pages->len &&
+			(guint)PQntuples(rows) == pages->len;
+	for (int i = 0; same && i < PQntuples(rows); i++) {
+		const GByteArray *page = pages->pdata[i];
+
+		same = (guint)PQgetlength(rows, i, 0) == page->len &&
+		       (page->len == 0 || memcmp(PQgetvalue(rows, i, 0),
+						 page->data, page->len) == 0);
+	}
+	return same ||
+	       store_damaged(error, "the index from block", segment->first);
+}
+
+static gboolean
+verify_segment(Store *store, const Segment *segment, GError **error)
+{
+	g_autoptr(PostingsBuilder) postings = postings_builder_new();
+	BlockId end = segment->first + segment->blocks;
+
+	for (BlockId next = segment->first; next < end;) {
+		g_autoptr(Ids) ids = next_blocks(&next, end);
+		g_autoptr(GPtrArray) removals =
+			store_removals(store, ids, error);
+		g_autoptr(GPtrArray) blocks =
+			removals ? store_blocks(store, ids, FALSE, error) :
+				   NULL;
+
+		if (!blocks)
+			return FALSE;
+		for (guint i = 0; i < blocks->len; i++) {
+			const Lines *lines =
+				&((const Block *)blocks->pdata[i])->lines;
+
+			postings_builder_add(postings, lines->text,
+					     lines->size);
+		}
+		progress_advance(blocks->len);
+	}
+
+	g_autoptr(GPtrArray) pages = postings_builder_pages(postings);
+	return verify_pages(store, segment, pages, error);
+}
+
+gboolean
+index_verify(Store *store, GError **error)
+{
+	const Segments *all = store_segments(store, error);
+	gboolean sound = all != NULL;
+
+	progress_start("checking the index", store->last_block);
+	for (guint i = 0; sound && i < all->segments->len; i++)
+		sound = verify_segment(
+			store, &g_array_index(all->segments, Segment, i),
+			error);
+	progress_finish();
+	return sound;
 }

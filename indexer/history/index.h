@@ -23,3 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(IndexWriter, index_writer_free)
  * the number of times that a block is indexed.
  */
 gboolean index_compact(Store *store, GError **error);
+
+/*
+ * Reads every block with its removals, and fails with ANNALS_ERROR_DAMAGED
+ * unless the index is what they make. Its pages have no checksums, so a search
+ * cannot tell that one has lost a list.
+ */
+gboolean index_verify(Store *store, GError **error);

@@ -97,7 +97,13 @@ add_people(json_t *trailers, const Key *key, const GString *list)
 	for (const char *next = start; *next; next++) {
 		depth += byte_in(*next, "(<") -
 			 (depth > 0 && byte_in(*next, ")>"));
-		if (*next == ',' && depth == 0) {
+
+		/* Some lists have only "and", or a line break, after an
+		 * address. */
+		gboolean ends_person =
+			*next == ',' ||
+			(*next == '>' && next[strcspn(next, ",(<")] == '<');
+		if (ends_person && depth == 0) {
 			add_person(trailers, key, span_between(start, next));
 			start = next + 1;
 		}

@@ -81,8 +81,11 @@ assign_version(Trees *trees, Change *change, GError **error)
 	}
 
 	if (change->origin_count == 0) {
-		change->lineage = update->families->len;
-		ids_add(update->families, change->lineage);
+		/* A change of type stays in the lineage whose lines it ends. */
+		if (!change->lineage) {
+			change->lineage = update->families->len;
+			ids_add(update->families, change->lineage);
+		}
 	} else if (change->origins->side.file.mode == change->new.file.mode &&
 		   oid_equal(&change->origins->side.file.id,
 			     &change->new.file.id)) {

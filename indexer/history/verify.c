@@ -1,11 +1,13 @@
 #include "indexer/history/verify.h"
 
 #include "common/error.h"
+#include "common/history/commit.h"
 #include "common/history/file.h"
 #include "common/history/tree.h"
 #include "indexer/history/blob.h"
 #include "indexer/history/generation.h"
 #include "indexer/history/gitrefs.h"
+#include "indexer/history/index.h"
 #include "indexer/progress.h"
 
 #define MAX_REPORTED 50
@@ -18,7 +20,7 @@
 typedef struct {
 	TreeEntry entry;
 	GitFile file;
-	CommitId commit;
+	const guint8 *commit; /* its SHA */
 } Claim;
 
 typedef struct {
@@ -29,21 +31,20 @@ typedef struct {
 	guint differences;
 
 	/* While one commit's trees are compared. */
-	CommitId commit;
+	const guint8 *commit;
 	const Tree *tree;
 	guint32 found;
 } Check;
 
 static void
-report(Check *check, CommitId commit, const char *subject, const char *problem)
+report(Check *check, const guint8 *commit, const char *subject,
+       const char *problem)
 {
 	char sha[SHA_HEX_SIZE];
 
 	if (++check->differences <= MAX_REPORTED)
-		progress_warn(
-			"%.12s: %s: %s",
-			sha_to_hex(graph_node(check->graph, commit)->sha, sha),
-			subject, problem);
+		progress_warn("%.12s: %s: %s", sha_to_hex(commit, sha), subject,
+			      problem);
 }
 
 static void
@@ -76,15 +77,15 @@ static gboolean
 check_tree(Check *check, CommitId id, GError **error)
 {
 	g_autoptr(Tree) tree = store_tree(check->store, id, error);
+	const guint8 *sha = graph_node(check->graph, id)->sha;
+	g_autoptr(Commit) stored =
+		tree ? store_commit(check->store, id, error) : NULL;
 	g_autoptr(git_commit) commit =
-		tree ? reader_commit(
-			       check->reader,
-			       (const git_oid *)graph_node(check->graph, id)
-				       ->sha,
-			       error) :
-		       NULL;
+		stored ? reader_commit(check->reader, (const git_oid *)sha,
+				       error) :
+			 NULL;
 
-	check->commit = id;
+	check->commit = sha;
 	check->tree = tree;
 	check->found = 0;
 	if (!commit ||
@@ -92,7 +93,7 @@ check_tree(Check *check, CommitId id, GError **error)
 		       claim_file, check, error))
 		return FALSE;
 	if (check->found != tree->count)
-		report(check, id, "the tree",
+		report(check, sha, "the tree",
 		       "files are stored that git lacks");
 	return TRUE;
 }
@@ -208,13 +209,22 @@ add_heads(Check *check, const Refs *stored, GArray *commits, GError **error)
 	for (guint i = 0;
 	     current && i < stored->count && !stored->refs[i].is_tag; i++) {
 		const Ref *ref = &stored->refs[i];
+		const guint8 *sha = graph_node(check->graph, ref->commit)->sha;
 
-		if (git_has_head(current, ref->name,
-				 graph_node(check->graph, ref->commit)->sha))
+		if (git_has_head(current, ref->name, sha))
 			ids_add(commits, ref->commit);
 		else
-			report(check, ref->commit, ref->name,
+			report(check, sha, ref->name,
 			       "the branch has moved or gone since the last sync");
+	}
+	for (guint i = 0; current && i < current->refs->len; i++) {
+		const Ref *ref = git_refs_at(current, i);
+		const Ref *known = refs_named(stored, ref->name);
+
+		if (!ref->is_tag && (!known || known->is_tag))
+			report(check, git_refs_target(current, i)->id,
+			       ref->name,
+			       "the branch is new since the last sync");
 	}
 	return current != NULL;
 }
@@ -267,6 +277,8 @@ check_store(Store *store, const Source *source, const VerifyOptions *options,
 			"the stored history differs from git's in %u place%s\n"
 			"hint: Run \"annals-index history sync\" if a branch has moved, else \"history build\".",
 			check.differences, check.differences == 1 ? "" : "s");
+	if (!index_verify(store, error))
+		return FALSE;
 	progress_say(
 		"No difference in %u commits, which hold %u versions of files.",
 		commits->len, g_hash_table_size(claims));

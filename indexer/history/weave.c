@@ -20,16 +20,18 @@ typedef struct {
 	BlobCache blobs;
 } Weaver;
 
+/* A file that becomes a link, say, passes on no lines either. */
 static gboolean
-is_deletion(const Change *change)
+ends_old_file(const Change *change)
 {
-	return change->is_shown && !change->new.file.mode;
+	return change->is_shown && change->old.file.mode &&
+	       change->origin_count == 0;
 }
 
 void
 weave_list_inputs(const Change *change, GArray *ids)
 {
-	if (is_deletion(change))
+	if (ends_old_file(change))
 		ids_add(ids, change->old.version);
 	for (guint32 i = 0; change->is_fresh && i < change->origin_count; i++)
 		ids_add(ids, change->origins[i].side.version);
@@ -283,11 +285,12 @@ static gboolean
 weave_shown(Weaver *weaver, Change *change, const GArray *blamed,
 	    GError **error)
 {
-	if (is_deletion(change)) {
+	if (ends_old_file(change)) {
 		const Held *old = held_find(weaver, change->old.version);
 
 		add_removals(weaver->weave, change, old->lines, old->count);
-	} else if (!is_paired_as_blamed(change)) {
+	}
+	if (change->new.file.mode && !is_paired_as_blamed(change)) {
 		change->measure.irregular = IRREGULAR_PAIR;
 		blamed = NULL;
 	}

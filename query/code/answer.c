@@ -14,6 +14,33 @@ check_line_size(const ToolCall *call, const char *path, gsize size,
 		    path, size, MAX_LINE_BYTES >> 20);
 }
 
+static gsize
+text_bytes(json_t *value)
+{
+	gsize bytes = json_string_length(value), i;
+	const char *key;
+	json_t *member;
+
+	json_array_foreach(value, i, member)
+		bytes += text_bytes(member) + 1;
+	json_object_foreach(value, key, member)
+		bytes += strlen(key) + text_bytes(member);
+	return bytes;
+}
+
+gsize
+answer_trim_page(const ToolCall *call, json_t *items)
+{
+	gsize kept = call_is_unlimited(call) ? json_array_size(items) : 0;
+
+	for (gsize bytes = 0;
+	     kept < json_array_size(items) && bytes < MAX_PAGE_BYTES; kept++)
+		bytes += text_bytes(json_array_get(items, kept));
+	while (json_array_size(items) > kept)
+		json_array_remove(items, json_array_size(items) - 1);
+	return kept;
+}
+
 json_t *
 answer_line(const ToolCall *call, Span text, gsize max_chars)
 {
@@ -72,6 +99,16 @@ answer_commit_by(const Commit *commit)
 
 	json_put_text(object, "author", commit->author);
 	return object;
+}
+
+void
+note_unreadable(ToolCall *call, const Store *store)
+{
+	if (store->unreadable_blobs > 0)
+		tool_note(
+			call,
+			"The indexed clone lacked %u of the history's file versions, which cannot be searched. list_files marks them as unreadable.",
+			store->unreadable_blobs);
 }
 
 void

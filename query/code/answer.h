@@ -41,6 +41,12 @@ call_is_unlimited(const ToolCall *call)
 gboolean check_line_size(const ToolCall *call, const char *path, gsize size,
 			 GError **error);
 
+/*
+ * Ends a page of items once they are over MAX_PAGE_BYTES, and returns how many
+ * are left: at least one, if there was any.
+ */
+gsize answer_trim_page(const ToolCall *call, json_t *items);
+
 /* Where matching lines are cut. */
 #define MAX_LINE_CHARS 1000
 
@@ -53,6 +59,9 @@ json_t *answer_head(Store *store, const Revision *revision, GError **error);
 /* New objects, with COMMIT_FIELDS and with COMMIT_BY_FIELDS. */
 json_t *answer_commit(const Commit *commit);
 json_t *answer_commit_by(const Commit *commit);
+
+/* For a search: says so if the history has files whose text is unknown. */
+void note_unreadable(ToolCall *call, const Store *store);
 
 /* Adds PAGE_FIELDS. */
 void answer_page(json_t *result, gint64 offset, gint64 returned, gboolean more);

@@ -5,7 +5,44 @@
 #include "common/history/segments.h"
 #include "common/history/tree.h"
 
-/* The file of its family that the parent has and its own commit has not. */
+static int
+compare_instances(const void *a, const void *b)
+{
+	Instance left = *(const Instance *)a, right = *(const Instance *)b;
+
+	return (left > right) - (left < right);
+}
+
+/* Of several versions, the one that has the most of this one's lines. */
+static VersionId
+closest_of(const GPtrArray *candidates, const Version *version)
+{
+	g_autofree Instance *own = version_instances(version);
+	guint32 most = 0;
+	VersionId closest = 0;
+
+	qsort(own, version->info.lines, sizeof *own, compare_instances);
+	for (guint i = 0; i < candidates->len; i++) {
+		const Version *candidate = candidates->pdata[i];
+		g_autofree Instance *lines = version_instances(candidate);
+		guint32 shared = 0;
+
+		for (guint32 n = 0; n < candidate->info.lines; n++)
+			shared +=
+				bsearch(&lines[n], own, version->info.lines,
+					sizeof *own, compare_instances) != NULL;
+		if (!closest || shared > most) {
+			closest = candidate->id;
+			most = shared;
+		}
+	}
+	return closest;
+}
+
+/*
+ * The file of its family that the parent has and its own commit has not. The
+ * parts of a file that was split are one family, and may move together.
+ */
 static gboolean
 find_renamed(Store *store, const Version *version, CommitId parent,
 	     VersionId *found, GError **error)
@@ -21,15 +58,21 @@ find_renamed(Store *store, const Version *version, CommitId parent,
 
 	const TreeEntry *own =
 		tree_find(after, paths_name(after->paths, version->path));
-	for (guint32 i = 0; own && i < before->count && !*found; i++) {
+	g_autoptr(Ids) gone = ids_new();
+	for (guint32 i = 0; own && i < before->count; i++) {
 		const TreeEntry *entry = &before->entries[i];
 
 		if (segments_family(segments, entry->lineage) ==
 			    segments_family(segments, own->lineage) &&
 		    !tree_find(after, entry->name))
-			*found = entry->version;
+			ids_add(gone, entry->version);
 	}
-	return TRUE;
+
+	g_autoptr(GPtrArray) candidates =
+		store_versions(store, ids_data(gone), gone->len, error);
+	if (candidates)
+		*found = closest_of(candidates, version);
+	return candidates != NULL;
 }
 
 GPtrArray *

@@ -77,7 +77,21 @@ tidy_path(const char *path)
 	return g_strdup(tidy->str);
 }
 
-/* The longest ending of a path that the tree has, or whose glob starts in it.
+/* Whether the tree has a path's first two folders. */
+static gboolean
+starts_in_tree(const Tree *tree, const char *path)
+{
+	const char *first = strchr(path, '/');
+	const char *second = first ? strchr(first + 1, '/') : NULL;
+	g_autofree char *folder =
+		second ? g_strndup(path, second - path) : NULL;
+
+	return folder && tree_has(tree, folder);
+}
+
+/*
+ * The longest ending of a path that the tree has, or that starts in it: a file
+ * that this revision lacks must not be taken for a namesake further up.
  */
 static const char *
 part_in_tree(const Tree *tree, const char *path)
@@ -86,7 +100,7 @@ part_in_tree(const Tree *tree, const char *path)
 		const char *slash = strchr(part, '/');
 		g_autofree char *first = g_strndup(part, strcspn(part, "/"));
 
-		if (tree_has(tree, part) ||
+		if (tree_has(tree, part) || starts_in_tree(tree, part) ||
 		    (glob_has_magic(part) &&
 		     (glob_has_magic(first) || tree_has(tree, first))))
 			return part;

@@ -119,6 +119,7 @@ search_run(ToolCall *call, GError **error)
 			warm_revision(search.store, &search.place.revision);
 	}
 	put_totals(&search);
+	note_unreadable(call, search.store);
 	return g_steal_pointer(&search.result);
 }
 

@@ -156,6 +156,7 @@ narrow_by_lines(Log *log, GError **error)
 						  kind, log->paths,
 						  log->range.commits, error) :
 				      NULL;
+	note_unreadable(log->call, log->store);
 	log->incomplete = log->scanner && log->scanner->cut_short;
 	return log->pickaxe != NULL;
 }
@@ -182,8 +183,9 @@ test_batch(const Log *log, const Ids *batch, Bitset *passed, GError **error)
 	static const char sql[] =
 		"SELECT id, CASE WHEN $3 THEN message END,"
 		"       CASE WHEN $4"
-		"            THEN concat_ws(E'\\n', author_name, trailers ->> 'Author',"
-		"                           trailers ->> 'Co-authored-by') END"
+		"            THEN array_to_string(author_name || ARRAY("
+		"              SELECT jsonb_array_elements_text(trailers -> key)"
+		"                FROM unnest('{Author,Co-authored-by}'::text[]) key), E'\\n') END"
 		"  FROM history_commit WHERE generation = $1 AND id = ANY ($2)";
 	g_autoptr(PGresult) rows = db_query(
 		log->store->db, sql,
@@ -192,6 +194,9 @@ test_batch(const Log *log, const Ids *batch, Bitset *passed, GError **error)
 			  db_bool(log->author != NULL)),
 		error);
 
+	if (rows && (guint)PQntuples(rows) != batch->len)
+		return store_damaged(error, "a commit up to",
+				     log->store->last_commit);
 	for (int i = 0; rows && i < PQntuples(rows); i++) {
 		int matches = cell_matches(log->message, rows, i, 1, error);
 

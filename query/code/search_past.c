@@ -155,7 +155,7 @@ list_page(const Story *story, GError **error)
 	 * there. */
 	for (guint i = 0; i < count && (i < MIN_PAGE_LINES ||
 					!tool_out_of_time(search->call));
-	     i++, search->returned++) {
+	     i++) {
 		json_t *item = json_push_object(items);
 
 		json_put_text(item, "path", page[i].path);
@@ -167,6 +167,7 @@ list_page(const Story *story, GError **error)
 		if (!put_story(story, &page[i], item, error))
 			return FALSE;
 	}
+	search->returned = answer_trim_page(search->call, items);
 	return TRUE;
 }
 

@@ -272,7 +272,7 @@ list_lines(TreeSearch *tree, GError **error)
 
 		json_array_extend(lines, own);
 	}
-	search->returned = json_array_size(lines);
+	search->returned = answer_trim_page(search->call, lines);
 	return listed;
 }
 

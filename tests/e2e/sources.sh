@@ -14,10 +14,7 @@ today=$(date +%F)
 downloads=$ANNALS_DATA_DIR/downloads
 export ANNALS_HTTP_RATE=1000 ANNALS_FETCH_RETRIES=1
 annals-index init >/dev/null
-
-# libgit2 1.5 leaks PCRE2's match data whenever it makes a remote.
-echo leak:libpcre2-8.so >leaks
-export LSAN_OPTIONS="suppressions=$scratch/leaks:print_suppressions=0"
+allow_fetch_leak
 
 # post LIST ID DAY [PARENT]
 post() {

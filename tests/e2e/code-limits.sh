@@ -1,0 +1,69 @@
+#!/bin/sh
+# Input past a limit is refused, or cut in a way that says how to go on.
+. "$(dirname "$0")/../lib.sh"
+. "$root/tests/repo.sh"
+
+new_repo project
+seq -f 'line %g' 300000 | put_bytes tall
+seq -f "%g $(head -c 900 /dev/zero | tr '\0' w)" 3000 | put_bytes wide
+seq -f "%g $(head -c 60000 /dev/zero | tr '\0' v)" 100 | put_bytes wider
+put trap "$(head -c 5000 /dev/zero | tr '\0' a)!"
+commit 'Begin'
+build
+
+reads_in_pages() {
+	gives read_file '{"path": "tall"}' '[.end_line, .cut]' '[2000,true]'
+	gives blame '{"path": "tall", "start_line": 2001}' '[.end_line, .cut]' '[4000,true]'
+	gives read_file '{"path": "tall", "start_line": 298001}' '[.end_line, .cut]' '[300000,false]'
+	gives read_file '{"path": "wide"}' '[.cut, (.content | length | . > 190000 and . <= 200000)]' '[true,true]'
+	gives line_history '{"path": "tall"}' '[.commits[].cut]' '[true]'
+}
+check 'long files come in pages' reads_in_pages
+
+# fits ARGUMENTS: a page that ends early, so that clients can take it.
+fits() {
+	gives search "$1" '[.cut, .next_offset == .returned, .returned > 0]' '[true,true,true]'
+	[ "$(wc -c <got)" -lt 2000000 ] || fail "$(wc -c <got) bytes"
+}
+
+large_pages() {
+	fits '{"query": "www", "context": 20, "limit": 2000}'
+	gives search "{\"query\": \"www\", \"offset\": $(jq .next_offset got), \"limit\": 1}" \
+		'.lines[0].line - .offset' 1
+	fits '{"query": "vvv", "history": "all"}'
+}
+check 'a page of a search is bounded in bytes' large_pages
+
+budgets() {
+	slow='"query": "(\\d)\\w*\\s*\\1x", "match": "regex", "budget_ms": 1'
+	for more in '' ', "history": "all"'; do
+		gives search "{$slow$more}" '[.complete, .budget_exceeded]' '[false,true]'
+		has got 'Narrow the search'
+	done
+	gives search_commits '{"changed_lines": "\\d", "budget_ms": 1}' .incomplete true
+	has got 'Narrow it'
+}
+check 'a search past its budget says so' budgets
+
+hostile_patterns() {
+	gives search '{"query": "^(a+)+$", "match": "regex", "paths": "trap"}' '[.total_lines, .complete]' '[0,true]'
+	refuses search '{"query": "^(a+)+\\1$", "match": "regex", "paths": "trap"}' limit
+	has err 'hint:'
+	refuses search "{\"query\": \"x\", \"include\": \"$(yes '{a,b}' | head -n 30 | tr -d '\n')\"}" 'hint:'
+}
+check 'backtracking and braces end at a limit' hostile_patterns
+
+huge_line() {
+	new_repo ../huge
+	{ echo before && head -c 100000000 /dev/zero | tr '\0' x && printf 'needle\nafter\n'; } |
+		put_bytes huge
+	commit 'Begin'
+	build
+	gives read_file '{"path": "huge"}' '[.end_line, .cut]' '[1,true]'
+	refuses read_file '{"path": "huge", "start_line": 2}' 'over the limit of 2 MiB'
+	has err 'Ask for the lines or files around it'
+	gives search '{"query": "needle"}' '.lines[] | [.line, .text[-1:]]' '[2,"…"]'
+	gives get_commit '{"commit": "master"}' '[.cut, .next_offset]' '[true,7]'
+	refuses get_commit '{"commit": "master", "offset": 7}' 'over the limit of 2 MiB'
+}
+check 'a line of 100 MB' huge_line
