@@ -265,16 +265,6 @@ BEGIN
 	RETURN (SELECT id FROM annals_store.history_generation WHERE state = 'live');
 END $$;
 
-CREATE FUNCTION annals_store.required_generation() RETURNS int
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-BEGIN
-	IF annals_store.live_generation() IS NULL THEN
-		RAISE 'no history is loaded'
-			USING HINT = 'Run "annals-index history build".';
-	END IF;
-	RETURN annals_store.live_generation();
-END $$;
-
 CREATE FUNCTION annals_store.history_damaged(thing text, id int) RETURNS int
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
@@ -427,12 +417,14 @@ SELECT g.repo, g.main_branch AS master, g.url, g.paths,
 CREATE FUNCTION annals_store.history_named(rev text) RETURNS int
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-	required int := annals_store.required_generation();
 	live annals_store.history_generation;
 	named int[];
 BEGIN
-	SELECT * INTO live FROM annals_store.history_generation
-	 WHERE id = required;
+	SELECT * INTO live FROM annals_store.history_generation WHERE state = 'live';
+	IF NOT FOUND THEN
+		RAISE 'no history is loaded'
+			USING HINT = 'Run "annals-index history build".';
+	END IF;
 	rev := CASE WHEN rev = '' THEN live.default_branch
 		    WHEN upper(rev) = 'HEAD' THEN live.main_branch ELSE rev END;
 
@@ -517,10 +509,10 @@ LANGUAGE sql STABLE AS $$
 		      v.mode >> 3 & 7, v.mode & 7),
 	       encode(v.blob, 'hex'), v.size, v.lines, v.content = 1, v.final_newline
 	  FROM annals_store.history_tree_at(annals.code_addr(rev)) t
-	  JOIN annals_store.history_path p ON p.id = t.path
-	  JOIN annals_store.history_version v
-		 ON v.generation = p.generation AND v.id = t.version
-	 WHERE p.generation = (SELECT annals_store.required_generation())
+	  LEFT JOIN annals_store.history_path p
+		 ON p.generation = (SELECT annals_store.live_generation()) AND p.id = t.path
+	  LEFT JOIN annals_store.history_version v
+		 ON v.generation = (SELECT annals_store.live_generation()) AND v.id = t.version
 	 ORDER BY p.name
 $$;
 
@@ -530,9 +522,10 @@ LANGUAGE sql STABLE AS $$
 	WITH file AS MATERIALIZED (
 		SELECT annals_store.as_text(p.name) AS path, t.version
 		  FROM annals_store.history_tree_at(annals.code_addr(rev)) t
-		  JOIN annals_store.history_path p ON p.id = t.path
-		 WHERE p.generation = (SELECT annals_store.required_generation())
-		   AND position(convert_to(coalesce(path_prefix, ''), 'UTF8') IN p.name) = 1
+		  LEFT JOIN annals_store.history_path p
+			 ON p.generation = (SELECT annals_store.live_generation()) AND p.id = t.path
+		 WHERE coalesce(position(convert_to(coalesce(path_prefix, ''), 'UTF8') IN p.name),
+				annals_store.history_damaged('path', t.path)) = 1
 		 ORDER BY p.name
 	)
 	SELECT file.path, l.line_no, l.line,
@@ -804,7 +797,6 @@ COMMENT ON FUNCTION annals_store.unfold IS 'A packed number, read as signed.';
 COMMENT ON FUNCTION annals_store.as_text IS
 	'Bytes as text, with U+FFFD for each NUL or byte that is not UTF-8.';
 COMMENT ON FUNCTION annals_store.live_generation IS 'The generation that readers see.';
-COMMENT ON FUNCTION annals_store.required_generation IS 'The same, but none is an error.';
 COMMENT ON FUNCTION annals_store.history_damaged IS
 	'Raises the error for a row that is missing or wrong.';
 COMMENT ON FUNCTION annals_store.history_tree_at IS

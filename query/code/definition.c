@@ -3,6 +3,8 @@
 /* How far a function's opening brace may be from its name. */
 #define MAX_HEADING_LINES 60
 
+#define MAX_ENUM_LINES 1000
+
 static const char *const function_words[] = { "def",	  "sub",  "fn", "func",
 					      "function", "proc", NULL };
 static const char *const type_words[] = { "struct", "union", "enum", "class",
@@ -11,10 +13,15 @@ static const char *const modifier_words[] = { "typedef", "static", "pub",
 					      "async",	 "export", NULL };
 static const char *const sql_words[] = { "function", "procedure", "view",
 					 "table",    "type",	  NULL };
-static const char *const statement_words[] = { "if",	"else",	  "for",
-					       "while", "switch", "return",
-					       "do",	"case",	  "extern",
-					       NULL };
+static const char *const sql_modifiers[] = { "or",	 "replace",
+					     "temp",	 "temporary",
+					     "unlogged", "materialized",
+					     "foreign",	 NULL };
+static const char *const statement_words[] = {
+	"if",	   "else",   "elsif", "unless", "for", "foreach", "while",
+	"switch",  "return", "do",    "case",	"use", "no",	  "require",
+	"package", "import", "print", "exit",	NULL
+};
 
 static Span
 last_name(Span text)
@@ -51,14 +58,20 @@ end_of_braces(const Lines *lines, guint32 index)
 {
 	Span heading = code_of(lines, index);
 
+	if (!span_find(heading, "{") && index + 1 < lines->count &&
+	    span_starts(code_of(lines, index + 1), "{") &&
+	    span_ends(code_of(lines, index + 1), "}"))
+		return index + 2;
 	if (span_find(heading, "{") &&
 	    (span_ends(heading, "}") || span_ends(heading, ";")))
 		return index + 1;
 	for (guint32 i = index + 1; i < lines->count; i++) {
 		Span line = lines_span(lines, i);
 
+		/* A macro within the body may have braces of its own. */
 		if (indent_of(line) <= indent_of(heading) &&
-		    span_starts(span_trim_start(line), "}"))
+		    span_starts(span_trim_start(line), "}") &&
+		    !span_ends(code_of(lines, i - 1), "\\"))
 			return i + 1;
 	}
 	return index + 1;
@@ -83,22 +96,46 @@ end_of_indented(const Lines *lines, guint32 index)
 	return end;
 }
 
+/* "$$" or "$tag$" at the start of a text; else nothing. */
+static Span
+dollar_quote(Span text)
+{
+	gsize size = 1;
+
+	while (span_starts(text, "$") && is_name_byte(span_at(text, size)))
+		size++;
+	return span_head(text,
+			 span_starts(text, "$") && span_at(text, size) == '$' ?
+				 size + 1 :
+				 0);
+}
+
 /* Past the first semicolon that is outside all braces and dollar quotes. */
 static guint32
 end_of_statement(const Lines *lines, guint32 index)
 {
 	int depth = 0;
-	gboolean quoted = FALSE;
+	Span open = { 0 };
 
 	for (guint32 i = index; i < lines->count; i++) {
 		Span code = code_of(lines, i);
 
 		for (gsize at = 0; at < code.size; at++) {
-			depth +=
-				(code.data[at] == '{') - (code.data[at] == '}');
-			quoted ^= span_starts(span_from(code, at), "$$");
+			Span quote = dollar_quote(span_from(code, at));
+
+			if (open.size == 0) {
+				depth += (code.data[at] == '{') -
+					 (code.data[at] == '}' && depth > 0);
+				open = quote;
+			} else if (quote.size == open.size &&
+				   memcmp(quote.data, open.data, open.size) ==
+					   0) {
+				open.size = 0;
+			}
+			at += MAX(quote.size, 1) - 1;
 		}
-		if (depth <= 0 && !quoted && span_ends(code, ";"))
+		if (depth == 0 && open.size == 0 &&
+		    (span_ends(code, ";") || span_find(code, "; --")))
 			return i + 1;
 	}
 	return index + 1;
@@ -128,16 +165,24 @@ opens_body(const Lines *lines, guint32 index)
 			    "{"));
 }
 
+/* Takes the words up to the first that is no modifier, and returns that. */
+static Span
+first_keyword(Span *text)
+{
+	Span word = span_take_name(text);
+
+	while (span_is_any_nocase(word, modifier_words))
+		word = span_take_name(text);
+	return word;
+}
+
 /* "def name", "sub name {", "typedef struct name {" and the like. */
 static gboolean
 keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	Span word = span_take_name(&text);
-
-	while (span_is_any_nocase(word, modifier_words))
-		word = span_take_name(&text);
-
+	Span word = first_keyword(&text);
 	gboolean is_function = span_is_any_nocase(word, function_words);
+
 	if (!is_function && !span_is_any_nocase(word, type_words))
 		return FALSE;
 
@@ -145,7 +190,8 @@ keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
 			       span_take_name(&text), index, 0 };
 	text = span_trim_start(text);
 	if ((span_is(word, "def") || span_is(word, "class")) &&
-	    byte_in(span_at(text, 0), "(:") && !opens_body(lines, index))
+	    byte_in(span_at(text, 0), "(:") &&
+	    (span_ends(text, ":") || !opens_body(lines, index)))
 		found->end = end_of_indented(lines, index);
 	else if ((is_function || text.size == 0 ||
 		  byte_in(text.data[0], "{:")) &&
@@ -154,32 +200,58 @@ keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
 	return found->end > 0;
 }
 
+/* Takes "CREATE OR REPLACE FUNCTION" and the like off the front. */
+static gboolean
+take_create(Span *text)
+{
+	if (!span_is_nocase(span_take_name(text), "create"))
+		return FALSE;
+
+	Span word = span_take_name(text);
+	while (span_is_any_nocase(word, sql_modifiers))
+		word = span_take_name(text);
+
+	Span rest = span_trim_start(*text);
+	if (span_starts_nocase(rest, "if not exists"))
+		*text = span_from(rest, strlen("if not exists"));
+	return span_is_any_nocase(word, sql_words);
+}
+
+/* The name may have the next line to itself. */
 static gboolean
 sql_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	if (!span_is_nocase(span_take_name(&text), "create"))
-		return FALSE;
+	Span rest = text;
+	guint32 start = index;
 
-	Span word = span_take_name(&text);
-	if (span_is_nocase(word, "or") &&
-	    span_is_nocase(span_take_name(&text), "replace"))
-		word = span_take_name(&text);
-	if (!span_is_any_nocase(word, sql_words))
-		return FALSE;
+	if (take_create(&rest)) {
+		text = rest;
+	} else {
+		rest = index > 0 ? code_of(lines, --start) : span_of("");
+		if (!take_create(&rest) || rest.size > 0)
+			return FALSE;
+	}
 
 	Span name = span_take_name(&text);
 	if (span_take(&text, "."))
 		name = span_take_name(&text);
-	*found = (Definition){ DEFINES_TYPE, name, index,
+	*found = (Definition){ DEFINES_TYPE, name, start,
 			       end_of_statement(lines, index) };
 	return TRUE;
 }
 
-/* "} name;" ends a typedef that began further up. */
+/* "} name;" ends a typedef, or a variable's type, that began further up. */
 static gboolean
-typedef_end_at(const Lines *lines, guint32 index, Span text, Definition *found)
+struct_end_at(const Lines *lines, guint32 index, Span text, Definition *found)
 {
-	if (!span_take(&text, "}") || !span_ends(text, ";"))
+	if (!span_take(&text, "}"))
+		return FALSE;
+	text = span_trim_start(text);
+	span_take(&text, "*");
+
+	Span name = span_take_name(&text);
+	if (name.size == 0 ||
+	    !byte_in(span_at(span_trim_start(text), 0), ";,[="))
 		return FALSE;
 
 	for (guint32 start = index; start-- > 0;) {
@@ -187,11 +259,60 @@ typedef_end_at(const Lines *lines, guint32 index, Span text, Definition *found)
 
 		if (!is_name_byte(span_at(line, 0)))
 			continue;
-		*found = (Definition){ DEFINES_TYPE, span_take_name(&text),
-				       start, index + 1 };
-		return span_starts(line, "typedef");
+		*found = (Definition){ span_starts(line, "typedef") ?
+					       DEFINES_TYPE :
+					       DEFINES_VARIABLE,
+				       name, start,
+				       end_of_statement(lines, index) };
+		return TRUE;
 	}
 	return FALSE;
+}
+
+/* Whether the brace on this line opens a list of constants. */
+static gboolean
+opens_enum(const Lines *lines, guint32 index)
+{
+	Span heading = span_trim_start(code_of(lines, index));
+
+	if (span_starts(heading, "{") && index > 0)
+		heading = code_of(lines, index - 1);
+	return !span_find(heading, "=") && !span_find(heading, "(") &&
+	       span_is(first_keyword(&heading), "enum");
+}
+
+static gboolean
+enumerator_at(const Lines *lines, guint32 index, Span text, Definition *found)
+{
+	Span name = span_take_name(&text);
+
+	text = span_trim_start(text);
+	if (name.size == 0 || span_ends(text, ";") ||
+	    (text.size > 0 && !byte_in(text.data[0], ",=")))
+		return FALSE;
+
+	*found = (Definition){ DEFINES_VARIABLE, name, index, index + 1 };
+	for (guint32 i = index; i-- > index - MIN(index, MAX_ENUM_LINES);) {
+		Span code = span_trim_start(code_of(lines, i));
+
+		if (!span_starts(code, "*") && byte_in(span_last(code), "{};"))
+			return span_ends(code, "{") && opens_enum(lines, i);
+	}
+	return FALSE;
+}
+
+/* "name () {", however deep it stands. */
+static gboolean
+shell_function_at(const Lines *lines, guint32 index, Span text,
+		  Definition *found)
+{
+	Span name = span_take_name(&text);
+
+	if (!span_is(span_trim(text), "() {"))
+		return FALSE;
+	*found = (Definition){ DEFINES_FUNCTION, name, index,
+			       end_of_braces(lines, index) };
+	return TRUE;
 }
 
 /*
@@ -240,6 +361,19 @@ start_of_heading(const Lines *lines, guint32 index)
 	return index - is_type;
 }
 
+/* Unlike a shell's "name=value", Perl's "name => value" and prose. */
+static gboolean
+declares_variable(Span name, Span rest)
+{
+	if (g_ascii_isdigit(span_at(name, 0)) || span_starts(rest, "=>"))
+		return FALSE;
+	if (span_starts(rest, "="))
+		return rest.data > span_end(name) || span_ends(rest, ";");
+	return span_starts(rest, "[") || span_is(rest, ";") ||
+	       (span_starts(rest, ",") && span_ends(rest, ";") &&
+		!span_find(rest, "("));
+}
+
 /* What C defines at the top of a file, starting in the first column. */
 static gboolean
 declarator_at(const Lines *lines, guint32 index, Span text, Definition *found)
@@ -267,12 +401,24 @@ declarator_at(const Lines *lines, guint32 index, Span text, Definition *found)
 		return TRUE;
 	}
 
-	if (span_take(&rest, "(*"))
-		name = span_take_name(&rest);
-	else if (name.data == first.data || !byte_in(span_at(rest, 0), "=[;") ||
-		 (span_is_any_nocase(first, type_words) &&
-		  span_starts(rest, ";")))
+	if (span_is(first, "typedef") && span_take(&rest, "(")) {
+		/* The parenthesis holds the name, or else the parameters. */
+		const char *close = span_find(rest, ")");
+
+		if (close && (span_starts(rest, "*") ||
+			      span_starts(span_trim_start(span_between(
+						  close + 1, span_end(rest))),
+					  "(")))
+			name = last_name(span_between(rest.data, close));
+	} else if (span_is(first, "extern")) {
 		return FALSE;
+	} else if (span_take(&rest, "(*")) {
+		name = span_take_name(&rest);
+	} else if (name.data == first.data || !declares_variable(name, rest) ||
+		   (span_is_any_nocase(first, type_words) &&
+		    span_is(rest, ";") && name.data == span_end(first) + 1)) {
+		return FALSE;
+	}
 	*found = (Definition){ span_is(first, "typedef") ? DEFINES_TYPE :
 							   DEFINES_VARIABLE,
 			       name, index, end_of_statement(lines, index) };
@@ -286,7 +432,9 @@ definition_at(const Lines *lines, guint32 index, Definition *definition)
 	gboolean found = macro_at(lines, index, text, definition) ||
 			 keyword_at(lines, index, text, definition) ||
 			 sql_at(lines, index, text, definition) ||
-			 typedef_end_at(lines, index, code, definition) ||
+			 struct_end_at(lines, index, code, definition) ||
+			 enumerator_at(lines, index, text, definition) ||
+			 shell_function_at(lines, index, text, definition) ||
 			 (is_name_byte(span_at(code, 0)) &&
 			  declarator_at(lines, index, code, definition));
 

@@ -15,7 +15,8 @@ describe(Store *store, CommitId id, GError **error)
 		"       subject, message, trailers::text, is_reformat,"
 		"       ARRAY(SELECT (SELECT sha FROM history_commit"
 		"                      WHERE generation = $1 AND id = parent)"
-		"               FROM unnest(c.parents) parent)"
+		"               FROM unnest(c.parents) parent),"
+		"       cardinality(parents)"
 		"  FROM history_commit c WHERE generation = $1 AND id = $2";
 	g_autoptr(PGresult) row = db_query(
 		store->db, sql,
@@ -26,6 +27,11 @@ describe(Store *store, CommitId id, GError **error)
 		return NULL;
 
 	g_auto(GStrv) parents = db_get_texts(row, 0, 10);
+	if (g_strv_length(parents) != db_get_int(row, 0, 11)) {
+		store_damaged(error, "a parent of commit", id);
+		return NULL;
+	}
+
 	json_t *result = json_object();
 	json_put_text(result, "repo", store->repo);
 	json_put_text(result, "sha", db_get_text(row, 0, 0));

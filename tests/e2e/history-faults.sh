@@ -77,7 +77,7 @@ a garbled removal|history_removal|UPDATE history_removal SET removals = '\x017e0
 EOF
 
 sql_notices() {
-	for table in history_block history_tree history_version; do
+	for table in history_block history_path history_tree history_version; do
 		fails 1 'is damaged' sql "BEGIN; DELETE FROM $table; SELECT * FROM code_lines_at()"
 	done
 	fails 1 'is damaged' sql 'BEGIN; UPDATE history_tree SET base = commit;

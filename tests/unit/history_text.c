@@ -1,0 +1,104 @@
+/* What the history makes of lines' layout and of commit messages. */
+#include "common/diff/essence.h"
+#include "indexer/history/trailers.h"
+
+static const struct {
+	const char *before, *after;
+	gboolean only_layout;
+} layouts[] = {
+	{ "  if (a)\n", "\tif(a)\r\n", TRUE },
+	{ "f(a,\n  b);\n", "f(a, b);", TRUE },
+	{ "int\nx;\n", "int   x;\n\n", TRUE },
+	{ "/* one two\n * three */\n", "/*\n * one\n * two three\n */\n",
+	  TRUE },
+	{ "# one two\n# three\n", "# one\n# two three\n", TRUE },
+	{ "-- one\n-- two\n", "-- one two\n", TRUE },
+	{ "#define A \\\n\t1\n", "#define A 1\n", TRUE },
+	{ "int x;\n", "intx;\n", FALSE },
+	{ "é é\n", "éé\n", FALSE },
+	{ "run();\n", "// run();\n", FALSE },
+	{ "a;\n*p = 1;\n", "a;\np = 1;\n", FALSE },
+	{ "a;\nb;\n", "b;\na;\n", FALSE },
+};
+
+static const struct {
+	const char *body, *want;
+} messages[] = {
+	{ "Just prose: nothing.", "{}" },
+	{ "AUTHORS: Ada Q <a@x.org>, and Bo M\r\n",
+	  "{'Author':['Ada Q','Bo M']}" },
+	{ "Reviewer: Ada\nProse.\nreviewed-by: Bo b@x.org",
+	  "{'Reviewed-by':['Ada','Bo']}" },
+	{ "Author: Ada,\n\tBo\n\n Cy", "{'Author':['Ada','Bo']}" },
+	{ "Author: Ada <a@x> and Bo <b@x>\n Cy <c@x>",
+	  "{'Author':['Ada','Bo','Cy']}" },
+	{ "Author: Ada (idea, tests), Bo <b@x> (docs)",
+	  "{'Author':['Ada (idea, tests)','Bo']}" },
+	{ "Reported-by: <a@x.org>\nBug:", "{}" },
+	{ "Discussion:\n  https://x.org/a,b@c",
+	  "{'Discussion':['https://x.org/a,b@c']}" },
+	{ "Backpatch-to: 9.6, or so", "{'Backpatch-through':['9.6, or so']}" },
+};
+
+static char *
+essence(const char *text)
+{
+	GString *out = g_string_new(NULL);
+	g_auto(Lines) lines = { 0 };
+
+	lines_init(&lines, text, strlen(text));
+	essence_of(out, &lines, 0, lines.count, NULL);
+	return g_string_free(out, FALSE);
+}
+
+static void
+test_essence(void)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(layouts); i++) {
+		g_autofree char *before = essence(layouts[i].before);
+		g_autofree char *after = essence(layouts[i].after);
+
+		if (layouts[i].only_layout)
+			g_assert_cmpstr(before, ==, after);
+		else
+			g_assert_cmpstr(before, !=, after);
+	}
+}
+
+static void
+test_trailers(void)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(messages); i++) {
+		g_autofree char *message = g_strconcat("Bug: a subject\n\n",
+						       messages[i].body, NULL);
+		json_t *trailers = trailers_parse(message);
+		g_autofree char *got = json_dumps(trailers, JSON_COMPACT);
+
+		g_assert_cmpstr(g_strdelimit(got, "\"", '\''), ==,
+				messages[i].want);
+		json_decref(trailers);
+	}
+}
+
+static void
+test_long_trailer(void)
+{
+	g_autofree char *start = g_strnfill(499, 'x');
+	g_autofree char *message = g_strdup_printf("S\n\nBug: %sé", start);
+	json_t *trailers = trailers_parse(message);
+
+	g_assert_cmpstr(json_string_value(json_array_get(
+				json_object_get(trailers, "Bug"), 0)),
+			==, start);
+	json_decref(trailers);
+}
+
+int
+main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/essence", test_essence);
+	g_test_add_func("/trailers/table", test_trailers);
+	g_test_add_func("/trailers/cut-between-characters", test_long_trailer);
+	return g_test_run();
+}
