@@ -125,11 +125,11 @@ applies() {
 		json_is got '.cut == has("next_offset")' true
 		offset=$(jq .next_offset got)
 		pages=$((pages + 1))
-	done >patch
+	done >pages.diff
 	same 3 $pages
 	export GIT_INDEX_FILE="$PWD/index"
 	git read-tree rename
-	git apply --cached patch
+	git apply --cached pages.diff
 	same "$(git rev-parse 'tall^{tree}')" "$(git write-tree)"
 }
 check "a commit's diff can be paged to its end" applies get_commit '"commit": "tall"'
