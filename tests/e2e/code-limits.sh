@@ -38,7 +38,7 @@ budgets() {
 	slow='"query": "(\\d)\\w*\\s*\\1x", "match": "regex", "budget_ms": 1'
 	for more in '' ', "history": "all"'; do
 		gives search "{$slow$more}" '[.complete, .budget_exceeded]' '[false,true]'
-		has got 'Narrow the search'
+		has got 'Narrow it'
 	done
 	gives search_commits '{"changed_lines": "\\d", "budget_ms": 1}' .incomplete true
 	has got 'Narrow it'
