@@ -5,8 +5,8 @@
 
 #include "common/tool/printer.h"
 
-/* "columns" is [{name, type?}], and each row an array of strings and nulls. */
-void print_table(Printer *out, const json_t *columns, const json_t *rows);
+/* "heading" is [{name, type?}], and each row an array of strings and nulls. */
+void print_table(Printer *out, const json_t *heading, const json_t *rows);
 
 /* Objects as rows: one column for each key, from a list that ends with NULL. */
 void print_objects(Printer *out, const json_t *objects,
