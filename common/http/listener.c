@@ -86,7 +86,9 @@ static gboolean
 hold(Transfer *transfer, gsize size)
 {
 	gsize counted = size > SMALL_SIZE ? size : 0;
-	gsize total = transfer->listener->held += counted - transfer->held;
+	gsize change = counted - transfer->held;
+	gsize total =
+		atomic_fetch_add(&transfer->listener->held, change) + change;
 
 	transfer->held = counted;
 	if (counted == 0 || total <= MAX_HELD)

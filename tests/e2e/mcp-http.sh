@@ -117,6 +117,21 @@ concurrency() {
 }
 check 'too many calls get 429 for one client, and 503 for all' concurrency
 
+shares_the_query_pool() {
+	start_server ANNALS_MCP_CALLS_PER_CLIENT=2 ANNALS_MCP_POOL_WAIT_SECONDS=1
+	block_history
+	into=first post "$(request query '{"sql":"TABLE code_history"}')" >first.status &
+	first=$!
+	blocked_calls 1
+	small=$(request query '{"sql":"SELECT 1"}')
+	same 200 "$(post "$small" --interface 127.0.0.2)"
+	same 429 "$(post "$small")"
+	has reply 'too many queries'
+	unblock_history
+	wait $first
+}
+check 'one client cannot hold every connection for SQL' shares_the_query_pool
+
 pool_and_deadline() {
 	start_server ANNALS_MCP_POOL=1 ANNALS_MCP_POOL_WAIT_SECONDS=1 \
 		ANNALS_MCP_CALL_TIMEOUT_SECONDS=3
@@ -163,6 +178,34 @@ slow_client() {
 	call_works health
 }
 check 'a client that trickles its request is cut off' slow_client
+
+large_answers() {
+	new_database
+	git init -q -b main wide
+	printf '%01900000d\n' 0 >wide/line
+	git -C wide add .
+	git -C wide commit -qm 'Add a long line'
+	annals-index history build --git-dir wide
+	start_server
+	one=$(request read_file '{"path":"line"}')
+	post "[$one,$one,$one,$one,$one,$one]"
+	json_is reply 'map(.result.isError)' '[null,null,null,null,null,true]'
+	json_is reply '.[5].result.content[0].text | test("limit of 10 MB")' true
+
+	# Each of these clients reads its status and never the 9.5 MB after it.
+	python3 - "${base##*:}" "[$one,$one,$one,$one,$one]" "$ping" >statuses <<-'END'
+		import http.client, sys
+		unread = []
+		for body in [sys.argv[2]] * 16 + [sys.argv[3]]:
+		    link = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+		    link.request("POST", "/mcp", body, {"Content-Type": "application/json"})
+		    unread.append((link, link.getresponse()))
+		    print(unread[-1][1].status)
+	END
+	same '200 503 200' "$(uniq statuses | xargs)"
+	eventually call_works read_file '{"path":"line"}'
+}
+check 'large answers are bounded, one by one and in all' large_answers
 
 drains() {
 	start_server
