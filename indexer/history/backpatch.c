@@ -1,6 +1,7 @@
 #include "indexer/history/backpatch.h"
 
 #include "common/history/refs.h"
+#include "common/history/segments.h"
 #include "common/text/dates.h"
 
 /* A change that this many commits make is routine, such as a version stamp. */
@@ -15,6 +16,11 @@ typedef struct {
 typedef struct {
 	CommitId older, newer;
 } Pair;
+
+typedef struct {
+	PathId path;
+	LineageId family;
+} ChangedFile;
 
 typedef struct {
 	Store *store;
@@ -113,43 +119,57 @@ find_pairs(const Groups *groups, const PGresult *rows, int column,
 	return pairs;
 }
 
+/* "a" and "b" each point to the first row of a commit, and to the row after its
+ * last. */
+static gboolean
+share_a_file(const ChangedFile *files, const int *a, const int *b)
+{
+	for (int x = a[0]; x < a[1]; x++)
+		for (int y = b[0]; y < b[1]; y++)
+			if (files[x].path == files[y].path ||
+			    files[x].family == files[y].family)
+				return TRUE;
+	return FALSE;
+}
+
+/* A file that one of the branches has renamed is still the same file. */
 static gboolean
 keep_pairs_sharing_a_file(const Groups *groups, GArray *pairs, GError **error)
 {
 	static const char sql[] =
-		"SELECT commit::bigint << 32 | path FROM history_change"
-		" WHERE generation = $1 AND commit = ANY ($2) ORDER BY 1";
+		"SELECT commit, path, (SELECT lineage FROM history_version"
+		"         WHERE generation = $1 AND id = greatest(c.version, c.old_version))"
+		"  FROM history_change c"
+		" WHERE generation = $1 AND commit = ANY ($2) ORDER BY commit";
+	const Segments *segments = store_segments(groups->store, error);
 	g_autoptr(Ids) ids = ids_new();
 
 	g_array_append_vals(ids, pairs->data, 2 * pairs->len);
 	ids_sort(ids);
-	g_autoptr(PGresult) rows = store_query(groups->store, sql, ids, error);
+	g_autoptr(PGresult) rows =
+		segments ? store_query(groups->store, sql, ids, error) : NULL;
 	if (!rows)
 		return FALSE;
 
-	/* Where each commit's files begin among the rows. */
+	g_autofree ChangedFile *files =
+		g_new0(ChangedFile, PQntuples(rows) + 1);
 	g_autofree int *starts = g_new0(int, ids->len + 1);
-	for (int i = 0; i < PQntuples(rows); i++)
-		starts[ids_position(ids, db_get_int(rows, i, 0) >> 32) + 1] =
-			i + 1;
+	for (int i = 0; i < PQntuples(rows); i++) {
+		LineageId lineage = MIN(db_get_int(rows, i, 2),
+					groups->store->last_lineage);
+
+		files[i] = (ChangedFile){ db_get_int(rows, i, 1),
+					  segments_family(segments, lineage) };
+		starts[ids_position(ids, db_get_int(rows, i, 0)) + 1] = i + 1;
+	}
 
 	guint kept = 0;
 	for (guint i = 0; i < pairs->len; i++) {
 		Pair pair = g_array_index(pairs, Pair, i);
-		const int *a = &starts[ids_position(ids, pair.older)];
-		const int *b = &starts[ids_position(ids, pair.newer)];
 
-		for (int x = a[0], y = b[0]; x < a[1] && y < b[1];) {
-			PathId left = db_get_int(rows, x, 0),
-			       right = db_get_int(rows, y, 0);
-
-			if (left == right) {
-				g_array_index(pairs, Pair, kept++) = pair;
-				break;
-			}
-			x += left < right;
-			y += right < left;
-		}
+		if (share_a_file(files, &starts[ids_position(ids, pair.older)],
+				 &starts[ids_position(ids, pair.newer)]))
+			g_array_index(pairs, Pair, kept++) = pair;
 	}
 	g_array_set_size(pairs, kept);
 	return TRUE;

@@ -16,7 +16,7 @@ agrees() {
 	annals-index --quiet history build --git-dir "repo$1.git"
 	parity --seed "$1" --count 15 "repo$1.git" search=60 grep=60 totals \
 		blame ignore-revs line-history commit-files commit-diff diff \
-		occurrences changed-lines releases branches
+		occurrences changed-lines releases branches=60
 }
 check 'the tools agree on one generated repository' agrees 1
 check 'and on another' agrees 2
