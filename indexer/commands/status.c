@@ -44,10 +44,8 @@ static const struct {
 	const char *name;
 	StatusFunc *report;
 } sections[] = {
-	{ "database", database_status },
-	{ "history", history_status },
-	{ "mail", mail_status },
-	{ "sources", sources_status },
+	{ "database", database_status }, { "history", history_status },
+	{ "mail", mail_status },	 { "sources", sources_status },
 	{ "jobs", jobs_status },
 };
 

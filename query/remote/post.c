@@ -16,10 +16,12 @@
 
 #define MAX_REPLY_SIZE (64 << 20)
 
-#define FUNCTIONS(X)                                                           \
-	X(easy_init)                                                           \
-	X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror)        \
-		X(easy_cleanup) X(slist_append) X(slist_free_all)
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) \
+	X(easy_strerror) X(easy_cleanup) X(slist_append) X(slist_free_all)
+/* clang-format on */
+
 #define DECLARE(name) __typeof__(curl_##name) *name;
 #define FIND(name) found = found && (curl.name = dlsym(library, "curl_" #name));
 

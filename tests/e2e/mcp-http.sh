@@ -117,18 +117,22 @@ concurrency() {
 }
 check 'too many calls get 429 for one client, and 503 for all' concurrency
 
+query_is_running() {
+	get "$base/metrics" && grep -qF 'pool="query",state="busy"} 1' reply
+}
+
 shares_the_query_pool() {
 	start_server ANNALS_MCP_CALLS_PER_CLIENT=2 ANNALS_MCP_POOL_WAIT_SECONDS=1
-	block_history
-	into=first post "$(request query '{"sql":"TABLE code_history"}')" >first.status &
-	first=$!
-	blocked_calls 1
+	endless='WITH RECURSIVE t AS (SELECT 1 UNION ALL TABLE t) SELECT count(*) FROM t'
+	curl -s --json "$(request query "{\"sql\":\"$endless\"}")" "$url" &
+	client=$!
+	eventually query_is_running
 	small=$(request query '{"sql":"SELECT 1"}')
 	same 200 "$(post "$small" --interface 127.0.0.2)"
 	same 429 "$(post "$small")"
 	has reply 'too many queries'
-	unblock_history
-	wait $first
+	kill $client
+	eventually grep -q '"outcome":"cancelled"' server.log
 }
 check 'one client cannot hold every connection for SQL' shares_the_query_pool
 
