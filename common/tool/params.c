@@ -75,6 +75,9 @@ refuse(const Check *check, const ToolParam *param, const json_t *value,
 static json_t *
 check_text(const Check *check, const ToolParam *param, json_t *value)
 {
+	if (param->takes_id && json_is_integer(value))
+		return json_sprintf("%" JSON_INTEGER_FORMAT,
+				    json_integer_value(value));
 	if (!json_is_string(value))
 		return refuse(check, param, value,
 			      param->type == PARAM_TEXTS ?
@@ -277,6 +280,9 @@ type_schema(const ToolParam *param)
 	case PARAM_TEXT:
 		break;
 	}
+	if (param->takes_id)
+		return json_pack("{s:[{s:s},{s:s}]}", "anyOf", "type", "string",
+				 "type", "integer");
 	return json_pack("{s:s}", "type", "string");
 }
 

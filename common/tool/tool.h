@@ -36,6 +36,9 @@ typedef struct {
 	gint64 fallback;
 	gboolean no_fallback;
 
+	/* A text that may be an id, which a result gave as a number. */
+	gboolean takes_id;
+
 	/* Ends with NULL. The first is the default, unless it has none. */
 	const char *const *choices;
 

@@ -227,6 +227,7 @@ get_author_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 static const ToolParam get_author_params[] = {
 	{ .name = "author",
 	  .type = PARAM_TEXT,
+	  .takes_id = TRUE,
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .help = "A name, or an id from search_authors." },

@@ -144,6 +144,7 @@ static const ToolParam list_threads_params[] = {
 	MAIL_UNTIL_PARAM,
 	{ .name = "participant",
 	  .type = PARAM_TEXT,
+	  .takes_id = TRUE,
 	  .placeholder = "WHO",
 	  .help = "Only threads in which this author, by name or id, wrote." },
 	MAIL_PATHS_PARAM,

@@ -149,6 +149,7 @@ static const ToolParam search_threads_params[] = {
 	  .help = "By words, by meaning or by both. Without embeddings, hybrid is fulltext." },
 	{ .name = "author",
 	  .type = PARAM_TEXT,
+	  .takes_id = TRUE,
 	  .placeholder = "WHO",
 	  .help = "Only what this author, by name or id, wrote." },
 	MAIL_LIST_PARAM,

@@ -92,6 +92,14 @@ filters() {
 }
 check 'search_threads filters and pages' filters
 
+takes_ids() {
+	id=$(annals call search_authors '{"query": "cy reed"}' | jq '.authors[0].author_id')
+	finds search_threads "{\"query\": \"map\", \"author\": $id}" own
+	finds list_threads "{\"participant\": $id}" 'bug quote own'
+	ask get_author "{\"author\": $id}" .author_id "$id"
+}
+check "an author's id is taken as the number that results give" takes_ids
+
 reads_threads() {
 	ask get_thread '{"message_id": "<oven1@example.org>"}' \
 		'[.offset, .position, .participant_count, .messages[1].text, .messages[1].in_reply_to]' \
