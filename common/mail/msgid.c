@@ -46,6 +46,42 @@ msgid_normalize(const char *text, GError **error)
 	return g_string_free(g_steal_pointer(&id), FALSE);
 }
 
+static char *
+unescape(const char *start, const char *end)
+{
+	char *text = g_uri_unescape_segment(start, end, NULL);
+
+	/* A lone % is the ID's own. */
+	return text ? text : g_strndup(start, (gsize)(end - start));
+}
+
+char *
+msgid_in_url(const char *url, const char *const *marks)
+{
+	const char *host = strstr(url, "://") + 3;
+	const char *end = host + strcspn(host, "#?");
+	const char *part = strchr(host, '/');
+
+	while (end > host && end[-1] == '/')
+		end--;
+	for (; marks && *marks; marks++) {
+		const char *mark = strstr(host, *marks);
+
+		if (mark && mark + strlen(*marks) < end)
+			return unescape(mark + strlen(*marks), end);
+	}
+	while (part && part < end) {
+		const char *start = part + 1;
+
+		part = start + strcspn(start, "/#?");
+
+		g_autofree char *id = unescape(start, part);
+		if (*id && strchr(id + 1, '@'))
+			return g_steal_pointer(&id);
+	}
+	return NULL;
+}
+
 char *
 msgid_escape(const char *id)
 {

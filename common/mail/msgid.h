@@ -19,5 +19,12 @@
  */
 char *msgid_normalize(const char *text, GError **error);
 
+/*
+ * The ID in an archive's URL, which has "://": all that follows one of "marks"
+ * (which may be NULL), else the part of the path that has an "@". Returns a new
+ * string that is yet to be normalized, or NULL.
+ */
+char *msgid_in_url(const char *url, const char *const *marks);
+
 /* The ID as one segment of an archive's URL. The caller frees it. */
 char *msgid_escape(const char *id);

@@ -18,43 +18,6 @@ trailer_value(const char *const *keys, const char *line)
 }
 
 static char *
-unescape(const char *start, const char *end)
-{
-	char *text = g_uri_unescape_segment(start, end, NULL);
-
-	/* A lone % is the ID's own. */
-	return text ? text : g_strndup(start, (gsize)(end - start));
-}
-
-static char *
-id_in_url(const Profile *profile, const char *url)
-{
-	const char *const *marks = profile_list(profile, "links", "id_follows");
-	const char *host = strstr(url, "://") + 3;
-	const char *end = host + strcspn(host, "#?");
-	const char *part = strchr(host, '/');
-
-	while (end > host && end[-1] == '/')
-		end--;
-	for (; *marks; marks++) {
-		const char *mark = strstr(host, *marks);
-
-		if (mark && mark + strlen(*marks) < end)
-			return unescape(mark + strlen(*marks), end);
-	}
-	while (part && part < end) {
-		const char *start = part + 1;
-
-		part = start + strcspn(start, "/#?");
-
-		g_autofree char *id = unescape(start, part);
-		if (*id && strchr(id + 1, '@'))
-			return g_steal_pointer(&id);
-	}
-	return NULL;
-}
-
-static char *
 id_in_word(const Profile *profile, char *word)
 {
 	gsize length = strlen(word);
@@ -64,7 +27,10 @@ id_in_word(const Profile *profile, char *word)
 	word += strspn(word, "(<[");
 
 	g_autofree char *id =
-		strstr(word, "://") ? id_in_url(profile, word) : g_strdup(word);
+		strstr(word, "://") ?
+			msgid_in_url(word, profile_list(profile, "links",
+							"id_follows")) :
+			g_strdup(word);
 	return id && strchr(id, '@') ? msgid_normalize(id, NULL) : NULL;
 }
 

@@ -106,14 +106,22 @@ mail_find_message(ToolCall *call, const MailScope *scope,
 {
 	static const char sql[] =
 		"SELECT id, thread_id FROM messages"
-		" WHERE sent_at < $1 AND message_id = $2";
+		" WHERE sent_at < $1 AND message_id IN ($2, $3)"
+		" ORDER BY message_id = $2 DESC";
 	g_autofree char *name = msgid_normalize(message_id, error);
-	g_autoptr(PGresult) rows =
-		name ? db_query(call->db, sql,
-				DB_PARAMS(db_time(scope->until), db_text(name)),
-				error) :
-		       NULL;
 
+	if (!name)
+		return FALSE;
+
+	g_autofree char *linked =
+		strstr(name, "://") ? msgid_in_url(name, NULL) : NULL;
+	g_autofree char *linked_name =
+		linked ? msgid_normalize(linked, NULL) : NULL;
+	g_autoptr(PGresult) rows =
+		db_query(call->db, sql,
+			 DB_PARAMS(db_time(scope->until), db_text(name),
+				   db_text(linked_name ? linked_name : name)),
+			 error);
 	if (!rows)
 		return FALSE;
 	if (PQntuples(rows) == 0)

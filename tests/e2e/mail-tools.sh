@@ -134,6 +134,16 @@ reads_messages() {
 }
 check 'get_message reads a message and its files to the end' reads_messages
 
+takes_urls() {
+	for url in https://example.org/dev/oven1@example.org/T/#u \
+		https://example.org/message-id/flat/oven1%40example.org; do
+		ask get_message "{\"message_id\": \"$url\"}" .message_id oven1@example.org
+		ask get_thread "{\"message_id\": \"$url\"}" .position 1
+	done
+	fails 1 'is not in the index' annals get-message https://example.org/dev/
+}
+check "a message's URL stands for its Message-ID" takes_urls
+
 lists_threads() {
 	finds list_threads '{}' 'user v2 v1 bug oven quote own'
 	ask list_threads '{"limit": 2, "offset": 4}' '[.total, .next_offset]' '[7,6]'
