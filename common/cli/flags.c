@@ -18,7 +18,8 @@ find_flag(const FlagSet *sets, const char *name, char letter)
 	for (; sets->values; sets++)
 		for (const ToolParam *p = sets->params; p && p->name; p++)
 			if (name ? g_str_equal(p->name, name) :
-				   p->letter == letter)
+				   p->letter == letter ||
+					    p->off_letter == letter)
 				return (Flag){ p, sets->values };
 	return (Flag){ 0 };
 }
@@ -123,7 +124,8 @@ parse_short(const FlagSet *sets, const char *word, char ***argv, GError **error)
 				"hint: Put -- before an operand that begins with a hyphen.",
 				*letter);
 		if (flag.param->type == PARAM_BOOL) {
-			store(flag, "true");
+			store(flag,
+			      *letter == flag.param->letter ? "true" : "false");
 			continue;
 		}
 		if (!letter[1])

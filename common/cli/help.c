@@ -89,6 +89,9 @@ print_params(const char *heading, const ToolParam *params)
 		g_autoptr(GString) text = g_string_new(param->help);
 		g_autoptr(json_t) fallback = param_default(param);
 
+		if (param->off_letter)
+			g_string_append_printf(text, " -%c turns it off.",
+					       param->off_letter);
 		if (param->type == PARAM_TEXTS && !param->positional)
 			g_string_append(text, " May be repeated.");
 		if (param->type == PARAM_INT && param->max > 0 &&

@@ -45,6 +45,7 @@ typedef struct {
 	/* On the command line: */
 	gboolean positional; /* operands fill these in order; texts take all */
 	char letter;	     /* a short flag */
+	char off_letter;     /* one that turns a boolean off */
 	const char *placeholder; /* for the value in help, as "DIR"; or NULL */
 
 	/*

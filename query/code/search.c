@@ -139,6 +139,7 @@ static const ToolParam search_params[] = {
 	{ .name = "case_sensitive",
 	  .type = PARAM_BOOL,
 	  .no_fallback = TRUE,
+	  .off_letter = 'i',
 	  .help = "By default true, but false for an identifier." },
 	{ .name = "whole_word",
 	  .type = PARAM_BOOL,

@@ -34,6 +34,12 @@ version_names_a_revision() {
 }
 check 'after a tool, --version names a revision' version_names_a_revision
 
+ignores_case() {
+	same '' "$(annals search CHANGED)"
+	same numbers:1:changed "$(annals search -iw CHANGED)"
+}
+check 'search -i ignores case, as in grep' ignores_case
+
 clamps() {
 	annals call list_files '{"limit": 999999}' >got
 	json_is got '.notes[0]' 'limit was lowered from 999999 to its maximum, 5000.'
