@@ -58,6 +58,31 @@ choose_files(Search *search, GError **error)
 	       filter_add_globs(search->filter, include, exclude, error);
 }
 
+/* Habit types "search NAME FOLDER", which here is two queries. */
+static void
+note_paths_among_queries(Search *search)
+{
+	ToolCall *call = search->call;
+	g_auto(GStrv) queries = tool_arg_texts(call, "query");
+
+	if (!call->for_person || tool_has_arg(call, "paths"))
+		return;
+	for (char **query = queries + 1; *query; query++) {
+		g_auto(Place) place = { 0 };
+
+		if (**query &&
+		    place_resolve(search->store, tool_arg_text(call, "version"),
+				  *query, &place, NULL) &&
+		    tree_has(place.tree, place.path)) {
+			tool_note(
+				call,
+				"\"%s\" was searched for, as another query. To search in it, put -p before it.",
+				*query);
+			return;
+		}
+	}
+}
+
 static void
 put_totals(Search *search)
 {
@@ -120,6 +145,7 @@ search_run(ToolCall *call, GError **error)
 	}
 	put_totals(&search);
 	note_unreadable(call, search.store);
+	note_paths_among_queries(&search);
 	return g_steal_pointer(&search.result);
 }
 

@@ -40,6 +40,14 @@ ignores_case() {
 }
 check 'search -i ignores case, as in grep' ignores_case
 
+path_as_query() {
+	annals search plain ./numbers 2>err
+	has err '"./numbers" was searched for, as another query'
+	annals search plain changed 2>err
+	lacks err 'another query'
+}
+check 'search says when it took a path for a query' path_as_query
+
 clamps() {
 	annals call list_files '{"limit": 999999}' >got
 	json_is got '.notes[0]' 'limit was lowered from 999999 to its maximum, 5000.'
