@@ -111,14 +111,19 @@ explain_unknown(const Invocation *in, char **argv, GError **error)
 			    "hint: After \"%s\" comes one of: %s.",
 			    argv[1] ? "unknown" : "incomplete", two, argv[0],
 			    members->str);
+
+	const Nearest *nearest =
+		two_words.distance < one_word.distance ? &two_words : &one_word;
+	if (!nearest_is_close(nearest))
+		return fail(error, ANNALS_ERROR_USAGE,
+			    "unknown command \"%s\"\n"
+			    "hint: \"%s --help\" lists the commands.",
+			    argv[0], in->program->name);
 	return fail(
 		error, ANNALS_ERROR_USAGE,
 		"unknown command \"%s\"\n"
 		"hint: The nearest one is \"%s\"; \"%s --help\" lists them all.",
-		argv[0],
-		two_words.distance < one_word.distance ? two_words.best :
-							 one_word.best,
-		in->program->name);
+		argv[0], nearest->best, in->program->name);
 }
 
 static gboolean

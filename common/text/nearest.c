@@ -35,13 +35,23 @@ edit_distance(const char *a, const char *b)
 	return row[b_length];
 }
 
+static gboolean
+starts_a_word(const char *start, const char *name)
+{
+	for (const char *at = name; (at = strstr(at, start)); at++)
+		if (at == name || !g_ascii_isalpha(at[-1]))
+			return TRUE;
+	return FALSE;
+}
+
 void
 nearest_offer(Nearest *nearest, const char *name)
 {
 	gsize distance = edit_distance(nearest->wanted, name);
 
 	/* "start" for "start_line" is near, however much is missing. */
-	if (strlen(nearest->wanted) >= 3 && strstr(name, nearest->wanted))
+	if (strlen(nearest->wanted) >= 3 &&
+	    starts_a_word(nearest->wanted, name))
 		distance = MIN(distance, 2);
 	if (!nearest->best || distance < nearest->distance) {
 		nearest->best = name;

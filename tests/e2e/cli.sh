@@ -20,6 +20,8 @@ check '--version prints the version' prints_version
 check 'no command is wrong usage' fails 2 'no command given' annals
 check 'a misspelt command gets the nearest' \
 	fails 2 'nearest one is "status"' annals-index statsu
+check 'a command that is like none gets no guess' \
+	fails 2 '"annals --help" lists the commands' annals log
 check 'half a command lists the other halves' \
 	fails 2 'one of: start, stop, status, url' annals-index db
 check 'a misspelt option gets the nearest' \
