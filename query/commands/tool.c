@@ -130,11 +130,22 @@ call_run(const json_t *args, GError **error)
 		tool ? parse_arguments(text ? text : "{}", error) : NULL;
 	g_autoptr(ToolCall) call =
 		given ? tool_call_new(tool, given, FALSE, error) : NULL;
-	g_autoptr(json_t) result = call ? run(call, args, error) : NULL;
 
-	if (result)
+	if (!call)
+		return FALSE;
+
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(json_t) result = run(call, args, &failure);
+	if (result) {
 		show_to_program(call, result, json_get_bool(args, "json"));
-	return result != NULL;
+		return TRUE;
+	}
+
+	/* The tool refused its arguments; this command's own were right. */
+	if (g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_USAGE))
+		failure->code = ANNALS_ERROR_INVALID;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
 }
 
 static const ToolParam call_params[] = {

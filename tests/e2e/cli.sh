@@ -68,6 +68,8 @@ check 'call refuses what is not JSON' fails 2 'not a JSON object' annals call se
 check 'call names the nearest tool' fails 2 'nearest one is "blame"' annals call blam '{}'
 check 'call names the nearest argument' \
 	fails 1 'nearest one is "path"' annals call read_file '{"pth": "x"}'
+check "call fails with 1 whichever check refuses a tool's arguments" \
+	fails 1 'missing argument "path"' annals call read_file '{}'
 
 filters_for_programs() {
 	annals call read_file '{"path": "odd.txt"}' >got
