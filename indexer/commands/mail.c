@@ -1,6 +1,7 @@
 /*
  * indexer/commands/mail.c - annals-index mail: import and upkeep
  */
+#include <errno.h>
 #include <stdio.h>
 
 #include "common/cli/command.h"
@@ -273,8 +274,10 @@ mailmap_run(const json_t *args, GError **error)
 	g_autofree char *bytes = NULL;
 	gsize size = 0;
 
-	if (!g_file_get_contents(path, &bytes, &size, error))
-		return FALSE;
+	if (!g_file_get_contents(path, &bytes, &size, NULL))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "could not read mailmap \"%s\": %s", path,
+			    g_strerror(errno));
 
 	g_autofree char *text = utf8_repair(bytes, (gssize)size);
 	g_autoptr(Mailmap) mailmap = mailmap_parse(text);

@@ -17,6 +17,13 @@ repo_open(const char *dir, GError **error)
 	if (status == 0)
 		return repo;
 
+	if (strstr(libgit2_reason(), "extensions.objectformat"))
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"could not open repository \"%s\": its objects have SHA-256 ids\n"
+			"hint: Annals reads only SHA-1. Convert a copy with git fast-export and fast-import.",
+			dir);
+
 	const char *why = status != GIT_ENOTFOUND ?
 				  libgit2_reason() :
 			  g_file_test(dir, G_FILE_TEST_EXISTS) ?

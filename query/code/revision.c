@@ -64,6 +64,12 @@ unknown_name(const Refs *refs, const char *name, GError **error)
 
 	for (guint i = 0; i < refs->count; i++)
 		nearest_offer(&nearest, refs->refs[i].name);
+	if (strchr(name, '@') && !nearest_is_close(&nearest))
+		return fail(error, ANNALS_ERROR_NOT_FOUND,
+			    UNRESOLVED
+			    "what follows the @ is not a date\n"
+			    "hint: Write it as in master@2024-06-01.",
+			    name);
 	if (nearest_is_close(&nearest))
 		return fail(error, ANNALS_ERROR_NOT_FOUND,
 			    UNRESOLVED

@@ -30,6 +30,14 @@ check 'a missing operand is named' fails 2 'missing argument QUERY' annals searc
 check 'a number must be one' \
 	fails 2 'invalid --start-line "many"' annals read-file numbers --start-line many
 
+names_causes() {
+	git init -q --object-format=sha256 sha256
+	fails 1 'have SHA-256 ids' annals-index history build --git-dir sha256
+	fails 1 'could not read mailmap "absent": No such file' annals-index mail mailmap absent
+	fails 1 'is not a date' annals read-file numbers --version 'main@{yesterday}'
+}
+check 'an input of the wrong kind is called so' names_causes
+
 version_names_a_revision() {
 	annals read-file numbers --version first --start-line=299 --json >got
 	json_is got '[.start_line, .total_lines]' '[299,300]'
