@@ -100,6 +100,20 @@ parse_age(const char *text, gint64 *seconds, GError **error)
 	return TRUE;
 }
 
+/* A monitor with the wrong data folder would otherwise pass for ever. */
+static gboolean
+check_in_use(const json_t *status, GError **error)
+{
+	if (!json_is_null(json_object_get(status, "sources")) ||
+	    !json_is_null(json_object_get(status, "history")) ||
+	    json_get_int(json_object_get(status, "mail"), "messages") > 0)
+		return TRUE;
+	return fail(
+		error, ANNALS_ERROR_NOT_FOUND,
+		"the database has no source, no history and no mail\n"
+		"hint: Check ANNALS_DATA_DIR and ANNALS_DATABASE_URL, or run \"annals-index source add\".");
+}
+
 static gboolean
 status_run(const json_t *args, GError **error)
 {
@@ -117,7 +131,8 @@ status_run(const json_t *args, GError **error)
 		return FALSE;
 	if (!checks || json_get_bool(args, "json"))
 		show(status, json_get_bool(args, "json"));
-	return !checks || sources_check(db, max_age, error);
+	return !checks || (check_in_use(status, error) &&
+			   sources_check(db, max_age, error));
 }
 
 static const ToolParam status_params[] = {
