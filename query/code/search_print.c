@@ -151,6 +151,18 @@ print_counts(Printer *out, const json_t *args, const json_t *result)
 	}
 }
 
+static void
+print_totals(Printer *out, const json_t *result)
+{
+	gint64 lines = json_get_int(result, "total_lines");
+	gint64 files = json_get_int(result, "total_files");
+
+	print_aside(out,
+		    "%" G_GINT64_FORMAT " %s, in %" G_GINT64_FORMAT " file%s",
+		    lines, lines == 1 ? "line matches" : "lines match", files,
+		    files == 1 ? "" : "s");
+}
+
 void
 search_print(Printer *out, const json_t *args, const json_t *result)
 {
@@ -173,10 +185,6 @@ search_print(Printer *out, const json_t *args, const json_t *result)
 	if (json_get_int(result, "total_lines") == 0)
 		print_suggestions(out, json_object_get(result, "similar"));
 	if (json_get_bool(result, "cut"))
-		print_aside(out,
-			    "%" G_GINT64_FORMAT
-			    " lines match, in %" G_GINT64_FORMAT " files",
-			    json_get_int(result, "total_lines"),
-			    json_get_int(result, "total_files"));
+		print_totals(out, result);
 	print_next_page(out, result);
 }
