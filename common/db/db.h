@@ -30,7 +30,6 @@ typedef enum {
 	DB_END,
 	DB_BOOL,
 	DB_INT,
-	DB_REAL,
 	DB_TIME,
 	DB_TEXT,
 	DB_BYTES,
@@ -44,7 +43,6 @@ typedef struct {
 	DbType type;
 	gboolean is_null;
 	gint64 number;
-	double real;
 	const void *data;
 	gsize count;
 } DbParam;
@@ -53,8 +51,7 @@ typedef struct {
 #define DB_PARAMS(...) ((const DbParam[]){ __VA_ARGS__, { .type = DB_END } })
 
 DbParam db_bool(gboolean value);
-DbParam db_int(gint64 value); /* int8 */
-DbParam db_real(double value);
+DbParam db_int(gint64 value);			    /* int8 */
 DbParam db_time(gint64 unix_seconds);		    /* timestamptz */
 DbParam db_text(const char *utf8);		    /* NULL is SQL's NULL */
 DbParam db_bytes(const void *data, gsize size);	    /* bytea */
@@ -87,8 +84,7 @@ gboolean db_check(Db *db, const PGresult *result, GError **error);
  * result. Cast numeric, jsonb and the like in the statement.
  */
 gboolean db_get_bool(const PGresult *rows, int row, int column);
-gint64 db_get_int(const PGresult *rows, int row, int column);  /* any width */
-double db_get_real(const PGresult *rows, int row, int column); /* float8 */
+gint64 db_get_int(const PGresult *rows, int row, int column); /* any width */
 gint64 db_get_time(const PGresult *rows, int row, int column);
 const char *db_get_text(const PGresult *rows, int row, int column);
 const guint8 *db_get_bytes(const PGresult *rows, int row, int column,

@@ -24,12 +24,6 @@ db_int(gint64 value)
 }
 
 DbParam
-db_real(double value)
-{
-	return (DbParam){ .type = DB_REAL, .real = value };
-}
-
-DbParam
 db_time(gint64 unix_seconds)
 {
 	return (DbParam){ .type = DB_TIME, .number = unix_seconds };
@@ -112,18 +106,12 @@ put_array(GByteArray *out, const DbParam *array, Oid element_type)
 void
 db_param_encode(const DbParam *param, GByteArray *out)
 {
-	guint64 bits;
-
 	switch (param->type) {
 	case DB_BOOL:
 		put_integer(out, (guint64)param->number, 1);
 		break;
 	case DB_INT:
 		put_integer(out, (guint64)param->number, 8);
-		break;
-	case DB_REAL:
-		memcpy(&bits, &param->real, sizeof bits);
-		put_integer(out, bits, 8);
 		break;
 	case DB_TIME:
 		put_integer(out,
@@ -170,16 +158,6 @@ gboolean
 db_get_bool(const PGresult *rows, int row, int column)
 {
 	return db_get_int(rows, row, column) != 0;
-}
-
-double
-db_get_real(const PGresult *rows, int row, int column)
-{
-	gint64 bits = db_get_int(rows, row, column);
-	double value;
-
-	memcpy(&value, &bits, sizeof value);
-	return value;
 }
 
 gint64

@@ -19,12 +19,6 @@ job_free(Job *job)
 	g_free(job);
 }
 
-const char *
-job_kind_name(JobKind kind)
-{
-	return kind_names[kind];
-}
-
 gboolean
 jobs_queue_sources(Db *db, const char *name, gboolean history, gint64 *now,
 		   GError **error)

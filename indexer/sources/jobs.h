@@ -34,8 +34,6 @@ void job_free(Job *job);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
-const char *job_kind_name(JobKind kind);
-
 /*
  * Queues each list's discovery, and with "history" the repository's sync. With
  * "name", only that source's. Sets *now to the database's time in microseconds.
