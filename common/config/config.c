@@ -11,6 +11,7 @@
 
 #include "common/error.h"
 #include "common/text/nearest.h"
+#include "common/text/utf8.h"
 
 static GHashTable *from_file;
 
@@ -132,7 +133,6 @@ read_line(char *line, GError **error)
 static gboolean
 read_file(GError **error)
 {
-	static const char bom[] = "\xef\xbb\xbf";
 	const char *named = g_getenv("ANNALS_CONFIG");
 	gboolean is_named = named && *named;
 	g_autofree char *path =
@@ -148,9 +148,10 @@ read_file(GError **error)
 			    "could not read configuration file \"%s\": %s",
 			    path, g_strerror(errno));
 
-	g_auto(GStrv) lines = g_strsplit(
-		g_str_has_prefix(text, bom) ? text + strlen(bom) : text, "\n",
-		0);
+	g_auto(GStrv) lines = g_strsplit(g_str_has_prefix(text, UTF8_BOM) ?
+						 text + strlen(UTF8_BOM) :
+						 text,
+					 "\n", 0);
 	from_file =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	for (int i = 0; lines[i]; i++) {

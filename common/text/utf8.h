@@ -8,6 +8,7 @@
 
 #include <glib.h>
 
+#define UTF8_BOM "\xef\xbb\xbf"
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
 /* The length of the character at "bytes", or 0 if it is not a valid one. */

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/history/commit.h"
 #include "common/history/delta.h"
+#include "common/text/utf8.h"
 #include "query/code/likeness.h"
 #include "query/code/origins.h"
 
@@ -29,7 +30,7 @@ attribution_ignored(Store *store, const Tree *tree, GError **error)
 		return entry ? NULL : g_steal_pointer(&shas);
 
 	Span rest = file_bytes(file);
-	span_take(&rest, "\xef\xbb\xbf");
+	span_take(&rest, UTF8_BOM);
 	while (rest.size > 0) {
 		Span line = span_take_line(&rest), sha = span_take_name(&line);
 

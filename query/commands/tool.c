@@ -5,6 +5,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/text/utf8.h"
 #include "common/tool/call.h"
 #include "common/tool/printer.h"
 #include "query/commands/commands.h"
@@ -95,7 +96,6 @@ run_tool_command(const Tool *tool, const json_t *given, const json_t *options,
 static json_t *
 parse_arguments(const char *text, GError **error)
 {
-	static const char bom[] = "\xef\xbb\xbf";
 	g_autofree char *input = NULL;
 	gsize size = strlen(text);
 	json_error_t why;
@@ -108,7 +108,7 @@ parse_arguments(const char *text, GError **error)
 		return fail_null(error, ANNALS_ERROR_LIMIT,
 				 "the arguments are longer than 1 MiB");
 
-	gsize skip = size >= 3 && memcmp(text, bom, 3) == 0 ? 3 : 0;
+	gsize skip = size >= 3 && memcmp(text, UTF8_BOM, 3) == 0 ? 3 : 0;
 	g_autoptr(json_t) given =
 		json_loadb(text + skip, size - skip,
 			   JSON_ALLOW_NUL | JSON_DECODE_ANY, &why);

@@ -1,5 +1,7 @@
 #include "indexer/mail/authors/mailmap.h"
 
+#include "common/text/utf8.h"
+
 struct Mailmap {
 	GStringChunk *strings;
 	GHashTable *entries; /* by entry_key(), to an Identity */
@@ -70,7 +72,7 @@ mailmap_parse(const char *text)
 	mailmap->entries =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	for (char **line = lines; *line; line++)
-		read_entry(mailmap, g_str_has_prefix(*line, "\xef\xbb\xbf") ?
+		read_entry(mailmap, g_str_has_prefix(*line, UTF8_BOM) ?
 					    *line + 3 :
 					    *line);
 	return mailmap;

@@ -8,6 +8,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/text/utf8.h"
 #include "indexer/mail/fetch/file.h"
 #include "indexer/mail/input/input.h"
 #include "indexer/mail/input/separator.h"
@@ -67,7 +68,7 @@ check_start(Window *window, gboolean may_be_empty, GError **error)
 {
 	Span all = window_peek(window, 1024), head = all;
 
-	span_take(&head, "\xef\xbb\xbf");
+	span_take(&head, UTF8_BOM);
 	head = span_trim_start(head);
 	window_skip(window, head.data - all.data);
 	if (!check_whole(window, error))

@@ -3,6 +3,7 @@
  */
 #include <sys/stat.h>
 
+#include "common/text/utf8.h"
 #include "indexer/mail/input/reader.h"
 #include "indexer/mail/input/separator.h"
 #include "indexer/mail/parse/date.h"
@@ -12,7 +13,6 @@
 #define MAX_KEPT_BYTES (2 * MAIL_MAX_BYTES)
 
 #define HEAD_BYTES 65536
-#define UTF8_BOM "\xef\xbb\xbf"
 
 typedef struct {
 	ItemReader reader;

@@ -7,8 +7,6 @@
 
 #include "common/text/utf8.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
-
 typedef enum {
 	NARROW,	   /* a byte a character */
 	MULTIBYTE, /* ASCII, and sequences that can pass for UTF-8 */

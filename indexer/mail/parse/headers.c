@@ -3,6 +3,7 @@
  */
 #include "indexer/mail/parse/headers.h"
 
+#include "common/text/utf8.h"
 #include "indexer/mail/parse/charset.h"
 #include "indexer/mail/parse/transfer.h"
 
@@ -116,7 +117,7 @@ headers_of_part(Span part)
 Headers
 headers_of_message(Span message)
 {
-	span_take(&message, "\xef\xbb\xbf");
+	span_take(&message, UTF8_BOM);
 	message = span_trim_start(message);
 	if (span_starts(message, "From ") && !span_starts(message, "From :"))
 		span_take_line(&message);
