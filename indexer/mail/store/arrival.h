@@ -7,7 +7,7 @@
 
 /* A batch is stored in one transaction, and three are in memory at a time. */
 #define BATCH_MESSAGES 4000
-#define BATCH_BYTES ((gsize)24 << 20)
+#define BATCH_BYTES ((gsize)16 << 20)
 
 /* Where a message came from: the columns of raw_messages with these names. */
 typedef struct {
