@@ -253,6 +253,43 @@ build(Db *db, const HistoryOptions *options, GError **error)
 	return options->stage || install(db, options, error);
 }
 
+/*
+ * To a sync, another project's clone looks as if every branch had been
+ * replaced. In the same clone, that is a rewrite, and is followed.
+ */
+static gboolean
+check_same_project(const Store *live, const Input *input, GError **error)
+{
+	static const char sql[] =
+		"SELECT sha FROM history_commit WHERE generation = $1 ORDER BY id";
+	Upstream last = { 0 };
+	gboolean ok =
+		generation_get_upstream(live->db, STORE_LIVE, &last, error);
+	gboolean same_clone =
+		g_strcmp0(last.git_dir, input->upstream.git_dir) == 0;
+
+	upstream_clear(&last);
+	if (!ok || same_clone)
+		return ok;
+
+	g_autoptr(PGresult) rows = db_query(
+		live->db, sql, DB_PARAMS(db_int(live->generation)), error);
+	if (!rows)
+		return FALSE;
+	for (int row = 0; row < PQntuples(rows); row++) {
+		git_oid id;
+
+		if (git_oid_fromstr(&id, db_get_text(rows, row, 0)) == 0 &&
+		    git_odb_exists(source_reader(input->source, 0)->odb, &id))
+			return TRUE;
+	}
+	return fail(
+		error, ANNALS_ERROR_INVALID,
+		"could not sync from \"%s\": it has none of the commits of %s\n"
+		"hint: To replace that history, run \"annals-index history build --git-dir DIR\".",
+		input->upstream.git_dir, live->repo);
+}
+
 static gboolean
 sync_live(Db *db, const HistoryOptions *options, GError **error)
 {
@@ -262,7 +299,8 @@ sync_live(Db *db, const HistoryOptions *options, GError **error)
 	return live &&
 	       input_open(&input, db, options, (const char *const *)live->paths,
 			  error) &&
-	       begin(db, error) && apply(live, STORE_LIVE, &input, error);
+	       check_same_project(live, &input, error) && begin(db, error) &&
+	       apply(live, STORE_LIVE, &input, error);
 }
 
 static gboolean

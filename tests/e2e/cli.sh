@@ -38,6 +38,16 @@ names_causes() {
 }
 check 'an input of the wrong kind is called so' names_causes
 
+keeps_to_one_project() {
+	git init -q stranger
+	git -C stranger commit -q --allow-empty -m 'Another project'
+	fails 1 'none of the commits of repo' annals-index history sync --git-dir stranger
+	same changed "$(annals grep -h . numbers)"
+	git clone -q repo moved
+	annals-index history sync --git-dir moved
+}
+check "a sync takes another clone, but not another project's" keeps_to_one_project
+
 version_names_a_revision() {
 	annals read-file numbers --version first --start-line=299 --json >got
 	json_is got '[.start_line, .total_lines]' '[299,300]'
