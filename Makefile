@@ -1,12 +1,14 @@
 # Builds annals and annals-index into build/bin.
 #
 #   make                                  the programs
+#   make install [PREFIX=P] [DESTDIR=D]   those, and the man pages
 #   make unit-tests                       the programs of tests/unit
 #   make test-programs                    those of tests/programs, for tests/e2e
 #   make tidy [FILES='a.c b.c']           clang-tidy
 #   make man                              the man pages' COMMANDS, from --help
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
 
+PREFIX ?= /usr/local
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
@@ -49,7 +51,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 
 TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
-.PHONY: all unit-tests test-programs tidy man clean
+.PHONY: all install unit-tests test-programs tidy man clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -71,6 +73,10 @@ tidy: $(addprefix tidy/,$(FILES))
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -std=gnu17 -fno-caret-diagnostics
+
+install: all
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/bin/annals $(BUILD)/bin/annals-index
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man1 man/*.1
 
 clean:
 	rm -rf build

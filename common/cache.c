@@ -39,14 +39,14 @@ cached_ref(gpointer value)
 }
 
 void
-cached_unref(gpointer data)
+cached_unref(gpointer value)
 {
-	Cached *value = data;
+	Cached *cached = value;
 
-	if (!value || atomic_fetch_sub(&value->references, 1) > 1)
+	if (!cached || atomic_fetch_sub(&cached->references, 1) > 1)
 		return;
-	if (value->clear)
-		value->clear(value);
+	if (cached->clear)
+		cached->clear(value);
 	g_free(value);
 }
 
@@ -133,18 +133,18 @@ shrink_and_unlock(void)
 }
 
 void
-cache_put(CacheKey key, gpointer data)
+cache_put(CacheKey key, gpointer value)
 {
-	Cached *value = data;
+	Cached *cached = value;
 
 	cache_lock();
-	if (value->size <= cache.limit &&
+	if (cached->size <= cache.limit &&
 	    !g_hash_table_contains(cache.values, &key)) {
-		value->key = key;
-		g_hash_table_insert(cache.values, &value->key,
+		cached->key = key;
+		g_hash_table_insert(cache.values, &cached->key,
 				    cached_ref(value));
-		g_queue_push_head_link(&cache.queue, &value->link);
-		cache.size += value->size;
+		g_queue_push_head_link(&cache.queue, &cached->link);
+		cache.size += cached->size;
 	}
 	shrink_and_unlock();
 }

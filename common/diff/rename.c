@@ -166,7 +166,8 @@ pair_identical(Pairing *p, guint added)
 	for (guint i = 0; i < p->deleted_count; i++) {
 		const RenameFile *old = &p->deleted[i];
 
-		if (p->taken[i] || memcmp(old->blob, new->blob, BLOB_ID_SIZE) ||
+		if (p->taken[i] ||
+		    memcmp(old->blob, new->blob, BLOB_ID_SIZE) != 0 ||
 		    (old->mode & S_IFMT) != (new->mode &S_IFMT))
 			continue;
 		if (g_str_equal(base_name(old), base_name(new))) {

@@ -7,6 +7,7 @@
 #include "common/config/config.h"
 #include "common/json/write.h"
 #include "common/observe/log.h"
+#include "common/text/utf8.h"
 
 /* A parsed value takes up to a hundred times the room of its text. */
 #define MAX_VALUES 20000
@@ -60,7 +61,7 @@ mcp_parse(McpExchange *exchange, const char *text, gsize size)
 		return NULL;
 	}
 
-	gsize bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	gsize bom = size >= 3 && memcmp(text, UTF8_BOM, 3) == 0 ? 3 : 0;
 	json_t *message = json_loadb(text + bom, size - bom,
 				     JSON_DECODE_ANY | JSON_ALLOW_NUL, &why);
 	if (!message)

@@ -189,10 +189,8 @@ apply(Store *store, StoreState state, Input *input, GError **error)
 				     error) ||
 	    !db_script(db, "COMMIT", error))
 		return FALSE;
-	progress_say("%s: %" G_GINT64_FORMAT
-		     " new commit%s, %u branches and tags.",
-		     store->repo, added, added == 1 ? "" : "s",
-		     input->refs->refs->len);
+	progress_say("%s: %" G_GINT64_FORMAT " new commit%s.", store->repo,
+		     added, added == 1 ? "" : "s");
 	return TRUE;
 }
 

@@ -201,8 +201,9 @@ tree_lookup(const Reader *reader, const git_oid *tree, const char *path,
 	*found = (GitFile){ 0 };
 	if (!listing_open(&listing, reader, tree, error))
 		return FALSE;
-	while (listing.name.size && (listing.name.size != length ||
-				     memcmp(listing.name.data, path, length)))
+	while (listing.name.size &&
+	       (listing.name.size != length ||
+		memcmp(listing.name.data, path, length) != 0))
 		if (!listing_next(&listing, error))
 			return FALSE;
 

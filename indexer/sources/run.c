@@ -87,6 +87,22 @@ check_enabled(Db *db, const char *name, GError **error)
 		    text);
 }
 
+/* A cron line with the wrong data folder would otherwise look healthy. */
+static gboolean
+warn_if_idle(Db *db, gboolean history, GError **error)
+{
+	g_autoptr(PGresult) rows = db_query(
+		db,
+		"SELECT FROM sources UNION ALL SELECT FROM code_history WHERE $1",
+		DB_PARAMS(db_bool(history)), error);
+
+	if (rows && PQntuples(rows) == 0)
+		progress_warn(
+			"there is no source to follow\n"
+			"hint: Run \"annals-index source add\", or check ANNALS_DATA_DIR.");
+	return rows != NULL;
+}
+
 gboolean
 sources_run(Db *db, const char *name, gboolean history, GError **error)
 {
@@ -99,6 +115,7 @@ sources_run(Db *db, const char *name, gboolean history, GError **error)
 	JobFilter filter = { name, history, 0, skipped };
 
 	if ((name && !check_enabled(db, name, error)) ||
+	    !warn_if_idle(db, history, error) ||
 	    !jobs_queue_sources(db, name, history, &filter.started, error))
 		return FALSE;
 	if (history && !name && !repository_sync_unlisted(db, &failure)) {

@@ -124,10 +124,13 @@ sources_check(Db *db, gint64 max_age, GError **error)
 {
 	static const char sql[] =
 		"WITH s AS (" SOURCE_ROWS
-		" WHERE enabled)"
+		" WHERE enabled),"
+		"  followed AS (SELECT name, synced_at FROM s UNION ALL"
+		"    SELECT repo, synced_at FROM code_history"
+		"     WHERE NOT EXISTS (SELECT FROM sources WHERE kind = 'repository'))"
 		"SELECT name, format('is stale: last synced %s', coalesce(to_char("
 		"    synced_at AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'), 'never'))"
-		"  FROM s WHERE synced_at IS NULL"
+		"  FROM followed WHERE synced_at IS NULL"
 		"    OR synced_at < now() - $1 * interval '1 second'"
 		" UNION ALL "
 		"SELECT name, format('is missing %s month(s): %s%s', count(*),"

@@ -69,7 +69,10 @@ answer_head(Store *store, const Revision *revision, GError **error)
 
 	json_t *head = json_object();
 	json_put_text(head, "repo", store->repo);
-	if (g_str_equal(branch->name, store->main_branch))
+	if (!branch->version && !branch->alias && base && base->version &&
+	    base->commit == commit->id)
+		json_put_text(head, "version", base->version);
+	else if (g_str_equal(branch->name, store->main_branch))
 		json_put_text(head, "version", branch->name);
 	else if (branch->version)
 		json_put_text(head, "version", branch->version);

@@ -18,6 +18,25 @@ allow_fetch_leak
 check 'status --check fails on a database that was never used' \
 	fails 1 'no source, no history and no mail' annals-index status --check
 
+warns_when_idle() {
+	annals-index --quiet sync 2>err
+	has err 'there is no source to follow'
+}
+check 'sync says when it has nothing to follow' warns_when_idle
+
+watches_a_built_history() {
+	new_database
+	"$root/data/sample/make" built
+	annals-index --quiet history build --git-dir built/repo.git
+	annals-index status --check
+	sql "UPDATE history_generation SET synced_at = now() - interval '2 days'"
+	fails 1 '"repo" is stale' annals-index status --check
+	annals-index --quiet sync 2>err
+	same '' "$(cat err)"
+	annals-index status --check
+}
+check 'status --check watches a history that was built by hand' watches_a_built_history
+
 # post LIST ID DAY [PARENT]
 post() {
 	mkdir -p "site/mail/$1"
