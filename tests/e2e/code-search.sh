@@ -112,7 +112,8 @@ histories() {
 	gives search '{"query": "_way", "history": "v2.0..master"}' '[.history[].added.subject]' '["Go the new way"]'
 	gives search '{"query": "twice", "history": "master"}' '[.history[] | [.line, .added_times]]' '[[2,2]]'
 	gives search '{"query": ["names", "Gone"], "history": "all", "paths": "doc/guide.txt"}' \
-		'[.history[] | [.path, .line, .branches]]' '[["doc/locks.txt",1,["master","stable-1.0"]]]'
+		'[.history[] | [.path, .line, .branches]]' \
+		'[["doc/locks.txt",1,["master","stable-1.0"]],["doc/locks.txt",2,["stable-1.0"]]]'
 	gives search '{"query": "_way", "history": "all", "limit": 1}' '[.total_lines, .next_offset]' '[2,1]'
 	annals search old_way --history all >out
 	has out "removed  $(sha v2.0 | cut -c 1-12) 2020-01-02"
