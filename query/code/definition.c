@@ -410,11 +410,10 @@ declarator_at(const Lines *lines, guint32 index, Span text, Definition *found)
 						  close + 1, span_end(rest))),
 					  "(")))
 			name = last_name(span_between(rest.data, close));
-	} else if (span_is(first, "extern")) {
-		return FALSE;
-	} else if (span_take(&rest, "(*")) {
+	} else if (!span_is(first, "extern") && span_take(&rest, "(*")) {
 		name = span_take_name(&rest);
-	} else if (name.data == first.data || !declares_variable(name, rest) ||
+	} else if (span_is(first, "extern") || name.data == first.data ||
+		   !declares_variable(name, rest) ||
 		   (span_is_any_nocase(first, type_words) &&
 		    span_is(rest, ";") && name.data == span_end(first) + 1)) {
 		return FALSE;

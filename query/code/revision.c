@@ -252,7 +252,7 @@ static Bitset *
 ancestors_of(Store *store, const Graph *graph, const char *spelling,
 	     GError **error)
 {
-	Revision revision;
+	Revision revision = { 0 };
 
 	if (!revision_resolve(store, spelling, &revision, error))
 		return NULL;

@@ -312,7 +312,7 @@ scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 			  data,
 			  items,
 			  { 0 },
-			  g_new(Gathered, parallel_workers()) };
+			  g_new0(Gathered, parallel_workers()) };
 
 	for (guint i = 0; i < parallel_workers(); i++)
 		scan.scratch[i] = (Gathered){
