@@ -137,9 +137,9 @@ at_exit() {
 	exit_commands="$1; $exit_commands"
 }
 
-# For tests that fetch a repository: libgit2 1.5 leaks PCRE2's match data
-# whenever it makes a remote.
-allow_fetch_leak() {
+# libgit2 1.5 leaks PCRE2's match data whenever it makes a remote, or reads a
+# repository's extensions.
+allow_libgit2_leak() {
 	echo leak:libpcre2-8.so >"$scratch/.leaks"
 	export LSAN_OPTIONS="suppressions=$scratch/.leaks:print_suppressions=0"
 }

@@ -31,6 +31,7 @@ check 'a number must be one' \
 	fails 2 'invalid --start-line "many"' annals read-file numbers --start-line many
 
 names_causes() {
+	allow_libgit2_leak
 	git init -q --object-format=sha256 sha256
 	fails 1 'have SHA-256 ids' annals-index history build --git-dir sha256
 	fails 1 'could not read mailmap "absent": No such file' annals-index mail mailmap absent

@@ -2,7 +2,7 @@
 # history build, install and verify: what they accept, and what readers see.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/repo.sh"
-allow_fetch_leak
+allow_libgit2_leak
 
 new_repo project
 put src/a.c 'first text'

@@ -14,7 +14,7 @@ today=$(date +%F)
 downloads=$ANNALS_DATA_DIR/downloads
 export ANNALS_HTTP_RATE=1000 ANNALS_FETCH_RETRIES=1
 annals-index init >/dev/null
-allow_fetch_leak
+allow_libgit2_leak
 check 'status --check fails on a database that was never used' \
 	fails 1 'no source, no history and no mail' annals-index status --check
 
