@@ -204,7 +204,14 @@ write_char(gunichar c, GString *out)
 static void
 write_range(CharRange range, GString *out)
 {
-	/* PCRE2 refuses a surrogate as an end of a range. */
+	/*
+	 * PCRE2 refuses a surrogate as an end of a range, and within one RE2
+	 * would match its three bytes, which are not UTF-8.
+	 */
+	if (range.first < 0xd800 && range.last > 0xdfff) {
+		write_range((CharRange){ range.first, 0xd7ff }, out);
+		range.first = 0xe000;
+	}
 	if (range.first >= 0xd800 && range.first <= 0xdfff)
 		range.first = 0xe000;
 	if (range.last >= 0xd800 && range.last <= 0xdfff)

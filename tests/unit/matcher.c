@@ -19,6 +19,8 @@ static const Case cases[] = {
 	{ "Tw", "int", "\xe9int", NULL },
 	{ "Tw", "t", "a\xa3t \xa3t", "a\xa3t \xa3<t>" },
 	{ "R", "\\bt", "a\xa3t \xe9t", "a\xa3t \xe9<t>" },
+	{ "R", ".$", "a\xed\xa1\xa7", NULL },
+	{ "R", "[^a]", "\xe0\x80\xa0\xf4\x90\x80\x80", NULL },
 	{ "Tw", "->", "a->b -> c", "a->b <->> c" },
 	{ "Tx", "ab", "abc", NULL },
 	{ "Ii", "XLogInsert", "xlog_insert x-log.insert",
