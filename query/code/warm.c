@@ -17,9 +17,13 @@ typedef struct {
 	guint32 segment, page, file; /* how far it has come */
 } Job;
 
-static GMutex lock;
-static GHashTable *asked; /* each stamp plus commit that has had its job */
-static GThreadPool *worker;
+static struct {
+	GMutex lock;
+	GHashTable *asked; /* each stamp plus commit that has had its job */
+	GAsyncQueue *jobs;
+	GThread *thread;
+	atomic_bool stopping;
+} warmer;
 
 static gboolean
 warm_postings(Store *store, const Segments *segments, Job *job)
@@ -71,16 +75,27 @@ warm_step(Db *db, Job *job)
 
 /* A transaction for each step, so that none holds up an install. */
 static void
-warm_run(gpointer data, gpointer unused G_GNUC_UNUSED)
+warm_job(Job *job)
 {
-	g_autofree Job *job = data;
 	g_autoptr(Db) db = reader_open(NULL);
 
-	while (db && cache_room() > MIN_ROOM_BYTES &&
+	while (db && !warmer.stopping && cache_room() > MIN_ROOM_BYTES &&
 	       db_script(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
 			 NULL) &&
 	       warm_step(db, job) && db_script(db, "COMMIT", NULL))
 		;
+}
+
+static gpointer
+warm_run(gpointer unused G_GNUC_UNUSED)
+{
+	for (;;) {
+		g_autofree Job *job = g_async_queue_pop(warmer.jobs);
+
+		if (warmer.stopping)
+			return NULL;
+		warm_job(job);
+	}
 }
 
 void
@@ -92,11 +107,28 @@ warm_revision(const Store *store, const Revision *revision)
 	if (!base || base->is_tag || base->commit != revision->commit)
 		return;
 
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-	if (!worker) {
-		asked = g_hash_table_new(NULL, NULL);
-		worker = g_thread_pool_new(warm_run, NULL, 1, FALSE, NULL);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warmer.lock);
+	if (warmer.stopping)
+		return;
+	if (!warmer.thread) {
+		warmer.asked = g_hash_table_new(NULL, NULL);
+		warmer.jobs = g_async_queue_new();
+		warmer.thread = g_thread_new("warmer", warm_run, NULL);
 	}
-	if (g_hash_table_add(asked, GSIZE_TO_POINTER(job.stamp + job.commit)))
-		g_thread_pool_push(worker, g_memdup2(&job, sizeof job), NULL);
+	if (g_hash_table_add(warmer.asked,
+			     GSIZE_TO_POINTER(job.stamp + job.commit)))
+		g_async_queue_push(warmer.jobs, g_memdup2(&job, sizeof job));
+}
+
+void
+warm_stop(void)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warmer.lock);
+
+	warmer.stopping = TRUE;
+	if (warmer.thread) {
+		/* An empty job wakes it. */
+		g_async_queue_push(warmer.jobs, g_new0(Job, 1));
+		g_thread_join(g_steal_pointer(&warmer.thread));
+	}
 }

@@ -11,3 +11,6 @@
 
 /* Returns at once. It does nothing unless the revision is a branch's head. */
 void warm_revision(const Store *store, const Revision *revision);
+
+/* Call it before exiting, which frees what libpq's libraries are using. */
+void warm_stop(void);
