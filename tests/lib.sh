@@ -140,8 +140,7 @@ at_exit() {
 # libgit2 1.5 leaks PCRE2's match data whenever it makes a remote, or reads a
 # repository's extensions.
 allow_libgit2_leak() {
-	echo leak:libpcre2-8.so >"$scratch/.leaks"
-	export LSAN_OPTIONS="suppressions=$scratch/.leaks:print_suppressions=0"
+	echo leak:libpcre2-8.so >>"$scratch/.leaks"
 }
 
 # A sanitizer's report counts even where a test expected the program to fail.
@@ -176,6 +175,9 @@ test_id=$(basename "$scratch" | tr -c 'A-Za-z0-9\n' _)
 mkdir -m 1777 "$scratch/.sanitizer"
 isolate "$build" "$scratch"
 export ASAN_OPTIONS="exitcode=99:log_path=$scratch/.sanitizer/report"
+# OpenSSL never frees the state of a thread that ends as the process does.
+echo leak:libcrypto.so >"$scratch/.leaks"
+export LSAN_OPTIONS="suppressions=$scratch/.leaks:print_suppressions=0"
 trap finish EXIT
 trap 'exit 130' INT TERM
 cd "$scratch"

@@ -3,6 +3,7 @@
 
 # Debian 12's names.
 build_packages='
+	ca-certificates
 	g++
 	gcc
 	git
@@ -18,6 +19,7 @@ build_packages='
 	libpg-query-dev
 	libpq-dev
 	libre2-dev
+	libssl-dev
 	libstemmer-dev
 	libxml2-dev
 	libxxhash-dev
