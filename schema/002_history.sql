@@ -49,6 +49,13 @@ CREATE TABLE annals_store.history_lineage_join (
 	PRIMARY KEY (generation, lineage)
 );
 
+CREATE TABLE annals_store.history_names (
+	generation int PRIMARY KEY
+		REFERENCES annals_store.history_generation ON DELETE CASCADE,
+	paths int NOT NULL,
+	names bytea NOT NULL
+);
+
 CREATE TABLE annals_store.history_segment (
 	generation int REFERENCES annals_store.history_generation ON DELETE CASCADE,
 	first_block int,
@@ -596,6 +603,13 @@ COMMENT ON COLUMN annals_store.history_lineage_join.lineage IS
 	'A lineage that is now part of another.';
 COMMENT ON COLUMN annals_store.history_lineage_join.joined_to IS
 	'That other, which has a lower id.';
+
+COMMENT ON TABLE annals_store.history_names IS
+	'history_path as one value, which a new process reads several times faster.';
+COMMENT ON COLUMN annals_store.history_names.generation IS
+	'The build that the row belongs to: history_generation.id.';
+COMMENT ON COLUMN annals_store.history_names.paths IS 'How many paths there are.';
+COMMENT ON COLUMN annals_store.history_names.names IS 'Each, in order of id, ending with a NUL.';
 
 COMMENT ON TABLE annals_store.history_segment IS
 	'A range of blocks with its own trigram postings.';

@@ -49,34 +49,37 @@ paths_sort(Paths *paths)
 static gpointer
 load_paths(Store *store, GError **error)
 {
-	/* One value travels several times faster than a row for each. */
 	static const char sql[] =
-		"SELECT count(*), string_agg(name, '\\x00'), coalesce(max(id), 0)"
-		"  FROM (SELECT id, name FROM history_path"
-		"         WHERE generation = $1 ORDER BY id) p";
+		"SELECT paths, names FROM history_names WHERE generation = $1";
 	g_autoptr(PGresult) row = store_query(store, sql, NULL, error);
 
 	if (!row)
 		return NULL;
 
-	/* After a gap, every file would go by another's name. */
-	if (db_get_int(row, 0, 0) != db_get_int(row, 0, 2)) {
-		store_damaged(error, "a path before", db_get_int(row, 0, 2));
-		return NULL;
-	}
-
+	/* There is no row before the first commit is stored. */
+	gboolean is_stored = PQntuples(row) > 0;
+	gsize size = is_stored ? PQgetlength(row, 0, 1) : 0;
+	guint32 count =
+		is_stored ? MIN((guint32)db_get_int(row, 0, 0), size) : 0;
 	Paths *paths = cached_new(sizeof *paths, paths_clear);
-	gsize size = (gsize)PQgetlength(row, 0, 1) + 1;
 
-	paths->count = db_get_int(row, 0, 0);
-	paths->storage = g_memdup2(PQgetvalue(row, 0, 1), size);
-	paths->names = g_new(const char *, paths->count + 1);
+	paths->storage =
+		g_memdup2(is_stored ? PQgetvalue(row, 0, 1) : "", size + 1);
+	paths->names = g_new(const char *, count + 1);
 	paths->names[0] = "";
+	paths->sorted = NULL;
 
-	const char *next = paths->storage;
-	for (PathId id = 1; id <= paths->count; id++) {
-		paths->names[id] = next;
-		next += strlen(next) + 1;
+	gsize used = 0;
+	for (paths->count = 0; paths->count < count && used < size;
+	     used += strlen(paths->storage + used) + 1)
+		paths->names[++paths->count] = paths->storage + used;
+
+	/* After a gap, every file would go by another's name. */
+	if (paths->count != count || used != size ||
+	    (!is_stored && store->last_commit > 0)) {
+		store_damaged(error, "a path before", count + 1);
+		cached_unref(paths);
+		return NULL;
 	}
 	paths_sort(paths);
 	paths->cached.size +=

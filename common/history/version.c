@@ -133,6 +133,19 @@ version_from_row(const Store *store, const PGresult *rows, int row,
 	return version;
 }
 
+/* For each base, the last version that builds on it. */
+static GHashTable *
+last_uses(const PGresult *rows)
+{
+	GHashTable *uses = g_hash_table_new(NULL, NULL);
+
+	for (int i = 0; i < PQntuples(rows); i++)
+		g_hash_table_insert(uses,
+				    GUINT_TO_POINTER(db_get_int(rows, i, BASE)),
+				    GUINT_TO_POINTER(db_get_int(rows, i, ID)));
+	return uses;
+}
+
 static gboolean
 load_versions(Store *store, const GArray *ids, GPtrArray *versions,
 	      GError **error)
@@ -156,18 +169,28 @@ load_versions(Store *store, const GArray *ids, GPtrArray *versions,
 
 	if (!rows)
 		return FALSE;
+
+	g_autoptr(GHashTable) uses = last_uses(rows);
 	for (int i = 0; i < PQntuples(rows); i++) {
 		VersionId id = db_get_int(rows, i, ID);
+		VersionId base_id = db_get_int(rows, i, BASE);
 
-		if (g_hash_table_contains(made, GUINT_TO_POINTER(id)))
+		if (i > 0 && id == db_get_int(rows, i - 1, ID))
 			continue;
 
-		const Version *base = g_hash_table_lookup(
-			made, GUINT_TO_POINTER(db_get_int(rows, i, BASE)));
+		const Version *base =
+			g_hash_table_lookup(made, GUINT_TO_POINTER(base_id));
 		Version *version = version_from_row(store, rows, i, base, runs);
 		if (!version)
 			return store_damaged(error, "file version", id);
 		g_hash_table_insert(made, GUINT_TO_POINTER(id), version);
+
+		/* Keeping every base would cost a new process thousands of page
+		 * faults. */
+		if (g_hash_table_lookup(uses, GUINT_TO_POINTER(base_id)) ==
+			    GUINT_TO_POINTER(id) &&
+		    !ids_contain(ids, base_id))
+			g_hash_table_remove(made, GUINT_TO_POINTER(base_id));
 	}
 
 	for (guint i = 0; i < ids->len; i++)

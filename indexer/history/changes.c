@@ -331,6 +331,12 @@ compare_paths(gconstpointer a, gconstpointer b)
 static gboolean
 store_new_paths(Update *update, PathId last, GError **error)
 {
+	static const char pack[] =
+		"INSERT INTO history_names"
+		" SELECT $1, count(*), coalesce(string_agg(name || '\\x00'::bytea, '' ORDER BY id), '')"
+		"   FROM history_path WHERE generation = $1"
+		" ON CONFLICT (generation) DO UPDATE SET paths = excluded.paths, names = excluded.names"
+		"  WHERE history_names.paths <> excluded.paths";
 	g_autoptr(Copy) copy = copy_new(
 		"COPY history_path (generation, id, name) FROM STDIN (FORMAT binary)");
 	g_autoptr(GPtrArray) fresh = g_ptr_array_new();
@@ -351,7 +357,9 @@ store_new_paths(Update *update, PathId last, GError **error)
 				   copy_int4(path->id),
 				   db_bytes(path->text, strlen(path->text))));
 	}
-	return copy_flush(copy, update->store->db, error);
+	return copy_flush(copy, update->store->db, error) &&
+	       db_exec(update->store->db, pack,
+		       DB_PARAMS(db_int(update->store->generation)), error);
 }
 
 gboolean

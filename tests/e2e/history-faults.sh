@@ -65,7 +65,8 @@ a missing version|history_version|DELETE FROM history_version WHERE commit = 3
 a garbled tree|history_tree|UPDATE history_tree SET entries = entries || '\xff'::bytea
 a tree based on itself|history_tree|UPDATE history_tree SET base = commit
 a missing tree|history_tree|DELETE FROM history_tree WHERE commit = 2
-a missing path|history_path|DELETE FROM history_path WHERE id = 1
+a missing path|history_names|UPDATE history_names SET names = substr(names, position('\x00'::bytea IN names) + 1)
+no paths|history_names|DELETE FROM history_names
 a cut graph|history_graph|UPDATE history_graph SET commits = substr(commits, 1, 40)
 a missing graph|history_graph|DELETE FROM history_graph
 a missing commit|history_commit|DELETE FROM history_commit WHERE id = 2
