@@ -1,64 +1,5 @@
 -- The graph of mail and commits, as views, which cannot drift from the tables.
 
--- Paths as text, so that a condition on one decodes none of the others.
-
-CREATE TABLE annals_store.history_file (
-	generation int REFERENCES annals_store.history_generation ON DELETE CASCADE,
-	id int,
-	path text NOT NULL,
-	subsystem text,
-	PRIMARY KEY (generation, id)
-);
-CREATE INDEX ON annals_store.history_file USING hash (path);
-CREATE INDEX ON annals_store.history_file USING hash (subsystem);
-
-CREATE TABLE annals_store.history_subsystem (
-	generation int REFERENCES annals_store.history_generation ON DELETE CASCADE,
-	name text NOT NULL
-);
-
-CREATE FUNCTION annals_private.history_add_files(build bigint, patterns text[])
-RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-	known int := (SELECT coalesce(max(id), 0) FROM annals_store.history_file
-		       WHERE generation = build);
-BEGIN
-	WITH new AS MATERIALIZED (
-		SELECT id, path, rtrim(path, replace(path, '/', '')) AS folder
-		  FROM annals_store.history_path, annals_store.as_text(name) path
-		 WHERE generation = build AND id > known
-	), folders AS MATERIALIZED (
-		SELECT folder, (SELECT substring(folder FROM pattern)
-				  FROM unnest(patterns) pattern
-				 WHERE folder ~ pattern LIMIT 1) AS subsystem
-		  FROM new GROUP BY folder
-	), subsystems AS (
-		INSERT INTO annals_store.history_subsystem
-		SELECT build, subsystem FROM folders WHERE subsystem IS NOT NULL
-		EXCEPT
-		SELECT generation, name FROM annals_store.history_subsystem
-	)
-	INSERT INTO annals_store.history_file
-	SELECT build, id, path, subsystem FROM new JOIN folders USING (folder);
-
-	IF known = 0 THEN
-		ANALYZE annals_store.history_file, annals_store.history_subsystem;
-	END IF;
-END $$;
-
-CREATE OR REPLACE VIEW annals.code_commit_files AS
-SELECT f.commit AS addr, p.path, o.path AS old_path,
-       CASE WHEN f.old_version = 0 THEN 'A' WHEN f.version = 0 THEN 'D'
-	    WHEN f.old_path <> f.path THEN 'R' ELSE 'M' END AS status,
-       f.added, f.removed, f.is_binary, p.subsystem
-  FROM annals_store.history_change f
-  JOIN annals_store.history_commit c ON c.generation = f.generation AND c.id = f.commit
-  JOIN annals_store.history_file p ON p.generation = f.generation AND p.id = f.path
-  LEFT JOIN annals_store.history_file o
-	 ON o.generation = f.generation AND o.id = f.old_path AND f.old_path <> f.path
- WHERE f.generation = (SELECT annals_store.live_generation())
-   AND c.branch IS NOT NULL;
-
 -- Every key has an index on its very expression. Keys take the default
 -- collation: with any other, a recursive query could not start from a literal.
 
@@ -290,21 +231,6 @@ END $$;
 
 -- Comments. get_ontology reads the labels and the edge types from them.
 
-COMMENT ON TABLE annals_store.history_file IS 'Each row of history_path, as text and with its subsystem.';
-COMMENT ON COLUMN annals_store.history_file.generation IS
-	'The build that the row belongs to: history_generation.id.';
-COMMENT ON COLUMN annals_store.history_file.id IS 'The same as history_path.id.';
-COMMENT ON COLUMN annals_store.history_file.path IS 'The path, with U+FFFD for each byte that is not UTF-8.';
-COMMENT ON COLUMN annals_store.history_file.subsystem IS 'As in code_commit_files.';
-
-COMMENT ON TABLE annals_store.history_subsystem IS 'The distinct subsystems of history_file.';
-COMMENT ON COLUMN annals_store.history_subsystem.generation IS
-	'The build that the row belongs to: history_generation.id.';
-COMMENT ON COLUMN annals_store.history_subsystem.name IS 'Its name.';
-
-COMMENT ON COLUMN annals.code_commit_files.subsystem IS
-	'The part of the project that the path is in, by the profile''s rule: as a rule its top folder. NULL at the root.';
-
 COMMENT ON VIEW annals.graph_vertices IS 'The people, mail, commits and files, as vertices of one graph.';
 COMMENT ON COLUMN annals.graph_vertices.key IS
 	'author:<id>, thread:<id>, message:<Message-ID>, commit:<sha>, file:<path>, subsystem:<name>, release:<major> or cf:<entry>.';
@@ -335,7 +261,5 @@ DISCUSSED_IN: Commit -> Thread
 PART_OF: File -> Subsystem';
 COMMENT ON COLUMN annals.graph_edges.to_key IS 'Where it ends: graph_vertices.key.';
 
-COMMENT ON FUNCTION annals_private.history_add_files IS
-	'Gives a generation''s new paths their rows in history_file. The first pattern that matches a folder names its subsystem.';
 COMMENT ON FUNCTION annals.graph_step IS
 	'The vertices one edge away from a key, found by index. direction is out, in or both; a NULL edge_type is any.';
