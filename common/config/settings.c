@@ -71,5 +71,12 @@ const Setting settings[] = {
 	TEXT("ANNALS_LOG_LEVEL", "info"),
 	TEXT("ANNALS_AUDIT_LOG", NULL),
 
+	/* The web reader. */
+	BOOL("ANNALS_WEB", true),
+	TEXT("ANNALS_PRIVACY_URL", NULL),
+	TEXT("ANNALS_CONTACT_URL", NULL),
+	TEXT("ANNALS_COPYRIGHT_URL", NULL),
+	TEXT("ANNALS_COPYRIGHT_TEXT", "Copyright"),
+
 	{ 0 }
 };

@@ -140,6 +140,9 @@ respond(Transfer *transfer)
 	if (request->header_name)
 		MHD_add_response_header(response, request->header_name,
 					request->header_value);
+	for (const char *const *header = request->fixed_headers;
+	     header && *header; header += 2)
+		MHD_add_response_header(response, header[0], header[1]);
 	if (transfer->listener->draining)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION,
 					"close");

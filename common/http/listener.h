@@ -24,6 +24,8 @@ typedef struct {
 	GString *reply;
 	const char *header_name; /* of one more header, or NULL */
 	char header_value[32];
+	const char *const
+		*fixed_headers; /* names and values in turn, or NULL */
 
 	/* The handler's own. */
 	char client[ADDRESS_SIZE];

@@ -7,7 +7,6 @@
 #include <sys/resource.h>
 
 #include "common/config/config.h"
-#include "common/http/site.h"
 #include "common/observe/log.h"
 
 #define DRAIN_POLL_NS (20 * 1000 * 1000)
@@ -55,8 +54,8 @@ raise_file_limit(void)
 }
 
 static gboolean
-start(Server *server, const McpService *service, const char *address,
-      GError **error)
+start(Server *server, const McpService *service, const SitePages *pages,
+      const char *address, GError **error)
 {
 	Address addresses[SITES];
 	int wanted;
@@ -64,7 +63,7 @@ start(Server *server, const McpService *service, const char *address,
 	if (!parse_addresses(address, addresses, &wanted, error))
 		return FALSE;
 	for (int i = 0; i < wanted; i++) {
-		Site *site = site_new(service, (SiteKind)i);
+		Site *site = site_new(service, pages, (SiteKind)i);
 		HttpHandler handler = site_handler(site);
 
 		server->listeners[i] =
@@ -127,7 +126,8 @@ drain(const Server *server, sigset_t signals)
 }
 
 gboolean
-http_serve(const McpService *service, const char *address, GError **error)
+http_serve(const McpService *service, const SitePages *pages,
+	   const char *address, GError **error)
 {
 	Server server = { 0 };
 	sigset_t signals;
@@ -139,7 +139,7 @@ http_serve(const McpService *service, const char *address, GError **error)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	raise_file_limit();
 
-	gboolean started = start(&server, service, address, error);
+	gboolean started = start(&server, service, pages, address, error);
 	if (started) {
 		wait_for_stop(&signals);
 		drain(&server, signals);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "common/mcp/mcp.h"
+#include "common/http/site.h"
 
 /* Checks "address", and the internal listener's, without listening. */
 gboolean http_validate(const char *address, GError **error);
@@ -11,7 +11,8 @@ gboolean http_validate(const char *address, GError **error);
 /*
  * Serves until SIGTERM or SIGINT, then lets the requests under way finish; a
  * second signal cuts that short. SIGHUP reopens the audit log. Call it before
- * any thread is started, since those would be sent the signals.
+ * any thread is started, since those would be sent the signals. "pages" may be
+ * NULL.
  */
-gboolean http_serve(const McpService *service, const char *address,
-		    GError **error);
+gboolean http_serve(const McpService *service, const SitePages *pages,
+		    const char *address, GError **error);

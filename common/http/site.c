@@ -13,6 +13,7 @@
 
 struct Site {
 	const McpService *service;
+	const SitePages *pages;
 	gboolean internal, has_metrics;
 	const char *hosts, *origins, *key;
 	Clients *clients;
@@ -25,6 +26,7 @@ typedef struct {
 	void (*answer)(Site *site, HttpRequest *request);
 	enum {
 		ROUTE_OPEN,
+		ROUTE_PAGE,
 		ROUTE_GUARDED,
 		ROUTE_LIMITED
 	} access;
@@ -68,11 +70,12 @@ read_limits(gboolean internal)
 }
 
 Site *
-site_new(const McpService *service, SiteKind kind)
+site_new(const McpService *service, const SitePages *pages, SiteKind kind)
 {
 	Site *site = g_new0(Site, 1);
 
 	site->service = service;
+	site->pages = pages;
 	site->internal = kind == SITE_INTERNAL;
 	site->has_metrics =
 		site->internal || !config_text("ANNALS_MCP_INTERNAL_ADDR");
@@ -205,6 +208,14 @@ answer_mcp(Site *site, HttpRequest *request)
 	}
 }
 
+static void
+answer_page(Site *site, HttpRequest *request)
+{
+	site->pages->answer(request);
+}
+
+static const Route page_route = { "GET", "a page", answer_page, ROUTE_PAGE };
+
 static const Route routes[] = {
 	{ "POST", "/mcp", answer_mcp, ROUTE_LIMITED },
 	{ "GET", "/metrics", answer_metrics, ROUTE_GUARDED },
@@ -219,7 +230,8 @@ find_route(const Site *site, const HttpRequest *request)
 		if (g_str_equal(routes[i].path, request->path) &&
 		    (routes[i].answer != answer_metrics || site->has_metrics))
 			return &routes[i];
-	return NULL;
+	return site->pages && site->pages->has(request->path) ? &page_route :
+								NULL;
 }
 
 static gboolean
@@ -236,6 +248,20 @@ check_method(const Route *route, HttpRequest *request)
 	return FALSE;
 }
 
+/*
+ * Whether the request comes from one of our pages. Where any Host will do, that
+ * proves nothing: a stranger can point a name of theirs at our address.
+ */
+static gboolean
+is_own_origin(const Site *site, const char *host, const char *origin)
+{
+	const char *scheme_end = strstr(origin, "://");
+
+	return site->pages && host && scheme_end &&
+	       g_ascii_strcasecmp(scheme_end + 3, host) == 0 &&
+	       !address_is_listed("*", site->hosts);
+}
+
 /* Both keep a web page from using its visitor's browser to reach us. */
 static gboolean
 check_host_and_origin(const Site *site, HttpRequest *request)
@@ -248,7 +274,8 @@ check_host_and_origin(const Site *site, HttpRequest *request)
 			request, MHD_HTTP_FORBIDDEN,
 			"this Host is not among the server's ANNALS_%sALLOWED_HOSTS",
 			site->internal ? "INTERNAL_" : "");
-	else if (origin && !address_is_listed(origin, site->origins))
+	else if (origin && !address_is_listed(origin, site->origins) &&
+		 !is_own_origin(site, host, origin))
 		http_say(
 			request, MHD_HTTP_FORBIDDEN,
 			"this Origin is not among the server's ANNALS_ALLOWED_ORIGINS");
@@ -358,7 +385,7 @@ begin(HttpRequest *request, gpointer data)
 	else if (route->access == ROUTE_OPEN)
 		check_method(route, request);
 	else if (!check_host_and_origin(site, request) ||
-		 !check_method(route, request))
+		 !check_method(route, request) || route->access == ROUTE_PAGE)
 		return;
 	else if (route->access == ROUTE_GUARDED)
 		check_key(site, request);

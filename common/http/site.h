@@ -1,10 +1,11 @@
 /*
  * common/http/site.h - what one listener serves, and to whom
  *
- *	POST /mcp	for allowed hosts and origins, with the key, within
- *limits GET /metrics	the same but for the limits; internal, if there is one
+ *	POST /mcp	to allowed hosts and origins, with the key, rationed
+ *	GET /metrics	the same but unrationed; internal, if there is one
  *	GET /healthz	to anyone: the process answers
  *	GET /readyz	to anyone: and so does its database
+ *	GET any page	to allowed hosts
  */
 #pragma once
 
@@ -19,7 +20,15 @@ typedef enum {
 	SITE_INTERNAL,
 } SiteKind;
 
-Site *site_new(const McpService *service, SiteKind kind);
+/* For browsers. They hold nothing of the corpus, so they need no key. */
+typedef struct {
+	gboolean (*has)(const char *path);
+	void (*answer)(HttpRequest *request);
+} SitePages;
+
+/* "pages" may be NULL. */
+Site *site_new(const McpService *service, const SitePages *pages,
+	       SiteKind kind);
 void site_free(Site *site);
 
 HttpHandler site_handler(Site *site);

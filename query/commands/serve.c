@@ -14,6 +14,7 @@
 #include "query/commands/commands.h"
 #include "query/sql/masks.h"
 #include "query/tools.h"
+#include "query/web/pages.h"
 
 /* The reader role may have 160, which leaves some for people and probes. */
 #define MAX_CONNECTIONS 128
@@ -92,7 +93,8 @@ serve_run(const json_t *args, GError **error)
 
 	if (!address)
 		address = config_text("ANNALS_MCP_ADDR");
-	if (!check_usage(args, error) || !masks_get(error) || !log_open(error))
+	if (!check_usage(args, error) || !masks_get(error) ||
+	    !web_check_settings(error) || !log_open(error))
 		return FALSE;
 	signal(SIGPIPE, SIG_IGN);
 	reader_insist_on_read_only();
@@ -101,7 +103,7 @@ serve_run(const json_t *args, GError **error)
 	if (!http_validate(address, error) || !check_database(error))
 		return FALSE;
 	if (!validate)
-		return http_serve(&service, address, error);
+		return http_serve(&service, web_pages(), address, error);
 	puts("The settings, the database's schema and the reader's role are in order.");
 	return TRUE;
 }
@@ -113,7 +115,7 @@ static const ToolParam serve_params[] = {
 	{ .name = "listen",
 	  .type = PARAM_TEXT,
 	  .placeholder = "HOST:PORT",
-	  .help = "Speak HTTP there, at /mcp. Default: ANNALS_MCP_ADDR, else 127.0.0.1:3102." },
+	  .help = "Speak HTTP there: MCP at /mcp, and the web reader at /. Default: ANNALS_MCP_ADDR, else 127.0.0.1:3102." },
 	{ .name = "validate",
 	  .type = PARAM_BOOL,
 	  .help = "Check the settings, the schema and the role, and exit." },
@@ -122,8 +124,7 @@ static const ToolParam serve_params[] = {
 
 const Command serve_command = {
 	.name = "serve",
-	.summary =
-		"Serve the tools to agents, over the Model Context Protocol.",
+	.summary = "Serve the tools to agents, over MCP, and to browsers.",
 	.example = "annals serve --listen 127.0.0.1:3102",
 	.params = serve_params,
 	.run = serve_run,

@@ -1,0 +1,166 @@
+/*
+ * query/web/pages.c - from a URL's path to a built-in file
+ */
+#include "query/web/pages.h"
+
+#include <xxhash.h>
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/json/write.h"
+#include "common/resource.h"
+
+#define FOLDER "data/web/"
+#define FILES_PATH "/static/"
+#define LINKS_PATH "/static/links.json"
+
+/* The first part of each view's path, as data/web/app.js routes them. */
+static const char *const views[] = { "",	"author", "commit",  "commits",
+				     "compare", "file",	  "message", "patch",
+				     "search",	"series", "thread",  "threads",
+				     "tree",	NULL };
+
+static const struct {
+	const char *suffix, *type;
+} content_types[] = {
+	{ ".html", "text/html; charset=utf-8" },
+	{ ".css", "text/css; charset=utf-8" },
+	{ ".js", "text/javascript; charset=utf-8" },
+	{ ".svg", "image/svg+xml" },
+};
+
+static const struct {
+	const char *setting, *text; /* without a text, the operator gives it */
+} links[] = {
+	{ "ANNALS_PRIVACY_URL", "Privacy" },
+	{ "ANNALS_CONTACT_URL", "Contact" },
+	{ "ANNALS_COPYRIGHT_URL", NULL },
+};
+
+/*
+ * With Trusted Types and no policy, the browser itself refuses to parse a
+ * string as HTML, so no slip in a view can turn mail into markup.
+ */
+/* clang-format off */
+static const char *const headers[] = {
+	"Content-Security-Policy",
+		"default-src 'none'; script-src 'self'; style-src 'self'; "
+		"img-src 'self'; connect-src 'self'; form-action 'self'; "
+		"base-uri 'none'; frame-ancestors 'none'; "
+		"require-trusted-types-for 'script'; trusted-types 'none'",
+	"Referrer-Policy", "same-origin",
+	"Cross-Origin-Opener-Policy", "same-origin",
+	"Cache-Control", "no-cache",
+	NULL
+};
+/* clang-format on */
+
+gboolean
+web_check_settings(GError **error)
+{
+	static const char *const schemes[] = { "https", "http", "mailto",
+					       NULL };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(links); i++) {
+		const char *url = config_text(links[i].setting);
+		const char *scheme = url ? g_uri_peek_scheme(url) : NULL;
+
+		if (url && !(scheme && g_strv_contains(schemes, scheme)))
+			return fail(
+				error, ANNALS_ERROR_INVALID,
+				"invalid %s \"%s\": must begin with https:, http: or mailto:",
+				links[i].setting, url);
+	}
+	return TRUE;
+}
+
+static void
+write_links(GString *out)
+{
+	g_autoptr(json_t) list = json_array();
+
+	for (gsize i = 0; i < G_N_ELEMENTS(links); i++) {
+		const char *url = config_text(links[i].setting);
+
+		if (!url)
+			continue;
+
+		json_t *link = json_push_object(list);
+		json_put_text(link, "url", url);
+		json_put_text(link, "text",
+			      links[i].text ?
+				      links[i].text :
+				      config_text("ANNALS_COPYRIGHT_TEXT"));
+	}
+	json_write(out, list, JSON_REPAIRED);
+}
+
+/* Every view is the same file, whose script reads the rest of the URL. */
+static const Resource *
+find_file(const char *path)
+{
+	if (*path != '/')
+		return NULL;
+	if (!g_str_has_prefix(path, FILES_PATH)) {
+		g_autofree char *view =
+			g_strndup(path + 1, strcspn(path + 1, "/"));
+
+		return g_strv_contains(views, view) ?
+			       resource_find(FOLDER "index.html") :
+			       NULL;
+	}
+	for (const Resource *file = resources; file->path; file++)
+		if (g_str_has_prefix(file->path, FOLDER) &&
+		    g_str_equal(file->path + strlen(FOLDER),
+				path + strlen(FILES_PATH)))
+			return file;
+	return NULL;
+}
+
+static const char *
+content_type_of(const Resource *file)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(content_types); i++)
+		if (g_str_has_suffix(file->path, content_types[i].suffix))
+			return content_types[i].type;
+	return "application/octet-stream";
+}
+
+static gboolean
+has_page(const char *path)
+{
+	return g_str_equal(path, LINKS_PATH) || find_file(path);
+}
+
+/* Browsers ask each time, so that an upgrade never mixes old and new files. */
+static void
+answer_page(HttpRequest *request)
+{
+	const Resource *file = find_file(request->path);
+	GString *reply = request->reply;
+
+	if (file)
+		g_string_append_len(reply, file->data, (gssize)file->size);
+	else
+		write_links(reply);
+	request->content_type =
+		file ? content_type_of(file) : "application/json";
+	request->fixed_headers = headers;
+
+	g_autofree char *tag =
+		g_strdup_printf("\"%016" G_GINT64_MODIFIER "x\"",
+				(guint64)XXH3_64bits(reply->str, reply->len));
+	const char *known = http_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+
+	http_set_header(request, MHD_HTTP_HEADER_ETAG, tag);
+	request->status = known && strstr(known, tag) ? MHD_HTTP_NOT_MODIFIED :
+							MHD_HTTP_OK;
+}
+
+const SitePages *
+web_pages(void)
+{
+	static const SitePages pages = { has_page, answer_page };
+
+	return config_bool("ANNALS_WEB") ? &pages : NULL;
+}
