@@ -7,14 +7,17 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/http/post.h"
 #include "common/json/latin1.h"
 #include "common/json/write.h"
 #include "common/mcp/mcp.h"
 #include "common/tool/shape.h"
-#include "query/remote/post.h"
 
 #define MAX_ATTEMPTS 4
-#define MAX_RETRY_SECONDS 5
+#define MAX_RETRY_MS 5000
+
+/* Past a server's wait for a turn and its deadline for the call. */
+#define TOTAL_MS 120000
 
 static char *
 endpoint(const char *url)
@@ -62,15 +65,20 @@ post_patiently(const char *url, const ToolCall *call, GString *reply,
 		NULL
 	};
 
-	for (int attempt = 1;; attempt++) {
-		g_string_truncate(reply, 0);
-		if (!remote_post(url, headers, body, reply, outcome, error))
-			return FALSE;
-		if (outcome->retry_after <= 0 || attempt == MAX_ATTEMPTS ||
-		    outcome->retry_after > MAX_RETRY_SECONDS)
+	PostRequest request = { url, headers, body, TOTAL_MS, NULL };
+	g_autoptr(GError) failure = NULL;
+
+	for (int attempt = 1; http_post(&request, reply, outcome, &failure);
+	     attempt++) {
+		if (outcome->retry_after_ms == 0 || attempt == MAX_ATTEMPTS ||
+		    outcome->retry_after_ms > MAX_RETRY_MS)
 			return TRUE;
-		g_usleep((gulong)outcome->retry_after * G_USEC_PER_SEC);
+		g_usleep(outcome->retry_after_ms * G_TIME_SPAN_MILLISECOND);
 	}
+	return fail(error, ANNALS_ERROR_UNAVAILABLE,
+		    "could not reach the server: %s\n"
+		    "hint: Check --server or ANNALS_SERVER.",
+		    failure->message);
 }
 
 static json_t *

@@ -1,0 +1,314 @@
+/*
+ * common/model/endpoint.c - settings, retries and errors of a model's API
+ */
+#include "common/model/endpoint.h"
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/http/post.h"
+#include "common/json/write.h"
+#include "common/text/utf8.h"
+
+#define FIRST_PAUSE_MS 250
+#define LONGEST_PAUSE_MS 30000
+#define NAP_MS 50
+
+/* How much of a server's own explanation is passed on. */
+#define REASON_CHARACTERS 300
+
+struct Endpoint {
+	char *prefix;
+	char *url, *shown_url;
+	const char *model, *key;
+	char *key_header; /* the whole line, or NULL */
+};
+
+static const char *
+setting(const char *prefix, const char *suffix)
+{
+	g_autofree char *name = g_strconcat(prefix, suffix, NULL);
+
+	return config_text(name);
+}
+
+gboolean
+endpoint_is_configured(const char *prefix)
+{
+	return setting(prefix, "_URL") != NULL;
+}
+
+static gboolean
+read_url(Endpoint *endpoint, const char *route, GError **error)
+{
+	const char *given = setting(endpoint->prefix, "_URL");
+	g_autoptr(GUri) uri =
+		given ? g_uri_parse(given, G_URI_FLAGS_ENCODED, NULL) : NULL;
+	const char *scheme = uri ? g_uri_get_scheme(uri) : "";
+
+	if ((!g_str_equal(scheme, "http") && !g_str_equal(scheme, "https")) ||
+	    !g_uri_get_host(uri) || !*g_uri_get_host(uri))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"%s_URL is %s\n"
+			"hint: Set it to the base of an OpenAI-compatible API, such as http://localhost:8080/v1.",
+			endpoint->prefix,
+			given ? "not an http or https URL" : "not set");
+
+	g_autoptr(GString) path = g_string_new(g_uri_get_path(uri));
+	g_autofree char *ending = g_strconcat("/", route, NULL);
+
+	while (g_str_has_suffix(path->str, "/"))
+		g_string_truncate(path, path->len - 1);
+	if (!g_str_has_suffix(path->str, ending))
+		g_string_append(path, ending);
+	endpoint->url =
+		g_uri_join(G_URI_FLAGS_ENCODED, scheme, g_uri_get_userinfo(uri),
+			   g_uri_get_host(uri), g_uri_get_port(uri), path->str,
+			   g_uri_get_query(uri), NULL);
+	endpoint->shown_url = g_uri_join(
+		G_URI_FLAGS_ENCODED, scheme, NULL, g_uri_get_host(uri),
+		g_uri_get_port(uri), path->str, NULL, NULL);
+	return TRUE;
+}
+
+static gboolean
+is_one_word(const char *text)
+{
+	while (g_ascii_isgraph(*text))
+		text++;
+	return !*text;
+}
+
+static gboolean
+read_key(Endpoint *endpoint, GError **error)
+{
+	const char *header = setting(endpoint->prefix, "_API_KEY_HEADER");
+
+	endpoint->key = setting(endpoint->prefix, "_API_KEY");
+	if (!endpoint->key)
+		return TRUE;
+	/* Only Azure's URLs name a version so, and they take no bearer key. */
+	if (!header)
+		header = strstr(endpoint->url, "api-version=") ?
+				 "api-key" :
+				 "Authorization";
+	if (!is_one_word(endpoint->key))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"%s_API_KEY has a space or a character that no key has\n"
+			"hint: Set it to the key alone.",
+			endpoint->prefix);
+	if (!is_one_word(header) || strchr(header, ':'))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "%s_API_KEY_HEADER is not a header's name\n"
+			    "hint: Set it to the name alone, such as api-key.",
+			    endpoint->prefix);
+	endpoint->key_header = g_strconcat(
+		header,
+		g_ascii_strcasecmp(header, "Authorization") ? ": " :
+							      ": Bearer ",
+		endpoint->key, NULL);
+	return TRUE;
+}
+
+Endpoint *
+endpoint_new(const char *prefix, const char *route, GError **error)
+{
+	g_autoptr(Endpoint) endpoint = g_new0(Endpoint, 1);
+
+	endpoint->prefix = g_strdup(prefix);
+	endpoint->model = setting(prefix, "_MODEL");
+	if (!read_url(endpoint, route, error) || !read_key(endpoint, error))
+		return NULL;
+	if (!endpoint->model || !g_utf8_validate(endpoint->model, -1, NULL))
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"%s_MODEL is %s\n"
+			"hint: Set it to the name of a model that %s serves.",
+			prefix, endpoint->model ? "not UTF-8" : "not set",
+			endpoint->shown_url);
+	return g_steal_pointer(&endpoint);
+}
+
+void
+endpoint_free(Endpoint *endpoint)
+{
+	g_free(endpoint->prefix);
+	g_free(endpoint->url);
+	g_free(endpoint->shown_url);
+	g_free(endpoint->key_header);
+	g_free(endpoint);
+}
+
+const char *
+endpoint_model(const Endpoint *endpoint)
+{
+	return endpoint->model;
+}
+
+/* ": " and the server's explanation, on one line; or nothing. */
+static char *
+reason_of(const Endpoint *endpoint, const json_t *answer)
+{
+	const json_t *problem = json_object_get(answer, "error");
+	const char *said =
+		json_is_string(problem) ?
+			json_string_value(problem) :
+			json_get_text(problem ? problem : answer, "message");
+	g_autoptr(GString) reason = g_string_new(NULL);
+
+	if (!said)
+		return g_strdup("");
+	utf8_append_filtered(reason, said, strlen(said));
+	if (endpoint->key)
+		g_string_replace(reason, endpoint->key, "[key]", 0);
+	g_string_truncate(reason, utf8_prefix_chars(reason->str, reason->len,
+						    REASON_CHARACTERS));
+	return g_strconcat(": ", g_strdelimit(reason->str, "\n", ' '), NULL);
+}
+
+static gboolean
+may_pass(long status)
+{
+	return status == 408 || status == 429 ||
+	       (status >= 500 && status != 501);
+}
+
+static json_t *
+fail_status(const Endpoint *endpoint, const PostOutcome *outcome,
+	    const json_t *answer, GError **error)
+{
+	long status = outcome->status;
+	const char *prefix = endpoint->prefix;
+	gboolean is_denied = status == 401 || status == 403;
+
+	/* Servers quote parts of a key that they refuse. */
+	g_autofree char *reason =
+		reason_of(endpoint, is_denied ? NULL : answer);
+
+	if (is_denied)
+		return fail_null(
+			error, ANNALS_ERROR_SYSTEM,
+			"it answered HTTP %ld\n"
+			"hint: Check %s_API_KEY. Azure takes a key with %s_API_KEY_HEADER=api-key.",
+			status, prefix, prefix);
+	if (may_pass(status) && outcome->retry_after_ms)
+		return fail_null(
+			error, ANNALS_ERROR_UNAVAILABLE,
+			"it answered HTTP %ld, asking for a wait of %g s%s",
+			status, (double)outcome->retry_after_ms / 1000, reason);
+	if (may_pass(status))
+		return fail_null(error, ANNALS_ERROR_UNAVAILABLE,
+				 "it answered HTTP %ld%s", status, reason);
+	if (status == 400 || status == 413 || status == 422)
+		return fail_null(error, ANNALS_ERROR_INVALID,
+				 "it answered HTTP %ld%s", status, reason);
+	return fail_null(error, ANNALS_ERROR_SYSTEM,
+			 "it answered HTTP %ld%s%s\n"
+			 "hint: Check %s_URL and %s_MODEL.",
+			 status,
+			 status == 200 && !*reason ? " without a JSON object" :
+						     "",
+			 reason, prefix, prefix);
+}
+
+static json_t *
+ask_once(const Endpoint *endpoint, const PostRequest *request,
+	 PostOutcome *outcome, GError **error)
+{
+	g_autoptr(GString) reply = g_string_new(NULL);
+
+	if (!http_post(request, reply, outcome, error))
+		return NULL;
+
+	g_autoptr(json_t) answer =
+		json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL);
+	const json_t *problem = json_object_get(answer, "error");
+
+	if (outcome->status != 200 || !json_is_object(answer) ||
+	    (problem && !json_is_null(problem)))
+		return fail_status(endpoint, outcome, answer, error);
+	return g_steal_pointer(&answer);
+}
+
+static gint64
+now_ms(void)
+{
+	return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
+}
+
+/* Workers that were throttled together should not come back together. */
+static gint64
+pause_ms(int tries, const PostOutcome *outcome)
+{
+	int pause = MIN(FIRST_PAUSE_MS << MIN(tries - 1, 10), LONGEST_PAUSE_MS);
+
+	return outcome->retry_after_ms ?
+		       outcome->retry_after_ms :
+		       pause + g_random_int_range(0, pause / 4);
+}
+
+static gboolean
+sleep_until(gint64 time_ms, const atomic_bool *cancelled)
+{
+	for (gint64 left; (left = time_ms - now_ms()) > 0;) {
+		if (cancelled && *cancelled)
+			return FALSE;
+		g_usleep(MIN(left, NAP_MS) * G_TIME_SPAN_MILLISECOND);
+	}
+	return TRUE;
+}
+
+static json_t *
+give_up(const Endpoint *endpoint, const GError *failure, int tries,
+	GError **error)
+{
+	if (failure->code == ANNALS_ERROR_UNAVAILABLE)
+		return fail_null(error, ANNALS_ERROR_SYSTEM,
+				 "the model at %s failed after %d %s: %s\n"
+				 "hint: Try again later, or check %s_URL.",
+				 endpoint->shown_url, tries,
+				 tries == 1 ? "try" : "tries", failure->message,
+				 endpoint->prefix);
+	return fail_null(error,
+			 failure->code == ANNALS_ERROR_LIMIT ?
+				 ANNALS_ERROR_SYSTEM :
+				 failure->code,
+			 "the model at %s failed: %s", endpoint->shown_url,
+			 failure->message);
+}
+
+json_t *
+endpoint_ask(const Endpoint *endpoint, json_t *request,
+	     const Patience *patience, GError **error)
+{
+	/* Not every server answers the "Expect" that libcurl would send. */
+	const char *headers[] = { "Content-Type: application/json",
+				  "Accept: application/json",
+				  "Expect:", endpoint->key_header, NULL };
+	g_autoptr(GString) body = g_string_new(NULL);
+	PostRequest post = { endpoint->url, headers, body, 0,
+			     patience->cancelled };
+	gint64 deadline = now_ms() + patience->total_ms;
+
+	json_put_text(request, "model", endpoint->model);
+	json_write(body, request, JSON_REPAIRED);
+	for (int tries = 1;; tries++) {
+		g_autoptr(GError) failure = NULL;
+		PostOutcome outcome;
+
+		post.timeout_ms = MIN(patience->try_ms, deadline - now_ms());
+
+		json_t *answer = ask_once(endpoint, &post, &outcome, &failure);
+		if (answer)
+			return answer;
+
+		gint64 next = now_ms() + pause_ms(tries, &outcome);
+		if (failure->code != ANNALS_ERROR_UNAVAILABLE ||
+		    tries >= patience->tries || next >= deadline)
+			return give_up(endpoint, failure, tries, error);
+		if (!sleep_until(next, patience->cancelled))
+			return fail_null(error, ANNALS_ERROR_CANCELLED,
+					 "the request was cancelled");
+	}
+}

@@ -1,0 +1,52 @@
+/*
+ * common/model/endpoint.h - a model behind an OpenAI-compatible API
+ *
+ * An endpoint is described by four settings with one prefix:
+ *
+ *	PREFIX_URL		the API's base, or the whole URL of the route
+ *	PREFIX_MODEL
+ *	PREFIX_API_KEY		if it needs one
+ *	PREFIX_API_KEY_HEADER	the header that carries it, if not the usual one
+ *
+ * There is no default endpoint. No error holds the key, or the URL's password
+ * or query. Any number of threads may share an endpoint.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "common/json/fields.h"
+
+typedef struct Endpoint Endpoint;
+
+gboolean endpoint_is_configured(const char *prefix);
+
+/*
+ * "prefix" is such as "ANNALS_EMBED", and "route" such as "chat/completions".
+ * Fails with ANNALS_ERROR_INVALID if a setting is missing or unusable.
+ */
+Endpoint *endpoint_new(const char *prefix, const char *route, GError **error);
+void endpoint_free(Endpoint *endpoint);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
+
+const char *endpoint_model(const Endpoint *endpoint);
+
+/* How long to keep asking. A wait that would pass total_ms is not begun. */
+typedef struct {
+	int tries;
+	gint64 try_ms, total_ms;
+	const atomic_bool *cancelled; /* or NULL */
+} Patience;
+
+/*
+ * Sets "model" in the request, posts it, and returns the object that answers.
+ * Throttling, server errors, stalls and broken connections are tried again,
+ * after the server's Retry-After or else ever longer pauses.
+ *
+ * ANNALS_ERROR_INVALID means that this request was refused and another may not
+ * be, as when it is too long for the model. Otherwise the failure is
+ * ANNALS_ERROR_SYSTEM or ANNALS_ERROR_CANCELLED.
+ */
+json_t *endpoint_ask(const Endpoint *endpoint, json_t *request,
+		     const Patience *patience, GError **error);
