@@ -4,17 +4,8 @@
 #pragma once
 
 #include "common/db/ids.h"
+#include "common/json/rows.h"
 #include "query/mail/scope.h"
-
-/*
- * Sets a field for each column, of the column's name. A name that begins with
- * "_" is left out, and one that ends in "?" is left out when NULL.
- */
-void result_put_row(json_t *object, const PGresult *rows, int row);
-
-/* Runs a statement and appends an object for each row. */
-gboolean result_push_rows(json_t *array, Db *db, const char *sql,
-			  const DbParam *params, GError **error);
 
 /* Sets offset and next_offset, which is null on the last page. */
 void result_put_page(json_t *result, gint64 offset, gint64 returned,
