@@ -29,7 +29,18 @@ static json_t *
 convert(const ToolParam *param, const char *text)
 {
 	gint64 number;
+	char *end;
+	json_t *value = NULL;
 
+	if (param->type == PARAM_JSON)
+		value = json_loads(text, 0, NULL);
+	if (param->type == PARAM_REAL) {
+		double real = g_ascii_strtod(text, &end);
+
+		value = *text && !*end ? json_real(real) : NULL;
+	}
+	if (value)
+		return value;
 	if (param->type == PARAM_INT &&
 	    g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &number,
 				     NULL))

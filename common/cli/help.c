@@ -55,7 +55,9 @@ describe_value(const ToolParam *param)
 		return g_strjoinv("|", (char **)param->choices);
 	if (param->placeholder)
 		return g_strdup(param->placeholder);
-	return g_strdup(param->type == PARAM_INT ? "N" : "TEXT");
+	if (param->type == PARAM_INT || param->type == PARAM_REAL)
+		return g_strdup("N");
+	return g_strdup(param->type == PARAM_JSON ? "JSON" : "TEXT");
 }
 
 static char *
@@ -94,6 +96,13 @@ print_params(const char *heading, const ToolParam *params)
 					       param->off_letter);
 		if (param->type == PARAM_TEXTS && !param->positional)
 			g_string_append(text, " May be repeated.");
+		if (param->from_file)
+			g_string_append(
+				text,
+				" Name a file that holds it, or send it to standard input.");
+		if (param->shape)
+			g_string_append_printf(text, " Shape: %s.",
+					       param->shape);
 		if (param->type == PARAM_INT && param->max > 0 &&
 		    param->max < G_MAXINT32)
 			g_string_append_printf(text, " At most %d.",

@@ -3,11 +3,11 @@
  */
 #include "common/db/pool.h"
 
-#include "common/db/reader.h"
 #include "common/error.h"
 #include "common/turnstile.h"
 
 struct DbPool {
+	DbOpener open;
 	int size;
 	GTimeSpan max_wait;
 	Turnstile *turnstile;
@@ -16,10 +16,11 @@ struct DbPool {
 };
 
 DbPool *
-db_pool_new(int size, GTimeSpan max_wait)
+db_pool_new(DbOpener open, int size, GTimeSpan max_wait)
 {
 	DbPool *pool = g_new0(DbPool, 1);
 
+	pool->open = open;
 	pool->size = size;
 	pool->max_wait = max_wait;
 	pool->turnstile = turnstile_new(size);
@@ -59,7 +60,7 @@ db_pool_take(DbPool *pool, GError **error)
 			PQclear(last);
 		return db;
 	}
-	db = reader_open(error);
+	db = pool->open(error);
 	if (!db)
 		turnstile_leave(pool->turnstile);
 	return db;

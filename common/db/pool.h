@@ -1,5 +1,5 @@
 /*
- * common/db/pool.h - the reader's connections, shared between threads
+ * common/db/pool.h - connections, shared between threads
  *
  * They are opened when first needed, so an unused pool costs nothing and one
  * that lost its database recovers by itself.
@@ -10,7 +10,9 @@
 
 typedef struct DbPool DbPool;
 
-DbPool *db_pool_new(int size, GTimeSpan max_wait);
+typedef Db *(*DbOpener)(GError **error);
+
+DbPool *db_pool_new(DbOpener open, int size, GTimeSpan max_wait);
 void db_pool_free(DbPool *pool);
 
 /*

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "common/config/config.h"
+#include "common/error.h"
 #include "common/observe/log.h"
 
 #define DRAIN_POLL_NS (20 * 1000 * 1000)
@@ -21,24 +22,33 @@ typedef struct {
 } Server;
 
 static gboolean
-parse_addresses(const char *public_address, Address addresses[SITES],
-		int *count, GError **error)
+parse_addresses(const McpService *service, const char *public_address,
+		Address addresses[SITES], int *count, GError **error)
 {
-	const char *internal = config_text("ANNALS_MCP_INTERNAL_ADDR");
+	const char *internal = site_internal_address(service);
 
 	*count = internal ? 2 : 1;
-	return address_parse(public_address, &addresses[SITE_PUBLIC], error) &&
-	       (!internal ||
-		address_parse(internal, &addresses[SITE_INTERNAL], error));
+	if (!address_parse(public_address, &addresses[SITE_PUBLIC], error))
+		return FALSE;
+	if (service->writer_key && !config_text(service->writer_key) &&
+	    !address_is_loopback(
+		    (struct sockaddr *)&addresses[SITE_PUBLIC].socket))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"refusing to offer tools that write on \"%s\" without a key\n"
+			"hint: Listen on 127.0.0.1, or set %s.",
+			public_address, service->writer_key);
+	return !internal ||
+	       address_parse(internal, &addresses[SITE_INTERNAL], error);
 }
 
 gboolean
-http_validate(const char *address, GError **error)
+http_validate(const McpService *service, const char *address, GError **error)
 {
 	Address addresses[SITES];
 	int count;
 
-	return parse_addresses(address, addresses, &count, error);
+	return parse_addresses(service, address, addresses, &count, error);
 }
 
 /* The usual soft limit, 1024, would leave no descriptor for the database. */
@@ -60,7 +70,7 @@ start(Server *server, const McpService *service, const SitePages *pages,
 	Address addresses[SITES];
 	int wanted;
 
-	if (!parse_addresses(address, addresses, &wanted, error))
+	if (!parse_addresses(service, address, addresses, &wanted, error))
 		return FALSE;
 	for (int i = 0; i < wanted; i++) {
 		Site *site = site_new(service, pages, (SiteKind)i);

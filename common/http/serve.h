@@ -6,7 +6,8 @@
 #include "common/http/site.h"
 
 /* Checks "address", and the internal listener's, without listening. */
-gboolean http_validate(const char *address, GError **error);
+gboolean http_validate(const McpService *service, const char *address,
+		       GError **error);
 
 /*
  * Serves until SIGTERM or SIGINT, then lets the requests under way finish; a

@@ -35,6 +35,13 @@ typedef struct {
 /* The public site's, for /metrics on either. */
 static Turnstile *public_admission;
 
+const char *
+site_internal_address(const McpService *service)
+{
+	return service->writer_key ? NULL :
+				     config_text("ANNALS_MCP_INTERNAL_ADDR");
+}
+
 int
 site_max_calls(void)
 {
@@ -77,13 +84,13 @@ site_new(const McpService *service, const SitePages *pages, SiteKind kind)
 	site->service = service;
 	site->pages = pages;
 	site->internal = kind == SITE_INTERNAL;
-	site->has_metrics =
-		site->internal || !config_text("ANNALS_MCP_INTERNAL_ADDR");
+	site->has_metrics = site->internal || !site_internal_address(service);
 	site->hosts =
 		config_text(site->internal ? "ANNALS_INTERNAL_ALLOWED_HOSTS" :
 					     "ANNALS_ALLOWED_HOSTS");
 	site->origins = config_text("ANNALS_ALLOWED_ORIGINS");
-	site->key = config_text("ANNALS_MCP_KEY");
+	site->key = config_text(service->writer_key ? service->writer_key :
+						      "ANNALS_MCP_KEY");
 	site->clients = clients_new(read_limits(site->internal));
 	site->admission =
 		turnstile_new(site->internal ? G_MAXINT : site_max_calls());

@@ -33,5 +33,8 @@ void site_free(Site *site);
 
 HttpHandler site_handler(Site *site);
 
+/* Where the service's internal site listens; NULL if it has none. */
+const char *site_internal_address(const McpService *service);
+
 /* How many requests the public site runs at once. */
 int site_max_calls(void);

@@ -29,6 +29,13 @@ typedef struct {
 	const char *name;
 	const char *instructions;
 	const Tool *const *tools; /* ends with NULL */
+
+	/*
+	 * Names the setting that holds the bearer key of a service whose tools
+	 * write; NULL for one that reads. Over HTTP such a service has one
+	 * listener, and without its key only on loopback.
+	 */
+	const char *writer_key;
 } McpService;
 
 /* One message or batch, and its answer. */

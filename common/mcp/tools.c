@@ -36,9 +36,13 @@ describe_tool(const Tool *tool, gboolean structured)
 	json_put(entry, "inputSchema", params_schema(tool->params));
 	if (structured && tool->result)
 		json_put(entry, "outputSchema", shape_schema(tool->result));
-	json_put(entry, "annotations",
-		 json_pack("{s:b,s:b}", "readOnlyHint", TRUE, "openWorldHint",
-			   FALSE));
+
+	json_t *hints = json_put_object(entry, "annotations");
+	json_put_bool(hints, "readOnlyHint", tool->effect == TOOL_READS);
+	if (tool->effect != TOOL_READS)
+		json_put_bool(hints, "destructiveHint",
+			      tool->effect == TOOL_DESTROYS);
+	json_put_bool(hints, "openWorldHint", FALSE);
 	return entry;
 }
 
@@ -169,10 +173,15 @@ answer_failure(const Invocation *in, const GError *error)
 {
 	GString *out = request_begin_result(in->request);
 
-	g_string_append(out, "\"isError\":true,\"content\":[");
-	write_text_block(out, error->message, strlen(error->message),
-			 JSON_FILTERED);
-	g_string_append_c(out, ']');
+	g_string_append(out, "\"isError\":true,");
+	if (in->call && in->call->refusal) {
+		write_result(in, in->call->refusal, out);
+	} else {
+		g_string_append(out, "\"content\":[");
+		write_text_block(out, error->message, strlen(error->message),
+				 JSON_FILTERED);
+		g_string_append_c(out, ']');
+	}
 	request_end_result(
 		in->request,
 		in->exact ? json_pack("{s:{s:b}}", MCP_META_EXACT, "usage",

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/config/config.h"
+#include "common/db/reader.h"
 #include "common/error.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
@@ -26,8 +27,11 @@
 typedef struct {
 	ToolCall call;
 	GMutex lock;
-	int socket; /* a duplicate of its connection's, or -1 */
+	gboolean may_have_written; /* then it is not run again */
+	int socket;		   /* a duplicate of its connection's, or -1 */
 } Running;
+
+static DbOpener opener = reader_open;
 
 const Tool *
 tool_find(const Tool *const *tools, const char *name, GError **error)
@@ -45,6 +49,12 @@ tool_find(const Tool *const *tools, const char *name, GError **error)
 			 name, nearest.best);
 }
 
+void
+tool_connect_with(DbOpener open)
+{
+	opener = open;
+}
+
 DbPool *
 tool_pool(ToolAccess access)
 {
@@ -60,7 +70,7 @@ tool_pool(ToolAccess access)
 
 		g_once_init_leave(
 			&pools[own],
-			db_pool_new((int)size, wait * G_USEC_PER_SEC));
+			db_pool_new(opener, (int)size, wait * G_USEC_PER_SEC));
 	}
 	return pools[own];
 }
@@ -92,6 +102,7 @@ tool_call_free(ToolCall *call)
 {
 	json_decref(call->args);
 	json_decref(call->notes);
+	json_decref(call->refusal);
 	json_decref(call->audit);
 	g_mutex_clear(&((Running *)call)->lock);
 	g_free(call);
@@ -150,10 +161,45 @@ begin(ToolCall *call, GError **error)
 	char sql[128];
 
 	g_snprintf(sql, sizeof sql,
-		   "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-		   "SET LOCAL statement_timeout = %d",
+		   "BEGIN ISOLATION LEVEL %s; SET LOCAL statement_timeout = %d",
+		   call->tool->access == TOOL_READ_WRITE ?
+			   "READ COMMITTED" :
+			   "REPEATABLE READ READ ONLY",
 		   (int)MAX(left_ms + 1, MIN_STATEMENT_TIMEOUT_MS));
 	return db_script(call->db, sql, error);
+}
+
+/* PostgreSQL takes the COMMIT of a failed transaction for a ROLLBACK. */
+static gboolean
+commit(ToolCall *call, GError **error)
+{
+	if (PQtransactionStatus(db_connection(call->db)) != PQTRANS_INTRANS)
+		return fail(
+			error, ANNALS_ERROR_DB,
+			"the call's transaction failed, and nothing was saved");
+	((Running *)call)->may_have_written = TRUE;
+	return db_script(call->db, "COMMIT", error);
+}
+
+static json_t *
+run_in_transaction(ToolCall *call, GError **error)
+{
+	if (call->tool->access == TOOL_OWN_TRANSACTION) {
+		((Running *)call)->may_have_written =
+			call->tool->effect != TOOL_READS;
+		return call->tool->run(call, error);
+	}
+	if (!begin(call, error))
+		return NULL;
+
+	g_autoptr(json_t) result = call->tool->run(call, error);
+	if (call->tool->access == TOOL_READ_WRITE) {
+		if (!result)
+			db_script(call->db, "ROLLBACK", NULL);
+		else if (!commit(call, error))
+			return NULL;
+	}
+	return g_steal_pointer(&result);
 }
 
 /* Whoever takes the connection next collects the answer to the COMMIT. */
@@ -178,9 +224,8 @@ run_on(ToolCall *call, DbPool *pool, Db *db, GError **error)
 
 	set_connection(call, db);
 	start_clock(call);
-	if (!call->cancelled &&
-	    (call->tool->access != TOOL_SNAPSHOT || begin(call, error)))
-		result = call->tool->run(call, error);
+	if (!call->cancelled)
+		result = run_in_transaction(call, error);
 	set_connection(call, NULL);
 	if (call->cancelled && canceller)
 		PQcancel(canceller, ignored, sizeof ignored);
@@ -209,6 +254,7 @@ run_with_retries(ToolCall *call, GError **error)
 		if (failure->code == ANNALS_ERROR_UNAVAILABLE)
 			db_pool_close_idle(pool);
 		if (attempt == MAX_ATTEMPTS || tool_out_of_time(call) ||
+		    ((Running *)call)->may_have_written ||
 		    failure->domain != ANNALS_ERROR ||
 		    (failure->code != ANNALS_ERROR_UNAVAILABLE &&
 		     failure->code != ANNALS_ERROR_BUSY)) {
@@ -235,7 +281,7 @@ move_notes(ToolCall *call, json_t *result)
 static gboolean
 is_statement_timeout(const ToolCall *call, const GError *failure)
 {
-	return call->tool->access == TOOL_SNAPSHOT &&
+	return call->tool->access != TOOL_OWN_TRANSACTION &&
 	       g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_LIMIT) &&
 	       strstr(failure->message, "database error 57014");
 }
@@ -253,7 +299,8 @@ tool_call_run(ToolCall *call, GError **error)
 		result = run_with_retries(call, &failure);
 	}
 
-	if (call->cancelled)
+	/* What was saved is reported, however late. */
+	if (call->cancelled && !(result && call->tool->effect != TOOL_READS))
 		return fail_null(error, ANNALS_ERROR_CANCELLED,
 				 "the call was cancelled");
 	if (is_statement_timeout(call, failure))
@@ -263,15 +310,17 @@ tool_call_run(ToolCall *call, GError **error)
 			"hint: Narrow the call, as with a more specific query or fewer paths.",
 			(int)((call->deadline - call->started) /
 			      G_TIME_SPAN_MILLISECOND));
-	if (!result) {
-		g_propagate_error(error, g_steal_pointer(&failure));
+
+	json_t *shown = result ? result : call->refusal;
+	move_notes(call, shown);
+	if (json_is_object(shown) && config_bool("ANNALS_CHECK_RESULTS") &&
+	    call->tool->result &&
+	    !shape_check(call->tool->result, shown, SHAPE_EXACTLY, error)) {
+		g_clear_pointer(&call->refusal, json_decref);
 		return NULL;
 	}
-
-	move_notes(call, result);
-	if (call->tool->result && config_bool("ANNALS_CHECK_RESULTS") &&
-	    !shape_check(call->tool->result, result, SHAPE_EXACTLY, error))
-		return NULL;
+	if (!result)
+		g_propagate_error(error, g_steal_pointer(&failure));
 	return g_steal_pointer(&result);
 }
 

@@ -14,7 +14,10 @@
 const Tool *tool_find(const Tool *const *tools, const char *name,
 		      GError **error);
 
-/* The process's pool for TOOL_SNAPSHOT or TOOL_OWN_TRANSACTION. */
+/* Tools connect as the reader, unless this is called before the first runs. */
+void tool_connect_with(DbOpener open);
+
+/* One of the process's two pools: TOOL_OWN_TRANSACTION has its own. */
 DbPool *tool_pool(ToolAccess access);
 
 /* Checks "given", the caller's object or NULL: see params_check(). */
@@ -26,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolCall, tool_call_free)
 
 /*
  * Returns the result. An object has the call's notes in it; those of a text
- * stay in call->notes.
+ * stay in call->notes. After a failure, call->refusal may say more.
  */
 json_t *tool_call_run(ToolCall *call, GError **error);
 

@@ -9,6 +9,7 @@
 #include "common/json/write.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
+#include "common/tool/shape.h"
 
 /* Of a caller's value or name that a message quotes. */
 #define MAX_QUOTED 80
@@ -18,6 +19,7 @@
 
 typedef struct {
 	json_t *notes;
+	json_t *problems; /* of the PARAM_JSON arguments so far */
 	gboolean command_line;
 	GError **error;
 } Check;
@@ -150,6 +152,75 @@ check_int(const Check *check, const ToolParam *param, json_t *value)
 }
 
 static json_t *
+check_real(const Check *check, const ToolParam *param, json_t *value)
+{
+	double given = json_number_value(value);
+	double kept = CLAMP(given, param->real.min,
+			    param->real.max ? param->real.max : G_MAXDOUBLE);
+
+	if (json_is_number(value) && kept == given)
+		return json_real(kept);
+	if (!json_is_number(value) || param->strict || !check->notes) {
+		g_autofree char *rule =
+			param->real.max ?
+				g_strdup_printf("a number from %g to %g",
+						param->real.min,
+						param->real.max) :
+				g_strdup_printf("a number, at least %g",
+						param->real.min);
+
+		return refuse(check, param, value, rule);
+	}
+
+	g_autofree char *name = spell(check, param);
+	json_array_append_new(
+		check->notes,
+		json_sprintf("%s was %s from %g to its %s, %g.", name,
+			     kept < given ? "lowered" : "raised", given,
+			     kept < given ? "maximum" : "minimum", kept));
+	return json_real(kept);
+}
+
+void
+param_list_problems(const ToolParam *param, json_t *value, json_t *problems)
+{
+	gint64 length = (gint64)json_array_size(value);
+	gboolean too_few = length < param->min;
+
+	if (json_is_array(value) &&
+	    (too_few || (param->max && length > param->max)))
+		json_array_append_new(
+			problems,
+			json_sprintf("%s has %d items, and must have at %s %d",
+				     param->name, (int)length,
+				     too_few ? "least" : "most",
+				     (int)(too_few ? param->min : param->max)));
+	shape_list_problems(param->shape, param->name, value, problems);
+}
+
+static json_t *
+check_json(const Check *check, const ToolParam *param, json_t *value)
+{
+	if (!param->checked_by_tool)
+		param_list_problems(param, value, check->problems);
+	return json_incref(value);
+}
+
+static json_t *
+refuse_problems(const Check *check)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	json_t *problem;
+	gsize i;
+
+	json_array_foreach(check->problems, i, problem)
+		g_string_append_printf(list, "\n  %s",
+				       json_string_value(problem));
+	return fail_null(check->error, error_code(check),
+			 "invalid arguments:%s", list->str);
+}
+
+static json_t *
 check_choice(const Check *check, const ToolParam *param, json_t *value)
 {
 	const char *text = json_string_value(value);
@@ -174,6 +245,10 @@ check_value(const Check *check, const ToolParam *param, json_t *value)
 		return check_texts(check, param, value);
 	case PARAM_INT:
 		return check_int(check, param, value);
+	case PARAM_REAL:
+		return check_real(check, param, value);
+	case PARAM_JSON:
+		return check_json(check, param, value);
 	case PARAM_CHOICE:
 		return check_choice(check, param, value);
 	case PARAM_BOOL:
@@ -195,20 +270,32 @@ param_default(const ToolParam *param)
 		return json_text(param->choices[0]);
 	if (param->type == PARAM_INT && param->fallback >= param->min)
 		return json_integer(param->fallback);
+	if (param->type == PARAM_REAL &&
+	    param->real.fallback >= param->real.min)
+		return json_real(param->real.fallback);
 	return NULL;
 }
 
 static gboolean
-check_name(const ToolParam *params, const char *name, GError **error)
+is_offered(const Check *check, const ToolParam *param)
 {
+	return param && (check->command_line || !param->print_only);
+}
+
+static gboolean
+check_name(const Check *check, const ToolParam *params, const char *name)
+{
+	GError **error = check->error;
 	g_autoptr(GString) all = NULL;
 	Nearest nearest = { .wanted = name };
 
-	if (params_find(params, name))
+	if (is_offered(check, params_find(params, name)))
 		return TRUE;
 
 	all = g_string_new(NULL);
 	for (; params && params->name; params++) {
+		if (!is_offered(check, params))
+			continue;
 		nearest_offer(&nearest, params->name);
 		g_string_append_printf(all, "%s%s", all->len ? ", " : "",
 				       params->name);
@@ -230,13 +317,14 @@ json_t *
 params_check(const ToolParam *params, const json_t *given, json_t *notes,
 	     gboolean command_line, GError **error)
 {
-	const Check check = { notes, command_line, error };
+	g_autoptr(json_t) problems = json_array();
+	const Check check = { notes, problems, command_line, error };
 	g_autoptr(json_t) args = json_object();
 	const char *key;
 	json_t *value;
 
 	json_object_foreach((json_t *)given, key, value)
-		if (!check_name(params, key, error))
+		if (!check_name(&check, params, key))
 			return NULL;
 
 	for (const ToolParam *param = params; param && param->name; param++) {
@@ -251,13 +339,27 @@ params_check(const ToolParam *params, const json_t *given, json_t *notes,
 			return fail_null(error, error_code(&check),
 					 "missing argument %s\nhint: %s", name,
 					 param->help);
-		} else {
+		} else if (is_offered(&check, param)) {
 			value = param_default(param);
 		}
 		if (value)
 			json_put(args, param->name, value);
 	}
+	if (json_array_size(problems) > 0)
+		return refuse_problems(&check);
 	return g_steal_pointer(&args);
+}
+
+static json_t *
+structure_schema(const ToolParam *param)
+{
+	json_t *schema = shape_argument_schema(param->shape);
+
+	if (param->min)
+		json_put_int(schema, "minItems", param->min);
+	if (param->max)
+		json_put_int(schema, "maxItems", param->max);
+	return schema;
 }
 
 static json_t *
@@ -272,6 +374,13 @@ type_schema(const ToolParam *param)
 		return json_pack("{s:s,s:I,s:o*}", "type", "integer", "minimum",
 				 (json_int_t)param->min, "maximum",
 				 param->max ? json_integer(param->max) : NULL);
+	case PARAM_REAL:
+		return json_pack("{s:s,s:f,s:o*}", "type", "number", "minimum",
+				 param->real.min, "maximum",
+				 param->real.max ? json_real(param->real.max) :
+						   NULL);
+	case PARAM_JSON:
+		return structure_schema(param);
 	case PARAM_BOOL:
 		return json_pack("{s:s}", "type", "boolean");
 	case PARAM_CHOICE:
@@ -294,6 +403,9 @@ params_schema(const ToolParam *params)
 	g_autoptr(json_t) required = json_array();
 
 	for (const ToolParam *param = params; param && param->name; param++) {
+		if (param->print_only)
+			continue;
+
 		json_t *property = type_schema(param);
 		json_t *fallback = param_default(param);
 

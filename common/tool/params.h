@@ -18,6 +18,10 @@ const ToolParam *params_find(const ToolParam *params, const char *name);
 json_t *params_check(const ToolParam *params, const json_t *given,
 		     json_t *notes, gboolean command_line, GError **error);
 
+/* Adds a sentence for each fault of a PARAM_JSON's value. */
+void param_list_problems(const ToolParam *param, json_t *value,
+			 json_t *problems);
+
 /* A new value, or NULL if there is no default. */
 json_t *param_default(const ToolParam *param);
 

@@ -3,6 +3,9 @@
  */
 #include "common/tool/tool.h"
 
+#include "common/error.h"
+#include "common/tool/params.h"
+
 gboolean
 tool_has_arg(const ToolCall *call, const char *name)
 {
@@ -21,6 +24,18 @@ tool_arg_int(const ToolCall *call, const char *name)
 	return json_get_int(call->args, name);
 }
 
+double
+tool_arg_real(const ToolCall *call, const char *name)
+{
+	return json_number_value(json_object_get(call->args, name));
+}
+
+const json_t *
+tool_arg_json(const ToolCall *call, const char *name)
+{
+	return json_object_get(call->args, name);
+}
+
 gboolean
 tool_arg_bool(const ToolCall *call, const char *name)
 {
@@ -31,6 +46,28 @@ GStrv
 tool_arg_texts(const ToolCall *call, const char *name)
 {
 	return json_get_texts(call->args, name);
+}
+
+json_t *
+tool_arg_problems(const ToolCall *call)
+{
+	json_t *problems = json_array();
+
+	for (const ToolParam *p = call->tool->params; p && p->name; p++) {
+		json_t *value = json_object_get(call->args, p->name);
+
+		if (value && p->checked_by_tool)
+			param_list_problems(p, value, problems);
+	}
+	return problems;
+}
+
+json_t *
+tool_refuse(ToolCall *call, json_t *refusal, const char *why, GError **error)
+{
+	json_decref(call->refusal);
+	call->refusal = refusal;
+	return fail_null(error, ANNALS_ERROR_INVALID, "%s", why);
 }
 
 void

@@ -15,8 +15,10 @@ typedef enum {
 	PARAM_TEXT,
 	PARAM_TEXTS, /* a string or an array of them; a repeatable flag */
 	PARAM_INT,
+	PARAM_REAL,
 	PARAM_BOOL,
 	PARAM_CHOICE,
+	PARAM_JSON, /* of a declared shape; the flag takes JSON */
 } ParamType;
 
 typedef struct {
@@ -27,7 +29,8 @@ typedef struct {
 
 	/*
 	 * Numbers outside min..max are clamped with a note, unless strict or a
-	 * command's. A max of 0 is no limit.
+	 * command's. A max of 0 is no limit. They also bound the length of a
+	 * PARAM_JSON array.
 	 */
 	gint64 min, max;
 	gboolean strict;
@@ -35,6 +38,20 @@ typedef struct {
 	/* The default of a number or a boolean, unless it has none. */
 	gint64 fallback;
 	gboolean no_fallback;
+
+	/* The same three for a PARAM_REAL. */
+	struct {
+		double min, max, fallback;
+	} real;
+
+	/*
+	 * A PARAM_JSON's type, written like a Tool's "result":
+	 * "[{id:int kind:(feature|decision) note?:str}]". A field that may be
+	 * absent may be null. Every problem is listed in one refusal: by the
+	 * front end, or by the tool itself from tool_arg_problems().
+	 */
+	const char *shape;
+	gboolean checked_by_tool;
 
 	/* A text that may be an id, which a result gave as a number. */
 	gboolean takes_id;
@@ -47,6 +64,20 @@ typedef struct {
 	char letter;	     /* a short flag */
 	char off_letter;     /* one that turns a boolean off */
 	const char *placeholder; /* for the value in help, as "DIR"; or NULL */
+
+	/*
+	 * A flag of the subcommand that is no argument of the tool, as --raw.
+	 * Only "print" may read it: it is not sent to a server.
+	 */
+	gboolean print_only;
+
+	/*
+	 * A text of many lines, as a diff. A value of one line names the file
+	 * that holds it. Standard input is read for "-", and also if it is no
+	 * terminal and neither this nor the argument "instead" is given.
+	 */
+	gboolean from_file;
+	const char *instead;
 
 	/*
 	 * For a tool's first argument, if that is a command line of this
@@ -66,7 +97,20 @@ typedef enum {
 	 */
 	TOOL_OWN_TRANSACTION,
 	TOOL_NO_DATABASE, /* NULL */
+
+	/*
+	 * A connection in one read-write transaction, READ COMMITTED. It is
+	 * committed if the tool returns a result, and otherwise rolled back.
+	 */
+	TOOL_READ_WRITE,
 } ToolAccess;
+
+/* What agents are told that a call may do. */
+typedef enum {
+	TOOL_READS,
+	TOOL_ADDS,
+	TOOL_DESTROYS, /* changes or removes what was there */
+} ToolEffect;
 
 typedef struct Tool Tool;
 typedef struct Printer Printer;
@@ -77,7 +121,8 @@ typedef struct {
 	json_t *args;
 	Db *db; /* see ToolAccess; a snapshot is taken by the first SELECT */
 	json_t *notes;
-	json_t *audit; /* an object: what a tool adds goes to the audit log */
+	json_t *refusal; /* see tool_refuse() */
+	json_t *audit;	 /* an object: what a tool adds goes to the audit log */
 	gint64 started, deadline; /* as g_get_monotonic_time() */
 	atomic_bool cancelled;
 	gboolean resident;   /* in a server, where warming a cache pays */
@@ -91,6 +136,7 @@ struct Tool {
 	const char *example;	 /* a command line */
 	const ToolParam *params; /* ends with { 0 } */
 	ToolAccess access;
+	ToolEffect effect;
 
 	/*
 	 * The result's fields, or NULL for a tool that returns text:
@@ -98,7 +144,8 @@ struct Tool {
 	 *	"total:int sha:str? notes?:[str] files:[{path:str cut:bool}]"
 	 *
 	 * "name?" may be absent and "type?" may be null. The types are str,
-	 * int, num, bool, any, [type], {fields}, and {*:type} for a map.
+	 * int, num, bool, any, [type], {fields}, {*:type} for a map, and (a|b)
+	 * for one of those strings.
 	 */
 	const char *result;
 
@@ -132,10 +179,23 @@ gboolean tool_has_arg(const ToolCall *call, const char *name);
 /* Borrowed; NULL, 0 or FALSE when absent. A choice is read as text. */
 const char *tool_arg_text(const ToolCall *call, const char *name);
 gint64 tool_arg_int(const ToolCall *call, const char *name);
+double tool_arg_real(const ToolCall *call, const char *name);
+const json_t *tool_arg_json(const ToolCall *call, const char *name);
 gboolean tool_arg_bool(const ToolCall *call, const char *name);
 
 /* For the caller to g_strfreev(); empty when absent. */
 GStrv tool_arg_texts(const ToolCall *call, const char *name);
+
+/* A new array of sentences: what is wrong with "checked_by_tool" arguments. */
+json_t *tool_arg_problems(const ToolCall *call);
+
+/*
+ * For "return tool_refuse(...)": fails the call with ANNALS_ERROR_INVALID, yet
+ * shows the caller "refusal", an object that it takes over and that must fit
+ * the declared result. "why" is one line, for logs and standard error.
+ */
+json_t *tool_refuse(ToolCall *call, json_t *refusal, const char *why,
+		    GError **error);
 
 /* Adds a sentence to the result's "notes", which every object may have. */
 void tool_note(ToolCall *call, const char *format, ...) G_GNUC_PRINTF(2, 3);

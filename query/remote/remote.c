@@ -28,6 +28,17 @@ endpoint(const char *url)
 	return g_strconcat(url, !path ? "/mcp" : !path[1] ? "mcp" : "", NULL);
 }
 
+static json_t *
+arguments_to_send(const ToolCall *call)
+{
+	json_t *args = json_copy(call->args);
+
+	for (const ToolParam *p = call->tool->params; p && p->name; p++)
+		if (p->print_only)
+			json_object_del(args, p->name);
+	return args;
+}
+
 static GString *
 write_request(const ToolCall *call)
 {
@@ -36,9 +47,9 @@ write_request(const ToolCall *call)
 			  MCP_MODERN_REVISION, MCP_META("clientCapabilities"),
 			  MCP_META_EXACT, "for_person", call->for_person);
 	g_autoptr(json_t) request = json_pack(
-		"{s:s,s:i,s:s,s:{s:s,s:O,s:O}}", "jsonrpc", "2.0", "id", 1,
+		"{s:s,s:i,s:s,s:{s:s,s:o,s:O}}", "jsonrpc", "2.0", "id", 1,
 		"method", "tools/call", "params", "name", call->tool->name,
-		"arguments", call->args, "_meta", meta);
+		"arguments", arguments_to_send(call), "_meta", meta);
 	GString *body = g_string_new(NULL);
 
 	json_write(body, request, JSON_LATIN1);
@@ -175,6 +186,13 @@ remote_call_once(const char *url, ToolCall *call, GError **error)
 		const json_t *about = json_object_get(
 			json_object_get(result, "_meta"), MCP_META_EXACT);
 
+		json_t *structured =
+			json_object_get(result, "structuredContent");
+
+		if (structured)
+			return tool_refuse(call, json_from_latin1(structured),
+					   "the server refused the call",
+					   error);
 		return fail_null(error,
 				 json_get_bool(about, "usage") ?
 					 ANNALS_ERROR_USAGE :
