@@ -290,3 +290,15 @@ patch_path_in_tree(Span path, const char *const *tree_folders)
 	}
 	return NULL;
 }
+
+const char *
+patch_stored_path(const char *path, GStrv paths)
+{
+	for (const char *tail = path; tail; tail = strchr(tail, '/')) {
+		tail += *tail == '/';
+		for (char **stored = paths; *stored; stored++)
+			if (g_str_equal(*stored, tail))
+				return *stored;
+	}
+	return NULL;
+}

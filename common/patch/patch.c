@@ -9,8 +9,6 @@
 
 #include "common/patch/header.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 PatchReader
 patch_reader(Span text, const char *const *tree_folders)
 {

@@ -16,6 +16,8 @@
 
 #include "common/span.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 typedef enum {
 	PATCH_TEXT,   /* outside any diff */
 	PATCH_FILE,   /* the first line of a file's header */
@@ -84,3 +86,9 @@ gboolean patch_read(PatchReader *reader, PatchLine *line);
 
 /* The tail of "path" from its first folder that is one of these, or NULL. */
 const char *patch_path_in_tree(Span path, const char *const *tree_folders);
+
+/*
+ * The one of a stored patch's "paths" that a path read from its text means, or
+ * NULL. They may have lost a checkout's folders by rules of the indexer's.
+ */
+const char *patch_stored_path(const char *path, GStrv paths);

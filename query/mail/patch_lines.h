@@ -9,12 +9,6 @@
 /* Borrows the row's text. */
 PatchReader stored_patch_reader(const PGresult *rows, int row, int column);
 
-/*
- * The one of a patch's "paths" that a line is in, or NULL. The stored paths may
- * have lost a checkout's folders by rules that only the indexer has.
- */
-const char *stored_patch_path(const PatchLine *line, GStrv paths);
-
 /* Who posted a patch, and when: the columns of the message "m". */
 #define SQL_POSTED                                                                               \
 	"m.message_id, to_char(m.sent_at AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS date, " SQL_AUTHOR \

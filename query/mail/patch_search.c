@@ -162,7 +162,7 @@ scan_patch(Scan *scan, const PGresult *rows, int row, GError **error)
 		gboolean matches = FALSE;
 
 		if (line.kind == PATCH_FILE || !line.path || !path)
-			path = stored_patch_path(&line, paths);
+			path = patch_stored_path(line.path, paths);
 		if ((search->signs &&
 		     (!line.sign || !strchr(search->signs, line.sign))) ||
 		    (scan->paths &&

@@ -46,7 +46,7 @@ credit_patch(GHashTable *waiting, GStrv names, const PGresult *patches, int row)
 
 	while (patch_read(&reader, &line)) {
 		if (line.kind == PATCH_FILE) {
-			const char *path = stored_patch_path(&line, paths);
+			const char *path = patch_stored_path(line.path, paths);
 
 			in_file = path &&
 				  g_strv_contains((const char *const *)names,

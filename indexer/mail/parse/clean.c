@@ -6,8 +6,8 @@
  */
 #include "indexer/mail/parse/clean.h"
 
+#include "common/mail/redact.h"
 #include "common/span.h"
-#include "indexer/mail/parse/redact.h"
 
 #define SIGNATURE_LINES 12
 #define LOOSE_SIGNATURE_LINES 6

@@ -3,11 +3,11 @@
  */
 #include "indexer/mail/parse/files.h"
 
+#include "common/mail/redact.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/parse/charset.h"
 #include "indexer/mail/parse/diffs.h"
 #include "indexer/mail/parse/headers.h"
-#include "indexer/mail/parse/redact.h"
 #include "indexer/mail/parse/series.h"
 #include "indexer/mail/parse/unpack.h"
 
@@ -64,8 +64,9 @@ clean_name(const Files *files, const char *written)
 {
 	/* Windows mailers give the sender's whole path. */
 	const char *backslash = written ? strrchr(written, '\\') : NULL;
-	char *name = redact_string(
-		files->rules, header_text(span_of(backslash ? backslash + 1 :
+	char *name =
+		redact_string(files->rules->id_urls,
+			      header_text(span_of(backslash ? backslash + 1 :
 						  written   ? written :
 							      ""),
 					  NULL));
@@ -179,7 +180,7 @@ add_text(Files *files, const char *name, const File *file)
 	g_autoptr(GString) text = g_string_sized_new(file->bytes.size);
 
 	charset_append(text, file->bytes, file->charset);
-	redact(files->rules, text);
+	redact(files->rules->id_urls, text);
 
 	Span all = { text->str, text->len }, rest = all;
 	g_auto(Diffs) diffs = diffs_take(files->rules, &rest, FALSE);

@@ -4,13 +4,13 @@
 #include "indexer/mail/parse/message.h"
 
 #include "common/error.h"
+#include "common/mail/redact.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/parse/anchors.h"
 #include "indexer/mail/parse/clean.h"
 #include "indexer/mail/parse/date.h"
 #include "indexer/mail/parse/ids.h"
 #include "indexer/mail/parse/mime.h"
-#include "indexer/mail/parse/redact.h"
 #include "indexer/mail/parse/sender.h"
 #include "indexer/mail/parse/subject.h"
 
@@ -107,7 +107,8 @@ read_headers(const MailRules *rules, const Headers *headers,
 		charset = mime_charset(headers);
 	sender_parse(rules, headers, charset, message);
 
-	char *text = redact_string(rules, header_text(subject, charset));
+	char *text =
+		redact_string(rules->id_urls, header_text(subject, charset));
 
 	text[utf8_prefix_bytes(text, strlen(text), MAX_SUBJECT_BYTES)] = '\0';
 	message->subject = text;
@@ -125,7 +126,7 @@ read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 	g_autoptr(Files) files = files_new(rules, message);
 	GString *body = mime_read(headers, files);
 
-	redact(rules, body);
+	redact(rules->id_urls, body);
 	message->body_size = body->len;
 	message->body = g_string_free(body, FALSE);
 	files_add_inline(files);

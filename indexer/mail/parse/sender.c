@@ -6,8 +6,8 @@
  */
 #include "indexer/mail/parse/sender.h"
 
+#include "common/mail/redact.h"
 #include "common/text/utf8.h"
-#include "indexer/mail/parse/redact.h"
 
 #define MAX_NAME_BYTES 200
 #define MAX_FIELD_BYTES 16384
@@ -176,7 +176,7 @@ clean_name(const MailRules *rules, char *name)
 		REDACTED,
 		"()",
 	};
-	g_autofree char *redacted = redact_string(rules, name);
+	g_autofree char *redacted = redact_string(rules->id_urls, name);
 	g_autoptr(GString) text = g_string_new(redacted);
 	g_autofree char *address = NULL;
 

@@ -1,7 +1,7 @@
 /*
- * indexer/mail/parse/redact.c - text without its email addresses
+ * common/mail/redact.c - text without its email addresses
  */
-#include "indexer/mail/parse/redact.h"
+#include "common/mail/redact.h"
 
 /* How far from the "@" anything is looked for, to keep the time linear. */
 #define REACH 320
@@ -10,6 +10,11 @@ typedef struct {
 	const char *text;
 	gboolean needs_brackets; /* it is too common in prose */
 } AtSign;
+
+static const AtSign spellings[] = {
+	{ "@", FALSE },	  { "%40", FALSE }, { "(at)", FALSE },
+	{ "(a)", FALSE }, { " at ", TRUE },
+};
 
 /* The length of the letter or digit at "p", or 0. */
 static gsize
@@ -95,7 +100,7 @@ local_start(const char *floor, const char *at)
 }
 
 static gboolean
-is_in_archive_url(const MailRules *rules, const char *floor, const char *at)
+is_in_archive_url(const char *const *id_urls, const char *floor, const char *at)
 {
 	const char *start = at;
 
@@ -103,7 +108,7 @@ is_in_archive_url(const MailRules *rules, const char *floor, const char *at)
 	       !byte_in(start[-1], "<>\","))
 		start--;
 	/* An archive's search takes addresses too. */
-	return span_has_any(span_between(start, at), rules->id_urls) &&
+	return span_has_any(span_between(start, at), id_urls) &&
 	       !span_find(span_between(start, at), "q=");
 }
 
@@ -141,7 +146,7 @@ find_address(const char *floor, Span sign, const AtSign *kind, Span *address)
 }
 
 static void
-redact_spelling(const MailRules *rules, GString *text, const AtSign *kind)
+redact_spelling(const char *const *id_urls, GString *text, const AtSign *kind)
 {
 	g_autoptr(GString) out = NULL;
 	const char *copied = text->str, *at;
@@ -152,7 +157,7 @@ redact_spelling(const MailRules *rules, GString *text, const AtSign *kind)
 
 		p = at + 1;
 		if (!find_address(floor, sign, kind, &address) ||
-		    is_in_archive_url(rules, floor, at))
+		    is_in_archive_url(id_urls, floor, at))
 			continue;
 		if (!out)
 			out = g_string_sized_new(text->len);
@@ -166,24 +171,28 @@ redact_spelling(const MailRules *rules, GString *text, const AtSign *kind)
 	}
 }
 
-void
-redact(const MailRules *rules, GString *text)
+gboolean
+redact_may_change(Span text)
 {
-	static const AtSign spellings[] = {
-		{ "@", FALSE },	  { "%40", FALSE }, { "(at)", FALSE },
-		{ "(a)", FALSE }, { " at ", TRUE },
-	};
-
 	for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
-		redact_spelling(rules, text, &spellings[i]);
+		if (span_find(text, spellings[i].text))
+			return TRUE;
+	return FALSE;
+}
+
+void
+redact(const char *const *id_urls, GString *text)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
+		redact_spelling(id_urls, text, &spellings[i]);
 }
 
 char *
-redact_string(const MailRules *rules, char *text)
+redact_string(const char *const *id_urls, char *text)
 {
 	GString *string = g_string_new(text);
 
 	g_free(text);
-	redact(rules, string);
+	redact(id_urls, string);
 	return g_string_free(string, FALSE);
 }
