@@ -3,18 +3,29 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "common/turnstile.h"
+
 /* Counted, since a helper may get its turn after the loop has ended. */
 typedef struct {
 	ParallelFunc func;
 	gpointer data;
 	gsize count;
 	atomic_size_t next;
+	gint64 slow_from; /* or 0 */
 
 	GMutex lock;
 	GCond idle;
 	guint joined, running;
 	GError *error;
 } Loop;
+
+static _Thread_local gint64 slow_from;
+
+void
+parallel_give_way_after(gint64 time)
+{
+	slow_from = time;
+}
 
 guint
 parallel_workers(void)
@@ -41,6 +52,24 @@ loop_clear(gpointer data)
 	g_cond_clear(&loop->idle);
 }
 
+static gboolean
+loop_step(const Loop *loop, gsize index, guint worker, GError **error)
+{
+	static Turnstile *slow_lane;
+
+	if (!loop->slow_from || g_get_monotonic_time() < loop->slow_from)
+		return loop->func(index, worker, loop->data, error);
+	if (g_once_init_enter(&slow_lane))
+		g_once_init_leave(&slow_lane,
+				  turnstile_new((int)parallel_workers()));
+
+	gboolean entered = turnstile_enter(slow_lane, G_TIME_SPAN_SECOND);
+	gboolean done = loop->func(index, worker, loop->data, error);
+	if (entered)
+		turnstile_leave(slow_lane);
+	return done;
+}
+
 static void
 loop_join(Loop *loop)
 {
@@ -52,7 +81,7 @@ loop_join(Loop *loop)
 	g_mutex_unlock(&loop->lock);
 
 	for (gsize i; (i = atomic_fetch_add(&loop->next, 1)) < loop->count;)
-		if (!loop->func(i, worker, loop->data, &error))
+		if (!loop_step(loop, i, worker, &error))
 			atomic_store(&loop->next, loop->count);
 
 	g_mutex_lock(&loop->lock);
@@ -92,6 +121,7 @@ parallel_for(gsize count, ParallelFunc func, gpointer data, GError **error)
 	loop->func = func;
 	loop->data = data;
 	loop->count = count;
+	loop->slow_from = slow_from;
 	g_mutex_init(&loop->lock);
 	g_cond_init(&loop->idle);
 

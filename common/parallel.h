@@ -15,10 +15,17 @@ typedef gboolean (*ParallelFunc)(gsize index, guint worker, gpointer data,
 guint parallel_workers(void);
 
 /*
+ * From this g_get_monotonic_time() on, the calling thread's loops are slow
+ * ones. All of those together run no more steps at once than there are cores.
+ */
+void parallel_give_way_after(gint64 time);
+
+/*
  * Calls "func" for each index below "count", starting them in ascending
  * order. The caller takes part and shared threads help as they come free, so
  * a short loop never waits for a thread and loops of several callers never
- * crowd the machine. The first failure ends the loop and is returned.
+ * crowd the machine. The first failure ends the loop and is returned. Loops do
+ * not nest.
  */
 gboolean parallel_for(gsize count, ParallelFunc func, gpointer data,
 		      GError **error);

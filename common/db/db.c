@@ -8,6 +8,10 @@
 
 #define MAX_PARAMS 32
 
+/* A cancel that is dropped only costs time: the server sees the hang-up. */
+#define CANCEL_THREADS 2
+#define MAX_CANCELS 64
+
 struct Db {
 	PGconn *connection;
 	GHashTable *statements; /* SQL to its prepared name, or NULL so far */
@@ -53,6 +57,30 @@ PGconn *
 db_connection(Db *db)
 {
 	return db->connection;
+}
+
+static void
+send_cancel(gpointer canceller, G_GNUC_UNUSED gpointer unused)
+{
+	char ignored[256];
+
+	PQcancel(canceller, ignored, sizeof ignored);
+	PQfreeCancel(canceller);
+}
+
+void
+db_cancel(PGcancel *canceller)
+{
+	static GThreadPool *senders;
+
+	if (g_once_init_enter(&senders))
+		g_once_init_leave(&senders, g_thread_pool_new(send_cancel, NULL,
+							      CANCEL_THREADS,
+							      FALSE, NULL));
+	if (canceller && g_thread_pool_unprocessed(senders) < MAX_CANCELS)
+		g_thread_pool_push(senders, canceller, NULL);
+	else
+		PQfreeCancel(canceller);
 }
 
 static AnnalsError

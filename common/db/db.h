@@ -20,8 +20,14 @@ typedef struct Db Db;
 Db *db_adopt(PGconn *connection);
 void db_close(Db *db);
 
-/* For what this header lacks: COPY, cancelling, single-row mode. */
+/* For what this header lacks: COPY, single-row mode. */
 PGconn *db_connection(Db *db);
+
+/*
+ * Stops the statement of a connection that is about to be closed. Takes over
+ * "canceller", and does not wait: PQcancel() has no time limit.
+ */
+void db_cancel(PGcancel *canceller);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)

@@ -8,9 +8,11 @@
 #include "common/db/connect.h"
 #include "common/db/schema.h"
 #include "common/error.h"
+#include "common/turnstile.h"
 
 #define FAILOVER_RETRIES 2
 #define FAILOVER_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
+#define MAX_PROBE_WAIT (2 * G_TIME_SPAN_SECOND)
 
 static gboolean insist_on_read_only;
 
@@ -58,12 +60,12 @@ connect_to_any(const char *url, GError **error)
 }
 
 static Db *
-connect_reader(const char *url, GError **error)
+connect_reader(const char *url, gboolean may_start, GError **error)
 {
 	gboolean embedded =
 		cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL");
 
-	if (embedded) {
+	if (embedded && may_start) {
 		Db *db = db_connect(url, NULL);
 
 		if (db || !cluster_start(error))
@@ -128,15 +130,15 @@ check_read_only(Db *db, GError **error)
 		PQuser(db_connection(db)), db_get_text(rows, 0, 0));
 }
 
-Db *
-reader_open(GError **error)
+static Db *
+open_checked(gboolean may_start, GError **error)
 {
 	static const char set_up[] =
 		"SET search_path = annals, annals_store;"
 		"SET jit = off;"
 		"SET client_connection_check_interval = '1s';";
 	g_autofree char *url = reader_url(error);
-	g_autoptr(Db) db = url ? connect_reader(url, error) : NULL;
+	g_autoptr(Db) db = url ? connect_reader(url, may_start, error) : NULL;
 
 	if (!db || !schema_check(db, set_up, error) ||
 	    (insist_on_read_only && !check_read_only(db, error)))
@@ -144,16 +146,30 @@ reader_open(GError **error)
 	return g_steal_pointer(&db);
 }
 
+Db *
+reader_open(GError **error)
+{
+	return open_checked(TRUE, error);
+}
+
 gboolean
 reader_probe(GError **error)
 {
-	static GMutex lock;
+	static Turnstile *one_at_a_time;
 	static Db *db;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	if (g_once_init_enter(&one_at_a_time))
+		g_once_init_leave(&one_at_a_time, turnstile_new(1));
+	if (!turnstile_enter(one_at_a_time, MAX_PROBE_WAIT))
+		return fail(error, ANNALS_ERROR_UNAVAILABLE,
+			    "the database has not answered an earlier probe");
 
 	if (db && !schema_check(db, "", NULL))
 		g_clear_pointer(&db, db_close);
 	if (!db)
-		db = reader_open(error);
-	return db != NULL;
+		db = open_checked(FALSE, error);
+
+	gboolean answers = db != NULL;
+	turnstile_leave(one_at_a_time);
+	return answers;
 }

@@ -19,5 +19,5 @@ Db *reader_open(GError **error);
 /* From now on that also refuses a role that could write. For servers. */
 void reader_insist_on_read_only(void);
 
-/* Whether the database answers now, on a connection kept for asking that. */
+/* Whether the database answers now. It starts none. */
 gboolean reader_probe(GError **error);

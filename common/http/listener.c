@@ -44,11 +44,29 @@ typedef struct {
 	gboolean ended;
 } Transfer;
 
+typedef struct {
+	const char *name, *value;
+} Header;
+
+static enum MHD_Result
+keep_if_named(void *data, G_GNUC_UNUSED enum MHD_ValueKind kind,
+	      const char *name, const char *value)
+{
+	Header *header = data;
+
+	if (g_ascii_strcasecmp(name, header->name) == 0)
+		header->value = value;
+	return MHD_YES;
+}
+
 const char *
 http_header(const HttpRequest *request, const char *name)
 {
-	return MHD_lookup_connection_value(((const Transfer *)request)->link,
-					   MHD_HEADER_KIND, name);
+	Header header = { .name = name };
+
+	MHD_get_connection_values(((const Transfer *)request)->link,
+				  MHD_HEADER_KIND, keep_if_named, &header);
+	return header.value;
 }
 
 void

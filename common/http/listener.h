@@ -47,7 +47,7 @@ typedef struct {
 	gboolean behind_proxy; /* so a peer's connections are not limited */
 } HttpHandler;
 
-/* Borrowed; NULL if the request has none. */
+/* Borrowed; NULL if it has none. Of several the last, which a proxy adds. */
 const char *http_header(const HttpRequest *request, const char *name);
 
 /* Sets the status, and a line of plain text as the reply. */

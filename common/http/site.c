@@ -392,11 +392,11 @@ begin(HttpRequest *request, gpointer data)
 	else if (route->access == ROUTE_OPEN)
 		check_method(route, request);
 	else if (!check_host_and_origin(site, request) ||
-		 !check_method(route, request) || route->access == ROUTE_PAGE)
+		 !check_method(route, request) || route->access == ROUTE_PAGE ||
+		 (route->access == ROUTE_GUARDED && !site->key))
 		return;
-	else if (route->access == ROUTE_GUARDED)
-		check_key(site, request);
-	else if (check_limits(site, request) && check_key(site, request))
+	else if (check_limits(site, request) && check_key(site, request) &&
+		 route->access == ROUTE_LIMITED)
 		check_content_type(request);
 }
 

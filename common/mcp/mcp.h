@@ -53,6 +53,7 @@ typedef struct {
 	/* Any thread may set it. A call then stops, and is not answered. */
 	atomic_bool cancelled;
 
+	gint64 started; /* set by mcp_answer(): a batch has one deadline */
 	GString *reply; /* appended to; left empty if no answer is due */
 	guint status;	/* for HTTP */
 } McpExchange;

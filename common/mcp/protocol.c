@@ -35,7 +35,7 @@ initialize(const Request *request)
 	McpExchange *exchange = request->exchange;
 	json_t *result = describe_service(exchange->service);
 	const char *revision = find_legacy_revision(
-		json_get_text(request->params, "protocolVersion"));
+		request_word(request->params, "protocolVersion"));
 
 	exchange->revision = revision ? revision : NEWEST_LEGACY_REVISION;
 	json_put_text(result, "protocolVersion", exchange->revision);
@@ -74,7 +74,7 @@ list_resource_templates(const Request *request)
 static void
 read_resource(const Request *request)
 {
-	const char *uri = json_get_text(request->params, "uri");
+	const char *uri = request_word(request->params, "uri");
 
 	request_refuse(request, HTTP_OK,
 		       request->modern || !uri ? RPC_INVALID_PARAMS :
@@ -144,7 +144,7 @@ check_modern(const Request *request, const char *named_by)
 {
 	const McpExchange *exchange = request->exchange;
 	const json_t *meta = json_object_get(request->params, "_meta");
-	const char *revision = json_get_text(meta, MCP_META("protocolVersion"));
+	const char *revision = request_word(meta, MCP_META("protocolVersion"));
 	const json_t *capabilities =
 		json_object_get(meta, MCP_META("clientCapabilities"));
 
@@ -166,7 +166,7 @@ check_modern(const Request *request, const char *named_by)
 			    request->method) &&
 	       (!named_by ||
 		check_header(request, "Mcp-Name", exchange->name_header,
-			     json_get_text(request->params, named_by)));
+			     request_word(request->params, named_by)));
 }
 
 static gboolean
@@ -221,12 +221,12 @@ answer_one(McpExchange *exchange, json_t *message, gboolean in_batch)
 	Request request = {
 		.exchange = exchange,
 		.id = json_is_string(id) || json_is_integer(id) ? id : NULL,
-		.method = json_get_text(message, "method"),
+		.method = request_word(message, "method"),
 		.params = json_is_null(params) ? NULL : params,
 	};
 	const char *fault = NULL;
 
-	if (g_strcmp0(json_get_text(message, "jsonrpc"), "2.0") != 0)
+	if (g_strcmp0(request_word(message, "jsonrpc"), "2.0") != 0)
 		fault = "a message must be an object with \"jsonrpc\": \"2.0\"";
 	else if (!request.method && (json_object_get(message, "result") ||
 				     json_object_get(message, "error")))
@@ -286,6 +286,7 @@ void
 mcp_answer(McpExchange *exchange, json_t *message)
 {
 	exchange->status = HTTP_ACCEPTED;
+	exchange->started = g_get_monotonic_time();
 	if (json_is_array(message))
 		answer_batch(exchange, message);
 	else

@@ -70,6 +70,15 @@ mcp_parse(McpExchange *exchange, const char *text, gsize size)
 	return message;
 }
 
+const char *
+request_word(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	const char *text = json_string_value(value);
+
+	return text && strlen(text) == json_string_length(value) ? text : NULL;
+}
+
 static GString *
 begin_response(const Request *request)
 {

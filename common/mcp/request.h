@@ -30,6 +30,9 @@ typedef struct {
 	gboolean modern;
 } Request;
 
+/* As json_get_text(), but NULL for a string with a NUL, which names nothing. */
+const char *request_word(const json_t *object, const char *key);
+
 /* Answers with an error. Takes over "data", which may be NULL. */
 void request_refuse(const Request *request, guint status, RpcCode code,
 		    json_t *data, const char *format, ...) G_GNUC_PRINTF(5, 6);

@@ -64,10 +64,10 @@ const Tool *
 mcp_called_tool(const McpService *service, const json_t *message)
 {
 	const char *name =
-		json_get_text(json_object_get(message, "params"), "name");
+		request_word(json_object_get(message, "params"), "name");
 
 	if (!name ||
-	    g_strcmp0(json_get_text(message, "method"), "tools/call") != 0)
+	    g_strcmp0(request_word(message, "method"), "tools/call") != 0)
 		return NULL;
 	return tool_find(service->tools, name, NULL);
 }
@@ -89,17 +89,19 @@ static json_t *
 run_watched(Invocation *in, GError **error)
 {
 	gint64 seconds = config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS");
+	const McpExchange *exchange = in->request->exchange;
 	Watch watch = { .check = watch_call, .data = in };
 
-	in->deadline = in->started + seconds * G_USEC_PER_SEC;
+	in->deadline = exchange->started + seconds * G_USEC_PER_SEC;
+	in->call->for_stranger = exchange->over_http;
 	in->call->resident = TRUE;
 	in->call->for_person = json_get_bool(in->exact, "for_person");
-	in->call->cancelled = in->request->exchange->cancelled;
+	in->call->cancelled = exchange->cancelled || in->started > in->deadline;
 	watchdog_add(&watch);
 	json_t *result = tool_call_run(in->call, error);
 	watchdog_remove(&watch);
 
-	if (result || !in->call->cancelled || in->request->exchange->cancelled)
+	if (result || !in->call->cancelled || exchange->cancelled)
 		return result;
 	g_clear_error(error);
 	return fail_null(error, ANNALS_ERROR_LIMIT,
@@ -250,7 +252,7 @@ invoke(Invocation *in, json_t *arguments)
 void
 mcp_call_tool(const Request *request)
 {
-	const char *name = json_get_text(request->params, "name");
+	const char *name = request_word(request->params, "name");
 	json_t *arguments = json_object_get(request->params, "arguments");
 	g_autoptr(GError) error = NULL;
 

@@ -10,6 +10,8 @@
 #include "common/config/config.h"
 #include "common/db/reader.h"
 #include "common/error.h"
+#include "common/observe/log.h"
+#include "common/parallel.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
 #include "common/tool/params.h"
@@ -23,6 +25,9 @@
 
 /* A dead connection, or a standby's replay, is no reason to fail a read. */
 #define MAX_ATTEMPTS 3
+
+/* A call that has run for so long lets quicker ones have the cores. */
+#define LONG_CALL (500 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
 	ToolCall call;
@@ -150,6 +155,8 @@ start_clock(ToolCall *call)
 		limit_ms = MIN(limit_ms, tool_arg_int(call, "budget_ms"));
 	call->started = g_get_monotonic_time();
 	call->deadline = call->started + limit_ms * G_TIME_SPAN_MILLISECOND;
+	if (call->resident)
+		parallel_give_way_after(call->started + LONG_CALL);
 }
 
 /* No SELECT here: a tool may want its locks before the snapshot is taken. */
@@ -220,16 +227,16 @@ run_on(ToolCall *call, DbPool *pool, Db *db, GError **error)
 {
 	PGcancel *canceller = PQgetCancel(db_connection(db));
 	json_t *result = NULL;
-	char ignored[256];
 
 	set_connection(call, db);
 	start_clock(call);
 	if (!call->cancelled)
 		result = run_in_transaction(call, error);
 	set_connection(call, NULL);
-	if (call->cancelled && canceller)
-		PQcancel(canceller, ignored, sizeof ignored);
-	PQfreeCancel(canceller);
+	if (call->cancelled)
+		db_cancel(canceller);
+	else
+		PQfreeCancel(canceller);
 
 	if (leave_reusable(call, db))
 		db_pool_return(pool, db);
@@ -286,6 +293,19 @@ is_statement_timeout(const ToolCall *call, const GError *failure)
 	       strstr(failure->message, "database error 57014");
 }
 
+/* libpq's reasons name hosts, sockets and roles. */
+static void
+conceal_database(GError **failure)
+{
+	log_event(LOG_LEVEL_WARN, "not_ready",
+		  json_pack("{s:o}", "error", json_text((*failure)->message)));
+	g_clear_error(failure);
+	g_set_error_literal(
+		failure, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE,
+		"the server could not connect to the database\n"
+		"hint: Try again shortly. The server's log has the reason.");
+}
+
 json_t *
 tool_call_run(ToolCall *call, GError **error)
 {
@@ -303,6 +323,9 @@ tool_call_run(ToolCall *call, GError **error)
 	if (call->cancelled && !(result && call->tool->effect != TOOL_READS))
 		return fail_null(error, ANNALS_ERROR_CANCELLED,
 				 "the call was cancelled");
+	if (call->for_stranger &&
+	    g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE))
+		conceal_database(&failure);
 	if (is_statement_timeout(call, failure))
 		return fail_null(
 			error, ANNALS_ERROR_LIMIT,

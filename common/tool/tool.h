@@ -125,8 +125,9 @@ typedef struct {
 	json_t *audit;	 /* an object: what a tool adds goes to the audit log */
 	gint64 started, deadline; /* as g_get_monotonic_time() */
 	atomic_bool cancelled;
-	gboolean resident;   /* in a server, where warming a cache pays */
-	gboolean for_person; /* a subcommand, rather than MCP or "call" */
+	gboolean resident;     /* in a server, where warming a cache pays */
+	gboolean for_stranger; /* over HTTP */
+	gboolean for_person;   /* a subcommand, rather than MCP or "call" */
 } ToolCall;
 
 struct Tool {

@@ -87,6 +87,8 @@ health_run(ToolCall *call, GError **error)
 	g_autoptr(ToolCall) probe =
 		tool_call_new(&probe_tool, NULL, FALSE, error);
 	g_autoptr(GError) failure = NULL;
+
+	probe->for_stranger = call->for_stranger;
 	g_autoptr(json_t) found = tool_call_run(probe, &failure);
 
 	/* A script that runs "annals health" goes by its exit status. */

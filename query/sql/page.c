@@ -12,6 +12,9 @@
 /* Of a page's size, for its notice and its count. */
 #define FRAME_SIZE 512
 
+/* A parsed value takes up to a hundred times the room of its text. */
+#define MAX_VALUES 50000
+
 typedef struct {
 	SqlType type;
 	GPtrArray *masks;
@@ -28,6 +31,7 @@ typedef struct {
 	gsize heading_size;
 	GString *cell;
 	gint64 returned, masked;
+	gsize values, row_values; /* in arrays and JSON */
 	gboolean filtered;
 	const char *cut; /* the reason, or NULL */
 } Page;
@@ -113,6 +117,17 @@ add_heading(Page *page, const PGresult *result)
 	page->heading_size = page->text->len;
 }
 
+static json_t *
+typed_cell(Page *page, const SqlType *type)
+{
+	gsize inner = sql_value_count(type, page->cell->str) - 1;
+
+	if (page->row_values + inner > MAX_VALUES)
+		return json_text(page->cell->str);
+	page->row_values += inner;
+	return sql_value_to_json(type, page->cell->str);
+}
+
 /* A masked cell need no longer be of its type, and so is a string. */
 static void
 add_cell(Page *page, json_t *row, const PGresult *result, int i)
@@ -135,8 +150,7 @@ add_cell(Page *page, json_t *row, const PGresult *result, int i)
 	else if (page->request->format == PAGE_TEXTS || mask == MASK_CHANGED)
 		json_array_append_new(row, json_text(page->cell->str));
 	else
-		json_array_append_new(
-			row, sql_value_to_json(&column->type, page->cell->str));
+		json_array_append_new(row, typed_cell(page, &column->type));
 }
 
 /* Returns the reason if the row does not fit. */
@@ -150,6 +164,9 @@ add_row(Page *page, const PGresult *result)
 
 	if (page->returned == page->request->max_rows)
 		return "row_limit";
+	if (page->values > MAX_VALUES)
+		return "byte_limit";
+	page->row_values = 0;
 	for (int i = 0; i < PQnfields(result); i++)
 		add_cell(page, row, result, i);
 	if (page->request->format != PAGE_CSV)
@@ -165,6 +182,7 @@ add_row(Page *page, const PGresult *result)
 	}
 	json_array_append(page->rows, row);
 	page->returned++;
+	page->values += page->row_values;
 	return NULL;
 }
 

@@ -152,18 +152,6 @@ sql_session_next(SqlSession *session, const PGresult **result, GError **error)
 	}
 }
 
-/* Closing the connection would leave the statement running for a while. */
-static void
-cancel_statement(PGconn *connection)
-{
-	PGcancel *canceller = PQgetCancel(connection);
-	char ignored[256];
-
-	if (canceller)
-		PQcancel(canceller, ignored, sizeof ignored);
-	PQfreeCancel(canceller);
-}
-
 /*
  * Advisory locks and prepared statements outlive a rollback. A connection that
  * is left in a transaction is closed rather than used again.
@@ -182,7 +170,7 @@ sql_session_end(SqlSession *session)
 	PQclear(session->result);
 	g_clear_pointer(&session->meter, meter_detach);
 	if (PQtransactionStatus(session->connection) == PQTRANS_ACTIVE)
-		cancel_statement(session->connection);
+		db_cancel(PQgetCancel(session->connection));
 	else
 		clean_up(session->call->db);
 	g_free(session);

@@ -50,7 +50,7 @@ significant_digits(const char *text)
 {
 	int digits = 0, zeros = 0;
 
-	for (; *text; text++) {
+	for (; *text && g_ascii_tolower(*text) != 'e'; text++) {
 		if (*text == '0') {
 			zeros += digits > 0;
 		} else if (g_ascii_isdigit(*text)) {
@@ -94,6 +94,29 @@ to_time(const char *text)
 			    text + day + 1);
 }
 
+/* Numbers that a double would change become strings, as they do in a cell. */
+static json_t *
+to_document(const char *text)
+{
+	g_autoptr(GString) safe = g_string_new(NULL);
+	gboolean in_string = FALSE;
+
+	for (gsize size; *text; text += size) {
+		size = in_string && text[0] == '\\' && text[1] ? 2 : 1;
+		in_string ^= *text == '"';
+		if (in_string || !(*text == '-' || g_ascii_isdigit(*text))) {
+			g_string_append_len(safe, text, (gssize)size);
+			continue;
+		}
+		size = strspn(text, "0123456789+-.eE");
+
+		g_autofree char *digits = g_strndup(text, size);
+		g_autoptr(json_t) number = to_number(digits, FALSE);
+		g_string_append_printf(safe, number ? "%s" : "\"%s\"", digits);
+	}
+	return json_loads(safe->str, JSON_DECODE_ANY, NULL);
+}
+
 static json_t *
 to_scalar(Oid type, const char *text)
 {
@@ -115,7 +138,7 @@ to_scalar(Oid type, const char *text)
 		break;
 	case OID_JSON:
 	case OID_JSONB:
-		value = json_loads(text, JSON_DECODE_ANY, NULL);
+		value = to_document(text);
 		break;
 	case OID_TIMESTAMPTZ:
 		value = to_time(text);
@@ -155,6 +178,18 @@ read_array(Oid type, const char **cursor)
 						 read_element(type, cursor));
 	*cursor += **cursor == '}';
 	return array;
+}
+
+gsize
+sql_value_count(const SqlType *type, const char *text)
+{
+	gsize count = 1;
+
+	if (type->is_array || type->scalar == OID_JSON ||
+	    type->scalar == OID_JSONB)
+		for (; *text; text++)
+			count += *text == ',' || *text == '[' || *text == '{';
+	return count;
 }
 
 json_t *

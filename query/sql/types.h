@@ -23,3 +23,6 @@ SqlType sql_types_find(const PGresult *catalog, Oid oid);
  * Times must have been printed in ISO style and UTC.
  */
 json_t *sql_value_to_json(const SqlType *type, const char *text);
+
+/* At least as many as the JSON values that it would make. */
+gsize sql_value_count(const SqlType *type, const char *text);

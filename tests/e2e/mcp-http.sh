@@ -37,6 +37,8 @@ bad_bodies() {
 	same 400 "$(post @deep)"
 	printf '{"jsonrpc":"2.0","id":1,"method":"pi\000ng"}' >nul
 	same 400 "$(post @nul)"
+	post "$(request 'health\u0000x')"
+	json_is reply .error.code -32602
 	call_works health
 }
 check 'oversized, deep and binary bodies are refused' bad_bodies
@@ -79,11 +81,19 @@ rate_limit() {
 }
 check 'the rate is limited by address, whatever a header claims' rate_limit
 
+guessed_keys() {
+	start_server ANNALS_RATE_BURST=1 ANNALS_RATE_PER_MINUTE=1 ANNALS_MCP_KEY=0123456789abcdef0123
+	same 401 "$(get "$base/metrics" -H 'Authorization: Bearer one')"
+	same 429 "$(get "$base/metrics" -H 'Authorization: Bearer two')"
+}
+check 'guesses at the key are limited on every route' guessed_keys
+
 behind_proxy() {
 	start_server ANNALS_RATE_BURST=1 ANNALS_RATE_PER_MINUTE=1 \
 		ANNALS_CLIENT_IP_HEADER=X-Real-IP ANNALS_MCP_INTERNAL_ADDR=127.0.0.1:0
 	same 200 "$(post "$ping" -H 'X-Real-IP: 192.0.2.1')"
 	same 429 "$(post "$ping" -H 'X-Real-IP: 192.0.2.9, 192.0.2.1')"
+	same 429 "$(post "$ping" -H 'X-Real-IP: 192.0.2.8' -H 'X-Real-IP: 192.0.2.1')"
 	same 200 "$(post "$ping" -H 'X-Real-IP: 2001:db8::1')"
 	same 429 "$(post "$ping" -H 'X-Real-IP: 2001:db8::2')"
 	same 404 "$(get "$base/metrics")"
@@ -91,7 +101,7 @@ behind_proxy() {
 	same 200 "$(post "$ping")"
 	same 200 "$(post "$ping")"
 	same 200 "$(get "${url%/mcp}/metrics")"
-	has reply 'annals_http_responses_total{status="429"} 2'
+	has reply 'annals_http_responses_total{status="429"} 3'
 }
 check 'a configured header names the client, and the internal listener is apart' behind_proxy
 

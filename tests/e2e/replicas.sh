@@ -168,6 +168,7 @@ restarts() {
 	same 200 "$(get "$base/healthz")"
 	post "$(request list_files)"
 	has reply 'could not connect to the database'
+	lacks reply "$scratch"
 	start primary
 	call_works list_files
 	same 200 "$(get "$base/readyz")"

@@ -202,3 +202,13 @@ refuses_bad_rules() {
 	ANNALS_MASK_RULES=windows annals query --format json 'SELECT 1 wage' | json_is - .rows '[[null]]'
 }
 check 'bad rules stop the start' refuses_bad_rules
+
+large_documents() {
+	annals query --format json "SELECT '[1.5, 12345678901234567890, \"\\\"1e999\"]'::jsonb" >got
+	json_is got '.rows[0][0]' '[1.5,"12345678901234567890","\"1e999"]'
+	annals query --format json "SELECT ('[' || repeat('{},', 100000) || '{}]')::json" >got
+	json_is got '.rows[0][0] | type' string
+	annals query --format json "SELECT array_fill(1, '{30000}') FROM generate_series(1, 5)" >got
+	json_is got '[.returned, .truncation_reason]' '[2,"byte_limit"]'
+}
+check 'documents keep their digits, and a page holds a bounded number of values' large_documents
