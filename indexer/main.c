@@ -24,6 +24,7 @@
 	X(source_add) \
 	X(source_remove) \
 	X(source_list) \
+	X(link) \
 	X(sync) \
 	X(db_start) \
 	X(db_stop) \

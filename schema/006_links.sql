@@ -267,3 +267,95 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
 $$;
 
 COMMENT ON FUNCTION annals.thread_fates IS 'The same for each thread that has a patch. It is superseded if its first series went on in another thread.';
+
+-- What "annals-index link" keeps so that it reads nothing twice.
+
+CREATE TABLE annals_private.link_state (
+	stamp bigint NOT NULL,
+	last_commit integer NOT NULL,
+	last_block integer NOT NULL,
+	sync integer NOT NULL,
+	inputs bigint NOT NULL,
+	linked_at timestamptz NOT NULL
+);
+
+COMMENT ON TABLE annals_private.link_state IS 'How far the last run read: one row.';
+COMMENT ON COLUMN annals_private.link_state.stamp IS 'history_generation.stamp; 0 without a history.';
+COMMENT ON COLUMN annals_private.link_state.last_commit IS 'As in history_generation.';
+COMMENT ON COLUMN annals_private.link_state.last_block IS 'As in history_generation.';
+COMMENT ON COLUMN annals_private.link_state.sync IS 'As in history_generation.';
+COMMENT ON COLUMN annals_private.link_state.inputs IS 'A hash of the threads, senders and back-patch groups that it judged by.';
+COMMENT ON COLUMN annals_private.link_state.linked_at IS 'When it ran.';
+
+CREATE TABLE annals_private.patch_prints (
+	patch_id integer PRIMARY KEY,
+	title text NOT NULL,
+	exact bigint NOT NULL,
+	lines bytea NOT NULL,
+	words bytea NOT NULL,
+	files bytea NOT NULL
+);
+ALTER TABLE annals_private.patch_prints
+	ALTER lines SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+
+COMMENT ON TABLE annals_private.patch_prints IS 'The fingerprint of each patch.';
+COMMENT ON COLUMN annals_private.patch_prints.patch_id IS 'patches.id.';
+COMMENT ON COLUMN annals_private.patch_prints.title IS 'Its own subject; empty if it has none.';
+COMMENT ON COLUMN annals_private.patch_prints.exact IS 'A hash of all changed lines.';
+COMMENT ON COLUMN annals_private.patch_prints.lines IS 'Hashes of the changed lines: 32 bits each, little-endian, ascending.';
+COMMENT ON COLUMN annals_private.patch_prints.words IS 'The same of neighbouring words.';
+COMMENT ON COLUMN annals_private.patch_prints.files IS 'The same of file names.';
+
+CREATE TABLE annals_private.commit_prints (
+	commit integer PRIMARY KEY,
+	exact bigint NOT NULL,
+	lines bytea NOT NULL,
+	words bytea NOT NULL,
+	files bytea NOT NULL
+);
+ALTER TABLE annals_private.commit_prints
+	ALTER lines SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
+
+COMMENT ON TABLE annals_private.commit_prints IS 'The fingerprint of each commit that is no merge.';
+COMMENT ON COLUMN annals_private.commit_prints.commit IS 'history_commit.id.';
+COMMENT ON COLUMN annals_private.commit_prints.exact IS 'A hash of all changed lines.';
+COMMENT ON COLUMN annals_private.commit_prints.lines IS 'Hashes of the changed lines: 32 bits each, little-endian, ascending.';
+COMMENT ON COLUMN annals_private.commit_prints.words IS 'The same of neighbouring words.';
+COMMENT ON COLUMN annals_private.commit_prints.files IS 'The same of file names.';
+
+CREATE TABLE annals_private.link_pairs (
+	commit integer NOT NULL,
+	patch_id integer NOT NULL,
+	weight integer NOT NULL,
+	commit_share smallint NOT NULL,
+	patch_share smallint NOT NULL,
+	file_share smallint NOT NULL,
+	titles smallint NOT NULL,
+	is_exact boolean NOT NULL
+);
+CREATE INDEX ON annals_private.link_pairs (patch_id);
+
+COMMENT ON TABLE annals_private.link_pairs IS 'The commits and patches that have changes or a title in common. Shares are in thousandths.';
+COMMENT ON COLUMN annals_private.link_pairs.commit IS 'history_commit.id.';
+COMMENT ON COLUMN annals_private.link_pairs.patch_id IS 'patches.id.';
+COMMENT ON COLUMN annals_private.link_pairs.weight IS 'Of the lines that both have: up to 8 each.';
+COMMENT ON COLUMN annals_private.link_pairs.commit_share IS 'As in commit_patches.';
+COMMENT ON COLUMN annals_private.link_pairs.patch_share IS 'As in commit_patches.';
+COMMENT ON COLUMN annals_private.link_pairs.file_share IS 'Of the files of the one that has fewer.';
+COMMENT ON COLUMN annals_private.link_pairs.titles IS 'How similar their titles are.';
+COMMENT ON COLUMN annals_private.link_pairs.is_exact IS 'Whether even their indentation and blank lines are the same.';
+
+CREATE FUNCTION annals_private.erase_prints() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+	DELETE FROM annals_private.patch_prints WHERE patch_id IN (SELECT id FROM erased);
+	DELETE FROM annals_private.link_pairs WHERE patch_id IN (SELECT id FROM erased);
+	RETURN NULL;
+END
+$$;
+
+COMMENT ON FUNCTION annals_private.erase_prints IS 'Forgets what was read of patches that are erased or parsed again.';
+
+CREATE TRIGGER erase_prints AFTER DELETE ON annals.patches
+REFERENCING OLD TABLE AS erased
+FOR EACH STATEMENT EXECUTE FUNCTION annals_private.erase_prints();

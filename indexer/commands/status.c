@@ -14,6 +14,7 @@
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
 #include "indexer/history/history.h"
+#include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/sources/sources.h"
 
@@ -46,7 +47,7 @@ static const struct {
 } sections[] = {
 	{ "database", database_status }, { "history", history_status },
 	{ "mail", mail_status },	 { "sources", sources_status },
-	{ "jobs", jobs_status },
+	{ "jobs", jobs_status },	 { "links", links_status },
 };
 
 static json_t *

@@ -3,6 +3,7 @@
  */
 #include "common/cli/command.h"
 #include "indexer/db/writer.h"
+#include "indexer/links/links.h"
 #include "indexer/sources/run.h"
 
 static const ToolParam params[] = { { .name = "source",
@@ -31,16 +32,21 @@ static gboolean
 sync_run(const json_t *args, GError **error)
 {
 	g_autoptr(Db) db = writer_open(error);
+	if (!db)
+		return FALSE;
 
-	return db &&
-	       sources_run(db, json_get_text(args, "source"), TRUE, error);
+	/* What did arrive is linked even if some source failed. */
+	gboolean ok =
+		sources_run(db, json_get_text(args, "source"), TRUE, error);
+
+	return links_run(db, FALSE, ok ? error : NULL) && ok;
 }
 
 const Command sync_command = {
 	.name = "sync",
 	.summary = "Bring the mail and the history up to date; meant for cron.",
 	.description =
-		"New mail and commits come first, then the backfill. A source that fails "
+		"New mail and commits come first, then the backfill, then \"link\". A source that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",
 	.params = params,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/db/ids.h"
+#include "common/json/fields.h"
 
 /*
  * Follows a change to the live history: reads the new commits' trailers,
@@ -17,3 +18,12 @@ gboolean links_refresh(Db *db, GError **error);
 
 /* Resolves the anchors of new messages, inside mail_transaction(). */
 gboolean links_resolve_anchors(Db *db, const Ids *messages, GError **error);
+
+/*
+ * Matches commits with posted patches, ties series together and reads reviews,
+ * for what is new or else "anew". "db" must not be in a transaction.
+ */
+gboolean links_run(Db *db, gboolean anew, GError **error);
+
+/* The section of "annals-index status". */
+json_t *links_status(Db *db, GError **error);

@@ -1,0 +1,203 @@
+/*
+ * indexer/links/followups.c - what commit messages say of earlier commits
+ */
+#include "indexer/links/stages.h"
+
+#define COMMITS_PER_ROUND 10000
+#define MIN_SHA_DIGITS 7
+#define MAX_SHA_DIGITS 64
+
+typedef struct {
+	GPtrArray *shas, *prefixes, *kinds;
+} Mentions;
+
+static gboolean
+is_sha(Span word)
+{
+	gboolean has_letter = FALSE;
+
+	for (gsize i = 0; i < word.size; i++) {
+		if (!byte_in(word.data[i], "0123456789abcdef"))
+			return FALSE;
+		has_letter |= word.data[i] > '9';
+	}
+	/* A date or a count is as long as a short SHA. */
+	return word.size >= MIN_SHA_DIGITS + (has_letter ? 0 : 2) &&
+	       word.size <= MAX_SHA_DIGITS;
+}
+
+static gboolean
+starts_any_nocase(Span word, const char *const *stems)
+{
+	for (; *stems; stems++)
+		if (span_starts_nocase(word, *stems))
+			return TRUE;
+	return FALSE;
+}
+
+static Span
+take_word(Span *text)
+{
+	while (text->size && !is_name_byte(text->data[0]))
+		*text = span_from(*text, 1);
+	return span_take_name(text);
+}
+
+/* A sentence ends at a stop, a blank line, or a trailer's line. */
+static Span
+take_sentence(Span *text)
+{
+	gsize size = 0;
+
+	for (; size < text->size; size++) {
+		Span next = span_from(*text, size + 1);
+
+		if (text->data[size] == '.' &&
+		    g_ascii_isspace(span_at(next, 0)))
+			break;
+		if (text->data[size] != '\n')
+			continue;
+		if (span_at(next, 0) == '\n' ?
+			    size == 0 || text->data[size - 1] != ':' :
+			    g_ascii_isupper(span_at(next, 0)) &&
+				    span_last(span_take_word(&next)) == ':')
+			break;
+	}
+
+	Span sentence = span_head(*text, size);
+
+	*text = span_from(*text, size + 1);
+	return sentence;
+}
+
+static gboolean
+has_word(Span sentence, const char *const *stems)
+{
+	while (sentence.size)
+		if (starts_any_nocase(take_word(&sentence), stems))
+			return TRUE;
+	return FALSE;
+}
+
+static void
+read_sentence(Mentions *mentions, const char *sha, Span sentence)
+{
+	static const char *const faults[] = {
+		"fix",	     "bug",    "broke",	  "break",	"oversight",
+		"thinko",    "typo",   "regress", "mistake",	"overlook",
+		"missed",    "forgot", "neglect", "failed",	"introduced",
+		"incorrect", "wrong",  "revert",  "accidental", "inadvertent",
+		"oops",	     "repair", NULL
+	};
+	static const char *const limits[] = { "partial", "partly", "mostly",
+					      "largely", NULL };
+	static const char *const fillers[] = { "commit", "commits",   "and",
+					       "the",	 "following", "my",
+					       NULL };
+	const char *kind = NULL;
+	gboolean is_reverting = FALSE, is_listing = FALSE;
+
+	for (Span rest = sentence; rest.size;) {
+		Span word = take_word(&rest);
+
+		if (is_sha(word)) {
+			if (!kind)
+				kind = has_word(sentence, faults) ? "fixes" :
+								    "mentions";
+			g_ptr_array_add(mentions->shas, (gpointer)sha);
+			g_ptr_array_add(mentions->prefixes, span_dup(word));
+			g_ptr_array_add(
+				mentions->kinds,
+				(gpointer)(is_reverting ? "reverts" : kind));
+		} else if (span_is_nocase(word, "revert") ||
+			   span_is_nocase(word, "reverts")) {
+			is_reverting = !has_word(sentence, limits);
+		} else if (span_is_any_nocase(word, fillers)) {
+			/* Each line of a list has a SHA and then a subject. */
+			is_listing |= is_reverting && span_starts(rest, ":\n");
+		} else if (!is_listing) {
+			is_reverting = FALSE;
+		}
+	}
+}
+
+static gboolean
+save(Store *store, const Mentions *mentions, GError **error)
+{
+	static const char sql[] =
+		"INSERT INTO followup_links"
+		" SELECT DISTINCT ON (m.sha, t.sha) m.sha, t.sha, m.kind"
+		"   FROM unnest($2, $3, $4) m(sha, prefix, kind)"
+		"   JOIN history_commit c ON c.generation = $1 AND c.sha = m.sha,"
+		"   LATERAL (SELECT min(sha) AS sha FROM history_commit"
+		"             WHERE generation = $1 AND sha >= m.prefix"
+		"               AND sha < m.prefix || 'g' AND id <> c.id"
+		"               AND authored_at <= c.committed_at"
+		"            HAVING count(*) = 1) t"
+		"  ORDER BY m.sha, t.sha, m.kind <> 'reverts', m.kind <> 'fixes'";
+
+	return db_exec(store->db, sql,
+		       DB_PARAMS(db_int(store->generation),
+				 texts_param(mentions->shas),
+				 texts_param(mentions->prefixes),
+				 texts_param(mentions->kinds)),
+		       error);
+}
+
+static gboolean
+read_round(Store *store, gint64 after, GError **error)
+{
+	static const char sql[] =
+		"SELECT sha, message FROM history_commit"
+		" WHERE generation = $1 AND id > $2 AND id <= $3";
+	g_autoptr(PGresult) rows =
+		db_query(store->db, sql,
+			 DB_PARAMS(db_int(store->generation), db_int(after),
+				   db_int(MIN(after + COMMITS_PER_ROUND,
+					      store->last_commit))),
+			 error);
+	g_autoptr(GPtrArray) shas = g_ptr_array_new();
+	g_autoptr(GPtrArray) prefixes = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) kinds = g_ptr_array_new();
+	Mentions mentions = { shas, prefixes, kinds };
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		for (Span text = span_of(db_get_text(rows, row, 1)); text.size;)
+			read_sentence(&mentions, db_get_text(rows, row, 0),
+				      take_sentence(&text));
+	return rows && save(store, &mentions, error);
+}
+
+/* After a rebase, the SHA in a revert's message is no longer any commit's. */
+static gboolean
+add_reverts_by_subject(Store *store, CommitId read, GError **error)
+{
+	static const char sql[] =
+		"INSERT INTO followup_links"
+		" SELECT DISTINCT ON (c.sha) c.sha, t.sha, 'reverts'"
+		"   FROM history_commit c JOIN history_commit t"
+		"     ON t.generation = $1 AND t.id < c.id"
+		"    AND t.subject = substring(c.subject FROM '^Revert \"(.*)\"\\.?$')"
+		"  WHERE c.generation = $1 AND c.id > $2 AND c.id <= $3"
+		"    AND starts_with(c.subject, 'Revert \"') AND NOT EXISTS"
+		"        (SELECT FROM followup_links f WHERE f.sha = c.sha"
+		"            AND f.kind <> 'mentions')"
+		"  ORDER BY c.sha, t.branch IS DISTINCT FROM c.branch, t.id DESC"
+		" ON CONFLICT (sha, target_sha) DO UPDATE SET kind = 'reverts'";
+
+	return db_exec(store->db, sql,
+		       DB_PARAMS(db_int(store->generation), db_int(read),
+				 db_int(store->last_commit)),
+		       error);
+}
+
+gboolean
+followups_add(Store *store, CommitId read, GError **error)
+{
+	for (gint64 after = read; after < store->last_commit;
+	     after += COMMITS_PER_ROUND)
+		if (!read_round(store, after, error))
+			return FALSE;
+	return read >= store->last_commit ||
+	       add_reverts_by_subject(store, read, error);
+}

@@ -1,0 +1,319 @@
+/*
+ * indexer/links/judge.c - which of the patches like a commit it came from
+ *
+ * No one signal is safe. A committer may rewrite a small diff and keep its
+ * subject, an author date may be that of an older version, and a one-line diff
+ * matches posts that are years apart. So the less that two diffs share, the
+ * more else must agree.
+ */
+#include "indexer/links/judge.h"
+
+#include "indexer/links/stages.h"
+
+/* Fewer shared lines than this could be chance. */
+#define SLIGHT (3 * LINE_WEIGHT)
+#define AMPLE (10 * LINE_WEIGHT)
+
+#define FRESH DAYS(30)
+#define RECENT DAYS(180)
+
+/* One way to account for a commit: one patch, or parts of one posting. */
+typedef struct {
+	GPtrArray *pairs;
+	const char *method;
+	double likeness, merit;
+} Account;
+
+/* How many things besides the diff point to the post. */
+static guint
+support(const Pair *pair)
+{
+	return (pair->titles >= SAME_TITLE ? 2 : pair->titles >= 0.5) +
+	       2 * pair->same_date + pair->same_author + 2 * pair->is_cited;
+}
+
+static gboolean
+is_open(const Pair *pair)
+{
+	/* What was posted afterwards is the commit itself, or else a follow-up.
+	 */
+	if (pair->age < -DAYS(1) && pair_likeness(pair) < 0.8)
+		return FALSE;
+	return !pair->is_taken;
+}
+
+/* Whether so many shared lines at that age are more than chance. */
+static gboolean
+is_believable(const Pair *pair, guint weight)
+{
+	if (pair->overlap.files == 0)
+		return weight >= AMPLE &&
+		       (support(pair) >= 2 || pair_likeness(pair) >= 0.7);
+	return support(pair) >= 2 || weight >= AMPLE ||
+	       pair->age <= (weight >= SLIGHT ? 2 * RECENT :
+			     support(pair)    ? RECENT :
+						2 * FRESH);
+}
+
+static double
+least_likeness(const Pair *pair)
+{
+	if (support(pair) >= 2)
+		return 0.25;
+	return pair->age >= 0 && pair->age <= FRESH ? 0.4 : 0.55;
+}
+
+/* How the patch alone accounts for the commit, or NULL if it does not. */
+static const char *
+method_of(const Pair *pair)
+{
+	const Overlap *overlap = &pair->overlap;
+	gboolean is_solid = overlap->weight >= SLIGHT || support(pair) >= 2;
+
+	if (!is_open(pair))
+		return NULL;
+	if (is_believable(pair, overlap->weight)) {
+		if (overlap->of_one >= 1 && overlap->of_other >= 1)
+			return "exact";
+		if (is_solid && overlap->of_one >= 0.8 &&
+		    overlap->of_other < 0.6 && pair->titles < SAME_TITLE)
+			return pair->age >= 0 ? "split" : NULL;
+		if (pair_likeness(pair) >= least_likeness(pair))
+			return "diff";
+		if (overlap->weight >= AMPLE && overlap->of_other >= 0.8 &&
+		    pair->age >= 0)
+			return "squash";
+	}
+	if (pair->titles >= SAME_TITLE && overlap->files > 0 &&
+	    (pair->same_date ||
+	     pair->age <= (pair->same_author ? RECENT : FRESH)))
+		return "subject";
+	return NULL;
+}
+
+/*
+ * What sets the applied version apart from its like. Among equals it is the
+ * last one before the commit.
+ */
+static double
+preference(const Pair *pair)
+{
+	double days = (double)ABS(pair->age) / DAYS(1);
+
+	return 0.3 * pair->same_date + 0.15 * pair->titles +
+	       0.05 * pair->same_author + 0.05 * pair->is_cited +
+	       0.003 * pair->is_exact + 0.02 / (1 + days / 30) -
+	       0.03 * (pair->age < 0) - 0.01 * pair->post->is_reply;
+}
+
+static void
+consider(Account *best, GPtrArray *pairs, const char *method, double likeness)
+{
+	double merit = 0;
+
+	for (guint i = 0; i < pairs->len; i++)
+		merit = MAX(merit, likeness + preference(pairs->pdata[i]));
+	if (merit > best->merit) {
+		g_ptr_array_unref(best->pairs);
+		*best = (Account){ g_ptr_array_ref(pairs), method, likeness,
+				   merit };
+	}
+}
+
+/* A later part may have rewritten much of an earlier one. */
+static gboolean
+may_be_squashed(const Pair *pair)
+{
+	return is_open(pair) && pair->overlap.files > 0 &&
+	       pair->overlap.of_other >= 0.3;
+}
+
+static void
+consider_squash(Account *best, const Pair *pairs, guint count,
+		const Posting *posting)
+{
+	g_autoptr(GPtrArray) parts = g_ptr_array_new();
+	double covered = 0, largest = 0, size = 0;
+	guint weight = 0;
+
+	for (const Pair *pair = pairs; pair < pairs + count; pair++)
+		if (pair->post->posting == posting && may_be_squashed(pair)) {
+			g_ptr_array_add(parts, (gpointer)pair);
+			covered += pair->overlap.of_one;
+			largest = MAX(largest, pair_likeness(pair));
+			size += pair->overlap.of_one / pair->overlap.of_other;
+			weight += pair->overlap.weight;
+		}
+	if (parts->len < 2 || largest >= 1)
+		return;
+
+	double likeness = likeness_of(MIN(covered, 1), covered / size);
+
+	if (likeness >= 0.5 && is_believable(parts->pdata[0], weight))
+		consider(best, parts, "squash", likeness);
+}
+
+static gboolean
+has_kin(const GPtrArray *pairs, const Post *post)
+{
+	for (guint i = 0; i < pairs->len; i++)
+		if (((const Pair *)pairs->pdata[i])->post->first == post->first)
+			return TRUE;
+	return FALSE;
+}
+
+/* Adds the patches from elsewhere that make up what the account leaves over. */
+static void
+add_remainder(Account *account, const Pair *pairs, guint count)
+{
+	double covered = 0;
+
+	for (guint i = 0; i < account->pairs->len; i++)
+		covered += ((const Pair *)account->pairs->pdata[i])
+				   ->overlap.of_one;
+	for (;;) {
+		const Pair *next = NULL;
+
+		for (const Pair *pair = pairs; pair < pairs + count; pair++)
+			if (may_be_squashed(pair) && pair->age >= 0 &&
+			    pair->age <= RECENT &&
+			    pair->overlap.of_other >= 0.9 &&
+			    pair->overlap.weight >= SLIGHT &&
+			    pair->overlap.of_one <= 1.2 * (1 - covered) &&
+			    !has_kin(account->pairs, pair->post) &&
+			    (!next ||
+			     pair_likeness(pair) + preference(pair) >
+				     pair_likeness(next) + preference(next)))
+				next = pair;
+		if (!next)
+			return;
+		g_ptr_array_add(account->pairs, (gpointer)next);
+		covered += next->overlap.of_one;
+		account->method = "squash";
+		account->likeness = MAX(account->likeness, MIN(covered, 0.9));
+	}
+}
+
+static Account
+best_account(const Pair *pairs, guint count)
+{
+	g_autoptr(GHashTable) postings = g_hash_table_new(NULL, NULL);
+	Account best = { .pairs = g_ptr_array_new() };
+
+	for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+		const char *method = method_of(pair);
+
+		if (method) {
+			g_autoptr(GPtrArray) alone = g_ptr_array_new();
+
+			g_ptr_array_add(alone, (gpointer)pair);
+			consider(&best, alone, method, pair_likeness(pair));
+		}
+		if (may_be_squashed(pair) &&
+		    g_hash_table_add(postings, pair->post->posting))
+			consider_squash(&best, pairs, count,
+					pair->post->posting);
+	}
+	if (best.method)
+		add_remainder(&best, pairs, count);
+	return best;
+}
+
+/* Each thing that agrees takes away a part of the doubt that is left. */
+static double
+sureness(const Pair *pair, double likeness)
+{
+	double slightness =
+		(double)LINE_WEIGHT / (LINE_WEIGHT + 4 * pair->overlap.weight);
+	double doubt = 1 - MAX(likeness, 0.8 * pair->overlap.of_one) *
+				   (1 - slightness / 2);
+
+	for (guint i = support(pair); i > 0; i--)
+		doubt *= 0.75;
+	return 1 - doubt;
+}
+
+static gboolean
+is_linked(const GArray *links, const Post *post)
+{
+	for (guint i = 0; i < links->len; i++)
+		if (g_array_index(links, Link, i).post == post)
+			return TRUE;
+	return FALSE;
+}
+
+static void
+add_version(GArray *others, const Post *post, const Pair *pairs, guint count,
+	    double applied_score)
+{
+	Link link = { .post = post,
+		      .method = "version",
+		      .score = 0.7 * applied_score };
+
+	for (const Pair *pair = pairs; pair < pairs + count; pair++)
+		if (pair->post == post) {
+			const char *method = method_of(pair);
+			double score = sureness(pair, pair_likeness(pair));
+
+			link.overlap = pair->overlap;
+			link.method = method ? method : link.method;
+			link.score = CLAMP(score, link.score, applied_score);
+		}
+	g_array_append_val(others, link);
+}
+
+static int
+compare_versions(gconstpointer one, gconstpointer other)
+{
+	const Link *a = one, *b = other;
+
+	if (a->score != b->score)
+		return a->score > b->score ? -1 : 1;
+	return a->post > b->post ? -1 : 1;
+}
+
+static void
+add_other_versions(GArray *links, const Pair *pairs, guint count,
+		   gint64 committed)
+{
+	g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Link));
+	double score = g_array_index(links, Link, 0).score;
+
+	for (guint i = 0; i < links->len; i++) {
+		const Post *applied = g_array_index(links, Link, i).post;
+
+		for (const Post *kin = applied->first; kin; kin = kin->next_kin)
+			if (kin->sent <= MAX(committed, applied->sent) &&
+			    !is_linked(links, kin) && !is_linked(others, kin))
+				add_version(others, kin, pairs, count, score);
+	}
+	for (const Pair *pair = pairs; pair < pairs + count; pair++)
+		if (pair_likeness(pair) >= 0.8 && method_of(pair) &&
+		    !is_linked(links, pair->post) &&
+		    !is_linked(others, pair->post))
+			add_version(others, pair->post, pairs, count, score);
+
+	g_array_sort(others, compare_versions);
+	for (guint i = 0; i < others->len; i++)
+		g_array_index(others, Link, i).rank = i + 2;
+	g_array_append_vals(links, others->data, others->len);
+}
+
+GArray *
+judge_pairs(const Pair *pairs, guint count, gint64 committed)
+{
+	GArray *links = g_array_new(FALSE, FALSE, sizeof(Link));
+	Account account = best_account(pairs, count);
+
+	for (guint i = 0; i < account.pairs->len; i++) {
+		const Pair *pair = account.pairs->pdata[i];
+		Link link = { pair->post, pair->overlap, account.method,
+			      sureness(pair, account.likeness), 1 };
+
+		g_array_append_val(links, link);
+	}
+	g_ptr_array_unref(account.pairs);
+	if (links->len > 0)
+		add_other_versions(links, pairs, count, committed);
+	return links;
+}

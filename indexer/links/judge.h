@@ -1,0 +1,36 @@
+/*
+ * indexer/links/judge.h - which of the patches like a commit it came from
+ */
+#pragma once
+
+#include "indexer/links/posts.h"
+
+/* What a commit and a patch have in common. */
+typedef struct {
+	const Post *post;
+	Overlap overlap; /* the commit is the one, the patch the other */
+	double titles;	 /* how similar they are, from 0 to 1 */
+	gint64 age;	 /* of the post when the commit was made */
+	gboolean is_exact;
+	gboolean same_author, same_date;
+	gboolean is_cited; /* a trailer names the post's thread */
+	gboolean
+		is_taken; /* another commit accounts for the patch far better */
+} Pair;
+
+typedef struct {
+	const Post *post;
+	Overlap overlap;
+	const char *method;
+	double score;
+	guint rank;
+} Link;
+
+static inline double
+pair_likeness(const Pair *pair)
+{
+	return likeness_of(pair->overlap.of_one, pair->overlap.of_other);
+}
+
+/* The Links of one commit, by rank, given all of its pairs. Often none. */
+GArray *judge_pairs(const Pair *pairs, guint count, gint64 committed);

@@ -1,0 +1,326 @@
+/*
+ * indexer/links/pairs.c - the commits and patches that have changes in common
+ *
+ * The commits are indexed in memory and the patches, which are far larger, pass
+ * by in rounds. Whether a pair is kept depends on those two alone.
+ */
+#include "common/parallel.h"
+#include "common/text/similarity.h"
+#include "indexer/db/copy.h"
+#include "indexer/links/finder.h"
+#include "indexer/links/stages.h"
+#include "indexer/progress.h"
+
+#define PATCHES_PER_ROUND 2000
+
+/* A pair is compared in full if either has this much of its lines in both. */
+#define WORTH_COMPARING 0.1
+#define WORTH_KEEPING 0.2
+
+/* Without a file in common, it takes this many lines. */
+#define MOVED_WEIGHT (10 * LINE_WEIGHT)
+
+/* A diff this small may have had every line edited, so its file finds it. */
+#define TINY_LINES 4
+#define TINY_REACH DAYS(60)
+
+typedef struct {
+	CommitId id;
+	gint64 time;
+	const char *subject;
+	Print print;
+	guint weight; /* of the lines that find it */
+} Target;
+
+/* What one thread needs. */
+typedef struct {
+	guint *shared; /* by target; 0 for those not in "met" */
+	Ids *met;
+	Copy *pairs;
+} Desk;
+
+typedef struct {
+	CommitId read;
+	const Ids *new_patches;
+	PGresult *commits;
+	Target *targets; /* by time */
+	guint32 count;
+	Finder *finder;
+	Desk *desks;
+	const PGresult *patches;
+} Pairing;
+
+static gboolean
+is_telling(guint32 line)
+{
+	return hash_weight(line) > 1;
+}
+
+static void
+index_target(Pairing *pairing, guint32 number)
+{
+	Target *target = &pairing->targets[number];
+	const Print *print = &target->print;
+	guint32 title = title_hash(target->subject);
+
+	for (guint32 i = 0; i < print->lines.count; i++)
+		if (is_telling(print->lines.hashes[i])) {
+			finder_add(pairing->finder, print->lines.hashes[i],
+				   number);
+			target->weight += hash_weight(print->lines.hashes[i]);
+		}
+	if (title)
+		finder_add(pairing->finder, title, number);
+	if (print->lines.count <= TINY_LINES)
+		for (guint32 i = 0; i < print->files.count; i++)
+			finder_add(pairing->finder, print->files.hashes[i],
+				   number);
+}
+
+static gboolean
+load_targets(Pairing *pairing, Store *store, GError **error)
+{
+	static const char sql[] =
+		"WITH posted AS ("
+		"  SELECT min(m.sent_at) AS first, max(m.sent_at) AS last,"
+		"         min(m.sent_at) FILTER (WHERE p.id = ANY ($3)) AS first_new"
+		"    FROM patches p JOIN messages m ON m.id = p.message_id)"
+		" SELECT c.id, c.committed_at, c.subject, " PRINT_COLUMNS
+		"   FROM posted, history_commit c"
+		"   JOIN commit_prints f ON f.commit = c.id"
+		"  WHERE c.generation = $1"
+		"    AND c.committed_at + $4 * interval '1 s' >="
+		"        CASE WHEN c.id > $2 THEN first ELSE first_new END"
+		"    AND c.committed_at - $5 * interval '1 s' <= last"
+		"  ORDER BY c.committed_at, c.id";
+	PGresult *rows = db_query(
+		store->db, sql,
+		DB_PARAMS(db_int(store->generation), db_int(pairing->read),
+			  ids_param(pairing->new_patches), db_int(POSTED_AFTER),
+			  db_int(POSTED_BEFORE)),
+		error);
+	if (!rows)
+		return FALSE;
+
+	pairing->commits = rows;
+	pairing->count = (guint32)PQntuples(rows);
+	pairing->targets = g_new0(Target, pairing->count);
+	for (int row = 0; row < PQntuples(rows); row++) {
+		Target *target = &pairing->targets[row];
+
+		target->id = (CommitId)db_get_int(rows, row, 0);
+		target->time = db_get_time(rows, row, 1);
+		target->subject = db_get_text(rows, row, 2);
+		print_read(&target->print, rows, row, 3);
+		index_target(pairing, (guint32)row);
+	}
+	finder_seal(pairing->finder);
+	return TRUE;
+}
+
+static guint32
+first_target_at(const Pairing *pairing, gint64 time)
+{
+	guint32 low = 0, high = pairing->count;
+
+	while (low < high) {
+		guint32 middle = low + (high - low) / 2;
+
+		if (pairing->targets[middle].time < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void
+meet(Desk *desk, FinderRange range, guint weight)
+{
+	for (const FinderEntry *entry = range.first; entry < range.end;
+	     entry++) {
+		if (!desk->shared[entry->number])
+			ids_add(desk->met, entry->number);
+		desk->shared[entry->number] += weight;
+	}
+}
+
+/* Fills the desk, and returns the weight of the lines that were looked for. */
+static guint
+meet_targets(const Pairing *pairing, Desk *desk, const Print *print,
+	     const char *title, gint64 sent)
+{
+	const guint enough = 1U << 16;
+	const Finder *finder = pairing->finder;
+	guint32 from = first_target_at(pairing, sent - POSTED_AFTER);
+	guint32 to = first_target_at(pairing, sent + POSTED_BEFORE);
+	guint32 soon = first_target_at(pairing, sent + TINY_REACH);
+	guint32 titled = title_hash(title);
+	guint weight = 0;
+
+	for (guint32 i = 0; i < print->lines.count; i++) {
+		guint32 line = print->lines.hashes[i];
+
+		if (is_telling(line)) {
+			meet(desk, finder_find(finder, line, from, to),
+			     hash_weight(line));
+			weight += hash_weight(line);
+		}
+	}
+	if (titled)
+		meet(desk, finder_find(finder, titled, from, to), enough);
+	if (print->lines.count <= TINY_LINES)
+		for (guint32 i = 0; i < print->files.count; i++)
+			meet(desk,
+			     finder_find(finder, print->files.hashes[i], from,
+					 soon),
+			     enough);
+	return weight;
+}
+
+static void
+compare(Desk *desk, const Target *target, guint32 patch, const Print *print,
+	const char *title)
+{
+	Overlap overlap = prints_overlap(&target->print, print);
+	double titles = text_similarity(target->subject, title);
+
+	if (MAX(overlap.of_one, overlap.of_other) < WORTH_KEEPING &&
+	    titles < SAME_TITLE)
+		return;
+	copy_add(desk->pairs,
+		 DB_PARAMS(copy_int4(target->id), copy_int4(patch),
+			   copy_int4(overlap.weight),
+			   thousandths(overlap.of_one),
+			   thousandths(overlap.of_other),
+			   thousandths(overlap.files), thousandths(titles),
+			   db_bool(target->print.exact == print->exact)));
+}
+
+static gboolean
+pair_patch(gsize index, guint worker, gpointer data,
+	   G_GNUC_UNUSED GError **error)
+{
+	const Pairing *pairing = data;
+	Desk *desk = &pairing->desks[worker];
+	int row = (int)index;
+	guint32 patch = (guint32)db_get_int(pairing->patches, row, 0);
+	const char *title = db_get_text(pairing->patches, row, 2);
+	gboolean is_new = ids_contain(pairing->new_patches, patch);
+	g_auto(Print) print;
+
+	print_read(&print, pairing->patches, row, 3);
+
+	guint weight = meet_targets(pairing, desk, &print, title,
+				    db_get_time(pairing->patches, row, 1));
+
+	for (guint i = 0; i < desk->met->len; i++) {
+		guint32 number = ids_data(desk->met)[i];
+		const Target *target = &pairing->targets[number];
+		guint shared = desk->shared[number];
+
+		desk->shared[number] = 0;
+		if ((is_new || target->id > pairing->read) &&
+		    shared >= WORTH_COMPARING * MIN(weight, target->weight) &&
+		    (shared >= MOVED_WEIGHT ||
+		     prints_share_file(&target->print, &print)))
+			compare(desk, target, patch, &print, title);
+	}
+	g_array_set_size(desk->met, 0);
+	return TRUE;
+}
+
+static gboolean
+pair_round(Pairing *pairing, Db *db, const guint32 *patches, guint count,
+	   GError **error)
+{
+	static const char sql[] =
+		"SELECT p.id, m.sent_at, f.title, " PRINT_COLUMNS
+		"  FROM patch_prints f JOIN patches p ON p.id = f.patch_id"
+		"  JOIN messages m ON m.id = p.message_id"
+		" WHERE f.patch_id = ANY ($1)";
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(db_ints(patches, count)), error);
+	if (!rows)
+		return FALSE;
+
+	pairing->patches = rows;
+	parallel_for(PQntuples(rows), pair_patch, pairing, NULL);
+	progress_advance(count);
+	for (guint i = 0; i < parallel_workers(); i++)
+		if (!copy_flush(pairing->desks[i].pairs, db, error))
+			return FALSE;
+	return TRUE;
+}
+
+/* The new patches, and the old ones that a new commit could have come from. */
+static gboolean
+find_patches(const Pairing *pairing, Db *db, Ids *patches, GError **error)
+{
+	static const char sql[] =
+		"SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
+		" WHERE m.sent_at >= $1";
+	guint32 first_new = 0;
+
+	while (first_new < pairing->count &&
+	       pairing->targets[first_new].id <= pairing->read)
+		first_new++;
+	g_array_append_vals(patches, pairing->new_patches->data,
+			    pairing->new_patches->len);
+	if (first_new < pairing->count &&
+	    !ids_query(patches, db, sql,
+		       DB_PARAMS(db_time(pairing->targets[first_new].time -
+					 POSTED_BEFORE)),
+		       error))
+		return FALSE;
+	ids_sort(patches);
+	return TRUE;
+}
+
+static gboolean
+pair_all(Pairing *pairing, Db *db, GError **error)
+{
+	g_autoptr(Ids) patches = ids_new();
+	g_autofree Desk *desks = g_new(Desk, parallel_workers());
+	gboolean ok = find_patches(pairing, db, patches, error);
+
+	for (guint i = 0; i < parallel_workers(); i++)
+		desks[i] = (Desk){
+			g_new0(guint, pairing->count), ids_new(),
+			copy_new("COPY link_pairs FROM STDIN (FORMAT binary)")
+		};
+	pairing->desks = desks;
+	progress_start("comparing patches with commits", patches->len);
+	for (guint at = 0; ok && at < patches->len; at += PATCHES_PER_ROUND)
+		ok = pair_round(pairing, db, ids_data(patches) + at,
+				MIN(PATCHES_PER_ROUND, patches->len - at),
+				error);
+	progress_finish();
+	for (guint i = 0; i < parallel_workers(); i++) {
+		g_free(desks[i].shared);
+		g_array_unref(desks[i].met);
+		copy_free(desks[i].pairs);
+	}
+	return ok;
+}
+
+gboolean
+pairs_add(Store *store, CommitId read, const Ids *new_patches, GError **error)
+{
+	if (read >= store->last_commit && new_patches->len == 0)
+		return TRUE;
+
+	g_autoptr(Finder) finder = finder_new();
+	Pairing pairing = { .read = read,
+			    .new_patches = new_patches,
+			    .finder = finder };
+	gboolean ok =
+		load_targets(&pairing, store, error) &&
+		(pairing.count == 0 || pair_all(&pairing, store->db, error));
+
+	for (guint32 i = 0; i < pairing.count; i++)
+		print_clear(&pairing.targets[i].print);
+	g_free(pairing.targets);
+	PQclear(pairing.commits);
+	return ok;
+}

@@ -1,0 +1,140 @@
+/*
+ * indexer/links/patch_prints.c - fingerprints of posted patches
+ */
+#include "common/parallel.h"
+#include "common/patch/parsed.h"
+#include "indexer/db/copy.h"
+#include "indexer/links/stages.h"
+#include "indexer/progress.h"
+
+/* A round ends at either of these. */
+#define PATCHES_PER_ROUND 2000
+#define LINES_PER_ROUND 500000
+
+typedef struct {
+	const PGresult *rows;
+	Print *prints;
+	char **titles;
+} Round;
+
+static Span
+without_tags(Span subject)
+{
+	const char *end;
+
+	for (subject = span_trim(subject);
+	     span_starts(subject, "[") && (end = span_find(subject, "]"));)
+		subject = span_trim(span_between(end + 1, span_end(subject)));
+	return subject;
+}
+
+/* The subject that git format-patch wrote into an attached file, or NULL. */
+static char *
+own_title(Span text)
+{
+	if (!span_starts(text, "From"))
+		return NULL;
+	for (Span line; (line = span_take_line(&text)).size;) {
+		if (!span_take(&line, "Subject:"))
+			continue;
+
+		g_autoptr(GString) subject =
+			g_string_new_len(line.data, (gssize)line.size);
+
+		while (byte_in(span_at(text, 0), " \t")) {
+			line = span_take_line(&text);
+			g_string_append_len(subject, line.data,
+					    (gssize)line.size);
+		}
+		return span_dup(without_tags(span_of_string(subject)));
+	}
+	return NULL;
+}
+
+static gboolean
+print_patch(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
+	    G_GNUC_UNUSED GError **error)
+{
+	Round *round = data;
+	Print *print = &round->prints[index];
+	Span text = span_of(db_get_text(round->rows, (int)index, 1));
+	g_autoptr(ParsedPatch) patch = patch_parse(text, NULL);
+	g_autoptr(GString) scratch = g_string_new(NULL);
+
+	print_init(print);
+	for (guint i = 0; i < patch->file_count; i++) {
+		print_add_file(print, patch->files[i].path);
+		print_add_file(print, patch->files[i].old_path);
+	}
+	for (guint i = 0; i < patch->line_count; i++)
+		if (patch->lines[i].sign != ' ')
+			print_add_line(print, patch->lines[i].sign,
+				       patch->lines[i].text, scratch);
+	print_finish(print);
+	round->titles[index] = own_title(text);
+	return TRUE;
+}
+
+static gboolean
+print_round(Db *db, const Ids *patches, GError **error)
+{
+	static const char sql[] =
+		"SELECT p.id, p.content, CASE WHEN m.is_reply THEN ''"
+		"                             ELSE m.subject_key END"
+		"  FROM patches p JOIN messages m ON m.id = p.message_id"
+		" WHERE p.id = ANY ($1)";
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(ids_param(patches)), error);
+	if (!rows)
+		return FALSE;
+
+	g_autoptr(Copy) copy =
+		copy_new("COPY patch_prints (patch_id, title, " PRINT_COLUMNS
+			 ") FROM STDIN (FORMAT binary)");
+	g_autofree Print *prints = g_new(Print, PQntuples(rows));
+	g_autofree char **titles = g_new(char *, PQntuples(rows));
+	Round round = { rows, prints, titles };
+
+	parallel_for(PQntuples(rows), print_patch, &round, NULL);
+	for (int row = 0; row < PQntuples(rows); row++) {
+		copy_add(copy,
+			 DB_PARAMS(copy_int4(db_get_int(rows, row, 0)),
+				   db_text(titles[row] ?
+						   titles[row] :
+						   db_get_text(rows, row, 2)),
+				   PRINT_CELLS(&prints[row])));
+		print_clear(&prints[row]);
+		g_free(titles[row]);
+	}
+	progress_advance(patches->len);
+	return copy_flush(copy, db, error);
+}
+
+gboolean
+patch_prints_add(Db *db, Ids *added, GError **error)
+{
+	static const char sql[] =
+		"SELECT id, added + removed FROM patches p WHERE NOT EXISTS"
+		"  (SELECT FROM patch_prints WHERE patch_id = p.id) ORDER BY id";
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+	if (!rows)
+		return FALSE;
+
+	ids_add_column(added, rows, 0);
+	progress_start("reading patches", added->len);
+	for (int row = 0; row < PQntuples(rows);) {
+		g_autoptr(Ids) round = ids_new();
+
+		for (gint64 lines = 0;
+		     row < PQntuples(rows) && lines < LINES_PER_ROUND &&
+		     round->len < PATCHES_PER_ROUND;
+		     row++) {
+			ids_add(round, ids_data(added)[row]);
+			lines += db_get_int(rows, row, 1);
+		}
+		if (!print_round(db, round, error))
+			return FALSE;
+	}
+	progress_finish();
+	return TRUE;
+}

@@ -1,0 +1,81 @@
+/*
+ * indexer/links/print.h - the fingerprint of a diff
+ *
+ * Sets of hashes that say what a commit or a patch changes, but not where or in
+ * what layout. A set that outgrows its bound keeps its least hashes, which is a
+ * sample that any other set can still be compared with.
+ */
+#pragma once
+
+#include "common/db/db.h"
+#include "common/span.h"
+
+/* What a line of ordinary length weighs. A lone brace weighs 1. */
+#define LINE_WEIGHT 8
+
+typedef struct {
+	guint32 *hashes; /* ascending, once the print is finished */
+	guint32 count, room;
+	guint32 limit; /* greater hashes were dropped */
+} HashSet;
+
+typedef struct {
+	HashSet lines; /* each changed line with its sign, less white space */
+	HashSet words; /* neighbouring words, which outlast edits and rewrapping
+			*/
+	HashSet files; /* names without folders, which outlast moves */
+	guint64 exact; /* of all changed lines, indentation included */
+} Print;
+
+/* How a print is kept in a table, in the order of print_read(). */
+#define PRINT_COLUMNS "lines, words, files, exact"
+
+/* Enough of those columns to tell how alike two diffs of one size are. */
+#define SKETCH_HASHES 64
+#define SKETCH_COLUMNS                                                         \
+	"substr(lines, 1, 4 * 64), substr(words, 1, 4 * 64),"                  \
+	" substr(files, 1, 4 * 64), exact"
+
+void print_init(Print *print);
+void print_clear(Print *print);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Print, print_clear)
+
+/* "scratch" is any string of the calling thread's. */
+void print_add_line(Print *print, char sign, Span line, GString *scratch);
+void print_add_file(Print *print, const char *path);
+void print_finish(Print *print);
+
+/* A set of a finished print as a column's value. It borrows the set. */
+DbParam hash_set_param(const HashSet *set);
+
+/* The values of PRINT_COLUMNS, within DB_PARAMS(). */
+#define PRINT_CELLS(print)                                                     \
+	hash_set_param(&(print)->lines), hash_set_param(&(print)->words),      \
+		hash_set_param(&(print)->files),                               \
+		db_int((gint64)(print)->exact)
+
+/* From PRINT_COLUMNS or SKETCH_COLUMNS, which begin at "column". */
+void print_read(Print *print, const PGresult *rows, int row, int column);
+void print_read_sketch(Print *print, const PGresult *rows, int row, int column);
+
+guint hash_weight(guint32 hash);
+
+/* A hash of a title's letters and digits; 0 if it says too little to go by. */
+guint32 title_hash(const char *title);
+
+typedef struct {
+	double of_one, of_other; /* how much of each the other has, 0 to 1 */
+	double files;		 /* the same for the one with fewer files */
+	guint weight;		 /* of the lines that both have */
+} Overlap;
+
+gboolean prints_share_file(const Print *one, const Print *other);
+Overlap prints_overlap(const Print *one, const Print *other);
+
+/* Two shares as one figure, which is high only if both are. */
+static inline double
+likeness_of(double one, double other)
+{
+	return one + other > 0 ? 2 * one * other / (one + other) : 0;
+}

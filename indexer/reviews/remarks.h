@@ -1,0 +1,34 @@
+/*
+ * indexer/reviews/remarks.h - the comments that a reply makes on lines of a
+ * patch
+ *
+ * A comment belongs to the last line of a patch that is quoted above it. Lines
+ * that were pasted without a ">", as from an attachment, count as quoted.
+ */
+#pragma once
+
+#include "common/patch/parsed.h"
+
+/* A patch, ready for quoted lines to be found in it. */
+typedef struct Quotable Quotable;
+
+/* Borrows the content. */
+Quotable *quotable_new(guint32 id, Span content, GStrv paths);
+void quotable_free(Quotable *patch);
+
+typedef struct {
+	guint32 patch;
+	const char *path;
+	const HunkLine *line; /* this and the path are the Quotable's */
+	guint depth;	      /* as in review_comments */
+	char *quote, *comment;
+} Remark;
+
+/*
+ * The Remarks of a message's body on "patches", of which the earlier are
+ * preferred. A body that has a diff of its own pastes none.
+ */
+GArray *remarks_find(Span body, const GPtrArray *patches, gboolean may_paste);
+
+/* "Reviewed-by", "Tested-by" or "Acked-by" if the line gives one, else NULL. */
+const char *review_tag(Span line, Span *name);

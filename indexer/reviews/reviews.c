@@ -1,0 +1,394 @@
+#include "indexer/reviews/reviews.h"
+
+#include "common/db/ids.h"
+#include "common/parallel.h"
+#include "indexer/db/copy.h"
+#include "indexer/mail/transaction.h"
+#include "indexer/progress.h"
+#include "indexer/reviews/remarks.h"
+
+#define MESSAGES_PER_ROUND 3000
+
+/* A reply is read against the patches of this many of the posts above it. */
+#define POSTS_ABOVE 3
+
+enum {
+	THREAD,
+	ID,
+	MESSAGE_ID,
+	PARENT,
+	AUTHOR,
+	IS_REPLY,
+	PART,
+	TOTAL,
+	BODY
+};
+enum {
+	PATCH_MESSAGE,
+	PATCH_ID,
+	PATCH_PATHS,
+	PATCH_CONTENT
+};
+
+static const char messages_sql[] =
+	"SELECT thread_id, id, message_id, references_ids, author_id, is_reply,"
+	"       subject_part, subject_total,"
+	"       CASE WHEN is_reply THEN body END"
+	"  FROM messages m WHERE thread_id = ANY ($1)"
+	" ORDER BY thread_id, sent_at, message_id";
+
+/* Only the text of a patch that has a reply below it is needed. */
+static const char patches_sql[] =
+	"SELECT p.message_id, p.id, p.paths,"
+	"       CASE WHEN m.message_id IN (SELECT unnest(references_ids) FROM messages"
+	"                                   WHERE thread_id = ANY ($1) AND is_reply)"
+	"            THEN p.content END"
+	"  FROM messages m JOIN patches p ON p.message_id = m.id"
+	" WHERE m.thread_id = ANY ($1) ORDER BY p.message_id, p.ord";
+
+typedef struct Message Message;
+
+struct Message {
+	int row;
+	const Message *parent; /* the nearest that is stored */
+	int first_patch, patch_count;
+};
+
+typedef struct {
+	PGresult *messages, *patches;
+	Message *all;		 /* by row of "messages" */
+	Ids *starts;		 /* the first row of each thread, and the end */
+	Quotable **parsed;	 /* by row of "patches", once it is needed */
+	Copy **comments, **tags; /* by worker */
+} Round;
+
+static gint64
+number_of(const Round *round, const Message *message, int column)
+{
+	return db_get_int(round->messages, message->row, column);
+}
+
+static gboolean
+is_reply(const Round *round, const Message *message)
+{
+	return db_get_bool(round->messages, message->row, IS_REPLY);
+}
+
+static void
+add_quotables(Round *round, const Message *post, GPtrArray *patches)
+{
+	for (int row = post->first_patch;
+	     row < post->first_patch + post->patch_count; row++) {
+		const char *content =
+			db_get_text(round->patches, row, PATCH_CONTENT);
+
+		if (content && !round->parsed[row]) {
+			g_auto(GStrv) paths =
+				db_get_texts(round->patches, row, PATCH_PATHS);
+
+			round->parsed[row] =
+				quotable_new((guint32)db_get_int(round->patches,
+								 row, PATCH_ID),
+					     span_of(content), paths);
+		}
+		if (content)
+			g_ptr_array_add(patches, round->parsed[row]);
+	}
+}
+
+static DbParam
+line_number(guint number)
+{
+	return db_optional(number > 0, copy_int4(number));
+}
+
+static void
+add_comments(Round *round, const Message *reply, Span body, Copy *copy)
+{
+	g_autoptr(GPtrArray) patches = g_ptr_array_new();
+	guint posts = 0;
+
+	for (const Message *above = reply->parent; above && posts < POSTS_ABOVE;
+	     above = above->parent) {
+		add_quotables(round, above, patches);
+		posts += above->patch_count > 0;
+	}
+	if (patches->len == 0)
+		return;
+
+	gboolean has_diff = reply->patch_count > 0 && span_find(body, "\n@@ -");
+	g_autoptr(GArray) remarks = remarks_find(body, patches, !has_diff);
+
+	for (guint i = 0; i < remarks->len; i++) {
+		const Remark *remark = &g_array_index(remarks, Remark, i);
+		const HunkLine *line = remark->line;
+		g_autofree char *text = span_dup(line->text);
+		const char sign[] = { line->sign, '\0' };
+
+		copy_add(copy, DB_PARAMS(copy_int4(number_of(round, reply, ID)),
+					 copy_int4(i), copy_int4(remark->patch),
+					 copy_int4(line->number),
+					 line_number(line->old_line),
+					 line_number(line->new_line),
+					 copy_int4(remark->depth),
+					 db_text(remark->path), db_text(sign),
+					 db_text(text), db_text(remark->quote),
+					 db_text(remark->comment)));
+	}
+}
+
+static gboolean
+is_cover(const Round *round, const Message *message)
+{
+	return !is_reply(round, message) &&
+	       number_of(round, message, TOTAL) > 0 &&
+	       number_of(round, message, PART) == 0;
+}
+
+/* The cover letter, or else the first part, of the set that a post is in. */
+static const Message *
+head_of_set(const Round *round, const Message *post)
+{
+	while (post->parent && !is_reply(round, post) &&
+	       !is_reply(round, post->parent) &&
+	       number_of(round, post->parent, TOTAL) ==
+		       number_of(round, post, TOTAL) &&
+	       number_of(round, post->parent, PART) <
+		       number_of(round, post, PART))
+		post = post->parent;
+	return post;
+}
+
+static gboolean
+speaks_of_series(Span line)
+{
+	g_autofree char *text = g_ascii_strdown(line.data, (gssize)line.size);
+
+	return strstr(text, "for the series") || strstr(text, "whole series") ||
+	       strstr(text, "entire series") || strstr(text, "for the set");
+}
+
+static void
+add_tag(const Round *round, gsize thread, const Message *reply, const char *tag,
+	Span name, gboolean for_series, Copy *copy)
+{
+	const Message *post = reply->parent;
+
+	while (post && !post->patch_count && !is_cover(round, post))
+		post = post->parent;
+	if (!post)
+		return;
+
+	const Message *head = for_series || is_cover(round, post) ?
+				      head_of_set(round, post) :
+				      NULL;
+	g_autofree char *who = span_dup(name);
+
+	for (guint32 row = ids_data(round->starts)[thread];
+	     row < ids_data(round->starts)[thread + 1]; row++) {
+		const Message *part = &round->all[row];
+
+		if (head ? head_of_set(round, part) != head : part != post)
+			continue;
+		for (int i = 0; i < part->patch_count; i++)
+			copy_add(copy, DB_PARAMS(copy_int4(number_of(
+							 round, reply, ID)),
+						 copy_int4(db_get_int(
+							 round->patches,
+							 part->first_patch + i,
+							 PATCH_ID)),
+						 db_bool(head != NULL),
+						 db_text(tag), db_text(who)));
+	}
+}
+
+static void
+add_tags(const Round *round, gsize thread, const Message *reply, Span body,
+	 Copy *copy)
+{
+	gboolean for_series = FALSE;
+
+	while (body.size) {
+		Span line = span_take_line(&body), name;
+		const char *tag = review_tag(line, &name);
+
+		if (!span_starts(line, ">") && span_find(line, " se"))
+			for_series |= speaks_of_series(line);
+		if (tag && name.size)
+			add_tag(round, thread, reply, tag, name, for_series,
+				copy);
+	}
+}
+
+/* A reference that would make a loop is passed over. */
+static void
+find_parents(Round *round, guint32 start, guint32 end)
+{
+	g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (int row = (int)start; row < (int)end; row++)
+		g_hash_table_insert(
+			by_id,
+			(gpointer)db_get_text(round->messages, row, MESSAGE_ID),
+			&round->all[row]);
+	for (int row = (int)start; row < (int)end; row++) {
+		Message *message = &round->all[row];
+		g_auto(GStrv) above =
+			db_get_texts(round->messages, row, PARENT);
+
+		for (guint i = g_strv_length(above);
+		     i-- > 0 && !message->parent;) {
+			const Message *parent =
+				g_hash_table_lookup(by_id, above[i]);
+			const Message *top = parent;
+
+			while (top && top != message)
+				top = top->parent;
+			if (!top)
+				message->parent = parent;
+		}
+	}
+}
+
+static gboolean
+read_thread(gsize thread, guint worker, gpointer data,
+	    G_GNUC_UNUSED GError **error)
+{
+	Round *round = data;
+	guint32 start = ids_data(round->starts)[thread];
+	guint32 end = ids_data(round->starts)[thread + 1];
+
+	find_parents(round, start, end);
+	for (guint32 row = start; row < end; row++) {
+		const Message *reply = &round->all[row];
+		const char *body = db_get_text(round->messages, (int)row, BODY);
+
+		if (!body)
+			continue;
+		add_comments(round, reply, span_of(body),
+			     round->comments[worker]);
+		/* With a patch, they are the tags of that patch's own message.
+		 */
+		if (!reply->patch_count)
+			add_tags(round, thread, reply, span_of(body),
+				 round->tags[worker]);
+	}
+	for (guint32 row = start; row < end; row++)
+		for (int i = 0; i < round->all[row].patch_count; i++)
+			g_clear_pointer(
+				&round->parsed[round->all[row].first_patch + i],
+				quotable_free);
+	return TRUE;
+}
+
+static void
+arrange(Round *round)
+{
+	g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+	int count = PQntuples(round->messages);
+
+	for (int row = 0; row < count; row++) {
+		round->all[row].row = row;
+		g_hash_table_insert(
+			by_id,
+			GUINT_TO_POINTER(db_get_int(round->messages, row, ID)),
+			&round->all[row]);
+		if (row == 0 ||
+		    db_get_int(round->messages, row, THREAD) !=
+			    db_get_int(round->messages, row - 1, THREAD))
+			ids_add(round->starts, (guint32)row);
+	}
+	ids_add(round->starts, (guint32)count);
+	for (int row = PQntuples(round->patches); row-- > 0;) {
+		Message *post = g_hash_table_lookup(
+			by_id, GUINT_TO_POINTER(db_get_int(round->patches, row,
+							   PATCH_MESSAGE)));
+
+		post->first_patch = row;
+		post->patch_count++;
+	}
+}
+
+static gboolean
+read_threads(Db *db, gpointer data, GError **error)
+{
+	static const char forget_sql[] =
+		"WITH mine AS (SELECT id FROM messages WHERE thread_id = ANY ($1)),"
+		" comments AS (DELETE FROM review_comments"
+		"               WHERE message_id IN (SELECT id FROM mine)),"
+		" tags AS (DELETE FROM review_tags"
+		"           WHERE message_id IN (SELECT id FROM mine))"
+		" INSERT INTO reviews_read"
+		" SELECT id, content_version FROM threads WHERE id = ANY ($1)"
+		" ON CONFLICT (thread_id)"
+		" DO UPDATE SET content_version = excluded.content_version";
+	const DbParam *threads = DB_PARAMS(ids_param(data));
+	g_autoptr(PGresult) messages =
+		db_query(db, messages_sql, threads, error);
+	g_autoptr(PGresult) patches =
+		messages ? db_query(db, patches_sql, threads, error) : NULL;
+	if (!patches)
+		return FALSE;
+
+	g_autofree Message *all = g_new0(Message, PQntuples(messages));
+	g_autofree Quotable **parsed = g_new0(Quotable *, PQntuples(patches));
+	g_autoptr(Ids) starts = ids_new();
+	g_autoptr(GPtrArray) copies =
+		g_ptr_array_new_with_free_func((GDestroyNotify)copy_free);
+	guint workers = parallel_workers();
+
+	for (guint i = 0; i < 2 * workers; i++)
+		g_ptr_array_add(
+			copies,
+			copy_new(
+				i < workers ?
+					"COPY review_comments FROM STDIN (FORMAT binary)" :
+					"COPY review_tags FROM STDIN (FORMAT binary)"));
+
+	Round round = { messages,
+			patches,
+			all,
+			starts,
+			parsed,
+			(Copy **)copies->pdata,
+			(Copy **)copies->pdata + workers };
+	gboolean ok = db_exec(db, forget_sql, threads, error);
+
+	arrange(&round);
+	parallel_for(starts->len - 1, read_thread, &round, NULL);
+	for (guint i = 0; ok && i < copies->len; i++)
+		ok = copy_flush(copies->pdata[i], db, error);
+	return ok;
+}
+
+gboolean
+reviews_refresh(Db *db, GError **error)
+{
+	static const char sql[] =
+		"SELECT t.id, t.message_count"
+		"  FROM threads t LEFT JOIN reviews_read r ON r.thread_id = t.id"
+		" WHERE r.content_version IS DISTINCT FROM t.content_version"
+		"   AND t.id IN (SELECT thread_id FROM messages WHERE has_patch)"
+		"   AND t.id IN (SELECT thread_id FROM messages WHERE is_reply)"
+		" ORDER BY t.id";
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+	if (!rows || PQntuples(rows) == 0)
+		return rows != NULL;
+
+	progress_start("reading reviews", PQntuples(rows));
+	for (int row = 0; row < PQntuples(rows);) {
+		g_autoptr(Ids) threads = ids_new();
+
+		for (gint64 messages = 0;
+		     row < PQntuples(rows) && messages < MESSAGES_PER_ROUND;
+		     row++) {
+			ids_add(threads, (guint32)db_get_int(rows, row, 0));
+			messages += db_get_int(rows, row, 1);
+		}
+		if (!mail_transaction(db, read_threads, threads, error))
+			return FALSE;
+		progress_advance(threads->len);
+	}
+	progress_finish();
+	return db_script(db, "ANALYZE review_comments, review_tags", error);
+}
