@@ -100,7 +100,7 @@ judge(const Linking *linking, GError **error)
 {
 	g_autoptr(Posts) posts = posts_load(linking->db, error);
 
-	return posts && series_update(linking->db, posts, error) &&
+	return posts && series_tie(linking->db, posts, error) &&
 	       db_script(linking->db, "ANALYZE link_pairs", error) &&
 	       (!linking->store ||
 		choices_update(linking->store, posts, error)) &&

@@ -85,9 +85,9 @@ load_targets(Pairing *pairing, Store *store, GError **error)
 		"  SELECT min(m.sent_at) AS first, max(m.sent_at) AS last,"
 		"         min(m.sent_at) FILTER (WHERE p.id = ANY ($3)) AS first_new"
 		"    FROM patches p JOIN messages m ON m.id = p.message_id)"
-		" SELECT c.id, c.committed_at, c.subject, " PRINT_COLUMNS
-		"   FROM posted, history_commit c"
-		"   JOIN commit_prints f ON f.commit = c.id"
+		" SELECT c.id, c.committed_at, c.subject, f.*"
+		"   FROM posted, history_commit c, LATERAL (SELECT " PRINT_COLUMNS
+		"        FROM commit_prints WHERE commit = c.id) f"
 		"  WHERE c.generation = $1"
 		"    AND c.committed_at + $4 * interval '1 s' >="
 		"        CASE WHEN c.id > $2 THEN first ELSE first_new END"

@@ -20,7 +20,7 @@ struct Post {
 	Print sketch;
 	Posting *posting;
 
-	/* series_update() sets these. */
+	/* series_tie() sets these. */
 	Post *previous;	   /* the same patch in an earlier posting */
 	Post *first;	   /* where those lead back to; maybe itself */
 	Post *next_kin;	   /* from "first" through all that lead back to it */
@@ -35,7 +35,7 @@ struct Posting {
 	guint32 thread, author;
 	guint32 cover, cover_title; /* 0 without a cover letter */
 
-	/* series_update() sets these. */
+	/* series_tie() sets these. */
 	Posting *first;
 	guint version;
 	guint versions; /* of the whole series, in its first posting */

@@ -289,7 +289,7 @@ add_rows(const Posting *posting, Copy *postings, Copy *members)
 }
 
 gboolean
-series_update(Db *db, Posts *posts, GError **error)
+series_tie(Db *db, Posts *posts, GError **error)
 {
 	g_autoptr(Copy) postings = copy_new(COPY_FRESH("series_postings"));
 	g_autoptr(Copy) members = copy_new(COPY_FRESH("series_members"));

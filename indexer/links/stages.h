@@ -50,7 +50,7 @@ gboolean pairs_add(Store *store, CommitId read, const Ids *new_patches,
 		   GError **error);
 
 /* Ties the posts into series, and brings the tables of series up to date. */
-gboolean series_update(Db *db, Posts *posts, GError **error);
+gboolean series_tie(Db *db, Posts *posts, GError **error);
 
 /* Chooses among the pairs, and brings patch_links up to date. */
 gboolean choices_update(Store *store, const Posts *posts, GError **error);

@@ -51,7 +51,7 @@ class Repository:
             (scratch / "objects").mkdir(exist_ok=True)
             environment["GIT_INDEX_FILE"] = str(scratch / "index")
             environment["GIT_OBJECT_DIRECTORY"] = str(scratch / "objects")
-            environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = self._objects
+            environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = self.objects
         done = subprocess.run(
             ["git", "-C", self.path, *words], input=stdin, capture_output=True, env=environment
         )
@@ -63,7 +63,7 @@ class Repository:
         return split_lines(self.run(*words))
 
     @functools.cached_property
-    def _objects(self) -> str:
+    def objects(self) -> str:
         return self.lines("rev-parse", "--path-format=absolute", "--git-path", "objects")[0]
 
     @functools.cached_property

@@ -65,6 +65,12 @@ class Rig:
     def index(self, *words: str | Path) -> Usage:
         return measure([self.indexer, "--quiet", *words])
 
+    def select(self, sql: str) -> list[list[str]]:
+        """The rows of a statement, read through psql."""
+        url = subprocess.check_output([self.indexer, "db", "url"], text=True).strip()
+        rows = subprocess.check_output(["psql", "-XAt0", "-F", "\x1f", "-c", sql, url], text=True)
+        return [row.split("\x1f") for row in rows.split("\0") if row]
+
     @contextlib.contextmanager
     def database(self, name: str) -> Iterator[None]:
         """Within it, the programs use an embedded database of our own."""
