@@ -121,6 +121,22 @@ read_sentence(Mentions *mentions, const char *sha, Span sentence)
 	}
 }
 
+/* The first commit that a fix names is the one at fault, however it is put. */
+static void
+read_message(Mentions *mentions, const char *sha, Span message)
+{
+	static const char *const fixing[] = { "fix", "repair", "correct",
+					      NULL };
+	gboolean is_fix = starts_any_nocase(message, fixing);
+	guint first = mentions->kinds->len;
+
+	while (message.size)
+		read_sentence(mentions, sha, take_sentence(&message));
+	if (is_fix && first < mentions->kinds->len &&
+	    g_str_equal(mentions->kinds->pdata[first], "mentions"))
+		mentions->kinds->pdata[first] = (gpointer) "fixes";
+}
+
 static gboolean
 save(Store *store, const Mentions *mentions, GError **error)
 {
@@ -162,9 +178,8 @@ read_round(Store *store, gint64 after, GError **error)
 	Mentions mentions = { shas, prefixes, kinds };
 
 	for (int row = 0; rows && row < PQntuples(rows); row++)
-		for (Span text = span_of(db_get_text(rows, row, 1)); text.size;)
-			read_sentence(&mentions, db_get_text(rows, row, 0),
-				      take_sentence(&text));
+		read_message(&mentions, db_get_text(rows, row, 0),
+			     span_of(db_get_text(rows, row, 1)));
 	return rows && save(store, &mentions, error);
 }
 
@@ -173,15 +188,17 @@ static gboolean
 add_reverts_by_subject(Store *store, CommitId read, GError **error)
 {
 	static const char sql[] =
-		"INSERT INTO followup_links"
-		" SELECT DISTINCT ON (c.sha) c.sha, t.sha, 'reverts'"
-		"   FROM history_commit c JOIN history_commit t"
-		"     ON t.generation = $1 AND t.id < c.id"
-		"    AND t.subject = substring(c.subject FROM '^Revert \"(.*)\"\\.?$')"
-		"  WHERE c.generation = $1 AND c.id > $2 AND c.id <= $3"
-		"    AND starts_with(c.subject, 'Revert \"') AND NOT EXISTS"
-		"        (SELECT FROM followup_links f WHERE f.sha = c.sha"
-		"            AND f.kind <> 'mentions')"
+		"WITH revert AS MATERIALIZED ("
+		"  SELECT id, sha, branch,"
+		"         substring(subject FROM '^Revert \"(.*)\"\\.?$') AS subject"
+		"    FROM history_commit c WHERE generation = $1 AND id > $2 AND id <= $3"
+		"     AND starts_with(subject, 'Revert \"') AND NOT EXISTS"
+		"         (SELECT FROM followup_links WHERE sha = c.sha AND kind <> 'mentions')),"
+		" named AS MATERIALIZED ("
+		"  SELECT id, sha, branch, subject FROM history_commit WHERE generation = $1"
+		"     AND (subject IN (SELECT subject FROM revert)) IS TRUE)"
+		" INSERT INTO followup_links SELECT DISTINCT ON (c.sha) c.sha, t.sha, 'reverts'"
+		"   FROM revert c JOIN named t ON t.subject = c.subject AND t.id < c.id"
 		"  ORDER BY c.sha, t.branch IS DISTINCT FROM c.branch, t.id DESC"
 		" ON CONFLICT (sha, target_sha) DO UPDATE SET kind = 'reverts'";
 

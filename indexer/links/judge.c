@@ -48,11 +48,12 @@ is_believable(const Pair *pair, guint weight)
 {
 	if (pair->overlap.files == 0)
 		return weight >= AMPLE &&
-		       (support(pair) >= 2 || pair_likeness(pair) >= 0.7);
+		       (support(pair) >= 2 ||
+			(pair_likeness(pair) >= 0.7 && pair->age <= RECENT));
 	return support(pair) >= 2 || weight >= AMPLE ||
-	       pair->age <= (weight >= SLIGHT ? 2 * RECENT :
-			     support(pair)    ? RECENT :
-						2 * FRESH);
+	       pair->age <= (weight >= SLIGHT || pair->is_exact ? 2 * RECENT :
+			     support(pair)			? RECENT :
+								  2 * FRESH);
 }
 
 static double
@@ -60,6 +61,9 @@ least_likeness(const Pair *pair)
 {
 	if (support(pair) >= 2)
 		return 0.25;
+	/* A new file that was copied from a posted one is much like it. */
+	if (pair->overlap.files < 1 && pair->overlap.weight >= AMPLE)
+		return 0.7;
 	return pair->age >= 0 && pair->age <= FRESH ? 0.4 : 0.55;
 }
 
@@ -100,10 +104,12 @@ preference(const Pair *pair)
 {
 	double days = (double)ABS(pair->age) / DAYS(1);
 
-	return 0.3 * pair->same_date + 0.15 * pair->titles +
-	       0.05 * pair->same_author + 0.05 * pair->is_cited +
-	       0.003 * pair->is_exact + 0.02 / (1 + days / 30) -
-	       0.03 * (pair->age < 0) - 0.01 * pair->post->is_reply;
+	return 0.3 * pair->same_date +
+	       0.15 * (pair->titles >= 0.5 ? pair->titles : 0) +
+	       0.05 * pair->overlap.files + 0.05 * pair->same_author +
+	       0.05 * pair->is_cited + 0.003 * pair->is_exact +
+	       0.02 / (1 + days / 30) - 0.03 * (pair->age < 0) -
+	       0.01 * pair->post->is_reply;
 }
 
 static void

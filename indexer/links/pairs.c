@@ -178,12 +178,20 @@ meet_targets(const Pairing *pairing, Desk *desk, const Print *print,
 	return weight;
 }
 
+static gboolean
+is_revert(const char *title)
+{
+	return span_starts_nocase(span_of(title), "revert");
+}
+
 static void
 compare(Desk *desk, const Target *target, guint32 patch, const Print *print,
 	const char *title)
 {
 	Overlap overlap = prints_overlap(&target->print, print);
-	double titles = text_similarity(target->subject, title);
+	double titles = is_revert(target->subject) == is_revert(title) ?
+				text_similarity(target->subject, title) :
+				0;
 
 	if (MAX(overlap.of_one, overlap.of_other) < WORTH_KEEPING &&
 	    titles < SAME_TITLE)

@@ -226,11 +226,11 @@ share(guint part, guint whole)
 	return whole ? (double)part / whole : 0;
 }
 
-/* Words can only add to what the lines show, and half as much. */
+/* Words can only add to what the lines show, and never make it whole. */
 static double
 blend(double lines, double words)
 {
-	return MAX(lines, (lines + words) / 2);
+	return MAX(lines, (lines + 3 * words) / 4);
 }
 
 gboolean
