@@ -9,6 +9,7 @@
 	X(search) \
 	X(read_file) \
 	X(list_files) \
+	X(why) \
 	X(blame) \
 	X(line_history) \
 	X(get_commit) \
@@ -19,6 +20,9 @@
 	X(get_thread) \
 	X(get_message) \
 	X(search_patches) \
+	X(get_patch) \
+	X(compare_patches) \
+	X(review_patch) \
 	X(search_authors) \
 	X(get_author) \
 	X(grep) \

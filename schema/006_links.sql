@@ -40,7 +40,7 @@ COMMENT ON VIEW annals.commit_patches IS 'The posted patches that each commit ca
 COMMENT ON COLUMN annals.commit_patches.sha IS 'The commit: code_commits.sha.';
 COMMENT ON COLUMN annals.commit_patches.message_id IS 'The Message-ID of the post.';
 COMMENT ON COLUMN annals.commit_patches.patch_id IS 'The patch: patches.id.';
-COMMENT ON COLUMN annals.commit_patches.method IS 'exact: the same changes, layout aside. diff: mostly the same. squash: the commit joins this patch with others. split: the commit is a part of the patch. subject: the same subject, but a rewritten diff. backpatch: through the same commit on another branch. version: another version of a linked patch.';
+COMMENT ON COLUMN annals.commit_patches.method IS 'exact: the same changes, layout aside. diff: mostly the same. squash: the commit joins this patch with others. split: the commit is a part of the patch. reworked: much of a large patch is left, amid much else. subject: the same subject, but a rewritten diff. backpatch: through the same commit on another branch. version: another version of a linked patch.';
 COMMENT ON COLUMN annals.commit_patches.score IS 'How sure the link is, from 0 to 1.';
 COMMENT ON COLUMN annals.commit_patches.rank IS '1 for the version that was applied, then the other versions, best first. Patches that were squashed together share a rank.';
 COMMENT ON COLUMN annals.commit_patches.commit_share IS 'How much of the commit''s changes the patch has, from 0 to 1.';
@@ -51,25 +51,27 @@ COMMENT ON COLUMN annals.commit_patches.committed_at IS 'When the commit was mad
 
 CREATE VIEW annals.code_commit_threads AS
 SELECT * FROM (
-SELECT c.sha, m.thread_id, 'trailer'::text COLLATE "C" AS via, c.value AS message_id
+SELECT c.sha, m.thread_id, 'trailer'::text COLLATE "C" AS via, c.value AS message_id,
+       NULL::text AS method, NULL::float8 AS score
   FROM annals_store.commit_mentions c
   LEFT JOIN annals.messages m ON m.message_id = c.value
  WHERE c.kind = 'message'
 UNION ALL
-(SELECT DISTINCT ON (l.sha, m.thread_id) l.sha, m.thread_id, 'patch', m.message_id
+(SELECT DISTINCT ON (l.sha, m.thread_id) l.sha, m.thread_id, 'patch', m.message_id,
+	l.method, l.score / 1000::float8
    FROM annals_store.patch_links l
    JOIN annals.messages m ON m.id = l.message
   ORDER BY l.sha, m.thread_id, l.rank, m.sent_at, m.message_id)
 UNION ALL
 (SELECT DISTINCT ON (t.resolved, m.thread_id)
-	t.resolved, m.thread_id, 'anchor', m.message_id
+	t.resolved, m.thread_id, 'anchor', m.message_id, NULL, NULL
    FROM annals_store.anchor_targets t
    JOIN annals_store.message_anchors a USING (value, kind)
    JOIN annals.messages m ON m.id = a.message_id AND m.sent_at >= t.not_before
   WHERE t.kind = 'commit' AND t.resolved IS NOT NULL
   ORDER BY t.resolved, m.thread_id, m.sent_at, m.message_id)
 UNION ALL
-(SELECT DISTINCT ON (c.sha, m.thread_id) c.sha, m.thread_id, c.kind, m.message_id
+(SELECT DISTINCT ON (c.sha, m.thread_id) c.sha, m.thread_id, c.kind, m.message_id, NULL, NULL
    FROM annals_store.commit_mentions c
    JOIN annals_store.message_anchors a USING (value, kind)
    JOIN annals.messages m ON m.id = a.message_id
@@ -82,6 +84,8 @@ COMMENT ON COLUMN annals.code_commit_threads.sha IS 'The commit: code_commits.sh
 COMMENT ON COLUMN annals.code_commit_threads.thread_id IS 'The thread: threads.id. NULL if a trailer names mail that is not stored.';
 COMMENT ON COLUMN annals.code_commit_threads.via IS 'trailer: the commit names the message. patch: the commit came from a patch in it. anchor: the message names the commit. bug, cve: both name the same one.';
 COMMENT ON COLUMN annals.code_commit_threads.message_id IS 'The Message-ID that the trailer names, or of the thread''s best patch, else of its first message with the mention.';
+COMMENT ON COLUMN annals.code_commit_threads.method IS 'For a patch, as in commit_patches.';
+COMMENT ON COLUMN annals.code_commit_threads.score IS 'For a patch, as in commit_patches.';
 
 -- Commits that follow others up.
 
@@ -121,6 +125,7 @@ CREATE TABLE annals_store.series_postings (
 	label text
 );
 CREATE INDEX ON annals_store.series_postings (series_id, version);
+CREATE INDEX ON annals_store.series_postings (message);
 
 COMMENT ON TABLE annals_store.series_postings IS 'The rows of the view series_versions.';
 COMMENT ON COLUMN annals_store.series_postings.id IS 'As in series_versions.';

@@ -122,6 +122,10 @@ cli_run_tool(const Tool *tool, ToolRunner run, const json_t *given,
 	     const json_t *options, GError **error)
 {
 	g_autoptr(json_t) whole = json_copy((json_t *)given);
+
+	if (tool->prepare)
+		tool->prepare(whole);
+
 	g_autoptr(ToolCall) call =
 		read_files(tool->params, whole, error) ?
 			tool_call_new(tool, whole, TRUE, error) :

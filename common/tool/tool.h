@@ -159,6 +159,12 @@ struct Tool {
 	json_t *(*run)(ToolCall *call, GError **error);
 
 	/*
+	 * Lets the subcommand add to the arguments what only the caller's
+	 * machine knows, before they are checked. May be NULL.
+	 */
+	void (*prepare)(json_t *args);
+
+	/*
 	 * Shows a result to a person. It has nothing but the arguments and the
 	 * result, which may have come from another machine. The front end
 	 * shows the notes, and without this function prints the text or JSON.

@@ -13,6 +13,7 @@
 /* Fewer shared lines than this could be chance. */
 #define SLIGHT (3 * LINE_WEIGHT)
 #define AMPLE (10 * LINE_WEIGHT)
+#define VAST (50 * LINE_WEIGHT)
 
 #define FRESH DAYS(30)
 #define RECENT DAYS(180)
@@ -87,6 +88,9 @@ method_of(const Pair *pair)
 		if (overlap->weight >= AMPLE && overlap->of_other >= 0.8 &&
 		    pair->age >= 0)
 			return "squash";
+		if (overlap->weight >= VAST && overlap->of_other >= 0.35 &&
+		    overlap->files >= 0.7 && pair->age >= 0)
+			return "reworked";
 	}
 	if (pair->titles >= SAME_TITLE && overlap->files > 0 &&
 	    (pair->same_date ||

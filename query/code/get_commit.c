@@ -5,6 +5,7 @@
 #include "query/code/backpatches.h"
 #include "query/code/presence.h"
 #include "query/code/unified.h"
+#include "query/links/aftermath.h"
 #include "query/mail/commits.h"
 
 static json_t *
@@ -107,7 +108,9 @@ get_commit_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result =
 		changes ? describe(store, revision.commit, error) : NULL;
 	if (!result || !put_group(result, store, revision.commit, error) ||
-	    !mail_put_commit(result, call, store, revision.commit, error))
+	    !mail_put_commit(result, call, store, revision.commit, error) ||
+	    !aftermath_put(result, call, store, revision.commit, changes,
+			   error))
 		return NULL;
 
 	changes_put(result, changes, 0, changes->len);
@@ -157,6 +160,7 @@ get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 	if (json_get_int(result, "offset") == 0) {
 		print_heading(out, result);
 		mail_print_commit(out, result);
+		print_aftermath(out, "", json_object_get(result, "aftermath"));
 		print_format(out, STYLE_PLAIN, "\n");
 		for (Span rest = json_span(json_object_get(result, "message"));
 		     rest.size > 0;) {
@@ -200,7 +204,7 @@ const Tool get_commit_tool = {
 	.summary =
 		"Show a commit: its message, discussion, back-patches, releases and diff.",
 	.description =
-		"Like git show, and also names the mail threads that discussed it, the same change on other branches, and the first release of each. "
+		"Like git show, and also names the mail threads that discussed it, the patches that it came from, the same change on other branches, the first release of each, and its aftermath: reverts, fixes, later citations and how many of its lines survive. "
 		"A merge is compared with its first parent. The diff comes in pages of 3,000 lines.",
 	.example = "annals get-commit master~3",
 	.params = get_commit_params,
@@ -209,7 +213,7 @@ const Tool get_commit_tool = {
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
 		" backpatches:[" COMMIT_FIELDS
 		"] releases:[{branch:str tag:str date:str}]"
-		" " COMMIT_MAIL_FIELDS FILES_FIELDS
+		" " COMMIT_MAIL_FIELDS AFTERMATH_FIELDS FILES_FIELDS
 		"diff?:str offset?:int next_offset?:int cut:bool",
 	.run = get_commit_run,
 	.print = get_commit_print,

@@ -302,3 +302,14 @@ range_clear(Range *range)
 	g_clear_pointer(&range->commits, g_free);
 	g_clear_pointer(&range->reached, g_free);
 }
+
+gboolean
+revision_of_branch_at(Store *store, const char *branch, gint64 time,
+		      Revision *revision, GError **error)
+{
+	char when[DATE_SIZE];
+	g_autofree char *spelling = g_strconcat(
+		branch, "@", date_format_time(time - 1, when), NULL);
+
+	return revision_resolve(store, spelling, revision, error);
+}

@@ -38,3 +38,7 @@ gboolean range_resolve(Store *store, const char *spelling, Range *range,
 void range_clear(Range *range);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Range, range_clear)
+
+/* A branch as it was just before "time". */
+gboolean revision_of_branch_at(Store *store, const char *branch, gint64 time,
+			       Revision *revision, GError **error);

@@ -159,7 +159,8 @@ check_is_text(const Target *target, GError **error)
 }
 
 gboolean
-target_resolve(ToolCall *call, Store *store, Target *target, GError **error)
+target_resolve_file(ToolCall *call, Store *store, Target *target,
+		    GError **error)
 {
 	const char *path = tool_arg_text(call, "path");
 	const char *function = tool_arg_text(call, "function");
@@ -189,8 +190,13 @@ target_resolve(ToolCall *call, Store *store, Target *target, GError **error)
 		return FALSE;
 
 	target->end = target->version->info.lines;
-	return (!function ||
-		narrow_to_function(store, target, function, error)) &&
+	return !function || narrow_to_function(store, target, function, error);
+}
+
+gboolean
+target_resolve(ToolCall *call, Store *store, Target *target, GError **error)
+{
+	return target_resolve_file(call, store, target, error) &&
 	       narrow_to_lines(call, target, error);
 }
 

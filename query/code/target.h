@@ -33,6 +33,10 @@ typedef struct {
 /* From the arguments of TARGET_PARAMS. */
 gboolean target_resolve(ToolCall *call, Store *store, Target *target,
 			GError **error);
+
+/* The same, but blind to start_line and end_line. */
+gboolean target_resolve_file(ToolCall *call, Store *store, Target *target,
+			     GError **error);
 void target_clear(Target *target);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)

@@ -292,6 +292,21 @@ add_change(DiffPage *page, Store *store, FileChange change, guint32 context,
 	return TRUE;
 }
 
+static gboolean
+put_page(json_t *result, const char *key, DiffPage *page, gint64 offset,
+	 GError **error)
+{
+	if (page->error) {
+		g_propagate_error(error, g_steal_pointer(&page->error));
+		return FALSE;
+	}
+
+	json_put_bytes(result, key, page->text->str, page->text->len);
+	answer_page(result, offset, (gint64)page->lines, page->is_full);
+	json_put_bool(result, "cut", page->is_full);
+	return TRUE;
+}
+
 gboolean
 diff_put(ToolCall *call, Store *store, const GArray *changes,
 	 const PathFilter *filter, json_t *result, GError **error)
@@ -316,13 +331,31 @@ diff_put(ToolCall *call, Store *store, const GArray *changes,
 				tool_arg_int(call, "context"), error))
 			return FALSE;
 	}
-	if (page.error) {
-		g_propagate_error(error, g_steal_pointer(&page.error));
-		return FALSE;
-	}
+	return put_page(result, "diff", &page, offset, error);
+}
 
-	json_put_bytes(result, "diff", page.text->str, page.text->len);
-	answer_page(result, offset, (gint64)page.lines, page.is_full);
-	json_put_bool(result, "cut", page.is_full);
-	return TRUE;
+gboolean
+text_put_page(json_t *result, const char *key, const ToolCall *call, Span text,
+	      GError **error)
+{
+	gint64 offset = tool_arg_int(call, "offset");
+	g_auto(DiffPage) page = diff_page(call, offset);
+	g_auto(Lines) lines = { 0 };
+
+	lines_init(&lines, text.data, text.size);
+	for (guint32 i = 0; i < lines.count && !page.is_full; i++)
+		add_line(&page, "the patch", "", lines_span(&lines, i));
+	return put_page(result, key, &page, offset, error);
+}
+
+GString *
+diff_text(Store *store, const FileChange *changes, guint count, GError **error)
+{
+	const ToolCall unpaged = { .for_person = TRUE };
+	g_auto(DiffPage) page = diff_page(&unpaged, 0);
+
+	for (guint i = 0; i < count; i++)
+		if (!add_change(&page, store, changes[i], 3, error))
+			return NULL;
+	return g_string_new_len(page.text->str, (gssize)page.text->len);
 }

@@ -72,6 +72,7 @@ count_shared(GHashTable *added, const PGresult *patches, int row)
 	return g_hash_table_size(shared);
 }
 
+/* The linked patch; failing that, the most alike in the commit's threads. */
 static gboolean
 put_committed_patch(json_t *result, ToolCall *call, Store *store,
 		    CommitId commit, GError **error)
@@ -81,8 +82,11 @@ put_committed_patch(json_t *result, ToolCall *call, Store *store,
 		", m.thread_id, p.filename,"
 		"       p.series_version AS \"version?\""
 		"  FROM messages m JOIN patches p ON p.message_id = m.id"
-		" WHERE m.has_patch AND m.thread_id = ANY (ARRAY("
-		"       SELECT thread_id FROM code_commit_threads WHERE sha = $2))"
+		" WHERE p.id = ANY (coalesce("
+		"  (SELECT array_agg(patch_id) FROM patch_links WHERE sha = $2 AND rank = 1),"
+		"  (SELECT array_agg(o.id) FROM messages r JOIN patches o ON o.message_id = r.id"
+		"    WHERE r.has_patch AND r.thread_id = ANY (ARRAY("
+		"          SELECT thread_id FROM code_commit_threads WHERE sha = $2)))))"
 		" ORDER BY " SQL_DATE_ORDER ", p.ord";
 	g_autoptr(PGresult) patches =
 		db_query(store->db, sql,
@@ -123,21 +127,37 @@ gboolean
 mail_put_commit(json_t *result, ToolCall *call, Store *store, CommitId commit,
 		GError **error)
 {
-	/* A thread that a trailer names is not listed again for a mention. */
+	/* A thread that discussed it is not listed again for a mention. */
 	static const char sql[] =
 		"WITH link AS MATERIALIZED"
 		"     (SELECT * FROM code_commit_threads WHERE sha = $1)"
-		" SELECT via, message_id, thread_id AS \"thread_id?\","
-		"   (SELECT subject FROM threads WHERE id = l.thread_id) AS \"subject?\""
-		"  FROM link l WHERE via = 'trailer' OR NOT EXISTS (SELECT FROM link"
-		"       WHERE via = 'trailer' AND thread_id = l.thread_id)"
-		" ORDER BY via <> 'trailer', via, (SELECT ord FROM commit_mentions"
-		"       WHERE sha = $1 AND value = l.message_id), thread_id";
+		" SELECT " SQL_LINK
+		", message_id, thread_id AS \"thread_id?\","
+		"        t.root_message_id AS \"root_message_id?\", t.subject AS \"subject?\""
+		"  FROM link l LEFT JOIN threads t ON t.id = l.thread_id"
+		" WHERE via = 'trailer' OR NOT EXISTS (SELECT FROM link"
+		"       WHERE (via = 'trailer' OR via = 'patch' AND l.via = 'anchor')"
+		"         AND thread_id = l.thread_id)"
+		" ORDER BY " SQL_LINK_ORDER
+		", (SELECT ord FROM commit_mentions"
+		"       WHERE sha = $1 AND value = l.message_id), score DESC, thread_id";
+	static const char patches_sql[] =
+		"SELECT " SQL_POSTED
+		", m.thread_id, p.filename,"
+		"       p.series_version AS \"version?\", l.method,"
+		"       to_json(l.score / 1000::float8) AS score, l.rank"
+		"  FROM patch_links l JOIN patches p ON p.id = l.patch_id"
+		"  JOIN messages m ON m.id = p.message_id WHERE l.sha = $2"
+		" ORDER BY l.rank, " SQL_DATE_ORDER ", p.ord LIMIT 100";
+	const char *sha = json_get_text(result, "sha");
 	json_t *threads = json_put_array(result, "threads");
 
-	return result_push_rows(
-		       threads, store->db, sql,
-		       DB_PARAMS(db_text(json_get_text(result, "sha"))),
+	return result_push_rows(threads, store->db, sql,
+				DB_PARAMS(db_text(sha)), error) &&
+	       result_push_rows(
+		       json_put_array(result, "patches"), store->db,
+		       patches_sql,
+		       DB_PARAMS(db_time(MAIL_END_OF_TIME), db_text(sha)),
 		       error) &&
 	       (json_array_size(threads) == 0 ||
 		put_committed_patch(result, call, store, commit, error));
@@ -153,10 +173,11 @@ mail_print_commit(Printer *out, const json_t *result)
 		if (!json_get_text(link, "subject"))
 			continue;
 		print_format(out, STYLE_PLAIN,
-			     "Thread:    %" G_GINT64_FORMAT " %s (%s)\n",
+			     "Thread:    %" G_GINT64_FORMAT " %s ",
 			     json_get_int(link, "thread_id"),
-			     json_get_text(link, "subject"),
-			     json_get_text(link, "via"));
+			     json_get_text(link, "subject"));
+		print_link(out, link);
+		print_format(out, STYLE_PLAIN, "\n");
 	}
 	if (patch)
 		print_format(
@@ -176,6 +197,29 @@ append_to(json_t *object, const char *key, json_t *value)
 
 	json_array_append_new(array ? array : json_put_array(object, key),
 			      value);
+}
+
+static gboolean
+put_links(json_t *commits, Db *db, DbParam shas, GError **error)
+{
+	static const char sql[] =
+		"SELECT * FROM (SELECT DISTINCT ON (sha, thread_id)"
+		"       array_position($1, sha) - 1 AS _commit, " SQL_LINK_ORDER
+		" AS _order,"
+		"       thread_id, message_id, " SQL_LINK
+		"  FROM code_commit_threads l WHERE sha = ANY ($1) AND thread_id > 0"
+		" ORDER BY sha, thread_id, 2) best ORDER BY 2, 3";
+	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		json_t *link = json_object();
+
+		result_put_row(link, rows, row);
+		append_to(json_array_get(commits,
+					 (gsize)db_get_int(rows, row, 0)),
+			  "links", link);
+	}
+	return rows != NULL;
 }
 
 gboolean
@@ -207,7 +251,7 @@ mail_put_discussions(json_t *commits, Db *db, GError **error)
 			append_to(commit, "threads",
 				  json_integer(db_get_int(rows, row, 2)));
 	}
-	return rows != NULL;
+	return rows && put_links(commits, db, db_texts(shas, count), error);
 }
 
 static gboolean
@@ -234,11 +278,12 @@ mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
 		GStrv paths, gint64 until, json_t *threads, GError **error)
 {
 	static const char sql[] =
-		"SELECT DISTINCT array_position($2, l.thread_id) - 1, c.addr, c.committed_at"
+		"SELECT DISTINCT ON (c.committed_at, c.addr, l.thread_id)"
+		"       array_position($2, l.thread_id) - 1 AS _thread, c.addr AS _addr, " SQL_LINK
 		"  FROM code_commit_threads l JOIN code_commits c USING (sha)"
 		"  JOIN messages m ON m.message_id = l.message_id"
 		" WHERE l.thread_id = ANY ($2) AND c.committed_at < $1 AND m.sent_at < $1"
-		" ORDER BY 3, 2";
+		" ORDER BY c.committed_at, c.addr, l.thread_id, " SQL_LINK_ORDER;
 	g_autoptr(Ids) ids = ids_new();
 
 	for (gsize i = 0; i < json_array_size(threads); i++)
@@ -262,11 +307,15 @@ mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
 		if (!commit || !added_a_match(call, store, commit->id, matcher,
 					      paths, &matches, error))
 			return FALSE;
-		if (matches)
-			append_to(
-				json_array_get(threads,
-					       (gsize)db_get_int(rows, row, 0)),
-				"landed", answer_commit(commit));
+		if (!matches)
+			continue;
+
+		json_t *landed = answer_commit(commit);
+
+		result_put_row(landed, rows, row);
+		append_to(json_array_get(threads,
+					 (gsize)db_get_int(rows, row, 0)),
+			  "landed", landed);
 	}
 	return rows != NULL;
 }

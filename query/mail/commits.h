@@ -5,11 +5,15 @@
  */
 #pragma once
 
-#include "query/code/answer.h"
+#include "query/links/discussion.h"
 #include "query/match/matcher.h"
 
 #define COMMIT_MAIL_FIELDS                                                     \
-	"threads:[{via:str message_id:str thread_id?:int subject?:str}]"       \
+	"threads:[{" LINK_FIELDS                                               \
+	" message_id:str thread_id?:int"                                       \
+	" root_message_id?:str subject?:str}]"                                 \
+	" patches:[{message_id:str thread_id:int date:str author:str"          \
+	" filename:str version?:str method:str score:num rank:int}]"           \
 	" committed_patch?:{message_id:str thread_id:int date:str author:str"  \
 	" filename:str version?:str share:num} "
 
@@ -18,7 +22,9 @@ gboolean mail_put_commit(json_t *result, ToolCall *call, Store *store,
 			 CommitId commit, GError **error);
 void mail_print_commit(Printer *out, const json_t *result);
 
-#define COMMITS_MAIL_FIELDS "discussion?:[str] threads?:[int] "
+#define COMMITS_MAIL_FIELDS                                                    \
+	"discussion?:[str] threads?:[int]"                                     \
+	" links?:[{thread_id:int message_id:str " LINK_FIELDS "}] "
 
 /* Adds those to each of an array of objects that have a "sha". */
 gboolean mail_put_discussions(json_t *commits, Db *db, GError **error);

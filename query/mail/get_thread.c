@@ -2,6 +2,7 @@
  * query/mail/get_thread.c - a thread's messages, by date
  */
 #include "common/error.h"
+#include "query/links/discussion.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
 
@@ -156,6 +157,7 @@ get_thread_run(ToolCall *call, GError **error)
 	if (!mail_scope_read(&reading.scope, call, UNTIL_EXCLUDED, error) ||
 	    !find_thread(&reading, call, error) ||
 	    !put_summary(result, &reading, call->db, error) ||
+	    !thread_put_commits(result, call->db, reading.scope.until, error) ||
 	    (reading.message &&
 	     !open_at_message(result, &reading, call, error)) ||
 	    !put_messages(result, &reading, call, error))
@@ -176,6 +178,7 @@ get_thread_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	print_names(out, STYLE_FAINT, json_object_get(result, "lists"));
 	print_format(out, STYLE_FAINT, ")");
 	print_format(out, STYLE_PLAIN, "\n");
+	print_thread_commits(out, result);
 
 	json_array_foreach(json_object_get(result, "messages"), i, message) {
 		print_format(out, STYLE_PLAIN, "\n");
@@ -231,13 +234,13 @@ const Tool get_thread_tool = {
 	.name = "get_thread",
 	.summary = "Read a thread's messages, oldest first.",
 	.description =
-		"Each message has its sender's own words, up to 6,000 characters, and lists its patches, attachments and mentions. get_message reads a cut message, a patch or an attachment in full.",
+		"Each message has its sender's own words, up to 6,000 characters, and lists its patches, attachments and mentions. get_message reads a cut message, a patch or an attachment in full. \"commits\" are those that came from the thread, or that it only mentions.",
 	.example = "annals get-thread 20240601.1234@example.org",
 	.params = get_thread_params,
 	.result =
 		"thread_id:int list:str lists:[str] subject:str root_message_id:str"
 		" started_at:str last_at:str message_count:int participant_count:int"
-		" archive_url:str? position?:int offset:int next_offset:int?"
+		" archive_url:str? position?:int offset:int next_offset:int? " THREAD_COMMITS_FIELDS
 		" extracts:{features:[any] decisions:[any] positions:[any]}"
 		" messages:[{message_id:str author_id:int author:str sent_at:str"
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"

@@ -64,6 +64,8 @@ static const char select_sql[] =
 	"  WHERE last_at >= $2 AND (NOT $3 OR participant_count = 1)"
 	"    AND ($4 IS NULL OR list = $4 OR" THREADS_WITH
 	"$4 = ANY (lists)))"
+	"    AND ($12 IS NULL OR t.id IN"
+	"         (SELECT thread_id FROM thread_fates($1) WHERE fate = $12))"
 	"    AND ($5 = 0 OR" THREADS_WITH
 	"author_id = $5))"
 	"    AND ($6 IS NULL OR" THREADS_WITH
@@ -104,7 +106,8 @@ list_threads_run(ToolCall *call, GError **error)
 			  db_text(scope.list), db_int(participant),
 			  patched_paths_param(paths), db_text(anchor.value),
 			  db_text(anchor.kind), db_text(anchor.sha),
-			  db_int(offset), db_int(tool_arg_int(call, "limit"))),
+			  db_int(offset), db_int(tool_arg_int(call, "limit")),
+			  db_text(tool_arg_text(call, "fate"))),
 		error);
 	if (!rows)
 		return NULL;
@@ -154,6 +157,12 @@ static const ToolParam list_threads_params[] = {
 	{ .name = "unanswered",
 	  .type = PARAM_BOOL,
 	  .help = "Only threads with no reply yet from anyone but their starter." },
+	{ .name = "fate",
+	  .type = PARAM_CHOICE,
+	  .choices = (const char *const[]){ "landed", "reverted", "superseded",
+					    "not_landed", NULL },
+	  .no_fallback = TRUE,
+	  .help = "Only threads with patches that came to this." },
 	{ .name = "limit",
 	  .type = PARAM_INT,
 	  .min = 1,
@@ -169,7 +178,7 @@ const Tool list_threads_tool = {
 	.name = "list_threads",
 	.summary = "List threads, the most recently active first.",
 	.description =
-		"Needs no query: filters by list, dates, participant, patched paths, what is mentioned and whether anyone replied. To search by words, use search_threads.",
+		"Needs no query: filters by list, dates, participant, patched paths, what is mentioned, whether anyone replied and what became of the patches. To search by words, use search_threads.",
 	.example =
 		"annals list-threads --paths src/backend/access --unanswered",
 	.params = list_threads_params,

@@ -9,8 +9,10 @@
 /* Borrows the row's text. */
 PatchReader stored_patch_reader(const PGresult *rows, int row, int column);
 
+#define SQL_DAY(time) "to_char(" time " AT TIME ZONE 'UTC', 'YYYY-MM-DD')"
+
 /* Who posted a patch, and when: the columns of the message "m". */
-#define SQL_POSTED                                                                               \
-	"m.message_id, to_char(m.sent_at AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS date, " SQL_AUTHOR \
-	" AS author"
+#define SQL_POSTED                                                             \
+	"m.message_id, " SQL_DAY("m.sent_at") " AS date, " SQL_AUTHOR          \
+					      " AS author"
 #define POSTED_FIELDS "message_id:str date:str author:str"

@@ -22,6 +22,13 @@ read_time(const ToolCall *call, const char *name, gboolean to_its_end,
 	return TRUE;
 }
 
+gboolean
+mail_read_until(const ToolCall *call, gint64 *until, GError **error)
+{
+	*until = MAIL_END_OF_TIME;
+	return read_time(call, "until", FALSE, until, error);
+}
+
 static gboolean
 explain_no_list(const MailScope *scope, Db *db, GError **error)
 {

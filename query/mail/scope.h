@@ -67,3 +67,6 @@ gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
 gboolean mail_find_message(ToolCall *call, const MailScope *scope,
 			   const char *message_id, guint32 *id,
 			   guint32 *thread_id, GError **error);
+
+/* Reads "until" alone, for a tool that works without any mail too. */
+gboolean mail_read_until(const ToolCall *call, gint64 *until, GError **error);

@@ -131,7 +131,9 @@ print_thread(Printer *out, const json_t *thread)
 		print_post(out, "first", json_object_get(thread, "first"));
 	print_post(out, "latest", json_object_get(thread, "latest"));
 	json_array_foreach(json_object_get(thread, "landed"), i, item) {
-		print_format(out, STYLE_PLAIN, "  landed as ");
+		print_format(out, STYLE_PLAIN, "  landed ");
+		print_link(out, item);
+		print_format(out, STYLE_PLAIN, " as ");
 		print_commit_line(out, item);
 	}
 	json_array_foreach(json_object_get(thread, "lines"), i, item)
@@ -230,7 +232,8 @@ const Tool search_patches_tool = {
 		" threads:[{thread_id:int subject:str patches:int"
 		" first:" PATCH_FIELDS " latest:" PATCH_FIELDS
 		" lines:[{path?:str sign:str text:str line:int message_id:str filename:str}]"
-		" more_lines?:int landed?:[" COMMIT_FIELDS "]}]",
+		" more_lines?:int landed?:[{sha:str date:str branch:str subject:str " LINK_FIELDS
+		"}]}]",
 	.run = search_patches_run,
 	.print = search_patches_print,
 };

@@ -1,0 +1,426 @@
+/*
+ * query/links/compare_patches.c - the compare_patches tool
+ */
+#include "common/error.h"
+#include "common/history/commit.h"
+#include "common/patch/equal.h"
+#include "query/code/unified.h"
+#include "query/links/interdiff.h"
+
+#define MAX_COMMIT_LINES 200000
+
+/* Parts that share less than this are different parts. */
+#define LEAST_LIKENESS 0.15
+
+typedef struct {
+	GPtrArray *patches;
+	json_t *about;
+} Side;
+
+static void
+side_clear(Side *side)
+{
+	g_clear_pointer(&side->patches, g_ptr_array_unref);
+	json_decref(side->about);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+static gboolean
+read_commit(Side *side, ToolCall *call, const char *name, GError **error)
+{
+	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	Revision revision;
+
+	if (!store || !revision_resolve(store, name, &revision, error))
+		return FALSE;
+
+	g_autoptr(Commit) commit = store_commit(store, revision.commit, error);
+	g_autoptr(GArray) changes =
+		commit ? changes_of_commit(call, store, commit->id, error) :
+			 NULL;
+	gint64 lines = 0;
+
+	for (guint i = 0; changes && i < changes->len; i++)
+		lines += g_array_index(changes, FileChange, i).added +
+			 g_array_index(changes, FileChange, i).removed;
+	if (lines > MAX_COMMIT_LINES)
+		return fail(
+			error, ANNALS_ERROR_LIMIT,
+			"commit %.12s changes %" G_GINT64_FORMAT
+			" lines, and the limit is %d\n"
+			"hint: Read it in parts with get_commit and its paths.",
+			commit->sha, lines, MAX_COMMIT_LINES);
+
+	GString *text = changes ? diff_text(store, (FileChange *)changes->data,
+					    changes->len, error) :
+				  NULL;
+	if (!text)
+		return FALSE;
+	side->patches = patches_new();
+	g_ptr_array_add(side->patches, patch_of_text(text, commit->subject));
+	json_put_text(side->about, "sha", commit->sha);
+	return TRUE;
+}
+
+static gboolean
+read_post(Side *side, ToolCall *call, const char *name, GError **error)
+{
+	MailScope scope;
+
+	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
+		return FALSE;
+
+	g_autoptr(Ids) ids =
+		patches_find(call, &scope, name, NULL, PATCHES_OWN, error);
+
+	if (!ids || !patches_check_size(call->db, ids, error))
+		return FALSE;
+	side->patches = patches_load(call->db, ids, error);
+	json_put_text(side->about, "message_id", name);
+	return side->patches != NULL;
+}
+
+/* A revision may have an "@" too, and a Message-ID may lack one. */
+static gboolean
+read_side(Side *side, ToolCall *call, const char *argument, GError **error)
+{
+	const char *name = tool_arg_text(call, argument);
+	gboolean seems_post = strchr(name, '@') || strstr(name, "://");
+	g_autoptr(GError) failure = NULL;
+
+	side->about = json_object();
+	if ((seems_post ? read_post : read_commit)(side, call, name,
+						   &failure) ||
+	    (failure->code == ANNALS_ERROR_NOT_FOUND &&
+	     (seems_post ? read_commit : read_post)(side, call, name, NULL)))
+		return TRUE;
+	g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+				   "%s: ", argument);
+	return FALSE;
+}
+
+static Ids *
+changed_lines(const Patch *patch)
+{
+	Ids *hashes = ids_new();
+
+	for (guint i = 0; i < patch->parsed->line_count; i++) {
+		const HunkLine *line = &patch->parsed->lines[i];
+
+		if (line->sign != ' ' && line_is_telling(line->text))
+			ids_add(hashes, (guint32)patch_line_hash(line->text) +
+						(guint32)line->sign);
+	}
+	ids_sort(hashes);
+	return hashes;
+}
+
+/* A subject without its tags; a file's name without its numbers. */
+static const char *
+title_of(const Patch *patch)
+{
+	const char *tag_end = strrchr(patch->subject, ']');
+
+	if (patch->filename && !g_str_has_prefix(patch->filename, "inline-"))
+		return patch->filename +
+		       strspn(patch->filename, "v0123456789-");
+	return tag_end ? tag_end + 1 + strspn(tag_end + 1, " ") :
+			 patch->subject;
+}
+
+static guint
+count_shared(const Ids *one, const Ids *other)
+{
+	guint shared = 0;
+
+	for (guint i = 0; i < one->len; i++)
+		shared += ids_contain(other, ids_data(one)[i]);
+	return shared;
+}
+
+static GPtrArray *
+lines_of_each(const GPtrArray *patches)
+{
+	GPtrArray *all =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+
+	for (guint i = 0; i < patches->len; i++)
+		g_ptr_array_add(all, changed_lines(patches->pdata[i]));
+	return all;
+}
+
+/* For each new part its old one, or NULL. The most alike are paired first. */
+static const Patch **
+pair_parts(const GPtrArray *old, const GPtrArray *new)
+{
+	g_autoptr(GPtrArray) olds = lines_of_each(old);
+	g_autoptr(GPtrArray) news = lines_of_each(new);
+	gsize count = (gsize)old->len * new->len;
+	g_autofree double *scores = g_new(double, count);
+	const Patch **partners = g_new0(const Patch *, new->len);
+
+	for (gsize i = 0; i < count; i++) {
+		gsize o = i / new->len, n = i % new->len;
+		const Ids *a = olds->pdata[o], *b = news->pdata[n];
+
+		scores[i] = (count == 1) +
+			    2.0 * count_shared(a, b) / MAX(a->len + b->len, 1) +
+			    0.5 * g_str_equal(title_of(old->pdata[o]),
+					      title_of(new->pdata[n]));
+	}
+	for (;;) {
+		gsize best = 0;
+
+		for (gsize i = 1; i < count; i++)
+			best = scores[i] > scores[best] ? i : best;
+		if (scores[best] < LEAST_LIKENESS)
+			return partners;
+		partners[best % new->len] = old->pdata[best / new->len];
+		for (gsize i = 0; i < count; i++)
+			if (i / new->len == best / new->len ||
+			    i % new->len == best % new->len)
+				scores[i] = 0;
+	}
+}
+
+/* The parts that went into a commit, if there are several, or NULL. */
+static GPtrArray *
+squashed_parts(const GPtrArray *parts, const Patch *commit)
+{
+	g_autoptr(Ids) committed = changed_lines(commit);
+	g_autoptr(GPtrArray) squashed = g_ptr_array_new();
+
+	for (guint i = 0; i < parts->len; i++) {
+		g_autoptr(Ids) lines = changed_lines(parts->pdata[i]);
+
+		if (2 * count_shared(lines, committed) > lines->len)
+			g_ptr_array_add(squashed, parts->pdata[i]);
+	}
+	return squashed->len > 1 ? g_steal_pointer(&squashed) : NULL;
+}
+
+/* Makes those parts one patch, which goes by the first one's name. */
+static void
+join_parts(GPtrArray *parts, const GPtrArray *squashed)
+{
+	Patch *first = squashed->pdata[0];
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+	for (guint i = 0; i < squashed->len; i++) {
+		const ParsedPatch *parsed =
+			((Patch *)squashed->pdata[i])->parsed;
+
+		for (guint f = 0; f < parsed->file_count; f++)
+			g_strv_builder_add(names, parsed->files[f].path);
+	}
+	for (guint i = 1; i < squashed->len; i++) {
+		g_string_append_printf(
+			first->text, "\n%s",
+			((Patch *)squashed->pdata[i])->text->str);
+		g_ptr_array_remove(parts, squashed->pdata[i]);
+	}
+
+	g_auto(GStrv) paths = g_strv_builder_end(names);
+
+	parsed_patch_free(first->parsed);
+	first->parsed = patch_parse_stored(span_of_string(first->text), paths);
+}
+
+/* If the later side is one patch made of several earlier ones, joins those. */
+static gboolean
+join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
+		 json_t *comments, GError **error)
+{
+	g_autoptr(GPtrArray) squashed =
+		new->len == 1 ? squashed_parts(old, new->pdata[0]) : NULL;
+	g_autoptr(GString) unused = g_string_new(NULL);
+	g_autoptr(json_t) files = json_array();
+
+	if (!squashed)
+		return TRUE;
+
+	/* Comments count lines within their own part, so they are marked first.
+	 */
+	for (guint i = 1; i < squashed->len; i++)
+		if (!interdiff(squashed->pdata[i], new->pdata[0], unused, files,
+			       comments, error))
+			return FALSE;
+	tool_note(
+		call,
+		"%u parts were squashed into one, and are compared with it together.",
+		squashed->len);
+	join_parts(old, squashed);
+	return TRUE;
+}
+
+static void
+put_patch(json_t *part, const char *key, const Patch *patch)
+{
+	if (!patch)
+		return;
+
+	json_t *about = json_put_object(part, key);
+
+	json_put_text(about, "subject", patch->subject);
+	if (patch->id) {
+		json_put_text(about, "message_id", patch->message_id);
+		json_put_text(about, "filename", patch->filename);
+	}
+}
+
+static gboolean
+compare_part(json_t *result, GString *out, const Patch *old, const Patch *new,
+	     GError **error)
+{
+	json_t *part = json_push_object(json_object_get(result, "parts"));
+	g_autoptr(GString) text = g_string_new(NULL);
+	json_t *files = json_put_array(part, "files"), *file;
+	gboolean is_same = old && new;
+	gsize i;
+
+	if (!interdiff(old, new, text, files,
+		       json_object_get(result, "comments"), error))
+		return FALSE;
+	json_array_foreach(files, i, file)
+		is_same &= g_str_equal(json_get_text(file, "status"), "same");
+
+	const char *status = !old    ? "added" :
+			     !new    ? "dropped" :
+			     is_same ? "same" :
+				       "changed";
+
+	json_put_text(part, "status", status);
+	put_patch(part, "from", old);
+	put_patch(part, "to", new);
+	if (!is_same) {
+		json_put_bool(result, "identical", FALSE);
+		g_string_append_printf(out, "## %s: %s\n%s", status,
+				       title_of(new ? new : old), text->str);
+	}
+	return TRUE;
+}
+
+static gboolean
+compare_sides(json_t *result, GString *out, const Side *from, const Side *to,
+	      GError **error)
+{
+	const GPtrArray *old = from->patches, *new = to->patches;
+	g_autofree const Patch **partners = pair_parts(old, new);
+	g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < new->len; i++) {
+		g_hash_table_add(paired, (gpointer)partners[i]);
+		if (!compare_part(result, out, partners[i], new->pdata[i],
+				  error))
+			return FALSE;
+	}
+
+	/* A commit is one part of a series, and has not dropped the others. */
+	if (json_get_text(to->about, "sha") && partners[0])
+		return TRUE;
+	for (guint i = 0; i < old->len; i++)
+		if (!g_hash_table_contains(paired, old->pdata[i]) &&
+		    !compare_part(result, out, old->pdata[i], NULL, error))
+			return FALSE;
+	return TRUE;
+}
+
+static json_t *
+comments_on(Db *db, const GPtrArray *patches, GError **error)
+{
+	g_autoptr(Ids) ids = ids_new();
+
+	for (guint i = 0; i < patches->len; i++)
+		ids_add(ids, ((const Patch *)patches->pdata[i])->id);
+	return comments_load(db, MAIL_END_OF_TIME, ids, error);
+}
+
+static json_t *
+compare_patches_run(ToolCall *call, GError **error)
+{
+	g_auto(Side) from = { 0 };
+	g_auto(Side) to = { 0 };
+
+	if (!read_side(&from, call, "from", error) ||
+	    !read_side(&to, call, "to", error))
+		return NULL;
+
+	json_t *comments = comments_on(call->db, from.patches, error);
+	if (!comments)
+		return NULL;
+
+	g_autoptr(json_t) result = json_object();
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	json_put(result, "from", json_incref(from.about));
+	json_put(result, "to", json_incref(to.about));
+	json_put_bool(result, "identical", TRUE);
+	json_put_array(result, "parts");
+	json_put(result, "comments", comments);
+	if (!join_if_squashed(call, from.patches, to.patches, comments,
+			      error) ||
+	    !compare_sides(result, text, &from, &to, error) ||
+	    !text_put_page(result, "diff", call, span_of_string(text), error))
+		return NULL;
+	for (gsize i = json_array_size(comments); i-- > 0;)
+		if (!json_object_get(json_array_get(comments, i), "touched"))
+			json_array_remove(comments, i);
+	return g_steal_pointer(&result);
+}
+
+static void
+compare_patches_print(Printer *out, G_GNUC_UNUSED const json_t *args,
+		      const json_t *result)
+{
+	const json_t *comment;
+	gsize i;
+
+	if (json_get_bool(result, "identical"))
+		print_format(out, STYLE_PLAIN, "Both make the same changes.\n");
+	print_diff(out, json_object_get(result, "diff"));
+	json_array_foreach(json_object_get(result, "comments"), i, comment) {
+		print_format(out, STYLE_PLAIN, "\n");
+		print_comment(out, comment);
+	}
+	print_next_page(out, result);
+}
+
+static const ToolParam compare_patches_params[] = {
+	{ .name = "from",
+	  .type = PARAM_TEXT,
+	  .required = TRUE,
+	  .positional = TRUE,
+	  .help = "The earlier: a Message-ID or a commit. A cover letter stands for its series." },
+	{ .name = "to",
+	  .type = PARAM_TEXT,
+	  .required = TRUE,
+	  .positional = TRUE,
+	  .help = "The later, likewise." },
+	OFFSET_PARAM("lines of the diff"),
+	{ 0 }
+};
+
+#define SIDE_FIELDS "{message_id?:str sha?:str}"
+#define PART_FIELDS "{subject:str message_id?:str filename?:str}"
+
+const Tool compare_patches_tool = {
+	.name = "compare_patches",
+	.summary =
+		"Show what changed between two versions of a patch, or a patch and its commit.",
+	.description =
+		"Like git range-diff, but neither has to apply: a line's first sign says how the versions differ, its second is the patch's own. Each review comment on the earlier version is marked as touched or not by the later. Each side may have 8 MiB.",
+	.example =
+		"annals compare-patches v1.1234@example.org v2.5678@example.org",
+	.params = compare_patches_params,
+	.result =
+		"from:" SIDE_FIELDS " to:" SIDE_FIELDS
+		" identical:bool"
+		" parts:[{status:(same|changed|added|dropped) from?:" PART_FIELDS
+		" to?:" PART_FIELDS " files:[" INTERDIFF_FILE_FIELDS
+		"]}]"
+		" comments:[{" COMMENT_FIELDS
+		" touched:bool}] diff:str " PAGE_FIELDS "cut:bool",
+	.run = compare_patches_run,
+	.print = compare_patches_print,
+};

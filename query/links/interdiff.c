@@ -1,0 +1,165 @@
+#include "query/links/interdiff.h"
+
+#include "common/diff/diff.h"
+
+#define CONTEXT_LINES 3
+
+static Stretch
+old_of(Hunk hunk)
+{
+	return (Stretch){ hunk.old_start, hunk.old_start + hunk.old_count };
+}
+
+static Stretch
+new_of(Hunk hunk)
+{
+	return (Stretch){ hunk.new_start, hunk.new_start + hunk.new_count };
+}
+
+static void
+append_lines(GString *out, char sign, const GPtrArray *side, Stretch stretch)
+{
+	for (guint i = stretch.start; i < stretch.end; i++) {
+		const HunkLine *line = side->pdata[i];
+
+		if (line)
+			g_string_append_printf(out, "%c%c%.*s\n", sign,
+					       line->sign, (int)line->text.size,
+					       line->text.data);
+		else if (i > stretch.start && i + 1 < stretch.end)
+			g_string_append_printf(out, "%c@@\n", sign);
+	}
+}
+
+/* Where in the file an alignment's hunk is, by the later patch if it can. */
+static guint
+line_near(const Alignment *alignment, Hunk hunk)
+{
+	const GPtrArray *side =
+		hunk.new_count ? alignment->new : alignment->old;
+	guint index = hunk.new_count ? hunk.new_start : hunk.old_start;
+	const HunkLine *line = side->pdata[index];
+
+	if (!line && index + 1 < side->len)
+		line = side->pdata[index + 1];
+	if (!line)
+		return 0;
+	return line->new_line ? line->new_line : line->old_line;
+}
+
+/* Returns whether there was any difference to append. */
+static gboolean
+append_file(GString *out, const Alignment *alignment, const char *path)
+{
+	const GArray *hunks = alignment->hunks;
+	gboolean differs = FALSE;
+	guint shown = 0; /* the end of what is out, on the old side */
+
+	for (guint i = 0; i < hunks->len; i++) {
+		Hunk hunk = g_array_index(hunks, Hunk, i);
+		Hunk before =
+			diff_stretch_before(hunks, i, alignment->old->len);
+		Hunk after =
+			diff_stretch_before(hunks, i + 1, alignment->old->len);
+		guint start =
+			hunk.old_start - MIN(before.old_count, CONTEXT_LINES);
+
+		if (!stretch_has_change(alignment->old, old_of(hunk)) &&
+		    !stretch_has_change(alignment->new, new_of(hunk)))
+			continue;
+		if (!differs || start > shown)
+			g_string_append_printf(out, "@@ %s:%u\n", path,
+					       line_near(alignment, hunk));
+		append_lines(out, ' ', alignment->old,
+			     (Stretch){ MAX(start, shown), hunk.old_start });
+		append_lines(out, '-', alignment->old, old_of(hunk));
+		append_lines(out, '+', alignment->new, new_of(hunk));
+		shown = after.old_start + MIN(after.old_count, CONTEXT_LINES);
+		append_lines(out, ' ', alignment->old,
+			     (Stretch){ after.old_start, shown });
+		differs = TRUE;
+	}
+	return differs;
+}
+
+typedef struct {
+	const Patch *old, *new;
+	GString *out;
+	json_t *files, *comments;
+} Comparison;
+
+static gboolean
+compare_file(const Comparison *in, const char *old_path, const char *new_path,
+	     GError **error)
+{
+	g_auto(Alignment) alignment = { 0 };
+	const char *path = new_path ? new_path : old_path;
+	json_t *comment;
+	gsize i;
+
+	if (!alignment_init(&alignment, old_path ? in->old->parsed : NULL,
+			    old_path, new_path ? in->new->parsed : NULL,
+			    new_path, ALIGN_EXACTLY, error))
+		return FALSE;
+
+	gboolean differs = append_file(in->out, &alignment, path);
+	json_t *file = json_push_object(in->files);
+
+	json_put_text(file, "path", path);
+	json_put_text(file, "status",
+		      !old_path ? "added" :
+		      !new_path ? "dropped" :
+		      differs	? "changed" :
+				  "same");
+	json_array_foreach(in->comments, i, comment)
+		if (old_path && comment_is_on(comment, in->old, old_path))
+			json_put_bool(
+				comment, "touched",
+				!new_path ||
+					alignment_touches(
+						&alignment,
+						comment_subject(comment,
+								&alignment)));
+	return TRUE;
+}
+
+/* A file that moved is its old self, unless the old patch has it as well. */
+static const char *
+counterpart(const Comparison *in, const char *old_path)
+{
+	const char *path =
+		in->new ? patch_name_for(in->new->parsed, old_path) : NULL;
+
+	if (path && !g_str_equal(path, old_path) &&
+	    g_strcmp0(patch_name_for(in->old->parsed, path), path) == 0)
+		return NULL;
+	return path;
+}
+
+gboolean
+interdiff(const Patch *old, const Patch *new, GString *out, json_t *files,
+	  json_t *comments, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	Comparison in = { old, new, out, files, comments };
+
+	for (guint i = 0; old && i < old->parsed->file_count; i++) {
+		const char *old_path = old->parsed->files[i].path;
+		const char *new_path = counterpart(&in, old_path);
+
+		if (!g_hash_table_add(seen, (gpointer)old_path))
+			continue;
+		if (new_path)
+			g_hash_table_add(seen, (gpointer)new_path);
+		if (!compare_file(&in, old_path, new_path, error))
+			return FALSE;
+	}
+	for (guint i = 0; new &&i < new->parsed->file_count; i++) {
+		const char *path = new->parsed->files[i].path;
+
+		if (g_hash_table_add(seen, (gpointer)path) &&
+		    !compare_file(&in, NULL, path, error))
+			return FALSE;
+	}
+	return TRUE;
+}

@@ -1,0 +1,161 @@
+#include "query/links/patches.h"
+
+#include "common/error.h"
+
+#define TELLING_LETTERS 6
+
+Patch *
+patch_of_text(GString *text, const char *subject)
+{
+	Patch *patch = g_new(Patch, 1);
+
+	*patch = (Patch){ .subject = g_strdup(subject),
+			  .text = text,
+			  .parsed = patch_parse(span_of_string(text), NULL) };
+	return patch;
+}
+
+void
+patch_free(Patch *patch)
+{
+	parsed_patch_free(patch->parsed);
+	g_string_free(patch->text, TRUE);
+	g_free(patch->message_id);
+	g_free(patch->filename);
+	g_free(patch->subject);
+	g_free(patch);
+}
+
+GPtrArray *
+patches_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
+}
+
+GPtrArray *
+patches_load(Db *db, const Ids *ids, GError **error)
+{
+	static const char sql[] =
+		"SELECT p.id, m.message_id, p.filename, m.subject, p.paths, p.content"
+		"  FROM unnest($1) WITH ORDINALITY wanted(id, place)"
+		"  JOIN patches p USING (id) JOIN messages m ON m.id = p.message_id"
+		" ORDER BY place";
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(ids_param(ids)), error);
+	GPtrArray *patches = rows ? patches_new() : NULL;
+
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		g_auto(GStrv) paths = db_get_texts(rows, row, 4);
+		GString *text = g_string_new(db_get_text(rows, row, 5));
+		Patch patch = {
+			.id = (guint32)db_get_int(rows, row, 0),
+			.message_id = g_strdup(db_get_text(rows, row, 1)),
+			.filename = g_strdup(db_get_text(rows, row, 2)),
+			.subject = g_strdup(db_get_text(rows, row, 3)),
+			.text = text,
+			.parsed =
+				patch_parse_stored(span_of_string(text), paths),
+		};
+
+		g_ptr_array_add(patches, g_memdup2(&patch, sizeof(patch)));
+	}
+	return patches;
+}
+
+static gpointer
+explain_no_patch(Db *db, const MailScope *scope, guint32 message,
+		 const char *filename, GError **error)
+{
+	static const char sql[] =
+		"SELECT o.message_id,"
+		"  (SELECT string_agg(filename, ', ' ORDER BY ord) FROM patches"
+		"    WHERE message_id = o.id),"
+		"  (SELECT m.message_id FROM messages m"
+		"    WHERE m.thread_id = o.thread_id AND m.has_patch AND m.sent_at < $1"
+		"    ORDER BY array_position(o.references_ids, m.message_id) DESC NULLS LAST,"
+		"             m.sent_at DESC LIMIT 1)"
+		"  FROM messages o WHERE o.id = $2";
+	g_autoptr(PGresult) row = db_query(
+		db, sql, DB_PARAMS(db_time(scope->until), db_int(message)),
+		error);
+	if (!row)
+		return NULL;
+
+	const char *name = db_get_text(row, 0, 0);
+
+	if (filename && db_get_text(row, 0, 1))
+		return fail_null(
+			error, ANNALS_ERROR_NOT_FOUND,
+			"message \"%s\" has no patch \"%.200s\"\nhint: It has %s.",
+			name, filename, db_get_text(row, 0, 1));
+	if (db_get_text(row, 0, 2))
+		return fail_null(
+			error, ANNALS_ERROR_NOT_FOUND,
+			"message \"%s\" has no patch\nhint: In its thread, %s has one.",
+			name, db_get_text(row, 0, 2));
+	return fail_null(
+		error, ANNALS_ERROR_NOT_FOUND,
+		"message \"%s\" has no patch, nor has its thread\n"
+		"hint: Read it with get_message, or find patches with search_patches.",
+		name);
+}
+
+Ids *
+patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
+	     const char *filename, PatchChoice choice, GError **error)
+{
+	static const char sql[] =
+		"SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
+		"  LEFT JOIN series_members s ON s.patch_id = p.id"
+		" WHERE m.sent_at < $1 AND p.filename = coalesce($3, p.filename)"
+		"   AND p.id = ANY (ARRAY("
+		"       SELECT id FROM patches WHERE message_id = $2"
+		"       UNION SELECT patch_id FROM series_members WHERE version_id IN"
+		"         (SELECT version_id FROM series_members WHERE $4 AND message = $2"
+		"          UNION SELECT v.id FROM series_postings v JOIN messages c"
+		"             ON c.id = v.message WHERE c.id = $2 AND NOT c.has_patch)))"
+		" ORDER BY s.part, p.part, p.ord";
+	g_autoptr(Ids) ids = ids_new();
+	guint32 message, thread;
+
+	if (!mail_find_message(call, scope, message_id, &message, &thread,
+			       error) ||
+	    !ids_query(ids, call->db, sql,
+		       DB_PARAMS(db_time(scope->until), db_int(message),
+				 db_text(filename),
+				 db_bool(choice == PATCHES_POSTING)),
+		       error))
+		return NULL;
+	if (ids->len == 0)
+		return explain_no_patch(call->db, scope, message, filename,
+					error);
+	return g_steal_pointer(&ids);
+}
+
+gboolean
+patches_check_size(Db *db, const Ids *ids, GError **error)
+{
+	g_autoptr(PGresult) row = db_query(
+		db,
+		"SELECT sum(octet_length(content)) FROM patches WHERE id = ANY ($1)",
+		DB_PARAMS(ids_param(ids)), error);
+
+	if (!row || db_get_int(row, 0, 0) <= MAX_DIFF_BYTES)
+		return row != NULL;
+	return fail(error, ANNALS_ERROR_LIMIT,
+		    "the patches have %" G_GINT64_FORMAT
+		    " bytes, and the limit is %d MiB\n"
+		    "hint: Read them in parts with get_patch and its paths.",
+		    db_get_int(row, 0, 0), MAX_DIFF_BYTES >> 20);
+}
+
+gboolean
+line_is_telling(Span text)
+{
+	gsize letters = 0;
+
+	for (gsize i = 0; i < text.size && letters < TELLING_LETTERS; i++)
+		letters += is_name_byte(text.data[i]) ||
+			   (guchar)text.data[i] >= 0x80;
+	return letters == TELLING_LETTERS;
+}

@@ -1,0 +1,52 @@
+/*
+ * query/review/apply.h - whether a series applies to a tree
+ *
+ * As git apply does it: a hunk may have moved, but all of its lines must match.
+ * Unlike there, a hunk that fails does not stop the others.
+ */
+#pragma once
+
+#include "common/history/tree.h"
+#include "query/links/patches.h"
+
+typedef enum {
+	HUNK_APPLIES,
+	HUNK_ALREADY_APPLIED,
+	HUNK_CONFLICTS,
+	HUNK_NO_FILE,
+} HunkStatus;
+
+/* A hunk of the series. A rename, a mode or a binary file has one of no lines.
+ */
+typedef struct {
+	guint part; /* from 0 */
+	const PatchFile *file;
+	const PatchHunk *hunk; /* may be NULL */
+} Step;
+
+typedef struct {
+	HunkStatus status;
+	guint line; /* where it is in the file that the earlier steps left, from
+		       1 */
+
+	/* The tree's lines that it changes or adds between, from 0; maybe none.
+	 */
+	guint32 start, end;
+} Outcome;
+
+/* The Steps that change one file, under whatever names, in order. */
+typedef struct {
+	const char *path; /* its name before the series */
+	GArray *steps;
+} Track;
+
+/* The Tracks of a series of Patches, which they borrow from. */
+GPtrArray *tracks_of_series(const GPtrArray *patches);
+
+/* The tree's file: of that path, or of the only one that it could be short for.
+ */
+const TreeEntry *track_find(const Track *track, const Tree *tree);
+
+/* An Outcome for each step, for the caller to free. Version 0 is no file. */
+Outcome *track_apply(const Track *track, Store *store, VersionId version,
+		     GError **error);

@@ -1,0 +1,26 @@
+/*
+ * query/review/breaker.h - the commit since which a hunk no longer applies
+ */
+#pragma once
+
+#include "query/review/apply.h"
+
+typedef struct {
+	CommitId commit; /* 0 if none was found */
+	VersionId
+		version; /* the last that the step applied to; 0 for no file */
+	Outcome outcome; /* there */
+} Breakage;
+
+/* Remembers what it has tried, for the other steps of its track. */
+typedef struct Breaker Breaker;
+
+Breaker *breaker_new(ToolCall *call, Store *store, const Track *track);
+void breaker_free(Breaker *breaker);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breaker, breaker_free)
+
+/* For a step that fails in "base", where its file is "version", or is missing.
+ */
+gboolean breaker_find(Breaker *breaker, guint step, CommitId base,
+		      VersionId version, Breakage *breakage, GError **error);

@@ -1,0 +1,244 @@
+/*
+ * query/review/hunks.c - what review_patch says of each hunk
+ */
+#include "common/history/commit.h"
+#include "common/json/rows.h"
+#include "common/patch/equal.h"
+#include "query/links/authorship.h"
+#include "query/links/comments.h"
+#include "query/review/breaker.h"
+#include "query/review/review.h"
+
+#define MAX_ORIGINS 3
+#define MAX_THREADS 2
+#define MAX_TRACED_LINES 200
+#define MESSAGE_BYTES 400
+
+/* A step of a track, with how it fared. */
+typedef struct {
+	const Track *track;
+	guint index;
+	VersionId version;
+	Outcome outcome;
+	Breaker *breaker;
+} Trial;
+
+static const Step *
+step_of(const Trial *trial)
+{
+	return &g_array_index(trial->track->steps, Step, trial->index);
+}
+
+static gboolean
+push_origin(json_t *origins, const Review *review, CommitId id, GError **error)
+{
+	static const char sql[] =
+		"SELECT message FROM history_commit"
+		" WHERE generation = $1 AND id = $2";
+	Store *store = review->store;
+	g_autoptr(Commit) commit = store_commit(store, id, error);
+	if (!commit)
+		return FALSE;
+
+	json_t *origin = answer_commit_by(commit);
+	json_t *threads = json_put_array(origin, "threads");
+
+	json_array_append_new(origins, origin);
+	if (!result_put_query(origin, store->db, sql,
+			      DB_PARAMS(db_int(store->generation), db_int(id)),
+			      error) ||
+	    !discussions_push(threads, store->db, review->until, commit->sha,
+			      error))
+		return FALSE;
+	shorten_field(origin, "message", MESSAGE_BYTES);
+	while (json_array_size(threads) > MAX_THREADS)
+		json_array_remove(threads, MAX_THREADS);
+	return TRUE;
+}
+
+/* The lines between a hunk's removals are only its context. */
+static void
+keep_removed(Slice *slice, const PatchHunk *hunk)
+{
+	guint32 kept = 0;
+
+	for (guint32 i = 0; i < slice->count; i++)
+		for (guint k = 0; k < hunk->line_count; k++)
+			if (hunk->lines[k].sign == '-' &&
+			    patch_lines_equal(hunk->lines[k].text,
+					      slice->lines[i].text)) {
+				slice->lines[kept++] = slice->lines[i];
+				break;
+			}
+	if (kept > 0)
+		slice->count = kept;
+}
+
+static gboolean
+push_origins(json_t *origins, const Review *review, VersionId id,
+	     Outcome outcome, const PatchHunk *hunk, GError **error)
+{
+	if (outcome.end == 0 || tool_out_of_time(review->call))
+		return TRUE;
+
+	g_autoptr(Version) version = store_version(review->store, id, error);
+	g_autoptr(Slice) slice =
+		version ? store_slice(review->store, version, outcome.start,
+				      MIN(outcome.end,
+					  outcome.start + MAX_TRACED_LINES),
+				      error) :
+			  NULL;
+
+	if (!slice)
+		return FALSE;
+
+	keep_removed(slice, hunk);
+	if (!authorship_trace(review->call, review->store, review->tree, slice,
+			      NULL, error))
+		return FALSE;
+
+	g_autoptr(Ids) commits = authorship_commits(slice);
+
+	for (guint i = 0; i < MIN(commits->len, MAX_ORIGINS); i++)
+		if (!push_origin(origins, review, ids_data(commits)[i], error))
+			return FALSE;
+	return TRUE;
+}
+
+/* A hunk that fails is explained by the last version that it applied to. */
+static gboolean
+put_history(json_t *hunk, const Review *review, const Trial *trial,
+	    GError **error)
+{
+	Breakage breakage = { 0, trial->version, trial->outcome };
+
+	if (trial->outcome.status != HUNK_APPLIES &&
+	    !breaker_find(trial->breaker, trial->index, review->base.commit,
+			  trial->version, &breakage, error))
+		return FALSE;
+	if (breakage.commit) {
+		g_autoptr(Commit) commit =
+			store_commit(review->store, breakage.commit, error);
+
+		if (!commit)
+			return FALSE;
+		json_put(hunk, "broken_by", answer_commit(commit));
+	}
+	return push_origins(json_put_array(hunk, "origins"), review,
+			    breakage.version, breakage.outcome,
+			    step_of(trial)->hunk, error);
+}
+
+static gboolean
+push_hunk(json_t *hunks, const Review *review, const Trial *trial,
+	  Attempts *attempts, GError **error)
+{
+	static const char *const statuses[] = {
+		[HUNK_APPLIES] = "applies",
+		[HUNK_ALREADY_APPLIED] = "already_applied",
+		[HUNK_CONFLICTS] = "conflicts",
+		[HUNK_NO_FILE] = "no_file",
+	};
+	const Step *step = step_of(trial);
+	json_t *hunk = json_push_object(hunks);
+
+	json_put_int(hunk, "part", step->part + 1);
+	json_put_text(hunk, "path", step->file->path);
+	if (step->hunk) {
+		Span heading = span_trim(step->hunk->heading);
+
+		json_put_int(hunk, "old_start", step->hunk->old_start);
+		json_put_int(hunk, "old_count", step->hunk->old_count);
+		if (heading.size)
+			json_put_bytes(hunk, "heading", heading.data,
+				       heading.size);
+	}
+	json_put_text(hunk, "status", statuses[trial->outcome.status]);
+	json_put_bool(hunk, "applies", trial->outcome.status == HUNK_APPLIES);
+	if (trial->outcome.line)
+		json_put_int(hunk, "line", trial->outcome.line);
+
+	json_t *earlier = json_put_array(hunk, "earlier_attempts");
+
+	return put_history(hunk, review, trial, error) &&
+	       (!step->hunk ||
+		attempts_push(earlier, attempts, step->file->path, step->hunk,
+			      error));
+}
+
+/* As they stand in the series. */
+static int
+compare_trials(gconstpointer one, gconstpointer other)
+{
+	const Step *a = step_of(one), *b = step_of(other);
+
+	if (a->part != b->part)
+		return a->part < b->part ? -1 : 1;
+	if (a->file != b->file)
+		return a->file < b->file ? -1 : 1;
+	return (a->hunk > b->hunk) - (a->hunk < b->hunk);
+}
+
+static gboolean
+try_all(const Review *review, GArray *trials, GPtrArray *breakers,
+	GError **error)
+{
+	for (guint t = 0; t < review->tracks->len; t++) {
+		const Track *track = review->tracks->pdata[t];
+		const TreeEntry *entry = track_find(track, review->tree);
+		VersionId version = entry ? entry->version : 0;
+		g_autofree Outcome *outcomes =
+			track_apply(track, review->store, version, error);
+
+		if (!outcomes)
+			return FALSE;
+		g_ptr_array_add(breakers, breaker_new(review->call,
+						      review->store, track));
+		for (guint i = 0; i < track->steps->len; i++) {
+			Trial trial = { track, i, version, outcomes[i],
+					breakers->pdata[t] };
+
+			g_array_append_val(trials, trial);
+		}
+	}
+	g_array_sort(trials, compare_trials);
+	return TRUE;
+}
+
+gboolean
+review_put_hunks(json_t *result, const Review *review, GError **error)
+{
+	g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(Trial));
+	g_autoptr(GPtrArray) breakers =
+		g_ptr_array_new_with_free_func((GDestroyNotify)breaker_free);
+
+	if (!try_all(review, trials, breakers, error))
+		return FALSE;
+
+	gint64 offset = tool_arg_int(review->call, "offset"), failing = 0;
+	gint64 end =
+		MIN(trials->len, offset + tool_arg_int(review->call, "limit"));
+
+	for (guint i = 0; i < trials->len; i++)
+		failing += g_array_index(trials, Trial, i).outcome.status !=
+			   HUNK_APPLIES;
+	json_put_bool(result, "applies", failing == 0);
+	json_put_int(result, "total_hunks", trials->len);
+	json_put_int(result, "failing_hunks", failing);
+	answer_page(result, offset, MAX(end - offset, 0), end < trials->len);
+
+	json_t *hunks = json_put_array(result, "hunks");
+	g_autoptr(Attempts) attempts =
+		attempts_load(review->call, review->until, review->paths,
+			      review->stored, error);
+
+	for (gint64 i = offset; attempts && i < end; i++)
+		if (!push_hunk(hunks, review, &g_array_index(trials, Trial, i),
+			       attempts, error))
+			return FALSE;
+	if (tool_out_of_time(review->call))
+		tool_note(
+			review->call,
+			"The time ran out, so later hunks lack their history. Ask for fewer with limit.");
+	return attempts != NULL;
+}

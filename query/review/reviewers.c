@@ -1,0 +1,63 @@
+/*
+ * query/review/reviewers.c - the people who are likely to review a patch
+ *
+ * A review is an answer to somebody else's patch or cover letter. Each counts
+ * for less as it ages. A person's score adds up their share of four kinds of
+ * reviews: of earlier versions, of the same files, of the same author's work,
+ * and of anything lately.
+ */
+#include "common/json/rows.h"
+#include "query/mail/patch_lines.h"
+#include "query/review/advice.h"
+
+static const char sql[] =
+	"WITH own AS MATERIALIZED (SELECT m.author_id, m.sent_at, s.series_id"
+	"    FROM (SELECT) one LEFT JOIN patches p ON p.id = $3"
+	"    LEFT JOIN messages m ON m.id = p.message_id"
+	"    LEFT JOIN series_patches s ON s.patch_id = p.id),"
+	" now AS MATERIALIZED (SELECT max(sent_at) AS at FROM messages WHERE sent_at < $1),"
+	" post AS MATERIALIZED ("
+	"  SELECT 'series' AS why, 1::float8 AS weight, m.id"
+	"    FROM own JOIN series_postings v USING (series_id), LATERAL"
+	"         (SELECT v.message UNION SELECT message FROM series_members"
+	"           WHERE version_id = v.id) m(id)"
+	"  UNION ALL SELECT 'files', sum(1 / n::float8), id FROM"
+	"   (SELECT p.message_id AS id, sqrt(count(*) OVER (PARTITION BY path)) AS n"
+	"      FROM patches p, unnest(p.paths) path"
+	"     WHERE p.paths && $2 AND path = ANY ($2)"
+	"       AND (SELECT sent_at FROM messages WHERE id = p.message_id) < $1) f GROUP BY id"
+	"  UNION ALL SELECT 'author', 1, m.id FROM own JOIN messages m USING (author_id)"
+	"   WHERE m.has_patch OR m.subject_part = 0 AND NOT m.is_reply"
+	"  UNION ALL SELECT 'list', 1, m.id FROM now, messages m"
+	"   WHERE m.has_patch AND m.sent_at BETWEEN at - interval '90 days' AND at),"
+	" review AS (SELECT DISTINCT ON (why, m.author_id, m.thread_id) why, m.author_id, m.id,"
+	"         m.sent_at, weight * 0.5 ^ least(extract(epoch FROM at - m.sent_at)"
+	"                                         / (180 * 86400), 40)::float8 AS weight"
+	"    FROM now, own, post JOIN messages p USING (id)"
+	"    JOIN messages m ON m.parent_message_id = p.message_id"
+	"   WHERE m.sent_at < $1 AND m.is_reply AND m.author_id <> p.author_id"
+	"     AND m.author_id IS DISTINCT FROM own.author_id"
+	"   ORDER BY why, m.author_id, m.thread_id, post.weight DESC, m.sent_at DESC),"
+	" share AS (SELECT why, author_id, count(*) AS reviews,"
+	"         (array_agg(id ORDER BY sent_at DESC))[1] AS latest,"
+	"         sum(weight) / sum(sum(weight)) OVER (PARTITION BY why) * CASE why"
+	"           WHEN 'series' THEN 0.4 WHEN 'files' THEN 0.3 WHEN 'author' THEN 0.2"
+	"           ELSE 0.1 END AS score"
+	"    FROM review GROUP BY why, author_id)"
+	" SELECT s.author_id, (array_agg(" SQL_AUTHOR " ORDER BY m.sent_at DESC))[1] AS name,"
+	"        to_json(round(sum(score)::numeric, 3)::float8) AS score,"
+	"        json_agg(json_build_object('why', why, 'reviews', reviews,"
+	"            'message_id', m.message_id, 'date', " SQL_DAY("m.sent_at") ","
+	"            'subject', m.subject) ORDER BY score DESC, why) AS evidence"
+	"   FROM share s JOIN messages m ON m.id = s.latest"
+	"  GROUP BY s.author_id ORDER BY sum(score) DESC, 2 LIMIT 5";
+
+gboolean
+reviewers_push(json_t *reviewers, Db *db, gint64 until, const GPtrArray *paths,
+	       guint32 patch, GError **error)
+{
+	return result_push_rows(
+		reviewers, db, sql,
+		DB_PARAMS(db_time(until), texts_param(paths), db_int(patch)),
+		error);
+}
