@@ -213,6 +213,15 @@ span_starts_any(Span span, const char *const *prefixes)
 }
 
 static inline gboolean
+span_starts_any_nocase(Span span, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (span_starts_nocase(span, *prefixes))
+			return TRUE;
+	return FALSE;
+}
+
+static inline gboolean
 span_is_any_nocase(Span span, const char *const *words)
 {
 	for (; span.size && *words; words++)

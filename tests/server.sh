@@ -6,6 +6,7 @@ load_sample() {
 	[ -d sample ] || "$root/data/sample/make" sample >/dev/null
 	annals-index -q history build --git-dir sample/repo.git
 	annals-index -q mail import --list larder-dev sample/list.mbox
+	annals-index -q link
 }
 
 has_exited() {

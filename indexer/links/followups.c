@@ -26,15 +26,6 @@ is_sha(Span word)
 	       word.size <= MAX_SHA_DIGITS;
 }
 
-static gboolean
-starts_any_nocase(Span word, const char *const *stems)
-{
-	for (; *stems; stems++)
-		if (span_starts_nocase(word, *stems))
-			return TRUE;
-	return FALSE;
-}
-
 static Span
 take_word(Span *text)
 {
@@ -74,7 +65,7 @@ static gboolean
 has_word(Span sentence, const char *const *stems)
 {
 	while (sentence.size)
-		if (starts_any_nocase(take_word(&sentence), stems))
+		if (span_starts_any_nocase(take_word(&sentence), stems))
 			return TRUE;
 	return FALSE;
 }
@@ -127,7 +118,7 @@ read_message(Mentions *mentions, const char *sha, Span message)
 {
 	static const char *const fixing[] = { "fix", "repair", "correct",
 					      NULL };
-	gboolean is_fix = starts_any_nocase(message, fixing);
+	gboolean is_fix = span_starts_any_nocase(message, fixing);
 	guint first = mentions->kinds->len;
 
 	while (message.size)

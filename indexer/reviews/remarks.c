@@ -330,6 +330,20 @@ ends_comment(Span text)
 	       review_tag(text, &name) || span_is_any_nocase(bare, farewells);
 }
 
+/* Whether it answers a patch that was quoted to its end, not that last line. */
+static gboolean
+is_verdict(const Reading *reading, Span comment)
+{
+	static const char *const openings[] = {
+		"applied",   "lgtm",   "looks good", "looks fine", "pushed",
+		"committed", "queued", "thanks",     "ping",	   NULL
+	};
+
+	if (reading->place.line + 2 < reading->place.patch->parsed->line_count)
+		return FALSE;
+	return span_starts_any_nocase(span_trim(comment), openings);
+}
+
 /* Reads the sender's own lines from "at" on, and returns where they end. */
 static guint
 take_comment(Reading *reading, guint at, gboolean may_paste)
@@ -351,7 +365,8 @@ take_comment(Reading *reading, guint at, gboolean may_paste)
 		start = start ? start : line->whole.data;
 		end = span_end(line->text);
 	}
-	if (start && reading->is_pinned)
+	if (start && reading->is_pinned &&
+	    !is_verdict(reading, span_between(start, end)))
 		add_remark(reading, span_between(start, end));
 	if (start || is_over)
 		reading->is_pinned = FALSE;

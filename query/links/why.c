@@ -207,8 +207,7 @@ describe_origin(const Inquiry *inquiry, CommitId id, GError **error)
 			json_object_get(origin, "unindexed_messages") ?
 				"No discussion is known: the mail that it names is not indexed." :
 				"No discussion of this commit is known.");
-	if (!call_is_unlimited(call))
-		fit(origin);
+	fit(origin);
 	return g_steal_pointer(&origin);
 }
 

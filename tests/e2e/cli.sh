@@ -163,3 +163,14 @@ settings_are_documented() {
 	diff -u want got
 }
 check 'docs/configuration.md has every setting' settings_are_documented
+
+# The linker would silently take whichever of the two it met first.
+names_are_unique() {
+	libraries=$(dirname "$(command -v annals)")/..
+	for side in indexer query; do
+		nm -g --defined-only "$libraries/libcommon.a" "$libraries/lib$side.a" >names
+		has names ' T db_query'
+		same '' "$(awk '$2 ~ /^[TDBR]$/ { print $3 }' names | sort | uniq -d)"
+	done
+}
+check 'no two files of a program define the same name' names_are_unique

@@ -107,6 +107,21 @@ def blame(rig: Rig) -> None:
     report_ratio("blame of a whole file, on a running server", ours, "git blame", peers)
 
 
+def why(rig: Rig) -> None:
+    sizes = {file.path: rig.git.text(file.blob).count("\n") for file in rig.git.files(rig.branch)}
+    paths = rig.rng.choices(list(sizes), weights=list(sizes.values()), k=BLAMES)
+    ours, largest = [], 0
+    with Server(rig.annals) as server:
+        for path in paths:
+            line = rig.rng.randint(1, sizes[path])
+            text = server.text("why", {"path": path, "version": rig.branch, "start_line": line})
+            ours.append(server.last_seconds)
+            largest = max(largest, len(text.encode()))
+    peers = [measure(["git", "-C", rig.git.path, "blame", rig.branch, "--", path]).seconds for path in paths]
+    report_ratio("why of a random line, on a running server", ours, "git blame", peers)
+    report("its largest answer", f"{largest:,} bytes")
+
+
 def pickaxe(rig: Rig) -> None:
     names = identifiers(rig, source_text(rig), PICKAXES)
     with Server(rig.annals) as server:

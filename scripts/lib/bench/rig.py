@@ -45,6 +45,10 @@ def report(job: str, figure: str) -> None:
     print(f"{job:58} {figure}", flush=True)
 
 
+def report_share(job: str, part: int, whole: int) -> None:
+    report(job, f"{part:5} of {whole}: {100 * part / whole:.1f}%" if whole else "no cases")
+
+
 def report_ratio(job: str, ours: Sequence[float], peer: str, theirs: Sequence[float]) -> None:
     """Compares the medians."""
     a, b = statistics.median(ours), statistics.median(theirs)
@@ -64,12 +68,6 @@ class Rig:
 
     def index(self, *words: str | Path) -> Usage:
         return measure([self.indexer, "--quiet", *words])
-
-    def select(self, sql: str) -> list[list[str]]:
-        """The rows of a statement, read through psql."""
-        url = subprocess.check_output([self.indexer, "db", "url"], text=True).strip()
-        rows = subprocess.check_output(["psql", "-XAt0", "-F", "\x1f", "-c", sql, url], text=True)
-        return [row.split("\x1f") for row in rows.split("\0") if row]
 
     @contextlib.contextmanager
     def database(self, name: str) -> Iterator[None]:
