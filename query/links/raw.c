@@ -14,12 +14,35 @@ is_from_git(const PatchFile *file)
 	return span_starts(file->header, "diff --git a/");
 }
 
+static gsize
+count_lines(Span text)
+{
+	gsize count = 0;
+
+	for (; text.size > 0; count++)
+		span_take_line(&text);
+	return count;
+}
+
+/* Such as the tail of a hunk's heading, which a mailer wrapped. */
+static gboolean
+has_stray_lines(const PatchFile *file)
+{
+	gsize count = count_lines(file->header) + file->hunk_count;
+
+	for (guint h = 0; h < file->hunk_count; h++)
+		for (guint i = 0; i < file->hunks[h].line_count; i++)
+			count += file->hunks[h].lines[i].lacks_newline ? 2 : 1;
+	return !file->is_binary && count != count_lines(file->text);
+}
+
 gboolean
 patch_needs_rewriting(const ParsedPatch *patch)
 {
 	for (guint i = 0; i < patch->file_count; i++)
 		if (!is_from_git(&patch->files[i]) ||
-		    span_find(patch->files[i].header, "\r"))
+		    span_find(patch->files[i].header, "\r") ||
+		    has_stray_lines(&patch->files[i]))
 			return TRUE;
 	for (guint i = 0; i < patch->line_count; i++)
 		if (hides_address(&patch->lines[i]))
