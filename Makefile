@@ -45,7 +45,7 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(call sources,$(1)))
 LINK = $(CXX) -pthread $(SANITIZER) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 # Built into the programs, so that they run with the checkout gone.
-RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/* data/web/*.* data/web/views/*))
+RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/* data/prompts/* data/skills/*/* data/web/*.* data/web/views/*))
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 

@@ -25,7 +25,11 @@
 	X(source_remove) \
 	X(source_list) \
 	X(link) \
+	X(embed) \
+	X(extract) \
 	X(sync) \
+	X(call) \
+	X(serve) \
 	X(db_start) \
 	X(db_stop) \
 	X(db_status) \

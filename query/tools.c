@@ -25,6 +25,9 @@
 	X(review_patch) \
 	X(search_authors) \
 	X(get_author) \
+	X(search_extracts) \
+	X(author_perspective) \
+	X(check_citations) \
 	X(grep) \
 	X(query) \
 	X(get_ontology) \

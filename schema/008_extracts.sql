@@ -46,7 +46,7 @@ CREATE TABLE annals.feature_evidence (
 	model text
 );
 CREATE INDEX ON annals.feature_evidence (feature_id);
-CREATE INDEX ON annals.feature_evidence (thread_id);
+CREATE INDEX ON annals.feature_evidence (message_id);
 
 COMMENT ON TABLE annals.feature_evidence IS 'Each status that a thread or a commit showed a feature to have.';
 COMMENT ON COLUMN annals.feature_evidence.feature_id IS 'The feature: features.id. It counts for that row''s merged_into, if any.';
@@ -182,7 +182,6 @@ CREATE TABLE annals.positions (
 	as_of timestamptz NOT NULL,
 	model text,
 	session text,
-	first_author_id integer NOT NULL,
 	first_feature_id integer,
 	first_decision_id integer,
 	CHECK (num_nonnulls(feature_id, decision_id) = 1)
@@ -191,6 +190,7 @@ CREATE INDEX ON annals.positions (author_id);
 CREATE INDEX ON annals.positions (thread_id);
 CREATE INDEX ON annals.positions (feature_id);
 CREATE INDEX ON annals.positions (decision_id);
+CREATE INDEX ON annals.positions (message_id);
 
 COMMENT ON TABLE annals.positions IS 'Who held which view of a feature or of a decision, as a model described it.';
 COMMENT ON COLUMN annals.positions.id IS 'Its key.';
@@ -204,7 +204,6 @@ COMMENT ON COLUMN annals.positions.message_id IS 'The earliest message of its ho
 COMMENT ON COLUMN annals.positions.as_of IS 'The date of the latest message that its text can draw on.';
 COMMENT ON COLUMN annals.positions.model IS 'The model that wrote it, if the extractor named one.';
 COMMENT ON COLUMN annals.positions.session IS 'Bookkeeping: the extractor''s label for its run.';
-COMMENT ON COLUMN annals.positions.first_author_id IS 'Bookkeeping: author_id as it was submitted.';
 COMMENT ON COLUMN annals.positions.first_feature_id IS 'Bookkeeping: feature_id as it was submitted.';
 COMMENT ON COLUMN annals.positions.first_decision_id IS 'Bookkeeping: decision_id as it was submitted.';
 
@@ -228,3 +227,331 @@ COMMENT ON COLUMN annals.citations.extract_id IS 'The id in features, decisions 
 COMMENT ON COLUMN annals.citations.message_id IS 'The message: messages.id.';
 COMMENT ON COLUMN annals.citations.quote IS 'The words.';
 COMMENT ON COLUMN annals.citations.first_extract_id IS 'Bookkeeping: extract_id as it was submitted.';
+
+-- Searching. A position is also found by what it is about, through joins.
+
+CREATE FUNCTION annals_store.extract_words(title text, body text) RETURNS tsvector
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN setweight(to_tsvector('english', title), 'A') || to_tsvector('english', body);
+
+COMMENT ON FUNCTION annals_store.extract_words IS 'The words that an extract is found by.';
+
+CREATE INDEX ON annals.features USING gin (annals_store.extract_words(name, description));
+CREATE INDEX ON annals.decisions
+	USING gin (annals_store.extract_words(title, outcome || ' ' || rationale));
+CREATE INDEX ON annals.positions USING gin (annals_store.extract_words('', summary));
+
+CREATE VIEW annals_store.extract_texts AS
+SELECT 'feature'::text AS kind, id, name AS title, description AS body, merged_into, as_of
+  FROM annals.features
+UNION ALL
+SELECT 'decision', id, title, outcome || ' ' || rationale, merged_into, as_of
+  FROM annals.decisions
+UNION ALL
+SELECT 'position', id, '', summary, NULL, as_of FROM annals.positions;
+
+COMMENT ON VIEW annals_store.extract_texts IS 'Every extract, as it is searched, compared and embedded.';
+COMMENT ON COLUMN annals_store.extract_texts.kind IS 'One of feature, decision and position.';
+COMMENT ON COLUMN annals_store.extract_texts.id IS 'Its key within its kind.';
+COMMENT ON COLUMN annals_store.extract_texts.title IS 'Its name or title; empty for a position.';
+COMMENT ON COLUMN annals_store.extract_texts.body IS 'The rest of its text.';
+COMMENT ON COLUMN annals_store.extract_texts.merged_into IS 'As in its table.';
+COMMENT ON COLUMN annals_store.extract_texts.as_of IS 'As in its table.';
+
+CREATE FUNCTION annals_store.rfc3339(moment timestamptz) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"');
+
+COMMENT ON FUNCTION annals_store.rfc3339 IS 'A time as the tools give it.';
+
+-- The work of extraction.
+
+CREATE TABLE annals_private.leases (
+	token text PRIMARY KEY,
+	minutes integer NOT NULL,
+	expires_at timestamptz NOT NULL,
+	session text,
+	model text
+);
+
+COMMENT ON TABLE annals_private.leases IS 'The right to extract some threads, for a while.';
+COMMENT ON COLUMN annals_private.leases.token IS 'A random UUID.';
+COMMENT ON COLUMN annals_private.leases.minutes IS 'How long it lasts after each use.';
+COMMENT ON COLUMN annals_private.leases.expires_at IS 'When it lapses.';
+COMMENT ON COLUMN annals_private.leases.session IS 'The label to store with its extracts.';
+COMMENT ON COLUMN annals_private.leases.model IS 'Likewise.';
+
+CREATE TABLE annals_private.leased_threads (
+	thread_id integer PRIMARY KEY,
+	token text NOT NULL REFERENCES annals_private.leases ON DELETE CASCADE,
+	content_version integer NOT NULL,
+	last_at timestamptz NOT NULL
+);
+CREATE INDEX ON annals_private.leased_threads (token);
+
+COMMENT ON TABLE annals_private.leased_threads IS 'The threads that are leased and not yet submitted.';
+COMMENT ON COLUMN annals_private.leased_threads.thread_id IS 'threads.id, as it was then.';
+COMMENT ON COLUMN annals_private.leased_threads.token IS 'Its lease.';
+COMMENT ON COLUMN annals_private.leased_threads.content_version IS 'As in threads, then.';
+COMMENT ON COLUMN annals_private.leased_threads.last_at IS 'Likewise. It dates the status that the thread shows.';
+
+CREATE TABLE annals_private.drafts (
+	id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	token text NOT NULL REFERENCES annals_private.leases ON DELETE CASCADE,
+	thread_id integer NOT NULL,
+	kind text NOT NULL
+);
+CREATE INDEX ON annals_private.drafts (token);
+
+COMMENT ON TABLE annals_private.drafts IS 'What match_extracts was asked about.';
+COMMENT ON COLUMN annals_private.drafts.id IS 'The draft_id.';
+COMMENT ON COLUMN annals_private.drafts.token IS 'Its lease.';
+COMMENT ON COLUMN annals_private.drafts.thread_id IS 'As in leased_threads.';
+COMMENT ON COLUMN annals_private.drafts.kind IS 'feature or decision.';
+
+-- While both lanes have threads, they take turns.
+CREATE SEQUENCE annals_private.lane_turn;
+
+CREATE INDEX threads_to_extract_idx ON annals.threads (last_at)
+	WHERE extracted_version IS DISTINCT FROM content_version;
+
+CREATE TABLE annals_private.merges (
+	id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	kind text NOT NULL,
+	from_id integer NOT NULL,
+	into_id integer NOT NULL,
+	reason text NOT NULL,
+	merged_at timestamptz NOT NULL DEFAULT now(),
+	undone_at timestamptz
+);
+CREATE INDEX ON annals_private.merges (kind, from_id);
+
+COMMENT ON TABLE annals_private.merges IS 'Authors, features and decisions that were judged to be one.';
+COMMENT ON COLUMN annals_private.merges.id IS 'The merge_id.';
+COMMENT ON COLUMN annals_private.merges.kind IS 'One of author, feature and decision.';
+COMMENT ON COLUMN annals_private.merges.from_id IS 'The one that was folded away.';
+COMMENT ON COLUMN annals_private.merges.into_id IS 'The one that stays.';
+COMMENT ON COLUMN annals_private.merges.reason IS 'As it was given.';
+COMMENT ON COLUMN annals_private.merges.merged_at IS 'When.';
+COMMENT ON COLUMN annals_private.merges.undone_at IS 'NULL while it is in force.';
+
+CREATE TABLE annals_private.distinct_pairs (
+	kind text,
+	low integer,
+	high integer,
+	reason text NOT NULL,
+	judged_by text,
+	judged_at timestamptz NOT NULL DEFAULT now(),
+	PRIMARY KEY (kind, low, high)
+);
+
+COMMENT ON TABLE annals_private.distinct_pairs IS 'Extracts that look alike and were judged to differ.';
+COMMENT ON COLUMN annals_private.distinct_pairs.kind IS 'feature or decision.';
+COMMENT ON COLUMN annals_private.distinct_pairs.low IS 'The lesser id.';
+COMMENT ON COLUMN annals_private.distinct_pairs.high IS 'The greater.';
+COMMENT ON COLUMN annals_private.distinct_pairs.reason IS 'As it was given.';
+COMMENT ON COLUMN annals_private.distinct_pairs.judged_by IS 'A session or a model.';
+COMMENT ON COLUMN annals_private.distinct_pairs.judged_at IS 'When.';
+
+CREATE TABLE annals_private.similar_pairs (
+	kind text,
+	low integer,
+	high integer,
+	semantic float8,
+	name_similarity float8 NOT NULL,
+	PRIMARY KEY (kind, low, high)
+);
+
+COMMENT ON TABLE annals_private.similar_pairs IS 'Extracts that look alike.';
+COMMENT ON COLUMN annals_private.similar_pairs.kind IS 'feature or decision.';
+COMMENT ON COLUMN annals_private.similar_pairs.low IS 'The lesser id.';
+COMMENT ON COLUMN annals_private.similar_pairs.high IS 'The greater.';
+COMMENT ON COLUMN annals_private.similar_pairs.semantic IS 'The cosine of their embeddings, if they have any.';
+COMMENT ON COLUMN annals_private.similar_pairs.name_similarity IS 'The share of trigrams in both names.';
+
+CREATE TABLE annals_private.compared_extracts (
+	kind text,
+	id integer,
+	PRIMARY KEY (kind, id)
+);
+
+COMMENT ON TABLE annals_private.compared_extracts IS 'The extracts whose pairs are in similar_pairs.';
+COMMENT ON COLUMN annals_private.compared_extracts.kind IS 'feature or decision.';
+COMMENT ON COLUMN annals_private.compared_extracts.id IS 'Its key.';
+
+-- Deriving where things belong.
+
+CREATE FUNCTION annals_private.merge_target(of_kind text, start integer) RETURNS integer
+LANGUAGE sql STABLE STRICT AS $$
+	WITH RECURSIVE chain(id, depth) AS (
+		SELECT start, 0
+		UNION ALL
+		SELECT m.into_id, depth + 1 FROM chain JOIN annals_private.merges m
+		    ON m.kind = of_kind AND m.from_id = chain.id AND m.undone_at IS NULL)
+	SELECT id FROM chain ORDER BY depth DESC LIMIT 1
+$$;
+
+COMMENT ON FUNCTION annals_private.merge_target IS 'What a feature or decision is part of today: maybe itself.';
+
+-- Its patches are the series of the posts that it cites, or else the first
+-- series of each thread where it cites none.
+CREATE FUNCTION annals_private.link_evidence(feature integer)
+RETURNS TABLE (thread_id integer, message_id integer, status text,
+	       status_at timestamptz, sha text)
+LANGUAGE sql STABLE SET search_path = annals, annals_store AS $$
+	WITH cited AS (
+		SELECT m.id, m.thread_id FROM citations c JOIN messages m ON m.id = c.message_id
+		 WHERE c.extract_kind = 'feature' AND c.first_extract_id = feature
+	), own AS (
+		SELECT cited.*, v.series_id FROM cited JOIN series_postings v
+		    ON v.id = ANY (ARRAY(SELECT version_id FROM series_members WHERE message = cited.id
+					 UNION SELECT id FROM series_postings WHERE message = cited.id))
+	), series AS (
+		SELECT * FROM own
+		UNION ALL
+		SELECT cited.*, (SELECT series_id FROM series_patches s
+				  WHERE s.thread_id = cited.thread_id
+				  ORDER BY sent_at, patch_id LIMIT 1)
+		  FROM cited WHERE thread_id NOT IN (SELECT thread_id FROM own)
+	)
+	SELECT DISTINCT ON (s.thread_id, event.sha) s.thread_id, s.id, event.*
+	  FROM series s, LATERAL (SELECT * FROM series_fates() f
+				   WHERE f.series_id = s.series_id OFFSET 0) f, LATERAL (
+		SELECT 'committed', committed_at, sha FROM code_commits
+		 WHERE sha = ANY (f.commits) AND addr = coalesce(backpatch, addr)
+		UNION ALL
+		SELECT 'reverted', committed_at, sha FROM commit_followups
+		 WHERE target_sha = ANY (f.commits) AND kind = 'reverts' AND f.fate = 'reverted'
+	       ) event(status, at, sha)
+	 ORDER BY s.thread_id, event.sha, s.id
+$$;
+
+COMMENT ON FUNCTION annals_private.link_evidence IS 'The commits that landed or reverted a feature''s patches.';
+
+CREATE FUNCTION annals_private.derive_features(changed integer[]) RETURNS void
+LANGUAGE plpgsql SET search_path = annals, annals_store, annals_private AS $$
+DECLARE
+	-- Each with what it is merged into, and all else that is merged into that.
+	roots integer[] := ARRAY(SELECT DISTINCT coalesce(merged_into, id)
+				   FROM features WHERE id = ANY (changed));
+	family integer[] := ARRAY(SELECT id FROM features
+				   WHERE id = ANY (roots) OR merged_into = ANY (roots));
+BEGIN
+	DELETE FROM feature_evidence WHERE feature_id = ANY (family) AND sha IS NOT NULL;
+	UPDATE feature_evidence e SET thread_id = m.thread_id FROM messages m
+	 WHERE e.feature_id = ANY (family) AND m.id = e.message_id AND m.thread_id <> e.thread_id;
+	INSERT INTO feature_evidence (feature_id, thread_id, message_id, status, status_at, sha)
+	SELECT id, e.* FROM unnest(family) id, link_evidence(id) e;
+
+	UPDATE features f SET (status, status_at) = (SELECT * FROM feature_status(f.id)),
+	       as_of = (SELECT min(m.sent_at) FROM citations c JOIN messages m ON m.id = c.message_id
+			 WHERE c.extract_kind = 'feature'
+			   AND (c.extract_id = f.id OR c.first_extract_id = f.id))
+	 WHERE id = ANY (family);
+
+	DELETE FROM feature_threads WHERE feature_id = ANY (family);
+	INSERT INTO feature_threads
+	SELECT cited.feature, cited.thread_id, s.status, s.status_at, cited.at
+	  FROM (SELECT c.extract_id, m.thread_id, min(m.sent_at)
+		  FROM citations c JOIN messages m ON m.id = c.message_id
+		 WHERE c.extract_kind = 'feature' AND c.extract_id = ANY (roots)
+		 GROUP BY 1, 2) cited(feature, thread_id, at),
+	       feature_status(cited.feature, 'infinity', cited.thread_id) s;
+
+	DELETE FROM feature_files WHERE feature_id = ANY (family);
+	INSERT INTO feature_files
+	SELECT coalesce(f.merged_into, f.id), p.path, m.thread_id, min(m.sent_at)
+	  FROM features f JOIN feature_file_posts p ON p.feature_id = f.id
+	  JOIN messages m ON m.id = p.message_id
+	 WHERE f.id = ANY (family) GROUP BY 1, 2, 3;
+END
+$$;
+
+COMMENT ON FUNCTION annals_private.derive_features IS 'Works out the status, threads and files of features anew.';
+
+CREATE FUNCTION annals_private.derive_merges() RETURNS void
+LANGUAGE plpgsql SET search_path = annals, annals_store, annals_private AS $$
+DECLARE
+	moved integer[];
+	moved_decisions integer[];
+BEGIN
+	WITH change AS (
+		UPDATE features f SET merged_into = nullif(merge_target('feature', f.id), f.id)
+		  FROM features old
+		 WHERE old.id = f.id AND (f.merged_into IS NOT NULL
+			OR f.id IN (SELECT from_id FROM merges WHERE kind = 'feature'))
+		   AND coalesce(f.merged_into, f.id) <> merge_target('feature', f.id)
+		RETURNING f.id, old.merged_into)
+	SELECT array_agg(id) || array_agg(merged_into) INTO moved FROM change;
+
+	WITH change AS (
+		UPDATE decisions SET merged_into = nullif(merge_target('decision', id), id)
+		 WHERE (merged_into IS NOT NULL
+			OR id IN (SELECT from_id FROM merges WHERE kind = 'decision'))
+		   AND coalesce(merged_into, id) <> merge_target('decision', id)
+		RETURNING id)
+	SELECT array_agg(id) INTO moved_decisions FROM change;
+
+	UPDATE citations SET extract_id = merge_target(extract_kind, first_extract_id)
+	 WHERE extract_kind = 'feature' AND first_extract_id = ANY (moved)
+	    OR extract_kind = 'decision' AND first_extract_id = ANY (moved_decisions);
+	UPDATE decisions SET feature_id = merge_target('feature', first_feature_id)
+	 WHERE first_feature_id = ANY (moved);
+	UPDATE positions SET feature_id = merge_target('feature', first_feature_id),
+	       decision_id = merge_target('decision', first_decision_id)
+	 WHERE first_feature_id = ANY (moved) OR first_decision_id = ANY (moved_decisions);
+	PERFORM derive_features(moved);
+END
+$$;
+
+COMMENT ON FUNCTION annals_private.derive_merges IS 'Moves every extract to where the merges in force put it.';
+
+CREATE FUNCTION annals_private.extracts_follow(changed integer[]) RETURNS void
+LANGUAGE plpgsql SET search_path = annals, annals_store, annals_private AS $$
+DECLARE
+	gone integer[] := ARRAY(SELECT unnest(changed) EXCEPT
+				SELECT id FROM messages WHERE id = ANY (changed));
+	touched integer[] := ARRAY(
+		SELECT first_extract_id FROM citations
+		 WHERE extract_kind = 'feature' AND message_id = ANY (changed)
+		UNION SELECT feature_id FROM feature_evidence WHERE message_id = ANY (changed)
+		UNION SELECT feature_id FROM feature_file_posts WHERE message_id = ANY (changed));
+BEGIN
+	IF gone <> '{}' THEN
+		touched := touched || ARRAY(SELECT merged_into FROM features WHERE id = ANY (touched));
+		DELETE FROM citations WHERE message_id = ANY (gone);
+		DELETE FROM feature_evidence WHERE message_id = ANY (gone);
+		DELETE FROM feature_file_posts WHERE message_id = ANY (gone);
+
+		-- What no longer rests on any words of its own goes, and its merges too.
+		DELETE FROM features f WHERE NOT EXISTS (SELECT FROM citations
+			WHERE extract_kind = 'feature' AND first_extract_id = f.id);
+		DELETE FROM decisions d WHERE NOT EXISTS (SELECT FROM citations
+			WHERE extract_kind = 'decision' AND first_extract_id = d.id);
+		DELETE FROM merges m WHERE kind <> 'author' AND 2 > (SELECT count(*) FROM extract_texts
+			WHERE kind = m.kind AND id IN (m.from_id, m.into_id));
+		DELETE FROM distinct_pairs p WHERE 2 > (SELECT count(*) FROM extract_texts
+			WHERE kind = p.kind AND id IN (p.low, p.high));
+		UPDATE decisions SET feature_id = NULL, first_feature_id = NULL
+		 WHERE first_feature_id NOT IN (SELECT id FROM features);
+		DELETE FROM positions p WHERE message_id = ANY (gone)
+		    OR NOT EXISTS (SELECT FROM features WHERE id = p.first_feature_id)
+		       AND NOT EXISTS (SELECT FROM decisions WHERE id = p.first_decision_id);
+		DELETE FROM citations c WHERE extract_kind = 'position'
+		   AND NOT EXISTS (SELECT FROM positions WHERE id = c.extract_id);
+		PERFORM derive_merges();
+	END IF;
+
+	UPDATE positions p SET thread_id = m.thread_id, author_id = m.author_id
+	  FROM messages m WHERE m.id = p.message_id AND m.id = ANY (changed);
+	UPDATE decisions d SET thread_id = (
+		SELECT m.thread_id FROM citations c JOIN messages m ON m.id = c.message_id
+		 WHERE c.extract_kind = 'decision' AND c.first_extract_id = d.id
+		 ORDER BY c.id LIMIT 1)
+	 WHERE gone <> '{}' OR id IN (SELECT first_extract_id FROM citations
+		WHERE extract_kind = 'decision' AND message_id = ANY (changed));
+	PERFORM derive_features(touched);
+END
+$$;
+
+COMMENT ON FUNCTION annals_private.extracts_follow IS 'Moves extracts with the messages that they cite, or erases them with those.';

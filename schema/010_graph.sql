@@ -114,6 +114,42 @@ SELECT key, label, properties FROM (
 		 WHERE b.value = a.value AND b.kind = a.kind
 		   AND b.message_id < a.message_id)
 	  FROM annals_store.message_anchors a
+	UNION ALL
+	SELECT 'feature:' || slug, 'Feature',
+	       jsonb_build_object('id', id, 'slug', slug, 'name', name,
+				  'status', status, 'release', release),
+	       merged_into IS NULL
+	  FROM annals.features
+	UNION ALL
+	SELECT 'decision:' || id::text, 'Decision',
+	       jsonb_build_object('id', id, 'title', title, 'outcome', outcome,
+				  'decided_at', decided_at, 'thread_id', thread_id),
+	       merged_into IS NULL
+	  FROM annals.decisions
+	UNION ALL
+	SELECT 'position:' || id::text, 'Position',
+	       jsonb_build_object('id', id, 'stance', stance, 'summary', summary,
+				  'author_id', author_id, 'thread_id', thread_id),
+	       true
+	  FROM annals.positions
+	UNION ALL
+	-- A release or a file that only a feature names.
+	SELECT 'release:' || f.release, 'Release', jsonb_build_object('version', f.release),
+	       f.release IS NOT NULL
+	       AND NOT EXISTS (SELECT FROM annals.features WHERE release = f.release AND id < f.id)
+	       AND NOT EXISTS (SELECT FROM annals_store.message_anchors
+				WHERE kind = 'release' AND value = f.release COLLATE "C")
+	  FROM annals.features f
+	UNION ALL
+	SELECT 'file:' || f.path, 'File',
+	       jsonb_build_object('path', f.path, 'subsystem', NULL, 'loaded', false),
+	       NOT EXISTS (SELECT FROM annals.feature_files WHERE path = f.path
+			      AND (feature_id, thread_id) < (f.feature_id, f.thread_id))
+	       AND NOT EXISTS (SELECT FROM annals_store.anchor_targets
+				WHERE kind = 'file' AND value = f.path COLLATE "C")
+	       AND NOT EXISTS (SELECT FROM annals_store.history_file WHERE path = f.path
+				  AND generation = (SELECT annals_store.live_generation()))
+	  FROM annals.feature_files f
 ) vertex (key, label, properties, present)
 WHERE present;
 
@@ -192,6 +228,34 @@ SELECT from_key, type, to_key FROM (
 	  JOIN annals_store.history_subsystem s
 		 ON s.generation = f.generation AND s.name = f.subsystem
 	 WHERE f.generation = (SELECT annals_store.live_generation())
+	UNION ALL
+	SELECT 'thread:' || t.thread_id::text, 'DISCUSSES', 'feature:' || f.slug, true
+	  FROM annals.feature_threads t JOIN annals.features f ON f.id = t.feature_id
+	UNION ALL
+	SELECT DISTINCT 'file:' || p.path, 'IMPLEMENTS'::text, 'feature:' || f.slug, true
+	  FROM annals.feature_files p JOIN annals.features f ON f.id = p.feature_id
+	UNION ALL
+	SELECT 'feature:' || slug, 'TARGETS', 'release:' || release,
+	       release IS NOT NULL AND merged_into IS NULL
+	  FROM annals.features
+	UNION ALL
+	SELECT 'decision:' || d.id::text, 'DECIDES', 'feature:' || f.slug, d.merged_into IS NULL
+	  FROM annals.decisions d JOIN annals.features f ON f.id = d.feature_id
+	UNION ALL
+	SELECT 'author:' || author_id::text, 'HOLDS', 'position:' || id::text, true
+	  FROM annals.positions
+	UNION ALL
+	SELECT 'position:' || p.id::text, 'ABOUT', 'feature:' || f.slug, true
+	  FROM annals.positions p JOIN annals.features f ON f.id = p.feature_id
+	UNION ALL
+	SELECT 'position:' || id::text, 'ABOUT', 'decision:' || decision_id::text,
+	       decision_id IS NOT NULL
+	  FROM annals.positions
+	UNION ALL
+	SELECT DISTINCT c.extract_kind || ':' || coalesce(f.slug, c.extract_id::text),
+	       'EVIDENCED_BY'::text, 'message:' || m.message_id COLLATE "default", true
+	  FROM annals.citations c JOIN annals.messages m ON m.id = c.message_id
+	  LEFT JOIN annals.features f ON c.extract_kind = 'feature' AND f.id = c.extract_id
 ) edge (from_key, type, to_key, present)
 WHERE present;
 
@@ -238,6 +302,9 @@ COMMENT ON COLUMN annals.graph_vertices.label IS 'The kind of vertex, which deci
 Author: id, name, messages, first_seen, last_seen
 Thread: id, subject, root_message_id, messages, started_at, last_at
 Message: id, message_id, subject, sent_at, has_patch, thread_id, author_id
+Feature: id, slug, name, status, release
+Decision: id, title, outcome, decided_at, thread_id
+Position: id, stance, summary, author_id, thread_id
 Commit: sha, subject, committed_at, author, branch, backpatch
 File: path, subsystem, loaded
 Subsystem: name
@@ -253,6 +320,13 @@ COMMENT ON COLUMN annals.graph_edges.type IS 'The kind of edge, which decides wh
 AUTHORED: Author -> Message
 IN_THREAD: Message -> Thread
 REPLIES_TO: Message -> Message
+DISCUSSES: Thread -> Feature
+IMPLEMENTS: File -> Feature
+TARGETS: Feature -> Release
+DECIDES: Decision -> Feature
+HOLDS: Author -> Position
+ABOUT: Position -> Feature, Decision
+EVIDENCED_BY: Feature, Decision, Position -> Message
 MENTIONS: Message -> File, Commit, Release, CommitFestEntry
 COMMITTED: Author -> Commit
 MODIFIES: Commit -> File

@@ -21,3 +21,7 @@ gboolean result_push_rows(json_t *array, Db *db, const char *sql,
 /* Runs a statement and sets the fields of its first row, if it has one. */
 gboolean result_put_query(json_t *object, Db *db, const char *sql,
 			  const DbParam *params, GError **error);
+
+/* Within SQL: a query's rows as one json value, an array of objects. */
+#define JSON_ROWS(query)                                                       \
+	"(SELECT coalesce(json_agg(r), '[]') FROM (" query ") r)"

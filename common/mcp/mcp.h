@@ -29,6 +29,7 @@ typedef struct {
 	const char *name;
 	const char *instructions;
 	const Tool *const *tools; /* ends with NULL */
+	gboolean has_skills;
 
 	/*
 	 * Names the setting that holds the bearer key of a service whose tools

@@ -5,6 +5,7 @@
  * 2026-07-28 on, "modern", each request names its own.
  */
 #include "common/mcp/request.h"
+#include "common/mcp/skills.h"
 
 #define NEWEST_LEGACY_REVISION "2025-11-25"
 
@@ -23,17 +24,25 @@ find_legacy_revision(const char *name)
 }
 
 static json_t *
-describe_service(const McpService *service)
+describe_service(const Request *request)
 {
-	return json_pack("{s:{s:{},s:{}},s:s}", "capabilities", "tools",
-			 "resources", "instructions", service->instructions);
+	const McpService *service = request->exchange->service;
+	g_autoptr(GString) instructions = g_string_new(service->instructions);
+	json_t *capabilities = json_pack("{s:{},s:{}}", "tools", "resources");
+
+	if (service->has_skills)
+		json_put(capabilities, "extensions",
+			 json_pack("{s:{}}", SKILLS_EXTENSION));
+	skills_append_instructions(instructions, request);
+	return json_pack("{s:o,s:s}", "capabilities", capabilities,
+			 "instructions", instructions->str);
 }
 
 static void
 initialize(const Request *request)
 {
 	McpExchange *exchange = request->exchange;
-	json_t *result = describe_service(exchange->service);
+	json_t *result = describe_service(request);
 	const char *revision = find_legacy_revision(
 		request_word(request->params, "protocolVersion"));
 
@@ -46,7 +55,7 @@ initialize(const Request *request)
 static void
 discover(const Request *request)
 {
-	json_t *result = describe_service(request->exchange->service);
+	json_t *result = describe_service(request);
 
 	json_put(result, "supportedVersions", json_texts(revisions));
 	request_answer_cacheable(request, result);
@@ -59,28 +68,10 @@ ping(const Request *request)
 }
 
 static void
-list_resources(const Request *request)
-{
-	request_answer_cacheable(request, json_pack("{s:[]}", "resources"));
-}
-
-static void
 list_resource_templates(const Request *request)
 {
 	request_answer_cacheable(request,
 				 json_pack("{s:[]}", "resourceTemplates"));
-}
-
-static void
-read_resource(const Request *request)
-{
-	const char *uri = request_word(request->params, "uri");
-
-	request_refuse(request, HTTP_OK,
-		       request->modern || !uri ? RPC_INVALID_PARAMS :
-						 RPC_UNKNOWN_RESOURCE,
-		       json_pack("{s:s*}", "uri", uri),
-		       "there is no such resource");
 }
 
 static const struct {
@@ -93,10 +84,12 @@ static const struct {
 		{ "initialize", initialize, TRUE, NULL },
 		{ "ping", ping, TRUE, NULL },
 		{ "server/discover", discover, FALSE, NULL },
-		{ "resources/list", list_resources, FALSE, NULL },
+		{ "resources/list", mcp_list_resources, FALSE, NULL },
 		{ "resources/templates/list", list_resource_templates, FALSE,
 		  NULL },
-		{ "resources/read", read_resource, FALSE, "uri" },
+		{ "resources/read", mcp_read_resource, FALSE, "uri" },
+		{ "skills/list", mcp_list_skills, FALSE, NULL },
+		{ "skills/get", mcp_get_skill, FALSE, NULL },
 		{ 0 } };
 
 static void

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/json/latin1.h"
 #include "common/mcp/request.h"
+#include "common/mcp/skills.h"
 #include "common/observe/log.h"
 #include "common/observe/metrics.h"
 #include "common/tool/call.h"
@@ -57,7 +58,22 @@ mcp_list_tools(const Request *request)
 		json_array_append_new(
 			list,
 			describe_tool(*tool, request_is_structured(request)));
+	for (const Tool *const *tool = skills_tools();
+	     *tool && skills_need_tools(request); tool++)
+		json_array_append_new(
+			list,
+			describe_tool(*tool, request_is_structured(request)));
 	request_answer_cacheable(request, result);
+}
+
+static const Tool *
+find_tool(const McpService *service, const char *name, GError **error)
+{
+	const Tool *loader = service->has_skills ?
+				     tool_find(skills_tools(), name, NULL) :
+				     NULL;
+
+	return loader ? loader : tool_find(service->tools, name, error);
 }
 
 const Tool *
@@ -69,7 +85,7 @@ mcp_called_tool(const McpService *service, const json_t *message)
 	if (!name ||
 	    g_strcmp0(request_word(message, "method"), "tools/call") != 0)
 		return NULL;
-	return tool_find(service->tools, name, NULL);
+	return find_tool(service, name, NULL);
 }
 
 static void
@@ -267,8 +283,7 @@ mcp_call_tool(const Request *request)
 
 	Invocation in = {
 		.request = request,
-		.tool = tool_find(request->exchange->service->tools, name,
-				  &error),
+		.tool = find_tool(request->exchange->service, name, &error),
 		.exact = json_object_get(
 			json_object_get(request->params, "_meta"),
 			MCP_META_EXACT),

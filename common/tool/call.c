@@ -98,6 +98,7 @@ tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
 	running->call.args = args;
 	running->call.notes = g_steal_pointer(&notes);
 	running->call.audit = json_object();
+	running->call.fetched = json_object();
 	running->call.for_person = for_person;
 	return &running->call;
 }
@@ -109,6 +110,7 @@ tool_call_free(ToolCall *call)
 	json_decref(call->notes);
 	json_decref(call->refusal);
 	json_decref(call->audit);
+	json_decref(call->fetched);
 	g_mutex_clear(&((Running *)call)->lock);
 	g_free(call);
 }
@@ -312,6 +314,8 @@ tool_call_run(ToolCall *call, GError **error)
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(json_t) result = NULL;
 
+	if (call->tool->fetch)
+		call->tool->fetch(call);
 	if (call->tool->access == TOOL_NO_DATABASE) {
 		start_clock(call);
 		result = call->tool->run(call, &failure);

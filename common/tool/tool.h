@@ -121,6 +121,7 @@ typedef struct {
 	json_t *args;
 	Db *db; /* see ToolAccess; a snapshot is taken by the first SELECT */
 	json_t *notes;
+	json_t *fetched; /* an object: what Tool.fetch left for Tool.run */
 	json_t *refusal; /* see tool_refuse() */
 	json_t *audit;	 /* an object: what a tool adds goes to the audit log */
 	gint64 started, deadline; /* as g_get_monotonic_time() */
@@ -157,6 +158,13 @@ struct Tool {
 	 * be run again on another.
 	 */
 	json_t *(*run)(ToolCall *call, GError **error);
+
+	/*
+	 * Asks other services before a connection is taken, so that a slow one
+	 * holds none up. It leaves any failure for "run" to report. May be
+	 * NULL.
+	 */
+	void (*fetch)(ToolCall *call);
 
 	/*
 	 * Lets the subcommand add to the arguments what only the caller's

@@ -13,6 +13,8 @@
 #include "common/text/dates.h"
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
+#include "indexer/embed/embed.h"
+#include "indexer/extracts/extracts.h"
 #include "indexer/history/history.h"
 #include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
@@ -45,9 +47,14 @@ static const struct {
 	const char *name;
 	StatusFunc *report;
 } sections[] = {
-	{ "database", database_status }, { "history", history_status },
-	{ "mail", mail_status },	 { "sources", sources_status },
-	{ "jobs", jobs_status },	 { "links", links_status },
+	{ "database", database_status },
+	{ "history", history_status },
+	{ "mail", mail_status },
+	{ "sources", sources_status },
+	{ "jobs", jobs_status },
+	{ "links", links_status },
+	{ "embeddings", embeddings_status },
+	{ "extraction", extraction_status },
 };
 
 static json_t *

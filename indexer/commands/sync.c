@@ -2,8 +2,12 @@
  * indexer/commands/sync.c - annals-index sync and mail fetch
  */
 #include "common/cli/command.h"
+#include "common/error.h"
+#include "common/model/embeddings.h"
 #include "indexer/db/writer.h"
+#include "indexer/embed/embed.h"
 #include "indexer/links/links.h"
+#include "indexer/progress.h"
 #include "indexer/sources/run.h"
 
 static const ToolParam params[] = { { .name = "source",
@@ -28,6 +32,24 @@ const Command mail_fetch_command = {
 	.run = mail_fetch_run,
 };
 
+/* Neither a run that is at it already nor the lack of pgvector is a failure. */
+static gboolean
+embed_if_wanted(Db *db, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (!endpoint_is_configured(EMBED_SETTINGS) ||
+	    embed_run(db, FALSE, &failure) ||
+	    failure->code == ANNALS_ERROR_BUSY)
+		return TRUE;
+	if (failure->code == ANNALS_ERROR_NOT_FOUND) {
+		progress_warn("%s", failure->message);
+		return TRUE;
+	}
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
+}
+
 static gboolean
 sync_run(const json_t *args, GError **error)
 {
@@ -39,14 +61,15 @@ sync_run(const json_t *args, GError **error)
 	gboolean ok =
 		sources_run(db, json_get_text(args, "source"), TRUE, error);
 
-	return links_run(db, FALSE, ok ? error : NULL) && ok;
+	ok = links_run(db, FALSE, ok ? error : NULL) && ok;
+	return embed_if_wanted(db, ok ? error : NULL) && ok;
 }
 
 const Command sync_command = {
 	.name = "sync",
 	.summary = "Bring the mail and the history up to date; meant for cron.",
 	.description =
-		"New mail and commits come first, then the backfill, then \"link\". A source that fails "
+		"New mail and commits come first, then the backfill, then \"link\" and \"embed\". A source that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",
 	.params = params,

@@ -31,6 +31,8 @@ static const char become_owner[] =
 static const char *const area_names[] = {
 	[WRITER_HISTORY] = "history",
 	[WRITER_MAIL] = "mail",
+	[WRITER_EMBEDDINGS] = "embeddings",
+	[WRITER_EXTRACTS] = "extracts",
 };
 
 static void

@@ -18,6 +18,8 @@ Db *writer_init(GError **error);
 typedef enum {
 	WRITER_HISTORY,
 	WRITER_MAIL,
+	WRITER_EMBEDDINGS,
+	WRITER_EXTRACTS,
 } WriterArea;
 
 /*

@@ -104,10 +104,12 @@ judge(const Linking *linking, GError **error)
 	       db_script(linking->db, "ANALYZE link_pairs", error) &&
 	       (!linking->store ||
 		choices_update(linking->store, posts, error)) &&
-	       db_script(linking->db,
-			 "ANALYZE patch_links, series_members, series_postings,"
-			 " followup_links",
-			 error);
+	       db_script(
+		       linking->db,
+		       "ANALYZE patch_links, series_members, series_postings,"
+		       " followup_links;"
+		       "SELECT derive_features(ARRAY(SELECT id FROM features))",
+		       error);
 }
 
 static gboolean

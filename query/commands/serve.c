@@ -14,6 +14,7 @@
 static const McpService service = {
 	.name = "annals",
 	.tools = query_tools,
+	.has_skills = TRUE,
 	.instructions =
 		"Annals holds one project's whole git history and its mailing list, and is read-only. "
 		"To learn why code is as it is: find it with search, call why on its lines, and follow the threads with get_thread and the patches with get_patch. Before posting a change, call review_patch. "

@@ -1,6 +1,7 @@
 /*
  * query/mail/authors.c - search_authors and get_author
  */
+#include "query/extracts/known.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
 #include "query/mail/roster.h"
@@ -190,10 +191,9 @@ get_author_run(ToolCall *call, GError **error)
 		json_put_int(name, "messages",
 			     db_get_int(roster->names, row, ROSTER_COUNT));
 	}
-	if (!put_threads(result, call, &scope, id, error))
+	if (!put_threads(result, call, &scope, id, error) ||
+	    !extracts_put_of_author(result, call->db, scope.until, id, error))
 		return NULL;
-	json_put_object(result, "positions_by_stance");
-	json_put_array(result, "features");
 	return g_steal_pointer(&result);
 }
 
@@ -257,7 +257,7 @@ const Tool get_author_tool = {
 	.result = PERSON_FIELDS
 	" names:[{name:str messages:int}] threads:[{thread_id:int subject:str"
 	" their_messages:int messages:int first:str last:str}] offset:int"
-	" next_offset:int? positions_by_stance:{*:int} features:[any]",
+	" next_offset:int? " AUTHOR_EXTRACTS_FIELDS,
 	.run = get_author_run,
 	.print = get_author_print,
 };

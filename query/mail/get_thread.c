@@ -2,6 +2,7 @@
  * query/mail/get_thread.c - a thread's messages, by date
  */
 #include "common/error.h"
+#include "query/extracts/known.h"
 #include "query/links/discussion.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
@@ -73,10 +74,7 @@ put_summary(json_t *result, const Reading *reading, Db *db, GError **error)
 		return FALSE;
 
 	result_put_row(result, rows, 0);
-	json_put(result, "extracts",
-		 json_pack("{s:[], s:[], s:[]}", "features", "decisions",
-			   "positions"));
-	return TRUE;
+	return extracts_put_of_thread(result, db, reading->scope.until, error);
 }
 
 /* A message that the first page holds is best read with what precedes it. */
@@ -241,7 +239,7 @@ const Tool get_thread_tool = {
 		"thread_id:int list:str lists:[str] subject:str root_message_id:str"
 		" started_at:str last_at:str message_count:int participant_count:int"
 		" archive_url:str? position?:int offset:int next_offset:int? " THREAD_COMMITS_FIELDS
-		" extracts:{features:[any] decisions:[any] positions:[any]}"
+			THREAD_EXTRACTS_FIELDS
 		" messages:[{message_id:str author_id:int author:str sent_at:str"
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
 		" text_truncated:bool " MESSAGE_PARTS_FIELDS "}]",

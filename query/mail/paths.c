@@ -4,9 +4,10 @@
 #include "query/match/glob.h"
 
 gboolean
-patched_paths(const ToolCall *call, GStrv *paths, GError **error)
+paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
+	    GError **error)
 {
-	g_auto(GStrv) given = tool_arg_texts(call, "paths");
+	g_auto(GStrv) given = g_strdupv(wanted_paths);
 	g_autoptr(GPtrArray) plain = g_ptr_array_new();
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
 
@@ -29,10 +30,7 @@ patched_paths(const ToolCall *call, GStrv *paths, GError **error)
 	g_autoptr(GlobSet) globs =
 		globset_new((const char *const *)patterns->pdata, error);
 	g_autoptr(PGresult) rows =
-		globs ? db_query(call->db,
-				 "SELECT DISTINCT unnest(paths) FROM patches",
-				 NULL, error) :
-			NULL;
+		globs ? db_query(db, sql, NULL, error) : NULL;
 	if (!rows)
 		return FALSE;
 
@@ -49,6 +47,16 @@ patched_paths(const ToolCall *call, GStrv *paths, GError **error)
 	}
 	*paths = g_strv_builder_end(named);
 	return TRUE;
+}
+
+gboolean
+patched_paths(const ToolCall *call, GStrv *paths, GError **error)
+{
+	g_auto(GStrv) given = tool_arg_texts(call, "paths");
+
+	return paths_among(call->db,
+			   "SELECT DISTINCT unnest(paths) FROM patches", given,
+			   paths, error);
 }
 
 DbParam

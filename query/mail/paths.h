@@ -17,5 +17,10 @@
  */
 gboolean patched_paths(const ToolCall *call, GStrv *paths, GError **error);
 
+/* The same for any files, folders and globs, among the paths that "sql" lists.
+ */
+gboolean paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
+		     GError **error);
+
 /* A text[], or NULL. */
 DbParam patched_paths_param(GStrv paths);

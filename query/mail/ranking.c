@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "query/mail/meaning.h"
 #include "query/mail/word_lists.h"
 
 /* BM25's: how soon repetition stops counting, and how much length dilutes. */
@@ -17,6 +18,8 @@
 
 /* Above any sum of words, so that such messages tie and the newest leads. */
 #define WHOLE_SUBJECT_SCORE 1e6f
+
+#define FUSED_BY_WORDS 1000
 
 struct Ranking {
 	const Terms *terms;
@@ -269,4 +272,29 @@ ranking_next(Ranking *ranking)
 	if (ranking->heap->len > 0)
 		sift_down(ranking, 0);
 	return best;
+}
+
+void
+ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words)
+{
+	g_autoptr(Ids) best = ids_new();
+
+	for (guint32 id; keeps_words && best->len < FUSED_BY_WORDS &&
+			 (id = ranking_next(ranking));)
+		ids_add(best, id);
+	g_clear_pointer(&ranking->heap, g_array_unref);
+
+	/* The rest keep their order, below all that are fused. */
+	for (guint32 id = 1; id < ranking->lists->id_limit; id++)
+		ranking->standings[id].score *= keeps_words ? 1e-12F : 0;
+	for (guint i = 0; i < best->len; i++) {
+		Standing *standing = &ranking->standings[ids_data(best)[i]];
+
+		standing->score = (float)standing->is_subject +
+				  1.0F / (float)(FUSION_RANK + i + 1);
+	}
+	for (guint i = 0; i < nearest->len; i++)
+		if (ids_data(nearest)[i] < ranking->lists->id_limit)
+			ranking->standings[ids_data(nearest)[i]].score +=
+				1.0F / (float)(FUSION_RANK + i + 1);
 }

@@ -39,6 +39,12 @@ gboolean ranking_precedes(const Ranking *ranking, guint32 one, guint32 other);
 /* Zeroes the score of all but these messages. Call it before ranking_next(). */
 void ranking_restrict(Ranking *ranking, Ids *messages);
 
+/*
+ * Ranks by both the words and "nearest", a list with the best first, or else by
+ * that alone. Call it before ranking_next() too.
+ */
+void ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words);
+
 /* The messages that have a score, best first; 0 after the last. */
 guint32 ranking_next(Ranking *ranking);
 

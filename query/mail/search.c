@@ -1,6 +1,7 @@
 #include "query/mail/search.h"
 
 #include "common/error.h"
+#include "common/text/utf8.h"
 #include "query/mail/passage.h"
 #include "query/mail/results.h"
 
@@ -267,11 +268,26 @@ pick_all_matches(Search *search, const Ids *threads, GError **error)
 	return rows ? g_steal_pointer(&picked) : NULL;
 }
 
+static const char *
+nearest_chunk(const Search *search, guint32 message, const char *own)
+{
+	for (int row = 0; row < PQntuples(search->nearest); row++)
+		if (db_get_int(search->nearest, row, NEAREST_MESSAGE) ==
+		    message)
+			return own +
+			       utf8_prefix_chars(
+				       own, strlen(own),
+				       (gsize)db_get_int(search->nearest, row,
+							 NEAREST_START));
+	return own;
+}
+
 /* "all" is NULL if the own words are known to do. */
 static char *
-cut_passage(const Search *search, const Standing *standing, const char *own,
-	    const char *all)
+cut_passage(const Search *search, guint32 message, const char *own,
+	    const char *all, guint characters)
 {
+	const Standing *standing = ranking_standing(search->ranking, message);
 	const Phrase *phrase = first_required(&search->terms);
 	guint word =
 		standing->own_word ? standing->own_word : standing->other_word;
@@ -286,10 +302,17 @@ cut_passage(const Search *search, const Standing *standing, const char *own,
 				   phrase ? phrase->count : 1);
 
 		if (spot)
-			return passage_around(texts[i], spot,
-					      PASSAGE_CHARACTERS);
+			return passage_around(texts[i], spot, characters);
 	}
-	return passage_around(own, own, PASSAGE_CHARACTERS);
+	own = nearest_chunk(search, message, own);
+	return passage_around(own, own, characters);
+}
+
+char *
+search_own_passage(const Search *search, guint32 message, const char *own,
+		   guint characters)
+{
+	return cut_passage(search, message, own, NULL, characters);
 }
 
 gboolean
@@ -332,13 +355,64 @@ search_put_matches(Search *search, const Ids *threads, json_t *objects,
 		json_t *match =
 			json_push_object(json_object_get(thread, "matches"));
 		g_autofree char *passage = cut_passage(
-			search,
-			ranking_standing(search->ranking,
-					 (guint32)db_get_int(rows, row, 0)),
-			db_get_text(rows, row, 2), db_get_text(rows, row, 3));
+			search, (guint32)db_get_int(rows, row, 0),
+			db_get_text(rows, row, 2), db_get_text(rows, row, 3),
+			PASSAGE_CHARACTERS);
 
 		result_put_row(match, rows, row);
 		json_put_text(match, "passage", passage);
 	}
 	return rows != NULL;
+}
+
+Ids *
+search_best_messages(Search *search, guint count, GError **error)
+{
+	g_autoptr(Ids) best = ids_new();
+
+	for (guint32 id;
+	     best->len < count && (id = ranking_next(search->ranking));) {
+		gboolean matches = FALSE;
+
+		if (!verify(search, &id, 1, &matches, error))
+			return NULL;
+		if (matches)
+			ids_add(best, id);
+	}
+	return g_steal_pointer(&best);
+}
+
+gboolean
+search_rank(Search *search, const char *query, const Mode *mode, guint32 author,
+	    GError **error)
+{
+	Db *db = search->call->db;
+	g_autoptr(Ids) own = ids_new();
+	g_autoptr(Ids) nearest = ids_new();
+
+	if (!terms_parse(&search->terms, query, error) ||
+	    !(search->ranking =
+		      ranking_new(db, &search->scope, &search->terms, error)) ||
+	    (author &&
+	     !ids_query(own, db, "SELECT id FROM messages WHERE author_id = $1",
+			DB_PARAMS(db_int(author)), error)))
+		return FALSE;
+	if (author)
+		ranking_restrict(search->ranking, own);
+	if (!mode->vector)
+		return TRUE;
+	search->nearest = nearest_messages(db, &search->scope, author,
+					   mode->vector, error);
+	if (!search->nearest)
+		return FALSE;
+	ids_add_column(nearest, search->nearest, NEAREST_MESSAGE);
+	ranking_fuse(search->ranking, nearest, mode->by_words);
+	return TRUE;
+}
+
+void
+search_clear(Search *search)
+{
+	g_clear_pointer(&search->ranking, ranking_free);
+	g_clear_pointer(&search->nearest, PQclear);
 }

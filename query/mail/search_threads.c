@@ -2,49 +2,14 @@
  * query/mail/search_threads.c - threads, ranked by their best message
  */
 #include "common/error.h"
+#include "query/extracts/known.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
 #include "query/mail/roster.h"
 #include "query/mail/search.h"
 
-static gboolean
-check_mode(ToolCall *call, GError **error)
-{
-	const char *mode = tool_arg_text(call, "mode");
-
-	if (g_str_equal(mode, "semantic"))
-		return fail(
-			error, ANNALS_ERROR_INVALID,
-			"semantic search is unavailable: the mail has no embeddings\n"
-			"hint: Use the mode fulltext.");
-	if (g_str_equal(mode, "hybrid") && !call->for_person)
-		tool_note(
-			call,
-			"The mail has no embeddings, so only full text was searched.");
-	return TRUE;
-}
-
-static gboolean
-restrict_to_author(Search *search, GError **error)
-{
-	g_autoptr(Ids) messages = ids_new();
-	guint32 author = 0;
-
-	if (!roster_read_author(search->call, &search->scope, "author", &author,
-				error))
-		return FALSE;
-	if (!author)
-		return TRUE;
-	if (!ids_query(messages, search->call->db,
-		       "SELECT id FROM messages WHERE author_id = $1",
-		       DB_PARAMS(db_int(author)), error))
-		return FALSE;
-	ranking_restrict(search->ranking, messages);
-	return TRUE;
-}
-
 static json_t *
-find_page(Search *search, GError **error)
+find_page(Search *search, const Mode *mode, GError **error)
 {
 	guint offset = (guint)tool_arg_int(search->call, "offset");
 	guint end = offset + (guint)tool_arg_int(search->call, "limit");
@@ -53,7 +18,7 @@ find_page(Search *search, GError **error)
 		return NULL;
 
 	g_autoptr(json_t) result = json_object();
-	json_put_text(result, "mode", "fulltext");
+	json_put_text(result, "mode", mode->name);
 	result_put_page(result, offset, end - offset, best->len > end);
 	g_array_set_size(best, MIN(best->len, end));
 	g_array_remove_range(best, 0, MIN(best->len, offset));
@@ -62,9 +27,9 @@ find_page(Search *search, GError **error)
 	if (!result_push_threads(threads, search->call->db, &search->scope,
 				 best, error))
 		return NULL;
-	for (guint i = 0; i < best->len; i++)
-		json_put_array(json_array_get(threads, i), "features");
-	if (!search_put_matches(search, best, threads, error))
+	if (!extracts_put_features(threads, search->call->db,
+				   search->scope.until, error) ||
+	    !search_put_matches(search, best, threads, error))
 		return NULL;
 	return g_steal_pointer(&result);
 }
@@ -72,19 +37,24 @@ find_page(Search *search, GError **error)
 static json_t *
 search_threads_run(ToolCall *call, GError **error)
 {
-	Search search = { .call = call };
+	g_auto(Search) search = { .call = call };
+	guint32 author = 0;
+	Mode mode;
 
-	if (!check_mode(call, error) ||
-	    !terms_parse(&search.terms, tool_arg_text(call, "query"), error) ||
-	    !mail_scope_read(&search.scope, call, UNTIL_EXCLUDED, error))
+	if (!mode_settle(&mode, call, error) ||
+	    !mail_scope_read(&search.scope, call, UNTIL_EXCLUDED, error) ||
+	    !roster_read_author(call, &search.scope, "author", &author,
+				error) ||
+	    !search_rank(&search, tool_arg_text(call, "query"), &mode, author,
+			 error))
 		return NULL;
+	return find_page(&search, &mode, error);
+}
 
-	g_autoptr(Ranking) ranking =
-		ranking_new(call->db, &search.scope, &search.terms, error);
-	search.ranking = ranking;
-	if (!ranking || !restrict_to_author(&search, error))
-		return NULL;
-	return find_page(&search, error);
+static void
+search_threads_fetch(ToolCall *call)
+{
+	mode_fetch(call, "query");
 }
 
 static void
@@ -135,18 +105,13 @@ search_threads_print(Printer *out, const json_t *args, const json_t *result)
 	print_next_page(out, result);
 }
 
-static const char *const modes[] = { "hybrid", "fulltext", "semantic", NULL };
-
 static const ToolParam search_threads_params[] = {
 	{ .name = "query",
 	  .type = PARAM_TEXT,
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .help = "Words, of which any may match. A \"quoted phrase\" must. -word or -\"a phrase\" drops the threads that have it." },
-	{ .name = "mode",
-	  .type = PARAM_CHOICE,
-	  .choices = modes,
-	  .help = "By words, by meaning or by both. Without embeddings, hybrid is fulltext." },
+	MODE_PARAM,
 	{ .name = "author",
 	  .type = PARAM_TEXT,
 	  .takes_id = TRUE,
@@ -176,10 +141,10 @@ const Tool search_threads_tool = {
 	.params = search_threads_params,
 	.result =
 		"mode:str offset:int next_offset:int?"
-		" threads:[{" THREAD_SUMMARY_FIELDS
-		" features:[any]"
+		" threads:[{" THREAD_SUMMARY_FIELDS " " THREAD_FEATURES_FIELDS
 		" matches:[{message_id:str author:str sent_at:str archive_url:str?"
 		" passage:str}]}]",
+	.fetch = search_threads_fetch,
 	.run = search_threads_run,
 	.print = search_threads_print,
 };

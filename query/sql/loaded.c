@@ -42,7 +42,6 @@
 	"      WHERE kind = 'branch' AND name = default_branch)))"             \
 	"  FROM code_history"
 
-/* The schema has no extracts and no embeddings, so there are none to count. */
 static const char loaded_sql[] =
 	"SELECT json_build_object("
 	" 'mail', json_build_object('lists', ARRAY(" LISTS
@@ -55,8 +54,10 @@ static const char loaded_sql[] =
 	")),"
 	" 'extraction', json_build_object('threads_extracted',"
 	"   (SELECT count(*) FROM threads WHERE extraction_state = 'extracted'),"
-	"   'features', 0, 'decisions', 0, 'positions', 0),"
-	" 'embeddings', json_build_object('chunks_embedded', 0, 'chunks', m.chunks),"
+	"   'features', (SELECT count(*) FROM features WHERE merged_into IS NULL),"
+	"   'decisions', (SELECT count(*) FROM decisions WHERE merged_into IS NULL),"
+	"   'positions', (SELECT count(*) FROM positions)),"
+	" 'embeddings', json_build_object('chunks_embedded', chunks_embedded(), 'chunks', m.chunks),"
 	" 'code', (" CODE
 	"))::text"
 	"  FROM (SELECT count(*), min(sent_at), max(sent_at),"

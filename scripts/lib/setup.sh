@@ -100,15 +100,15 @@ set_up_packages() {
 # micromamba. Not under $HOME, where root's PostgreSQL could not reach them.
 conda_bin() {
 	tools=/var/tmp/annals-tools-$(id -u)
-	prefix=$tools/$(echo "$1" | tr "=" -)
+	prefix=$tools/$(echo "$*" | tr "= " --)
 	[ -d "$tools" ] || mkdir -m 755 "$tools"
 	[ -n "$(find "$tools" -maxdepth 0 -type d -user "$(id -u)")" ] || return 1
 	if [ ! -e "$prefix/.complete" ]; then
 		command -v micromamba >/dev/null || return 1
-		say "Getting $1 from conda-forge."
+		say "Getting $* from conda-forge."
 		rm -rf "$prefix"
 		micromamba create --quiet --yes --prefix "$prefix" \
-			--override-channels --channel conda-forge "$1" >&2 || return 1
+			--override-channels --channel conda-forge "$@" >&2 || return 1
 		touch "$prefix/.complete"
 	fi
 	echo "$prefix/bin"
@@ -139,7 +139,7 @@ set_up_node() {
 # Exports ANNALS_TEST_POSTGRES_18, the folder of its programs, if they are had.
 set_up_postgres_18() {
 	ANNALS_TEST_POSTGRES_18=/usr/lib/postgresql/18/bin
-	[ -x "$ANNALS_TEST_POSTGRES_18/initdb" ] ||
-		ANNALS_TEST_POSTGRES_18=$(conda_bin postgresql=18) || return 0
+	[ -f "$ANNALS_TEST_POSTGRES_18/../lib/vector.so" ] ||
+		ANNALS_TEST_POSTGRES_18=$(conda_bin postgresql=18 pgvector) || return 0
 	export ANNALS_TEST_POSTGRES_18
 }

@@ -9,7 +9,8 @@ enum {
 	AUTHOR_ID,
 	NAME,
 	ADDRESS,
-	PROPER_NAME
+	PROPER_NAME,
+	MERGED_INTO
 };
 
 /* The senders whose rows change, as the columns of a statement. */
@@ -41,6 +42,25 @@ load_mailmap(Db *db, GError **error)
 	return rows ? mailmap_parse(db_get_text(rows, 0, 0)) : NULL;
 }
 
+/* Unlike the joining of identities, a merge says which author stays. */
+static void
+apply_merges(Disjoint *groups, const PGresult *rows)
+{
+	g_autoptr(Ids) ids = ids_new();
+
+	ids_add_column(ids, rows, ID);
+	for (guint32 row = 0; row < ids->len; row++) {
+		guint32 into = (guint32)db_get_int(rows, (int)row, MERGED_INTO);
+
+		if (ids_contain(ids, into)) {
+			guint32 stays =
+				disjoint_find(groups, ids_position(ids, into));
+
+			groups[disjoint_find(groups, row)] = stays;
+		}
+	}
+}
+
 /* The rows are in the order of their ids, so a group's first has the least. */
 static void
 find_moves(Moves *moves, const PGresult *rows, const Mailmap *mailmap)
@@ -63,6 +83,8 @@ find_moves(Moves *moves, const PGresult *rows, const Mailmap *mailmap)
 
 	g_autofree Disjoint *groups =
 		identities_group(identities, (guint32)count);
+
+	apply_merges(groups, rows);
 	for (int row = 0; row < count; row++) {
 		int first = (int)disjoint_find(groups, (guint32)row);
 		gint64 author = db_get_int(rows, first, ID);
@@ -101,6 +123,11 @@ save_moves(Db *db, const Moves *moves, GError **error)
 		"                             WHERE s.author_id = move.old)"
 		"         GROUP BY old) gone"
 		" WHERE gone.old IN (a.id, a.merged_into)";
+	/* One that was merged away is wherever its first sender is. */
+	static const char follow_sql[] =
+		"UPDATE authors a SET merged_into = s.author_id FROM senders s"
+		" WHERE s.id = a.id AND s.id = ANY ($1) AND s.author_id <> a.id"
+		"   AND a.merged_into <> s.author_id";
 	static const char threads_sql[] =
 		"UPDATE threads t SET participant_count ="
 		"  (SELECT count(DISTINCT author_id) FROM messages m"
@@ -115,6 +142,8 @@ save_moves(Db *db, const Moves *moves, GError **error)
 	return db_exec(db, senders_sql, params, error) &&
 	       ids_query(threads, db, messages_sql, params, error) &&
 	       db_exec(db, merged_sql, params, error) &&
+	       db_exec(db, follow_sql, DB_PARAMS(ids_param(moves->senders)),
+		       error) &&
 	       db_exec(db, threads_sql, DB_PARAMS(ids_param(threads)), error);
 }
 
@@ -122,8 +151,10 @@ gboolean
 authors_regroup(Db *db, GError **error)
 {
 	static const char sql[] =
-		"SELECT id, author_id, name, address, proper_name"
-		"  FROM senders ORDER BY id";
+		"SELECT id, author_id, name, address, proper_name,"
+		"       (SELECT max(into_id) FROM merges"
+		"         WHERE kind = 'author' AND from_id = s.id AND undone_at IS NULL)"
+		"  FROM senders s ORDER BY id";
 	g_autoptr(Mailmap) mailmap = load_mailmap(db, error);
 	g_autoptr(PGresult) rows =
 		mailmap ? db_query(db, sql, NULL, error) : NULL;

@@ -1,0 +1,316 @@
+/*
+ * indexer/extracts/driver.c - extraction by a chat model, without an agent
+ *
+ * A long thread is read in parts, and each answer revises the one before. Only
+ * the last is submitted, so a thread is saved whole or not at all.
+ */
+#include "common/error.h"
+#include "common/json/write.h"
+#include "common/tool/call.h"
+#include "indexer/db/writer.h"
+#include "indexer/extracts/chat.h"
+#include "indexer/extracts/extracts.h"
+#include "indexer/extracts/findings.h"
+#include "indexer/extracts/transcript.h"
+#include "indexer/progress.h"
+
+#define SESSION "annals-index extract"
+#define MAX_REPAIRS 3
+#define MIN_PART_BYTES 1500
+
+/* After this many threads fail in a row, the fault is the model's. */
+#define MAX_FAILURES_IN_A_ROW 10
+
+extern const Tool next_extraction_batch_tool, read_messages_tool;
+
+typedef struct {
+	const ExtractOptions *options;
+	Chat chat;
+	_Atomic gint64 taken, saved, skipped, failed, in_a_row;
+	GMutex lock;
+	GHashTable *given_up; /* ids of threads */
+	GError *stop;	      /* why no more are taken */
+} Driver;
+
+typedef struct {
+	Driver *driver;
+	const char *token;
+	const json_t *thread;
+	GString *transcript;
+	gsize read, part_bytes;
+	char *findings; /* from the parts that were read */
+} Job;
+
+static gint64
+thread_id(const Job *job)
+{
+	return json_get_int(job->thread, "thread_id");
+}
+
+/* Returns where in the transcript the part ends. */
+static gsize
+write_prompt(GString *prompt, const Job *job)
+{
+	g_string_printf(prompt, "Thread: %s\nKnown already: ",
+			json_get_text(job->thread, "subject"));
+	json_write(prompt, json_object_get(job->thread, "existing_extracts"),
+		   JSON_REPAIRED);
+	if (job->findings)
+		g_string_append_printf(
+			prompt,
+			"\n\nYour answer for the thread's earlier messages:\n%s\n\n"
+			"Give it again in full, revised and extended by these next messages.",
+			job->findings);
+	g_string_append_c(prompt, '\n');
+	return transcript_append_part(prompt, job->transcript, job->read,
+				      job->part_bytes);
+}
+
+/* A new array of what is wrong with an answer: empty once it is taken. */
+static json_t *
+take_answer(Job *job, const Answer *answer, gboolean is_last, GError **error)
+{
+	if (!answer->object)
+		return json_pack("[s]", answer->problem);
+
+	g_autoptr(json_t) result =
+		is_last ? findings_submit(job->token, thread_id(job),
+					  answer->object, error) :
+			  /* It renews the lease. */
+			  call_own_tool(&read_messages_tool,
+					json_pack("{s:s,s:I,s:i}", "lease_token",
+						  job->token, "thread_id",
+						  (json_int_t)thread_id(job),
+						  "offset", G_MAXINT32),
+					NULL, error);
+	if (!result)
+		return NULL;
+
+	if (json_object_get(result, "errors"))
+		return json_incref(json_object_get(result, "errors"));
+	if (json_get_bool(result, "skipped"))
+		job->driver->skipped++;
+	else if (is_last)
+		job->driver->saved++;
+	g_free(job->findings);
+	job->findings = json_dumps(answer->object, JSON_COMPACT);
+	return json_array();
+}
+
+static char *
+list_problems(const json_t *problems)
+{
+	GString *text = g_string_new(NULL);
+	const json_t *problem;
+	gsize i;
+
+	json_array_foreach(problems, i, problem)
+		g_string_append_printf(text, "\n- %s",
+				       json_string_value(problem));
+	return g_string_free(text, FALSE);
+}
+
+/* Fails with ANNALS_ERROR_INVALID if the fault lies with this thread. */
+static gboolean
+read_part(Job *job, GError **error)
+{
+	g_autoptr(GString) prompt = g_string_new(NULL);
+	g_autofree char *listed = NULL;
+	g_auto(Answer) answer = { 0 };
+	gsize end = write_prompt(prompt, job);
+
+	for (guint repairs = 0; repairs <= MAX_REPAIRS;) {
+		g_autoptr(GError) failure = NULL;
+		g_autofree char *repair =
+			listed ?
+				g_strconcat(
+					"That was refused. Answer again in full, with these mended:",
+					listed, NULL) :
+				NULL;
+		const char *turns[] = { prompt->str,
+					repair ? answer.text : NULL, repair,
+					NULL };
+
+		if (!chat_ask(&job->driver->chat, turns, &answer, &failure)) {
+			/* The window may be smaller than was said. */
+			job->part_bytes = (end - job->read) / 2;
+			if (failure->code == ANNALS_ERROR_INVALID &&
+			    job->part_bytes >= MIN_PART_BYTES)
+				return TRUE;
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return FALSE;
+		}
+
+		g_autoptr(json_t) problems = take_answer(
+			job, &answer, end == job->transcript->len, error);
+
+		if (!problems || json_array_size(problems) == 0) {
+			job->read = end;
+			return problems != NULL;
+		}
+		g_free(listed);
+		listed = list_problems(problems);
+		repairs++;
+	}
+	return fail(error, ANNALS_ERROR_INVALID,
+		    "the model's answer was refused %d times, last for:%s",
+		    MAX_REPAIRS + 1, listed);
+}
+
+static gboolean
+extract_thread(Driver *driver, const char *token, const json_t *thread,
+	       GError **error)
+{
+	g_autoptr(GString) transcript = transcript_read(token, thread, error);
+
+	/* The rest of the window is for the instructions and two answers. */
+	Job job = {
+		driver, token,
+		thread, transcript,
+		0,	(gsize)driver->options->window * BYTES_PER_TOKEN / 2,
+		NULL
+	};
+	gboolean ok = transcript != NULL;
+
+	while (ok && job.read < transcript->len)
+		ok = read_part(&job, error);
+	g_free(job.findings);
+	return ok;
+}
+
+/* Its lease is kept until the run ends, so that it is not taken again. */
+static void
+give_up(Driver *driver, const json_t *thread, GError *failure)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&driver->lock);
+	gint64 id = json_get_int(thread, "thread_id");
+
+	if (thread && failure->code == ANNALS_ERROR_INVALID) {
+		progress_warn("thread %" G_GINT64_FORMAT
+			      " was not extracted: %s",
+			      id, failure->message);
+		g_hash_table_add(driver->given_up, GUINT_TO_POINTER(id));
+		driver->failed++;
+		if (++driver->in_a_row >= MAX_FAILURES_IN_A_ROW &&
+		    !driver->stop)
+			g_set_error(
+				&driver->stop, ANNALS_ERROR,
+				ANNALS_ERROR_SYSTEM,
+				"%d threads failed in a row\nhint: Check ANNALS_CHAT_MODEL, or try a stronger model.",
+				MAX_FAILURES_IN_A_ROW);
+	} else if (!driver->stop) {
+		driver->stop = g_error_copy(failure);
+	}
+}
+
+static gboolean
+may_take_more(Driver *driver)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&driver->lock);
+	gint64 most = driver->options->max_threads;
+
+	return !driver->stop && (!most || driver->taken++ < most);
+}
+
+static gboolean
+was_given_up(Driver *driver, const json_t *thread)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&driver->lock);
+
+	return g_hash_table_contains(
+		driver->given_up,
+		GUINT_TO_POINTER(json_get_int(thread, "thread_id")));
+}
+
+static gpointer
+work(gpointer data)
+{
+	Driver *driver = data;
+
+	while (may_take_more(driver)) {
+		g_autoptr(GError) failure = NULL;
+		g_autoptr(json_t) batch = call_own_tool(
+			&next_extraction_batch_tool,
+			json_pack("{s:i,s:s,s:s}", "lease_minutes", 180,
+				  "session", SESSION, "model",
+				  endpoint_model(driver->chat.endpoint)),
+			NULL, &failure);
+		const json_t *thread =
+			json_array_get(json_object_get(batch, "threads"), 0);
+
+		if (json_get_bool(batch, "done"))
+			break;
+		if (batch && was_given_up(driver, thread))
+			continue;
+		if (batch &&
+		    extract_thread(driver, json_get_text(batch, "lease_token"),
+				   thread, &failure))
+			driver->in_a_row = 0;
+		else
+			give_up(driver, thread, failure);
+		progress_advance(1);
+	}
+	return NULL;
+}
+
+/* Only one run is at work, so any lease of this session's is a dead run's. */
+static gboolean
+release_leases(Db *db, GError **error)
+{
+	return db_exec(db, "DELETE FROM leases WHERE session = $1",
+		       DB_PARAMS(db_text(SESSION)), error);
+}
+
+static gboolean
+report(Driver *driver, GError **error)
+{
+	g_autoptr(GError) stop = g_steal_pointer(&driver->stop);
+	gboolean is_spent = stop && stop->code == ANNALS_ERROR_LIMIT &&
+			    driver->chat.max_tokens;
+
+	progress_say("threads extracted: %" G_GINT64_FORMAT
+		     "; skipped: %" G_GINT64_FORMAT
+		     "; failed: %" G_GINT64_FORMAT "; tokens: %" G_GINT64_FORMAT
+		     "%s%s",
+		     (gint64)driver->saved, (gint64)driver->skipped,
+		     (gint64)driver->failed, (gint64)driver->chat.tokens,
+		     is_spent ? "; " : "", is_spent ? stop->message : "");
+	if (stop && !is_spent) {
+		g_propagate_error(error, g_steal_pointer(&stop));
+		return FALSE;
+	}
+	return driver->failed == 0 ||
+	       fail(error, ANNALS_ERROR_SYSTEM,
+		    "some threads were not extracted\nhint: Nothing of them was saved; the next run tries them again.");
+}
+
+gboolean
+extract_run(Db *db, const ExtractOptions *options, GError **error)
+{
+	g_autoptr(Endpoint) endpoint =
+		endpoint_new("ANNALS_CHAT", "chat/completions", error);
+
+	if (!endpoint || !writer_lock(db, WRITER_EXTRACTS, error) ||
+	    !release_leases(db, error))
+		return FALSE;
+
+	g_autoptr(GHashTable) given_up = g_hash_table_new(NULL, NULL);
+	g_autofree GThread **workers = g_new(GThread *, options->concurrency);
+	Driver driver = { .options = options,
+			  .chat = { endpoint, options->max_tokens, 0 },
+			  .given_up = given_up };
+
+	tool_connect_with(writer_open);
+	g_mutex_init(&driver.lock);
+	progress_start("extracting threads", (guint64)options->max_threads);
+	for (guint i = 0; i < options->concurrency; i++)
+		workers[i] = g_thread_new("extract", work, &driver);
+	for (guint i = 0; i < options->concurrency; i++)
+		g_thread_join(workers[i]);
+	progress_finish();
+	g_mutex_clear(&driver.lock);
+
+	gboolean ok = report(&driver, error);
+
+	return release_leases(db, ok ? error : NULL) && ok;
+}

@@ -1,0 +1,122 @@
+#include "query/extracts/known.h"
+
+#include "common/db/ids.h"
+#include "common/json/rows.h"
+#include "common/tool/printer.h"
+#include "query/mail/scope.h"
+
+#define SQL_FEATURE                                                            \
+	"f.id, f.slug, f.name, " SQL_STATUS " AS status, " SQL_RELEASE         \
+	" AS release, " SQL_MADE("f")
+
+#define SQL_THREAD_FEATURES                                                    \
+	JSON_ROWS("SELECT " SQL_FEATURE                                        \
+		  " FROM feature_threads t"                                    \
+		  "  JOIN features f ON f.id = t.feature_id"                   \
+		  " WHERE t.thread_id = $2 AND t.cited_at < $1 ORDER BY f.id")
+
+gboolean
+extracts_put_features(json_t *threads, Db *db, gint64 until, GError **error)
+{
+	static const char sql[] =
+		"SELECT array_position($2, t.thread_id) - 1 AS _thread, " SQL_FEATURE
+		"  FROM feature_threads t JOIN features f ON f.id = t.feature_id"
+		" WHERE t.thread_id = ANY ($2) AND t.cited_at < $1 ORDER BY f.id";
+	g_autoptr(Ids) ids = ids_new();
+	json_t *thread;
+	gsize i;
+
+	json_array_foreach(threads, i, thread) {
+		ids_add(ids, (guint32)json_get_int(thread, "thread_id"));
+		json_put_array(thread, "features");
+	}
+
+	g_autoptr(PGresult) rows = db_query(
+		db, sql, DB_PARAMS(db_time(until), ids_param(ids)), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		thread = json_array_get(threads,
+					(gsize)db_get_int(rows, row, 0));
+		result_put_row(
+			json_push_object(json_object_get(thread, "features")),
+			rows, row);
+	}
+	return rows != NULL;
+}
+
+gboolean
+extracts_put_of_thread(json_t *thread, Db *db, gint64 until, GError **error)
+{
+	/* clang-format off */
+	static const char sql[] =
+		"SELECT " SQL_THREAD_FEATURES " AS features, "
+		JSON_ROWS("SELECT id, title, outcome, rfc3339(decided_at) AS decided_at, " SQL_MADE("d")
+			  "  FROM decisions d WHERE thread_id = $2 AND as_of < $1"
+			  "   AND merged_into IS NULL ORDER BY d.decided_at, id") " AS decisions, "
+		JSON_ROWS("SELECT p.id, " SQL_AUTHOR " AS author, p.author_id, stance, summary,"
+			  "  (SELECT slug FROM features WHERE id = p.feature_id AND as_of < $1) AS feature,"
+			  SQL_MADE("p") " FROM positions p JOIN messages m ON m.id = p.message_id"
+			  " WHERE p.thread_id = $2 AND as_of < $1 ORDER BY m.sent_at, p.id") " AS positions";
+	/* clang-format on */
+
+	return result_put_query(
+		json_put_object(thread, "extracts"), db, sql,
+		DB_PARAMS(db_time(until),
+			  db_int(json_get_int(thread, "thread_id"))),
+		error);
+}
+
+gboolean
+extracts_put_of_author(json_t *result, Db *db, gint64 until, guint32 author,
+		       GError **error)
+{
+	/* clang-format off */
+	static const char sql[] =
+		"WITH held AS (SELECT * FROM positions WHERE author_id = $2 AND as_of < $1)"
+		" SELECT (SELECT coalesce(json_object_agg(stance, n ORDER BY stance), '{}') FROM"
+		"         (SELECT stance, count(*) FROM held GROUP BY 1) s(stance, n)) AS positions_by_stance, "
+		JSON_ROWS("SELECT " SQL_FEATURE ", array_agg(DISTINCT stance) AS stances"
+			  "  FROM held JOIN features f ON f.id = held.feature_id AND f.as_of < $1"
+			  " GROUP BY f.id ORDER BY count(*) DESC, f.id LIMIT 20") " AS features";
+	/* clang-format on */
+
+	return result_put_query(result, db, sql,
+				DB_PARAMS(db_time(until), db_int(author)),
+				error);
+}
+
+gboolean
+extracts_put_citations(json_t *extract, Db *db, gint64 until, const char *kind,
+		       gint64 id, GError **error)
+{
+	static const char sql[] =
+		"SELECT m.message_id, " SQL_AUTHOR
+		" AS author, m.sent_at, c.quote, m.thread_id,"
+		"       (SELECT subject FROM thread_until(m.thread_id, $1)) AS thread"
+		"  FROM citations c JOIN messages m ON m.id = c.message_id"
+		" WHERE c.extract_kind = $2 AND c.extract_id = $3 AND m.sent_at < $1"
+		" ORDER BY m.sent_at, c.id LIMIT 5";
+
+	return result_push_rows(
+		json_put_array(extract, "citations"), db, sql,
+		DB_PARAMS(db_time(until), db_text(kind), db_int(id)), error);
+}
+
+void
+print_citations(Printer *out, const json_t *extract)
+{
+	const char *model = json_get_text(extract, "model");
+	const json_t *citation;
+	gsize i;
+
+	json_array_foreach(json_object_get(extract, "citations"), i, citation) {
+		print_format(out, STYLE_PLAIN, "  \"%s\"\n    %s, %.10s, ",
+			     json_get_text(citation, "quote"),
+			     json_get_text(citation, "author"),
+			     json_get_text(citation, "sent_at"));
+		print_field(out, STYLE_ID, citation, "message_id");
+		print_format(out, STYLE_PLAIN, "\n");
+	}
+	print_format(out, STYLE_FAINT, "  Summarised by a model%s%s.\n",
+		     model ? ", " : "", model ? model : "");
+}

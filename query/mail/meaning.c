@@ -1,0 +1,115 @@
+#include "query/mail/meaning.h"
+
+#include "common/error.h"
+#include "common/model/embeddings.h"
+
+#define NEAREST_CHUNKS "300"
+
+/* Up to so many messages, comparing them all is quick, and it misses none. */
+#define EXACT_MESSAGES 10000
+
+const char *const search_modes[] = { "hybrid", "fulltext", "semantic", NULL };
+
+void
+mode_fetch(ToolCall *call, const char *argument)
+{
+	const char *query = tool_arg_text(call, argument);
+
+	if (*query && !g_str_equal(tool_arg_text(call, "mode"), "fulltext"))
+		embeddings_fetch(call, json_pack("[o]", json_text(query)));
+}
+
+gboolean
+mode_settle(Mode *mode, ToolCall *call, GError **error)
+{
+	const char *name = tool_arg_text(call, "mode");
+	Vectors vectors;
+
+	*mode = (Mode){ "fulltext", TRUE, NULL };
+	if (g_str_equal(name, "fulltext"))
+		return TRUE;
+	if (!embeddings_take(call, &vectors, error))
+		return FALSE;
+	if (vectors.state == VECTORS_READY)
+		*mode = (Mode){ name, g_str_equal(name, "hybrid"),
+				vectors_at(&vectors, 0) };
+	else if (vectors.state == VECTORS_ABSENT &&
+		 g_str_equal(name, "semantic"))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"semantic search is unavailable: %s\nhint: Use the mode fulltext.",
+			vectors.why);
+	else if (vectors.state != VECTORS_ABSENT || !call->for_person)
+		tool_note(call, "Only full text was searched: %s.",
+			  vectors.why ? vectors.why : "the query is empty");
+	return TRUE;
+}
+
+#define SQL_IN_SCOPE                                                           \
+	" m.sent_at < $1 AND m.sent_at >= $2"                                  \
+	" AND ($3 IS NULL OR $3 = ANY (m.lists)) AND $4 IN (0, m.author_id)"
+
+/* A vector of zeros has no direction, and its distance is NaN. */
+#define SQL_BEST_CHUNKS(chunks)                                                \
+	"SELECT id, start FROM (SELECT DISTINCT ON (m.id) m.id,"               \
+	"       m.chunk_spans[2 * ord + 1] AS start, distance, m.sent_at"      \
+	"  FROM (" chunks " LIMIT " NEAREST_CHUNKS                             \
+	") c"                                                                  \
+	"  JOIN messages m ON m.id = c.message_id"                             \
+	" WHERE distance < 'NaN' AND" SQL_IN_SCOPE                             \
+	" ORDER BY m.id, distance) best ORDER BY distance, sent_at DESC, id"
+
+static const char exact_sql[] = SQL_BEST_CHUNKS(
+	"SELECT e.* FROM messages m, LATERAL (SELECT message_id, ord,"
+	"       embedding <=> (SELECT $5::vector) AS distance"
+	"  FROM chunk_embeddings WHERE message_id = m.id OFFSET 0) e"
+	" WHERE" SQL_IN_SCOPE " ORDER BY distance");
+
+static const char indexed_sql[] = SQL_BEST_CHUNKS(
+	"SELECT message_id, ord, embedding <=> $5::vector AS distance FROM chunk_embeddings e"
+	" WHERE (SELECT" SQL_IN_SCOPE
+	" FROM messages m WHERE m.id = e.message_id)"
+	" ORDER BY embedding <=> $5::vector");
+
+/*
+ * Left alone, the index gives its best few and the filter then empties them.
+ * From 0.8 on, pgvector can go on until it has enough.
+ */
+static const char tuning_sql[] =
+	"SELECT set_config('hnsw.ef_search', '1000', true), set_config('enable_seqscan', 'off', true),"
+	"       CASE WHEN string_to_array(extversion, '.')::integer[] >= '{0,8}'"
+	"            THEN set_config('hnsw.iterative_scan', 'relaxed_order', true) END"
+	"  FROM pg_extension WHERE extname = 'vector'";
+
+PGresult *
+nearest_messages(Db *db, const MailScope *scope, guint32 author,
+		 const char *vector, GError **error)
+{
+	static const char count_sql[] =
+		"SELECT count(*) FROM (SELECT FROM messages m WHERE" SQL_IN_SCOPE
+		" LIMIT $5) few";
+	gboolean is_filtered = author || scope->list || scope->since > 0 ||
+			       scope->until < MAIL_END_OF_TIME;
+	DbParam params[] = { db_time(scope->until),  db_time(scope->since),
+			     db_text(scope->list),   db_int(author),
+			     db_int(EXACT_MESSAGES), { .type = DB_END } };
+	g_autoptr(PGresult) count =
+		is_filtered ? db_query(db, count_sql, params, error) : NULL;
+
+	if (is_filtered && !count)
+		return NULL;
+	params[4] = db_text(vector);
+	if (is_filtered && db_get_int(count, 0, 0) < EXACT_MESSAGES)
+		return db_query(db, exact_sql, params, error);
+
+	g_autoptr(PGresult) rows =
+		db_exec(db, tuning_sql, NULL, error) ?
+			db_query(db, indexed_sql, params, error) :
+			NULL;
+
+	if (!rows || !db_script(db, "SET LOCAL enable_seqscan = on", error))
+		return NULL;
+	if (is_filtered && PQntuples(rows) < 100)
+		return db_query(db, exact_sql, params, error);
+	return g_steal_pointer(&rows);
+}

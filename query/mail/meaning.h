@@ -1,0 +1,43 @@
+/*
+ * query/mail/meaning.h - searching by meaning, and the argument "mode"
+ */
+#pragma once
+
+#include "common/db/ids.h"
+#include "query/mail/scope.h"
+
+extern const char *const search_modes[];
+
+#define MODE_PARAM                                                                                 \
+	{                                                                                          \
+		.name = "mode", .type = PARAM_CHOICE, .choices = search_modes,                     \
+		.help = "By words, by meaning or by both. Without embeddings, hybrid is fulltext." \
+	}
+
+/* The k of reciprocal rank fusion. */
+#define FUSION_RANK 60
+
+/* How a call can search, which may be less than it asked for. */
+typedef struct {
+	const char *name;
+	gboolean by_words;
+	const char *vector; /* the query's; NULL unless it goes by meaning */
+} Mode;
+
+/* For Tool.fetch: embeds that argument, unless the mode is fulltext. */
+void mode_fetch(ToolCall *call, const char *argument);
+
+/* Falls back to full text with a note, but fails if semantic is not set up. */
+gboolean mode_settle(Mode *mode, ToolCall *call, GError **error);
+
+enum {
+	NEAREST_MESSAGE,
+	NEAREST_START
+};
+
+/*
+ * The messages whose chunks are nearest, the nearest first: each one's id, and
+ * at which character of its own words that chunk starts. "author" may be 0.
+ */
+PGresult *nearest_messages(Db *db, const MailScope *scope, guint32 author,
+			   const char *vector, GError **error);
