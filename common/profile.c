@@ -164,3 +164,19 @@ profile_regex(const Profile *profile, const char *group, const char *key)
 	}
 	return setting->regex;
 }
+
+const Profile *
+profile_claiming(const char *list, const Profile *fallback)
+{
+	g_auto(GStrv) names = profile_names();
+	const Profile *claimant = fallback;
+
+	for (char **name = names; *name; name++) {
+		const Profile *profile = profile_get(*name, NULL);
+		const GRegex *lists = profile_regex(profile, "mail", "lists");
+
+		if (lists && g_regex_match(lists, list, 0, NULL))
+			claimant = profile;
+	}
+	return claimant;
+}

@@ -19,6 +19,9 @@ const Profile *profile_get(const char *name, GError **error);
 /* Every profile's name, for the caller to g_strfreev(). */
 GStrv profile_names(void);
 
+/* The profile whose [mail] lists match a list's name, else "fallback". */
+const Profile *profile_claiming(const char *list, const Profile *fallback);
+
 const char *profile_name(const Profile *profile);
 
 /* NULL, FALSE or an empty list where the key is absent or empty. */

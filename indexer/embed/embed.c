@@ -233,7 +233,12 @@ settle_model(Embedder *embedder, gboolean reset, GError **error)
 	g_autoptr(json_t) vectors =
 		embeddings_ask(probe, &embedder->patience, error);
 	g_autoptr(PGresult) stored =
-		vectors ? embeddings_open(embedder->db, error) : NULL;
+		vectors ?
+			db_query(
+				embedder->db,
+				"SELECT model, dimensions FROM embedding_model",
+				NULL, error) :
+			NULL;
 	if (!stored)
 		return FALSE;
 

@@ -127,15 +127,10 @@ note_reuse(Saving *saving, const char *list)
 static const Profile *
 profile_of_thread(const Saving *saving)
 {
-	g_auto(GStrv) names = profile_names();
 	const char *own = db_get_text(saving->lease, 0, PROFILE);
 
-	for (char **name = names; *name; name++)
-		if (g_strv_contains(profile_list(profile_get(*name, NULL),
-						 "mail", "lists"),
-				    db_get_text(saving->lease, 0, LIST)))
-			return profile_get(*name, NULL);
-	return profile_get(own ? own : PROFILE_GENERIC, NULL);
+	return profile_claiming(db_get_text(saving->lease, 0, LIST),
+				profile_get(own ? own : PROFILE_GENERIC, NULL));
 }
 
 static gboolean

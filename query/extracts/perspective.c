@@ -14,7 +14,6 @@
 #define PASSAGE_CHARACTERS 400
 #define COMMENT_BYTES 600
 
-/* Of the best messages, many match only in what they quote. */
 #define MESSAGES_TRIED 200
 
 static gboolean
@@ -86,10 +85,15 @@ put_messages(json_t *result, Search *search, const Mode *mode, GError **error)
 	if (!best)
 		return FALSE;
 
-	for (guint i = best->len; !mode->vector && i-- > 0;)
-		if (!ranking_standing(search->ranking, ids_data(best)[i])
-			     ->own_word)
+	/* Those that match only in what they quote come last. */
+	for (guint i = 0, left = best->len; !mode->vector && left > 0; left--)
+		if (ranking_standing(search->ranking, ids_data(best)[i])
+			    ->own_word) {
+			i++;
+		} else {
+			ids_add(best, ids_data(best)[i]);
 			g_array_remove_index(best, i);
+		}
 
 	g_autoptr(PGresult) rows =
 		db_query(search->call->db, sql,

@@ -75,11 +75,23 @@ static const char indexed_sql[] = SQL_BEST_CHUNKS(
  * Left alone, the index gives its best few and the filter then empties them.
  * From 0.8 on, pgvector can go on until it has enough.
  */
-static const char tuning_sql[] =
-	"SELECT set_config('hnsw.ef_search', '1000', true), set_config('enable_seqscan', 'off', true),"
-	"       CASE WHEN string_to_array(extversion, '.')::integer[] >= '{0,8}'"
-	"            THEN set_config('hnsw.iterative_scan', 'relaxed_order', true) END"
-	"  FROM pg_extension WHERE extname = 'vector'";
+static gboolean
+widen_search(Db *db, GError **error)
+{
+	static const char sql[] =
+		"SELECT FROM pg_extension WHERE extname = 'vector'"
+		" AND string_to_array(extversion, '.')::integer[] >= '{0,8}'";
+	g_autoptr(PGresult) is_recent = db_query(db, sql, NULL, error);
+
+	return is_recent &&
+	       db_script(
+		       db,
+		       "SET LOCAL hnsw.ef_search = 1000; SET LOCAL enable_sort = off",
+		       error) &&
+	       (PQntuples(is_recent) == 0 ||
+		db_script(db, "SET LOCAL hnsw.iterative_scan = relaxed_order",
+			  error));
+}
 
 PGresult *
 nearest_messages(Db *db, const MailScope *scope, guint32 author,
@@ -103,11 +115,11 @@ nearest_messages(Db *db, const MailScope *scope, guint32 author,
 		return db_query(db, exact_sql, params, error);
 
 	g_autoptr(PGresult) rows =
-		db_exec(db, tuning_sql, NULL, error) ?
+		widen_search(db, error) ?
 			db_query(db, indexed_sql, params, error) :
 			NULL;
 
-	if (!rows || !db_script(db, "SET LOCAL enable_seqscan = on", error))
+	if (!rows || !db_script(db, "SET LOCAL enable_sort = on", error))
 		return NULL;
 	if (is_filtered && PQntuples(rows) < 100)
 		return db_query(db, exact_sql, params, error);

@@ -96,7 +96,7 @@ set_up_packages() {
 	"$@" DEBIAN_FRONTEND=noninteractive sh -c "$install" >&2 </dev/null
 }
 
-# conda_bin NAME=VERSION: prints the folder of its programs, or fails without
+# conda_bin NAME=VERSION...: prints the folder of their programs, or fails without
 # micromamba. Not under $HOME, where root's PostgreSQL could not reach them.
 conda_bin() {
 	tools=/var/tmp/annals-tools-$(id -u)

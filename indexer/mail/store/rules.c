@@ -44,15 +44,7 @@ profile_of_list(RuleBook *book, const char *list)
 	if (claimant)
 		return claimant;
 
-	g_auto(GStrv) names = profile_names();
-	claimant = book->fallback;
-	for (char **name = names; *name; name++) {
-		const Profile *profile = profile_get(*name, NULL);
-		const GRegex *lists = profile_regex(profile, "mail", "lists");
-
-		if (lists && g_regex_match(lists, list, 0, NULL))
-			claimant = profile;
-	}
+	claimant = profile_claiming(list, book->fallback);
 	g_hash_table_insert(book->claims, g_strdup(list), (gpointer)claimant);
 	return claimant;
 }
