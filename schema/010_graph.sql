@@ -33,6 +33,11 @@ CREATE INDEX message_anchors_release_idx ON annals_store.message_anchors
 CREATE INDEX message_anchors_commitfest_idx ON annals_store.message_anchors
 	(('cf:' || value COLLATE "default"))
 	WHERE kind = 'commitfest';
+CREATE INDEX feature_files_key_idx ON annals.feature_files USING hash (('file:' || path));
+CREATE INDEX features_key_idx ON annals.features (('feature:' || slug));
+CREATE INDEX features_release_key_idx ON annals.features (('release:' || release));
+CREATE INDEX decisions_key_idx ON annals.decisions (('decision:' || id::text));
+CREATE INDEX positions_key_idx ON annals.positions (('position:' || id::text));
 
 -- A name may be longer than a B-tree allows.
 CREATE INDEX history_commit_committer_idx ON annals_store.history_commit
@@ -252,10 +257,14 @@ SELECT from_key, type, to_key FROM (
 	       decision_id IS NOT NULL
 	  FROM annals.positions
 	UNION ALL
-	SELECT DISTINCT c.extract_kind || ':' || coalesce(f.slug, c.extract_id::text),
-	       'EVIDENCED_BY'::text, 'message:' || m.message_id COLLATE "default", true
-	  FROM annals.citations c JOIN annals.messages m ON m.id = c.message_id
-	  LEFT JOIN annals.features f ON c.extract_kind = 'feature' AND f.id = c.extract_id
+	SELECT DISTINCT e.key, 'EVIDENCED_BY'::text,
+	       'message:' || m.message_id COLLATE "default", true
+	  FROM (SELECT 'feature', id, 'feature:' || slug FROM annals.features
+		UNION ALL SELECT 'decision', id, 'decision:' || id::text FROM annals.decisions
+		UNION ALL SELECT 'position', id, 'position:' || id::text FROM annals.positions
+	       ) e(kind, id, key)
+	  JOIN annals.citations c ON c.extract_kind = e.kind AND c.extract_id = e.id
+	  JOIN annals.messages m ON m.id = c.message_id
 ) edge (from_key, type, to_key, present)
 WHERE present;
 

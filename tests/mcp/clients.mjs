@@ -23,6 +23,7 @@ await client.connect(target === "stdio"
   : new StreamableHTTPClientTransport(new URL(target)));
 
 const { tools } = await client.listTools();
+for (const skill of ["explain_code", "review_as_author", "review_patch"]) calls[`load_skill_${skill}`] = {};
 assert.deepEqual(tools.map((tool) => tool.name).sort(), Object.keys(calls).sort(),
   "calls.json needs a call for each tool");
 
