@@ -92,6 +92,8 @@ method_of(const Pair *pair)
 		    overlap->files >= 0.7 && pair->age >= 0)
 			return "reworked";
 	}
+	if (pair->same_date && pair->same_author && overlap->of_other >= 0.8)
+		return "reworked";
 	if (pair->titles >= SAME_TITLE && overlap->files > 0 &&
 	    (pair->same_date ||
 	     pair->age <= (pair->same_author ? RECENT : FRESH)))
@@ -99,21 +101,47 @@ method_of(const Pair *pair)
 	return NULL;
 }
 
+static gboolean
+was_current(const Pair *pair)
+{
+	gint64 committed = pair->post->sent + pair->age;
+
+	return !pair->post->superseded || pair->post->superseded > committed;
+}
+
 /*
- * What sets the applied version apart from its like. Among equals it is the
- * last one before the commit.
+ * What is added to a pair's likeness to choose between pairs. The date, title
+ * and author say which patch it was, but may be any version's: whoever reposts
+ * a patch keeps them. So they count in full for all of its versions, and only
+ * settle near ties between those. Among equals the last before the commit wins.
  */
 static double
 preference(const Pair *pair)
 {
 	double days = (double)ABS(pair->age) / DAYS(1);
 
-	return 0.3 * pair->same_date +
-	       0.15 * (pair->titles >= 0.5 ? pair->titles : 0) +
-	       0.05 * pair->overlap.files + 0.05 * pair->same_author +
-	       0.05 * pair->is_cited + 0.003 * pair->is_exact +
-	       0.02 / (1 + days / 30) - 0.03 * (pair->age < 0) -
-	       0.01 * pair->post->is_reply;
+	return pair->kin_credit + 0.05 * pair->overlap.files +
+	       0.035 * pair->is_exact + 0.03 * pair->same_date +
+	       0.015 * (pair->age >= 0 && was_current(pair)) +
+	       0.01 / (1 + days / 30) + 0.005 * (pair->titles >= SAME_TITLE) +
+	       0.005 * pair->is_cited - 0.03 * (pair->age < 0) -
+	       0.005 * pair->post->is_reply;
+}
+
+static void
+credit_kin(Pair *pairs, guint count)
+{
+	for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+		double credit = 0.3 * pair->same_date +
+				0.05 * pair->same_author +
+				0.05 * pair->is_cited +
+				(pair->titles >= 0.5 ? 0.15 * pair->titles : 0);
+
+		for (Pair *kin = pairs; credit > 0 && kin < pairs + count;
+		     kin++)
+			if (kin->post->first == pair->post->first)
+				kin->kin_credit = MAX(kin->kin_credit, credit);
+	}
 }
 
 static void
@@ -138,6 +166,31 @@ may_be_squashed(const Pair *pair)
 	       pair->overlap.of_other >= 0.3;
 }
 
+static double
+merit_as_part(const Pair *pair)
+{
+	return pair->overlap.of_one + pair->overlap.of_other +
+	       2 * preference(pair);
+}
+
+/* One part of a series is often posted again on its own. */
+static void
+choose_versions(GPtrArray *parts, const Pair *pairs, guint count)
+{
+	for (guint i = 0; i < parts->len; i++)
+		for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+			const Pair *part = parts->pdata[i];
+
+			if (pair->post->first == part->post->first &&
+			    may_be_squashed(pair) &&
+			    pair->post->posting->posts->len < parts->len &&
+			    pair->post->sent > part->post->sent &&
+			    merit_as_part(pair) > merit_as_part(part) &&
+			    !g_ptr_array_find(parts, pair, NULL))
+				parts->pdata[i] = (gpointer)pair;
+		}
+}
+
 static void
 consider_squash(Account *best, const Pair *pairs, guint count,
 		const Posting *posting)
@@ -147,13 +200,17 @@ consider_squash(Account *best, const Pair *pairs, guint count,
 	guint weight = 0;
 
 	for (const Pair *pair = pairs; pair < pairs + count; pair++)
-		if (pair->post->posting == posting && may_be_squashed(pair)) {
+		if (pair->post->posting == posting && may_be_squashed(pair))
 			g_ptr_array_add(parts, (gpointer)pair);
-			covered += pair->overlap.of_one;
-			largest = MAX(largest, pair_likeness(pair));
-			size += pair->overlap.of_one / pair->overlap.of_other;
-			weight += pair->overlap.weight;
-		}
+	choose_versions(parts, pairs, count);
+	for (guint i = 0; i < parts->len; i++) {
+		const Pair *pair = parts->pdata[i];
+
+		covered += pair->overlap.of_one;
+		largest = MAX(largest, pair_likeness(pair));
+		size += pair->overlap.of_one / pair->overlap.of_other;
+		weight += pair->overlap.weight;
+	}
 	if (parts->len < 2 || largest >= 1)
 		return;
 
@@ -172,6 +229,17 @@ has_kin(const GPtrArray *pairs, const Post *post)
 	return FALSE;
 }
 
+static gboolean
+may_be_remainder(const Pair *pair, const Pair *chosen)
+{
+	if (!may_be_squashed(pair) || pair->age < 0 || pair->age > RECENT)
+		return FALSE;
+	if (pair->post->thread == chosen->post->thread)
+		return pair->overlap.of_other >= 0.7 &&
+		       pair->overlap.weight > 0;
+	return pair->overlap.of_other >= 0.9 && pair->overlap.weight >= SLIGHT;
+}
+
 /* Adds the patches from elsewhere that make up what the account leaves over. */
 static void
 add_remainder(Account *account, const Pair *pairs, guint count)
@@ -185,10 +253,7 @@ add_remainder(Account *account, const Pair *pairs, guint count)
 		const Pair *next = NULL;
 
 		for (const Pair *pair = pairs; pair < pairs + count; pair++)
-			if (may_be_squashed(pair) && pair->age >= 0 &&
-			    pair->age <= RECENT &&
-			    pair->overlap.of_other >= 0.9 &&
-			    pair->overlap.weight >= SLIGHT &&
+			if (may_be_remainder(pair, account->pairs->pdata[0]) &&
 			    pair->overlap.of_one <= 1.2 * (1 - covered) &&
 			    !has_kin(account->pairs, pair->post) &&
 			    (!next ||
@@ -310,9 +375,12 @@ add_other_versions(GArray *links, const Pair *pairs, guint count,
 }
 
 GArray *
-judge_pairs(const Pair *pairs, guint count, gint64 committed)
+judge_pairs(Pair *pairs, guint count, gint64 committed)
 {
 	GArray *links = g_array_new(FALSE, FALSE, sizeof(Link));
+
+	credit_kin(pairs, count);
+
 	Account account = best_account(pairs, count);
 
 	for (guint i = 0; i < account.pairs->len; i++) {

@@ -16,6 +16,7 @@ typedef struct {
 	gboolean is_cited; /* a trailer names the post's thread */
 	gboolean
 		is_taken; /* another commit accounts for the patch far better */
+	double kin_credit; /* judge_pairs() sets it */
 } Pair;
 
 typedef struct {
@@ -33,4 +34,4 @@ pair_likeness(const Pair *pair)
 }
 
 /* The Links of one commit, by rank, given all of its pairs. Often none. */
-GArray *judge_pairs(const Pair *pairs, guint count, gint64 committed);
+GArray *judge_pairs(Pair *pairs, guint count, gint64 committed);
