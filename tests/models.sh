@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # A mock of the models' API, and calls of the indexer's tools. Source it after lib.sh.
 
 # Starts the mock until the file ends, and sets $models to its folder.

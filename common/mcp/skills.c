@@ -130,8 +130,9 @@ skills_append_instructions(GString *text, const Request *request)
 static gboolean
 is_part_of(const Resource *file, const Skill *skill)
 {
-	return strncmp(file->path, skill->file->path,
-		       strlen(skill->file->path) - strlen(MAIN_FILE) + 1) == 0;
+	g_autofree char *folder = g_strconcat(FOLDER, skill->name, "/", NULL);
+
+	return g_str_has_prefix(file->path, folder);
 }
 
 static const char *

@@ -58,7 +58,8 @@ chat_ask(Chat *chat, const char *const *turns, Answer *answer, GError **error)
 	 * gap. */
 	gint64 guess = (gint64)bytes / BYTES_PER_TOKEN;
 
-	if ((chat->tokens += guess) > chat->max_tokens && chat->max_tokens) {
+	if (atomic_fetch_add(&chat->tokens, guess) + guess > chat->max_tokens &&
+	    chat->max_tokens) {
 		chat->tokens -= guess;
 		return fail(error, ANNALS_ERROR_LIMIT,
 			    "the token budget is spent");

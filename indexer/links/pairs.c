@@ -289,7 +289,7 @@ static gboolean
 pair_all(Pairing *pairing, Db *db, GError **error)
 {
 	g_autoptr(Ids) patches = ids_new();
-	g_autofree Desk *desks = g_new(Desk, parallel_workers());
+	g_autofree Desk *desks = g_new0(Desk, parallel_workers());
 	gboolean ok = find_patches(pairing, db, patches, error);
 
 	for (guint i = 0; i < parallel_workers(); i++)

@@ -304,7 +304,7 @@ cut_passage(const Search *search, guint32 message, const char *own,
 		if (spot)
 			return passage_around(texts[i], spot, characters);
 	}
-	own = nearest_chunk(search, message, own);
+	own = nearest_chunk(search, message, own ? own : "");
 	return passage_around(own, own, characters);
 }
 

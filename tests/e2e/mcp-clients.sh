@@ -27,7 +27,7 @@ conforms() {
 	start_server
 	for scenario; do
 		"$node" "$root/tests/mcp/node_modules/.bin/conformance" server \
-			--url "$url" --scenario "$scenario" --spec-version "$revision" \
+			--url "$url" --scenario "$scenario" ${revision:+--spec-version "$revision"} \
 			--expected-failures "$root/tests/mcp/expected-failures.yml" >out ||
 			fail "$(cat out)"
 		grep -q 'Passed: [1-9]' out || fail "$(cat out)"
@@ -42,3 +42,5 @@ check 'the conformance suite, 2025-11-25' conforms 2025-11-25 \
 check 'the conformance suite, 2026-07-28' conforms 2026-07-28 \
 	tools-list resources-list dns-rebinding-protection http-header-validation \
 	sep-2164-resource-not-found server-stateless caching
+check 'the conformance suite, skills' conforms '' \
+	sep-2640-skills-enumeration sep-2640-skills-manifest
