@@ -2,7 +2,6 @@
  * common/cluster/create.c - making the embedded database's cluster
  */
 #include <errno.h>
-#include <ftw.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -12,6 +11,7 @@
 #include "common/cluster/place.h"
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/remove.h"
 #include "common/resource.h"
 
 #define SYSTEM_FOLDER "/var/lib/annals"
@@ -78,13 +78,6 @@ make_folder(GError **error)
 	       cluster_fail_errno(error, "create", folder);
 }
 
-static int
-remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-	     G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
-{
-	return remove(path);
-}
-
 static gboolean
 append_settings(const char *data, GError **error)
 {
@@ -123,8 +116,8 @@ run_initdb(const char *initdb, GError **error)
 			       "--data-checksums",
 			       NULL };
 
-	nftw(fresh, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-	return pg_program_run(argv, account, error) &&
+	return remove_tree(fresh, error) &&
+	       pg_program_run(argv, account, error) &&
 	       append_settings(fresh, error) &&
 	       (rename(fresh, data) == 0 ||
 		cluster_fail_errno(error, "create", data));

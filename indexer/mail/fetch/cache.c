@@ -8,6 +8,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/remove.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/fetch/file.h"
 #include "indexer/mail/input/input.h"
@@ -127,7 +128,7 @@ cache_store(const char *download, const char *path, GHashTable *forgotten,
 	close(output.fd);
 	if (ok && file_rename(draft, path, error))
 		return TRUE;
-	file_remove(draft, NULL);
+	remove_tree(draft, NULL);
 	return FALSE;
 }
 
@@ -169,7 +170,7 @@ forget_in(const char *path, const char *message_id, GError **error)
 	 * then the message may be its last, which the next fetch would build
 	 * on.
 	 */
-	return file_remove(path, error);
+	return remove_tree(path, error);
 }
 
 /* The paths in a folder, which need not exist. */

@@ -5,6 +5,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/remove.h"
 #include "indexer/db/writer.h"
 #include "indexer/git/repo.h"
 #include "indexer/mail/fetch/cache.h"
@@ -123,7 +124,7 @@ store_locked(const Fetch *fetch, const char *fetched, const char *path,
 				   error) &&
 		       import(fetch, path, error) &&
 		       (config_bool("ANNALS_KEEP_DOWNLOADS") ||
-			file_remove(path, error));
+			remove_tree(path, error));
 	if (g_str_equal(fetched, path))
 		return import(fetch, path, error);
 	return (!g_hash_table_size(forgotten) ||
@@ -215,7 +216,7 @@ fetch_mbox(const Fetch *fetch, GError **error)
 		download(fetch, partial, &reply, error) &&
 		(reply.is_unchanged || store(fetch, partial, path, error));
 
-	file_remove(partial, NULL);
+	remove_tree(partial, NULL);
 	if (ok && !reply.is_unchanged) {
 		g_free(job->etag);
 		g_free(job->last_modified);
@@ -237,7 +238,7 @@ fetch_epoch(const Fetch *fetch, GError **error)
 	gboolean is_new = !g_file_test(path, G_FILE_TEST_EXISTS);
 	const char *target = is_new ? partial : path;
 
-	if (!file_remove(partial, error))
+	if (!remove_tree(partial, error))
 		return FALSE;
 	if (is_new)
 		g_mkdir_with_parents(partial, 0700);

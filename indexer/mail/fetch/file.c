@@ -5,13 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/error.h"
-
-#define MAX_OPEN_FOLDERS 16
 
 static gboolean
 fail_with_errno(const char *action, const char *path, GError **error)
@@ -57,19 +54,4 @@ gboolean
 file_rename(const char *from, const char *to, GError **error)
 {
 	return rename(from, to) == 0 || fail_with_errno("replace", to, error);
-}
-
-static int
-remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-	     int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
-{
-	return remove(path);
-}
-
-gboolean
-file_remove(const char *path, GError **error)
-{
-	return nftw(path, remove_entry, MAX_OPEN_FOLDERS,
-		    FTW_DEPTH | FTW_PHYS) == 0 ||
-	       errno == ENOENT || fail_with_errno("remove", path, error);
 }

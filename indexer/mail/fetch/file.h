@@ -14,6 +14,3 @@ int file_create(const char *path, GError **error);
 gboolean file_write(int fd, const char *path, Span bytes, GError **error);
 
 gboolean file_rename(const char *from, const char *to, GError **error);
-
-/* Removes a file, or a folder with all that is in it. It need not exist. */
-gboolean file_remove(const char *path, GError **error);

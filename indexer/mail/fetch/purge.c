@@ -4,6 +4,7 @@
 #include "indexer/mail/fetch/purge.h"
 
 #include "common/error.h"
+#include "common/remove.h"
 #include "indexer/git/repo.h"
 #include "indexer/mail/fetch/file.h"
 #include "indexer/mail/parse/message.h"
@@ -62,5 +63,5 @@ purge_mirror(const char *path, GHashTable *forgotten, GError **error)
 		return fail(error, ANNALS_ERROR_SYSTEM,
 			    "could not purge \"%s\" of forgotten mail: %s",
 			    path, libgit2_reason());
-	return file_remove(packs, error) && file_rename(purged, packs, error);
+	return remove_tree(packs, error) && file_rename(purged, packs, error);
 }
