@@ -1,0 +1,76 @@
+/*
+ * data/web/views/commit.js - a commit, where it came from, and what followed
+ */
+import { addPage, diffView } from "../diff.js";
+import { h } from "../dom.js";
+import {
+	commitItem, diffstat, discussionItem, followupSections, reasonOf, shaLink, subjectOf, titleLink,
+} from "../items.js";
+import { prose } from "../prose.js";
+import { urls } from "../urls.js";
+import { badge, byline, count, day, heading, joined, link, listSection, note, section } from "../widgets.js";
+
+function postedItem(patch, sha) {
+	return [
+		titleLink(urls.patch(patch.message_id, { file: patch.filename }),
+			[patch.version ? `Patch v${patch.version}` : "Patch", " by ", patch.author]),
+		patch.rank === 1 && [" ", badge("Applied", "good")],
+		byline(day(patch.date), reasonOf(patch), link(urls.series(patch.message_id), "Series"),
+			link(urls.compare(patch.message_id, sha), "Compare with the commit")),
+	];
+}
+
+function survivalSection({ lines_added, lines_alive, alive_at }) {
+	return lines_added > 0 && lines_alive !== undefined && section("Since",
+		note(`${alive_at} still has ${lines_alive} of its ${count(lines_added, "added line")}.`));
+}
+
+function fileItem(file, urlOf) {
+	const url = urlOf(file.path);
+
+	return h("li",
+		h("div", file.old_path && `${file.old_path} → `, url ? link(url, file.path) : file.path,
+			file.status === "D" && " (deleted)"),
+		file.binary ? h("span", "binary") : diffstat(file));
+}
+
+function changesSection(call, shown) {
+	const readable = new Set(shown.files.filter(file => file.status !== "D" && !file.binary).map(file => file.path));
+	const urlOf = (path, line) => readable.has(path) && urls.file(path, { rev: shown.sha, line });
+	const view = diffView({ urlOf });
+
+	return section([count(shown.files.length, "file"), " changed ", diffstat(shown)],
+		shown.parents.length > 1 && note("A merge is compared with its first parent."),
+		shown.files.length > 0 && h("ul.entries", shown.files.map(file => fileItem(file, urlOf))),
+		view.element,
+		addPage(view, shown, "diff", offset => call("get_commit", { commit: shown.sha, offset })));
+}
+
+export async function commit({ call, name }) {
+	const shown = await call("get_commit", { commit: name });
+	const body = shown.message.split("\n").slice(1).join("\n").trim();
+
+	return {
+		title: subjectOf(shown),
+		content: [
+			heading(subjectOf(shown), h("code", shown.sha.slice(0, 10)),
+				link(urls.commits("", { author: shown.author }), shown.author), day(shown.committed_at),
+				shown.committer !== shown.author && `committed by ${shown.committer}`, shown.branch,
+				shown.parents.length > 0 && ["after ", joined(shown.parents.map(shaLink), " and ")],
+				link(urls.tree("", { rev: shown.sha }), "Files")),
+			body && prose(body),
+			h("div.context",
+				listSection("Discussion", shown.threads, discussionItem) ||
+					section("Discussion", note("None is in the archive.")),
+				listSection("Posted", shown.patches, patch => postedItem(patch, shown.sha)),
+				listSection("On other branches", shown.backpatches, other => commitItem(other, other.branch)),
+				listSection("First released in", shown.releases, release => [
+					titleLink(urls.tree("", { rev: release.tag }), release.tag),
+					byline(release.branch, day(release.date)),
+				]),
+				followupSections(shown.aftermath),
+				survivalSection(shown.aftermath)),
+			changesSection(call, shown),
+		],
+	};
+}

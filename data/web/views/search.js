@@ -1,0 +1,244 @@
+/*
+ * data/web/views/search.js - the one search box
+ *
+ * What names a commit, a message or a file goes straight there. Anything else
+ * gets the first results of several kinds, and a tab for the rest of each.
+ */
+import { orNull } from "../api.js";
+import { h, isPresent } from "../dom.js";
+import { shaLink, subjectOf, threadItem, titleLink } from "../items.js";
+import { urls } from "../urls.js";
+import { byline, count, day, joined, link, note, pager, problem, rows, tabs } from "../widgets.js";
+import { logItem } from "./commits.js";
+
+const PAGE_SIZE = 30;
+const GLANCE_SIZE = 5;
+
+function escapeRegex(text) {
+	return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+function escapeGlob(text) {
+	return text.replace(/[\\*?[\]{}]/g, "\\$&");
+}
+
+/* As in ripgrep's smart case, only a capital letter makes case count. */
+function parseQuery(text) {
+	const regex = /^\/(.+)\/$/.exec(text)?.[1];
+	const query = regex ?? text.replace(/^"([^"]+)"$/, "$1");
+
+	return {
+		text,
+		pattern: { query, match: regex ? "regex" : "text", case_sensitive: query !== query.toLowerCase() },
+		regex: regex ?? escapeRegex(query),
+	};
+}
+
+/* A caller's own regular expression is never run here: its dialect is another. */
+function highlighted(text, words) {
+	if (!words.length)
+		return text;
+	return text.split(new RegExp(`(${words.map(escapeRegex).join("|")})`, "i"))
+		.map((piece, i) => i % 2 ? h("mark", piece) : piece);
+}
+
+function matchedLine(text, { pattern }) {
+	return h("code", highlighted(text, pattern.match === "text" ? [pattern.query] : []));
+}
+
+function suggestions({ spellings = [], names = [] } = {}) {
+	const similar = [...spellings, ...names].map(({ name }) => link(urls.search(name), name));
+
+	return similar.length > 0 && note("Similar names: ", joined(similar, ", "));
+}
+
+async function findCode(call, query, range) {
+	const found = await call("search", { ...query.pattern, ...range });
+	const paths = [...new Set(found.lines.map(line => line.path))];
+
+	return {
+		...found,
+		total: `${count(found.total_lines, "line")} in ${count(found.total_files, "file")}`,
+		incomplete: !found.complete,
+		advice: suggestions(found.similar),
+		list: rows(paths, path => [
+			titleLink(urls.file(path), path),
+			found.lines.filter(line => line.path === path).map(({ line, text }) =>
+				h("a.hit", { href: urls.file(path, { line }) }, h("span.number", line), matchedLine(text.trim(), query))),
+		]),
+	};
+}
+
+async function findPastCode(call, query, range) {
+	const found = await call("search", { ...query.pattern, history: "all", ...range });
+
+	return {
+		...found,
+		total: count(found.total_lines, "line"),
+		incomplete: !found.complete,
+		list: rows(found.history, ({ path, line, text, added, removed, releases }) => [
+			h("a.hit", { href: urls.file(path, { rev: added.sha, line }) }, matchedLine(text.trim(), query)),
+			byline(path, ["added ", day(added.date), " by ", shaLink(added.sha)],
+				removed?.length > 0 && ["removed ", day(removed[0].date), " by ", shaLink(removed[0].sha)],
+				releases && (releases.count > 1 ? `in ${releases.first} to ${releases.last}` : `in ${releases.first}`)),
+		]),
+	};
+}
+
+async function findFiles(call, query, range) {
+	const found = await call("list_files", { glob: `**/*${escapeGlob(query.text)}*`, ...range });
+
+	return {
+		...found,
+		total: count(found.total, "file"),
+		list: rows(found.entries, ({ path }) => link(urls.file(path), highlighted(path, [query.text]))),
+	};
+}
+
+async function findCommits(call, query, range) {
+	const found = await call("search_commits", { message: query.regex, ...range });
+
+	return { ...found, list: rows(found.commits, logItem) };
+}
+
+async function findThreads(call, query, range) {
+	const found = await call("search_threads", { query: query.text, ...range });
+	const words = query.text.match(/[\p{L}\p{N}_]{3,}/gu) ?? [];
+
+	return {
+		...found,
+		list: rows(found.threads, thread => [
+			threadItem(thread),
+			thread.matches.slice(0, 2).map(match => h("a.passage", { href: urls.thread(match.message_id) },
+				h("strong", match.author), " ", highlighted(match.passage, words))),
+		]),
+	};
+}
+
+async function findPatches(call, query, range) {
+	const found = await call("search_patches", { ...query.pattern, line_limit: 3, ...range });
+
+	return {
+		...found,
+		list: rows(found.threads, thread => [
+			titleLink(urls.thread(thread.latest.message_id), subjectOf(thread)),
+			byline(thread.latest.author, day(thread.latest.date),
+				thread.landed?.length > 0 && ["landed as ", shaLink(thread.landed[0].sha)]),
+			thread.lines.map(line => h("a.hit", { href: urls.patch(line.message_id, { file: line.filename }) },
+				h("span.number", line.sign), matchedLine(line.text.trim(), query))),
+		]),
+	};
+}
+
+async function findPeople(call, query, range) {
+	const found = await call("search_authors", { query: query.text, ...range });
+
+	return {
+		...found,
+		list: rows(found.authors, person => [
+			titleLink(urls.author(person.author_id), person.name),
+			byline(count(person.messages, "message"), ["last on ", day(person.last_seen)]),
+		]),
+	};
+}
+
+/* Each finder adds "list" to its tool's result, and perhaps "total" and "advice". */
+const KINDS = new Map([
+	["files", { title: "Files", find: findFiles, atAGlance: true }],
+	["code", { title: "Code", find: findCode, atAGlance: true }],
+	["threads", { title: "Threads", find: findThreads, atAGlance: true }],
+	["commits", { title: "Commits", find: findCommits, atAGlance: true }],
+	["history", { title: "Past code", find: findPastCode }],
+	["patches", { title: "Patches", find: findPatches }],
+	["people", { title: "People", find: findPeople }],
+]);
+
+function results(found) {
+	return [found.list, found.incomplete && note("Time ran out, so some may be missing.")];
+}
+
+/* One kind may fail alone, as code does where only mail is loaded. */
+async function glance(call, query) {
+	const kinds = [...KINDS].filter(([, kind]) => kind.atAGlance);
+	const outcomes = await Promise.allSettled(kinds.map(([, { find }]) => find(call, query, { limit: GLANCE_SIZE })));
+
+	if (outcomes.every(({ reason }) => reason))
+		throw outcomes[0].reason;
+	return [
+		outcomes.every(({ value }) => !value?.list) &&
+			note("No file, line, thread or commit matches. Past code or patches may."),
+		outcomes.map(({ value }) => value?.advice),
+		outcomes.map(({ value: found, reason }, i) => {
+			const [name, { title }] = kinds[i];
+
+			return (reason || found.list) && h("section", h("h2", title), reason ? problem(reason) : [
+				results(found),
+				isPresent(found.next_offset) &&
+					byline(link(urls.here({ in: name }), found.total ? `All ${found.total} →` : "More →")),
+			]);
+		}),
+	];
+}
+
+async function oneKind(call, query, kind, offset) {
+	const found = await kind.find(call, query, { limit: PAGE_SIZE, offset });
+
+	return [
+		found.list ? found.total && byline(found.total) : note("Nothing matches."),
+		found.advice, results(found), pager(found, PAGE_SIZE),
+	];
+}
+
+async function namedCommit(call, text) {
+	const commit = /^[0-9a-f]{7,40}$/i.test(text) && await orNull(call("get_commit", { commit: text, diff: false }));
+
+	return commit && urls.commit(commit.sha);
+}
+
+async function namedMessage(call, text) {
+	const mail = /^\S+@\S+$/.test(text) && await orNull(call("get_message", { message_id: text, limit: 1 }));
+
+	return mail && urls.thread(mail.message_id);
+}
+
+/* PATH or PATH:LINES. A bare word is more likely a name in the code. */
+async function namedPath(call, text) {
+	const [, path, line] = /^(.+?)(?::(\d+(?:-\d+)?))?$/s.exec(text);
+
+	if (!line && !/^[^/\s]\S*$/.test(path) || !/[./:]/.test(text))
+		return null;
+
+	const exact = !/[*?[{]/.test(path) && await orNull(call("list_files", { path, limit: 1 }));
+
+	if (exact)
+		return exact.entries[0]?.path === exact.path ? urls.file(exact.path, { line }) : urls.tree(exact.path);
+
+	const endings = await orNull(call("list_files", { glob: `**/${escapeGlob(path)}`, limit: 1 }));
+
+	return endings?.total === 1 && urls.file(endings.entries[0].path, { line });
+}
+
+export async function search({ call, query: parameters, offset }) {
+	const text = parameters.q?.trim(), kind = KINDS.get(parameters.in);
+
+	if (!text)
+		return { redirect: "/" };
+
+	const redirect = !kind &&
+		(await namedCommit(call, text) || await namedMessage(call, text) || await namedPath(call, text));
+
+	if (redirect)
+		return { redirect };
+
+	const query = parseQuery(text);
+
+	return {
+		title: text,
+		content: [
+			h("h1", `Search for ${text}`),
+			tabs("Where to search", "in", kind && parameters.in,
+				[[undefined, "Overview"], ...[...KINDS].map(([name, { title }]) => [name, title])]),
+			await (kind ? oneKind(call, query, kind, offset) : glance(call, query)),
+		],
+	};
+}

@@ -1,0 +1,75 @@
+/*
+ * data/web/why.js - the answer of "why", for the panel beside a file
+ */
+import { diffView } from "./diff.js";
+import { h, isPresent } from "./dom.js";
+import {
+	commitItem, discussionItem, followupSections, quotingCommentItem, shaLink, versionName,
+} from "./items.js";
+import { prose } from "./prose.js";
+import { formatLines, urls } from "./urls.js";
+import {
+	badge, count, day, joined, link, listSection, moreButton, note, section,
+} from "./widgets.js";
+
+function versionsSection({ versions, first_appeared }) {
+	return listSection("Posted", versions, version => joined([
+		link(urls.patch(version.message_id), versionName(version)),
+		day(version.date),
+		version.message_id === first_appeared?.message_id && badge("First appears"),
+		version.applied && badge("Applied", "good"),
+	], " "));
+}
+
+function originArticle(origin, isAlone) {
+	const body = origin.message?.split("\n").slice(1).join("\n").trim();
+
+	return h("article.origin",
+		commitItem(origin, !isAlone && `wrote ${origin.lines.map(formatLines).join(", ")}`),
+		origin.through.length > 0 &&
+			note("Since moved or reformatted by ", joined(origin.through.map(({ sha }) => shaLink(sha)), ", ")),
+		body && prose(body),
+		origin.comments?.length > 0 && section("Review", origin.comments.map(comment =>
+			quotingCommentItem(comment, `on ${versionName(comment)}`))),
+		listSection("Discussion", origin.threads, discussionItem) ||
+			note("No discussion of this commit is in the archive."),
+		listSection("Named, but not in this archive", origin.unindexed_messages, id => h("code", id)),
+		versionsSection(origin),
+		followupSections(origin.since),
+		origin.omitted && note("This is shortened: ", link(urls.commit(origin.sha), "the commit"), " has it all."));
+}
+
+async function origins(call, target, offset) {
+	const why = await call("why", { ...target, offset });
+
+	return [
+		why.cut && !offset && note(`Only lines ${why.start_line} to ${why.end_line} are explained.`),
+		why.origins.map(origin => originArticle(origin, why.total_origins === 1)),
+		isPresent(why.next_offset) &&
+			moreButton(`Show ${count(why.total_origins - why.next_offset, "more commit")}`,
+				() => origins(call, target, why.next_offset)),
+	];
+}
+
+async function changes(call, target, offset) {
+	const history = await call("line_history", { ...target, offset });
+
+	return [
+		history.commits.map(commit => {
+			const view = diffView();
+
+			view.add(commit.diff.slice(commit.diff.indexOf("@@")));
+			return h("article.origin", commitItem(commit), view.element);
+		}),
+		isPresent(history.next_offset) &&
+			moreButton("Show older changes", () => changes(call, target, history.next_offset)),
+	];
+}
+
+/* The target is the arguments that name the lines. */
+export async function explanation(call, target) {
+	return [
+		await origins(call, target),
+		moreButton("Show every change to these lines", () => changes(call, target)),
+	];
+}

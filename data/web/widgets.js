@@ -1,0 +1,106 @@
+/*
+ * data/web/widgets.js - what pages are laid out with, whatever they show
+ */
+import { append, fill, h, isPresent } from "./dom.js";
+import { urls } from "./urls.js";
+
+export function count(number, one, many = `${one}s`) {
+	return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+}
+
+export function day(time) {
+	return h("time", { datetime: time }, time.slice(0, 10));
+}
+
+export function minute(time) {
+	return h("time", { datetime: time }, `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`);
+}
+
+export function link(href, ...children) {
+	return h("a", { href }, children);
+}
+
+/* The one way for a URL from the corpus to become a link. */
+export function outsideLink(url, text = url) {
+	return /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer nofollow ugc" }, text) : text;
+}
+
+export function joined(items, separator) {
+	return items.filter(isPresent).map((item, i) => [i > 0 && separator, item]);
+}
+
+/* A quiet line of particulars. */
+export function byline(...items) {
+	return h("p.byline", joined(items, " · "));
+}
+
+export function heading(title, ...particulars) {
+	return h("header.heading", h("h1", title), byline(...particulars));
+}
+
+/* The tone is good, bad, warm or plain. */
+export function badge(text, tone = "plain") {
+	return h(`span.badge.${tone}`, text);
+}
+
+export function note(...children) {
+	return h("p.note", children);
+}
+
+export function section(title, ...children) {
+	return h("section", h("h2", title), children);
+}
+
+/* A list with an item for each of the things; nothing if there are none. */
+export function rows(things, render) {
+	return things?.length > 0 && h("ul.rows", things.map(thing => h("li", render(thing))));
+}
+
+export function listSection(title, things, render) {
+	return things?.length > 0 && section(title, rows(things, render));
+}
+
+/* Links that each set one parameter of this page. The choices are [value, text]. */
+export function tabs(label, parameter, current, choices) {
+	return h("nav.tabs", { "aria-label": label }, choices.map(([value, text]) =>
+		h("a", {
+			href: urls.here({ [parameter]: value, offset: null }),
+			"aria-current": value === current && "page",
+		}, text)));
+}
+
+/* A chosen line belongs to its page, and stays behind. */
+export function pager({ offset, next_offset }, size) {
+	const pageAt = start => urls.here({ offset: Math.max(start, 0), line: null });
+
+	return (offset > 0 || isPresent(next_offset)) && h("nav.pager", { "aria-label": "Pages" },
+		offset > 0 && link(pageAt(offset - size), "← Previous"),
+		isPresent(next_offset) && h("a.next", { href: pageAt(next_offset) }, "Next →"));
+}
+
+/* A tool's hint is left out: it speaks of arguments, which a reader never sees. */
+export function problem(error) {
+	const message = error.message.split("\nhint: ")[0].trim();
+
+	return h("p.problem", { role: "alert" }, message.charAt(0).toUpperCase() + message.slice(1));
+}
+
+/* Stands in for a part of the page that comes later, and may fail alone. */
+export function pending(promise) {
+	const place = h("div", { "aria-busy": "true" }, note("Loading…"));
+
+	promise.catch(problem).then(content => {
+		fill(place, content).removeAttribute("aria-busy");
+	});
+	return place;
+}
+
+/* A button that gives way to what it loads. */
+export function moreButton(text, load) {
+	const place = h("div");
+
+	return append(place, h("button.more", {
+		type: "button",
+		onclick: () => fill(place, pending(load())),
+	}, text));
+}
