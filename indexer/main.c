@@ -31,6 +31,7 @@
 	X(call) \
 	X(serve) \
 	X(db_start) \
+	X(db_run) \
 	X(db_stop) \
 	X(db_status) \
 	X(db_url)

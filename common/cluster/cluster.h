@@ -3,7 +3,8 @@
  *
  * A private cluster of the system's PostgreSQL, in the folder "postgres" of
  * the data folder. It listens on a unix socket in that folder, whose mode is
- * all that guards it. Any number of processes may call these at once.
+ * all that guards it unless it is shared. Any number of processes may call
+ * these at once.
  */
 #pragma once
 
@@ -27,6 +28,24 @@ char *cluster_url(const char *role, GError **error);
 gboolean cluster_create(GError **error);
 gboolean cluster_start(GError **error);
 gboolean cluster_stop(GError **error);
+
+/* A second socket, on which one user of this machine may be the reader. */
+typedef struct {
+	const char *socket_dir;
+	const char *reader;
+} ClusterShare;
+
+/*
+ * Turns this process into its server, in place of any that runs. Returns only
+ * on failure. "share" may be NULL.
+ */
+gboolean cluster_run(const ClusterShare *share, GError **error);
+
+/* The major version of PostgreSQL that made it, or 0 on failure. */
+int cluster_major(GError **error);
+
+/* The one that a new cluster would have, or 0 if none is installed. */
+int cluster_preferred_major(void);
 
 /* Sets *pid to the server's process, or to -1 if it is stopped. */
 gboolean cluster_find_server(GPid *pid, GError **error);

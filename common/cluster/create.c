@@ -135,6 +135,6 @@ cluster_create(GError **error)
 	if (cluster_check_exists(NULL))
 		return TRUE;
 
-	g_autofree char *initdb = pg_program_find("initdb", NULL, error);
+	g_autofree char *initdb = pg_program_find("initdb", 0, error);
 	return initdb && make_folder(error) && run_initdb(initdb, error);
 }

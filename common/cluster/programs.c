@@ -3,8 +3,10 @@
  */
 #include "common/cluster/programs.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -16,14 +18,14 @@
 
 /* Debian's and Red Hat's packages keep these programs off the PATH. */
 static char *
-find_packaged(const char *name, const char *major)
+find_packaged(const char *name, int major)
 {
 	static const char *const prefixes[] = { "/usr/lib/postgresql/",
 						"/usr/pgsql-" };
 
 	for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-		g_autofree char *path =
-			g_strconcat(prefixes[i], major, "/bin/", name, NULL);
+		g_autofree char *path = g_strdup_printf(
+			"%s%d/bin/%s", prefixes[i], major, name);
 
 		if (access(path, X_OK) == 0)
 			return g_steal_pointer(&path);
@@ -32,7 +34,7 @@ find_packaged(const char *name, const char *major)
 }
 
 char *
-pg_program_find(const char *name, const char *major, GError **error)
+pg_program_find(const char *name, int major, GError **error)
 {
 	const char *folder = config_text("ANNALS_POSTGRES_BIN");
 
@@ -46,21 +48,18 @@ pg_program_find(const char *name, const char *major, GError **error)
 				 folder, name);
 	}
 
-	char *path = major ? find_packaged(name, major) : NULL;
-	for (int n = NEWEST_MAJOR; !major && !path && n >= OLDEST_MAJOR; n--) {
-		g_autofree char *number = g_strdup_printf("%d", n);
-
-		path = find_packaged(name, number);
-	}
+	char *path = find_packaged(name, major);
+	for (int n = NEWEST_MAJOR; !path && n >= OLDEST_MAJOR; n--)
+		path = find_packaged(name, n);
 	if (!path)
 		path = g_find_program_in_path(name);
 	if (path)
 		return path;
 	return fail_null(
 		error, ANNALS_ERROR_SYSTEM,
-		"could not find \"%s\" of PostgreSQL %s\n"
+		"could not find \"%s\" of PostgreSQL %d%s\n"
 		"hint: Install PostgreSQL's server, set ANNALS_POSTGRES_BIN to the folder of its programs, or set ANNALS_DATABASE_URL.",
-		name, major ? major : G_STRINGIFY(OLDEST_MAJOR) " or later");
+		name, major ? major : OLDEST_MAJOR, major ? "" : " or later");
 }
 
 /* The caller's PG* variables and secrets are not the cluster's business. */
@@ -77,7 +76,28 @@ clean_environment(void)
 	return g_environ_setenv(environment, "TZ", "UTC", TRUE);
 }
 
-/* These three run between fork() and exec(). */
+int
+pg_program_major(const char *path, GError **error)
+{
+	static const char label[] = "(PostgreSQL) ";
+	const char *argv[] = { path, "--version", NULL };
+	g_auto(GStrv) environment = clean_environment();
+	g_autofree char *output = NULL;
+
+	g_spawn_sync("/", (char **)argv, environment, G_SPAWN_DEFAULT, NULL,
+		     NULL, &output, NULL, NULL, NULL);
+
+	const char *found = output ? strstr(output, label) : NULL;
+	int major = found ? (int)strtol(found + strlen(label), NULL, 10) : 0;
+	if (major > 0)
+		return major;
+	return fail(error, ANNALS_ERROR_SYSTEM,
+		    "\"%s --version\" names no version of PostgreSQL\n"
+		    "hint: Install it again, or set ANNALS_POSTGRES_BIN.",
+		    path);
+}
+
+/* These three run just before exec(). */
 
 static void
 become(const Account *account)
@@ -137,6 +157,24 @@ pg_program_detach(const char *const *argv, Account account, int log_fd,
 		return TRUE;
 	return fail(error, ANNALS_ERROR_SYSTEM, "could not run \"%s\": %s",
 		    argv[0], failure->message);
+}
+
+gboolean
+pg_program_exec(const char *const *argv, Account account, GError **error)
+{
+	g_auto(GStrv) environment = clean_environment();
+	const char *notify = g_getenv("NOTIFY_SOCKET");
+
+	/* There PostgreSQL tells systemd when it takes connections. */
+	if (notify)
+		environment = g_environ_setenv(environment, "NOTIFY_SOCKET",
+					       notify, TRUE);
+	if (chdir("/") == 0) {
+		become(&account);
+		execve(argv[0], (char **)argv, environment);
+	}
+	return fail(error, ANNALS_ERROR_SYSTEM, "could not run \"%s\": %s",
+		    argv[0], g_strerror(errno));
 }
 
 gboolean

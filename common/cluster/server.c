@@ -12,6 +12,8 @@
 
 #include "common/cluster/cluster.h"
 #include "common/cluster/place.h"
+#include "common/cluster/share.h"
+#include "common/cluster/version.h"
 #include "common/error.h"
 
 #define POLL_INTERVAL (5 * G_TIME_SPAN_MILLISECOND)
@@ -44,15 +46,9 @@ static gboolean
 spawn_server(const char *folder, const char *log, GPid *pid, GError **error)
 {
 	g_autofree char *data = g_build_filename(folder, "data", NULL);
-	g_autofree char *mark = g_build_filename(data, "PG_VERSION", NULL);
-	g_autofree char *major = NULL;
+	g_autofree char *postgres = cluster_find_postgres(error);
 	Account account;
 
-	if (!g_file_get_contents(mark, &major, NULL, NULL))
-		return cluster_fail_errno(error, "read", mark);
-
-	g_autofree char *postgres =
-		pg_program_find("postgres", g_strstrip(major), error);
 	if (!postgres || !cluster_owner(&account, error))
 		return FALSE;
 
@@ -138,17 +134,14 @@ cluster_find_server(GPid *pid, GError **error)
 	return TRUE;
 }
 
-gboolean
-cluster_stop(GError **error)
+/* The caller holds the lock. */
+static gboolean
+stop_server(GError **error)
 {
-	if (!cluster_check_exists(NULL))
-		return TRUE;
-
-	g_autoptr(ClusterLock) lock = cluster_lock(error);
 	gint64 deadline = g_get_monotonic_time() + PATIENCE;
 	GPid pid = -1;
 
-	if (!lock || !cluster_find_server(&pid, error))
+	if (!cluster_find_server(&pid, error))
 		return FALSE;
 	if (pid < 0)
 		return TRUE;
@@ -168,4 +161,45 @@ cluster_stop(GError **error)
 		g_usleep(POLL_INTERVAL);
 	}
 	return TRUE;
+}
+
+gboolean
+cluster_stop(GError **error)
+{
+	if (!cluster_check_exists(NULL))
+		return TRUE;
+
+	g_autoptr(ClusterLock) lock = cluster_lock(error);
+	return lock && stop_server(error);
+}
+
+static GStrv
+foreground_command(const ClusterShare *share, GError **error)
+{
+	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+	g_autofree char *postgres = cluster_find_postgres(error);
+	g_autofree char *folder = cluster_place();
+	g_autofree char *data = g_build_filename(folder, "data", NULL);
+
+	if (!postgres)
+		return NULL;
+	g_strv_builder_add_many(argv, postgres, "-D", data, NULL);
+	if (share && !cluster_share_options(share, argv, error))
+		return NULL;
+	return g_strv_builder_end(argv);
+}
+
+/*
+ * A server that some command started on the side has no shared socket and no
+ * supervisor, so it gives way, but only once all else has been checked.
+ */
+gboolean
+cluster_run(const ClusterShare *share, GError **error)
+{
+	g_autoptr(ClusterLock) lock = cluster_lock(error);
+	g_auto(GStrv) argv = lock ? foreground_command(share, error) : NULL;
+	Account account;
+
+	return argv && cluster_owner(&account, error) && stop_server(error) &&
+	       pg_program_exec((const char *const *)argv, account, error);
 }

@@ -1,5 +1,5 @@
 /*
- * indexer/commands/db.c - annals-index db start, stop, status and url
+ * indexer/commands/db.c - annals-index db start, run, stop, status and url
  */
 #include <stdio.h>
 
@@ -30,6 +30,24 @@ start_run(G_GNUC_UNUSED const json_t *args, GError **error)
 	return db != NULL;
 }
 
+/* Clients that wait for the service must find their role and the schema. */
+static gboolean
+foreground_run(const json_t *args, GError **error)
+{
+	ClusterShare share = { .socket_dir = json_get_text(args, "socket_dir"),
+			       .reader = json_get_text(args, "reader") };
+
+	if (!share.socket_dir != !share.reader)
+		return fail(error, ANNALS_ERROR_USAGE,
+			    "--socket-dir and --reader go together");
+
+	Db *db = check_embedded(error) ? writer_open(error) : NULL;
+	if (!db)
+		return FALSE;
+	db_close(db);
+	return cluster_run(share.reader ? &share : NULL, error);
+}
+
 static gboolean
 stop_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
@@ -55,19 +73,34 @@ status_run(G_GNUC_UNUSED const json_t *args, GError **error)
 			    place);
 	progress_say("The database in \"%s\" is running, as process %d.", place,
 		     pid);
-	return TRUE;
+
+	int major = cluster_major(error);
+	int preferred = cluster_preferred_major();
+	if (major && major < preferred)
+		progress_say(
+			"It stays on PostgreSQL %d. To move it to %d, see UPGRADING in \"man annals-index\".",
+			major, preferred);
+	return major != 0;
 }
 
-/* The URL ends up among psql's arguments, which any user can read. */
-static gboolean
-url_run(G_GNUC_UNUSED const json_t *args, GError **error)
+static char *
+ready_reader_url(GError **error)
 {
 	g_autoptr(Db) db = NULL;
 
 	if (cluster_is_used() && !(db = writer_open(error)))
-		return FALSE;
+		return NULL;
+	return reader_url(error);
+}
 
-	g_autofree char *url = reader_url(error);
+/* The URL ends up among psql's arguments, which any user can read. */
+static gboolean
+url_run(const json_t *args, GError **error)
+{
+	g_autofree char *url = json_get_bool(args, "writer") ?
+				       writer_url(error) :
+				       ready_reader_url(error);
+
 	if (!url)
 		return FALSE;
 
@@ -81,6 +114,27 @@ const Command db_start_command = {
 	.name = "db start",
 	.summary = "Start the embedded database, creating it if there is none.",
 	.run = start_run,
+};
+
+const Command db_run_command = {
+	.name = "db run",
+	.summary = "Run the embedded database in the foreground, as a service.",
+	.description =
+		"It is first created or migrated, and stopped if it already runs. The process then becomes PostgreSQL, which logs to standard error and stops on SIGINT.",
+	.example =
+		"annals-index db run --socket-dir /run/annals --reader annals-server",
+	.params =
+		(const ToolParam[]){
+			{ .name = "socket_dir",
+			  .type = PARAM_TEXT,
+			  .placeholder = "DIR",
+			  .help = "Listen in this folder too, for --reader." },
+			{ .name = "reader",
+			  .type = PARAM_TEXT,
+			  .placeholder = "USER",
+			  .help = "The one other user who may connect, and only as annals_reader." },
+			{ 0 } },
+	.run = foreground_run,
 };
 
 const Command db_stop_command = {
@@ -100,5 +154,11 @@ const Command db_url_command = {
 	.summary =
 		"Print the URL that connects as the reader, without a password.",
 	.example = "psql \"$(annals-index db url)\"",
+	.params =
+		(const ToolParam[]){
+			{ .name = "writer",
+			  .type = PARAM_BOOL,
+			  .help = "Print the indexer's own URL instead, as for pg_dump. No migration is applied." },
+			{ 0 } },
 	.run = url_run,
 };

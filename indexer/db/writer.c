@@ -141,6 +141,16 @@ writer_init(GError **error)
 	return open_migrated(TRUE, error);
 }
 
+char *
+writer_url(GError **error)
+{
+	if (!cluster_is_used())
+		return g_strdup(db_url_setting("ANNALS_DATABASE_URL", error));
+
+	g_autoptr(Db) db = connect_embedded(error);
+	return db ? cluster_url(CLUSTER_SUPERUSER, error) : NULL;
+}
+
 gboolean
 writer_lock(Db *db, WriterArea area, GError **error)
 {

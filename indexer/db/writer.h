@@ -15,6 +15,13 @@ Db *writer_open(GError **error);
 /* The same, but it always sets the roles' rights and settings anew. */
 Db *writer_init(GError **error);
 
+/*
+ * The URL that those connect to, for the caller to free. The embedded database
+ * is created and started, but no schema is touched: a backup must be possible
+ * of one that is older or newer than this program.
+ */
+char *writer_url(GError **error);
+
 typedef enum {
 	WRITER_HISTORY,
 	WRITER_MAIL,

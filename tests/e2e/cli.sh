@@ -23,7 +23,7 @@ check 'a misspelt command gets the nearest' \
 check 'a command that is like none gets no guess' \
 	fails 2 '"annals --help" lists the commands' annals log
 check 'half a command lists the other halves' \
-	fails 2 'one of: start, stop, status, url' annals-index db
+	fails 2 'one of: start, run, stop, status, url' annals-index db
 check 'a misspelt option gets the nearest' \
 	fails 2 'nearest one is --start-line' annals read-file numbers --startline 2
 check 'a missing operand is named' fails 2 'missing argument QUERY' annals search
