@@ -18,6 +18,8 @@ CREATE TABLE annals_store.history_generation (
 	last_lineage int NOT NULL DEFAULT 0,
 	last_block int NOT NULL DEFAULT 0,
 	unreadable_blobs int NOT NULL DEFAULT 0,
+	removal_rows int NOT NULL DEFAULT 0,
+	lineage_joins int NOT NULL DEFAULT 0,
 	built_at timestamptz NOT NULL DEFAULT now(),
 	synced_at timestamptz NOT NULL DEFAULT now()
 );
@@ -46,6 +48,7 @@ CREATE TABLE annals_store.history_lineage_join (
 	generation int REFERENCES annals_store.history_generation ON DELETE CASCADE,
 	lineage int,
 	joined_to int NOT NULL,
+	checksum bigint NOT NULL,
 	PRIMARY KEY (generation, lineage)
 );
 
@@ -53,6 +56,7 @@ CREATE TABLE annals_store.history_names (
 	generation int PRIMARY KEY
 		REFERENCES annals_store.history_generation ON DELETE CASCADE,
 	paths int NOT NULL,
+	checksum bigint NOT NULL,
 	names bytea NOT NULL
 );
 
@@ -61,6 +65,7 @@ CREATE TABLE annals_store.history_segment (
 	first_block int,
 	blocks int NOT NULL,
 	pages int NOT NULL,
+	checksum bigint NOT NULL,
 	lineages bytea NOT NULL,
 	PRIMARY KEY (generation, first_block)
 );
@@ -93,6 +98,7 @@ CREATE INDEX ON annals_store.history_commit (sha);
 CREATE TABLE annals_store.history_graph (
 	generation int,
 	first_commit int,
+	checksum bigint NOT NULL,
 	commits bytea NOT NULL,
 	PRIMARY KEY (generation, first_commit)
 ) PARTITION BY LIST (generation);
@@ -134,6 +140,7 @@ CREATE TABLE annals_store.history_tree (
 	generation int,
 	commit int,
 	base int NOT NULL,
+	checksum bigint NOT NULL,
 	entries bytea NOT NULL,
 	PRIMARY KEY (generation, commit)
 ) PARTITION BY LIST (generation);
@@ -141,6 +148,7 @@ CREATE TABLE annals_store.history_tree (
 CREATE TABLE annals_store.history_version (
 	generation int,
 	id int,
+	checksum bigint NOT NULL,
 	size bigint NOT NULL,
 	lineage int NOT NULL,
 	commit int NOT NULL,
@@ -168,6 +176,7 @@ CREATE TABLE annals_store.history_removal (
 	generation int,
 	block int,
 	sync int,
+	checksum bigint NOT NULL,
 	removals bytea NOT NULL,
 	PRIMARY KEY (generation, block, sync)
 ) PARTITION BY LIST (generation);
@@ -176,6 +185,7 @@ CREATE TABLE annals_store.history_posting (
 	generation int,
 	segment int,
 	page int,
+	checksum bigint NOT NULL,
 	lists bytea NOT NULL,
 	PRIMARY KEY (generation, segment, page)
 ) PARTITION BY LIST (generation);
@@ -574,6 +584,10 @@ COMMENT ON COLUMN annals_store.history_generation.last_lineage IS 'The highest l
 COMMENT ON COLUMN annals_store.history_generation.last_block IS 'The highest block id in use.';
 COMMENT ON COLUMN annals_store.history_generation.unreadable_blobs IS
 	'How many file versions the clone lacked.';
+COMMENT ON COLUMN annals_store.history_generation.removal_rows IS
+	'How many rows of history_removal it has, so that a lost one is missed.';
+COMMENT ON COLUMN annals_store.history_generation.lineage_joins IS
+	'How many rows of history_lineage_join it has, likewise.';
 
 COMMENT ON TABLE annals_private.history_source IS 'The clone that a generation follows.';
 COMMENT ON COLUMN annals_private.history_source.generation IS
@@ -601,6 +615,7 @@ COMMENT ON COLUMN annals_store.history_lineage_join.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_lineage_join.lineage IS
 	'A lineage that is now part of another.';
+COMMENT ON COLUMN annals_store.history_lineage_join.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_lineage_join.joined_to IS
 	'That other, which has a lower id.';
 
@@ -609,6 +624,7 @@ COMMENT ON TABLE annals_store.history_names IS
 COMMENT ON COLUMN annals_store.history_names.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_names.paths IS 'How many paths there are.';
+COMMENT ON COLUMN annals_store.history_names.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_names.names IS 'Each, in order of id, ending with a NUL.';
 
 COMMENT ON TABLE annals_store.history_segment IS
@@ -618,6 +634,7 @@ COMMENT ON COLUMN annals_store.history_segment.generation IS
 COMMENT ON COLUMN annals_store.history_segment.first_block IS 'The first block of the range.';
 COMMENT ON COLUMN annals_store.history_segment.blocks IS 'How many blocks it has.';
 COMMENT ON COLUMN annals_store.history_segment.pages IS 'How many rows of history_posting it has.';
+COMMENT ON COLUMN annals_store.history_segment.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_segment.lineages IS 'Packed: the lineage of each block.';
 
 COMMENT ON TABLE annals_store.history_commit IS 'Every commit ever indexed.';
@@ -650,6 +667,7 @@ COMMENT ON TABLE annals_store.history_graph IS 'The commit graph, packed for loa
 COMMENT ON COLUMN annals_store.history_graph.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_graph.first_commit IS 'The first commit of this row.';
+COMMENT ON COLUMN annals_store.history_graph.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_graph.commits IS
 	'Packed: SHA, time and parents of consecutive commits.';
 
@@ -690,6 +708,7 @@ COMMENT ON COLUMN annals_store.history_tree.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_tree.commit IS 'The commit.';
 COMMENT ON COLUMN annals_store.history_tree.base IS 'The ancestor; 0 for the empty tree.';
+COMMENT ON COLUMN annals_store.history_tree.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_tree.entries IS
 	'Packed: path, version and lineage of each file that differs.';
 
@@ -697,6 +716,7 @@ COMMENT ON TABLE annals_store.history_version IS 'One state of one file.';
 COMMENT ON COLUMN annals_store.history_version.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_version.id IS 'From 1; greater than its base''s id.';
+COMMENT ON COLUMN annals_store.history_version.checksum IS 'XXH3 of the row, but for its lineage.';
 COMMENT ON COLUMN annals_store.history_version.size IS 'In bytes.';
 COMMENT ON COLUMN annals_store.history_version.lineage IS
 	'The file, followed through renames and merges.';
@@ -732,6 +752,7 @@ COMMENT ON COLUMN annals_store.history_removal.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_removal.block IS 'The block.';
 COMMENT ON COLUMN annals_store.history_removal.sync IS 'The sync that brought these commits.';
+COMMENT ON COLUMN annals_store.history_removal.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_removal.removals IS
 	'Packed: commit, path and range of lines.';
 
@@ -740,6 +761,7 @@ COMMENT ON COLUMN annals_store.history_posting.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_posting.segment IS 'history_segment.first_block.';
 COMMENT ON COLUMN annals_store.history_posting.page IS 'From 0; a hash of the trigram picks it.';
+COMMENT ON COLUMN annals_store.history_posting.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_posting.lists IS 'Packed: trigrams, each with its blocks.';
 
 COMMENT ON VIEW annals_private.history_partitioned IS

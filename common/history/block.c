@@ -1,8 +1,6 @@
 #include "common/history/block.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "common/history/checksum.h"
 #include "common/pack.h"
 
 void
@@ -71,12 +69,11 @@ removals_unpack(Unpacker in, GArray *removals, CommitId last_commit)
 	return !in.damaged;
 }
 
-guint64
+gint64
 block_checksum(BlockId id, const guint8 *tags, gsize tags_size,
 	       const char *text, gsize size)
 {
-	return XXH3_64bits(text, size) +
-	       XXH3_64bits_withSeed(tags, tags_size, id);
+	return ROW_CHECKSUM(text, size, ROW_CHECKSUM(tags, tags_size, id));
 }
 
 Tag
@@ -114,7 +111,7 @@ block_from_row(const Store *store, const PGresult *rows, int row)
 	const char *content = (const char *)db_get_bytes(rows, row, 3, &size);
 
 	if (block_checksum(id, packed, tags_size, content, size) !=
-	    (guint64)db_get_int(rows, row, 1))
+	    db_get_int(rows, row, 1))
 		return NULL;
 
 	/* A packed tag takes at least four bytes. */
@@ -170,7 +167,7 @@ load_removals(Store *store, const GArray *ids, GPtrArray *values,
 	      GError **error)
 {
 	static const char sql[] =
-		"SELECT block, removals FROM history_removal"
+		"SELECT block, removals, sync, checksum FROM history_removal"
 		" WHERE generation = $1 AND block = ANY ($2)";
 	g_autoptr(PGresult) rows = store_query(store, sql, ids, error);
 
@@ -189,7 +186,9 @@ load_removals(Store *store, const GArray *ids, GPtrArray *values,
 		gsize size = 0;
 		const guint8 *packed = db_get_bytes(rows, i, 1, &size);
 
-		if (!removals_unpack(unpacker(packed, size), value->removals,
+		if (ROW_CHECKSUM(packed, size, id, db_get_int(rows, i, 2)) !=
+			    db_get_int(rows, i, 3) ||
+		    !removals_unpack(unpacker(packed, size), value->removals,
 				     store->last_commit))
 			return store_damaged(error, "removals of block", id);
 		value->cached.size += size * sizeof(Removal) / 3;
@@ -197,9 +196,28 @@ load_removals(Store *store, const GArray *ids, GPtrArray *values,
 	return TRUE;
 }
 
+/* A block whose row was lost would seem to have all its lines still. */
+static gpointer
+count_removal_rows(Store *store, GError **error)
+{
+	static const char sql[] =
+		"SELECT count(*) FROM history_removal WHERE generation = $1";
+	g_autoptr(PGresult) row = store_query(store, sql, NULL, error);
+
+	if (!row)
+		return NULL;
+	if (db_get_int(row, 0, 0) == store->removal_rows)
+		return cached_new(sizeof(Cached), NULL);
+	store_damaged(error, "a removal up to block", store->last_block);
+	return NULL;
+}
+
 GPtrArray *
 store_removals(Store *store, const GArray *ids, GError **error)
 {
+	if (!store_keep(store, CACHED_REMOVALS_COUNTED, count_removal_rows,
+			error))
+		return NULL;
 	return store_load_many(store, CACHED_REMOVALS, ids_data(ids), ids->len,
 			       load_removals, TRUE, error);
 }

@@ -78,8 +78,8 @@ typedef struct {
 
 void tags_pack(GByteArray *out, const Tag *tags, guint count);
 void removals_pack(GByteArray *out, const Removal *removals, guint count);
-guint64 block_checksum(BlockId id, const guint8 *tags, gsize tags_size,
-		       const char *text, gsize size);
+gint64 block_checksum(BlockId id, const guint8 *tags, gsize tags_size,
+		      const char *text, gsize size);
 
 /* The tag of line "index", narrowed to that line. */
 Tag block_tag(const Block *block, guint32 index);

@@ -1,5 +1,6 @@
 #include "common/history/delta.h"
 
+#include "common/history/checksum.h"
 #include "common/pack.h"
 
 Delta *
@@ -76,7 +77,7 @@ load_chain(Store *store, CommitId commit, GPtrArray *deltas, GError **error)
 		"    SELECT * FROM history_tree"
 		"     WHERE generation = $1 AND commit = chain.base OFFSET 0) t"
 		"   WHERE chain.base < chain.commit)"
-		"SELECT base, entries FROM chain ORDER BY commit DESC";
+		"SELECT base, entries, checksum FROM chain ORDER BY commit DESC";
 	g_autoptr(PGresult) rows = db_query(
 		store->db, sql,
 		DB_PARAMS(db_int(store->generation), db_int(commit)), error);
@@ -86,12 +87,13 @@ load_chain(Store *store, CommitId commit, GPtrArray *deltas, GError **error)
 	for (int i = 0; i < PQntuples(rows); i++) {
 		CacheKey key = store_key(store, CACHED_DELTA, commit);
 		Delta *delta = cache_get(key);
+		CommitId base = db_get_int(rows, i, 0);
 		gsize size = 0;
 		const guint8 *bytes = db_get_bytes(rows, i, 1, &size);
 
-		if (!delta)
-			delta = delta_unpack(store, db_get_int(rows, i, 0),
-					     bytes, size);
+		if (!delta && ROW_CHECKSUM(bytes, size, commit, base) ==
+				      db_get_int(rows, i, 2))
+			delta = delta_unpack(store, base, bytes, size);
 		if (!delta || delta->base >= commit) {
 			cached_unref(delta);
 			break;

@@ -1,5 +1,6 @@
 #include "common/history/graph.h"
 
+#include "common/history/checksum.h"
 #include "common/pack.h"
 
 static void
@@ -76,7 +77,7 @@ Graph *
 graph_load(Store *store, GError **error)
 {
 	static const char sql[] =
-		"SELECT commits FROM history_graph"
+		"SELECT commits, checksum FROM history_graph"
 		" WHERE generation = $1 ORDER BY first_commit";
 	g_autoptr(PGresult) rows = store_query(store, sql, NULL, error);
 
@@ -93,9 +94,14 @@ graph_load(Store *store, GError **error)
 	g_array_append_val(graph->nodes, (GraphNode){ 0 });
 
 	gboolean sound = TRUE;
-	for (int i = 0; sound && i < PQntuples(rows); i++)
-		sound = graph_unpack(graph, unpacker(PQgetvalue(rows, i, 0),
-						     PQgetlength(rows, i, 0)));
+	for (int i = 0; sound && i < PQntuples(rows); i++) {
+		gsize size = 0;
+		const guint8 *packed = db_get_bytes(rows, i, 0, &size);
+
+		sound = ROW_CHECKSUM(packed, size, graph_last(graph) + 1) ==
+				db_get_int(rows, i, 1) &&
+			graph_unpack(graph, unpacker(packed, size));
+	}
 	if (sound && graph_last(graph) == store->last_commit)
 		return g_steal_pointer(&graph);
 	store_damaged(error, "the graph after commit", graph_last(graph));

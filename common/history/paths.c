@@ -1,5 +1,7 @@
 #include "common/history/paths.h"
 
+#include "common/history/checksum.h"
+
 static void
 paths_clear(gpointer data)
 {
@@ -50,7 +52,7 @@ static gpointer
 load_paths(Store *store, GError **error)
 {
 	static const char sql[] =
-		"SELECT paths, names FROM history_names WHERE generation = $1";
+		"SELECT paths, names, checksum FROM history_names WHERE generation = $1";
 	g_autoptr(PGresult) row = store_query(store, sql, NULL, error);
 
 	if (!row)
@@ -76,7 +78,9 @@ load_paths(Store *store, GError **error)
 
 	/* After a gap, every file would go by another's name. */
 	if (paths->count != count || used != size ||
-	    (!is_stored && store->last_commit > 0)) {
+	    (is_stored ? ROW_CHECKSUM(paths->storage, size, count) !=
+				 db_get_int(row, 0, 2) :
+			 store->last_commit > 0)) {
 		store_damaged(error, "a path before", count + 1);
 		cached_unref(paths);
 		return NULL;

@@ -1,5 +1,6 @@
 #include "common/history/segments.h"
 
+#include "common/history/checksum.h"
 #include "common/pack.h"
 
 typedef struct {
@@ -35,19 +36,24 @@ static gboolean
 load_families(Store *store, LineageId *family, GError **error)
 {
 	static const char sql[] =
-		"SELECT lineage, joined_to FROM history_lineage_join"
+		"SELECT lineage, joined_to, checksum FROM history_lineage_join"
 		" WHERE generation = $1 ORDER BY lineage";
 	g_autoptr(PGresult) rows = store_query(store, sql, NULL, error);
 
 	if (!rows)
 		return FALSE;
+	if ((guint32)PQntuples(rows) != store->lineage_joins)
+		return store_damaged(error, "a join up to lineage",
+				     store->last_lineage);
 	for (LineageId id = 0; id <= store->last_lineage; id++)
 		family[id] = id;
 	for (int i = 0; i < PQntuples(rows); i++) {
 		LineageId lineage = db_get_int(rows, i, 0);
 		LineageId joined_to = db_get_int(rows, i, 1);
 
-		if (lineage > store->last_lineage || joined_to >= lineage)
+		if (lineage > store->last_lineage || joined_to >= lineage ||
+		    ROW_CHECKSUM(NULL, 0, lineage, joined_to) !=
+			    db_get_int(rows, i, 2))
 			return store_damaged(error, "lineage", lineage);
 		family[lineage] = family[joined_to];
 	}
@@ -76,7 +82,7 @@ static gboolean
 fill_segments(Store *store, Segments *segments, GError **error)
 {
 	static const char sql[] =
-		"SELECT first_block, blocks, pages, lineages"
+		"SELECT first_block, blocks, pages, lineages, checksum"
 		"  FROM history_segment"
 		" WHERE generation = $1 ORDER BY first_block";
 	g_autoptr(PGresult) rows = store_query(store, sql, NULL, error);
@@ -88,12 +94,14 @@ fill_segments(Store *store, Segments *segments, GError **error)
 		Segment segment = { db_get_int(rows, i, 0),
 				    db_get_int(rows, i, 1),
 				    db_get_int(rows, i, 2) };
-		Unpacker lineages = unpacker(PQgetvalue(rows, i, 3),
-					     PQgetlength(rows, i, 3));
+		gsize size = 0;
+		const guint8 *packed = db_get_bytes(rows, i, 3, &size);
 
 		if (segment.first != next || segment.pages == 0 ||
-		    lineages_unpack(store, segments, lineages, next) !=
-			    (guint64)next + segment.blocks)
+		    ROW_CHECKSUM(packed, size, segment.first, segment.blocks,
+				 segment.pages) != db_get_int(rows, i, 4) ||
+		    lineages_unpack(store, segments, unpacker(packed, size),
+				    next) != (guint64)next + segment.blocks)
 			break;
 		next += segment.blocks;
 		g_array_append_val(segments->segments, segment);
@@ -146,7 +154,7 @@ page_set_load(PageSet *set, Store *store, const Segment *segment,
 	      GError **error)
 {
 	static const char sql[] =
-		"SELECT page, lists FROM history_posting"
+		"SELECT page, lists, checksum FROM history_posting"
 		" WHERE generation = $1 AND segment = $2 AND page = ANY ($3)";
 	const guint32 *numbers = ids_data(set->numbers);
 	g_autoptr(Ids) missing = ids_new();
@@ -173,8 +181,13 @@ page_set_load(PageSet *set, Store *store, const Segment *segment,
 	for (int i = 0; i < PQntuples(rows); i++) {
 		guint32 number = db_get_int(rows, i, 0);
 		gsize size = PQgetlength(rows, i, 1);
-		Page *page = cached_new(sizeof *page + size, NULL);
 
+		if (ROW_CHECKSUM(PQgetvalue(rows, i, 1), size, segment->first,
+				 number) != db_get_int(rows, i, 2))
+			return store_damaged(error, "the index from block",
+					     segment->first);
+
+		Page *page = cached_new(sizeof *page + size, NULL);
 		page->size = size;
 		memcpy(page->lists, PQgetvalue(rows, i, 1), size);
 		cache_put(page_key(store, segment, number), page);

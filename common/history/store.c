@@ -16,7 +16,8 @@ generation_row(Db *db, StoreState state, GError **error)
 	static const char sql[] =
 		"SELECT id, sync, stamp, repo, profile, main_branch,"
 		"       default_branch, paths, version_prefixes, last_commit,"
-		"       last_version, last_lineage, last_block, unreadable_blobs"
+		"       last_version, last_lineage, last_block, unreadable_blobs,"
+		"       removal_rows, lineage_joins"
 		"  FROM history_generation WHERE state = $1";
 
 	/*
@@ -65,7 +66,9 @@ store_open(Db *db, StoreState state, GError **error)
 			  .last_version = db_get_int(row, 0, 10),
 			  .last_lineage = db_get_int(row, 0, 11),
 			  .last_block = db_get_int(row, 0, 12),
-			  .unreadable_blobs = db_get_int(row, 0, 13) };
+			  .unreadable_blobs = db_get_int(row, 0, 13),
+			  .removal_rows = db_get_int(row, 0, 14),
+			  .lineage_joins = db_get_int(row, 0, 15) };
 	store->row = g_steal_pointer(&row);
 	return store;
 }

@@ -31,6 +31,7 @@ typedef enum {
 	CACHED_PATHS,
 	CACHED_SEGMENTS,
 	CACHED_ODDITIES,
+	CACHED_REMOVALS_COUNTED,
 
 	/* These too, but there are many. */
 	CACHED_COMMIT,
@@ -56,7 +57,7 @@ typedef struct {
 	VersionId last_version;
 	LineageId last_lineage;
 	BlockId last_block;
-	guint32 unreadable_blobs;
+	guint32 unreadable_blobs, removal_rows, lineage_joins;
 
 	PGresult *row;
 	gpointer kept[CACHED_COMMIT];

@@ -1,5 +1,6 @@
 #include "common/history/version.h"
 
+#include "common/history/checksum.h"
 #include "common/pack.h"
 
 enum {
@@ -13,7 +14,8 @@ enum {
 	CONTENT,
 	FINAL_NEWLINE,
 	COMMIT,
-	PATH
+	PATH,
+	CHECKSUM
 };
 
 /* A place in a base's runs, which only moves forward. */
@@ -39,6 +41,16 @@ pieces_pack(GByteArray *out, const Piece *pieces, guint count)
 			last_block = piece->block;
 		}
 	}
+}
+
+gint64
+version_checksum(VersionId id, VersionId base, CommitId commit, PathId path,
+		 const FileInfo *info, const guint8 *pieces, gsize size)
+{
+	return ROW_CHECKSUM(pieces, size, base, commit, path, info->mode,
+			    info->size, info->lines, info->content,
+			    info->final_newline,
+			    ROW_CHECKSUM(info->blob, sizeof info->blob, id));
 }
 
 /* Passes "lines" lines, adding them to "runs" unless that is NULL. */
@@ -103,6 +115,9 @@ static Version *
 version_from_row(const Store *store, const PGresult *rows, int row,
 		 const Version *base, GArray *runs)
 {
+	VersionId id = db_get_int(rows, row, ID);
+	CommitId commit = db_get_int(rows, row, COMMIT);
+	PathId path = db_get_int(rows, row, PATH);
 	FileInfo info = { .mode = db_get_int(rows, row, MODE),
 			  .size = db_get_int(rows, row, SIZE),
 			  .lines = db_get_int(rows, row, LINES),
@@ -113,18 +128,22 @@ version_from_row(const Store *store, const PGresult *rows, int row,
 	const guint8 *pieces = db_get_bytes(rows, row, PIECES, &size);
 	const guint8 *blob = db_get_bytes(rows, row, BLOB, &blob_size);
 
-	g_array_set_size(runs, 0);
-	if (db_get_int(rows, row, COMMIT) > store->last_commit ||
-	    blob_size != sizeof info.blob ||
-	    !pieces_apply(unpacker(pieces, size), base, info.lines, runs))
+	if (blob_size != sizeof info.blob)
 		return NULL;
 	memcpy(info.blob, blob, blob_size);
+	g_array_set_size(runs, 0);
+	if (version_checksum(id, db_get_int(rows, row, BASE), commit, path,
+			     &info, pieces,
+			     size) != db_get_int(rows, row, CHECKSUM) ||
+	    commit > store->last_commit ||
+	    !pieces_apply(unpacker(pieces, size), base, info.lines, runs))
+		return NULL;
 
 	Version *version =
 		cached_new(sizeof *version + runs->len * sizeof(Run), NULL);
-	version->id = db_get_int(rows, row, ID);
-	version->commit = db_get_int(rows, row, COMMIT);
-	version->path = db_get_int(rows, row, PATH);
+	version->id = id;
+	version->commit = commit;
+	version->path = path;
 	version->info = info;
 	version->depth = base ? base->depth + 1 : 0;
 	version->run_count = runs->len;
@@ -161,7 +180,7 @@ load_versions(Store *store, const GArray *ids, GPtrArray *versions,
 		"     WHERE generation = $1 AND id = chain.base OFFSET 0) v"
 		"   WHERE chain.base BETWEEN 1 AND chain.id - 1)"
 		"SELECT id, base, pieces, blob, mode, size, lines, content,"
-		"       final_newline, commit, path FROM chain ORDER BY id";
+		"       final_newline, commit, path, checksum FROM chain ORDER BY id";
 	g_autoptr(PGresult) rows = store_query(store, sql, ids, error);
 	g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
 	g_autoptr(GHashTable) made =

@@ -56,6 +56,10 @@ typedef struct {
 /* Pieces of the base must be in its order, and not overlap. */
 void pieces_pack(GByteArray *out, const Piece *pieces, guint count);
 
+gint64 version_checksum(VersionId id, VersionId base, CommitId commit,
+			PathId path, const FileInfo *info, const guint8 *pieces,
+			gsize size);
+
 /* A Version for each id, in order. */
 GPtrArray *store_versions(Store *store, const VersionId *ids, guint count,
 			  GError **error);

@@ -7,6 +7,7 @@
  */
 #include "indexer/history/update.h"
 
+#include "common/history/checksum.h"
 #include "common/history/paths.h"
 #include "common/parallel.h"
 #include "indexer/db/copy.h"
@@ -327,16 +328,39 @@ compare_paths(gconstpointer a, gconstpointer b)
 		      (*(PathName *const *)b)->text);
 }
 
+static gboolean
+store_names(const Store *store, const Paths *stored, const GPtrArray *fresh,
+	    GError **error)
+{
+	static const char sql[] =
+		"INSERT INTO history_names (generation, paths, checksum, names)"
+		" VALUES ($1, $2, $3, $4) ON CONFLICT (generation)"
+		" DO UPDATE SET paths = $2, checksum = $3, names = $4";
+	g_autoptr(GString) names = g_string_new(NULL);
+	guint32 count = stored->count + fresh->len;
+
+	if (fresh->len == 0 && store->last_commit > 0)
+		return TRUE;
+	for (PathId id = 1; id <= stored->count; id++)
+		g_string_append_c(g_string_append(names, stored->names[id]),
+				  '\0');
+	for (guint i = 0; i < fresh->len; i++) {
+		const PathName *path = fresh->pdata[i];
+
+		g_string_append_c(g_string_append(names, path->text), '\0');
+	}
+	return db_exec(
+		store->db, sql,
+		DB_PARAMS(db_int(store->generation), db_int(count),
+			  db_int(ROW_CHECKSUM(names->str, names->len, count)),
+			  db_bytes(names->str, names->len)),
+		error);
+}
+
 /* In order of name, which spares readers a sort. */
 static gboolean
-store_new_paths(Update *update, PathId last, GError **error)
+store_new_paths(Update *update, const Paths *stored, GError **error)
 {
-	static const char pack[] =
-		"INSERT INTO history_names"
-		" SELECT $1, count(*), coalesce(string_agg(name || '\\x00'::bytea, '' ORDER BY id), '')"
-		"   FROM history_path WHERE generation = $1"
-		" ON CONFLICT (generation) DO UPDATE SET paths = excluded.paths, names = excluded.names"
-		"  WHERE history_names.paths <> excluded.paths";
 	g_autoptr(Copy) copy = copy_new(
 		"COPY history_path (generation, id, name) FROM STDIN (FORMAT binary)");
 	g_autoptr(GPtrArray) fresh = g_ptr_array_new();
@@ -351,15 +375,14 @@ store_new_paths(Update *update, PathId last, GError **error)
 	for (guint i = 0; i < fresh->len; i++) {
 		PathName *path = fresh->pdata[i];
 
-		path->id = ++last;
+		path->id = stored->count + i + 1;
 		copy_add(copy,
 			 DB_PARAMS(copy_int4(update->store->generation),
 				   copy_int4(path->id),
 				   db_bytes(path->text, strlen(path->text))));
 	}
 	return copy_flush(copy, update->store->db, error) &&
-	       db_exec(update->store->db, pack,
-		       DB_PARAMS(db_int(update->store->generation)), error);
+	       store_names(update->store, stored, fresh, error);
 }
 
 gboolean
@@ -380,5 +403,5 @@ update_find_changes(Update *update, GError **error)
 	gboolean found = parallel_for(tasks, find_some_changes, &search, error);
 	g_mutex_clear(&search.paths_lock);
 	progress_finish();
-	return found && store_new_paths(update, stored->count, error);
+	return found && store_new_paths(update, stored, error);
 }

@@ -3,6 +3,7 @@
  */
 #include "indexer/history/update.h"
 
+#include "common/history/checksum.h"
 #include "common/json/write.h"
 #include "common/text/utf8.h"
 #include "indexer/db/copy.h"
@@ -131,9 +132,9 @@ static gboolean
 store_graph_rows(const Update *update, GError **error)
 {
 	static const char sql[] =
-		"INSERT INTO history_graph (generation, first_commit, commits)"
-		" VALUES ($1, $2, $3) ON CONFLICT (generation, first_commit)"
-		" DO UPDATE SET commits = $3";
+		"INSERT INTO history_graph (generation, first_commit, commits, checksum)"
+		" VALUES ($1, $2, $3, $4) ON CONFLICT (generation, first_commit)"
+		" DO UPDATE SET commits = $3, checksum = $4";
 	const Store *store = update->store;
 	g_autoptr(GByteArray) packed = g_byte_array_new();
 
@@ -143,10 +144,13 @@ store_graph_rows(const Update *update, GError **error)
 	     first <= graph_last(update->graph); first += GRAPH_ROW_COMMITS) {
 		graph_pack(g_byte_array_set_size(packed, 0), update->graph,
 			   first);
-		if (!db_exec(store->db, sql,
-			     DB_PARAMS(db_int(store->generation), db_int(first),
-				       db_bytes(packed->data, packed->len)),
-			     error))
+		if (!db_exec(
+			    store->db, sql,
+			    DB_PARAMS(db_int(store->generation), db_int(first),
+				      db_bytes(packed->data, packed->len),
+				      db_int(ROW_CHECKSUM(packed->data,
+							  packed->len, first))),
+			    error))
 			return FALSE;
 	}
 	return TRUE;

@@ -1,6 +1,7 @@
 #include "indexer/history/index.h"
 
 #include "common/history/block.h"
+#include "common/history/checksum.h"
 #include "common/history/segments.h"
 #include "indexer/db/copy.h"
 #include "indexer/postings/builder.h"
@@ -55,15 +56,18 @@ store_pages(const IndexWriter *writer, const GPtrArray *pages, GError **error)
 {
 	const Store *store = writer->store;
 	g_autoptr(Copy) copy = copy_new(
-		"COPY history_posting (generation, segment, page, lists)"
+		"COPY history_posting (generation, segment, page, checksum, lists)"
 		" FROM STDIN (FORMAT binary)");
 
 	for (guint i = 0; i < pages->len; i++) {
 		const GByteArray *page = pages->pdata[i];
 
-		copy_add(copy, DB_PARAMS(copy_int4(store->generation),
-					 copy_int4(writer->first), copy_int4(i),
-					 db_bytes(page->data, page->len)));
+		copy_add(copy,
+			 DB_PARAMS(copy_int4(store->generation),
+				   copy_int4(writer->first), copy_int4(i),
+				   db_int(ROW_CHECKSUM(page->data, page->len,
+						       writer->first, i)),
+				   db_bytes(page->data, page->len)));
 		if (!copy_flush_if_full(copy, store->db, error))
 			return FALSE;
 	}
@@ -75,8 +79,9 @@ index_writer_finish(IndexWriter *writer, GError **error)
 {
 	static const char sql[] =
 		"INSERT INTO history_segment"
-		" (generation, first_block, blocks, pages, lineages)"
-		" VALUES ($1, $2, $3, $4, $5)";
+		" (generation, first_block, blocks, pages, checksum, lineages)"
+		" VALUES ($1, $2, $3, $4, $5, $6)";
+	const GByteArray *lineages = writer->lineages;
 	guint32 count = postings_builder_count(writer->postings);
 
 	if (count == 0)
@@ -89,8 +94,10 @@ index_writer_finish(IndexWriter *writer, GError **error)
 		     DB_PARAMS(db_int(writer->store->generation),
 			       db_int(writer->first), db_int(count),
 			       db_int(pages->len),
-			       db_bytes(writer->lineages->data,
-					writer->lineages->len)),
+			       db_int(ROW_CHECKSUM(lineages->data,
+						   lineages->len, writer->first,
+						   count, pages->len)),
+			       db_bytes(lineages->data, lineages->len)),
 		     error))
 		return FALSE;
 
@@ -191,7 +198,7 @@ verify_pages(Store *store, const Segment *segment, const GPtrArray *pages,
 	     GError **error)
 {
 	static const char sql[] =
-		"SELECT lists FROM history_posting"
+		"SELECT lists, checksum FROM history_posting"
 		" WHERE generation = $1 AND segment = $2 ORDER BY page";
 	g_autoptr(PGresult) rows = db_query(
 		store->db, sql,
@@ -208,7 +215,9 @@ verify_pages(Store *store, const Segment *segment, const GPtrArray *pages,
 
 		same = (guint)PQgetlength(rows, i, 0) == page->len &&
 		       (page->len == 0 || memcmp(PQgetvalue(rows, i, 0),
-						 page->data, page->len) == 0);
+						 page->data, page->len) == 0) &&
+		       ROW_CHECKSUM(page->data, page->len, segment->first, i) ==
+			       db_get_int(rows, i, 1);
 	}
 	return same ||
 	       store_damaged(error, "the index from block", segment->first);

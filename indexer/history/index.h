@@ -26,7 +26,6 @@ gboolean index_compact(Store *store, GError **error);
 
 /*
  * Reads every block with its removals, and fails with ANNALS_ERROR_DAMAGED
- * unless the index is what they make. Its pages have no checksums, so a search
- * cannot tell that one has lost a list.
+ * unless the index is what they make.
  */
 gboolean index_verify(Store *store, GError **error);

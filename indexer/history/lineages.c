@@ -4,6 +4,7 @@
  * Each thread stores what it has woven before it takes the next lineage, so
  * that only a few are ever in memory.
  */
+#include "common/history/checksum.h"
 #include "common/parallel.h"
 #include "indexer/db/copy.h"
 #include "indexer/history/index.h"
@@ -117,11 +118,11 @@ store_woven_blocks(Loom *loom, const Weave *weave, LineageId lineage,
 
 		tags_pack(g_byte_array_set_size(tags, 0),
 			  (const Tag *)block->tags->data, block->tags->len);
-		guint64 checksum = block_checksum(id, tags->data, tags->len,
-						  text->str, text->len);
+		gint64 checksum = block_checksum(id, tags->data, tags->len,
+						 text->str, text->len);
 		copy_add(loom->blocks,
 			 DB_PARAMS(copy_int4(store->generation), copy_int4(id),
-				   db_int((gint64)checksum),
+				   db_int(checksum),
 				   db_bytes(tags->data, tags->len),
 				   db_bytes(text->str, text->len)));
 		if (!index_writer_add(loom->index, lineage, text->str,
@@ -150,18 +151,23 @@ store_woven_versions(Loom *loom, const Weave *weave, LineageId lineage,
 				    &g_array_index(weave->pieces, Piece,
 						   version->first_piece),
 				    version->piece_count);
+
+		gint64 checksum = version_checksum(
+			version->id, version->base, version->commit,
+			version->path, info, pieces->data, pieces->len);
 		copy_add(loom->versions,
-			 DB_PARAMS(
-				 copy_int4(store->generation),
-				 copy_int4(version->id), db_int(info->size),
-				 copy_int4(lineage), copy_int4(version->commit),
-				 copy_int4(version->path),
-				 copy_int4(info->mode), copy_int4(info->lines),
-				 copy_int4(version->base),
-				 copy_int2(info->content),
-				 db_bool(info->final_newline),
-				 db_bytes(info->blob, sizeof info->blob),
-				 db_bytes(pieces->data, pieces->len)));
+			 DB_PARAMS(copy_int4(store->generation),
+				   copy_int4(version->id), db_int(checksum),
+				   db_int(info->size), copy_int4(lineage),
+				   copy_int4(version->commit),
+				   copy_int4(version->path),
+				   copy_int4(info->mode),
+				   copy_int4(info->lines),
+				   copy_int4(version->base),
+				   copy_int2(info->content),
+				   db_bool(info->final_newline),
+				   db_bytes(info->blob, sizeof info->blob),
+				   db_bytes(pieces->data, pieces->len)));
 		loom->update->unreadable_blobs +=
 			info->content == CONTENT_UNREADABLE;
 	}
@@ -183,6 +189,8 @@ store_woven_removals(Loom *loom, const Weave *weave, GError **error)
 {
 	const Store *store = loom->update->store;
 	const WovenRemoval *all = (const WovenRemoval *)weave->removals->data;
+	GByteArray *packed = loom->packed;
+	guint32 sync = store->sync + 1;
 	g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(Removal));
 
 	for (guint i = 0; i < weave->removals->len; i++) {
@@ -191,14 +199,16 @@ store_woven_removals(Loom *loom, const Weave *weave, GError **error)
 		    all[i + 1].block == all[i].block)
 			continue;
 
-		removals_pack(g_byte_array_set_size(loom->packed, 0),
+		removals_pack(g_byte_array_set_size(packed, 0),
 			      (const Removal *)row->data, row->len);
-		copy_add(loom->removals,
-			 DB_PARAMS(copy_int4(store->generation),
-				   copy_int4(all[i].block),
-				   copy_int4(store->sync + 1),
-				   db_bytes(loom->packed->data,
-					    loom->packed->len)));
+		copy_add(
+			loom->removals,
+			DB_PARAMS(copy_int4(store->generation),
+				  copy_int4(all[i].block), copy_int4(sync),
+				  db_int(ROW_CHECKSUM(packed->data, packed->len,
+						      all[i].block, sync)),
+				  db_bytes(packed->data, packed->len)));
+		loom->update->removal_rows++;
 		g_array_set_size(row, 0);
 	}
 	return copy_flush_if_full(loom->removals, store->db, error);
@@ -243,11 +253,11 @@ update_lineages(Update *update, GError **error)
 		"COPY history_block (generation, id, checksum, tags, content)"
 		" FROM STDIN (FORMAT binary)");
 	g_autoptr(Copy) versions = copy_new(
-		"COPY history_version (generation, id, size, lineage, commit,"
-		" path, mode, lines,"
-		" base, content, final_newline, blob, pieces) FROM STDIN (FORMAT binary)");
+		"COPY history_version (generation, id, checksum, size, lineage,"
+		" commit, path, mode, lines, base, content, final_newline, blob, pieces)"
+		" FROM STDIN (FORMAT binary)");
 	g_autoptr(Copy) removals = copy_new(
-		"COPY history_removal (generation, block, sync, removals)"
+		"COPY history_removal (generation, block, sync, checksum, removals)"
 		" FROM STDIN (FORMAT binary)");
 	g_autoptr(IndexWriter) index =
 		index_writer_new(store, store->last_block + 1);

@@ -7,6 +7,7 @@
 #include "indexer/history/update.h"
 
 #include "common/disjoint.h"
+#include "common/history/checksum.h"
 #include "common/history/segments.h"
 #include "indexer/db/copy.h"
 
@@ -195,7 +196,7 @@ store_trees(Trees *trees, GError **error)
 	Update *update = trees->update;
 	g_autoptr(GByteArray) packed = g_byte_array_new();
 	g_autoptr(Copy) copy = copy_new(
-		"COPY history_tree (generation, commit, base, entries)"
+		"COPY history_tree (generation, commit, base, checksum, entries)"
 		" FROM STDIN (FORMAT binary)");
 
 	for (CommitId id = update->store->last_commit + 1;
@@ -213,6 +214,9 @@ store_trees(Trees *trees, GError **error)
 		delta_pack(g_byte_array_set_size(packed, 0), delta);
 		copy_add(copy, DB_PARAMS(copy_int4(update->store->generation),
 					 copy_int4(id), copy_int4(delta->base),
+					 db_int(ROW_CHECKSUM(packed->data,
+							     packed->len, id,
+							     delta->base)),
 					 db_bytes(packed->data, packed->len)));
 		if (!copy_flush_if_full(copy, update->store->db, error))
 			return FALSE;
@@ -226,16 +230,20 @@ static gboolean
 store_joins(Update *update, const Segments *before, GError **error)
 {
 	g_autoptr(Copy) copy = copy_new(
-		"COPY history_lineage_join (generation, lineage, joined_to)"
+		"COPY history_lineage_join (generation, lineage, joined_to, checksum)"
 		" FROM STDIN (FORMAT binary)");
 
-	for (LineageId id = 1; id <= update->store->last_lineage; id++)
-		if (segments_family(before, id) == id &&
-		    family_of(update, id) != id)
-			copy_add(copy,
-				 DB_PARAMS(copy_int4(update->store->generation),
-					   copy_int4(id),
-					   copy_int4(family_of(update, id))));
+	for (LineageId id = 1; id <= update->store->last_lineage; id++) {
+		LineageId family = family_of(update, id);
+
+		if (segments_family(before, id) != id || family == id)
+			continue;
+		copy_add(copy,
+			 DB_PARAMS(copy_int4(update->store->generation),
+				   copy_int4(id), copy_int4(family),
+				   db_int(ROW_CHECKSUM(NULL, 0, id, family))));
+		update->lineage_joins++;
+	}
 	return copy_flush(copy, update->store->db, error);
 }
 

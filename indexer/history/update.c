@@ -130,7 +130,9 @@ begin_next_sync(const Update *update, gint64 reachable, GError **error)
 		"   SET sync = sync + 1, main_branch = $2, default_branch = $3,"
 		"       commits = $4, last_commit = $5, last_version = $6,"
 		"       last_lineage = greatest(last_lineage, $7), last_block = $8,"
-		"       unreadable_blobs = unreadable_blobs + $9"
+		"       unreadable_blobs = unreadable_blobs + $9,"
+		"       removal_rows = removal_rows + $10,"
+		"       lineage_joins = lineage_joins + $11"
 		" WHERE id = $1";
 
 	return db_exec(update->store->db, sql,
@@ -142,7 +144,9 @@ begin_next_sync(const Update *update, gint64 reachable, GError **error)
 				 db_int(update->last_version),
 				 db_int((gint64)update->families->len - 1),
 				 db_int(update->last_block),
-				 db_int(update->unreadable_blobs)),
+				 db_int(update->unreadable_blobs),
+				 db_int(update->removal_rows),
+				 db_int(update->lineage_joins)),
 		       error);
 }
 

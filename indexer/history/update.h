@@ -68,7 +68,7 @@ typedef struct {
 	GArray *families;  /* of the lineages, as in common/disjoint.h */
 	VersionId last_version;
 	BlockId last_block;
-	guint unreadable_blobs;
+	guint unreadable_blobs, removal_rows, lineage_joins; /* those it adds */
 } Update;
 
 /* Returns how many commits it added, or -1. */

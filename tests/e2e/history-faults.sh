@@ -75,6 +75,17 @@ a garbled page of postings|history_posting|UPDATE history_posting SET lists = '\
 a missing page of postings|history_posting|DELETE FROM history_posting
 a missing segment|history_segment|DELETE FROM history_segment
 a garbled removal|history_removal|UPDATE history_removal SET removals = '\x017e0000'
+a removal of another line|history_removal|UPDATE history_removal SET removals = set_byte(removals, 3, 9)
+a missing removal|history_removal|DELETE FROM history_removal
+a version of other lines|history_version|UPDATE history_version SET pieces = set_byte(pieces, 2, 1) WHERE base = 0 AND path = 1
+a version of another mode|history_version|UPDATE history_version SET mode = 40960
+a tree of another version|history_tree|UPDATE history_tree SET entries = set_byte(entries, 1, 2) WHERE commit = 2
+a tree that lacks a file|history_tree|UPDATE history_tree SET entries = substr(entries, 1, 6) WHERE commit = 2
+a misspelt path|history_names|UPDATE history_names SET names = overlay(names PLACING 'u' FROM 7)
+another SHA in the graph|history_graph|UPDATE history_graph SET commits = set_byte(commits, 0, get_byte(commits, 0) # 1)
+an emptied page of postings|history_posting|UPDATE history_posting SET lists = ''
+a segment of other lineages|history_segment|UPDATE history_segment SET lineages = '\x0303'
+a join that no merge made|history_lineage_join|INSERT INTO history_lineage_join VALUES (live_generation(), 2, 1, 0)
 EOF
 
 sql_notices() {
@@ -88,13 +99,11 @@ check 'SQL notices missing rows' sql_notices
 
 verify_compares() {
 	trap build EXIT
-	sql "UPDATE history_tree SET entries = substr(entries, 1, 6) WHERE commit = 2"
+	build --path alpha --path beta
+	sql "UPDATE history_generation SET paths = '{}'"
 	fails 1 'gamma: git has it, but it is not stored' annals-index history verify
-	build
-	sql "UPDATE history_posting SET lists = ''"
-	fails 1 'the index' annals-index history verify
 }
-check 'verify finds damage that still decodes' verify_compares
+check 'verify finds what sound rows leave out' verify_compares
 
 sessions_are() {
 	[ "$2" = "$(sql "SELECT count(*) FROM pg_stat_activity
