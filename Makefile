@@ -1,7 +1,7 @@
 # Builds annals and annals-index into build/bin.
 #
 #   make                                  the programs
-#   make install [PREFIX=P] [DESTDIR=D]   those, and the man pages
+#   make install [PREFIX=P] [DESTDIR=D]   those, with their manual, completion and units
 #   make unit-tests                       the programs of tests/unit
 #   make test-programs                    those of tests/programs, for tests/e2e
 #   make tidy [FILES='a.c b.c']           clang-tidy
@@ -9,6 +9,8 @@
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
 
 PREFIX ?= /usr/local
+SHARE = $(DESTDIR)$(PREFIX)/share
+INSTALL_DATA := install -D -m 644
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
@@ -74,9 +76,19 @@ tidy: $(addprefix tidy/,$(FILES))
 tidy/%:
 	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -std=gnu17 -fno-caret-diagnostics
 
+# Installs each path that it reads, under that folder of share/.
+install_each = xargs -I {} $(INSTALL_DATA) {} "$(SHARE)/$(1)/{}"
+
 install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/bin/annals $(BUILD)/bin/annals-index
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man1 man/*.1
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/bin/annals $(BUILD)/bin/annals-index
+	for page in man/*; do $(INSTALL_DATA) -t "$(SHARE)/man/man$${page##*.}" $$page || exit; done
+	$(INSTALL_DATA) data/completion/annals.bash "$(SHARE)/bash-completion/completions/annals"
+	ln -sf annals "$(SHARE)/bash-completion/completions/annals-index"
+	$(INSTALL_DATA) data/completion/annals.zsh "$(SHARE)/zsh/site-functions/_annals"
+	$(INSTALL_DATA) -t "$(DESTDIR)$(PREFIX)/lib/systemd/user" data/units/annals-sync.*
+	find README.md docs -type f | $(call install_each,doc/annals)
+	cd data && find sample units/crontab -type f | $(call install_each,annals)
+	chmod 755 "$(SHARE)/annals/sample/make"
 
 clean:
 	rm -rf build

@@ -28,6 +28,9 @@ build_packages='
 	pkgconf
 	postgresql
 '
+packaging_packages='
+	dpkg-dev
+'
 test_packages='
 	bzip2
 	curl
@@ -37,6 +40,7 @@ test_packages='
 	python3
 	ripgrep
 	xz-utils
+	zsh
 	zstd
 '
 lint_packages='
@@ -66,12 +70,13 @@ can_sudo() {
 		{ sudo -n true 2>/dev/null || { [ -t 2 ] && sudo -v; }; }
 }
 
-# set_up_packages build|test|lint: each takes those before it too.
+# set_up_packages build|package|test|lint: each takes those before it too.
 set_up_packages() {
 	case $1 in
 	build) wanted=$build_packages ;;
-	test) wanted="$build_packages $test_packages" ;;
-	lint) wanted="$build_packages $test_packages $lint_packages" ;;
+	package) wanted="$build_packages $packaging_packages" ;;
+	test) wanted="$build_packages $packaging_packages $test_packages" ;;
+	lint) wanted="$build_packages $packaging_packages $test_packages $lint_packages" ;;
 	esac
 	if ! command -v dpkg-query >/dev/null; then
 		say "This is no Debian system: scripts/lib/setup.sh lists what must be installed."
