@@ -33,6 +33,7 @@ packaging_packages='
 '
 test_packages='
 	bzip2
+	chromium
 	curl
 	jq
 	openssl

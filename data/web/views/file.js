@@ -41,7 +41,7 @@ function addLines(listing, blame) {
 				h("a.blame", {
 					href: urls.commit(commit.sha), tabindex: -1,
 					title: `${commit.subject}\n${commit.author}, ${commit.date}`,
-				}, day(commit.date), " ", subjectOf(commit)),
+				}, day(commit.date), " ", h("span", subjectOf(commit))),
 				run));
 			previous = id;
 		}
@@ -83,7 +83,7 @@ function makeChoosable(call, blame, listing, panel) {
 		history.replaceState(history.state, "", urls.here({ line }));
 		fill(panel,
 			h("header",
-				h("h2", `Why ${anchor === cursor ? "line" : "lines"} ${line}`),
+				h("h2", `why ${blame.path}:${line}`),
 				link(urls.file(blame.path, { rev: blame.sha, line }), "Permalink"),
 				h("button", { type: "button", onclick: close, "aria-label": "Close" }, "×")),
 			pending(explanation(call, target)));

@@ -8,6 +8,8 @@ import { subjectOf, titleLink } from "../items.js";
 import { urls } from "../urls.js";
 import { byline, count, day, link, minute, note, pending, rows, section } from "../widgets.js";
 
+const IDENTIFIER = /\b[A-Za-z][A-Za-z0-9]*(_|[a-z][A-Z])\w+/;
+
 function codeCard(code, { history_synced_at }) {
 	if (!code)
 		return h("div.card", h("h2", "Code"), note("No repository is loaded."));
@@ -36,24 +38,22 @@ async function exampleThread(call) {
 	return call("get_thread", { thread_id: liveliest.thread_id, limit: 1 });
 }
 
-/* The first added line that has a name worth searching for. */
-function exampleLine(diff) {
+/* An added line with a name worth searching for; if possible, one that was reviewed. */
+function exampleLine(diff, comments) {
 	const parse = diffParser();
+	const lines = linesOf(diff)
+		.map(text => ({ ...parse(text), text: text.slice(1), word: IDENTIFIER.exec(text)?.[0] }))
+		.filter(line => line.kind === "added" && line.word);
 
-	for (const text of linesOf(diff)) {
-		const line = parse(text), word = /[a-z]\w*_\w+|[a-z]+[A-Z]\w+/.exec(text)?.[0];
-
-		if (line.kind === "added" && word)
-			return { ...line, word };
-	}
-	return null;
+	return lines.find(line => comments.some(comment => comment.line_text === line.text)) ?? lines[0];
 }
 
 async function examples(call, { code, mail }) {
 	const thread = mail.messages > 0 && await exampleThread(call);
-	const landing = thread && thread.commits.find(commit => commit.via === "patch");
+	const landing = thread && thread.commits.find(commit => commit.kind === "discussion");
 	const commit = code && await call("get_commit", { commit: landing?.sha ?? code.default.sha });
-	const line = commit && exampleLine(commit.diff);
+	const posted = commit?.committed_patch && await call("get_patch", { message_id: commit.committed_patch.message_id });
+	const line = commit && exampleLine(commit.diff, posted?.comments ?? []);
 
 	return rows([
 		line && ["Why is this line so?", urls.file(line.path, { rev: commit.sha, line: line.after }),
@@ -61,7 +61,7 @@ async function examples(call, { code, mail }) {
 		line && ["Where is this name used, and discussed?", urls.search(line.word), line.word],
 		commit && ["Where did this commit come from?", urls.commit(commit.sha), subjectOf(commit)],
 		thread && ["Who said what?", urls.thread(thread.root_message_id), subjectOf(thread)],
-		landing && ["What became of this patch?", urls.series(landing.message_id), subjectOf(landing)],
+		posted && ["What became of this patch?", urls.series(posted.message_id), subjectOf(posted)],
 	].filter(Boolean), ([question, url, subject]) => [titleLink(url, question), byline(subject)]);
 }
 

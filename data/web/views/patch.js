@@ -42,20 +42,14 @@ function partsSection(posted, mail) {
 	});
 }
 
-function seriesLinks(series) {
-	const own = series.versions.find(({ version }) => version === series.version);
-
-	return [
-		series.parts > 1 && link(urls.patch(own.message_id), `All ${series.parts} parts`),
-		link(urls.series(own.message_id), `Series: ${versionName(series)} of ${count(series.versions.length, "version")}`),
-	];
+function seriesLink(series, id) {
+	return link(urls.series(id), `Series: ${versionName(series)} of ${count(series.versions.length, "version")}`);
 }
 
 export async function patch({ call, name, query }) {
 	const load = offset => call("get_patch", { message_id: name, filename: query.file, offset });
 	const [posted, mail] = await Promise.all([load(), call("get_message", { message_id: name, full_text: false })]);
 	const id = posted.message_id, isSet = posted.patches.length > 1;
-	const [parts, series] = posted.series ? seriesLinks(posted.series) : [];
 
 	return {
 		title: subjectOf(posted),
@@ -63,7 +57,7 @@ export async function patch({ call, name, query }) {
 		content: [
 			heading(subjectOf(posted), fateBadge(posted.fate), link(urls.author(mail.author_id), posted.author),
 				day(posted.date), mail.patches.length > 1 && query.file, link(urls.thread(id), "Thread"),
-				!isSet && parts, series, archiveLink(posted)),
+				posted.series && seriesLink(posted.series, id), archiveLink(posted)),
 			mail.text && prose(mail.text),
 			isPresent(mail.next_offset) && byline(link(urls.message(id), "Read the rest")),
 			h("div.context",

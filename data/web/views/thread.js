@@ -78,10 +78,15 @@ function messageArticle({ message, parent, depth }, index, whole) {
 		rows(message.attachments, attachment => attachmentItem(attachment, id))), depth);
 }
 
+/* Of "[PATCH v2 3/7]", only the 3/7 tells a message from its neighbours. */
+function withoutTags(subject) {
+	return subject && subject.replace(/^\[[^\]]*?(\d+\/\d+)\]/, "$1");
+}
+
 function outline(nodes, whole) {
 	return h("nav.outline", { "aria-label": "Messages" }, nodes.map(({ message, parent, depth }, index) =>
 		indented(h("a", { href: `#mail-${index}` }, message.author, " ",
-			h("span", newSubject(message, parent ?? whole) || day(message.sent_at))), depth)));
+			h("span", withoutTags(newSubject(message, parent ?? whole)) || day(message.sent_at))), depth)));
 }
 
 export async function thread(page) {
