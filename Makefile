@@ -3,7 +3,7 @@
 #   make                                  the programs
 #   make install [PREFIX=P] [DESTDIR=D]   those, with their manual, completion and units
 #   make unit-tests                       the programs of tests/unit
-#   make test-programs                    those of tests/programs, for tests/e2e
+#   make test-programs                    those of tests/programs and tests/fuzz
 #   make tidy [FILES='a.c b.c']           clang-tidy
 #   make man                              the man pages' COMMANDS, from --help
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
@@ -53,6 +53,9 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 
 TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
+FUZZ_TARGETS := $(patsubst tests/fuzz/targets/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/targets/*.c))
+FUZZ_DRIVER := $(if $(findstring fuzzer,$(SANITIZE)),libfuzzer,replay)
+
 .PHONY: all install unit-tests test-programs tidy man clean
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -61,7 +64,7 @@ all: $(BUILD)/bin/annals $(BUILD)/bin/annals-index
 
 unit-tests: $(UNIT_TESTS)
 
-test-programs: $(TEST_PROGRAMS)
+test-programs: $(TEST_PROGRAMS) $(FUZZ_TARGETS)
 
 FILES = $(shell find common indexer query tests -name '*.c' ! -path '*/node_modules/*')
 
@@ -102,6 +105,10 @@ $(BUILD)/bin/annals-index: $(BUILD)/obj/indexer/main.c.o $(BUILD)/libindexer.a $
 	$(LINK)
 
 $(UNIT_TESTS) $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/tests/%.c.o $(BUILD)/libindexer.a $(BUILD)/libquery.a $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(FUZZ_TARGETS): $(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/targets/%.c.o $(BUILD)/obj/tests/fuzz/$(FUZZ_DRIVER).c.o $(BUILD)/libindexer.a $(BUILD)/libquery.a $(BUILD)/libcommon.a
 	@mkdir -p $(@D)
 	$(LINK)
 

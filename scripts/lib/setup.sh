@@ -47,9 +47,14 @@ test_packages='
 lint_packages='
 	clang-format
 	clang-tidy
+	libclang-rt-dev
 	mandoc
 	mypy
 	shellcheck
+'
+fuzz_packages='
+	clang
+	libclang-rt-dev
 '
 
 say() {
@@ -71,13 +76,14 @@ can_sudo() {
 		{ sudo -n true 2>/dev/null || { [ -t 2 ] && sudo -v; }; }
 }
 
-# set_up_packages build|package|test|lint: each takes those before it too.
+# set_up_packages build|package|test|lint|fuzz
 set_up_packages() {
 	case $1 in
 	build) wanted=$build_packages ;;
 	package) wanted="$build_packages $packaging_packages" ;;
 	test) wanted="$build_packages $packaging_packages $test_packages" ;;
 	lint) wanted="$build_packages $packaging_packages $test_packages $lint_packages" ;;
+	fuzz) wanted="$build_packages $fuzz_packages" ;;
 	esac
 	if ! command -v dpkg-query >/dev/null; then
 		say "This is no Debian system: scripts/lib/setup.sh lists what must be installed."
