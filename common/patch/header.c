@@ -153,6 +153,9 @@ read_name(Span name, gboolean has_time)
 	name = span_trim(name);
 	if (!span_take(&name, "\""))
 		return read_bare_name(name, has_time);
+
+	/* g_strcompress() stops at a NUL, and warns of a final backslash. */
+	name.size = strnlen(name.data, name.size);
 	while (size < name.size && name.data[size] != '"')
 		size += name.data[size] == '\\' ? 2 : 1;
 	escaped = span_dup(span_head(name, size > name.size ? size - 2 : size));

@@ -3,6 +3,8 @@
  */
 #include "indexer/mail/parse/series.h"
 
+#include "common/text/utf8.h"
+
 #define MAX_LABEL_BYTES 24
 #define PART_DIGITS 4
 
@@ -92,11 +94,19 @@ find_part(Span stem)
 	return -1;
 }
 
+static Span
+whole_characters(Span text, gsize max_bytes)
+{
+	return span_head(text,
+			 utf8_prefix_bytes(text.data, text.size, max_bytes));
+}
+
 /* What git format-patch -v wrote before the part. */
 static gboolean
 find_label(Span before_part, Span *version)
 {
-	Span label = span_head(span_from(before_part, 1), before_part.size - 2);
+	Span label = whole_characters(span_from(before_part, 1),
+				      before_part.size - 2);
 	gsize letters = 0;
 
 	if (before_part.size < 3 || !byte_in(before_part.data[0], "vV"))
@@ -109,8 +119,9 @@ find_label(Span before_part, Span *version)
 		return FALSE;
 	*version = label;
 	if (label.size > MAX_LABEL_BYTES) {
+		label = whole_characters(label, MAX_LABEL_BYTES);
 		version->size = 0;
-		while (version->size < MAX_LABEL_BYTES &&
+		while (version->size < label.size &&
 		       !byte_in(label.data[version->size], "-_"))
 			version->size++;
 	}
