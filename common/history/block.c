@@ -1,7 +1,6 @@
 #include "common/history/block.h"
 
 #include "common/history/checksum.h"
-#include "common/pack.h"
 
 void
 tags_pack(GByteArray *out, const Tag *tags, guint count)
@@ -16,8 +15,7 @@ tags_pack(GByteArray *out, const Tag *tags, guint count)
 	}
 }
 
-/* Returns how many there were, or 0 unless they cover "lines" exactly. */
-static guint32
+guint32
 tags_unpack(Unpacker in, Tag *tags, guint32 lines, CommitId last_commit)
 {
 	Tag tag = { 0 };
@@ -52,7 +50,7 @@ removals_pack(GByteArray *out, const Removal *removals, guint count)
 	}
 }
 
-static gboolean
+gboolean
 removals_unpack(Unpacker in, GArray *removals, CommitId last_commit)
 {
 	Removal removal = { 0 };

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/history/store.h"
+#include "common/pack.h"
 #include "common/text/lines.h"
 
 /* A block is closed once it reaches this, so it has no more lines than that. */
@@ -80,6 +81,14 @@ void tags_pack(GByteArray *out, const Tag *tags, guint count);
 void removals_pack(GByteArray *out, const Removal *removals, guint count);
 gint64 block_checksum(BlockId id, const guint8 *tags, gsize tags_size,
 		      const char *text, gsize size);
+
+/*
+ * "tags" needs room for one in every four bytes. Returns how many there were,
+ * or 0 unless they cover "lines" exactly.
+ */
+guint32 tags_unpack(Unpacker in, Tag *tags, guint32 lines,
+		    CommitId last_commit);
+gboolean removals_unpack(Unpacker in, GArray *removals, CommitId last_commit);
 
 /* The tag of line "index", narrowed to that line. */
 Tag block_tag(const Block *block, guint32 index);

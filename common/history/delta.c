@@ -26,7 +26,7 @@ delta_pack(GByteArray *out, const Delta *delta)
 	}
 }
 
-static Delta *
+Delta *
 delta_unpack(const Store *store, CommitId base, const guint8 *bytes, gsize size)
 {
 	Unpacker in = unpacker(bytes, size);

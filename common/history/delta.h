@@ -28,6 +28,10 @@ Delta *delta_new(CommitId base, gsize capacity);
 
 void delta_pack(GByteArray *out, const Delta *delta);
 
+/* NULL if the bytes are damaged. */
+Delta *delta_unpack(const Store *store, CommitId base, const guint8 *bytes,
+		    gsize size);
+
 /* NULL if the delta leaves that path as it was. */
 const DeltaEntry *delta_find(const Delta *delta, PathId path);
 

@@ -80,8 +80,7 @@ cursor_advance(Cursor *at, guint64 lines, GArray *runs)
 	return lines == 0;
 }
 
-/* Returns whether the pieces make exactly "lines" lines. */
-static gboolean
+gboolean
 pieces_apply(Unpacker in, const Version *base, guint32 lines, GArray *runs)
 {
 	Cursor at = { 0 };

@@ -60,6 +60,10 @@ gint64 version_checksum(VersionId id, VersionId base, CommitId commit,
 			PathId path, const FileInfo *info, const guint8 *pieces,
 			gsize size);
 
+/* Adds their Runs, and returns whether those make exactly "lines" lines. */
+gboolean pieces_apply(Unpacker in, const Version *base, guint32 lines,
+		      GArray *runs);
+
 /* A Version for each id, in order. */
 GPtrArray *store_versions(Store *store, const VersionId *ids, guint count,
 			  GError **error);

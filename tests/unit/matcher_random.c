@@ -5,6 +5,7 @@
  */
 #include "query/match/matcher.h"
 #include "query/match/pcre.h"
+#include "tests/trigrams.h"
 
 #define PATTERNS 1500
 #define LINES 120
@@ -69,36 +70,6 @@ random_text(GRand *rand)
 		g_string_append_c(text, '\n');
 	}
 	return text;
-}
-
-static gboolean
-holds_trigram(const char *line, gsize length, Trigram wanted)
-{
-	Trigram trigram = 0;
-
-	for (gsize i = 0; i < length; i++) {
-		trigram = trigram_shift(trigram, line[i]);
-		if (i >= 2 && trigram == wanted)
-			return TRUE;
-	}
-	return FALSE;
-}
-
-static gboolean
-satisfies(const TrigramQuery *query, const char *line, gsize length)
-{
-	guint held = 0;
-
-	for (guint i = 0; i < query->trigrams->len; i++)
-		held += holds_trigram(
-			line, length,
-			g_array_index(query->trigrams, Trigram, i));
-	for (guint i = 0; i < query->children->len; i++)
-		held += satisfies(g_ptr_array_index(query->children, i), line,
-				  length);
-	if (query->op == TRIGRAM_ONE_OF)
-		return held > 0;
-	return held == query->trigrams->len + query->children->len;
 }
 
 /* NULL if the pattern is too much for PCRE2. */
