@@ -199,7 +199,9 @@ RETURNS TABLE (patch_id integer, version_id integer, series_id integer,
 	       thread_id integer, sent_at timestamptz, fate text, commits text[])
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
 	SELECT p.patch_id, p.version_id, v.series_id, m.thread_id, m.sent_at,
-	       CASE WHEN linked.stands THEN 'landed'
+	       CASE WHEN NOT linked.is_enough THEN
+			 CASE WHEN p.superseded_at < until THEN 'superseded' ELSE 'not_landed' END
+		    WHEN linked.stands THEN 'landed'
 		    WHEN NOT linked.stands THEN 'reverted'
 		    WHEN linked.at_all OR p.superseded_at < until THEN 'superseded'
 		    ELSE 'not_landed' END,
@@ -208,6 +210,8 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
 	  JOIN annals_store.series_postings v ON v.id = p.version_id
 	  JOIN annals.messages m ON m.id = p.message, LATERAL (
 		SELECT count(*) > 0 AS at_all,
+		       -- A few lines, as of a header that two projects share, are not it.
+		       bool_or(l.method <> 'split') OR sum(l.patch_share) >= 400 AS is_enough,
 		       array_agg(c.sha ORDER BY c.addr <> coalesce(c.backpatch, c.addr),
 				 c.committed_at, c.addr) FILTER (WHERE l.rank = 1) AS commits,
 		       -- A back-patch also falls with the commit that it copies.

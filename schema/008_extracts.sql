@@ -31,7 +31,7 @@ COMMENT ON COLUMN annals.features.status_at IS 'The date of the evidence that wo
 COMMENT ON COLUMN annals.features.release IS 'The major version that it shipped in, or aims at.';
 COMMENT ON COLUMN annals.features.release_at IS 'When the thread that gave the release had its latest message.';
 COMMENT ON COLUMN annals.features.merged_into IS 'The feature that this one turned out to be, which has its citations.';
-COMMENT ON COLUMN annals.features.as_of IS 'The date of the latest message that its text can draw on.';
+COMMENT ON COLUMN annals.features.as_of IS 'When the earliest message that it cites was sent.';
 COMMENT ON COLUMN annals.features.model IS 'The model that wrote it, if the extractor named one.';
 COMMENT ON COLUMN annals.features.session IS 'Bookkeeping: the extractor''s label for its run.';
 
@@ -228,6 +228,37 @@ COMMENT ON COLUMN annals.citations.message_id IS 'The message: messages.id.';
 COMMENT ON COLUMN annals.citations.quote IS 'The words.';
 COMMENT ON COLUMN annals.citations.first_extract_id IS 'Bookkeeping: extract_id as it was submitted.';
 
+CREATE TABLE annals_store.feature_wordings (
+	feature_id integer NOT NULL REFERENCES annals.features ON DELETE CASCADE,
+	message_id integer NOT NULL,
+	as_of timestamptz NOT NULL,
+	is_first boolean NOT NULL,
+	name text NOT NULL,
+	description text NOT NULL
+);
+CREATE INDEX ON annals_store.feature_wordings (feature_id);
+
+COMMENT ON TABLE annals_store.feature_wordings IS 'How each submission described a feature.';
+COMMENT ON COLUMN annals_store.feature_wordings.feature_id IS 'The feature that it was submitted for.';
+COMMENT ON COLUMN annals_store.feature_wordings.message_id IS 'The earliest message that it cited: messages.id.';
+COMMENT ON COLUMN annals_store.feature_wordings.as_of IS 'When that was sent.';
+COMMENT ON COLUMN annals_store.feature_wordings.is_first IS 'Whether it made the feature.';
+COMMENT ON COLUMN annals_store.feature_wordings.name IS 'As in features.';
+COMMENT ON COLUMN annals_store.feature_wordings.description IS 'As in features.';
+
+CREATE FUNCTION annals.feature_wording(feature integer, until timestamptz)
+RETURNS TABLE (name text, description text)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 AS $$
+	SELECT coalesce(w.name, f.name), coalesce(w.description, f.description)
+	  FROM annals.features f LEFT JOIN annals_store.feature_wordings w
+	    ON w.as_of < until AND w.feature_id = ANY (f.id ||
+	       ARRAY(SELECT id FROM annals.features WHERE merged_into = feature))
+	 WHERE f.id = feature
+	 ORDER BY w.is_first AND w.feature_id = f.id DESC, w.as_of DESC LIMIT 1
+$$;
+
+COMMENT ON FUNCTION annals.feature_wording IS 'A feature''s name and description; before the thread that gave those, an earlier thread''s.';
+
 -- Searching. A position is also found by what it is about, through joins.
 
 CREATE FUNCTION annals_store.extract_words(title text, body text) RETURNS tsvector
@@ -394,7 +425,8 @@ $$;
 COMMENT ON FUNCTION annals_private.merge_target IS 'What a feature or decision is part of today: maybe itself.';
 
 -- Its patches are the series of the posts that it cites, or else the first
--- series of each thread where it cites none.
+-- series of each thread where it cites none. If it has files, a commit must
+-- change one of them: the other parts of a series may be other features.
 CREATE FUNCTION annals_private.link_evidence(feature integer)
 RETURNS TABLE (thread_id integer, message_id integer, status text,
 	       status_at timestamptz, sha text)
@@ -420,9 +452,15 @@ LANGUAGE sql STABLE SET search_path = annals, annals_store AS $$
 		SELECT 'committed', committed_at, sha FROM code_commits
 		 WHERE sha = ANY (f.commits) AND addr = coalesce(backpatch, addr)
 		UNION ALL
-		SELECT 'reverted', committed_at, sha FROM commit_followups
-		 WHERE target_sha = ANY (f.commits) AND kind = 'reverts' AND f.fate = 'reverted'
+		SELECT 'reverted', committed_at, sha FROM commit_followups r
+		 WHERE target_sha = ANY (f.commits) AND kind = 'reverts' AND 'reverted' =
+		       (SELECT fate FROM series_fates(r.committed_at + interval '1 second')
+			 WHERE series_id = s.series_id)
 	       ) event(status, at, sha)
+	 WHERE NOT EXISTS (SELECT FROM annals_private.feature_file_posts WHERE feature_id = feature)
+	    OR EXISTS (SELECT FROM code_commits c JOIN code_commit_files USING (addr)
+			WHERE c.sha = event.sha AND path IN (SELECT path
+			      FROM annals_private.feature_file_posts WHERE feature_id = feature))
 	 ORDER BY s.thread_id, event.sha, s.id
 $$;
 
@@ -522,6 +560,7 @@ BEGIN
 		DELETE FROM citations WHERE message_id = ANY (gone);
 		DELETE FROM feature_evidence WHERE message_id = ANY (gone);
 		DELETE FROM feature_file_posts WHERE message_id = ANY (gone);
+		DELETE FROM feature_wordings WHERE message_id = ANY (gone);
 
 		-- What no longer rests on any words of its own goes, and its merges too.
 		DELETE FROM features f WHERE NOT EXISTS (SELECT FROM citations

@@ -177,10 +177,47 @@ quote_is_in(const char *text, const char *quote)
 	return tokens_hold_redacted(bare_tokens, bare_quote);
 }
 
+/* A line of a patch that was pasted without ">". Not "+1", nor an item of a
+ * list. */
+static gboolean
+is_pasted_change(Span line)
+{
+	Span code = span_from(line, 1);
+
+	return byte_in(span_at(line, 0), "+-") &&
+	       (span_starts(code, "\t") || span_starts(code, "    ") ||
+		(byte_in(span_last(span_trim_end(code)), ";{}") &&
+		 (span_starts(line, "+") || !span_starts(code, " ") ||
+		  span_find(code, "("))));
+}
+
+/* Each stretch between such lines is tried alone, so that no quote spans one.
+ */
+static gboolean
+is_in_own_words(const char *text, const char *quote)
+{
+	const char *start = text;
+
+	for (Span rest = span_of(text); rest.size > 0;) {
+		Span line = span_take_line(&rest);
+
+		if (!is_pasted_change(line))
+			continue;
+
+		g_autofree char *stretch =
+			span_dup(span_between(start, line.data));
+
+		if (*stretch && quote_is_in(stretch, quote))
+			return TRUE;
+		start = rest.data;
+	}
+	return quote_is_in(start, quote);
+}
+
 QuotePlace
 quote_place(const QuoteSource *message, const char *quote)
 {
-	if (quote_is_in(message->body_clean, quote))
+	if (is_in_own_words(message->body_clean, quote))
 		return QUOTE_OWN;
 	if (quote_is_in(message->subject, quote))
 		return message->is_reply ? QUOTE_NOT_OWN : QUOTE_OWN;

@@ -409,13 +409,23 @@ check_decision(const Item *item, GError **error)
 {
 	const char *time = json_get_text(item->value, "decided_at");
 	gboolean whole_day;
-	gint64 seconds;
+	gint64 seconds = 0, thread = 0;
 
-	if (time && date_parse(time, &seconds, &whole_day, NULL))
+	if (time && date_parse(time, &seconds, &whole_day, NULL) &&
+	    !ask_number(
+		    item,
+		    "SELECT id FROM threads WHERE id = $1 AND $2 BETWEEN"
+		    " started_at - interval '1 day' AND last_at + interval '1 day'",
+		    DB_PARAMS(db_int(item->submission->lease.thread_id),
+			      db_time(seconds)),
+		    &thread, error))
+		return FALSE;
+	if (thread)
 		json_put_int(item->value, "_decided_at", seconds);
 	else if (time)
-		complain(item,
-			 "decided_at is neither a day nor an RFC 3339 time");
+		complain(
+			item,
+			"decided_at must be a day or an RFC 3339 time within the thread");
 	return check_draft(item, "title", error) &&
 	       check_feature_slug(item, error);
 }

@@ -182,6 +182,23 @@ save_status(Saving *saving, const json_t *feature, GError **error)
 }
 
 static gboolean
+save_wording(Saving *saving, json_t *feature, GError **error)
+{
+	static const char sql[] =
+		"INSERT INTO feature_wordings SELECT $1, id, sent_at, $3, $4, $5"
+		"  FROM messages WHERE id = ANY ($2) ORDER BY sent_at, id LIMIT 1";
+	g_autoptr(Ids) cited = cited_messages(feature);
+
+	return db_exec(saving->db, sql,
+		       DB_PARAMS(db_int(json_get_int(feature, "_id")),
+				 ids_param(cited),
+				 db_bool(item_is_new(feature)),
+				 text_of(feature, "name"),
+				 text_of(feature, "description")),
+		       error);
+}
+
+static gboolean
 save_feature(Saving *saving, json_t *feature, GError **error)
 {
 	static const char sql[] =
@@ -210,7 +227,8 @@ save_feature(Saving *saving, json_t *feature, GError **error)
 				       db_int(json_integer_value(message))),
 			     error))
 			return FALSE;
-	return save_status(saving, feature, error) &&
+	return save_wording(saving, feature, error) &&
+	       save_status(saving, feature, error) &&
 	       save_release(saving, feature, error);
 }
 

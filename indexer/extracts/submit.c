@@ -122,10 +122,15 @@ submit_extracts_run(ToolCall *call, GError **error)
 		json_pack("{s:b,s:O}", "accepted", TRUE, "thread_id",
 			  json_object_get(args, "thread_id"));
 
+	g_autoptr(json_t) saved = json_object();
+
+	/* A thread that is skipped loses its earlier positions too. */
+	if (!submission_save(&submission, saved, error))
+		return NULL;
 	if (skip_reason)
 		json_put_bool(result, "skipped", TRUE);
-	else if (!submission_save(&submission, result, error))
-		return NULL;
+	else
+		json_object_update(result, saved);
 	if (!lease_finish(&submission.lease, call->db, skip_reason != NULL,
 			  error))
 		return NULL;

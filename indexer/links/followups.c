@@ -4,6 +4,7 @@
 #include "indexer/links/stages.h"
 
 #define COMMITS_PER_ROUND 10000
+#define BLAME_REACH 6
 #define MIN_SHA_DIGITS 7
 #define MAX_SHA_DIGITS 64
 
@@ -26,11 +27,18 @@ is_sha(Span word)
 	       word.size <= MAX_SHA_DIGITS;
 }
 
+/* A commit's subject, as in 1234567 ("Fix it"), is not what the sentence says.
+ */
 static Span
 take_word(Span *text)
 {
-	while (text->size && !is_name_byte(text->data[0]))
-		*text = span_from(*text, 1);
+	while (text->size && !is_name_byte(text->data[0])) {
+		const char *end = span_starts(*text, "(\"") ?
+					  span_find(*text, "\")") :
+					  NULL;
+
+		*text = span_from(*text, end ? (gsize)(end - text->data) : 1);
+	}
 	return span_take_name(text);
 }
 
@@ -61,71 +69,106 @@ take_sentence(Span *text)
 	return sentence;
 }
 
+/* Whether one of the first "count" words has one of those stems. */
 static gboolean
-has_word(Span sentence, const char *const *stems)
+has_word(Span text, guint count, const char *const *stems)
 {
-	while (sentence.size)
-		if (span_starts_any_nocase(take_word(&sentence), stems))
+	for (; text.size && count > 0; count--)
+		if (span_starts_any_nocase(take_word(&text), stems))
 			return TRUE;
 	return FALSE;
 }
 
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* What the words so far make of a SHA that comes next. */
+typedef struct {
+	guint blame; /* for how many more words it would be at fault */
+	gboolean is_reverting, is_listing;
+	gboolean is_credited; /* as after "fixed in" or "see" */
+	gboolean is_doubtful; /* as after "could" or "not" */
+} Context;
+
 static void
-read_sentence(Mentions *mentions, const char *sha, Span sentence)
+read_word(Context *context, Span word, Span rest, Span sentence)
 {
-	static const char *const faults[] = {
-		"fix",	     "bug",    "broke",	  "break",	"oversight",
-		"thinko",    "typo",   "regress", "mistake",	"overlook",
-		"missed",    "forgot", "neglect", "failed",	"introduced",
-		"incorrect", "wrong",  "revert",  "accidental", "inadvertent",
-		"oops",	     "repair", NULL
-	};
-	static const char *const limits[] = { "partial", "partly", "mostly",
-					      "largely", NULL };
-	static const char *const fillers[] = { "commit", "commits",   "and",
-					       "the",	 "following", "my",
-					       NULL };
-	const char *kind = NULL;
-	gboolean is_reverting = FALSE, is_listing = FALSE;
-
-	for (Span rest = sentence; rest.size;) {
-		Span word = take_word(&rest);
-
-		if (is_sha(word)) {
-			if (!kind)
-				kind = has_word(sentence, faults) ? "fixes" :
-								    "mentions";
-			g_ptr_array_add(mentions->shas, (gpointer)sha);
-			g_ptr_array_add(mentions->prefixes, span_dup(word));
-			g_ptr_array_add(
-				mentions->kinds,
-				(gpointer)(is_reverting ? "reverts" : kind));
-		} else if (span_is_nocase(word, "revert") ||
-			   span_is_nocase(word, "reverts")) {
-			is_reverting = !has_word(sentence, limits);
-		} else if (span_is_any_nocase(word, fillers)) {
-			/* Each line of a list has a SHA and then a subject. */
-			is_listing |= is_reverting && span_starts(rest, ":\n");
-		} else if (!is_listing) {
-			is_reverting = FALSE;
-		}
+	if (span_is_any_nocase(word, WORDS("commit", "commits", "and", "the",
+					   "following", "my"))) {
+		/* Each line of a list has a SHA and then a subject. */
+		context->is_listing |=
+			context->is_reverting && span_starts(rest, ":\n");
+		return;
+	}
+	if (context->is_listing)
+		return;
+	context->is_reverting = FALSE;
+	context->blame -= context->blame > 0;
+	if (span_is_any_nocase(word, WORDS("revert", "reverts")) &&
+	    !context->is_doubtful) {
+		context->is_reverting = !has_word(
+			sentence, G_MAXUINT,
+			WORDS("partial", "partly", "mostly", "largely"));
+		context->blame = BLAME_REACH;
+	} else if (span_is_any_nocase(word,
+				      WORDS("fixed", "repaired", "corrected",
+					    "reverted", "see", "like",
+					    "similar", "as", "cherry"))) {
+		*context = (Context){ .is_credited = TRUE };
+	} else if (span_is_any_nocase(word, WORDS("could", "would", "might",
+						  "should", "may", "if", "not",
+						  "t", "than", "instead"))) {
+		context->is_doubtful = TRUE;
+	} else if (span_starts_any_nocase(
+			   word, WORDS("fix", "bug", "broke", "oversight",
+				       "thinko", "typo", "regression",
+				       "mistake", "missed", "wrong", "fallout",
+				       "problem", "issue", "repair"))) {
+		*context = (Context){ .blame = BLAME_REACH,
+				      .is_doubtful = context->is_doubtful };
 	}
 }
 
-/* The first commit that a fix names is the one at fault, however it is put. */
+/* "blames_first" is for a fix, whose first SHA is at fault however it is put.
+ */
+static const char *
+kind_of(const Context *context, Span rest, gboolean blames_first)
+{
+	if (context->is_reverting && !span_starts(rest, "'s"))
+		return "reverts";
+	if (context->blame > 0 || (blames_first && !context->is_credited) ||
+	    has_word(rest, 2,
+		     WORDS("broke", "missed", "forgot", "neglected", "failed",
+			   "overlooked", "accidental", "inadvertent",
+			   "incorrectly", "mistaken")))
+		return "fixes";
+	return "mentions";
+}
+
 static void
 read_message(Mentions *mentions, const char *sha, Span message)
 {
-	static const char *const fixing[] = { "fix", "repair", "correct",
-					      NULL };
-	gboolean is_fix = span_starts_any_nocase(message, fixing);
-	guint first = mentions->kinds->len;
+	gboolean blames_first = span_starts_any_nocase(
+		message, WORDS("fix", "repair", "correct"));
 
-	while (message.size)
-		read_sentence(mentions, sha, take_sentence(&message));
-	if (is_fix && first < mentions->kinds->len &&
-	    g_str_equal(mentions->kinds->pdata[first], "mentions"))
-		mentions->kinds->pdata[first] = (gpointer) "fixes";
+	while (message.size) {
+		Span sentence = take_sentence(&message);
+		Context context = { 0 };
+
+		for (Span rest = sentence; rest.size;) {
+			Span word = take_word(&rest);
+
+			if (!is_sha(word)) {
+				read_word(&context, word, rest, sentence);
+				continue;
+			}
+			g_ptr_array_add(mentions->shas, (gpointer)sha);
+			g_ptr_array_add(mentions->prefixes, span_dup(word));
+			g_ptr_array_add(mentions->kinds,
+					(gpointer)kind_of(&context, rest,
+							  blames_first));
+			blames_first = FALSE;
+		}
+	}
 }
 
 static gboolean

@@ -14,6 +14,7 @@ enum {
 	SENT,
 	IS_REPLY,
 	IS_ROOT,
+	IS_NUMBERED,
 	NUMBER,
 	TOTAL,
 	LABEL,
@@ -23,7 +24,7 @@ enum {
 
 static const char posts_sql[] =
 	"SELECT p.id, m.id, m.thread_id, m.author_id, m.sent_at, m.is_reply,"
-	"       m.parent_message_id IS NULL,"
+	"       m.parent_message_id IS NULL, p.part IS NOT NULL,"
 	"       CASE WHEN p.subject_total > 1 THEN p.subject_part"
 	"            ELSE coalesce(p.part, p.ord + 1) END,"
 	"       p.subject_total, p.series_version, f.title, " SKETCH_COLUMNS
@@ -109,6 +110,39 @@ set_of(Posts *posts, GHashTable *open, const Post *post, const PGresult *rows,
 	return posting;
 }
 
+static gboolean
+are_rivals(const Post *one, const Post *other, gboolean is_numbered)
+{
+	Overlap overlap = prints_overlap(&one->sketch, &other->sketch);
+
+	return overlap.files > 0 &&
+	       (is_numbered ?
+			one->number == other->number :
+			likeness_of(overlap.of_one, overlap.of_other) >= 0.5);
+}
+
+/* A message may have the same patch once for each branch, each a posting. */
+static Posting *
+variant_for(Posts *posts, const Post *post, gboolean is_numbered)
+{
+	const Post *first = post;
+
+	while (first > posts->all && first[-1].message == post->message)
+		first--;
+	for (const Post *sibling = first; sibling < post; sibling++) {
+		const GPtrArray *parts = sibling->posting->posts;
+		gboolean has_rival = FALSE;
+
+		for (guint i = 0; i < parts->len && !has_rival; i++)
+			has_rival =
+				are_rivals(post, parts->pdata[i], is_numbered);
+		if (!has_rival)
+			return sibling->posting;
+	}
+	return posting_add(posts, post, first->posting->total,
+			   first->posting->label);
+}
+
 static int
 compare_parts(gconstpointer one, gconstpointer other)
 {
@@ -138,7 +172,9 @@ read_posts(Posts *posts, const PGresult *rows)
 		};
 		print_read_sketch(&post->sketch, rows, row, SKETCH);
 		if (row > 0 && post[-1].message == post->message)
-			post->posting = post[-1].posting;
+			post->posting = variant_for(
+				posts, post,
+				db_get_bool(rows, row, IS_NUMBERED));
 		else if (db_get_int(rows, row, TOTAL) > 1)
 			post->posting = set_of(posts, open, post, rows, row);
 		else

@@ -218,7 +218,8 @@ predecessor(Posting *posting, GHashTable *latest)
 static void
 supersede(Post *post, gint64 time)
 {
-	if (!post->superseded || time < post->superseded)
+	/* Variants for several branches are sent at once, and all stand. */
+	if (time > post->sent && (!post->superseded || time < post->superseded))
 		post->superseded = time;
 }
 

@@ -117,6 +117,10 @@ judge(json_t *verdict, const json_t *citation, const PGresult *source,
 static gboolean
 find_commit(ToolCall *call, const char *sha, guint32 *id, GError **error)
 {
+	if (!g_regex_match_simple("^[0-9a-f]{7,}\\z", sha, G_REGEX_CASELESS, 0))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "sha must be 7 or more hexadecimal digits");
+
 	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
 	Revision revision;
 

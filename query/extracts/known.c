@@ -6,8 +6,8 @@
 #include "query/mail/scope.h"
 
 #define SQL_FEATURE                                                            \
-	"f.id, f.slug, f.name, " SQL_STATUS " AS status, " SQL_RELEASE         \
-	" AS release, " SQL_MADE("f")
+	"f.id, f.slug, " SQL_NAME " AS name, " SQL_STATUS                      \
+	" AS status, " SQL_RELEASE " AS release, " SQL_MADE("f")
 
 #define SQL_THREAD_FEATURES                                                    \
 	JSON_ROWS("SELECT " SQL_FEATURE                                        \

@@ -13,6 +13,7 @@
 #define SQL_MADE(row) "'model' AS made_by, " row ".model"
 
 /* Columns of the feature "f". */
+#define SQL_NAME "(SELECT name FROM feature_wording(f.id, $1))"
 #define SQL_STATUS "(SELECT status FROM feature_status(f.id, $1))"
 #define SQL_RELEASE "CASE WHEN f.release_at < $1 THEN f.release END"
 

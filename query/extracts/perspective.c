@@ -22,7 +22,8 @@ push_position(json_t *result, Db *db, gint64 until, const Found *found,
 {
 	static const char sql[] =
 		"SELECT p.id AS position_id, stance, summary,"
-		"  (SELECT json_build_object('slug', slug, 'name', name, 'status', " SQL_STATUS
+		"  (SELECT json_build_object('slug', slug, 'name', " SQL_NAME
+		", 'status', " SQL_STATUS
 		")"
 		"     FROM features f WHERE id = p.feature_id AND as_of < $1) AS feature,"
 		"  (SELECT json_build_object('id', id, 'title', title) FROM decisions"

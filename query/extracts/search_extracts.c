@@ -8,16 +8,18 @@
 #include "query/mail/roster.h"
 
 #define SQL_FEATURE_OF(row)                                                    \
-	"(SELECT json_build_object('slug', slug, 'name', name) FROM features"  \
+	"(SELECT json_build_object('slug', slug, 'name', " SQL_NAME            \
+	") FROM features f"                                                    \
 	"  WHERE id = " row ".feature_id AND as_of < $1) AS feature"
 
 static const char feature_sql[] =
-	"SELECT slug, name, description, " SQL_STATUS " AS status, " SQL_RELEASE
+	"SELECT slug, w.name, w.description, " SQL_STATUS
+	" AS status, " SQL_RELEASE
 	" AS release,"
 	"  (SELECT count(*) FROM feature_threads WHERE feature_id = f.id AND cited_at < $1) AS threads,"
 	"  ARRAY(SELECT DISTINCT path FROM feature_files"
 	"         WHERE feature_id = f.id AND shown_at < $1 ORDER BY 1 LIMIT 30) AS files," SQL_MADE(
-		"f") " FROM features f WHERE id = $2";
+		"f") " FROM features f, feature_wording(f.id, $1) w WHERE id = $2";
 
 static const char decision_sql[] =
 	"SELECT title, outcome, alternatives, rationale, decided_at, thread_id," SQL_FEATURE_OF(

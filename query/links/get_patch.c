@@ -57,7 +57,9 @@ append_patch(GString *out, const Patch *patch, const Wanted *wanted,
 	     GError **error)
 {
 	const ParsedPatch *parsed = patch->parsed;
-	gboolean rewrites = wanted->is_raw && patch_needs_rewriting(parsed);
+	gboolean rewrites =
+		wanted->is_raw &&
+		patch_needs_rewriting(parsed, wanted->store, wanted->tree);
 
 	if (!wanted->paths && !rewrites)
 		g_string_append_len(out, patch->text->str,

@@ -104,17 +104,27 @@ Ids *
 patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
 	     const char *filename, PatchChoice choice, GError **error)
 {
+	/* Of variants for several branches, the default is the one for no
+	 * release. */
 	static const char sql[] =
-		"SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
-		"  LEFT JOIN series_members s ON s.patch_id = p.id"
-		" WHERE m.sent_at < $1 AND p.filename = coalesce($3, p.filename)"
-		"   AND p.id = ANY (ARRAY("
-		"       SELECT id FROM patches WHERE message_id = $2"
-		"       UNION SELECT patch_id FROM series_members WHERE version_id IN"
-		"         (SELECT version_id FROM series_members WHERE $4 AND message = $2"
-		"          UNION SELECT v.id FROM series_postings v JOIN messages c"
-		"             ON c.id = v.message WHERE c.id = $2 AND NOT c.has_patch)))"
-		" ORDER BY s.part, p.part, p.ord";
+		"WITH own AS (SELECT p.id, p.filename, s.version_id FROM patches p"
+		"    LEFT JOIN series_members s ON s.patch_id = p.id"
+		"   WHERE p.message_id = $2 AND p.filename = coalesce($3, p.filename)),"
+		" chosen AS ((SELECT version_id FROM own ORDER BY filename !~* 'master|head|main',"
+		"              filename ~* 'rel_?\\d|pg_?\\d|stable|backp', id LIMIT 1)"
+		"   UNION SELECT v.id FROM series_postings v JOIN messages c ON c.id = v.message"
+		"          WHERE c.id = $2 AND NOT c.has_patch)"
+		" SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
+		"   LEFT JOIN series_members s ON s.patch_id = p.id"
+		"  WHERE m.sent_at < $1 AND p.id = ANY (ARRAY(SELECT id FROM own"
+		"         WHERE version_id IS NULL OR version_id IN (SELECT * FROM chosen)"
+		"        UNION SELECT patch_id FROM series_members JOIN chosen USING (version_id)"
+		"         JOIN patches o ON o.id = patch_id WHERE $4 OR NOT EXISTS"
+		"              (SELECT FROM patches WHERE message_id = $2) AND o.filename = coalesce($3, o.filename)))"
+		"  ORDER BY s.part, p.part, p.ord";
+	static const char others_sql[] =
+		"SELECT string_agg(filename, ', ' ORDER BY ord) FROM patches"
+		" WHERE message_id = $1 AND id <> ALL ($2)";
 	g_autoptr(Ids) ids = ids_new();
 	guint32 message, thread;
 
@@ -129,6 +139,18 @@ patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
 	if (ids->len == 0)
 		return explain_no_patch(call->db, scope, message, filename,
 					error);
+
+	g_autoptr(PGresult) others =
+		db_query(call->db, others_sql,
+			 DB_PARAMS(db_int(message), ids_param(ids)), error);
+	if (!others)
+		return NULL;
+
+	if (!filename && db_get_text(others, 0, 0))
+		tool_note(
+			call,
+			"The message has other variants too, which were left out: %s.",
+			db_get_text(others, 0, 0));
 	return g_steal_pointer(&ids);
 }
 

@@ -36,11 +36,24 @@ has_stray_lines(const PatchFile *file)
 	return !file->is_binary && count != count_lines(file->text);
 }
 
+/* Mail is stored with LFs, whatever its attachments had. */
+static gboolean
+has_crlf(const PatchFile *file, Store *store, const Tree *tree)
+{
+	const TreeEntry *entry = tree ? tree_find(tree, file->old_path) : NULL;
+	g_autoptr(File) old =
+		entry ? store_file(store, entry->version, NULL) : NULL;
+	const char *newline = old ? memchr(old->text, '\n', old->size) : NULL;
+
+	return newline && newline > old->text && newline[-1] == '\r';
+}
+
 gboolean
-patch_needs_rewriting(const ParsedPatch *patch)
+patch_needs_rewriting(const ParsedPatch *patch, Store *store, const Tree *tree)
 {
 	for (guint i = 0; i < patch->file_count; i++)
 		if (!is_from_git(&patch->files[i]) ||
+		    has_crlf(&patch->files[i], store, tree) ||
 		    span_find(patch->files[i].header, "\r") ||
 		    has_stray_lines(&patch->files[i]))
 			return TRUE;
@@ -107,7 +120,7 @@ with_address(const HunkLine *line, const Lines *lines)
 
 static void
 append_hunk(GString *out, const PatchHunk *hunk, const Lines *old,
-	    gboolean keeps_crs)
+	    gboolean with_crs)
 {
 	g_string_append_printf(out, "@@ -%u,%u +%u,%u @@%s", hunk->old_start,
 			       hunk->old_count, hunk->new_start,
@@ -121,7 +134,8 @@ append_hunk(GString *out, const PatchHunk *hunk, const Lines *old,
 
 		g_string_append_c(out, line->sign);
 		g_string_append_len(out, text.data, (gssize)text.size);
-		g_string_append(out, keeps_crs && line->had_cr ? "\r\n" : "\n");
+		g_string_append(out, with_crs && !line->lacks_newline ? "\r\n" :
+									"\n");
 		if (line->lacks_newline)
 			g_string_append(out, "\\ No newline at end of file\n");
 	}
@@ -144,10 +158,9 @@ raw_append_file(GString *out, const PatchFile *file, Store *store,
 		file_lines(old, &lines);
 	append_header(out, file);
 
-	/* If the header has CRs too, they are the mailer's and not the file's.
-	 */
+	gboolean with_crs = has_crlf(file, store, tree);
+
 	for (guint i = 0; i < file->hunk_count; i++)
-		append_hunk(out, &file->hunks[i], &lines,
-			    !span_find(file->header, "\r"));
+		append_hunk(out, &file->hunks[i], &lines, with_crs);
 	return TRUE;
 }

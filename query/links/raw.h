@@ -7,11 +7,13 @@
 #include "query/links/patches.h"
 
 /* Whether it was posted in a form that git would refuse. */
-gboolean patch_needs_rewriting(const ParsedPatch *patch);
+gboolean patch_needs_rewriting(const ParsedPatch *patch, Store *store,
+			       const Tree *tree);
 
 /*
  * Appends one file's changes as a unified diff. Where a line that must match
- * has "[email]", it is given as the file had it in "tree", which may be NULL.
+ * has "[email]", it is given as the file had it in "tree", which may be NULL;
+ * and so are line ends.
  */
 gboolean raw_append_file(GString *out, const PatchFile *file, Store *store,
 			 const Tree *tree, GError **error);

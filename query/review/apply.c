@@ -234,6 +234,8 @@ apply_step(Work *work, const Step *step)
 		return (Outcome){ .status = HUNK_NO_FILE };
 	if (step->hunk)
 		outcome = apply_hunk(work, step->hunk, !is_in_the_way);
+	else if (is_in_the_way && work->lines->len > 0)
+		outcome.status = HUNK_CONFLICTS;
 	if (action == PATCH_DELETES && outcome.status == HUNK_APPLIES) {
 		if (step->hunk && work->lines->len > 0)
 			outcome.status = HUNK_CONFLICTS;
@@ -241,6 +243,36 @@ apply_step(Work *work, const Step *step)
 		work->exists = FALSE;
 	}
 	return outcome;
+}
+
+static gboolean
+has_track(const GPtrArray *tracks, const char *path)
+{
+	for (guint i = 0; i < tracks->len; i++)
+		if (g_str_equal(((const Track *)tracks->pdata[i])->path, path))
+			return TRUE;
+	return FALSE;
+}
+
+Outcome *
+track_try(const GPtrArray *tracks, guint index, Store *store, const Tree *tree,
+	  GError **error)
+{
+	const Track *track = tracks->pdata[index];
+	const TreeEntry *entry = track_find(track, tree);
+	Outcome *outcomes =
+		track_apply(track, store, entry ? entry->version : 0, error);
+
+	for (guint i = 0; outcomes && entry && i < track->steps->len; i++) {
+		const PatchFile *file =
+			g_array_index(track->steps, Step, i).file;
+
+		if (!g_str_equal(file->path, file->old_path) &&
+		    tree_find(tree, file->path) &&
+		    !has_track(tracks, file->path))
+			outcomes[i] = (Outcome){ .status = HUNK_NAME_TAKEN };
+	}
+	return outcomes;
 }
 
 Outcome *

@@ -14,6 +14,7 @@ typedef enum {
 	HUNK_ALREADY_APPLIED,
 	HUNK_CONFLICTS,
 	HUNK_NO_FILE,
+	HUNK_NAME_TAKEN, /* a file is renamed or copied onto another */
 } HunkStatus;
 
 /* A hunk of the series. A rename, a mode or a binary file has one of no lines.
@@ -50,3 +51,7 @@ const TreeEntry *track_find(const Track *track, const Tree *tree);
 /* An Outcome for each step, for the caller to free. Version 0 is no file. */
 Outcome *track_apply(const Track *track, Store *store, VersionId version,
 		     GError **error);
+
+/* The same for one of a series' tracks, on its file in a tree. */
+Outcome *track_try(const GPtrArray *tracks, guint index, Store *store,
+		   const Tree *tree, GError **error);

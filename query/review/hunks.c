@@ -113,6 +113,7 @@ put_history(json_t *hunk, const Review *review, const Trial *trial,
 	Breakage breakage = { 0, trial->version, trial->outcome };
 
 	if (trial->outcome.status != HUNK_APPLIES &&
+	    trial->outcome.status != HUNK_NAME_TAKEN &&
 	    !breaker_find(trial->breaker, trial->index, review->base.commit,
 			  trial->version, &breakage, error))
 		return FALSE;
@@ -138,6 +139,7 @@ push_hunk(json_t *hunks, const Review *review, const Trial *trial,
 		[HUNK_ALREADY_APPLIED] = "already_applied",
 		[HUNK_CONFLICTS] = "conflicts",
 		[HUNK_NO_FILE] = "no_file",
+		[HUNK_NAME_TAKEN] = "conflicts",
 	};
 	const Step *step = step_of(trial);
 	json_t *hunk = json_push_object(hunks);
@@ -187,8 +189,8 @@ try_all(const Review *review, GArray *trials, GPtrArray *breakers,
 		const Track *track = review->tracks->pdata[t];
 		const TreeEntry *entry = track_find(track, review->tree);
 		VersionId version = entry ? entry->version : 0;
-		g_autofree Outcome *outcomes =
-			track_apply(track, review->store, version, error);
+		g_autofree Outcome *outcomes = track_try(
+			review->tracks, t, review->store, review->tree, error);
 
 		if (!outcomes)
 			return FALSE;

@@ -70,7 +70,8 @@ read_post(Review *review, const char *message_id, GError **error)
 	const MailScope always = { .until = MAIL_END_OF_TIME };
 	Db *db = review->call->db;
 
-	review->stored = patches_find(review->call, &always, message_id, NULL,
+	review->stored = patches_find(review->call, &always, message_id,
+				      tool_arg_text(review->call, "filename"),
 				      PATCHES_POSTING, error);
 	if (!review->stored || !patches_check_size(db, review->stored, error))
 		return FALSE;
@@ -93,6 +94,13 @@ read_series(Review *review, GError **error)
 		     read_post(review, message_id, error)))
 		return FALSE;
 	review->tracks = tracks_of_series(review->patches);
+	for (guint i = 0; i < review->patches->len; i++)
+		if (((const Patch *)review->patches->pdata[i])
+			    ->parsed->is_mended)
+			tool_note(
+				review->call,
+				"Part %u is cut short or was damaged by a mailer, and was read as well as could be. git apply may refuse it.",
+				i + 1);
 	return TRUE;
 }
 
@@ -104,12 +112,20 @@ open_base(Review *review, GError **error)
 	if (!mail_read_until(review->call, &review->until, error) ||
 	    !(review->store = store_open(review->call->db, STORE_LIVE, error)))
 		return FALSE;
-	if (version && *version ?
-		    !revision_resolve(review->store, version, &review->base,
-				      error) :
-		    !revision_of_branch_at(review->store,
-					   review->store->main_branch,
-					   review->until, &review->base, error))
+
+	const Refs *refs = store_refs(review->store, error);
+	if (!refs)
+		return FALSE;
+
+	const char *name =
+		version && *version ? version : review->store->main_branch;
+	const Ref *branch = refs_find(refs, name, FALSE);
+
+	if (branch ? !revision_of_branch_at(review->store, branch->name,
+					    review->until, &review->base,
+					    error) :
+		     !revision_resolve(review->store, name, &review->base,
+				       error))
 		return FALSE;
 	review->tree = store_tree(review->store, review->base.commit, error);
 	return review->tree != NULL;
@@ -193,10 +209,8 @@ push_branch(json_t *branches, const Review *review, const char *name,
 
 	for (guint t = 0; tree && t < review->tracks->len; t++) {
 		const Track *track = review->tracks->pdata[t];
-		const TreeEntry *entry = track_find(track, tree);
-		g_autofree Outcome *outcomes =
-			track_apply(track, review->store,
-				    entry ? entry->version : 0, error);
+		g_autofree Outcome *outcomes = track_try(
+			review->tracks, t, review->store, tree, error);
 		gint64 before = failing;
 
 		if (!outcomes)
@@ -287,11 +301,14 @@ static const ToolParam review_patch_params[] = {
 	  .letter = 'm',
 	  .placeholder = "ID",
 	  .help = "In place of diff: any part of a posted series, or its cover letter." },
+	{ .name = "filename",
+	  .type = PARAM_TEXT,
+	  .help = "If that message has a variant for each branch: a file of the one to take." },
 	{ .name = "version",
 	  .type = PARAM_TEXT,
 	  .letter = 'r',
 	  .placeholder = "REV",
-	  .help = "What to apply it to. By default, the development branch as it was at until." },
+	  .help = "What to apply it to; by default, the development branch. A branch is taken as it was at until." },
 	MAIL_UNTIL_PARAM,
 	{ .name = "branches",
 	  .type = PARAM_BOOL,

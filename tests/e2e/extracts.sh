@@ -75,6 +75,10 @@ nothing_leaks() {
 		'.positions[] | [.feature.status, .thread.last_at]' '["unknown","2020-02-02T12:00:00Z"]'
 	ask get_thread '{"message_id": "idea@example.org", "until": "2020-02-02"}' '.extracts | map_values(length)' \
 		'{"features":1,"decisions":0,"positions":0}'
+	feature again 'stop the oven from' thermostat committed
+	feature idea 'should cap its heat' thermostat proposed
+	ask search_extracts '{"query": "thermostat", "until": "2020-04-01"}' '[.results[] | .description, .status]' \
+		'["should cap its heat","proposed"]'
 }
 check 'with until, no later status, decision or date shows' nothing_leaks
 

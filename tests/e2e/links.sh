@@ -253,6 +253,7 @@ reviews_own_diff() {
 		'lock@example.org not_landed People get trapped.' <my.diff
 	json_is answer '.hunks[2].origins[] | [.sha, .threads[0].root_message_id] | join(" ")' "$limit v2@example.org"
 	json_is answer '[.applies, (.missing_files[] | .path, .with)]' '[true,"lamp.c","lamp.h"]'
+	printf '%s\n' 'diff --git a/fan.c b/door.c' 'rename from fan.c' 'rename to door.c' | reviews .applies false
 	echo 'Dear all' | fails 1 'is no diff' annals review-patch
 	printf %b "$(change nowhere.c a b)" | fails 1 'none of the diff' annals review-patch
 	code huge 300000 | fails 1 'the limit is 8 MiB' annals review-patch
@@ -302,3 +303,53 @@ any_order() {
 	same 0 "$(sql 'SELECT count(*) FROM review_comments')"
 }
 check 'linking bit by bit, in any order, gives what one run does' any_order
+
+reads_followups() {
+	new_database
+	cp -R repo said
+	cd said
+	git -C . config user.name Max
+	git -C . config user.email max@people.example.org
+	while IFS='|' read -r kind words; do
+		git commit -q --allow-empty -m "$kind" -m "$(echo "$words" | sed "s/SHA/$lamp/")"
+	done <<'END'
+reverts|This reverts commit SHA.
+reverts|Revert SHA and its friends.
+fixes|Revert SHA's change to one comment.
+fixes|This partially reverts commit SHA.
+fixes|Fixes: SHA ("Glow")
+fixes|Commit SHA ("Glow") broke the build.
+fixes|The bug was introduced in SHA.
+mentions|We could revert commit SHA, but it is better to keep it.
+mentions|That was fixed in commit SHA.
+mentions|It uses the helpers introduced in commit SHA.
+mentions|Since SHA ("Fix a bug") it builds.
+END
+	annals-index -q history build --git-dir .
+	annals-index -q link
+	same '11|0' "$(sql "SELECT count(*), count(*) FILTER (WHERE kind <> subject)
+		FROM commit_followups JOIN code_commits USING (sha) WHERE target_sha = '$lamp'")"
+}
+check 'reverts and fixes are told from mere mentions' reads_followups
+
+takes_variants() {
+	new_database
+	annals-index -q history build --git-dir repo
+	{
+		printf '%s\n' 'From someone Thu Jan  1 00:00:00 1970' 'From: Ann <ann@people.example.org>' \
+			'Date: 1 Jul 2024 12:00:00 +0000' 'Subject: Fan fix' 'Message-ID: <two@example.org>' \
+			'MIME-Version: 1.0' 'Content-Type: multipart/mixed; boundary=cut' ''
+		for branch in REL_1 master; do
+			printf '%s\n' --cut "Content-Disposition: attachment; filename=v1-0001-fan-$branch.patch" ''
+			change_file fan.c "5s/fan_level_5/FOR_$branch/"
+			git -C repo diff
+			forget_changes
+		done
+		echo --cut--
+	} | import
+	annals-index -q link
+	reviews '[.applies, .parts]' '[true,1]' -m two@example.org
+	ask get_patch '{"message_id": "two@example.org"}' '[.patches[].filename, .fate]' '["v1-0001-fan-master.patch","not_landed"]'
+	ask get_patch '{"message_id": "two@example.org", "filename": "v1-0001-fan-REL_1.patch"}' .fate not_landed
+}
+check 'a patch for each branch is not taken for a series' takes_variants

@@ -65,6 +65,12 @@ check_places(void)
 	message.subject = "Drop the lock";
 	message.is_reply = FALSE;
 	g_assert_cmpint(quote_place(&message, "Drop the lock"), ==, QUOTE_OWN);
+	message.body = message.body_clean =
+		"+1 from me\n+\tunlock(table);\n- but why here?";
+	g_assert_cmpint(quote_place(&message, "+1 from me"), ==, QUOTE_OWN);
+	g_assert_cmpint(quote_place(&message, "but why here"), ==, QUOTE_OWN);
+	g_assert_cmpint(quote_place(&message, "unlock(table);"), ==,
+			QUOTE_NOT_OWN);
 }
 
 int
