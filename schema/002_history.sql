@@ -20,6 +20,9 @@ CREATE TABLE annals_store.history_generation (
 	unreadable_blobs int NOT NULL DEFAULT 0,
 	removal_rows int NOT NULL DEFAULT 0,
 	lineage_joins int NOT NULL DEFAULT 0,
+	built_commits int NOT NULL DEFAULT 0,
+	built_blocks int NOT NULL DEFAULT 0,
+	built_bytes bigint NOT NULL DEFAULT 0,
 	built_at timestamptz NOT NULL DEFAULT now(),
 	synced_at timestamptz NOT NULL DEFAULT now()
 );
@@ -212,6 +215,12 @@ BEGIN
 			       parent, parent || '_' || generation, generation);
 	END LOOP;
 END $$;
+
+CREATE FUNCTION annals_private.history_bytes(generation int)
+RETURNS bigint LANGUAGE sql AS $$
+	SELECT sum(pg_total_relation_size(format('annals_private.%I', name || '_' || generation)))
+	  FROM annals_private.history_partitioned
+$$;
 
 -- Every reader locks history_generation before it takes its snapshot. Once we
 -- hold that lock, none is left that could still see a retired generation.
@@ -572,6 +581,11 @@ COMMENT ON COLUMN annals_store.history_generation.profile IS 'The project profil
 COMMENT ON COLUMN annals_store.history_generation.default_branch IS
 	'The branch that is read when no revision is named.';
 COMMENT ON COLUMN annals_store.history_generation.commits IS 'How many commits a ref reaches.';
+COMMENT ON COLUMN annals_store.history_generation.built_commits IS
+	'last_commit, before any sync.';
+COMMENT ON COLUMN annals_store.history_generation.built_blocks IS 'last_block, before any sync.';
+COMMENT ON COLUMN annals_store.history_generation.built_bytes IS
+	'The size of its partitions, before any sync.';
 COMMENT ON COLUMN annals_store.history_generation.built_at IS 'When it was built.';
 COMMENT ON COLUMN annals_store.history_generation.synced_at IS
 	'When it was last compared with the repository.';
@@ -637,7 +651,7 @@ COMMENT ON COLUMN annals_store.history_segment.pages IS 'How many rows of histor
 COMMENT ON COLUMN annals_store.history_segment.checksum IS 'XXH3 of the row.';
 COMMENT ON COLUMN annals_store.history_segment.lineages IS 'Packed: the lineage of each block.';
 
-COMMENT ON TABLE annals_store.history_commit IS 'Every commit ever indexed.';
+COMMENT ON TABLE annals_store.history_commit IS 'Every commit indexed since the last build.';
 COMMENT ON COLUMN annals_store.history_commit.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_commit.id IS 'From 1; greater than its parents'' ids.';
@@ -826,6 +840,8 @@ COMMENT ON COLUMN annals.code_history.head IS 'The SHA at the head of that branc
 
 COMMENT ON FUNCTION annals_private.history_add_partitions IS
 	'Creates the partitions of a new generation.';
+COMMENT ON FUNCTION annals_private.history_bytes IS
+	'The size of a generation''s partitions, with their indexes.';
 COMMENT ON FUNCTION annals_private.history_drop_retired IS
 	'Drops the retired generations, once no reader can see them.';
 COMMENT ON FUNCTION annals_store.unpack IS 'The unsigned numbers of a packed column.';

@@ -48,9 +48,8 @@ generation_set_upstream(Db *db, guint32 generation, const Upstream *upstream,
 		       error);
 }
 
-/* "postgres", of ".../postgres.git" and of ".../postgres/.git". */
-static char *
-repo_name(const Upstream *upstream)
+char *
+upstream_name(const Upstream *upstream)
 {
 	g_autofree char *place = upstream->url ?
 					 repo_public_url(upstream->url) :
@@ -65,7 +64,7 @@ repo_name(const Upstream *upstream)
 }
 
 gboolean
-generation_create(Db *db, const Upstream *upstream, const char *const *paths,
+generation_create(Db *db, const char *name, const char *const *paths,
 		  const Profile *profile, GError **error)
 {
 	static const char sql[] =
@@ -76,7 +75,6 @@ generation_create(Db *db, const Upstream *upstream, const char *const *paths,
 		"SELECT history_add_partitions(id) FROM new";
 	const char *const *prefixes =
 		profile_list(profile, "code", "version_prefixes");
-	g_autofree char *name = repo_name(upstream);
 	guint64 stamp = (guint64)g_random_int() << 31 ^ g_random_int();
 
 	return db_exec(db,
@@ -95,7 +93,6 @@ generation_create(Db *db, const Upstream *upstream, const char *const *paths,
 gboolean
 generation_install(Db *db, GError **error)
 {
-	/* Statements sent together are one transaction. */
 	return db_script(
 		db,
 		"UPDATE history_generation SET state = 'retired' WHERE state = 'live';"

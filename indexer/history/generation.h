@@ -15,6 +15,9 @@ void upstream_clear(Upstream *upstream);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upstream, upstream_clear)
 
+/* "postgres", of ".../postgres.git" and of ".../postgres/.git". */
+char *upstream_name(const Upstream *upstream);
+
 /* The clone that a history follows; left empty if there is none. */
 gboolean generation_get_upstream(Db *db, StoreState state, Upstream *upstream,
 				 GError **error);
@@ -24,11 +27,10 @@ gboolean generation_set_upstream(Db *db, guint32 generation,
 				 const Upstream *upstream, GError **error);
 
 /* In a transaction: makes an empty one the staged one, and retires the last. */
-gboolean generation_create(Db *db, const Upstream *upstream,
-			   const char *const *paths, const Profile *profile,
-			   GError **error);
+gboolean generation_create(Db *db, const char *name, const char *const *paths,
+			   const Profile *profile, GError **error);
 
-/* Outside one: makes the staged one live, and retires the live one. */
+/* In one: makes the staged one live, and retires the live one. */
 gboolean generation_install(Db *db, GError **error);
 
 /*

@@ -14,7 +14,9 @@
 #include "indexer/history/index.h"
 #include "indexer/history/subsystems.h"
 #include "indexer/history/update.h"
+#include "indexer/history/wear.h"
 #include "indexer/links/links.h"
+#include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
 
 /* The repository, opened. */
@@ -163,35 +165,40 @@ check_paths(const Input *input, char *const *paths, GError **error)
 	return TRUE;
 }
 
-/* Brings a generation up to the input, and commits. */
-static gboolean
+/* Brings a generation up to the input. Returns how many commits it added, or
+ * -1. */
+static gint64
 apply(Store *store, StoreState state, Input *input, GError **error)
 {
 	Db *db = store->db;
 	const Profile *profile = profile_get(store->profile, error);
 
 	if (!profile)
-		return FALSE;
+		return -1;
 	git_refs_apply_profile(input->refs, profile);
 
 	gint64 added = history_update(store, input->source, input->refs, error);
 	g_autoptr(Store) updated =
 		added < 0 ? NULL : store_open(db, state, error);
 	if (!updated)
-		return FALSE;
+		return -1;
 	if (updated->sync != store->sync &&
 	    !(index_compact(updated, error) &&
 	      backpatch_regroup(updated, error)))
-		return FALSE;
+		return -1;
 
 	if (!subsystems_assign(db, store->generation, profile, error) ||
 	    !generation_set_upstream(db, store->generation, &input->upstream,
-				     error) ||
-	    !db_script(db, "COMMIT", error))
-		return FALSE;
-	progress_say("%s: %" G_GINT64_FORMAT " new commit%s.", store->repo,
-		     added, added == 1 ? "" : "s");
-	return TRUE;
+				     error))
+		return -1;
+	return added;
+}
+
+static void
+say_added(const char *repo, gint64 added)
+{
+	progress_say("%s: %" G_GINT64_FORMAT " new commit%s.", repo, added,
+		     added == 1 ? "" : "s");
 }
 
 static gboolean
@@ -205,12 +212,53 @@ begin(Db *db, GError **error)
 		error);
 }
 
+/* "link" reads the history in many statements, between which it must not
+ * change. */
+static gboolean
+commit(Db *db, GError **error)
+{
+	return mail_take_turn(db, error) && db_script(db, "COMMIT", error);
+}
+
+static void
+roll_back(Db *db)
+{
+	progress_finish();
+	if (PQtransactionStatus(db_connection(db)) != PQTRANS_IDLE)
+		db_script(db, "ROLLBACK", NULL);
+}
+
+/* Begins a transaction, and makes the staged generation in it. */
+static Store *
+stage(Db *db, const char *name, const char *const *paths,
+      const Profile *profile, Input *input, GError **error)
+{
+	/* Autovacuum never analyzes a partitioned table as a whole. */
+	static const char analyze[] =
+		"ANALYZE history_generation, history_ref, history_commit,"
+		" history_backpatch, history_path, history_change, history_tree,"
+		" history_version, history_block (id), history_removal (block),"
+		" history_posting (segment, page)";
+
+	if (!begin(db, error) ||
+	    !generation_create(db, name, paths, profile, error))
+		return NULL;
+
+	g_autoptr(Store) empty = store_open(db, STORE_STAGED, error);
+	if (!empty || apply(empty, STORE_STAGED, input, error) < 0 ||
+	    !wear_start(db, empty->generation, error) ||
+	    !db_script(db, analyze, error))
+		return NULL;
+	return store_open(db, STORE_STAGED, error);
+}
+
 static gboolean
 install(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
 {
 	g_autoptr(Store) staged = store_open(db, STORE_STAGED, error);
 
-	return staged && generation_install(db, error);
+	return staged && begin(db, error) && generation_install(db, error) &&
+	       commit(db, error);
 }
 
 static gboolean
@@ -227,28 +275,67 @@ build(Db *db, const HistoryOptions *options, GError **error)
 	const Profile *profile = options->profile ?
 					 profile_get(options->profile, error) :
 					 detect_profile(&input);
-	if (!profile || !begin(db, error) ||
-	    !generation_create(db, &input.upstream, (const char *const *)paths,
-			       profile, error))
+	g_autofree char *name = upstream_name(&input.upstream);
+	g_autoptr(Store) built =
+		profile ? stage(db, name, (const char *const *)paths, profile,
+				&input, error) :
+			  NULL;
+	if (!built || !(options->stage || generation_install(db, error)) ||
+	    !commit(db, error))
 		return FALSE;
 
-	g_autoptr(Store) empty = store_open(db, STORE_STAGED, error);
-	if (!empty || !apply(empty, STORE_STAGED, &input, error))
-		return FALSE;
-
-	/* Autovacuum never analyzes a partitioned table as a whole. */
-	if (!db_script(
-		    db,
-		    "ANALYZE history_generation, history_ref, history_commit,"
-		    " history_backpatch, history_path, history_change, history_tree,"
-		    " history_version, history_block (id), history_removal (block),"
-		    " history_posting (segment, page)",
-		    error))
-		return FALSE;
+	say_added(name, built->last_commit);
 	if (options->stage)
 		progress_say(
 			"Staged: \"annals-index history install\" puts it in use.");
-	return options->stage || install(db, options, error);
+	return TRUE;
+}
+
+static gboolean
+rebuild(const Store *live, Input *input, GError **error)
+{
+	Db *db = live->db;
+	const Profile *profile = profile_get(live->profile, error);
+	g_autoptr(Store) built =
+		profile ?
+			stage(db, live->repo, (const char *const *)live->paths,
+			      profile, input, error) :
+			NULL;
+
+	if (!built)
+		return FALSE;
+	if (built->unreadable_blobs > live->unreadable_blobs)
+		return fail(error, ANNALS_ERROR_NOT_FOUND,
+			    "the clone lacks files that are stored");
+	return generation_install(db, error) && commit(db, error);
+}
+
+static gboolean
+compact_if_worn(Db *db, Input *input, GError **error)
+{
+	g_autoptr(Store) staged = store_open(db, STORE_STAGED, NULL);
+	g_autoptr(GError) failure = NULL;
+	gboolean worn = FALSE;
+
+	/* A build would discard the one that the operator has staged. */
+	if (staged)
+		return TRUE;
+
+	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
+	if (!live || !wear_check(db, &worn, error))
+		return FALSE;
+	if (!worn)
+		return TRUE;
+
+	if (rebuild(live, input, &failure)) {
+		progress_say("%s: built anew, to compact it.", live->repo);
+	} else {
+		/* The sync stands, and its mail must still be linked. */
+		roll_back(db);
+		progress_warn("could not compact the history: %s",
+			      failure->message);
+	}
+	return TRUE;
 }
 
 /*
@@ -294,11 +381,18 @@ sync_live(Db *db, const HistoryOptions *options, GError **error)
 	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
 	g_auto(Input) input = { 0 };
 
-	return live &&
-	       input_open(&input, db, options, (const char *const *)live->paths,
-			  error) &&
-	       check_same_project(live, &input, error) && begin(db, error) &&
-	       apply(live, STORE_LIVE, &input, error);
+	if (!live ||
+	    !input_open(&input, db, options, (const char *const *)live->paths,
+			error) ||
+	    !check_same_project(live, &input, error) || !begin(db, error))
+		return FALSE;
+
+	gint64 added = apply(live, STORE_LIVE, &input, error);
+	if (added < 0 || !commit(db, error))
+		return FALSE;
+	say_added(live->repo, added);
+	return (added == 0 || wear_vacuum(db, error)) &&
+	       compact_if_worn(db, &input, error);
 }
 
 static gboolean
@@ -320,9 +414,7 @@ as_writer(WriteFunc write, Db *db, const HistoryOptions *options,
 		return writer_unlock(db, WRITER_HISTORY, error);
 
 	/* The caller may have other work for this connection. */
-	progress_finish();
-	if (PQtransactionStatus(db_connection(db)) != PQTRANS_IDLE)
-		db_script(db, "ROLLBACK", NULL);
+	roll_back(db);
 	writer_unlock(db, WRITER_HISTORY, NULL);
 	return FALSE;
 }

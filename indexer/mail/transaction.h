@@ -14,6 +14,9 @@ typedef gboolean MailChange(Db *db, gpointer data, GError **error);
 gboolean mail_transaction(Db *db, MailChange *change, gpointer data,
 			  GError **error);
 
+/* Waits for the change under way, and holds off others until it commits. */
+gboolean mail_take_turn(Db *db, GError **error);
+
 /* Takes the next "count" ids of a counter, from *first on. None is 0. */
 gboolean mail_take_ids(Db *db, const char *counter, guint count, guint32 *first,
 		       GError **error);

@@ -1,6 +1,7 @@
 """Building and syncing the history."""
 
 import json
+import statistics
 import subprocess
 from typing import Any
 
@@ -11,11 +12,18 @@ from lib.mcp import Json, Server
 
 NEW_COMMITS = 100
 QUESTIONS = 40
+SMALL_SYNCS = 1000
+SYNCS_PER_FORCE_PUSH = 20
+SYNCS_PER_COMPARISON = 100
+IDENTITY = ("-c", "user.name=Bench", "-c", "user.email=bench@example.org")
+
+
+def status(rig: Rig) -> Any:
+    return json.loads(subprocess.run([rig.indexer, "status", "--json"], capture_output=True, check=True).stdout)
 
 
 def database_bytes(rig: Rig) -> int:
-    status = subprocess.run([rig.indexer, "status", "--json"], capture_output=True, check=True)
-    return int(json.loads(status.stdout)["database"]["bytes"])
+    return int(status(rig)["database"]["bytes"])
 
 
 def build(rig: Rig) -> None:
@@ -85,15 +93,14 @@ def sync(rig: Rig) -> None:
         compare("  after it")
 
         # The same changes as one commit, which a force-push then replaces.
-        identity = ("-c", "user.name=Bench", "-c", "user.email=bench@example.org")
-        squashed = copy.lines(*identity, "commit-tree", "-m", "Squashed", "-p", newest[-1], f"{head}^{{tree}}")[0]
+        squashed = copy.lines(*IDENTITY, "commit-tree", "-m", "Squashed", "-p", newest[-1], f"{head}^{{tree}}")[0]
         for commit in (squashed, head):
             copy.run("update-ref", ref, commit)
             rig.index("history", "sync")
         compare("  after a force-push")
 
 
-def growth(rig: Rig) -> None:
+def growth_by_builds(rig: Rig) -> None:
     """The store holds changed lines, so those are the measure of a history."""
     mainline = rig.git.lines("rev-list", "--first-parent", "--reverse", rig.branch)
     total = int(rig.git.lines("rev-list", "--count", "--all")[0])
@@ -112,3 +119,62 @@ def growth(rig: Rig) -> None:
             f"build of {commits:,} commits, which add {lines:,} lines",
             f"{duration(seconds):>9}  {size:.0f} MB; for a million lines, {seconds / lines * 1e6:.1f} s and {size / lines * 1e6:.0f} MB",
         )
+
+
+def compare_with_fresh(rig: Rig, copy: Repository, syncs: int) -> None:
+    """Each question goes to both stores in turn, so that they share the machine's moods."""
+    names = identifiers(rig, copy.run("log", "--format=", "--patch", f"--max-count={NEW_COMMITS}", rig.branch), 4 * QUESTIONS)
+    searches: dict[str, Json] = {"tree": {"version": rig.branch}, "history": {"history": "all", "limit": 10}}
+    stores = ("growth-synced", f"growth-fresh-{syncs}")
+    ratios = {}
+    equal = 0
+
+    def slowdown(pairs: list[dict[int, float]]) -> float:
+        return statistics.median(pair[0] for pair in pairs) / statistics.median(pair[1] for pair in pairs)
+
+    def in_new_process(store: int, name: str) -> float:
+        folder = f"ANNALS_DATA_DIR={rig.scratch / stores[store]}"
+        return measure(["env", folder, rig.annals, "call", "search", json.dumps({"query": name})]).seconds
+
+    synced_bytes = status(rig)["history"]["bytes"]
+    with Server(rig.annals) as synced, rig.database(stores[1]):
+        rig.index("history", "build", "--git-dir", copy.path)
+        ratios["size"] = synced_bytes / status(rig)["history"]["bytes"]
+        with Server(rig.annals) as fresh:
+            servers = (synced, fresh)
+            for kind, arguments in searches.items():
+                pairs = []
+                for name in names:
+                    a, b = ({**servers[i].call("search", {"query": name, **arguments}), "elapsed_ms": 0} for i in rig.rng.sample((0, 1), 2))
+                    equal += a == b
+                    pairs.append({i: server.last_seconds for i, server in enumerate(servers)})
+                ratios[kind] = slowdown(pairs)
+        ratios["new process"] = slowdown([{i: in_new_process(i, name) for i in rig.rng.sample((0, 1), 2)} for name in names[:QUESTIONS]])
+    figures = ", ".join(f"{what} {ratio - 1:+.0%}" for what, ratio in ratios.items())
+    report(f"after {syncs:,} syncs, {synced_bytes / MEGABYTE:.1f} MB; against a fresh build", f"{figures}; {equal} of {len(searches) * len(names)} answers equal")
+
+
+def growth_by_syncs(rig: Rig) -> None:
+    """Follows the branch commit by commit. Now and then, one is pushed that the next sync drops."""
+    mainline = rig.git.lines("rev-list", "--first-parent", "--reverse", f"--max-count={SMALL_SYNCS + 1}", rig.branch)
+    copy = borrow(rig, "growth-synced")
+    rewind(copy, mainline[0], rig.branch)
+    seconds, builds = [], set()
+
+    with rig.database("growth-synced"):
+        rig.index("history", "build", "--git-dir", copy.path)
+        for syncs, commit in enumerate(mainline[1:], 1):
+            if syncs % SYNCS_PER_FORCE_PUSH == 1:
+                ahead = mainline[min(syncs + SYNCS_PER_FORCE_PUSH, len(mainline) - 1)]
+                commit = copy.lines(*IDENTITY, "commit-tree", "-m", "Regretted", "-p", commit, f"{ahead}^{{tree}}")[0]
+                builds.add(status(rig)["history"]["built_at"])
+            copy.run("update-ref", f"refs/heads/{rig.branch}", commit)
+            seconds.append(rig.index("history", "sync").seconds)
+            if syncs % SYNCS_PER_COMPARISON == 0:
+                compare_with_fresh(rig, copy, syncs)
+    report("  a sync, in the median", f"{duration(statistics.median(seconds)):>9}  the mean is {duration(statistics.mean(seconds))}, with {len(builds) - 1} rebuilds")
+
+
+def growth(rig: Rig) -> None:
+    growth_by_builds(rig)
+    growth_by_syncs(rig)
