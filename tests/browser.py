@@ -46,7 +46,8 @@ class Chromium:
              "--headless", "--remote-debugging-pipe", f"--user-data-dir={profile}",
              # The sandbox does not start as root, nor in most containers.
              "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--hide-scrollbars",
-             "--disable-background-networking", "--no-proxy-server",
+             "--no-startup-window", "--no-first-run", "--disable-extensions",
+             "--disable-component-update", "--disable-background-networking", "--no-proxy-server",
              "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         tab = self.call("Target.createTarget", url="about:blank")

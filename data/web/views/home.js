@@ -8,8 +8,6 @@ import { subjectOf, titleLink } from "../items.js";
 import { urls } from "../urls.js";
 import { byline, count, day, link, minute, note, pending, rows, section } from "../widgets.js";
 
-const IDENTIFIER = /\b[A-Za-z][A-Za-z0-9]*(_|[a-z][A-Z])\w+/;
-
 function codeCard(code, { history_synced_at }) {
 	if (!code)
 		return h("div.card", h("h2", "Code"), note("No repository is loaded."));
@@ -38,14 +36,19 @@ async function exampleThread(call) {
 	return call("get_thread", { thread_id: liveliest.thread_id, limit: 1 });
 }
 
-/* An added line with a name worth searching for; if possible, one that was reviewed. */
+function longestWord(text) {
+	return text.match(/[A-Za-z_]\w{3,}/g)?.sort((a, b) => b.length - a.length)[0];
+}
+
+/* An added line that was reviewed, or else the one with the most telling name. */
 function exampleLine(diff, comments) {
 	const parse = diffParser();
 	const lines = linesOf(diff)
-		.map(text => ({ ...parse(text), text: text.slice(1), word: IDENTIFIER.exec(text)?.[0] }))
+		.map(text => ({ ...parse(text), text: text.slice(1), word: longestWord(text) }))
 		.filter(line => line.kind === "added" && line.word);
 
-	return lines.find(line => comments.some(comment => comment.line_text === line.text)) ?? lines[0];
+	return lines.find(line => comments.some(comment => comment.line_text === line.text)) ??
+		lines.sort((a, b) => b.word.length - a.word.length)[0];
 }
 
 async function examples(call, { code, mail }) {

@@ -8,7 +8,7 @@ import { orNull } from "../api.js";
 import { h, isPresent } from "../dom.js";
 import { shaLink, subjectOf, threadItem, titleLink } from "../items.js";
 import { urls } from "../urls.js";
-import { byline, count, day, joined, link, note, pager, problem, rows, tabs } from "../widgets.js";
+import { byline, count, day, joined, link, note, pager, problem, rows, section, tabs } from "../widgets.js";
 import { logItem } from "./commits.js";
 
 const PAGE_SIZE = 30;
@@ -161,21 +161,21 @@ function results(found) {
 async function glance(call, query) {
 	const kinds = [...KINDS].filter(([, kind]) => kind.atAGlance);
 	const outcomes = await Promise.allSettled(kinds.map(([, { find }]) => find(call, query, { limit: GLANCE_SIZE })));
+	const errors = outcomes.map(({ reason }) => reason).filter(isPresent);
+	const distinct = new Map(errors.map(error => [error.message, error]));
 
-	if (outcomes.every(({ reason }) => reason))
-		throw outcomes[0].reason;
+	if (errors.length === kinds.length)
+		throw errors[0];
 	return [
+		[...distinct.values()].map(problem),
 		outcomes.every(({ value }) => !value?.list) &&
 			note("No file, line, thread or commit matches. Past code or patches may."),
 		outcomes.map(({ value }) => value?.advice),
-		outcomes.map(({ value: found, reason }, i) => {
+		outcomes.map(({ value: found }, i) => {
 			const [name, { title }] = kinds[i];
 
-			return (reason || found.list) && h("section", h("h2", title), reason ? problem(reason) : [
-				results(found),
-				isPresent(found.next_offset) &&
-					byline(link(urls.here({ in: name }), found.total ? `All ${found.total} →` : "More →")),
-			]);
+			return found?.list && section(title, results(found), isPresent(found.next_offset) &&
+				byline(link(urls.here({ in: name }), found.total ? `All ${found.total} →` : "More →")));
 		}),
 	];
 }
@@ -205,7 +205,7 @@ async function namedMessage(call, text) {
 async function namedPath(call, text) {
 	const [, path, line] = /^(.+?)(?::(\d+(?:-\d+)?))?$/s.exec(text);
 
-	if (!line && !/^[^/\s]\S*$/.test(path) || !/[./:]/.test(text))
+	if (!line && (/^\/|\s/.test(path) || !/[./]/.test(path)))
 		return null;
 
 	const exact = !/[*?[{]/.test(path) && await orNull(call("list_files", { path, limit: 1 }));
