@@ -5,7 +5,7 @@
 #   make unit-tests                       the programs of tests/unit
 #   make test-programs                    those of tests/programs and tests/fuzz
 #   make tidy [FILES='a.c b.c']           clang-tidy
-#   make man                              the man pages' COMMANDS, from --help
+#   make man                              the generated parts of the man pages
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
 
 PREFIX ?= /usr/local
@@ -69,10 +69,7 @@ test-programs: $(TEST_PROGRAMS) $(FUZZ_TARGETS)
 FILES = $(shell find common indexer query tests -name '*.c' ! -path '*/node_modules/*')
 
 man: all
-	for name in annals annals-index; do \
-		scripts/lib/man-page $(BUILD)/bin/$$name man/$$name.1 >$(BUILD)/page.1 && \
-		cp $(BUILD)/page.1 man/$$name.1 || exit; \
-	done
+	PATH="$(abspath $(BUILD))/bin:$$PATH" scripts/man man
 
 tidy: $(addprefix tidy/,$(FILES))
 

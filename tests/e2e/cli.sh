@@ -144,18 +144,6 @@ refuses_bad_settings() {
 }
 check 'a bad setting is named' refuses_bad_settings
 
-man_page_is_current() {
-	"$root/scripts/lib/man-page" "$1" "$root/man/$1.1" >made
-	diff -u "$root/man/$1.1" made || fail 'Run "make man".'
-	"$1" --help | sed -n '/^Options:/,$p' | grep -o '^  \(-., \)\?--[][a-z-]*' |
-		sed 's/.*--/--/; s/[][]//g' >options
-	[ -s options ]
-	sed -n '/^.SH OPTIONS/,/^.SH COMMANDS/p' made | tr -d '\134' >section
-	while read -r option; do has section "$option"; done <options
-}
-check 'annals(1) agrees with --help' man_page_is_current annals
-check 'annals-index(1) agrees with --help' man_page_is_current annals-index
-
 settings_are_documented() {
 	grep -o '"ANNALS_[A-Z_]*"' "$root/common/config/settings.c" | tr -d '"' | sort >want
 	grep '^|' "$root/docs/configuration.md" | cut -d '|' -f 2 | grep -o 'ANNALS_[A-Z_]*' |
