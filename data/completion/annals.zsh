@@ -22,7 +22,7 @@ local -a commands flags choices next
 # A command has one word or two, and options may stand between them.
 commands=(${(f)"$(_annals_rows Commands $program)"})
 for word in $words[2,CURRENT-1]; do
-	[[ -z ${(M)commands:#$command$word[[:blank:]]*} ]] || command+="$word "
+	[[ -z ${(M)commands:#$command${word}[[:blank:]]*} ]] || command+="$word "
 done
 
 [[ $PREFIX != --*=* ]] || { previous=${PREFIX%%=*} && compset -P 1 '*='; }
