@@ -54,9 +54,9 @@ mode_settle(Mode *mode, ToolCall *call, GError **error)
 	"SELECT id, start FROM (SELECT DISTINCT ON (m.id) m.id,"               \
 	"       m.chunk_spans[2 * ord + 1] AS start, distance, m.sent_at"      \
 	"  FROM (" chunks " LIMIT " NEAREST_CHUNKS                             \
-	") c"                                                                  \
-	"  JOIN messages m ON m.id = c.message_id"                             \
-	" WHERE distance < 'NaN' AND" SQL_IN_SCOPE                             \
+	") c, LATERAL"                                                         \
+	"       (SELECT * FROM messages WHERE id = c.message_id OFFSET 0) m"   \
+	" WHERE distance < 'NaN'"                                              \
 	" ORDER BY m.id, distance) best ORDER BY distance, sent_at DESC, id"
 
 static const char exact_sql[] = SQL_BEST_CHUNKS(
