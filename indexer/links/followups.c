@@ -112,7 +112,8 @@ read_word(Context *context, Span word, Span rest, Span sentence)
 	} else if (span_is_any_nocase(word,
 				      WORDS("fixed", "repaired", "corrected",
 					    "reverted", "see", "like",
-					    "similar", "as", "cherry"))) {
+					    "similar", "as", "cherry",
+					    "example", "before", "after"))) {
 		*context = (Context){ .is_credited = TRUE };
 	} else if (span_is_any_nocase(word, WORDS("could", "would", "might",
 						  "should", "may", "if", "not",

@@ -321,13 +321,14 @@ fixes|Fixes: SHA ("Glow")
 fixes|Commit SHA ("Glow") broke the build.
 fixes|The bug was introduced in SHA.
 mentions|We could revert commit SHA, but it is better to keep it.
+mentions|Many commits fix such things, for example: SHA.
 mentions|That was fixed in commit SHA.
 mentions|It uses the helpers introduced in commit SHA.
 mentions|Since SHA ("Fix a bug") it builds.
 END
 	annals-index -q history build --git-dir .
 	annals-index -q link
-	same '11|0' "$(sql "SELECT count(*), count(*) FILTER (WHERE kind <> subject)
+	same '12|0' "$(sql "SELECT count(*), count(*) FILTER (WHERE kind <> subject)
 		FROM commit_followups JOIN code_commits USING (sha) WHERE target_sha = '$lamp'")"
 }
 check 'reverts and fixes are told from mere mentions' reads_followups
