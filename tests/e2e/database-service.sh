@@ -88,7 +88,7 @@ check 'a data folder of a missing major version is explained' notices_another_ma
 
 # The steps of docs/backup.md.
 moves_to_18() {
-	annals why src/store.c:20 >want
+	annals why src/store.c:7 >want
 	pg_dump -Fc -f annals.dump "$(annals-index db url --writer)"
 	ANNALS_POSTGRES_BIN=$ANNALS_TEST_POSTGRES_18 annals-index db status >got 2>&1
 	has got 'To move it to 18'
@@ -100,7 +100,7 @@ moves_to_18() {
 	pg_restore --no-acl --single-transaction -d "$url" annals.dump
 	annals-index init
 	same 18 "$(cat moved/postgres/data/PG_VERSION)"
-	annals why src/store.c:20 | diff -u want -
+	annals why src/store.c:7 | diff -u want -
 	annals serve --validate
 }
 if [ -z "${ANNALS_TEST_POSTGRES_18:-}" ]; then
