@@ -64,6 +64,15 @@ upstream_name(const Upstream *upstream)
 }
 
 gboolean
+generation_unstage(Db *db, GError **error)
+{
+	return db_exec(db,
+		       "UPDATE history_generation SET state = 'retired'"
+		       " WHERE state = 'staged'",
+		       NULL, error);
+}
+
+gboolean
 generation_create(Db *db, const char *name, const char *const *paths,
 		  const Profile *profile, GError **error)
 {
@@ -77,10 +86,7 @@ generation_create(Db *db, const char *name, const char *const *paths,
 		profile_list(profile, "code", "version_prefixes");
 	guint64 stamp = (guint64)g_random_int() << 31 ^ g_random_int();
 
-	return db_exec(db,
-		       "UPDATE history_generation SET state = 'retired'"
-		       " WHERE state = 'staged'",
-		       NULL, error) &&
+	return generation_unstage(db, error) &&
 	       db_exec(db, sql,
 		       DB_PARAMS(db_int((gint64)stamp), db_text(name),
 				 db_texts(paths, g_strv_length((GStrv)paths)),
@@ -91,13 +97,14 @@ generation_create(Db *db, const char *name, const char *const *paths,
 }
 
 gboolean
-generation_install(Db *db, GError **error)
+generation_install(Db *db, guint32 generation, GError **error)
 {
-	return db_script(
-		db,
-		"UPDATE history_generation SET state = 'retired' WHERE state = 'live';"
-		"UPDATE history_generation SET state = 'live' WHERE state = 'staged'",
-		error);
+	return db_exec(db,
+		       "UPDATE history_generation SET state = 'retired' WHERE state = 'live'",
+		       NULL, error) &&
+	       db_exec(db,
+		       "UPDATE history_generation SET state = 'live' WHERE id = $1",
+		       DB_PARAMS(db_int(generation)), error);
 }
 
 gboolean

@@ -30,8 +30,15 @@ gboolean generation_set_upstream(Db *db, guint32 generation,
 gboolean generation_create(Db *db, const char *name, const char *const *paths,
 			   const Profile *profile, GError **error);
 
-/* In one: makes the staged one live, and retires the live one. */
-gboolean generation_install(Db *db, GError **error);
+/* Retires the staged one, if there is one. */
+gboolean generation_unstage(Db *db, GError **error);
+
+/*
+ * In a later transaction than the one that made it: makes it live, and retires
+ * the live one. PostgreSQL shows a commit's rows a moment before it announces
+ * its partitions, so a reader could otherwise find the new generation empty.
+ */
+gboolean generation_install(Db *db, guint32 generation, GError **error);
 
 /*
  * Outside one: drops the retired ones. If a long statement keeps them in use,

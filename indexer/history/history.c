@@ -16,7 +16,6 @@
 #include "indexer/history/update.h"
 #include "indexer/history/wear.h"
 #include "indexer/links/links.h"
-#include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
 
 /* The repository, opened. */
@@ -212,12 +211,11 @@ begin(Db *db, GError **error)
 		error);
 }
 
-/* "link" reads the history in many statements, between which it must not
- * change. */
+/* Readers get the changed history and its links to the mail together. */
 static gboolean
 commit(Db *db, GError **error)
 {
-	return mail_take_turn(db, error) && db_script(db, "COMMIT", error);
+	return links_refresh(db, error) && db_script(db, "COMMIT", error);
 }
 
 static void
@@ -253,12 +251,29 @@ stage(Db *db, const char *name, const char *const *paths,
 }
 
 static gboolean
+make_live(const Store *store, GError **error)
+{
+	Db *db = store->db;
+
+	return begin(db, error) &&
+	       generation_install(db, store->generation, error) &&
+	       commit(db, error);
+}
+
+/* Ends stage(). If we die half way, the next run drops what was built. */
+static gboolean
+commit_as_live(const Store *built, GError **error)
+{
+	return generation_unstage(built->db, error) &&
+	       db_script(built->db, "COMMIT", error) && make_live(built, error);
+}
+
+static gboolean
 install(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
 {
 	g_autoptr(Store) staged = store_open(db, STORE_STAGED, error);
 
-	return staged && begin(db, error) && generation_install(db, error) &&
-	       commit(db, error);
+	return staged && make_live(staged, error);
 }
 
 static gboolean
@@ -280,8 +295,8 @@ build(Db *db, const HistoryOptions *options, GError **error)
 		profile ? stage(db, name, (const char *const *)paths, profile,
 				&input, error) :
 			  NULL;
-	if (!built || !(options->stage || generation_install(db, error)) ||
-	    !commit(db, error))
+	if (!built || !(options->stage ? db_script(db, "COMMIT", error) :
+					 commit_as_live(built, error)))
 		return FALSE;
 
 	say_added(name, built->last_commit);
@@ -307,7 +322,7 @@ rebuild(const Store *live, Input *input, GError **error)
 	if (built->unreadable_blobs > live->unreadable_blobs)
 		return fail(error, ANNALS_ERROR_NOT_FOUND,
 			    "the clone lacks files that are stored");
-	return generation_install(db, error) && commit(db, error);
+	return commit_as_live(built, error);
 }
 
 static gboolean
@@ -330,7 +345,7 @@ compact_if_worn(Db *db, Input *input, GError **error)
 	if (rebuild(live, input, &failure)) {
 		progress_say("%s: built anew, to compact it.", live->repo);
 	} else {
-		/* The sync stands, and its mail must still be linked. */
+		/* The sync itself stands. */
 		roll_back(db);
 		progress_warn("could not compact the history: %s",
 			      failure->message);
@@ -400,7 +415,8 @@ regroup(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
 {
 	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
 
-	return live && backpatch_regroup(live, error);
+	return live && begin(db, error) && backpatch_regroup(live, error) &&
+	       commit(db, error);
 }
 
 static gboolean
@@ -409,8 +425,7 @@ as_writer(WriteFunc write, Db *db, const HistoryOptions *options,
 {
 	if (!writer_lock(db, WRITER_HISTORY, error))
 		return FALSE;
-	if (write(db, options, error) && links_refresh(db, error) &&
-	    generation_drop_retired(db, error))
+	if (write(db, options, error) && generation_drop_retired(db, error))
 		return writer_unlock(db, WRITER_HISTORY, error);
 
 	/* The caller may have other work for this connection. */

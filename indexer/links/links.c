@@ -196,7 +196,7 @@ read_mailmap(Db *db, GError **error)
 }
 
 static gboolean
-refresh(Db *db, G_GNUC_UNUSED gpointer data, GError **error)
+refresh(Db *db, GError **error)
 {
 	static const char live_sql[] =
 		"SELECT g.profile, g.stamp, g.last_commit, r.last_commit"
@@ -233,5 +233,5 @@ refresh(Db *db, G_GNUC_UNUSED gpointer data, GError **error)
 gboolean
 links_refresh(Db *db, GError **error)
 {
-	return mail_transaction(db, refresh, NULL, error);
+	return mail_take_turn(db, error) && refresh(db, error);
 }

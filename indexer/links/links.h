@@ -12,7 +12,8 @@
 /*
  * Follows a change to the live history: reads the new commits' trailers,
  * resolves the mail's anchors again and applies the repository's .mailmap.
- * "db" must not be in a transaction.
+ * Call it last in the transaction that made the change. It waits for "link",
+ * which reads the history in many statements and must not see it move.
  */
 gboolean links_refresh(Db *db, GError **error);
 

@@ -1,31 +1,30 @@
 #include "indexer/mail/transaction.h"
 
-#define TAKE_TURN                                                              \
-	"SET LOCAL lock_timeout = 0; LOCK mail_counters IN EXCLUSIVE MODE"
-
 /*
  * During an import the tables outgrow their statistics by the second, and the
  * planner would scan them whole for every batch. So it is held to indexes.
  */
-static const char begin_sql[] =
-	"BEGIN;"
+static const char turn_sql[] =
+	"SET LOCAL lock_timeout = 0;"
 	"SET LOCAL enable_seqscan = off;"
 	"SET LOCAL enable_hashjoin = off;"
 	"SET LOCAL enable_mergejoin = off;"
 	"SET LOCAL jit = off;"
 	"SET LOCAL max_parallel_workers_per_gather = 0;"
-	"SET LOCAL plan_cache_mode = force_custom_plan;" TAKE_TURN;
+	"SET LOCAL plan_cache_mode = force_custom_plan;"
+	"LOCK TABLE mail_counters IN EXCLUSIVE MODE";
 
 gboolean
 mail_take_turn(Db *db, GError **error)
 {
-	return db_script(db, TAKE_TURN, error);
+	return db_script(db, turn_sql, error);
 }
 
 gboolean
 mail_transaction(Db *db, MailChange *change, gpointer data, GError **error)
 {
-	if (db_script(db, begin_sql, error) && change(db, data, error))
+	if (db_script(db, "BEGIN", error) && mail_take_turn(db, error) &&
+	    change(db, data, error))
 		return db_script(db, "COMMIT", error);
 	db_script(db, "ROLLBACK", NULL);
 	return FALSE;

@@ -14,7 +14,7 @@ typedef gboolean MailChange(Db *db, gpointer data, GError **error);
 gboolean mail_transaction(Db *db, MailChange *change, gpointer data,
 			  GError **error);
 
-/* Waits for the change under way, and holds off others until it commits. */
+/* Makes the rest of a transaction that is under way such a change. */
 gboolean mail_take_turn(Db *db, GError **error);
 
 /* Takes the next "count" ids of a counter, from *first on. None is 0. */

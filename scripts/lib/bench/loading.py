@@ -1,9 +1,15 @@
 """Building and syncing the history."""
 
+import collections
+import contextlib
+import itertools
 import json
+import os
 import statistics
 import subprocess
+from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from lib.bench.asking import identifiers
 from lib.bench.rig import MEGABYTE, Rig, duration, measure, report, report_ratio
@@ -15,6 +21,8 @@ QUESTIONS = 40
 SMALL_SYNCS = 1000
 SYNCS_PER_FORCE_PUSH = 20
 SYNCS_PER_COMPARISON = 100
+ROUNDS = 7
+NEW_PROCESSES = 6
 IDENTITY = ("-c", "user.name=Bench", "-c", "user.email=bench@example.org")
 
 
@@ -121,37 +129,56 @@ def growth_by_builds(rig: Rig) -> None:
         )
 
 
-def compare_with_fresh(rig: Rig, copy: Repository, syncs: int) -> None:
-    """Each question goes to both stores in turn, so that they share the machine's moods."""
-    names = identifiers(rig, copy.run("log", "--format=", "--patch", f"--max-count={NEW_COMMITS}", rig.branch), 4 * QUESTIONS)
+def using(store: Path) -> Any:
+    return mock.patch.dict(os.environ, ANNALS_DATA_DIR=str(store))
+
+
+def time_searches(rig: Rig, stores: list[Path], names: list[str]) -> tuple[dict[str, float], int]:
+    """How much slower the first store is at each kind of search, and how many answers differ.
+
+    Each question goes to both in turn, on new servers in each round. Its best
+    time counts, since whatever else the machine does can only add to one.
+    """
     searches: dict[str, Json] = {"tree": {"version": rig.branch}, "history": {"history": "all", "limit": 10}}
-    stores = ("growth-synced", f"growth-fresh-{syncs}")
-    ratios = {}
-    equal = 0
+    best: dict[tuple[str, Path], dict[str, float]] = collections.defaultdict(dict)
+    differing = 0
 
-    def slowdown(pairs: list[dict[int, float]]) -> float:
-        return statistics.median(pair[0] for pair in pairs) / statistics.median(pair[1] for pair in pairs)
+    def note(kind: str, store: Path, name: str, seconds: float) -> None:
+        best[kind, store][name] = min(seconds, best[kind, store].get(name, seconds))
 
-    def in_new_process(store: int, name: str) -> float:
-        folder = f"ANNALS_DATA_DIR={rig.scratch / stores[store]}"
-        return measure(["env", folder, rig.annals, "call", "search", json.dumps({"query": name})]).seconds
+    for _ in range(ROUNDS):
+        with contextlib.ExitStack() as stack:
+            servers = {}
+            for store in rig.rng.sample(stores, 2):
+                with using(store):
+                    servers[store] = stack.enter_context(Server(rig.annals))
+            for name in names[:NEW_PROCESSES]:
+                for store in rig.rng.sample(stores, 2):
+                    with using(store):
+                        note("new process", store, name, measure([rig.annals, "call", "search", json.dumps({"query": name})]).seconds)
+            for (kind, arguments), name in itertools.product(searches.items(), names):
+                results = []
+                for store in rig.rng.sample(stores, 2):
+                    results.append({**servers[store].call("search", {"query": name, **arguments}), "elapsed_ms": 0})
+                    note(kind, store, name, servers[store].last_seconds)
+                differing += results[0] != results[1]
 
+    ours, theirs = stores
+    ratios = {kind: statistics.median(best[kind, ours][name] / seconds for name, seconds in best[kind, theirs].items()) for kind in (*searches, "new process")}
+    return ratios, differing
+
+
+def compare_with_fresh(rig: Rig, copy: Repository, syncs: int) -> None:
+    names = identifiers(rig, copy.run("log", "--format=", "--patch", f"--max-count={NEW_COMMITS}", rig.branch), QUESTIONS)
     synced_bytes = status(rig)["history"]["bytes"]
-    with Server(rig.annals) as synced, rig.database(stores[1]):
+    fresh = f"growth-fresh-{syncs}"
+
+    with rig.database(fresh):
         rig.index("history", "build", "--git-dir", copy.path)
-        ratios["size"] = synced_bytes / status(rig)["history"]["bytes"]
-        with Server(rig.annals) as fresh:
-            servers = (synced, fresh)
-            for kind, arguments in searches.items():
-                pairs = []
-                for name in names:
-                    a, b = ({**servers[i].call("search", {"query": name, **arguments}), "elapsed_ms": 0} for i in rig.rng.sample((0, 1), 2))
-                    equal += a == b
-                    pairs.append({i: server.last_seconds for i, server in enumerate(servers)})
-                ratios[kind] = slowdown(pairs)
-        ratios["new process"] = slowdown([{i: in_new_process(i, name) for i in rig.rng.sample((0, 1), 2)} for name in names[:QUESTIONS]])
-    figures = ", ".join(f"{what} {ratio - 1:+.0%}" for what, ratio in ratios.items())
-    report(f"after {syncs:,} syncs, {synced_bytes / MEGABYTE:.1f} MB; against a fresh build", f"{figures}; {equal} of {len(searches) * len(names)} answers equal")
+        size = synced_bytes / status(rig)["history"]["bytes"]
+        ratios, differing = time_searches(rig, [rig.scratch / "growth-synced", rig.scratch / fresh], names)
+    figures = ", ".join(f"{what} {ratio - 1:+.0%}" for what, ratio in {"size": size, **ratios}.items())
+    report(f"after {syncs:,} syncs, {synced_bytes / MEGABYTE:.1f} MB; against a fresh build", f"{figures}; {differing} answers differ")
 
 
 def growth_by_syncs(rig: Rig) -> None:
