@@ -10,7 +10,8 @@ export const FATES = {
 	landed: { text: "Landed", tone: "good" },
 	reverted: { text: "Reverted", tone: "bad" },
 	superseded: { text: "Superseded", tone: "plain" },
-	not_landed: { text: "Not landed", tone: "warm" },
+	/* It may have landed in a repository that is not indexed. */
+	not_landed: { text: "Not landed here", tone: "warm" },
 };
 
 /* The kinds of link and the methods of docs/links.md. */

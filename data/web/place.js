@@ -4,14 +4,13 @@
 import { fill, h } from "./dom.js";
 import { shaLink } from "./items.js";
 import { urls } from "./urls.js";
-import { heading, joined, link } from "./widgets.js";
+import { heading, link } from "./widgets.js";
 
 function crumbs(repo, path, rev) {
 	const names = path ? path.split("/") : [];
 
-	return joined([repo, ...names].map((name, depth) =>
-		depth < names.length ? link(urls.tree(names.slice(0, depth).join("/"), { rev }), name) : name),
-	h("span.slash", "/"));
+	return [repo, ...names].map((name, depth) => depth === names.length ? name
+		: [link(urls.tree(names.slice(0, depth).join("/"), { rev }), name), h("span.slash", "/")]);
 }
 
 function revisionForm(page, shown) {

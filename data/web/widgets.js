@@ -82,7 +82,7 @@ export function pager({ offset, next_offset }, size) {
 export function problem(error) {
 	const message = error.message.split("\nhint: ")[0].trim();
 
-	return h("p.problem", { role: "alert" }, message.charAt(0).toUpperCase() + message.slice(1));
+	return h("p.problem", { role: "alert" }, message.replace(/^[a-z](?=[a-z]* )/, first => first.toUpperCase()));
 }
 
 /* Stands in for a part of the page that comes later, and may fail alone. */

@@ -80,7 +80,7 @@ home_and_search() {
 		see .hit larder_get
 		search mutex
 		click .passage mutex
-		see .mail mutex
+		see .mail 'take the lock'
 		back
 		click '.tabs a' Patches
 		see .hit pthread_mutex
@@ -100,6 +100,7 @@ from_line_to_series() {
 		open /tree/
 		click a src/
 		click a store.c
+		see h1 repo/src/store.c
 		lack .blame Reindent
 		click .line '#define MAX_LOAD'
 		at /file/src/store.c?line=$load_line
@@ -127,6 +128,8 @@ from_line_to_series() {
 		lack .quote
 		click a 'Show quotes'
 		see .quote
+		click '.heading a' Series
+		see .timeline Superseded
 		open /patch/expiry-0@example.org
 		click '.rows a' 2/2
 		see .row.added
@@ -180,6 +183,7 @@ keyboard_phone_and_dark() {
 		$(printf 'open %s\nlack .problem\nfits\n' "/commit/$grow" /patch/grow-v1@example.org \
 			/thread/grow-v1@example.org /series/grow-v1@example.org /search?q=larder \
 			"/file/src/store.c?line=$load_line")
+		holds 'document.querySelector(".listing").scrollLeft === 0'
 		holds 'document.querySelector(".chosen").getBoundingClientRect().bottom <= document.querySelector(".why").getBoundingClientRect().top'
 	EOF
 }

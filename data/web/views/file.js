@@ -69,8 +69,17 @@ function makeChoosable(call, blame, listing, panel) {
 		mark(linesBetween(anchor, cursor));
 	}
 
+	/* Never sideways, which would push the blame out of sight. */
+	function reveal(line, block) {
+		const { scrollLeft } = listing;
+
+		rowOf.get(line)?.scrollIntoView({ block });
+		listing.scrollLeft = scrollLeft;
+	}
+
 	function close() {
 		panel.hidden = true;
+		anchor = cursor = null;
 		mark(null);
 		history.replaceState(history.state, "", urls.here({ line: null }));
 		listing.focus({ preventScroll: true });
@@ -89,7 +98,7 @@ function makeChoosable(call, blame, listing, panel) {
 			pending(explanation(call, target)));
 		panel.hidden = false;
 		panel.scrollTop = 0;
-		rowOf.get(cursor)?.scrollIntoView({ block: "nearest" });
+		reveal(cursor, "nearest");
 	}
 
 	function firstInSight() {
@@ -113,8 +122,11 @@ function makeChoosable(call, blame, listing, panel) {
 
 		if (step && !hasModifier(event)) {
 			event.preventDefault();
-			moveTo(rowOf.has(cursor) ? cursor + step * rowOf.has(cursor + step) : firstInSight(), event.shiftKey);
-			rowOf.get(cursor).scrollIntoView({ block: "nearest" });
+			if (!rowOf.has(cursor))
+				moveTo(firstInSight());
+			else if (rowOf.has(cursor + step))
+				moveTo(cursor + step, event.shiftKey);
+			reveal(cursor, "nearest");
 		} else if (event.key === "Enter" && cursor) {
 			explain();
 		}
@@ -126,7 +138,7 @@ function makeChoosable(call, blame, listing, panel) {
 		moveTo(end);
 		moveTo(start, true);
 		explain();
-		rowOf.get(start)?.scrollIntoView({ block: "center" });
+		reveal(start, "center");
 	};
 }
 

@@ -99,6 +99,7 @@ export async function thread(page) {
 	const whole = await threadPage(page), nodes = inTreeOrder(whole.messages);
 	const articles = nodes.map((node, index) => messageArticle(node, index, whole));
 	const named = articles.find(article => article.dataset.id === page.name);
+	const posting = whole.messages.find(message => message.patches.length > 0);
 	const { quotes } = page.query;
 
 	return {
@@ -106,6 +107,7 @@ export async function thread(page) {
 		content: [
 			heading(subjectOf(whole), fateBadge(whole.fate), whole.lists.join(", "),
 				count(whole.message_count, "message"), count(whole.participant_count, "person", "people"),
+				posting && link(urls.series(posting.message_id), "Series"),
 				link(urls.here({ quotes: !quotes && 1 }), quotes ? "Hide quotes" : "Show quotes"),
 				archiveLink(whole)),
 			extractsBox(whole.extracts),
