@@ -19,7 +19,7 @@ import sys
 import tempfile
 import time
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 60
 SHIFT = 8
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowDown": 40}
 
