@@ -83,9 +83,9 @@ static void
 take_side(Span *text, const char *marker, guint *start, guint *count)
 {
 	*count = 1;
-	if (span_take(text, marker) && span_take_number(text, start) &&
+	if (span_take(text, marker) && patch_take_number(text, start) &&
 	    span_take(text, ","))
-		span_take_number(text, count);
+		patch_take_number(text, count);
 }
 
 static void
@@ -169,9 +169,9 @@ read_note(Parser *parser, Span text)
 	PatchHunk *hunk = last_of(parser->hunks, PatchHunk);
 
 	if (parser->is_context && span_take(&text, "*** ")) {
-		span_take_number(&text, &hunk->old_start);
+		patch_take_number(&text, &hunk->old_start);
 	} else if (parser->is_context && span_take(&text, "--- ")) {
-		span_take_number(&text, &hunk->new_start);
+		patch_take_number(&text, &hunk->new_start);
 		parser->new_side = parser->lines->len;
 	} else if (parser->lines->len == parser->first_line) {
 		return; /* the rest of a wrapped heading */

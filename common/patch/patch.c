@@ -52,12 +52,21 @@ read_content(PatchReader *reader, PatchLine *line, char sign, gsize width)
 	return classify(line, sign == '+' ? PATCH_ADDED : PATCH_REMOVED);
 }
 
+gboolean
+patch_take_number(Span *text, guint *number)
+{
+	gboolean found = span_take_number(text, number) > 0;
+
+	*number = MIN(*number, G_MAXINT32 / 2);
+	return found;
+}
+
 /* "12,7" or "12"; "second" is left alone if it is not given. */
 static gboolean
 take_range(Span *text, guint *first, guint *second)
 {
-	return span_take_number(text, first) &&
-	       (!span_take(text, ",") || span_take_number(text, second));
+	return patch_take_number(text, first) &&
+	       (!span_take(text, ",") || patch_take_number(text, second));
 }
 
 static gboolean

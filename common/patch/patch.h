@@ -84,6 +84,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PatchReader, patch_reader_clear)
 /* FALSE after the last line. */
 gboolean patch_read(PatchReader *reader, PatchLine *line);
 
+/*
+ * Takes off a number of a hunk's range. An absurd one is lowered, so that the
+ * numbers of the lines that follow still fit an integer of SQL.
+ */
+gboolean patch_take_number(Span *text, guint *number);
+
 /* The tail of "path" from its first folder that is one of these, or NULL. */
 const char *patch_path_in_tree(Span path, const char *const *tree_folders);
 
