@@ -34,7 +34,12 @@ delta_unpack(const Store *store, CommitId base, const guint8 *bytes, gsize size)
 	DeltaEntry entry = { 0 };
 
 	while (unpack_more(&in)) {
-		entry.path += (guint32)unpack_uint(&in);
+		guint64 gap = unpack_uint(&in);
+
+		/* delta_find() relies on the order. */
+		if (gap == 0 || gap > G_MAXUINT32 - entry.path)
+			unpack_reject(&in);
+		entry.path += (guint32)gap;
 		entry.version = (guint32)unpack_uint(&in);
 		entry.lineage += (guint32)unpack_int(&in);
 		if (in.damaged || entry.lineage > store->last_lineage) {

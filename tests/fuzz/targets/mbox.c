@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/text/utf8.h"
 #include "indexer/mail/input/reader.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -76,12 +75,21 @@ check_round_trip(Span body)
 				message->str, message->len);
 }
 
+/* Files that were joined leave one in mid-line, where nothing escapes it. */
+static gboolean
+may_hide_separator(Span text)
+{
+	for (gsize i = 1; i < text.size; i++)
+		if (span_starts(span_from(text, i), "From ") &&
+		    !byte_in(text.data[i - 1], "\n> "))
+			return TRUE;
+	return FALSE;
+}
+
 void
 fuzz_target(Span input)
 {
 	g_ptr_array_unref(read_messages(input));
-
-	/* Files that were joined begin with one, so it makes a separator. */
-	if (!span_find(input, UTF8_BOM))
+	if (!may_hide_separator(input))
 		check_round_trip(input);
 }
