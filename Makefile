@@ -7,6 +7,7 @@
 #   make tidy [FILES='a.c b.c']           clang-tidy
 #   make man                              the generated parts of the man pages
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
+#                                         (also thread, or coverage for gcov)
 
 PREFIX ?= /usr/local
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -38,9 +39,20 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES)))
 ALL_CPPFLAGS := -I. -D_GNU_SOURCE $(CRE2) $(PACKAGE_FLAGS) $(CPPFLAGS)
-ALL_CFLAGS := -std=gnu17 -pthread $(WARNINGS) -Wmissing-prototypes $(SANITIZER) $(CFLAGS)
-ALL_CXXFLAGS := -std=c++17 -pthread $(WARNINGS) $(SANITIZER) $(CXXFLAGS)
+ALL_CFLAGS = -std=gnu17 -pthread $(WARNINGS) -Wmissing-prototypes $(SANITIZER) $(CFLAGS)
+ALL_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(SANITIZER) $(CXXFLAGS)
 LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -l:libpg_query.a -lstemmer -lm
+
+ifeq ($(SANITIZE),coverage)
+SANITIZER := --coverage -fprofile-update=atomic
+ALL_CFLAGS += -O0
+endif
+
+# ThreadSanitizer has to be told of GLib's locks.
+ifeq ($(SANITIZE),thread)
+ANNOTATIONS := $(BUILD)/obj/tests/tsan.c.o
+LIBS += $(shell sed -n 's/^WRAP(\(\w*\))$$/-Wl,--wrap=\1/p' tests/tsan.c)
+endif
 
 sources = $(sort $(shell find $(1) \( -name '*.c' -o -name '*.cc' \) ! -name main.c))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(call sources,$(1)))
@@ -109,7 +121,7 @@ $(FUZZ_TARGETS): $(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/targets/%.c.o $(BUILD)
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/libcommon.a: $(call objects,common) $(BUILD)/resources.o
+$(BUILD)/libcommon.a: $(call objects,common) $(BUILD)/resources.o $(ANNOTATIONS)
 $(BUILD)/libindexer.a: $(call objects,indexer)
 $(BUILD)/libquery.a: $(call objects,query)
 

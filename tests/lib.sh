@@ -175,6 +175,7 @@ test_id=$(basename "$scratch" | tr -c 'A-Za-z0-9\n' _)
 mkdir -m 1777 "$scratch/.sanitizer"
 isolate "$build" "$scratch"
 export ASAN_OPTIONS="exitcode=99:log_path=$scratch/.sanitizer/report"
+export TSAN_OPTIONS="$ASAN_OPTIONS"
 # OpenSSL never frees the state of a thread that ends as the process does.
 echo leak:libcrypto.so >"$scratch/.leaks"
 export LSAN_OPTIONS="suppressions=$scratch/.leaks:print_suppressions=0"
