@@ -193,6 +193,7 @@ compares() {
 		'.diff | contains("++\tlog_limit(oven, heat_limit, 1);")' true
 	ask compare_patches "{\"from\": \"bell@example.org\", \"to\": \"$bell\"}" '[.identical, .diff]' '[true,""]'
 	ask compare_patches "{\"from\": \"cover@example.org\", \"to\": \"$squashed\"}" .identical true
+	ask compare_patches '{"from": "part1@example.org", "to": "cover@example.org", "series": true}' .identical true
 	fails 1 'to: ' annals compare-patches v1@example.org nonesuch
 }
 check 'compare_patches shows what changed, and which comments it answers' compares

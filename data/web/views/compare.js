@@ -39,7 +39,7 @@ function partItem({ status, from, to }) {
 }
 
 export async function compare({ call, query }) {
-	const load = offset => call("compare_patches", { from: query.from, to: query.to, offset });
+	const load = offset => call("compare_patches", { from: query.from, to: query.to, series: Boolean(query.series), offset });
 	const compared = await load(), view = interdiffView();
 
 	return {

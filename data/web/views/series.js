@@ -16,8 +16,8 @@ function versionMilestone(version, index, versions) {
 	return milestone(version.date, FATES[version.fate].tone,
 		h("strong", versionName(version)), " ", titleLink(urls.patch(id), subjectOf(version)),
 		byline(fateBadge(version.fate), count(version.parts, "patch", "patches"), link(urls.thread(id), "Thread"),
-			previous && link(urls.compare(previous.message_id, id), `Compare with ${versionName(previous)}`),
-			index > 1 && link(urls.compare(versions[0].message_id, id), `with ${versionName(versions[0])}`)));
+			previous && link(urls.compare(previous.message_id, id, 1), `Compare with ${versionName(previous)}`),
+			index > 1 && link(urls.compare(versions[0].message_id, id, 1), `with ${versionName(versions[0])}`)));
 }
 
 /* The commits of every version that has some. Parts may land long before the rest. */
