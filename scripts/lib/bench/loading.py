@@ -155,7 +155,8 @@ def time_searches(rig: Rig, stores: list[Path], names: list[str]) -> tuple[dict[
             for name in names[:NEW_PROCESSES]:
                 for store in rig.rng.sample(stores, 2):
                     with using(store):
-                        note("new process", store, name, measure([rig.annals, "call", "search", json.dumps({"query": name})]).seconds)
+                        usage = measure([rig.annals, "call", "search", json.dumps({"query": name})])
+                    note("new process", store, name, usage.seconds)
             for (kind, arguments), name in itertools.product(searches.items(), names):
                 results = []
                 for store in rig.rng.sample(stores, 2):
@@ -163,9 +164,11 @@ def time_searches(rig: Rig, stores: list[Path], names: list[str]) -> tuple[dict[
                     note(kind, store, name, servers[store].last_seconds)
                 differing += results[0] != results[1]
 
-    ours, theirs = stores
-    ratios = {kind: statistics.median(best[kind, ours][name] / seconds for name, seconds in best[kind, theirs].items()) for kind in (*searches, "new process")}
-    return ratios, differing
+    def slowdown(kind: str) -> float:
+        ours, theirs = (best[kind, store] for store in stores)
+        return statistics.median(ours[name] / theirs[name] for name in ours)
+
+    return {kind: slowdown(kind) for kind in (*searches, "new process")}, differing
 
 
 def compare_with_fresh(rig: Rig, copy: Repository, syncs: int) -> None:
@@ -194,12 +197,13 @@ def growth_by_syncs(rig: Rig) -> None:
             if syncs % SYNCS_PER_FORCE_PUSH == 1:
                 ahead = mainline[min(syncs + SYNCS_PER_FORCE_PUSH, len(mainline) - 1)]
                 commit = copy.lines(*IDENTITY, "commit-tree", "-m", "Regretted", "-p", commit, f"{ahead}^{{tree}}")[0]
-                builds.add(status(rig)["history"]["built_at"])
             copy.run("update-ref", f"refs/heads/{rig.branch}", commit)
             seconds.append(rig.index("history", "sync").seconds)
+            builds.add(status(rig)["history"]["built_at"])
             if syncs % SYNCS_PER_COMPARISON == 0:
                 compare_with_fresh(rig, copy, syncs)
-    report("  a sync, in the median", f"{duration(statistics.median(seconds)):>9}  the mean is {duration(statistics.mean(seconds))}, with {len(builds) - 1} rebuilds")
+    median, mean = duration(statistics.median(seconds)), duration(statistics.mean(seconds))
+    report("  a sync, in the median", f"{median:>9}  the mean is {mean}, with {len(builds) - 1} compactions")
 
 
 def growth(rig: Rig) -> None:
