@@ -115,13 +115,20 @@ read_members(struct archive *reader, gsize *bytes_left, UnpackFunc func,
 	return status == ARCHIVE_EOF || fail_as_damaged(reader, error);
 }
 
+static gpointer
+load_utf8_locale(gpointer unused G_GNUC_UNUSED)
+{
+	return newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
 gboolean
 unpack(Span bytes, gsize *bytes_left, UnpackFunc func, gpointer data,
        GError **error)
 {
+	static GOnce utf8 = G_ONCE_INIT;
+
 	/* libarchive gives names in the locale's charset, or not at all. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t previous = uselocale(utf8);
+	locale_t previous = uselocale(g_once(&utf8, load_utf8_locale, NULL));
 	struct archive *reader = unpack_reader_new();
 	gboolean ok;
 
@@ -135,7 +142,5 @@ unpack(Span bytes, gsize *bytes_left, UnpackFunc func, gpointer data,
 		ok = fail_as_damaged(reader, error);
 	archive_read_free(reader);
 	uselocale(previous);
-	if (utf8)
-		freelocale(utf8);
 	return ok;
 }
