@@ -261,3 +261,17 @@ wrap_g_atomic_rc_box_release_full(gpointer box, GDestroyNotify clear)
 	clear_box = clear;
 	real_g_atomic_rc_box_release_full(box, clear_after_all_holders);
 }
+
+/*
+ * What cannot be announced from outside a library: GLib publishes the lock that
+ * g_set_error() takes, and libgit2 counts the users of its cached deltas, by
+ * atomic operations of their own.
+ */
+const char *default_suppressions(void) __asm__("__tsan_default_suppressions");
+
+const char *
+default_suppressions(void)
+{
+	return "race:g_rw_lock_reader_lock\n"
+	       "called_from_lib:libgit2.so\n";
+}
