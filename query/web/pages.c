@@ -14,6 +14,12 @@
 #define FILES_PATH "/static/"
 #define LINKS_PATH "/static/links.json"
 
+static const char policy[] =
+	"default-src 'none'; script-src 'self'; style-src 'self'; "
+	"img-src 'self'; connect-src 'self'; form-action 'self'; "
+	"base-uri 'none'; frame-ancestors 'none'; "
+	"require-trusted-types-for 'script'; trusted-types 'none'";
+
 /* The first part of each view's path, as data/web/app.js routes them. */
 static const char *const views[] = { "",	"author", "commit",  "commits",
 				     "compare", "file",	  "message", "patch",
@@ -44,10 +50,7 @@ static const struct {
 /* clang-format off */
 static const char *const headers[] = {
 	"Content-Security-Policy",
-		"default-src 'none'; script-src 'self'; style-src 'self'; "
-		"img-src 'self'; connect-src 'self'; form-action 'self'; "
-		"base-uri 'none'; frame-ancestors 'none'; "
-		"require-trusted-types-for 'script'; trusted-types 'none'",
+		policy,
 	"Referrer-Policy", "same-origin",
 	"Cross-Origin-Opener-Policy", "same-origin",
 	"Cache-Control", "no-cache",
