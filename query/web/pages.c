@@ -14,12 +14,6 @@
 #define FILES_PATH "/static/"
 #define LINKS_PATH "/static/links.json"
 
-static const char policy[] =
-	"default-src 'none'; script-src 'self'; style-src 'self'; "
-	"img-src 'self'; connect-src 'self'; form-action 'self'; "
-	"base-uri 'none'; frame-ancestors 'none'; "
-	"require-trusted-types-for 'script'; trusted-types 'none'";
-
 /* The first part of each view's path, as data/web/app.js routes them. */
 static const char *const views[] = { "",	"author", "commit",  "commits",
 				     "compare", "file",	  "message", "patch",
@@ -47,10 +41,15 @@ static const struct {
  * With Trusted Types and no policy, the browser itself refuses to parse a
  * string as HTML, so no slip in a view can turn mail into markup.
  */
+static const char policy[] =
+	"default-src 'none'; script-src 'self'; style-src 'self'; "
+	"img-src 'self'; connect-src 'self'; form-action 'self'; "
+	"base-uri 'none'; frame-ancestors 'none'; "
+	"require-trusted-types-for 'script'; trusted-types 'none'";
+
 /* clang-format off */
 static const char *const headers[] = {
-	"Content-Security-Policy",
-		policy,
+	"Content-Security-Policy", policy,
 	"Referrer-Policy", "same-origin",
 	"Cross-Origin-Opener-Policy", "same-origin",
 	"Cache-Control", "no-cache",

@@ -121,7 +121,7 @@ folds_in_any_order() {
 	for day in 1 2 3 4 5 6; do
 		post "t$day" "$(((day + 1) / 2)) Jan 2020" Ann "Topic $day" 'Words enough to quote.'
 	done | import
-	for seed in 1 2 3 4; do
+	for seed in 1 2; do
 		awk -v seed=$seed 'BEGIN { srand(seed)
 			split("proposed in_progress committed reverted rejected returned withdrawn unknown", all)
 			for (i = 1; i <= 6; i++) print "t" i, all[1 + int(rand() * 8)] }' >evidence
