@@ -176,7 +176,9 @@ survives_full_wal() {
 	copy_database main trial
 	leave_room 8192
 	admin 'SELECT pg_switch_wal()'
-	fails 1 'lost the connection' annals-index -q "$@"
+	# The job may meet the full disk itself, just before the server stops.
+	fails 1 'annals-index: ' annals-index -q "$@"
+	grep -qE 'lost the connection|No space left on device' err || fail "$(cat err)"
 	rm "$disk/filler"
 	eventually postgres start
 	recovers "$@"
