@@ -184,3 +184,12 @@ trap 'exit 130' INT TERM
 cd "$scratch"
 cluster_options=${shared_cluster:-$(test_cluster_start "$scratch/.cluster")}
 use_database main
+
+# pg_dump refuses a newer server, so these two are the server's own.
+pg_dump() {
+	command "${ANNALS_POSTGRES_BIN:+$ANNALS_POSTGRES_BIN/}pg_dump" "$@"
+}
+
+pg_restore() {
+	command "${ANNALS_POSTGRES_BIN:+$ANNALS_POSTGRES_BIN/}pg_restore" "$@"
+}

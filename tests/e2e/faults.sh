@@ -41,7 +41,7 @@ postgres() (
 # The dead server's locks hold until init reaps it, which can take seconds.
 restart_postgres() {
 	rm "$disk/cluster/postgres/data/postmaster.pid" "$disk/cluster/postgres/.s.PGSQL.5432.lock"
-	eventually postgres start
+	eventually is_up
 }
 
 # copy_database FROM TO: and uses the copy.
@@ -171,6 +171,11 @@ leave_room() {
 	fallocate -l $(($(df -k --output=avail "$disk" | tail -n 1) - $1))KiB "$disk/filler"
 }
 
+# A server that is recovering by itself counts as started, but does not answer.
+is_up() {
+	postgres start && admin 'SELECT 1' >/dev/null
+}
+
 # With no room for a new file of WAL, PostgreSQL stops.
 survives_full_wal() {
 	copy_database main trial
@@ -180,7 +185,7 @@ survives_full_wal() {
 	fails 1 'annals-index: ' annals-index -q "$@"
 	grep -qE 'lost the connection|No space left on device' err || fail "$(cat err)"
 	rm "$disk/filler"
-	eventually postgres start
+	eventually is_up
 	recovers "$@"
 }
 
@@ -225,7 +230,7 @@ job() {
 	else
 		skip "$name survives a full disk" 'only root can mount a small one'
 	fi
-	eventually postgres start
+	eventually is_up
 	annals-index -q "$@" >/dev/null
 }
 
