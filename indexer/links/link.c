@@ -157,10 +157,9 @@ links_status(Db *db, GError **error)
 		"       (SELECT count(*) FROM patches p WHERE NOT EXISTS"
 		"          (SELECT FROM patch_prints WHERE patch_id = p.id))"
 		"         AS patches_waiting";
-	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
-	json_t *status = rows ? json_object() : NULL;
+	g_autoptr(json_t) status = json_object();
 
-	if (rows)
-		result_put_row(status, rows, 0);
-	return status;
+	if (!result_put_query(status, db, sql, NULL, error))
+		return NULL;
+	return g_steal_pointer(&status);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/code/answer.h"
+#include "query/links/series.h"
 
 /* How a link was found. Only a "mention" is not the commit's own discussion. */
 #define LINK_FIELDS "via:str kind:(discussion|mention) method?:str score?:num"
@@ -28,7 +28,7 @@ gboolean discussions_push(json_t *threads, Db *db, gint64 until,
 void print_discussion(Printer *out, const char *indent, const json_t *thread);
 
 #define THREAD_COMMITS_FIELDS                                                            \
-	"fate?:(landed|reverted|superseded|not_landed)"                                  \
+	"fate?:" FATE_TYPE                                                               \
 	" commits:[{sha:str date:str branch:str subject:str message_id:str " LINK_FIELDS \
 	"}] "
 

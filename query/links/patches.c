@@ -139,6 +139,8 @@ patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
 	if (ids->len == 0)
 		return explain_no_patch(call->db, scope, message, filename,
 					error);
+	if (filename)
+		return g_steal_pointer(&ids);
 
 	g_autoptr(PGresult) others =
 		db_query(call->db, others_sql,
@@ -146,7 +148,7 @@ patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
 	if (!others)
 		return NULL;
 
-	if (!filename && db_get_text(others, 0, 0))
+	if (db_get_text(others, 0, 0))
 		tool_note(
 			call,
 			"The message has other variants too, which were left out: %s.",
