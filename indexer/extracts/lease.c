@@ -1,6 +1,7 @@
 #include "indexer/extracts/lease.h"
 
 #include "common/error.h"
+#include "indexer/mail/transaction.h"
 
 gboolean
 lease_use(Lease *lease, ToolCall *call, gint64 thread_id, GError **error)
@@ -50,8 +51,5 @@ lease_finish(const Lease *lease, Db *db, gboolean is_skipped, GError **error)
 gboolean
 extracts_lock(Db *db, GError **error)
 {
-	return db_script(
-		db,
-		"SET LOCAL lock_timeout = 0; LOCK TABLE mail_counters IN EXCLUSIVE MODE",
-		error);
+	return db_script(db, SQL_LOCK_MAIL, error);
 }

@@ -5,14 +5,12 @@
  * planner would scan them whole for every batch. So it is held to indexes.
  */
 static const char turn_sql[] =
-	"SET LOCAL lock_timeout = 0;"
 	"SET LOCAL enable_seqscan = off;"
 	"SET LOCAL enable_hashjoin = off;"
 	"SET LOCAL enable_mergejoin = off;"
 	"SET LOCAL jit = off;"
 	"SET LOCAL max_parallel_workers_per_gather = 0;"
-	"SET LOCAL plan_cache_mode = force_custom_plan;"
-	"LOCK TABLE mail_counters IN EXCLUSIVE MODE";
+	"SET LOCAL plan_cache_mode = force_custom_plan;" SQL_LOCK_MAIL;
 
 gboolean
 mail_take_turn(Db *db, GError **error)

@@ -5,6 +5,10 @@
 
 #include "common/db/db.h"
 
+/* Waits for its turn to change the mail, and holds that until the commit. */
+#define SQL_LOCK_MAIL                                                          \
+	"SET LOCAL lock_timeout = 0; LOCK TABLE mail_counters IN EXCLUSIVE MODE"
+
 typedef gboolean MailChange(Db *db, gpointer data, GError **error);
 
 /*

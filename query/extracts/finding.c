@@ -1,5 +1,6 @@
 #include "query/extracts/finding.h"
 
+#include "query/extracts/known.h"
 #include "query/mail/paths.h"
 
 /* Past either of these, an extract is not about the topic at all. */
@@ -29,7 +30,7 @@
 static const char by_words_sql[] = SQL_FINDS
 	" SELECT f.kind, f.id FROM finds f"
 	"   JOIN extract_texts t ON t.kind = f.text_kind AND t.id = f.text_id AND t.as_of < $1,"
-	"        CAST(replace(plainto_tsquery('english', $6)::text, ' & ', ' | ') AS tsquery) words"
+	"        " SQL_ANY_WORD("$6") " words"
 	"  WHERE extract_words(title, body) @@ words GROUP BY 1, 2"
 	"  ORDER BY sum(ts_rank(extract_words(title, body), words)) DESC, 1, 2 LIMIT 200";
 

@@ -17,6 +17,11 @@
 #define SQL_STATUS "(SELECT status FROM feature_status(f.id, $1))"
 #define SQL_RELEASE "CASE WHEN f.release_at < $1 THEN f.release END"
 
+/* A tsquery that any word of the text satisfies. */
+#define SQL_ANY_WORD(text)                                                     \
+	"CAST(replace(plainto_tsquery('english', " text                        \
+	")::text, ' & ', ' | ') AS tsquery)"
+
 #define FEATURE_FIELDS                                                         \
 	"id:int slug:str name:str status:str release:str? " MADE_FIELDS
 #define THREAD_FEATURES_FIELDS "features:[{" FEATURE_FIELDS "}]"

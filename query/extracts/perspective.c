@@ -131,7 +131,7 @@ put_comments(json_t *result, ToolCall *call, const ExtractQuery *query,
 		"                 FROM patches p JOIN messages post ON post.id = p.message_id"
 		"                WHERE p.id = c.patch_id) ORDER BY m.sent_at DESC LIMIT 3000) c"
 		"    JOIN messages m ON m.id = c.message_id, extract_words(c.comment, c.line_text) said,"
-		"         CAST(replace(plainto_tsquery('english', $3)::text, ' & ', ' | ') AS tsquery) words) c"
+		"         " SQL_ANY_WORD("$3") " words) c"
 		" WHERE on_paths OR on_topic"
 		" ORDER BY on_paths AND on_topic DESC, rank DESC, sent_at DESC, ord LIMIT $5";
 	g_auto(GStrv) paths = NULL;

@@ -5,8 +5,6 @@
 
 #include "query/sql/catalog.h"
 
-#define RFC_3339 "'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'"
-
 /* A list that was imported from files has no source, and is not followed. */
 #define LISTS                                                                  \
 	"SELECT json_build_object('name', name,"                               \
@@ -30,10 +28,8 @@
 #define CODE                                                                   \
 	"SELECT json_build_object('repo', repo, 'url', url, 'paths', paths,"   \
 	"  'master', master, 'head', head,"                                    \
-	"  'built_at', to_char(built_at, " RFC_3339                            \
-	"),"                                                                   \
-	"  'synced_at', to_char(synced_at, " RFC_3339                          \
-	"), 'commits', commits,"                                               \
+	"  'built_at', rfc3339(built_at),"                                     \
+	"  'synced_at', rfc3339(synced_at), 'commits', commits,"               \
 	"  'branches', ARRAY(SELECT name FROM code_refs"                       \
 	"                     WHERE kind = 'branch' ORDER BY name),"           \
 	"  'tags', (SELECT count(*) FROM code_refs WHERE kind = 'tag'),"       \
@@ -48,9 +44,8 @@ static const char loaded_sql[] =
 	"),"
 	"   'messages', m.messages, 'threads', (SELECT count(*) FROM threads),"
 	"   'authors', (SELECT count(*) FROM authors WHERE merged_into IS NULL),"
-	"   'from', to_char(m.earliest, " RFC_3339
-	"),"
-	"   'to', to_char(m.latest, " RFC_3339 "), 'months', (" MONTHS
+	"   'from', rfc3339(m.earliest),"
+	"   'to', rfc3339(m.latest), 'months', (" MONTHS
 	")),"
 	" 'extraction', json_build_object('threads_extracted',"
 	"   (SELECT count(*) FROM threads WHERE extraction_state = 'extracted'),"
