@@ -412,19 +412,6 @@ SELECT c.id AS addr, c.sha, c.branch, c.parents,
  WHERE c.generation = (SELECT annals_store.live_generation())
    AND c.branch IS NOT NULL;
 
-CREATE VIEW annals.code_commit_files AS
-SELECT f.commit AS addr, annals_store.as_text(p.name) AS path,
-       CASE WHEN f.old_path <> f.path THEN annals_store.as_text(o.name) END AS old_path,
-       CASE WHEN f.old_version = 0 THEN 'A' WHEN f.version = 0 THEN 'D'
-	    WHEN f.old_path <> f.path THEN 'R' ELSE 'M' END AS status,
-       f.added, f.removed, f.is_binary
-  FROM annals_store.history_change f
-  JOIN annals_store.history_commit c ON c.generation = f.generation AND c.id = f.commit
-  JOIN annals_store.history_path p ON p.generation = f.generation AND p.id = f.path
-  LEFT JOIN annals_store.history_path o ON o.generation = f.generation AND o.id = f.old_path
- WHERE f.generation = (SELECT annals_store.live_generation())
-   AND c.branch IS NOT NULL;
-
 CREATE VIEW annals.code_refs AS
 SELECT r.kind, r.name, r.commit AS addr, c.sha, r.version
   FROM annals_store.history_generation g
@@ -803,16 +790,6 @@ COMMENT ON COLUMN annals.code_commits.branch IS
 COMMENT ON COLUMN annals.code_commits.parents IS 'The addr of each parent, in order.';
 COMMENT ON COLUMN annals.code_commits.backpatch IS
 	'The addr of the commit that heads its back-patch group, if it is in one.';
-
-COMMENT ON VIEW annals.code_commit_files IS
-	'The files that each commit changed, as git log --numstat lists them: none for a merge.';
-COMMENT ON COLUMN annals.code_commit_files.addr IS 'The commit: code_commits.addr.';
-COMMENT ON COLUMN annals.code_commit_files.path IS 'The path afterwards, or the path deleted.';
-COMMENT ON COLUMN annals.code_commit_files.old_path IS 'The path before a rename.';
-COMMENT ON COLUMN annals.code_commit_files.status IS 'A added, D deleted, M modified, R renamed.';
-COMMENT ON COLUMN annals.code_commit_files.added IS 'Lines added.';
-COMMENT ON COLUMN annals.code_commit_files.removed IS 'Lines removed.';
-COMMENT ON COLUMN annals.code_commit_files.is_binary IS 'Whether either side is binary.';
 
 COMMENT ON VIEW annals.code_refs IS 'Branches and tags.';
 COMMENT ON COLUMN annals.code_refs.kind IS 'branch or tag.';

@@ -70,13 +70,22 @@ COMMENT ON COLUMN annals.messages.chunk_spans IS 'Bookkeeping: the start and len
 COMMENT ON COLUMN annals.messages.body_clean IS 'The sender''s own words: body without quotes, diffs and signature.';
 COMMENT ON COLUMN annals.messages.body IS 'Its whole text.';
 
-CREATE VIEW annals.message_chunks AS
+CREATE VIEW annals_store.chunk_texts AS
 SELECT m.id::bigint * 1000000 + ord AS id, m.id AS message_id, m.thread_id, ord,
        CASE ord WHEN 0 THEN m.subject || E'\n\n' ELSE '' END
        || substr(m.body_clean, m.chunk_spans[2 * ord + 1] + 1,
                  m.chunk_spans[2 * ord + 2]) AS content
   FROM annals.messages m,
        generate_series(0, cardinality(m.chunk_spans) / 2 - 1) ord;
+
+COMMENT ON VIEW annals_store.chunk_texts IS 'The columns that message_chunks has even without embeddings.';
+COMMENT ON COLUMN annals_store.chunk_texts.id IS 'As in message_chunks.';
+COMMENT ON COLUMN annals_store.chunk_texts.message_id IS 'As in message_chunks.';
+COMMENT ON COLUMN annals_store.chunk_texts.thread_id IS 'As in message_chunks.';
+COMMENT ON COLUMN annals_store.chunk_texts.ord IS 'As in message_chunks.';
+COMMENT ON COLUMN annals_store.chunk_texts.content IS 'As in message_chunks.';
+
+CREATE VIEW annals.message_chunks AS SELECT * FROM annals_store.chunk_texts;
 
 COMMENT ON VIEW annals.message_chunks IS 'The own words of each message, cut at paragraphs into pieces of at most 1,800 characters.';
 COMMENT ON COLUMN annals.message_chunks.id IS 'An opaque key. Look chunks up by message_id or thread_id.';

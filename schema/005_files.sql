@@ -44,7 +44,7 @@ BEGIN
 	END IF;
 END $$;
 
-CREATE OR REPLACE VIEW annals.code_commit_files AS
+CREATE VIEW annals.code_commit_files AS
 SELECT f.commit AS addr, p.path, o.path AS old_path,
        CASE WHEN f.old_version = 0 THEN 'A' WHEN f.version = 0 THEN 'D'
 	    WHEN f.old_path <> f.path THEN 'R' ELSE 'M' END AS status,
@@ -69,6 +69,15 @@ COMMENT ON COLUMN annals_store.history_subsystem.generation IS
 	'The build that the row belongs to: history_generation.id.';
 COMMENT ON COLUMN annals_store.history_subsystem.name IS 'Its name.';
 
+COMMENT ON VIEW annals.code_commit_files IS
+	'The files that each commit changed, as git log --numstat lists them: none for a merge.';
+COMMENT ON COLUMN annals.code_commit_files.addr IS 'The commit: code_commits.addr.';
+COMMENT ON COLUMN annals.code_commit_files.path IS 'The path afterwards, or the path deleted.';
+COMMENT ON COLUMN annals.code_commit_files.old_path IS 'The path before a rename.';
+COMMENT ON COLUMN annals.code_commit_files.status IS 'A added, D deleted, M modified, R renamed.';
+COMMENT ON COLUMN annals.code_commit_files.added IS 'Lines added.';
+COMMENT ON COLUMN annals.code_commit_files.removed IS 'Lines removed.';
+COMMENT ON COLUMN annals.code_commit_files.is_binary IS 'Whether either side is binary.';
 COMMENT ON COLUMN annals.code_commit_files.subsystem IS
 	'The part of the project that the path is in, by the profile''s rule: as a rule its top folder. NULL at the root.';
 

@@ -15,9 +15,9 @@ COMMENT ON COLUMN annals_store.embedding_model.dimensions IS 'The length of its 
 CREATE FUNCTION annals_private.embeddings_create(model text, dimensions integer)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+	schema regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'vector');
 	-- HNSW indexes at most 2,000 floats of full precision.
-	type text := format('%s.%s(%s)',
-		(SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector'),
+	type text := format('%s.%s(%s)', schema,
 		CASE WHEN dimensions > 2000 THEN 'halfvec' ELSE 'vector' END, dimensions);
 BEGIN
 	DELETE FROM annals_store.embedding_model;
@@ -28,6 +28,15 @@ BEGIN
 	EXECUTE format('CREATE TABLE annals_store.extract_embeddings (kind text, id integer,'
 		       ' embedding %s, PRIMARY KEY (kind, id))', type);
 
+	-- Through a function, the view does not keep the table from being replaced.
+	EXECUTE format('CREATE OR REPLACE FUNCTION annals_store.chunk_embedding(integer, integer)'
+		       ' RETURNS %1$s.vector LANGUAGE sql STABLE AS'
+		       ' ''SELECT embedding::%1$s.vector FROM annals_store.chunk_embeddings'
+		       ' WHERE message_id = $1 AND ord = $2''', schema);
+	CREATE OR REPLACE VIEW annals.message_chunks AS
+	SELECT *, annals_store.chunk_embedding(message_id, ord) AS embedding
+	  FROM annals_store.chunk_texts;
+
 	COMMENT ON TABLE annals_store.chunk_embeddings IS 'The embedding of each row of message_chunks.';
 	COMMENT ON COLUMN annals_store.chunk_embeddings.message_id IS 'As in message_chunks.';
 	COMMENT ON COLUMN annals_store.chunk_embeddings.ord IS 'As in message_chunks.';
@@ -37,10 +46,12 @@ BEGIN
 	COMMENT ON COLUMN annals_store.extract_embeddings.kind IS 'As in extract_texts.';
 	COMMENT ON COLUMN annals_store.extract_embeddings.id IS 'As in extract_texts.';
 	COMMENT ON COLUMN annals_store.extract_embeddings.embedding IS 'As in chunk_embeddings.';
+	COMMENT ON FUNCTION annals_store.chunk_embedding IS 'The embedding of a chunk, by its message_id and ord.';
+	COMMENT ON COLUMN annals.message_chunks.embedding IS 'NULL until it is embedded. Only chunk_embeddings can be searched by index.';
 END
 $$;
 
-COMMENT ON FUNCTION annals_private.embeddings_create IS 'Replaces the tables of vectors with empty ones for a model.';
+COMMENT ON FUNCTION annals_private.embeddings_create IS 'Replaces the tables of vectors with empty ones for a model, and shows them in message_chunks.';
 
 CREATE FUNCTION annals_store.chunks_embedded() RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$

@@ -1,4 +1,4 @@
--- The graph of mail and commits, as views, which cannot drift from the tables.
+-- The graph of mail, commits and extracts, as views, which cannot drift from the tables.
 
 -- Every key has an index on its very expression. Keys take the default
 -- collation: with any other, a recursive query could not start from a literal.
@@ -304,9 +304,9 @@ END $$;
 
 -- Comments. get_ontology reads the labels and the edge types from them.
 
-COMMENT ON VIEW annals.graph_vertices IS 'The people, mail, commits and files, as vertices of one graph.';
+COMMENT ON VIEW annals.graph_vertices IS 'The people, mail, commits, files and extracts, as vertices of one graph.';
 COMMENT ON COLUMN annals.graph_vertices.key IS
-	'author:<id>, thread:<id>, message:<Message-ID>, commit:<sha>, file:<path>, subsystem:<name>, release:<major> or cf:<entry>.';
+	'author:<id>, thread:<id>, message:<Message-ID>, commit:<sha>, file:<path>, subsystem:<name>, release:<major>, cf:<entry>, feature:<slug>, decision:<id> or position:<id>.';
 COMMENT ON COLUMN annals.graph_vertices.label IS 'The kind of vertex, which decides its properties.
 Author: id, name, messages, first_seen, last_seen
 Thread: id, subject, root_message_id, messages, started_at, last_at

@@ -50,6 +50,7 @@ embeds() {
 	has err 'message odd@example.org is left without'
 	same 'sesame null' "$(jq -r '"\(.["api-key"]) \(.Authorization)"' "$models/requests" | uniq)"
 	same 1202 "$(sql 'SELECT chunks_embedded()')"
+	same '1203|1202' "$(sql 'SELECT count(*), count(embedding) FROM message_chunks')"
 	annals-index -q mail reparse
 	faults
 	annals-index -q embed
@@ -104,5 +105,22 @@ falls_back() {
 	annals-index -q embed --reset 2>err
 	finds search_threads '{"query": "lettuce fridge", "mode": "semantic", "limit": 1}' cold
 	json_is answer .mode semantic
+	same 2048 "$(sql 'SELECT max(vector_dims(embedding)) FROM message_chunks')"
 }
 check 'a failing endpoint or another model is noticed' falls_back
+
+# As docs/backup.md says.
+survives_a_dump() {
+	PATH=$ANNALS_POSTGRES_BIN:$PATH
+	pg_dump -Fc -f annals.dump "$(annals-index db url --writer)"
+	export ANNALS_DATA_DIR="$scratch/restored" ANNALS_EMBED_MODEL=mock-2 ANNALS_EMBED_DIM=2048
+	annals-index init
+	url=$(annals-index db url --writer)
+	psql "$url" -c 'DROP SCHEMA annals, annals_store, annals_private CASCADE'
+	pg_restore --no-acl --single-transaction -d "$url" annals.dump
+	annals-index init
+	finds search_threads '{"query": "lettuce fridge", "mode": "semantic", "limit": 1}' cold
+	json_is answer .mode semantic
+}
+at_exit 'test_cluster_stop restored'
+check 'embeddings survive a dump and restore' survives_a_dump
