@@ -7,6 +7,8 @@ at_exit 'test_cluster_stop data/sample'
 answers_about_sample() {
 	"$root/scripts/quickstart" >got
 	has got '#define MAX_LOAD_PERCENT 75'
+	has got 'Please pick a load factor and name it.'
+	has got '(first appears)'
 	sed -n '/mcpServers/,/}}}}/p' got >client.json
 	"$(jq -r .mcpServers.annals.command client.json)" serve --validate
 	"$root/scripts/quickstart" >again
