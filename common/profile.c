@@ -10,23 +10,23 @@ typedef struct {
 	char *text;
 	GStrv list;
 	GRegex *regex; /* compiled at its first use */
-} Setting;
+} Entry;
 
 struct Profile {
 	char *name;
-	GHashTable *settings; /* by "group.key" */
+	GHashTable *entries; /* by "group.key" */
 };
 
-static Setting *
-setting_new(char *text)
+static Entry *
+entry_new(char *text)
 {
-	Setting *setting = g_new0(Setting, 1);
+	Entry *entry = g_new0(Entry, 1);
 
-	setting->text = g_strstrip(text);
-	setting->list = g_strsplit(text, ";", -1);
-	for (char **item = setting->list; *item; item++)
+	entry->text = g_strstrip(text);
+	entry->list = g_strsplit(text, ";", -1);
+	for (char **item = entry->list; *item; item++)
 		g_strstrip(*item);
-	return setting;
+	return entry;
 }
 
 static Profile *
@@ -42,7 +42,7 @@ profile_parse(const Resource *file)
 		g_error("%s: %s", file->path, error->message);
 
 	profile->name = g_strndup(name, strlen(name) - strlen(SUFFIX));
-	profile->settings = g_hash_table_new(g_str_hash, g_str_equal);
+	profile->entries = g_hash_table_new(g_str_hash, g_str_equal);
 
 	g_auto(GStrv) groups = g_key_file_get_groups(keys, NULL);
 	for (char **group = groups; *group; group++) {
@@ -52,10 +52,10 @@ profile_parse(const Resource *file)
 		/* The raw value, so that a pattern keeps its backslashes. */
 		for (char **key = names; *key; key++)
 			g_hash_table_insert(
-				profile->settings,
+				profile->entries,
 				g_strconcat(*group, ".", *key, NULL),
-				setting_new(g_key_file_get_value(keys, *group,
-								 *key, NULL)));
+				entry_new(g_key_file_get_value(keys, *group,
+							       *key, NULL)));
 	}
 	return profile;
 }
@@ -109,24 +109,24 @@ profile_name(const Profile *profile)
 	return profile->name;
 }
 
-static Setting *
-setting_find(const Profile *profile, const char *group, const char *key)
+static Entry *
+entry_find(const Profile *profile, const char *group, const char *key)
 {
 	g_autofree char *name = g_strconcat(group, ".", key, NULL);
-	Setting *setting = g_hash_table_lookup(profile->settings, name);
+	Entry *entry = g_hash_table_lookup(profile->entries, name);
 
-	if (!setting)
-		setting = g_hash_table_lookup(
-			profile_get(PROFILE_GENERIC, NULL)->settings, name);
-	return setting && *setting->text ? setting : NULL;
+	if (!entry)
+		entry = g_hash_table_lookup(
+			profile_get(PROFILE_GENERIC, NULL)->entries, name);
+	return entry && *entry->text ? entry : NULL;
 }
 
 const char *
 profile_text(const Profile *profile, const char *group, const char *key)
 {
-	const Setting *setting = setting_find(profile, group, key);
+	const Entry *entry = entry_find(profile, group, key);
 
-	return setting ? setting->text : NULL;
+	return entry ? entry->text : NULL;
 }
 
 gboolean
@@ -139,30 +139,29 @@ const char *const *
 profile_list(const Profile *profile, const char *group, const char *key)
 {
 	static const char *const empty[] = { NULL };
-	const Setting *setting = setting_find(profile, group, key);
+	const Entry *entry = entry_find(profile, group, key);
 
-	return setting ? (const char *const *)setting->list : empty;
+	return entry ? (const char *const *)entry->list : empty;
 }
 
 const GRegex *
 profile_regex(const Profile *profile, const char *group, const char *key)
 {
-	Setting *setting = setting_find(profile, group, key);
+	Entry *entry = entry_find(profile, group, key);
 
-	if (!setting)
+	if (!entry)
 		return NULL;
-	if (g_once_init_enter(&setting->regex)) {
+	if (g_once_init_enter(&entry->regex)) {
 		g_autoptr(GError) error = NULL;
-		GRegex *regex =
-			g_regex_new(setting->text,
-				    G_REGEX_CASELESS | G_REGEX_RAW, 0, &error);
+		GRegex *regex = g_regex_new(
+			entry->text, G_REGEX_CASELESS | G_REGEX_RAW, 0, &error);
 
 		if (!regex)
 			g_error("profile %s: %s", profile->name,
 				error->message);
-		g_once_init_leave(&setting->regex, regex);
+		g_once_init_leave(&entry->regex, regex);
 	}
-	return setting->regex;
+	return entry->regex;
 }
 
 const Profile *

@@ -13,6 +13,7 @@
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
 #include "common/tool/params.h"
+#include "common/version.h"
 
 enum {
 	EXIT_DONE,

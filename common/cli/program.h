@@ -4,8 +4,7 @@
 #pragma once
 
 #include "common/cli/command.h"
-
-#define ANNALS_VERSION "0.1.0"
+#include "common/version.h"
 
 typedef struct {
 	const char *name;

@@ -58,9 +58,7 @@ serve_stdio(const McpService *service, GError **error)
 		return FALSE;
 	}
 	if (failure)
-		log_event(LOG_LEVEL_WARN, "not_ready",
-			  json_pack("{s:o}", "error",
-				    json_text(failure->message)));
+		log_failure(LOG_LEVEL_WARN, "not_ready", failure);
 	mcp_serve_stdio(service);
 	return TRUE;
 }

@@ -151,12 +151,9 @@ cli_run_tool(const Tool *tool, ToolRunner run, const json_t *given,
 static json_t *
 parse_arguments(const char *text, GError **error)
 {
-	g_autoptr(GString) input =
-		g_str_equal(text, "-") ?
-			read_input(text, error) :
-			g_string_new(text + (g_str_has_prefix(text, UTF8_BOM) ?
-						     strlen(UTF8_BOM) :
-						     0));
+	g_autoptr(GString) input = g_str_equal(text, "-") ?
+					   read_input(text, error) :
+					   g_string_new(utf8_skip_bom(text));
 	json_error_t why;
 
 	if (!input)

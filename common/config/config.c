@@ -24,6 +24,18 @@ find_setting(const char *name)
 	return NULL;
 }
 
+/* No shell has seen a value from a file, or from an MCP client's settings. */
+static const char *
+expand_home(const char *path)
+{
+	if (!path || !g_str_has_prefix(path, "~/"))
+		return path;
+
+	g_autofree char *whole = g_strconcat(g_get_home_dir(), path + 1, NULL);
+
+	return g_intern_string(whole);
+}
+
 const char *
 config_text(const char *name)
 {
@@ -33,7 +45,9 @@ config_text(const char *name)
 	g_assert(setting);
 	if ((!value || !*value) && from_file)
 		value = g_hash_table_lookup(from_file, name);
-	return value && *value ? value : setting->fallback;
+	if (!value || !*value)
+		return setting->fallback;
+	return setting->type == SETTING_PATH ? expand_home(value) : value;
 }
 
 gint64
@@ -133,7 +147,7 @@ read_line(char *line, GError **error)
 static gboolean
 read_file(GError **error)
 {
-	const char *named = g_getenv("ANNALS_CONFIG");
+	const char *named = expand_home(g_getenv("ANNALS_CONFIG"));
 	gboolean is_named = named && *named;
 	g_autofree char *path =
 		is_named ? g_strdup(named) :
@@ -148,10 +162,8 @@ read_file(GError **error)
 			    "could not read configuration file \"%s\": %s",
 			    path, g_strerror(errno));
 
-	g_auto(GStrv) lines = g_strsplit(g_str_has_prefix(text, UTF8_BOM) ?
-						 text + strlen(UTF8_BOM) :
-						 text,
-					 "\n", 0);
+	g_auto(GStrv) lines = g_strsplit(utf8_skip_bom(text), "\n", 0);
+
 	from_file =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	for (int i = 0; lines[i]; i++) {
@@ -193,8 +205,7 @@ config_data_dir(void)
 gboolean
 config_make_data_dir(GError **error)
 {
-	/* Under root, PostgreSQL runs as another user, who must pass through.
-	 */
+	/* Under root, PostgreSQL is another user, who must pass through. */
 	int mode = geteuid() == 0 ? 0711 : 0700;
 
 	if (g_mkdir_with_parents(config_data_dir(), mode) == 0)

@@ -11,6 +11,7 @@
 
 typedef enum {
 	SETTING_TEXT,
+	SETTING_PATH, /* a text in which a leading "~/" is the home folder */
 	SETTING_INT,
 	SETTING_BOOL,
 } SettingType;

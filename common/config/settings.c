@@ -7,6 +7,10 @@
 	{                                                                      \
 		name, SETTING_TEXT, fallback, 0, 0                             \
 	}
+#define PATH(name)                                                             \
+	{                                                                      \
+		name, SETTING_PATH, NULL, 0, 0                                 \
+	}
 #define INT(name, fallback, min, max)                                          \
 	{                                                                      \
 		name, SETTING_INT, #fallback, min, max                         \
@@ -20,10 +24,10 @@
 
 const Setting settings[] = {
 	/* Where the data is. */
-	TEXT("ANNALS_DATA_DIR", NULL),
+	PATH("ANNALS_DATA_DIR"),
 	TEXT("ANNALS_DATABASE_URL", NULL),
 	TEXT("ANNALS_READER_DATABASE_URL", NULL),
-	TEXT("ANNALS_POSTGRES_BIN", NULL),
+	PATH("ANNALS_POSTGRES_BIN"),
 
 	/* Models. */
 	TEXT("ANNALS_EMBED_URL", NULL),
@@ -53,7 +57,7 @@ const Setting settings[] = {
 	INT("ANNALS_CACHE_MB", 640, 1, 1048576),
 	TEXT("ANNALS_PAGER", NULL),
 	BOOL("ANNALS_CHECK_RESULTS", false),
-	TEXT("ANNALS_MASK_RULES", NULL),
+	PATH("ANNALS_MASK_RULES"),
 	INT("ANNALS_MCP_POOL", 16, 1, 127),
 	INT("ANNALS_QUERY_POOL", 8, 1, 127),
 	INT("ANNALS_MCP_POOL_WAIT_SECONDS", 10, 1, 3600),
@@ -84,7 +88,7 @@ const Setting settings[] = {
 	INT("ANNALS_INTERNAL_RATE_PER_MINUTE", 300, 1, G_MAXINT),
 	INT("ANNALS_INTERNAL_RATE_BURST", 60, 1, G_MAXINT),
 	TEXT("ANNALS_LOG_LEVEL", "info"),
-	TEXT("ANNALS_AUDIT_LOG", NULL),
+	PATH("ANNALS_AUDIT_LOG"),
 
 	/* The web reader. */
 	BOOL("ANNALS_WEB", true),

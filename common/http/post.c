@@ -6,8 +6,8 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
-#include "common/cli/program.h"
 #include "common/error.h"
+#include "common/version.h"
 
 #define CONNECT_SECONDS 10L
 #define LONGEST_RETRY_SECONDS 86400

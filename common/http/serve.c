@@ -103,9 +103,7 @@ wait_for_stop(const sigset_t *signals)
 		g_autoptr(GError) error = NULL;
 
 		if (!log_open(&error))
-			log_event(LOG_LEVEL_ERROR, "reopen_failed",
-				  json_pack("{s:o}", "error",
-					    json_text(error->message)));
+			log_failure(LOG_LEVEL_ERROR, "reopen_failed", error);
 	}
 }
 

@@ -125,8 +125,7 @@ answer_readiness(G_GNUC_UNUSED Site *site, HttpRequest *request)
 		http_say(request, MHD_HTTP_OK, "ready");
 		return;
 	}
-	log_event(LOG_LEVEL_WARN, "not_ready",
-		  json_pack("{s:o}", "error", json_text(error->message)));
+	log_failure(LOG_LEVEL_WARN, "not_ready", error);
 	http_say(request, MHD_HTTP_SERVICE_UNAVAILABLE,
 		 "the database does not answer");
 	http_set_retry_after(request, 1);

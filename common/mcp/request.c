@@ -3,11 +3,11 @@
  */
 #include "common/mcp/request.h"
 
-#include "common/cli/program.h"
 #include "common/config/config.h"
 #include "common/json/write.h"
 #include "common/observe/log.h"
 #include "common/text/utf8.h"
+#include "common/version.h"
 
 /* A parsed value takes up to a hundred times the room of its text. */
 #define MAX_VALUES 20000

@@ -122,6 +122,13 @@ log_event(LogLevel level, const char *event, json_t *fields)
 	json_decref(fields);
 }
 
+void
+log_failure(LogLevel level, const char *event, const GError *failure)
+{
+	log_event(level, event,
+		  json_pack("{s:o}", "error", json_text(failure->message)));
+}
+
 /* A copy with long strings and arrays cut short. */
 static json_t *
 abridge(json_t *value)

@@ -21,6 +21,7 @@ gboolean log_open(GError **error);
 
 /* Takes over "fields", an object or NULL. */
 void log_event(LogLevel level, const char *event, json_t *fields);
+void log_failure(LogLevel level, const char *event, const GError *failure);
 
 /*
  * Records what a caller did, in both logs. Takes over two objects: "typed"

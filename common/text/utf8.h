@@ -11,6 +11,13 @@
 #define UTF8_BOM "\xef\xbb\xbf"
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
+static inline const char *
+utf8_skip_bom(const char *text)
+{
+	return g_str_has_prefix(text, UTF8_BOM) ? text + strlen(UTF8_BOM) :
+						  text;
+}
+
 /* The length of the character at "bytes", or 0 if it is not a valid one. */
 gsize utf8_char_size(const char *bytes, gsize size);
 

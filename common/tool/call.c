@@ -299,8 +299,7 @@ is_statement_timeout(const ToolCall *call, const GError *failure)
 static void
 conceal_database(GError **failure)
 {
-	log_event(LOG_LEVEL_WARN, "not_ready",
-		  json_pack("{s:o}", "error", json_text((*failure)->message)));
+	log_failure(LOG_LEVEL_WARN, "not_ready", *failure);
 	g_clear_error(failure);
 	g_set_error_literal(
 		failure, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE,

@@ -132,6 +132,14 @@ reads_the_file() {
 }
 check 'settings come from the environment, then the file' reads_the_file
 
+# shellcheck disable=SC2088 # the program is to expand it
+expands_home() {
+	echo 'ANNALS_DATA_DIR=~/kept' >home.conf
+	fails 1 "no database in \"$HOME/kept\"" \
+		env -u ANNALS_DATABASE_URL -u ANNALS_DATA_DIR ANNALS_CONFIG='~/home.conf' annals search x
+}
+check 'a path may begin with ~/' expands_home
+
 refuses_bad_settings() {
 	fails 1 'invalid ANNALS_MCP_POOL "0"' env ANNALS_MCP_POOL=0 annals health
 	fails 1 'could not read configuration file' env ANNALS_CONFIG=absent annals health
