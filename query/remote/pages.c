@@ -1,29 +1,48 @@
 /*
- * query/remote/pages.c - joining the pages of a file or a diff
+ * query/remote/pages.c - joining the pages of a file, a diff or a message
  *
  * With a database of their own, people get these whole. A server sends
  * everyone a page at a time.
  */
 #include "query/remote/remote.h"
 
-/* Points the call's arguments at the next page, if the result has one. */
+/* Whether a diff, a patch or a message goes on at "next_offset". */
+static gboolean
+has_more_text(const ToolCall *call, const json_t *result)
+{
+	if (json_object_get(result, "total_characters"))
+		return json_get_int(result, "next_offset") > 0 &&
+		       !tool_has_arg(call, "limit");
+	return json_get_bool(result, "cut") &&
+	       (json_get_text(result, "diff") || json_get_text(result, "text"));
+}
+
+/*
+ * Whether a file or its blame goes on after "end_line". Where a function ends
+ * is known only to the server.
+ */
+static gboolean
+has_more_lines(const ToolCall *call, const json_t *result)
+{
+	return json_get_bool(result, "cut") &&
+	       json_object_get(result, "end_line") &&
+	       (json_object_get(result, "content") ||
+		json_object_get(result, "lines")) &&
+	       !tool_has_arg(call, "function");
+}
+
+/* Points the call's arguments at the next page, if there is one to join. */
 static gboolean
 turn_page(ToolCall *call, const json_t *result)
 {
-	if (!call->for_person || !json_get_bool(result, "cut"))
-		return FALSE;
-	if (json_get_text(result, "diff")) {
+	if (has_more_text(call, result))
 		json_put_int(call->args, "offset",
 			     json_get_int(result, "next_offset"));
-		return TRUE;
-	}
-
-	/* Where a function ends is known only to the server. */
-	if (!json_object_get(result, "end_line") ||
-	    tool_has_arg(call, "function"))
+	else if (has_more_lines(call, result))
+		json_put_int(call->args, "start_line",
+			     json_get_int(result, "end_line") + 1);
+	else
 		return FALSE;
-	json_put_int(call->args, "start_line",
-		     json_get_int(result, "end_line") + 1);
 	return TRUE;
 }
 
@@ -50,6 +69,7 @@ join_page(json_t *result, const json_t *page)
 
 	append_text(result, page, "content");
 	append_text(result, page, "diff");
+	append_text(result, page, "text");
 	json_array_extend(json_object_get(result, "lines"),
 			  json_object_get(page, "lines"));
 	json_object_update(json_object_get(result, "commits"),
@@ -82,7 +102,7 @@ remote_call_run(const char *url, ToolCall *call, GError **error)
 	g_autoptr(json_t) asked = json_copy(call->args);
 	g_autoptr(json_t) result = remote_call_once(url, call, error);
 
-	while (result && turn_page(call, result)) {
+	while (result && call->for_person && turn_page(call, result)) {
 		g_autoptr(json_t) page = remote_call_once(url, call, error);
 
 		if (!page)

@@ -12,6 +12,13 @@ git -C work add .
 git -C work commit -qm 'Add odd bytes'
 git -C work push -q
 load_sample
+{
+	printf '%s\n' 'From someone Thu Jan  1 00:00:00 1970' 'From: Ann <ann@people.example.org>' \
+		'Date: 1 Jul 2024 12:00:00 +0000' 'Subject: [PATCH] Count' 'Message-ID: <long@example.org>' '' \
+		'diff --git a/count b/count' 'new file mode 100644' '--- /dev/null' '+++ b/count' '@@ -0,0 +1,7000 @@'
+	seq -f '+%040g' 7000
+} >long.mbox
+annals-index -q mail import --list larder-dev long.mbox
 
 # alike ARGUMENT...: the same output, errors and status both ways.
 alike() {
@@ -51,6 +58,23 @@ every_kind() {
 	same 2 "$there"
 }
 check 'results, odd bytes, notes and failures are the same' every_kind
+
+long_mail() {
+	start_server
+	alike get-patch --raw long@example.org
+	same 7005 "$(grep -c . there.out)"
+	alike get-message long@example.org --attachment inline-1
+	same 7005 "$(grep -c . there.out)"
+	alike get-message long@example.org --limit 100
+}
+check 'a long patch or message comes whole' long_mail
+
+long_why() {
+	start_server
+	annals --server "$url" why long -r "$(git -C work rev-parse HEAD)" --json >answer
+	json_is answer '[.cut, .end_line, .origins[].lines[].end]' '[true,2000,2000]'
+}
+check 'why claims no more lines than it explains' long_why
 
 waits_its_turn() {
 	start_server ANNALS_RATE_BURST=1 ANNALS_RATE_PER_MINUTE=60
