@@ -8,8 +8,9 @@ discussions_push(json_t *threads, Db *db, gint64 until, const char *sha,
 		 GError **error)
 {
 	static const char sql[] =
-		"WITH link AS MATERIALIZED (SELECT * FROM code_commit_threads"
-		"       WHERE sha = $2 AND via <> 'anchor')"
+		"WITH link AS MATERIALIZED (SELECT * FROM code_commit_threads l"
+		"       WHERE sha = $2 AND via <> 'anchor' AND NOT EXISTS (SELECT FROM messages"
+		"             WHERE message_id = l.message_id AND sent_at >= $1))"
 		" SELECT l.thread_id, t.root_message_id, t.subject,"
 		"        (SELECT count(*) FROM messages"
 		"          WHERE thread_id = t.id AND sent_at < $1) AS messages,"
@@ -22,7 +23,7 @@ discussions_push(json_t *threads, Db *db, gint64 until, const char *sha,
 		"  ORDER BY " SQL_LINK_ORDER
 		", (SELECT min(rank) FROM commit_patches"
 		"           WHERE sha = $2 AND message_id = l.message_id) = 1 DESC,"
-		"           t.message_count DESC, t.started_at DESC";
+		"           messages DESC, t.started_at DESC";
 
 	return result_push_rows(threads, db, sql,
 				DB_PARAMS(db_time(until), db_text(sha)), error);

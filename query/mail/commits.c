@@ -4,6 +4,7 @@
 #include "query/mail/patch_lines.h"
 #include "query/mail/results.h"
 
+/* Of a commit's added lines, for a patch that is not linked to it. */
 #define LEAST_SHARE 0.1
 
 static void
@@ -78,12 +79,13 @@ put_committed_patch(json_t *result, ToolCall *call, Store *store,
 		    CommitId commit, GError **error)
 {
 	static const char sql[] =
-		"SELECT p.content AS _content, " SQL_POSTED
-		", m.thread_id, p.filename,"
-		"       p.series_version AS \"version?\""
+		"WITH linked AS (SELECT array_agg(patch_id) AS ids FROM patch_links"
+		"                 WHERE sha = $2 AND rank = 1)"
+		" SELECT p.content AS _content,"
+		"       (SELECT ids IS NOT NULL FROM linked) AS _is_linked, " SQL_POSTED
+		", m.thread_id, p.filename, p.series_version AS \"version?\""
 		"  FROM messages m JOIN patches p ON p.message_id = m.id"
-		" WHERE p.id = ANY (coalesce("
-		"  (SELECT array_agg(patch_id) FROM patch_links WHERE sha = $2 AND rank = 1),"
+		" WHERE p.id = ANY (coalesce((SELECT ids FROM linked),"
 		"  (SELECT array_agg(o.id) FROM messages r JOIN patches o ON o.message_id = r.id"
 		"    WHERE r.has_patch AND r.thread_id = ANY (ARRAY("
 		"          SELECT thread_id FROM code_commit_threads WHERE sha = $2)))))"
@@ -113,7 +115,7 @@ put_committed_patch(json_t *result, ToolCall *call, Store *store,
 	}
 
 	double share = most ? (double)most / g_hash_table_size(added) : 0;
-	if (share >= LEAST_SHARE) {
+	if (db_get_bool(patches, best, 1) || share >= LEAST_SHARE) {
 		json_t *patch = json_put_object(result, "committed_patch");
 
 		result_put_row(patch, patches, best);
@@ -179,15 +181,19 @@ mail_print_commit(Printer *out, const json_t *result)
 		print_link(out, link);
 		print_format(out, STYLE_PLAIN, "\n");
 	}
-	if (patch)
-		print_format(
-			out, STYLE_PLAIN,
-			"Posted as: %s in %s, %s (%.0f%% of the added lines)\n",
-			json_get_text(patch, "filename"),
-			json_get_text(patch, "message_id"),
-			json_get_text(patch, "date"),
-			json_number_value(json_object_get(patch, "share")) *
-				100);
+	if (!patch)
+		return;
+
+	double share = json_number_value(json_object_get(patch, "share"));
+
+	print_format(out, STYLE_PLAIN, "Posted as: %s in %s, %s",
+		     json_get_text(patch, "filename"),
+		     json_get_text(patch, "message_id"),
+		     json_get_text(patch, "date"));
+	if (share > 0)
+		print_format(out, STYLE_PLAIN, " (%.0f%% of the added lines)",
+			     share * 100);
+	print_format(out, STYLE_PLAIN, "\n");
 }
 
 static void
@@ -284,26 +290,22 @@ mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
 		"  JOIN messages m ON m.message_id = l.message_id"
 		" WHERE l.thread_id = ANY ($2) AND c.committed_at < $1 AND m.sent_at < $1"
 		" ORDER BY c.committed_at, c.addr, l.thread_id, " SQL_LINK_ORDER;
-	g_autoptr(Ids) ids = ids_new();
-
-	for (gsize i = 0; i < json_array_size(threads); i++)
-		ids_add(ids, (guint32)json_get_int(json_array_get(threads, i),
-						   "thread_id"));
-
+	g_autoptr(Ids) ids = result_ids(threads, "thread_id");
 	g_autoptr(PGresult) rows =
 		db_query(call->db, sql,
 			 DB_PARAMS(db_time(until), ids_param(ids)), error);
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		g_autoptr(Commit) commit = store_commit(
-			store, (CommitId)db_get_int(rows, row, 1), error);
-		gboolean matches = FALSE;
-
-		if (tool_out_of_time(call) && commit) {
+		if (tool_out_of_time(call)) {
 			tool_note(
 				call,
 				"The time budget ran out, so \"landed\" may lack commits.");
 			break;
 		}
+
+		g_autoptr(Commit) commit = store_commit(
+			store, (CommitId)db_get_int(rows, row, 1), error);
+		gboolean matches = FALSE;
+
 		if (!commit || !added_a_match(call, store, commit->id, matcher,
 					      paths, &matches, error))
 			return FALSE;

@@ -9,6 +9,31 @@ result_put_page(json_t *result, gint64 offset, gint64 returned,
 		 has_more ? json_integer(offset + returned) : json_null());
 }
 
+Ids *
+result_ids(const json_t *objects, const char *key)
+{
+	Ids *ids = ids_new();
+	const json_t *object;
+	gsize i;
+
+	json_array_foreach(objects, i, object)
+		ids_add(ids, (guint32)json_get_int(object, key));
+	return ids;
+}
+
+gboolean
+result_put_each(json_t *objects, const char *key, Db *db, const char *sql,
+		gint64 until, GError **error)
+{
+	g_autoptr(Ids) ids = result_ids(objects, key);
+	g_autoptr(PGresult) rows = db_query(
+		db, sql, DB_PARAMS(db_time(until), ids_param(ids)), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		result_put_row(json_array_get(objects, (gsize)row), rows, row);
+	return rows != NULL;
+}
+
 gboolean
 result_push_threads(json_t *array, Db *db, const MailScope *scope,
 		    const Ids *threads, GError **error)

@@ -11,6 +11,16 @@
 void result_put_page(json_t *result, gint64 offset, gint64 returned,
 		     gboolean has_more);
 
+/* The member "key" of each of an array of objects. */
+Ids *result_ids(const json_t *objects, const char *key);
+
+/*
+ * Runs a statement whose $1 is "until" and $2 those ids, and adds its first row
+ * to the first object, and so on.
+ */
+gboolean result_put_each(json_t *objects, const char *key, Db *db,
+			 const char *sql, gint64 until, GError **error);
+
 #define THREAD_SUMMARY_FIELDS                                                   \
 	"thread_id:int list:str subject:str root_message_id:str started_at:str" \
 	" last_at:str messages:int participants:[str] archive_url:str?"

@@ -355,3 +355,23 @@ takes_variants() {
 	ask get_patch '{"message_id": "two@example.org", "filename": "v1-0001-fan-REL_1.patch"}' .fate not_landed
 }
 check 'a patch for each branch is not taken for a series' takes_variants
+
+posted_afterwards() {
+	new_database
+	change_file timer.c 10,17d
+	tidy=$(commit 2024-08-02 'Drop idle steps')
+	annals-index -q history build --git-dir repo
+	{
+		post wish '1 Apr 2024' Cy 'Too dark' 'Could it glow?'
+		post late '10 Apr 2024' Di 'Re: Too dark' "$(git -C repo diff "$lamp~" "$lamp")" wish
+		post tidy '1 Aug 2024' Di '[PATCH] Drop idle steps' "$(git -C repo diff "$tidy~" "$tidy")"
+	} | import
+	annals-index -q link
+	ask get_commit "{\"commit\": \"$tidy\"}" '.committed_patch | [.message_id, .share]' '["tidy@example.org",0]'
+	change_file lamp.c s/glow_level_3/DIM/
+	git -C repo diff >my.diff
+	forget_changes
+	reviews '[.hunks[].origins[].threads[].message_id]' '["late@example.org"]' <my.diff
+	reviews '[.hunks[].origins[].threads[].message_id]' '[]' --until 2024-04-05 <my.diff
+}
+check 'a patch that only removes is linked, and until hides a later link' posted_afterwards
