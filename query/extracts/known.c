@@ -1,9 +1,7 @@
 #include "query/extracts/known.h"
 
-#include "common/db/ids.h"
-#include "common/json/rows.h"
 #include "common/tool/printer.h"
-#include "query/mail/scope.h"
+#include "query/mail/results.h"
 
 #define SQL_FEATURE                                                            \
 	"f.id, f.slug, " SQL_NAME " AS name, " SQL_STATUS                      \
@@ -22,14 +20,12 @@ extracts_put_features(json_t *threads, Db *db, gint64 until, GError **error)
 		"SELECT array_position($2, t.thread_id) - 1 AS _thread, " SQL_FEATURE
 		"  FROM feature_threads t JOIN features f ON f.id = t.feature_id"
 		" WHERE t.thread_id = ANY ($2) AND t.cited_at < $1 ORDER BY f.id";
-	g_autoptr(Ids) ids = ids_new();
+	g_autoptr(Ids) ids = result_ids(threads, "thread_id");
 	json_t *thread;
 	gsize i;
 
-	json_array_foreach(threads, i, thread) {
-		ids_add(ids, (guint32)json_get_int(thread, "thread_id"));
+	json_array_foreach(threads, i, thread)
 		json_put_array(thread, "features");
-	}
 
 	g_autoptr(PGresult) rows = db_query(
 		db, sql, DB_PARAMS(db_time(until), ids_param(ids)), error);
@@ -83,6 +79,17 @@ extracts_put_of_author(json_t *result, Db *db, gint64 until, guint32 author,
 	return result_put_query(result, db, sql,
 				DB_PARAMS(db_time(until), db_int(author)),
 				error);
+}
+
+gboolean
+extracts_count_positions(json_t *authors, Db *db, gint64 until, GError **error)
+{
+	static const char sql[] =
+		"SELECT (SELECT count(*) FROM positions"
+		"         WHERE author_id = wanted.id AND as_of < $1) AS positions"
+		"  FROM unnest($2) WITH ORDINALITY wanted(id, n) ORDER BY n";
+
+	return result_put_each(authors, "author_id", db, sql, until, error);
 }
 
 gboolean

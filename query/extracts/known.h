@@ -47,6 +47,10 @@ gboolean extracts_put_of_thread(json_t *thread, Db *db, gint64 until,
 gboolean extracts_put_of_author(json_t *result, Db *db, gint64 until,
 				guint32 author, GError **error);
 
+/* Sets "positions", a count, in each of the objects with an "author_id". */
+gboolean extracts_count_positions(json_t *authors, Db *db, gint64 until,
+				  GError **error);
+
 #define CITATIONS_FIELDS                                                       \
 	"citations:[{message_id:str author:str sent_at:str quote:str thread_id:int thread:str}]"
 

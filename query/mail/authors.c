@@ -49,7 +49,6 @@ push_match(json_t *authors, const Roster *roster, const Person *person)
 		if (!g_str_equal(name, person->name))
 			json_array_append_new(others, json_text(name));
 	}
-	json_put_int(author, "positions", 0);
 }
 
 static json_t *
@@ -65,7 +64,7 @@ search_authors_run(ToolCall *call, GError **error)
 		return NULL;
 	roster_match(roster, tool_arg_text(call, "query"));
 
-	json_t *result = json_object();
+	g_autoptr(json_t) result = json_object();
 	gint64 offset = tool_arg_int(call, "offset");
 	gint64 end =
 		MIN(offset + tool_arg_int(call, "limit"), roster->people->len);
@@ -77,7 +76,9 @@ search_authors_run(ToolCall *call, GError **error)
 	for (gint64 i = offset; i < end; i++)
 		push_match(authors, roster,
 			   &g_array_index(roster->people, Person, i));
-	return result;
+	if (!extracts_count_positions(authors, call->db, scope.until, error))
+		return NULL;
+	return g_steal_pointer(&result);
 }
 
 static void

@@ -239,18 +239,9 @@ put_subjects(const PatchSearch *search, json_t *threads, GError **error)
 	static const char sql[] =
 		"SELECT (SELECT subject FROM threads_until($1) WHERE id = wanted.id)"
 		"  FROM unnest($2) WITH ORDINALITY wanted(id, n) ORDER BY n";
-	g_autoptr(Ids) ids = ids_new();
 
-	for (gsize i = 0; i < json_array_size(threads); i++)
-		ids_add(ids, (guint32)json_get_int(json_array_get(threads, i),
-						   "thread_id"));
-
-	g_autoptr(PGresult) rows = db_query(
-		search->call->db, sql,
-		DB_PARAMS(db_time(search->scope.until), ids_param(ids)), error);
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		result_put_row(json_array_get(threads, (gsize)row), rows, row);
-	return rows != NULL;
+	return result_put_each(threads, "thread_id", search->call->db, sql,
+			       search->scope.until, error);
 }
 
 json_t *
