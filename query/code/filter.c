@@ -1,11 +1,16 @@
 #include "query/code/filter.h"
 
 #include "common/error.h"
+#include "common/span.h"
 #include "query/match/glob.h"
 
 struct PathFilter {
-	GPtrArray *names; /* every path as written, since a name may look like a
-			     glob */
+	/*
+	 * The paths, as files and folders and as globs. Once one is a glob,
+	 * only "globs" counts, since a later one can take back an earlier.
+	 */
+	GPtrArray *names, *spellings;
+	gboolean has_glob;
 	GlobSet *globs, *include, *exclude; /* NULL where none were given */
 };
 
@@ -15,6 +20,7 @@ filter_new(void)
 	PathFilter *filter = g_new0(PathFilter, 1);
 
 	filter->names = g_ptr_array_new_with_free_func(g_free);
+	filter->spellings = g_ptr_array_new_with_free_func(g_free);
 	return filter;
 }
 
@@ -22,6 +28,7 @@ void
 filter_free(PathFilter *filter)
 {
 	g_ptr_array_unref(filter->names);
+	g_ptr_array_unref(filter->spellings);
 	g_clear_pointer(&filter->globs, globset_free);
 	g_clear_pointer(&filter->include, globset_free);
 	g_clear_pointer(&filter->exclude, globset_free);
@@ -35,14 +42,43 @@ compile(GlobSet **set, char *const *globs, GError **error)
 	       (*set = globset_new((const char *const *)globs, error));
 }
 
-static PathFilter *
-with_globs(PathFilter *filter, GStrvBuilder *builder, GError **error)
+static gboolean
+is_glob(const char *path)
 {
-	g_auto(GStrv) globs = g_strv_builder_end(builder);
+	return *path == '!' || glob_has_magic(path);
+}
 
-	if (!compile(&filter->globs, globs, error))
-		g_clear_pointer(&filter, filter_free);
-	return filter;
+static void
+add_name(PathFilter *filter, const char *path)
+{
+	g_ptr_array_add(filter->names, g_strdup(path));
+	g_ptr_array_add(filter->spellings, glob_for_path(path));
+}
+
+/* To a glob, the slashes that tidying takes off its ends mean something. */
+static void
+add_glob(PathFilter *filter, const char *given, const char *tidy)
+{
+	Span rest = span_of(given);
+
+	if (!span_take(&rest, "/"))
+		span_take(&rest, "./");
+
+	gboolean lost_only_ends = span_take(&rest, tidy) &&
+				  (rest.size == 0 || span_is(rest, "/"));
+
+	g_ptr_array_add(filter->spellings,
+			g_strdup(lost_only_ends ? given : tidy));
+	filter->has_glob = TRUE;
+}
+
+static gboolean
+compile_paths(PathFilter *filter, GError **error)
+{
+	g_ptr_array_add(filter->spellings, NULL);
+	return !filter->has_glob ||
+	       compile(&filter->globs, (char **)filter->spellings->pdata,
+		       error);
 }
 
 PathFilter *
@@ -50,7 +86,6 @@ filter_for_tree(Store *store, const char *version, char *const *paths,
 		Place *place, GError **error)
 {
 	g_autoptr(PathFilter) filter = filter_new();
-	g_autoptr(GStrvBuilder) globs = g_strv_builder_new();
 
 	if (!place_resolve(store, version, *paths, place, error))
 		return NULL;
@@ -65,16 +100,16 @@ filter_for_tree(Store *store, const char *version, char *const *paths,
 				"paths \"%.300s\" and \"%.300s\" are in different trees\n"
 				"hint: Make one call for each revision.",
 				*paths, *path);
-		if (!tree_has(each.tree, each.path)) {
-			if (!glob_has_magic(each.path)) {
-				place_missing(store, &each, error);
-				return NULL;
-			}
-			g_strv_builder_add(globs, each.path);
+		if (tree_has(each.tree, each.path)) {
+			add_name(filter, each.path);
+		} else if (is_glob(each.path)) {
+			add_glob(filter, *path, each.path);
+		} else {
+			place_missing(store, &each, error);
+			return NULL;
 		}
-		g_ptr_array_add(filter->names, g_steal_pointer(&each.path));
 	}
-	return with_globs(g_steal_pointer(&filter), globs, error);
+	return compile_paths(filter, error) ? g_steal_pointer(&filter) : NULL;
 }
 
 static gboolean
@@ -92,7 +127,6 @@ PathFilter *
 filter_for_history(Store *store, char *const *paths, GError **error)
 {
 	g_autoptr(PathFilter) filter = filter_new();
-	g_autoptr(GStrvBuilder) globs = g_strv_builder_new();
 
 	for (; *paths; paths++) {
 		g_auto(Place) each = { 0 };
@@ -104,18 +138,18 @@ filter_for_history(Store *store, char *const *paths, GError **error)
 		const Paths *known = store_paths(store, error);
 		if (!known)
 			return NULL;
-		if (!ever_existed(known, each.path)) {
-			if (!glob_has_magic(each.path))
-				return fail_null(
-					error, ANNALS_ERROR_NOT_FOUND,
-					"path \"%.300s\" does not exist in any commit\n"
-					"hint: Give it from the top of the tree, or use a glob such as \"*.c\".",
-					each.path);
-			g_strv_builder_add(globs, each.path);
-		}
-		g_ptr_array_add(filter->names, g_steal_pointer(&each.path));
+		if (ever_existed(known, each.path))
+			add_name(filter, each.path);
+		else if (is_glob(each.path))
+			add_glob(filter, *paths, each.path);
+		else
+			return fail_null(
+				error, ANNALS_ERROR_NOT_FOUND,
+				"path \"%.300s\" does not exist in any commit\n"
+				"hint: Give it from the top of the tree, or use a glob such as \"*.c\".",
+				each.path);
 	}
-	return with_globs(g_steal_pointer(&filter), globs, error);
+	return compile_paths(filter, error) ? g_steal_pointer(&filter) : NULL;
 }
 
 gboolean
@@ -129,18 +163,25 @@ filter_add_globs(PathFilter *filter, char *const *include, char *const *exclude,
 gboolean
 filter_takes_all(const PathFilter *filter)
 {
-	return filter->names->len == 0 && !filter->include && !filter->exclude;
+	return filter->names->len == 0 && !filter->globs && !filter->include &&
+	       !filter->exclude;
+}
+
+static gboolean
+paths_choose(const PathFilter *filter, const char *path)
+{
+	if (filter->globs)
+		return globset_matches(filter->globs, path);
+	for (guint i = 0; i < filter->names->len; i++)
+		if (path_is_within(path, filter->names->pdata[i]))
+			return TRUE;
+	return filter->names->len == 0;
 }
 
 gboolean
 filter_matches(const PathFilter *filter, const char *path)
 {
-	gboolean named = filter->names->len == 0;
-
-	for (guint i = 0; !named && i < filter->names->len; i++)
-		named = path_is_within(path, filter->names->pdata[i]);
-	return (named ||
-		(filter->globs && globset_matches(filter->globs, path))) &&
+	return paths_choose(filter, path) &&
 	       (!filter->include || globset_matches(filter->include, path)) &&
 	       (!filter->exclude || !globset_matches(filter->exclude, path));
 }

@@ -1,7 +1,8 @@
 /*
  * query/code/filter.h - the files that a call's "paths" choose
  *
- * Each is a file, a folder or a glob. None at all chooses every file.
+ * Each is a file, a folder or a glob, and the last that matches decides. None
+ * at all chooses every file.
  */
 #pragma once
 

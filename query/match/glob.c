@@ -23,6 +23,19 @@ glob_has_magic(const char *text)
 	return strpbrk(text, "*?[{") != NULL;
 }
 
+char *
+glob_for_path(const char *path)
+{
+	GString *glob = g_string_new(*path ? "/" : "*");
+
+	for (; *path; path++) {
+		if (strchr("*?[{}\\", *path))
+			g_string_append_c(glob, '\\');
+		g_string_append_c(glob, *path);
+	}
+	return g_string_free(glob, FALSE);
+}
+
 /* An invalid byte counts as a character that equals only itself. */
 static gunichar
 take_char(const char **text)

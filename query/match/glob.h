@@ -32,6 +32,9 @@ gboolean globset_matches(const GlobSet *set, const char *path);
 /* Whether text has any of the characters that make a glob. */
 gboolean glob_has_magic(const char *text);
 
+/* The glob of just one file or folder ("" is the top), for g_free(). */
+char *glob_for_path(const char *path);
+
 /*
  * Matches a shell's wildcards against all of "text", slashes like any other
  * character. An unclosed bracket stands for itself.

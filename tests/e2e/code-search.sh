@@ -66,6 +66,27 @@ choosing_files() {
 }
 check 'paths, include and exclude' choosing_files
 
+# chooses PATHS PATHSPEC...: the files that git chooses by the latter.
+chooses() {
+	paths=$1
+	shift
+	gives search "{\"query\": \"\", \"output\": \"files\", \"paths\": $paths}" \
+		'[.files[].path] | join(" ")' "$(git ls-files -- "$@" | paste -s -d ' ' -)"
+}
+
+mixing_paths() {
+	chooses '["src", "!*.h"]' src ':!*.h'
+	chooses '["src", "!wait/"]' src ':!src/wait'
+	chooses '[".", "!src/wait"]' ':!src/wait'
+	chooses '["!*.c"]' ':!*.c'
+	chooses '["doc", "!*.c", "src/lock.c"]' doc src/lock.c
+	chooses '["/*.c", "./*.h", "doc"]' ':(glob)*.[ch]' doc
+	chooses '["w*/", "l*/"]' src/wait
+	gives diff_revisions '{"from": "v1.0", "to": "v2.0", "paths": ["src", "!*.h"]}' \
+		'[.files[].path] | join(" ")' "$(git diff --name-only v1.0 v2.0 -- src ':!*.h')"
+}
+check 'paths and globs together' mixing_paths
+
 outputs() {
 	gives search '{"query": "lock_tag"}' \
 		'[.total_lines, .total_files, .returned, .cut, .complete, .budget_exceeded]' \
