@@ -29,6 +29,16 @@ typedef struct {
 				step */
 } Scanner;
 
+/*
+ * The deadline for the matcher of a call that can answer in part. At its own a
+ * matcher fails, so it gets time to finish the file at hand and to list a page.
+ */
+static inline gint64
+scan_matcher_deadline(const ToolCall *call)
+{
+	return call->deadline + G_TIME_SPAN_SECOND;
+}
+
 /* The matcher must outlive it. */
 Scanner *scanner_new(ToolCall *call, Store *store, const Matcher *matcher,
 		     GError **error);

@@ -121,7 +121,7 @@ search_run(ToolCall *call, GError **error)
 				  .limit = tool_arg_int(call, "limit") };
 
 	patterns_read(&search.patterns, call->args);
-	search.patterns.spec.deadline = call->deadline;
+	search.patterns.spec.deadline = scan_matcher_deadline(call);
 	if (!check_arguments(&search, error) ||
 	    !(search.matcher = matcher_new(&search.patterns.spec, error)) ||
 	    !(search.store = store_open(call->db, STORE_LIVE, error)) ||

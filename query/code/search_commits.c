@@ -49,7 +49,7 @@ compile(const ToolCall *call, const char *name, MatchSyntax syntax,
 	MatchSpec spec = { .syntax = syntax,
 			   .any = patterns,
 			   .ignore_case = ignore_case,
-			   .deadline = call->deadline };
+			   .deadline = scan_matcher_deadline(call) };
 
 	if (!*patterns || !**patterns || (*matcher = matcher_new(&spec, error)))
 		return TRUE;

@@ -305,14 +305,14 @@ list_matches(const TreeSearch *tree)
 
 	search->total_items = items->len;
 	for (guint64 i = search->offset;
-	     i < items->len && search->returned < search->limit;
-	     i++, search->returned++) {
+	     i < MIN(items->len, search->offset + search->limit); i++) {
 		const TallyItem *item = items->pdata[i];
 		json_t *match = json_push_object(matches);
 
 		json_put(match, "text", shown_text(search, item->text));
 		json_put_int(match, "count", (gint64)item->count);
 	}
+	search->returned = answer_trim_page(search->call, matches);
 }
 
 static int

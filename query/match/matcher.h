@@ -26,7 +26,7 @@ typedef struct {
 	const char *const *all;	 /* and every one of these */
 	const char *const *none; /* and none of these */
 	gboolean ignore_case, whole_word, whole_line;
-	gint64 deadline; /* for backtracking; as g_get_monotonic_time(), or 0 */
+	gint64 deadline; /* as g_get_monotonic_time(), or 0 for none */
 } MatchSpec;
 
 typedef struct Matcher Matcher;
@@ -48,8 +48,8 @@ typedef struct {
 
 /*
  * Appends a LineHit to "hits" for each matching line, in order. These fail
- * only with ANNALS_ERROR_LIMIT: when a pattern backtracks too much or past the
- * deadline, or a regular expression meets a line of over 16 MiB.
+ * only with ANNALS_ERROR_LIMIT: when a regular expression backtracks too much,
+ * runs past the deadline, or meets a line of over 16 MiB.
  */
 gboolean matcher_scan(const Matcher *matcher, const char *text, gsize size,
 		      GArray *hits, GError **error);

@@ -31,6 +31,7 @@ large_pages() {
 	gives search "{\"query\": \"www\", \"offset\": $(jq .next_offset got), \"limit\": 1}" \
 		'.lines[0].line - .offset' 1
 	fits '{"query": "vvv", "history": "all"}'
+	fits '{"query": "^.*www", "match": "regex", "group_by": "match", "output": "counts", "limit": 2000}'
 }
 check 'a page of a search is bounded in bytes' large_pages
 
@@ -44,6 +45,15 @@ budgets() {
 	has got 'Narrow it'
 }
 check 'a search past its budget says so' budgets
+
+# One of these budgets ends in the middle of the file.
+ends_within_a_file() {
+	for ms in 8 11 15 20 27 36 48 64 85 113 150 200; do
+		gives search "{\"query\": \"^.{7}$\", \"match\": \"regex\", \"paths\": \"tall\", \"budget_ms\": $ms}" \
+			".budget_exceeded or .total_lines == $(grep -cE '^.{7}$' tall)" true
+	done
+}
+check 'a budget that ends within a file is no failure' ends_within_a_file
 
 hostile_patterns() {
 	gives search '{"query": "^(a+)+$", "match": "regex", "paths": "trap"}' '[.total_lines, .complete]' '[0,true]'
