@@ -75,6 +75,10 @@ read_c_escape(const char **text, char bytes[6])
 		bytes[0] = (char)read_digits(text, 16, 2);
 	} else if (byte_in(c, "01234567")) {
 		bytes[0] = (char)read_digits(text, 8, 3);
+	} else if (c == 'c' && (*text)[1] && (*text)[1] != '\'') {
+		c = (*text)[1];
+		*text += c == '\\' && (*text)[2] == '\\' ? 3 : 2;
+		bytes[0] = (char)(c == '?' ? 0x7f : c & 0x1f);
 	} else if (byte_in(c, letters)) {
 		++*text;
 		bytes[0] = meanings[strchr(letters, c) - letters];

@@ -10,10 +10,8 @@
  * PCRE2 counts its steps anew at each start in a line, so a callout at the
  * pattern's start watches the clock. One at its end sees every match.
  */
-enum {
-	CALLOUT_START = 201,
-	CALLOUT_END,
-};
+#define CALLOUT_START 201
+#define CALLOUT_END 202
 
 #define STARTS_PER_CLOCK_READING 32
 
@@ -127,19 +125,10 @@ thread_scratch(void)
 static char *
 add_callouts(const char *source, gboolean longest)
 {
-	const char *rest = source;
-
 	if (longest)
-		return g_strdup_printf("(?C%d)(?:%s)(?C%d)", CALLOUT_START,
-				       source, CALLOUT_END);
-
-	/* Settings such as (*UCP) must come first. */
-	while (g_str_has_prefix(rest, "(*") && g_ascii_isupper(rest[2]) &&
-	       strchr(rest, ')'))
-		rest = strchr(rest, ')') + 1;
-
-	return g_strdup_printf("%.*s(?C%d)%s", (int)(rest - source), source,
-			       CALLOUT_START, rest);
+		return g_strconcat(CALLOUT(CALLOUT_START) "(?:", source,
+				   ")" CALLOUT(CALLOUT_END), NULL);
+	return pcre_prepend(source, CALLOUT(CALLOUT_START));
 }
 
 Backtracker *

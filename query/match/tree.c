@@ -1,5 +1,6 @@
 #include "common/error.h"
 #include "query/match/parser.h"
+#include "query/match/pcre.h"
 
 static void
 node_free(gpointer data)
@@ -163,14 +164,14 @@ enclose(Parser *parser, Assertion before, Node *node, Assertion after)
 static char *
 perl_source(const char *pattern, const MatchSpec *spec)
 {
-	const char *flags = spec->ignore_case ? "(?i)" : "";
+	g_autofree char *source =
+		spec->whole_line ?
+			g_strdup_printf("^(?:%s)$", pattern) :
+		spec->whole_word ?
+			g_strdup_printf("(?<!\\w)(?:%s)(?!\\w)", pattern) :
+			g_strdup(pattern);
 
-	if (spec->whole_line)
-		return g_strdup_printf("%s^(?:%s)$", flags, pattern);
-	if (spec->whole_word)
-		return g_strdup_printf("%s(?<!\\w)(?:%s)(?!\\w)", flags,
-				       pattern);
-	return g_strconcat(flags, pattern, NULL);
+	return pcre_prepend(source, spec->ignore_case ? "(?i)" : "");
 }
 
 Tree *

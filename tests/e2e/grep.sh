@@ -70,6 +70,8 @@ grep 'caf.' odd/bytes.txt
 grep 'one$' odd/crlf.txt
 grep $'hash\nclock' src/larder.h
 grep -E '^[0-9]{2}$' -vc numbers
+grep -oiP '(*UCP)\bÉT\w' odd/bytes.txt
+grep -c -e $'\cI' -e $'e\cm' -e $'\c?\c\\' odd/bytes.txt odd/crlf.txt
 EOF
 }
 check 'patterns mean what they do to grep' patterns
