@@ -2,7 +2,8 @@
  * indexer/links/commit_prints.c - fingerprints of commits
  *
  * Blocks say which commit added and which removed each line, so one pass over
- * them gives every diff without comparing any files.
+ * them gives every diff without comparing any files. Hashing the lines is what
+ * takes the time, so a commit waits until a patch is posted near enough to it.
  */
 #include "common/history/block.h"
 #include "common/history/paths.h"
@@ -14,9 +15,9 @@
 #define BLOCKS_PER_ROUND 1024
 
 typedef struct {
-	CommitId first, last;
-	Print *prints; /* from "first" on */
-	gint *locks;   /* likewise */
+	const Ids *commits; /* sorted */
+	Print *prints;	    /* for each of those */
+	gint *locks;	    /* likewise */
 	GPtrArray *blocks, *removals;
 } Pass;
 
@@ -24,11 +25,11 @@ static void
 add_run(Pass *pass, CommitId commit, char sign, const Block *block,
 	guint32 first, guint32 count, GString *scratch)
 {
-	if (commit < pass->first || commit > pass->last)
+	guint index = ids_position(pass->commits, commit);
+
+	if (index == pass->commits->len ||
+	    ids_data(pass->commits)[index] != commit)
 		return;
-
-	guint32 index = commit - pass->first;
-
 	g_bit_lock(&pass->locks[index], 0);
 	for (guint32 i = first; i < MIN(first + count, block->lines.count); i++)
 		print_add_line(&pass->prints[index], sign,
@@ -102,23 +103,20 @@ read_files(Pass *pass, Store *store, GError **error)
 {
 	static const char sql[] =
 		"SELECT commit, path, old_path FROM history_change"
-		" WHERE generation = $1 AND commit BETWEEN $2 AND $3";
+		" WHERE generation = $1 AND commit = ANY ($2)";
 	const Paths *paths = store_paths(store, error);
 	g_autoptr(PGresult) rows =
-		paths ? db_query(store->db, sql,
-				 DB_PARAMS(db_int(store->generation),
-					   db_int(pass->first),
-					   db_int(pass->last)),
-				 error) :
-			NULL;
+		paths ? store_query(store, sql, pass->commits, error) : NULL;
 
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		for (int column = 1; column <= 2; column++)
-			print_add_file(
-				&pass->prints[db_get_int(rows, row, 0) -
-					      pass->first],
-				paths_name(paths, (PathId)db_get_int(rows, row,
-								     column)));
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		Print *print = &pass->prints[ids_position(
+			pass->commits, db_get_int(rows, row, 0))];
+
+		print_add_file(print,
+			       paths_name(paths, db_get_int(rows, row, 1)));
+		print_add_file(print,
+			       paths_name(paths, db_get_int(rows, row, 2)));
+	}
 	return rows != NULL;
 }
 
@@ -137,42 +135,66 @@ save(Pass *pass, Db *db, GError **error)
 		copy_new("COPY commit_prints (commit, " PRINT_COLUMNS
 			 ") FROM STDIN (FORMAT binary)");
 
-	parallel_for(pass->last - pass->first + 1, finish_print, pass, NULL);
-	for (CommitId id = pass->first; id <= pass->last; id++) {
-		const Print *print = &pass->prints[id - pass->first];
-
-		/* A merge has no files, and so no print. */
-		if (print->files.count > 0)
-			copy_add(copy,
-				 DB_PARAMS(copy_int4(id), PRINT_CELLS(print)));
+	parallel_for(pass->commits->len, finish_print, pass, NULL);
+	for (guint i = 0; i < pass->commits->len; i++) {
+		copy_add(copy, DB_PARAMS(copy_int4(ids_data(pass->commits)[i]),
+					 PRINT_CELLS(&pass->prints[i])));
 		if (!copy_flush_if_full(copy, db, error))
 			return FALSE;
 	}
 	return copy_flush(copy, db, error);
 }
 
+/*
+ * Going back for a commit that was passed over means reading every block. So
+ * that is done only once, for all of them.
+ */
+static gboolean
+find_commits(Ids *commits, Store *store, CommitId read, GError **error)
+{
+	static const char sql[] =
+		"WITH posted AS ("
+		"  SELECT min(m.sent_at) - $3 * interval '1 s' AS first,"
+		"         max(m.sent_at) + $4 * interval '1 s' AS last"
+		"    FROM patches p JOIN messages m ON m.id = p.message_id),"
+		" lacking AS ("
+		"  SELECT id, committed_at BETWEEN first AND last AS is_near"
+		"    FROM history_commit c, posted WHERE generation = $1 AND files > 0"
+		"     AND NOT EXISTS (SELECT FROM commit_prints WHERE commit = c.id))"
+		" SELECT id FROM lacking"
+		"  WHERE is_near OR EXISTS (SELECT FROM lacking WHERE is_near AND id <= $2)"
+		"  ORDER BY id";
+
+	return ids_query(commits, store->db, sql,
+			 DB_PARAMS(db_int(store->generation), db_int(read),
+				   db_int(POSTED_AFTER), db_int(POSTED_BEFORE)),
+			 error);
+}
+
 gboolean
 commit_prints_add(Store *store, HistoryMark read, GError **error)
 {
-	if (read.commit >= store->last_commit)
+	g_autoptr(Ids) commits = ids_new();
+
+	if (!find_commits(commits, store, read.commit, error))
+		return FALSE;
+	if (commits->len == 0)
 		return TRUE;
+	if (ids_data(commits)[0] <= read.commit)
+		read = (HistoryMark){ 0 };
 
-	guint32 count = store->last_commit - read.commit;
-	g_autofree Print *prints = g_new(Print, count);
-	g_autofree gint *locks = g_new0(gint, count);
-	Pass pass = { .first = read.commit + 1,
-		      .last = store->last_commit,
-		      .prints = prints,
-		      .locks = locks };
+	g_autofree Print *prints = g_new(Print, commits->len);
+	g_autofree gint *locks = g_new0(gint, commits->len);
+	Pass pass = { .commits = commits, .prints = prints, .locks = locks };
 
-	for (guint32 i = 0; i < count; i++)
+	for (guint i = 0; i < commits->len; i++)
 		print_init(&prints[i]);
 
 	gboolean ok = read_blocks(&pass, store, read, error) &&
 		      read_files(&pass, store, error) &&
 		      save(&pass, store->db, error);
 
-	for (guint32 i = 0; i < count; i++)
+	for (guint i = 0; i < commits->len; i++)
 		print_clear(&prints[i]);
 	return ok;
 }

@@ -88,11 +88,14 @@ read_what_is_new(const Linking *linking, Ids *patches, GError **error)
 {
 	Store *store = linking->store;
 
-	return patch_prints_add(linking->db, patches, error) &&
-	       (!store ||
-		(commit_prints_add(store, linking->read, error) &&
-		 followups_add(store, linking->read.commit, error) &&
-		 pairs_add(store, linking->read.commit, patches, error)));
+	if (!patch_prints_add(linking->db, patches, error))
+		return FALSE;
+	if (!store ||
+	    (patches->len == 0 && linking->read.commit >= store->last_commit))
+		return TRUE;
+	return commit_prints_add(store, linking->read, error) &&
+	       followups_add(store, linking->read.commit, error) &&
+	       pairs_add(store, linking->read.commit, patches, error);
 }
 
 static gboolean

@@ -315,9 +315,6 @@ pair_all(Pairing *pairing, Db *db, GError **error)
 gboolean
 pairs_add(Store *store, CommitId read, const Ids *new_patches, GError **error)
 {
-	if (read >= store->last_commit && new_patches->len == 0)
-		return TRUE;
-
 	g_autoptr(Finder) finder = finder_new();
 	Pairing pairing = { .read = read,
 			    .new_patches = new_patches,

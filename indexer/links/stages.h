@@ -40,6 +40,7 @@ typedef struct {
 /* Fingerprints the patches that lack one, and adds their ids to "added". */
 gboolean patch_prints_add(Db *db, Ids *added, GError **error);
 
+/* Fingerprints the commits that lack one and may have come from a patch. */
 gboolean commit_prints_add(Store *store, HistoryMark read, GError **error);
 
 /* Records what the new commits' messages say of earlier commits. */
