@@ -16,13 +16,14 @@ enum {
 	THREAD,
 	ID,
 	MESSAGE_ID,
-	PARENT,
+	REFERENCES,
 	AUTHOR,
 	IS_REPLY,
 	PART,
 	TOTAL,
 	BODY
 };
+
 enum {
 	PATCH_MESSAGE,
 	PATCH_ID,
@@ -160,12 +161,20 @@ head_of_set(const Round *round, const Message *post)
 }
 
 static gboolean
-speaks_of_series(Span line)
+speaks_of_series(Span text)
 {
-	g_autofree char *text = g_ascii_strdown(line.data, (gssize)line.size);
+	static const char *const phrases[] = { "for the series", "whole series",
+					       "entire series", "for the set",
+					       NULL };
+	g_autofree char *lower = g_ascii_strdown(text.data, (gssize)text.size);
 
-	return strstr(text, "for the series") || strstr(text, "whole series") ||
-	       strstr(text, "entire series") || strstr(text, "for the set");
+	for (Span rest = span_of(lower); rest.size;) {
+		Span line = span_take_line(&rest);
+
+		if (!span_starts(line, ">") && span_has_any(line, phrases))
+			return TRUE;
+	}
+	return FALSE;
 }
 
 static void
@@ -208,15 +217,15 @@ add_tags(const Round *round, gsize thread, const Message *reply, Span body,
 {
 	gboolean for_series = FALSE;
 
-	while (body.size) {
-		Span line = span_take_line(&body), name;
-		const char *tag = review_tag(line, &name);
+	for (const char *unread = body.data; body.size;) {
+		Span name;
+		const char *tag = review_tag(span_take_line(&body), &name);
 
-		if (!span_starts(line, ">") && span_find(line, " se"))
-			for_series |= speaks_of_series(line);
-		if (tag && name.size)
-			add_tag(round, thread, reply, tag, name, for_series,
-				copy);
+		if (!tag || !name.size)
+			continue;
+		for_series |= speaks_of_series(span_between(unread, body.data));
+		unread = body.data;
+		add_tag(round, thread, reply, tag, name, for_series, copy);
 	}
 }
 
@@ -234,7 +243,7 @@ find_parents(Round *round, guint32 start, guint32 end)
 	for (int row = (int)start; row < (int)end; row++) {
 		Message *message = &round->all[row];
 		g_auto(GStrv) above =
-			db_get_texts(round->messages, row, PARENT);
+			db_get_texts(round->messages, row, REFERENCES);
 
 		for (guint i = g_strv_length(above);
 		     i-- > 0 && !message->parent;) {

@@ -305,6 +305,29 @@ any_order() {
 }
 check 'linking bit by bit, in any order, gives what one run does' any_order
 
+prints_on_demand() {
+	new_database
+	annals-index -q history build --git-dir repo
+	post ancient '1 Jan 2010' Ann '[PATCH] Long ago' "$(change fan.c a b)" | import
+	annals-index -q link
+	same 0 "$(sql 'SELECT count(*) FROM annals_private.commit_prints')"
+	annals-index -q mail import --list dev list.mbox
+	annals-index -q link
+	links_by_content
+}
+check 'commits far from every patch are read once their mail arrives' prints_on_demand
+
+tags_whole_series() {
+	{
+		post one '3 Mar 2024' Di 'Re: [PATCH 1/2] Ring' '> For the series\nAcked-by: Di Reed' cover part1
+		post all '3 Mar 2024' Ed 'Re: [PATCH 1/2] Ring' 'For the Series:\nAcked-by: Ed Reed' cover part1
+	} | import
+	annals-index -q link
+	same 'Di Reed, Ed Reed, Ed Reed' \
+		"$(sql "SELECT string_agg(name, ', ' ORDER BY name) FROM review_tags WHERE tag = 'Acked-by'")"
+}
+check 'a tag for the series counts for every part, in any case' tags_whole_series
+
 reads_followups() {
 	new_database
 	cp -R repo said
