@@ -307,21 +307,55 @@ build(Db *db, const HistoryOptions *options, GError **error)
 }
 
 static gboolean
+fail_lacking_files(GError **error)
+{
+	return fail(
+		error, ANNALS_ERROR_NOT_FOUND,
+		"the clone lacks files that are stored\n"
+		"hint: Sync from a whole clone, or run \"annals-index history build\" to give them up.");
+}
+
+/* Such a clone stays so, and every sync would pay for a build to learn it. */
+static gboolean
+check_clone_has_files(const Store *live, const Input *input, GError **error)
+{
+	static const char sql[] =
+		"SELECT blob FROM history_version v"
+		" WHERE generation = $1 AND content <> $2 AND mode <> $3"
+		"   AND EXISTS (SELECT FROM history_commit WHERE generation = $1"
+		"                  AND id = v.commit AND branch IS NOT NULL)";
+	git_odb *odb = source_reader(input->source, 0)->odb;
+	g_autoptr(PGresult) rows = db_query(
+		live->db, sql,
+		DB_PARAMS(db_int(live->generation), db_int(CONTENT_UNREADABLE),
+			  db_int(MODE_SUBMODULE)),
+		error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		if (PQgetlength(rows, row, 0) == GIT_OID_RAWSZ &&
+		    !git_odb_exists(odb,
+				    (const git_oid *)PQgetvalue(rows, row, 0)))
+			return fail_lacking_files(error);
+	return rows != NULL;
+}
+
+static gboolean
 rebuild(const Store *live, Input *input, GError **error)
 {
-	Db *db = live->db;
 	const Profile *profile = profile_get(live->profile, error);
-	g_autoptr(Store) built =
-		profile ?
-			stage(db, live->repo, (const char *const *)live->paths,
-			      profile, input, error) :
-			NULL;
 
+	if (!profile || !check_clone_has_files(live, input, error))
+		return FALSE;
+
+	g_autoptr(Store) built =
+		stage(live->db, live->repo, (const char *const *)live->paths,
+		      profile, input, error);
 	if (!built)
 		return FALSE;
+
+	/* A blob can be there, but damaged. */
 	if (built->unreadable_blobs > live->unreadable_blobs)
-		return fail(error, ANNALS_ERROR_NOT_FOUND,
-			    "the clone lacks files that are stored");
+		return fail_lacking_files(error);
 	return commit_as_live(built, error);
 }
 
@@ -358,22 +392,18 @@ compact_if_worn(Db *db, Input *input, GError **error)
  * replaced. In the same clone, that is a rewrite, and is followed.
  */
 static gboolean
-check_same_project(const Store *live, const Input *input, GError **error)
+check_same_project(Store *live, const Input *input, GError **error)
 {
 	static const char sql[] =
 		"SELECT sha FROM history_commit WHERE generation = $1 ORDER BY id";
-	Upstream last = { 0 };
-	gboolean ok =
-		generation_get_upstream(live->db, STORE_LIVE, &last, error);
-	gboolean same_clone =
-		g_strcmp0(last.git_dir, input->upstream.git_dir) == 0;
+	g_auto(Upstream) last = { 0 };
 
-	upstream_clear(&last);
-	if (!ok || same_clone)
-		return ok;
+	if (!generation_get_upstream(live->db, STORE_LIVE, &last, error))
+		return FALSE;
+	if (g_strcmp0(last.git_dir, input->upstream.git_dir) == 0)
+		return TRUE;
 
-	g_autoptr(PGresult) rows = db_query(
-		live->db, sql, DB_PARAMS(db_int(live->generation)), error);
+	g_autoptr(PGresult) rows = store_query(live, sql, NULL, error);
 	if (!rows)
 		return FALSE;
 	for (int row = 0; row < PQntuples(rows); row++) {

@@ -86,11 +86,17 @@ spares_staged() {
 }
 check 'a staged build is left for its operator' spares_staged
 
+builds_begun() {
+	sql "SELECT pg_sequence_last_value(pg_get_serial_sequence('history_generation', 'id'))"
+}
+
 keeps_lost_files() {
+	builds=$(builds_begun)
 	rm ".git/objects/$(git rev-parse master~3:src/7 | sed 's|..|&/|')"
 	git branch -q -D bulk
 	annals-index -q history sync 2>err
 	has err 'could not compact the history: the clone lacks files'
+	same "$builds" "$(builds_begun)"
 	same master "$(sql 'SELECT name FROM code_refs')"
 	annals read-file -r master~3 src/7 >out
 	has out 'word7 line 1 of word7'
