@@ -61,6 +61,7 @@ chat_ask(Chat *chat, const char *const *turns, Answer *answer, GError **error)
 	if (atomic_fetch_add(&chat->tokens, guess) + guess > chat->max_tokens &&
 	    chat->max_tokens) {
 		chat->tokens -= guess;
+		chat->is_spent = TRUE;
 		return fail(error, ANNALS_ERROR_LIMIT,
 			    "the token budget is spent");
 	}

@@ -13,6 +13,7 @@ typedef struct {
 	Endpoint *endpoint;
 	gint64 max_tokens; /* 0 for no limit */
 	_Atomic gint64 tokens;
+	atomic_bool is_spent; /* a request was held back for the budget */
 } Chat;
 
 typedef struct {

@@ -266,7 +266,7 @@ report(Driver *driver, GError **error)
 {
 	g_autoptr(GError) stop = g_steal_pointer(&driver->stop);
 	gboolean is_spent = stop && stop->code == ANNALS_ERROR_LIMIT &&
-			    driver->chat.max_tokens;
+			    driver->chat.is_spent;
 
 	progress_say("threads extracted: %" G_GINT64_FORMAT
 		     "; skipped: %" G_GINT64_FORMAT
@@ -297,7 +297,8 @@ extract_run(Db *db, const ExtractOptions *options, GError **error)
 	g_autoptr(GHashTable) given_up = g_hash_table_new(NULL, NULL);
 	g_autofree GThread **workers = g_new(GThread *, options->concurrency);
 	Driver driver = { .options = options,
-			  .chat = { endpoint, options->max_tokens, 0 },
+			  .chat = { .endpoint = endpoint,
+				    .max_tokens = options->max_tokens },
 			  .given_up = given_up };
 
 	tool_connect_with(writer_open);
