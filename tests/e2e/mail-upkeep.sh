@@ -45,8 +45,10 @@ reparses() {
 	     UPDATE patches SET content = ''; DELETE FROM message_anchors;
 	     UPDATE word_pages SET lists = '\\x80'"
 	fails 1 'word index is damaged' annals search-threads oil
+	written=$(sql 'SELECT max(xmin::text::bigint) FROM raw_messages')
 	annals-index mail reparse >out
 	has out 'messages reparsed: 5'
+	same "$written" "$(sql 'SELECT max(xmin::text::bigint) FROM raw_messages')"
 	rows | diff -u before -
 	finds search_threads '{"query": "oil"}' a
 	json_is answer '.threads[0].archive_url' https://lists.example.org/dev/a@example.org
@@ -103,7 +105,9 @@ keeps_unparsed() {
 	annals-index mail import --list dev inbox.git >out 2>err
 	has out '2 new messages, 1 of them kept unparsed'
 	has err 'kept unparsed'
+	sql "UPDATE raw_messages SET problem = CASE WHEN problem IS NULL THEN 'old' END"
 	annals-index mail reparse
+	same 1 "$(sql 'SELECT id FROM raw_messages WHERE problem IS NOT NULL')"
 	annals-index status --json |
 		json_is - '.mail | [.messages, .unparsed, (.latest_unparsed | length)]' '[1,1,1]'
 }

@@ -154,3 +154,17 @@ arrivals_prepare(GPtrArray *arrivals)
 {
 	parallel_for(arrivals->len, prepare, arrivals, NULL);
 }
+
+static gpointer
+prepare_all(gpointer arrivals)
+{
+	if (arrivals)
+		arrivals_prepare(arrivals);
+	return NULL;
+}
+
+GThread *
+arrivals_start_preparing(GPtrArray *arrivals)
+{
+	return g_thread_new("prepare", prepare_all, arrivals);
+}

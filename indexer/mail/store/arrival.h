@@ -70,5 +70,8 @@ arrival_is_stored(const Arrival *arrival)
  */
 void arrivals_prepare(GPtrArray *arrivals);
 
+/* The same in a new thread, for the caller to join. NULL is an empty list. */
+GThread *arrivals_start_preparing(GPtrArray *arrivals);
+
 /* The raw message in raw_messages.packed, or ANNALS_ERROR_DAMAGED. */
 GBytes *raw_unpack(const guint8 *packed, gsize size, GError **error);

@@ -14,8 +14,9 @@ typedef struct {
 	Db *db;
 
 	/*
-	 * Every message is being replaced. The caller has emptied the indexes,
-	 * and will rethread and recount the senders at the end.
+	 * Every message is being made anew from its raw copy, which stays. The
+	 * caller has emptied the indexes, and will rethread and recount the
+	 * senders at the end.
 	 */
 	gboolean rebuilding;
 

@@ -48,8 +48,7 @@ static gboolean
 erase_messages(MailEdit *edit, const Ids *messages, GError **error)
 {
 	static const char sql[] =
-		"WITH raw AS (DELETE FROM raw_messages WHERE id = ANY ($1)),"
-		" files AS (DELETE FROM attachments WHERE message_id = ANY ($1)),"
+		"WITH files AS (DELETE FROM attachments WHERE message_id = ANY ($1)),"
 		" missing AS (DELETE FROM missing_messages WHERE referrer = ANY ($1)),"
 		" mentions AS (DELETE FROM message_anchors"
 		"               WHERE message_id = ANY ($1) RETURNING kind, value),"
@@ -92,14 +91,16 @@ mail_edit_erase(MailEdit *edit, Ids *messages, GError **error)
 	if (messages->len == 0)
 		return TRUE;
 	ids_sort(messages);
-	if (!edit->rebuilding && !seed_referrers(edit, messages, error))
-		return FALSE;
-	if (!erase_patches(edit, messages, error) ||
-	    !erase_messages(edit, messages, error))
-		return FALSE;
-	return edit->rebuilding ||
-	       (word_index_remove(edit->db, messages, error) &&
-		patch_index_remove(edit->db, messages, error));
+	if (edit->rebuilding)
+		return erase_patches(edit, messages, error) &&
+		       erase_messages(edit, messages, error);
+	return seed_referrers(edit, messages, error) &&
+	       erase_patches(edit, messages, error) &&
+	       erase_messages(edit, messages, error) &&
+	       db_exec(edit->db, "DELETE FROM raw_messages WHERE id = ANY ($1)",
+		       DB_PARAMS(ids_param(messages)), error) &&
+	       word_index_remove(edit->db, messages, error) &&
+	       patch_index_remove(edit->db, messages, error);
 }
 
 gboolean

@@ -157,16 +157,6 @@ read_batch(gpointer data)
 	return items > 0 ? g_steal_pointer(&batch) : NULL;
 }
 
-static gpointer
-prepare_batch(gpointer data)
-{
-	Batch *batch = data;
-
-	if (batch)
-		arrivals_prepare(batch->arrivals);
-	return NULL;
-}
-
 static gboolean
 save_cursors(Db *db, const Batch *batch, GError **error)
 {
@@ -265,7 +255,7 @@ run_pipeline(Import *import, Db *db, GError **error)
 
 		GThread *reading = g_thread_new("read", read_batch, import);
 		GThread *preparing =
-			g_thread_new("prepare", prepare_batch, read);
+			arrivals_start_preparing(read ? read->arrivals : NULL);
 		gboolean stored =
 			!prepared || commit_batch(db, prepared, error);
 

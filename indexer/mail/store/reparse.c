@@ -61,10 +61,11 @@ load_batch(Db *db, RuleBook *book, guint32 after, GError **error)
 	static const char sql[] =
 		"SELECT id, message_id, arrived_at, lists, source_id, profile,"
 		"       archive_month, archive_base, packed"
-		"  FROM (SELECT *, sum(size) OVER (ORDER BY id) - size AS before"
-		"          FROM (SELECT * FROM raw_messages WHERE id > $1"
-		"                 ORDER BY id LIMIT $2) next) summed"
-		" WHERE before < $3 ORDER BY id";
+		"  FROM raw_messages WHERE id > $1 AND id <= (SELECT max(id) FROM"
+		"    (SELECT id, sum(size) OVER (ORDER BY id) - size AS before"
+		"       FROM raw_messages WHERE id > $1 ORDER BY id LIMIT $2) next"
+		"    WHERE before < $3)"
+		" ORDER BY id";
 	g_autoptr(PGresult) rows =
 		db_query(db, sql,
 			 DB_PARAMS(db_int(after), db_int(BATCH_MESSAGES),
@@ -79,39 +80,55 @@ load_batch(Db *db, RuleBook *book, guint32 after, GError **error)
 }
 
 static gboolean
+store_batch(Db *db, const GPtrArray *arrivals, ReparseTally *tally,
+	    GError **error)
+{
+	g_auto(MailEdit) edit = mail_edit(db);
+
+	edit.rebuilding = TRUE;
+	if (!mail_edit_store(&edit, arrivals, error))
+		return FALSE;
+	for (guint i = 0; i < arrivals->len; i++)
+		tally->unparsed += !((Arrival *)arrivals->pdata[i])->message;
+	tally->messages += arrivals->len;
+	progress_advance(arrivals->len);
+	return TRUE;
+}
+
+/* While one batch is stored, the next is parsed. */
+static gboolean
 replace_all(Db *db, ReparseTally *tally, GError **error)
 {
 	g_autoptr(RuleBook) book = rule_book_open(db, error);
+	g_autoptr(GPtrArray) batch =
+		book ? load_batch(db, book, 0, error) : NULL;
 
-	for (guint32 after = 0; book;) {
-		g_autoptr(GPtrArray) arrivals =
-			load_batch(db, book, after, error);
-		g_auto(MailEdit) edit = mail_edit(db);
+	if (!batch)
+		return FALSE;
+	arrivals_prepare(batch);
+	while (batch->len > 0) {
+		const Arrival *last = batch->pdata[batch->len - 1];
+		GPtrArray *next = load_batch(db, book, last->id, error);
 
-		if (!arrivals || arrivals->len == 0)
-			return arrivals != NULL;
-		edit.rebuilding = TRUE;
-		arrivals_prepare(arrivals);
-		if (!mail_edit_store(&edit, arrivals, error))
+		if (!next)
 			return FALSE;
 
-		for (guint i = 0; i < arrivals->len; i++) {
-			const Arrival *arrival = arrivals->pdata[i];
+		GThread *preparing = arrivals_start_preparing(next);
+		gboolean stored = store_batch(db, batch, tally, error);
 
-			tally->messages++;
-			tally->unparsed += !arrival->message;
-			after = arrival->id;
-		}
-		progress_advance(arrivals->len);
+		g_ptr_array_unref(batch);
+		g_thread_join(preparing);
+		batch = next;
+		if (!stored)
+			return FALSE;
 	}
-	return FALSE;
+	return TRUE;
 }
 
 static gboolean
 reparse(Db *db, gpointer tally, GError **error)
 {
-	/* TRUNCATE would hold up the readers, who keep the old mail meanwhile.
-	 */
+	/* TRUNCATE would block the readers, who still see the old mail. */
 	static const char clear_sql[] =
 		"DELETE FROM word_segments; DELETE FROM word_pages;"
 		"DELETE FROM message_facts;"

@@ -78,6 +78,26 @@ rows_copy_raw(Db *db, const GPtrArray *arrivals, GError **error)
 	return copy_flush(rows, db, error);
 }
 
+gboolean
+rows_update_problems(Db *db, const GPtrArray *arrivals, GError **error)
+{
+	static const char sql[] =
+		"UPDATE raw_messages r SET problem = new.problem"
+		"  FROM unnest($1, $2) new(id, problem)"
+		" WHERE r.id = new.id AND r.problem IS DISTINCT FROM new.problem";
+	g_autoptr(Ids) ids = ids_new();
+	g_autoptr(GPtrArray) problems = g_ptr_array_new();
+
+	for (guint i = 0; i < arrivals->len; i++) {
+		const Arrival *arrival = arrivals->pdata[i];
+
+		ids_add(ids, arrival->id);
+		g_ptr_array_add(problems, arrival->problem);
+	}
+	return db_exec(db, sql,
+		       DB_PARAMS(ids_param(ids), texts_param(problems)), error);
+}
+
 /* SQL counts characters where the parser counts bytes. */
 static Ids *
 chunk_spans(const MailMessage *message)

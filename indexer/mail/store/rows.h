@@ -14,6 +14,8 @@ gint64 topic_hash(const MailMessage *message);
 
 /* These take arrivals that are prepared and have their ids. */
 gboolean rows_copy_raw(Db *db, const GPtrArray *arrivals, GError **error);
+gboolean rows_update_problems(Db *db, const GPtrArray *arrivals,
+			      GError **error);
 
 /*
  * The arrivals are parsed and have their threads and authors. "patch_ids" maps

@@ -248,7 +248,8 @@ mail_edit_store(MailEdit *edit, const GPtrArray *arrivals, GError **error)
 	       drop_known_addresses(db, parsed, error) &&
 	       drop_new_addresses(edit, new_addresses, error) &&
 	       find_threads(edit, parsed, error) &&
-	       rows_copy_raw(db, stored, error) &&
+	       (edit->rebuilding ? rows_update_problems(db, stored, error) :
+				   rows_copy_raw(db, stored, error)) &&
 	       rows_copy_parsed(db, parsed, edit->patch_ids, error) &&
 	       thread_set_save(edit->threads, db, error) &&
 	       index_messages(db, parsed, error) &&
