@@ -162,7 +162,8 @@ read_file(GError **error)
 			    "could not read configuration file \"%s\": %s",
 			    path, g_strerror(errno));
 
-	g_auto(GStrv) lines = g_strsplit(utf8_skip_bom(text), "\n", 0);
+	g_auto(GStrv) lines = g_regex_split_simple(
+		"\r\n?|\n", utf8_skip_bom(text), G_REGEX_RAW, 0);
 
 	from_file =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);

@@ -124,7 +124,7 @@ check 'output that cannot be written is a failure' \
 
 reads_the_file() {
 	mkdir -p .config/annals
-	printf '\357\273\277# Comment\r\n\r\nANNALS_RATE_BURST = "7"\r\nANNALS_MCP_CALLS=3\n' \
+	printf '\357\273\277# Comment\r\n\r\n# Another\rANNALS_RATE_BURST = "7"\r\nANNALS_MCP_CALLS=3\n' \
 		>.config/annals/annals.conf
 	ANNALS_MCP_CALLS=5 annals call health >got
 	rm -r .config
