@@ -50,19 +50,32 @@ embed_if_wanted(Db *db, GError **error)
 	return FALSE;
 }
 
+static void
+warn_of(GError **failure)
+{
+	if (*failure)
+		progress_warn("%s", (*failure)->message);
+	g_clear_error(failure);
+}
+
 static gboolean
 sync_run(const json_t *args, GError **error)
 {
 	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(GError) later = NULL;
+
 	if (!db)
 		return FALSE;
 
-	/* What did arrive is linked even if some source failed. */
+	/* Every step runs. The first failure is returned, the others shown. */
 	gboolean ok =
 		sources_run(db, json_get_text(args, "source"), TRUE, error);
 
-	ok = links_run(db, FALSE, ok ? error : NULL) && ok;
-	return embed_if_wanted(db, ok ? error : NULL) && ok;
+	ok = links_run(db, FALSE, ok ? error : &later) && ok;
+	warn_of(&later);
+	ok = embed_if_wanted(db, ok ? error : &later) && ok;
+	warn_of(&later);
+	return ok;
 }
 
 const Command sync_command = {

@@ -14,25 +14,22 @@
 static const char *
 default_url(const char *list)
 {
-	g_auto(GStrv) names = profile_names();
+	const Profile *profile = profile_claiming(list, NULL);
 
-	for (char **name = names; *name; name++) {
-		const Profile *profile = profile_get(*name, NULL);
-		const GRegex *lists = profile_regex(profile, "mail", "lists");
-
-		if (lists && g_regex_match(lists, list, 0, NULL))
-			return profile_text(profile, "mail", "archive_site");
-	}
-	return NULL;
+	return profile ? profile_text(profile, "mail", "archive_site") : NULL;
 }
 
-/* Readers of the database can see a config. */
+/*
+ * Readers of the database can see a config. The user in "ssh://git@host" is no
+ * secret, but over HTTP a name alone can be a token.
+ */
 static gboolean
 check_no_login(const char *url, GError **error)
 {
 	g_autofree char *shown = repo_public_url(url);
 
-	if (g_str_equal(shown, url) || !g_str_has_prefix(url, "http"))
+	if (!g_regex_match_simple("^(https?://|[^/]*://[^/]*:)[^/]*@", url,
+				  G_REGEX_CASELESS | G_REGEX_RAW, 0))
 		return TRUE;
 	return fail(
 		error, ANNALS_ERROR_USAGE,

@@ -2,6 +2,7 @@
  * indexer/sources/tools.c - the tools add_source, remove_source, list_sources
  * and ingest_status
  */
+#include "common/error.h"
 #include "common/json/rows.h"
 #include "common/tool/tool.h"
 #include "indexer/embed/embed.h"
@@ -113,13 +114,19 @@ remove_source_run(ToolCall *call, GError **error)
 		"SELECT json_build_object('id', id, 'kind', kind, 'name', name, 'enabled', false)"
 		"         AS source, (SELECT count(*)" SQL_QUEUED
 		") AS jobs_cancelled"
-		"  FROM sources WHERE name = $1";
+		"  FROM sources WHERE name = $1 AND kind = '" SOURCE_LIST "'";
 	const char *name = tool_arg_text(call, "name");
 	g_autoptr(json_t) result = json_object();
 
 	if (!result_put_query(result, call->db, sql, DB_PARAMS(db_text(name)),
-			      error) ||
-	    !source_remove(call->db, name, error))
+			      error))
+		return NULL;
+	if (json_object_size(result) == 0)
+		return fail_null(error, ANNALS_ERROR_NOT_FOUND,
+				 "there is no list \"%s\"\n"
+				 "hint: list_sources shows them.",
+				 name);
+	if (!source_remove(call->db, name, error))
 		return NULL;
 	return g_steal_pointer(&result);
 }

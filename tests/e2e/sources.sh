@@ -301,6 +301,40 @@ forgets_cached_copies() {
 }
 check 'a forgotten message leaves the cache for good' forgets_cached_copies
 
+# Such a message is known by a hash of its bytes, which an archive may dress up.
+forgets_mail_without_id() {
+	new_database
+	mbox_entry nameless 2020-01-10 |
+		sed '/^Message-ID/d; s/^The text/>From the text/' >entry
+	mkdir site/mail/anon
+	cp entry site/mail/anon/2020-01
+	add_pg anon
+	sed 's/nameless/faceless/' entry | inbox_commit site/git/anonbox/git/0.git m
+	annals-index source add anonbox --archive public-inbox --url "$site/anonbox"
+	annals-index sync
+	for id in $(sql 'SELECT message_id FROM messages'); do
+		annals-index mail forget "$id"
+	done
+	message later "$today" | inbox_commit site/git/anonbox/git/0.git m
+	annals-index sync
+	zstd -dc "$downloads"/anon/*.zst >cached
+	git -C "$downloads/anonbox/0.git" cat-file --batch-all-objects --batch >>cached
+	has cached 'The text of later'
+	lacks cached nameless
+	lacks cached faceless
+}
+check 'so does one without a Message-ID' forgets_mail_without_id
+
+reports_every_failure() {
+	new_database
+	add_pg absent
+	sql 'ALTER TABLE patch_prints RENAME TO mislaid'
+	fails 1 'absent: could not download' annals-index sync
+	has err '1 job failed'
+	has err patch_prints
+}
+check 'a failed source does not hide a failed link' reports_every_failure
+
 monitors() {
 	new_database
 	three_months good
@@ -349,6 +383,7 @@ syncs_repository() {
 	annals-index sync
 	same 3 "$(reader_sql 'SELECT count(*) FROM code_commits')"
 	fails 1 'already "code"' annals-index source add more --git-dir work
+	fails 1 'no list "code"' annals-index call remove_source '{"kind": "mailing_list", "name": "code"}'
 }
 check 'sync builds and follows the repository' syncs_repository
 
@@ -361,6 +396,10 @@ refuses_mistakes() {
 	fails 2 'invalid --url' annals-index source add dev --url "file://$scratch"
 	fails 2 'holds a login' annals-index source add dev --url http://u:hush@127.0.0.1/pipermail/x
 	lacks err hush
+	for url in HTTPS://hush@127.0.0.1/x.git ssh://u:hush@127.0.0.1/x.git; do
+		fails 2 'holds a login' annals-index source add dev --git-dir x.git --url $url
+		lacks err hush
+	done
 	fails 2 'no single threads' annals-index source add dev --url "$site/pipermail/x" --seed a@b
 	fails 1 'no source "dev"' annals-index source remove dev
 	fails 1 'no source "dev"' annals-index sync dev

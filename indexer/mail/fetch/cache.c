@@ -11,12 +11,12 @@
 #include "common/remove.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/fetch/file.h"
+#include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/input.h"
 #include "indexer/mail/input/separator.h"
 #include "indexer/mail/parse/message.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_close)
 
 typedef struct {
 	ZSTD_CCtx *compressor;
@@ -84,21 +84,36 @@ check_start(Window *window, gboolean may_be_empty, GError **error)
 			    "not an mbox");
 }
 
+static char *
+id_of(GBytes *raw)
+{
+	return mail_message_id(g_bytes_get_data(raw, NULL),
+			       g_bytes_get_size(raw));
+}
+
+static gboolean
+is_forgotten(Span entry, GHashTable *forgotten)
+{
+	if (g_hash_table_size(forgotten) == 0)
+		return FALSE;
+
+	g_autoptr(GBytes) raw = entry_raw(entry);
+	g_autofree char *id = id_of(raw);
+
+	return g_hash_table_contains(forgotten, id);
+}
+
 static gboolean
 copy_messages(Window *window, const Output *output, GHashTable *forgotten,
 	      GError **error)
 {
 	gsize size;
 
-	while ((size = separator_find(window, FALSE, MAIL_MAX_BYTES))) {
-		Span message = span_head(window_peek(window, size), size);
-		Span raw = message;
-		g_autofree char *id = NULL;
+	while ((size = separator_find(window, FALSE, ENTRY_MAX_BYTES))) {
+		Span entry = span_head(window_peek(window, size), size);
 
-		span_take_line(&raw);
-		id = mail_message_id(raw.data, raw.size);
-		if (!g_hash_table_contains(forgotten, id) &&
-		    !compress(output, message, ZSTD_e_continue, error))
+		if (!is_forgotten(entry, forgotten) &&
+		    !compress(output, entry, ZSTD_e_continue, error))
 			return FALSE;
 		window_skip(window, size);
 	}
@@ -146,8 +161,7 @@ holds(const char *path, const char *message_id)
 		if (!item)
 			return FALSE;
 		if (item->raw)
-			id = mail_message_id(g_bytes_get_data(item->raw, NULL),
-					     g_bytes_get_size(item->raw));
+			id = id_of(item->raw);
 		if (!g_strcmp0(id, message_id))
 			return TRUE;
 	}
@@ -166,9 +180,8 @@ forget_in(const char *path, const char *message_id, GError **error)
 		return TRUE;
 
 	/*
-	 * A repository is cloned anew, and purged, once it has more mail. Until
-	 * then the message may be its last, which the next fetch would build
-	 * on.
+	 * A repository is cloned anew, and purged, once it has more mail. It
+	 * cannot be purged now: the next fetch may build on this message.
 	 */
 	return remove_tree(path, error);
 }

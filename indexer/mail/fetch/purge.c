@@ -7,7 +7,7 @@
 #include "common/remove.h"
 #include "indexer/git/repo.h"
 #include "indexer/mail/fetch/file.h"
-#include "indexer/mail/parse/message.h"
+#include "indexer/mail/input/entry.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_packbuilder, git_packbuilder_free)
 
@@ -18,19 +18,26 @@ typedef struct {
 	guint left_out;
 } Purge;
 
+static gboolean
+is_forgotten(git_odb_object *blob, GHashTable *forgotten)
+{
+	Span raw = entry_without_separator(
+		(Span){ git_odb_object_data(blob), git_odb_object_size(blob) });
+	g_autofree char *id = mail_message_id(raw.data, raw.size);
+
+	return g_hash_table_contains(forgotten, id);
+}
+
 static int
 keep_unless_forgotten(const git_oid *id, void *data)
 {
 	Purge *purge = data;
 	g_autoptr(git_odb_object) object = NULL;
-	g_autofree char *message_id = NULL;
 
 	if (git_odb_read(&object, purge->odb, id) < 0)
 		return -1;
-	if (git_odb_object_type(object) == GIT_OBJECT_BLOB)
-		message_id = mail_message_id(git_odb_object_data(object),
-					     git_odb_object_size(object));
-	if (!message_id || !g_hash_table_contains(purge->forgotten, message_id))
+	if (git_odb_object_type(object) != GIT_OBJECT_BLOB ||
+	    !is_forgotten(object, purge->forgotten))
 		return git_packbuilder_insert(purge->pack, id, NULL);
 	purge->left_out++;
 	return 0;

@@ -8,6 +8,7 @@
  * could not be had.
  */
 #include "indexer/git/repo.h"
+#include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/reader.h"
 #include "indexer/mail/parse/date.h"
 
@@ -47,8 +48,7 @@ add_blob(Inbox *inbox, MailItemKind kind, const git_commit *commit,
 	MailItem *item =
 		mail_item_new(kind, origin_of(inbox, git_commit_id(commit)));
 
-	if (span_starts(raw, "From "))
-		span_take_line(&raw);
+	raw = entry_without_separator(raw);
 	item->raw = g_bytes_new(raw.data, raw.size);
 
 	/* A mirror's commits are dated when it was made. */

@@ -4,13 +4,10 @@
 #include <sys/stat.h>
 
 #include "common/text/utf8.h"
+#include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/reader.h"
 #include "indexer/mail/input/separator.h"
 #include "indexer/mail/parse/date.h"
-#include "indexer/mail/parse/message.h"
-
-/* Too large to parse is still worth keeping raw, up to a point. */
-#define MAX_KEPT_BYTES (2 * MAIL_MAX_BYTES)
 
 #define HEAD_BYTES 65536
 
@@ -30,42 +27,6 @@ origin_of(const Mbox *mbox)
 	return g_strdup_printf("%s:%zu", mbox->name, window_line(mbox->window));
 }
 
-/* Takes one ">" off each ">From " and ">>From " that begins a line. */
-static GBytes *
-unescape(Span text)
-{
-	GString *raw = g_string_sized_new(text.size);
-	const char *copied = text.data, *found;
-	Span rest = text;
-
-	while ((found = span_find(rest, ">From "))) {
-		const char *start = found;
-
-		while (start > text.data && start[-1] == '>')
-			start--;
-		if (start > text.data && start[-1] == '\n') {
-			g_string_append_len(raw, copied, found - copied);
-			copied = found + 1;
-		}
-		rest = span_between(found + 1, span_end(text));
-	}
-	g_string_append_len(raw, copied, span_end(text) - copied);
-	return g_string_free_to_bytes(raw);
-}
-
-/* Without the blank line that most dialects put before a separator. */
-static Span
-without_gap(Span text)
-{
-	if (span_ends(text, UTF8_BOM))
-		text.size -= strlen(UTF8_BOM);
-	if (span_ends(text, "\n\r\n"))
-		text.size -= 2;
-	else if (span_ends(text, "\n\n"))
-		text.size--;
-	return text;
-}
-
 static MailItem *
 give_up(Mbox *mbox, const char *why)
 {
@@ -79,7 +40,7 @@ skip_oversized(Mbox *mbox, gsize size)
 {
 	MailItem *item = mail_item_problem(MAIL_ITEM_BAD_FILE, origin_of(mbox),
 					   "the message is larger than %zu MiB",
-					   MAX_KEPT_BYTES >> 20);
+					   ENTRY_MAX_BYTES >> 20);
 
 	for (;;) {
 		window_skip(mbox->window, size - 1);
@@ -95,12 +56,12 @@ static MailItem *
 read_from_mbox(Mbox *mbox)
 {
 	gsize size =
-		separator_find(mbox->window, mbox->of_commits, MAX_KEPT_BYTES);
+		separator_find(mbox->window, mbox->of_commits, ENTRY_MAX_BYTES);
 	Span all = window_peek(mbox->window, size + 1);
 	Span text = span_head(all, size);
 	Separator separator = { 0 };
 
-	if (size > MAX_KEPT_BYTES)
+	if (size > ENTRY_MAX_BYTES)
 		return skip_oversized(mbox, size);
 
 	/* A part of a message would stand in the way of the whole one later. */
@@ -109,16 +70,18 @@ read_from_mbox(Mbox *mbox)
 	if (!size)
 		return NULL;
 	if (span_starts(text, "From "))
-		separator = separator_parse(span_take_line(&text));
+		separator = separator_parse(text);
 
 	MailItem *item = mail_item_new(MAIL_ITEM_MESSAGE, origin_of(mbox));
 
-	item->raw = unescape(without_gap(text));
+	item->raw = entry_raw(text);
 	if (!separator.is_commit)
 		item->arrived_at =
 			separator.is_exact ?
 				separator.time :
-				mail_date_last_resort(text, separator.time);
+				mail_date_last_resort(
+					entry_without_separator(text),
+					separator.time);
 	window_skip(mbox->window, size);
 	return item;
 }
@@ -126,17 +89,16 @@ read_from_mbox(Mbox *mbox)
 static MailItem *
 read_single(Mbox *mbox)
 {
-	Span text = window_peek(mbox->window, MAX_KEPT_BYTES + 1);
+	Span text = window_peek(mbox->window, ENTRY_MAX_BYTES + 1);
 
 	if (window_problem(mbox->window))
 		return give_up(mbox, window_problem(mbox->window));
-	if (text.size > MAX_KEPT_BYTES)
+	if (text.size > ENTRY_MAX_BYTES)
 		return give_up(mbox, "it is too large for one message");
 
 	MailItem *item = mail_item_new(MAIL_ITEM_MESSAGE, g_strdup(mbox->name));
 
-	if (span_starts(text, "From "))
-		span_take_line(&text);
+	text = entry_without_separator(text);
 	item->raw = g_bytes_new(text.data, text.size);
 	item->arrived_at = mail_date_last_resort(text, mbox->modified_at);
 	mbox->is_done = TRUE;

@@ -14,6 +14,8 @@ typedef struct Window Window;
 Window *window_open(const char *path);
 void window_close(Window *window);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_close)
+
 /*
  * At least "size" bytes, unless the file ends first. The result is valid until
  * a call that asks for more.
