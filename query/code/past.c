@@ -15,7 +15,7 @@ typedef struct {
 	const Ids *paths;	 /* or NULL for all */
 	GMutex lock;
 	Past *past;
-} Search;
+} PastSearch;
 
 /*
  * The commits before the range. If the range grows from a single commit, what
@@ -45,7 +45,7 @@ removers_before(const Graph *graph, const Range *range)
 }
 
 static gboolean
-is_in_range(const Search *search, Tag tag, const GArray *removals)
+is_in_range(const PastSearch *search, Tag tag, const GArray *removals)
 {
 	if (bitset_has(search->range->commits, tag.commit))
 		return TRUE;
@@ -65,7 +65,7 @@ static gboolean
 collect(const Block *block, const GArray *hits, const GArray *removals,
 	guint worker G_GNUC_UNUSED, gpointer data, GError **error G_GNUC_UNUSED)
 {
-	Search *search = data;
+	PastSearch *search = data;
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Sighting));
 
 	for (guint i = 0; i < hits->len; i++) {
@@ -183,12 +183,12 @@ past_search(Scanner *scanner, const Matcher *matcher, const Range *range,
 	g_autofree Bitset *reachable = refs_reachable(refs, graph, TRUE);
 	g_autofree Bitset *too_early = removers_before(graph, range);
 	g_autoptr(Past) past = g_new0(Past, 1);
-	Search search = { .scanner = scanner,
-			  .range = range,
-			  .reachable = reachable,
-			  .too_early = too_early,
-			  .paths = names,
-			  .past = past };
+	PastSearch search = { .scanner = scanner,
+			      .range = range,
+			      .reachable = reachable,
+			      .too_early = too_early,
+			      .paths = names,
+			      .past = past };
 
 	past->sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
 	past->lines = g_array_new(FALSE, FALSE, sizeof(PastLine));

@@ -10,7 +10,7 @@ typedef struct {
 } Wanted;
 
 typedef struct {
-	Target target;
+	GrepTarget target;
 	gboolean skipped;
 
 	/* What the scan found: a count, or the lines to report, joined. */
@@ -20,7 +20,7 @@ typedef struct {
 } Item;
 
 struct Batch {
-	Search *search;
+	GrepSearch *search;
 	Scanner *scanner;
 	Matcher *anything; /* the scanner's under -v, else NULL */
 	GArray *items;
@@ -41,7 +41,7 @@ item_clear(gpointer data)
 }
 
 Batch *
-batch_new(Search *search, GError **error)
+batch_new(GrepSearch *search, GError **error)
 {
 	static const char *const every_line[] = { "", NULL };
 	const Workspace *workspace = search->workspace;
@@ -82,7 +82,7 @@ batch_free(Batch *batch)
 
 /* Leaves the target at a file that is no link, or with a problem. */
 static gboolean
-follow_link(Store *store, Target *target, GError **error)
+follow_link(Store *store, GrepTarget *target, GError **error)
 {
 	target->problem = "Too many levels of symbolic links";
 	for (guint depth = 0; depth < MAX_LINK_DEPTH; depth++) {
@@ -117,7 +117,7 @@ follow_link(Store *store, Target *target, GError **error)
 
 /* Else a link or a submodule simply has no matching line. */
 static gboolean
-kind_matters(const GrepRequest *request, const Target *target)
+kind_matters(const GrepRequest *request, const GrepTarget *target)
 {
 	return target->entry && (target->named || request->follow_links ||
 				 request->show == SHOW_COUNTS ||
@@ -268,13 +268,13 @@ scan_items(Batch *batch, GError **error)
 }
 
 static void
-report_item(Search *search, const Item *item)
+report_item(GrepSearch *search, const Item *item)
 {
-	const Target *target = &item->target;
+	const GrepTarget *target = &item->target;
 	gsize offset = 0;
 
 	if (target->problem)
-		search_complain(search, target->name, target->problem);
+		grep_complain(search, target->name, target->problem);
 	if (item->skipped || (target->problem && !target->is_folder))
 		return;
 	report_open(&search->report, target->name, target->several);
@@ -312,7 +312,7 @@ batch_flush(Batch *batch, GError **error)
 }
 
 gboolean
-batch_add(Batch *batch, Target target, GError **error)
+batch_add(Batch *batch, GrepTarget target, GError **error)
 {
 	Item item = { .target = target };
 

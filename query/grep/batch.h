@@ -17,15 +17,15 @@ typedef struct {
 
 	const char *problem;
 	gboolean is_folder; /* a problem, which is still reported as empty */
-} Target;
+} GrepTarget;
 
 typedef struct Batch Batch;
 
-Batch *batch_new(Search *search, GError **error);
+Batch *batch_new(GrepSearch *search, GError **error);
 void batch_free(Batch *batch);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
 
 /* Takes the name, and a reference of its own to the tree. May flush. */
-gboolean batch_add(Batch *batch, Target target, GError **error);
+gboolean batch_add(Batch *batch, GrepTarget target, GError **error);
 gboolean batch_flush(Batch *batch, GError **error);

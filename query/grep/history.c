@@ -50,7 +50,8 @@ take_range(Store *store, const char **path)
 }
 
 static gboolean
-add_operand(Search *search, Scope *scope, const char *operand, GError **error)
+add_operand(GrepSearch *search, Scope *scope, const char *operand,
+	    GError **error)
 {
 	Store *store = search->workspace->store;
 	g_autofree char *whole =
@@ -78,7 +79,7 @@ add_operand(Search *search, Scope *scope, const char *operand, GError **error)
 	if (ever_had(store, path))
 		g_ptr_array_add(scope->paths, g_strdup(path));
 	else
-		search_complain(search, operand, NO_SUCH_FILE);
+		grep_complain(search, operand, NO_SUCH_FILE);
 	return TRUE;
 }
 
@@ -89,7 +90,7 @@ is_same_file(const PastLine *a, const PastLine *b)
 }
 
 static void
-report_file(Search *search, const PastLine *lines, guint count,
+report_file(GrepSearch *search, const PastLine *lines, guint count,
 	    const Commit *commit, const BlockSet *blocks)
 {
 	g_autofree char *name =
@@ -106,7 +107,8 @@ report_file(Search *search, const PastLine *lines, guint count,
 }
 
 static gboolean
-report_batch(Search *search, const PastLine *lines, guint count, GError **error)
+report_batch(GrepSearch *search, const PastLine *lines, guint count,
+	     GError **error)
 {
 	Store *store = search->workspace->store;
 	g_autoptr(GArray) ids = ids_new();
@@ -132,7 +134,7 @@ report_batch(Search *search, const PastLine *lines, guint count, GError **error)
 }
 
 static gboolean
-report_past(Search *search, const Past *past, GError **error)
+report_past(GrepSearch *search, const Past *past, GError **error)
 {
 	const PastLine *lines = (const PastLine *)past->lines->data;
 	guint count = past->lines->len;
@@ -153,7 +155,7 @@ report_past(Search *search, const Past *past, GError **error)
 }
 
 static gboolean
-search_scope(Search *search, const Scope *scope, GError **error)
+search_scope(GrepSearch *search, const Scope *scope, GError **error)
 {
 	const Workspace *workspace = search->workspace;
 	const Matcher *matcher = search->request->matcher;
@@ -186,7 +188,7 @@ search_scope(Search *search, const Scope *scope, GError **error)
 }
 
 gboolean
-search_history(Search *search, GError **error)
+grep_history(GrepSearch *search, GError **error)
 {
 	const GrepRequest *request = search->request;
 	const GPtrArray *operands = request->operands;

@@ -152,15 +152,15 @@ run_grep(Job *job, const ShellCommand *command, GError **error)
 	if (!request)
 		return FALSE;
 
-	Search search = { .workspace = job->workspace,
-			  .request = request,
-			  .errors = destination(job, command->errors) };
+	GrepSearch search = { .workspace = job->workspace,
+			      .request = request,
+			      .errors = destination(job, command->errors) };
 
 	report_init(&search.report, request, destination(job, command->output));
 
 	gboolean done = names_history(job->workspace, request->operands) ?
-				search_history(&search, error) :
-				search_trees(&search, error);
+				grep_history(&search, error) :
+				grep_trees(&search, error);
 
 	job->succeeded = search.report.any_selected &&
 			 (!search.complained || request->show == SHOW_NOTHING);

@@ -13,15 +13,15 @@ typedef struct {
 	Report report;
 	Stage *errors;	     /* where complaints go */
 	gboolean complained; /* of some operand */
-} Search;
+} GrepSearch;
 
 /* Writes to the report. What goes wrong with one operand is only a complaint.
  */
-gboolean search_trees(Search *search, GError **error);
-gboolean search_history(Search *search, GError **error);
+gboolean grep_trees(GrepSearch *search, GError **error);
+gboolean grep_history(GrepSearch *search, GError **error);
 
 static inline void
-search_complain(Search *search, const char *name, const char *problem)
+grep_complain(GrepSearch *search, const char *name, const char *problem)
 {
 	search->complained = TRUE;
 	if (!search->request->silent)

@@ -44,7 +44,7 @@ make_stage(char *const *words, gint64 deadline, GError **error)
 	const char *slash = strrchr(words[0], '/');
 
 	if (is_grep(words[0]))
-		return filter_new(words, deadline, error);
+		return grep_stage_new(words, deadline, error);
 	for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
 		if (g_str_equal(kinds[i].name, slash ? slash + 1 : words[0]))
 			return kinds[i].make(words, error);

@@ -99,4 +99,4 @@ Stage *tail_new(char *const *words, GError **error);
 Stage *sort_new(char *const *words, GError **error);
 Stage *uniq_new(char *const *words, GError **error);
 Stage *wc_new(char *const *words, GError **error);
-Stage *filter_new(char *const *words, gint64 deadline, GError **error);
+Stage *grep_stage_new(char *const *words, gint64 deadline, GError **error);

@@ -2,7 +2,7 @@
 #include "query/grep/batch.h"
 
 typedef struct {
-	Search *search;
+	GrepSearch *search;
 	Batch *batch;
 } Walk;
 
@@ -26,13 +26,13 @@ add_folder(Walk *walk, const Place *place, const char *shown, GError **error)
 		const char *below = entries[i].name + skip;
 
 		if (!request_skips_path(walk->search->request, below) &&
-		    !batch_add(
-			    walk->batch,
-			    (Target){ .name = g_strconcat(prefix, below, NULL),
-				      .tree = place->tree,
-				      .entry = &entries[i],
-				      .several = TRUE },
-			    error))
+		    !batch_add(walk->batch,
+			       (GrepTarget){
+				       .name = g_strconcat(prefix, below, NULL),
+				       .tree = place->tree,
+				       .entry = &entries[i],
+				       .several = TRUE },
+			       error))
 			return FALSE;
 	}
 	return TRUE;
@@ -49,10 +49,10 @@ add_operand(Walk *walk, const char *operand, GError **error)
 	if (!workspace_resolve(walk->search->workspace, operand, &place, error))
 		return FALSE;
 
-	Target target = { .tree = place.tree,
-			  .entry = tree_find(place.tree, place.path),
-			  .named = TRUE,
-			  .several = request->operands->len > 1 };
+	GrepTarget target = { .tree = place.tree,
+			      .entry = tree_find(place.tree, place.path),
+			      .named = TRUE,
+			      .several = request->operands->len > 1 };
 
 	if (!*operand || !tree_has(place.tree, place.path)) {
 		target.problem = NO_SUCH_FILE;
@@ -76,7 +76,7 @@ add_operand(Walk *walk, const char *operand, GError **error)
 }
 
 gboolean
-search_trees(Search *search, GError **error)
+grep_trees(GrepSearch *search, GError **error)
 {
 	const GPtrArray *operands = search->request->operands;
 	g_autoptr(Batch) batch = batch_new(search, error);

@@ -325,7 +325,7 @@ shape_of(const Node *node, FreeSides cuttable)
 }
 
 Clue *
-clue_for_tree(const Tree *tree, gboolean *sufficient)
+clue_for_tree(const SyntaxTree *tree, gboolean *sufficient)
 {
 	Shape shape = shape_of(tree->root, FREE_START | FREE_END);
 

@@ -23,7 +23,7 @@ typedef struct {
  * Sets *sufficient if the clue is one of several fragments, and every line
  * that holds one matches.
  */
-Clue *clue_for_tree(const Tree *tree, gboolean *sufficient);
+Clue *clue_for_tree(const SyntaxTree *tree, gboolean *sufficient);
 void clue_free(Clue *clue);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Clue, clue_free)

@@ -271,7 +271,7 @@ emit(Emitter *emitter, const Node *node)
 }
 
 UnicodeNeed
-emit_unicode_need(const Tree *tree)
+emit_unicode_need(const SyntaxTree *tree)
 {
 	UnicodeNeed need = UNICODE_PLAIN;
 
@@ -289,7 +289,7 @@ emit_unicode_need(const Tree *tree)
 }
 
 Re2Source
-emit_re2(const Tree *tree, gboolean complete)
+emit_re2(const SyntaxTree *tree, gboolean complete)
 {
 	Emitter emitter = { .out = g_string_new(NULL), .complete = complete };
 
@@ -299,7 +299,7 @@ emit_re2(const Tree *tree, gboolean complete)
 }
 
 char *
-emit_pcre(const Tree *tree)
+emit_pcre(const SyntaxTree *tree)
 {
 	if (tree->perl)
 		return g_strdup(tree->perl);

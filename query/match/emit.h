@@ -20,13 +20,13 @@ typedef enum {
 	UNICODE_WORDS,
 } UnicodeNeed;
 
-UnicodeNeed emit_unicode_need(const Tree *tree);
+UnicodeNeed emit_unicode_need(const SyntaxTree *tree);
 
 /*
  * For text of many lines. Properties are written in full only if "complete";
  * word edges are always those of ASCII.
  */
-Re2Source emit_re2(const Tree *tree, gboolean complete);
+Re2Source emit_re2(const SyntaxTree *tree, gboolean complete);
 
 /* For one line; for the caller to g_free(). */
-char *emit_pcre(const Tree *tree);
+char *emit_pcre(const SyntaxTree *tree);

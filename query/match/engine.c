@@ -23,7 +23,7 @@ typedef struct {
 } Automaton;
 
 struct Engine {
-	const Tree *tree;
+	const SyntaxTree *tree;
 	gint64 deadline;
 	UnicodeNeed need;
 	Automaton plain[COPIES], complete[COPIES];
@@ -34,7 +34,7 @@ struct Engine {
 };
 
 Engine *
-engine_new(const Tree *tree, gint64 deadline)
+engine_new(const SyntaxTree *tree, gint64 deadline)
 {
 	Engine *engine = g_new0(Engine, 1);
 
@@ -57,7 +57,8 @@ engine_free(Engine *engine)
 }
 
 static void
-compile_automaton(Automaton *automaton, const Tree *tree, gboolean complete)
+compile_automaton(Automaton *automaton, const SyntaxTree *tree,
+		  gboolean complete)
 {
 	Re2Source source = emit_re2(tree, complete);
 	g_autofree char *text = source.text;

@@ -13,7 +13,7 @@
 typedef struct Engine Engine;
 
 /* Borrows the tree. */
-Engine *engine_new(const Tree *tree, gint64 deadline);
+Engine *engine_new(const SyntaxTree *tree, gint64 deadline);
 void engine_free(Engine *engine);
 
 /* Compiles now; NULL, or what is wrong with the pattern, borrowed. */

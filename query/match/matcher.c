@@ -7,7 +7,7 @@
 
 /* Patterns of which any may match, as one condition on a line. */
 typedef struct {
-	Tree *tree;
+	SyntaxTree *tree;
 	Engine *engine;
 	Sieve *sieve; /* NULL if there is nothing to look for first */
 	double cost;
@@ -28,7 +28,7 @@ condition_free(gpointer data)
 
 	g_clear_pointer(&condition->sieve, sieve_free);
 	engine_free(condition->engine);
-	tree_free(condition->tree);
+	syntax_tree_free(condition->tree);
 	g_free(condition);
 }
 
@@ -48,7 +48,7 @@ static gboolean
 add_condition(Matcher *matcher, const char *const *patterns,
 	      const MatchSpec *spec, gboolean negated, GError **error)
 {
-	Tree *tree = tree_parse(patterns, spec, error);
+	SyntaxTree *tree = syntax_tree_parse(patterns, spec, error);
 
 	if (!tree)
 		return FALSE;

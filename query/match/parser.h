@@ -11,7 +11,7 @@
 #define MAX_REPEAT 32767
 
 typedef struct {
-	Tree *tree;
+	SyntaxTree *tree;
 	MatchSyntax syntax;
 	const char *at;
 	const char *problem; /* the first one met */

@@ -13,7 +13,7 @@ node_free(gpointer data)
 }
 
 void
-tree_free(Tree *tree)
+syntax_tree_free(SyntaxTree *tree)
 {
 	g_ptr_array_unref(tree->nodes);
 	g_free(tree->perl);
@@ -126,7 +126,7 @@ hint_for(const char *pattern, MatchSyntax syntax)
 }
 
 static Node *
-parse_pattern(Tree *tree, const char *pattern, const MatchSpec *spec,
+parse_pattern(SyntaxTree *tree, const char *pattern, const MatchSpec *spec,
 	      GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -174,10 +174,11 @@ perl_source(const char *pattern, const MatchSpec *spec)
 	return pcre_prepend(source, spec->ignore_case ? "(?i)" : "");
 }
 
-Tree *
-tree_parse(const char *const *patterns, const MatchSpec *spec, GError **error)
+SyntaxTree *
+syntax_tree_parse(const char *const *patterns, const MatchSpec *spec,
+		  GError **error)
 {
-	g_autoptr(Tree) tree = g_new0(Tree, 1);
+	g_autoptr(SyntaxTree) tree = g_new0(SyntaxTree, 1);
 	Parser parser = { .tree = tree, .syntax = spec->syntax };
 
 	tree->nodes = g_ptr_array_new_with_free_func(node_free);

@@ -57,14 +57,14 @@ typedef struct {
 	gboolean regular; /* no node takes backtracking */
 	gboolean longest; /* POSIX: the longest match wins, not the first */
 	char *perl;	  /* for PCRE2, if the pattern was in its own syntax */
-} Tree;
+} SyntaxTree;
 
 /* Parses "patterns", of which any may match, with the flags of "spec". */
-Tree *tree_parse(const char *const *patterns, const MatchSpec *spec,
-		 GError **error);
-void tree_free(Tree *tree);
+SyntaxTree *syntax_tree_parse(const char *const *patterns,
+			      const MatchSpec *spec, GError **error);
+void syntax_tree_free(SyntaxTree *tree);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SyntaxTree, syntax_tree_free)
 
 static inline Node *
 node_child(const Node *node, guint i)

@@ -54,7 +54,7 @@ filter_clear(Stage *stage)
 }
 
 Stage *
-filter_new(char *const *words, gint64 deadline, GError **error)
+grep_stage_new(char *const *words, gint64 deadline, GError **error)
 {
 	g_autoptr(GrepRequest) request = request_new(words, deadline, error);
 

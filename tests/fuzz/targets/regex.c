@@ -78,7 +78,7 @@ fuzz_target(Span input)
 	if (!matcher)
 		return;
 
-	g_autoptr(Tree) tree = tree_parse(any, &spec, NULL);
+	g_autoptr(SyntaxTree) tree = syntax_tree_parse(any, &spec, NULL);
 	Engine *engine = engine_new(tree, spec.deadline);
 
 	if (!engine_check(engine))
