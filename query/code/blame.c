@@ -61,8 +61,10 @@ put_lines(json_t *result, Store *store, const Target *target,
 		json_put_bytes(item, "text", line->text.data, line->text.size);
 	}
 
-	/* In order of first use, which unlike that of the ids is the same in
-	 * every build. */
+	/*
+	 * In order of first use, which unlike that of the ids is the same in
+	 * every build.
+	 */
 	json_t *by_sha = json_put_object(result, "commits");
 	g_autofree Bitset *listed = bitset_new(ids->len);
 	for (guint32 i = 0; i < slice->count; i++) {

@@ -20,7 +20,8 @@ typedef struct {
 GArray *changes_of_commit(ToolCall *call, Store *store, CommitId commit,
 			  GError **error);
 
-/* As git diff FROM TO -- PATHS, which looks for renames only among those paths.
+/*
+ * As git diff FROM TO -- PATHS, which looks for renames only among those paths.
  */
 GArray *changes_between(ToolCall *call, Store *store, CommitId from,
 			CommitId to, const PathFilter *filter, GError **error);

@@ -100,14 +100,14 @@ likeness(const Print *a, const Print *b)
 
 /* What one new line has taken of an old line, another cannot have. */
 static void
-use_up(Print *old, const Print *new)
+use_up(Print *old, const Print *taken)
 {
 	guint32 kept = 0;
 
 	for (guint32 i = 0, j = 0; i < old->count; i++) {
-		while (j < new->count &&new->pairs[j] < old->pairs[i])
+		while (j < taken->count && taken->pairs[j] < old->pairs[i])
 			j++;
-		if (j < new->count &&new->pairs[j] == old->pairs[i])
+		if (j < taken->count && taken->pairs[j] == old->pairs[i])
 			j++;
 		else
 			old->pairs[kept++] = old->pairs[i];
@@ -165,7 +165,8 @@ surest_line(const Guessing *g, Hunk part)
 	return surest;
 }
 
-/* Nearby guesses that would cross the settled one, or share its line, are void.
+/*
+ * Nearby guesses that would cross the settled one, or share its line, are void.
  */
 static void
 settle(const Guessing *g, Hunk part, guint32 settled)

@@ -121,7 +121,8 @@ follow(Trail *trail, VersionId version, LineRange range)
 			      g_memdup2(&range, sizeof range));
 }
 
-/* If one parent of a merge has the lines as they are, the others do not matter.
+/*
+ * If one parent of a merge has the lines as they are, the others do not matter.
  */
 static gboolean
 visit(Trail *trail, VersionId id, LineRange range, GError **error)
@@ -200,7 +201,8 @@ find_touches(ToolCall *call, Store *store, const Target *target, GError **error)
 			return NULL;
 	}
 
-	/* Without merges they are in order already, whatever their dates claim.
+	/*
+	 * Without merges they are in order already, whatever their dates claim.
 	 */
 	if (graph->has_merges)
 		g_array_sort_with_data(touches, compare_newest_first,

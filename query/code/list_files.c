@@ -166,7 +166,8 @@ list_tree(ToolCall *call, Store *store, const Place *place, json_t *result,
 	return TRUE;
 }
 
-/* Fills "ids" with the commits, and for refs "names" with what they are called.
+/*
+ * Fills "ids" with the commits, and for refs "names" with what they are called.
  */
 static gboolean
 find_trees(Store *store, const char *kind, GArray *ids, GPtrArray *names,

@@ -75,8 +75,8 @@ run_letters(const Edit *from, guint32 old, const Edit *to, guint32 new,
 {
 	guint letters = 0;
 
-	for (; old < from->diff.old.count &&
-	       new < to->diff.new.count &&letters < 10 * MOVED_ACROSS;
+	for (; letters < 10 * MOVED_ACROSS && old < from->diff.old.count &&
+	       new < to->diff.new.count;
 	     old += (guint32)step, new += (guint32)step) {
 		Span text = lines_span(&to->diff.new, new);
 

@@ -10,8 +10,7 @@ typedef struct {
 	Scanner *scanner;
 	const Range *range;
 	const Bitset *reachable;
-	const Bitset *too_early; /* a line that these remove is in no commit of
-				    the range */
+	const Bitset *too_early; /* see removers_before() */
 	const Ids *paths;	 /* or NULL for all */
 	GMutex lock;
 	Past *past;
@@ -63,7 +62,7 @@ is_in_range(const PastSearch *search, Tag tag, const GArray *removals)
 
 static gboolean
 collect(const Block *block, const GArray *hits, const GArray *removals,
-	guint worker G_GNUC_UNUSED, gpointer data, GError **error G_GNUC_UNUSED)
+	gpointer data, GError **error G_GNUC_UNUSED)
 {
 	PastSearch *search = data;
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Sighting));
@@ -71,11 +70,10 @@ collect(const Block *block, const GArray *hits, const GArray *removals,
 	for (guint i = 0; i < hits->len; i++) {
 		const LineHit *hit = &g_array_index(hits, LineHit, i);
 		Tag tag = block_tag(block, hit->index);
-		Instance instance = instance_at(block->id, hit->index);
 		Sighting sighting = {
 			XXH3_64bits(block->lines.text + hit->offset,
 				    hit->length),
-			instance,
+			instance_at(block->id, hit->index),
 			tag.commit,
 			tag.path,
 			tag.line,

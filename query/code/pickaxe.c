@@ -15,7 +15,8 @@ typedef struct {
 	const GString *text;
 } Event;
 
-/* A change whose diff, as git log makes it, the tags and removals may not give.
+/*
+ * A change whose diff, as git log makes it, the tags and removals may not give.
  */
 typedef struct {
 	CommitId commit;
@@ -105,7 +106,7 @@ add_event(const Pickaxe *pickaxe, GArray *events, Event event)
 
 static gboolean
 collect(const Block *block, const GArray *hits, const GArray *removals,
-	guint worker G_GNUC_UNUSED, gpointer data, GError **error)
+	gpointer data, GError **error)
 {
 	Pickaxe *pickaxe = data;
 	g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event));
@@ -179,7 +180,8 @@ add_diff_side(Pickaxe *pickaxe, GArray *events, Event event, const Lines *lines,
 	return TRUE;
 }
 
-/* To git log -- PATHS, a rename across their edge is an addition or a deletion.
+/*
+ * To git log -- PATHS, a rename across their edge is an addition or a deletion.
  */
 static gboolean
 diff_again(Pickaxe *pickaxe, const Oddity *change, GArray *events,
@@ -304,8 +306,7 @@ judge(Pickaxe *pickaxe, const Graph *graph, Bitset *commits)
 		       events[end].path == first.path)
 			balance += events[end++].weight;
 
-		/* git log shows no diff for a merge, so it finds nothing in
-		 * one. */
+		/* git log shows no diff for a merge, so it finds none. */
 		if (graph_node(graph, first.commit)->parent_count > 1 ||
 		    (pickaxe->kind == PICKAXE_OCCURRENCES && balance == 0))
 			continue;
@@ -403,10 +404,9 @@ pickaxe_put_lines(const Pickaxe *pickaxe, CommitId commit, json_t *item,
 	json_t *lines = json_put_array(item, "lines");
 	for (const Event *event = events; event < events + shown; event++) {
 		json_t *line = json_push_object(lines);
-		Span text =
-			event->instance ?
-				block_set_line(&blocks, event->instance) :
-				(Span){ event->text->str, event->text->len };
+		Span text = event->instance ?
+				    block_set_line(&blocks, event->instance) :
+				    span_of_string(event->text);
 
 		json_put_text(
 			line, "path",

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "query/code/filter.h"
 #include "query/code/scan.h"
 
 typedef enum {

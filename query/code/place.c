@@ -142,7 +142,8 @@ place_clear(Place *place)
 	g_clear_pointer(&place->path, g_free);
 }
 
-/* A file of that name in another folder, else one that is spelt much like it.
+/*
+ * A file of that name in another folder, else one that is spelt much like it.
  */
 static const char *
 likeliest_path(const Tree *tree, const char *path)

@@ -26,8 +26,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
 /* Whether a file or a folder is there. */
 gboolean tree_has(const Tree *tree, const char *path);
 
-/* Sets ANNALS_ERROR_NOT_FOUND, with the likeliest path as a hint; returns
- * FALSE. */
+/*
+ * Sets ANNALS_ERROR_NOT_FOUND, with the likeliest path as a hint; returns
+ * FALSE.
+ */
 gboolean place_missing(const Store *store, const Place *place, GError **error);
 
 /* The file there, or NULL with an error that says what is there instead. */

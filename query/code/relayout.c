@@ -76,7 +76,8 @@ trace_tokens(const Tokens *old, const Tokens *new, GError **error)
 	return from;
 }
 
-/* The old line that gave these tokens the most text; NO_SOURCE if any is new.
+/*
+ * The old line that gave these tokens the most text; NO_SOURCE if any is new.
  */
 static guint32
 main_source(const Tokens *new, const guint32 *from, guint32 start, guint32 end)
@@ -103,8 +104,7 @@ trace_relayout(const Lines *old, const Lines *new, guint32 *sources,
 	g_auto(Tokens) before = tokenize(old);
 	g_auto(Tokens) after = tokenize(new);
 	g_autofree guint32 *from = trace_tokens(&before, &after, error);
-	guint32 last =
-		NO_SOURCE; /* the old line that the new file has come to */
+	guint32 last = NO_SOURCE; /* the latest old line reached */
 
 	for (guint32 line = 0, end = 0; from && line < new->count; line++) {
 		guint32 start = end, source;
@@ -117,8 +117,7 @@ trace_relayout(const Lines *old, const Lines *new, guint32 *sources,
 			last = from[end - 1] == NO_SOURCE ? last :
 							    from[end - 1];
 		} else {
-			/* An empty line was the next one, or else goes with the
-			 * last. */
+			/* An empty line takes the next if that is empty too. */
 			if (last + 1 < old->count &&
 			    !ids_contain(before.line_of, last + 1))
 				last++;

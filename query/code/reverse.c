@@ -12,8 +12,7 @@ typedef struct {
 	const Segments *segments;
 	LineageId family;
 	const Bitset *later; /* the commits after "from", up to the head */
-	const Ids *mainline; /* those on the head's first-parent chain, newest
-				first */
+	const Ids *mainline; /* its first parents among them, newest first */
 } Future;
 
 /* The Versions of the family's files in a commit: nearly always one or none. */

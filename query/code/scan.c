@@ -15,9 +15,9 @@ typedef struct {
 	const Matcher *matcher;
 	BlockHitsFunc func;
 	gpointer data;
-	GPtrArray *blocks,
-		*hits; /* of the batch; hits are NULL where there are none */
-	GPtrArray *removals;
+
+	/* Of the batch. A block's hits are NULL if it has none. */
+	GPtrArray *blocks, *hits, *removals;
 } BlockScan;
 
 Scanner *
@@ -103,15 +103,16 @@ match_block(gsize index, guint worker G_GNUC_UNUSED, gpointer data,
 }
 
 static gboolean
-report_block(gsize index, guint worker, gpointer data, GError **error)
+report_block(gsize index, guint worker G_GNUC_UNUSED, gpointer data,
+	     GError **error)
 {
 	BlockScan *scan = data;
 	const BlockRemovals *removals =
 		scan->removals ? scan->removals->pdata[index] : NULL;
 
 	return scan->func(scan->blocks->pdata[index], scan->hits->pdata[index],
-			  removals ? removals->removals : NULL, worker,
-			  scan->data, error);
+			  removals ? removals->removals : NULL, scan->data,
+			  error);
 }
 
 static void

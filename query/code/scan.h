@@ -21,12 +21,12 @@ typedef struct {
 	Bitset *blocks;		   /* that may match */
 	Bitset *families;	   /* of those blocks */
 
-	/* Set once time or memory has run out, and something was left unread.
-	 */
+	/* Set once time or memory has run out with something left unread. */
 	atomic_bool cut_short, out_of_memory;
 	atomic_size_t reserved;
-	gboolean is_untimed; /* set it to go on regardless, for a bounded last
-				step */
+
+	/* Set it to go on regardless, for a bounded last step. */
+	gboolean is_untimed;
 } Scanner;
 
 /*
@@ -49,12 +49,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 /* Checks the clock, and returns whether the scan is not cut short. */
 gboolean scanner_goes_on(Scanner *scanner);
 
-/* Accounts for memory that hits take until the scanner is freed, or cuts it
- * short. */
+/*
+ * Accounts for memory that hits take until the scanner is freed, or cuts it
+ * short.
+ */
 gboolean scanner_reserve(Scanner *scanner, gsize bytes);
 
-/* The limit that cut a call short, to follow "stopped at"; the scanner may be
- * NULL. The caller frees it. */
+/*
+ * The limit that cut a call short, to follow "stopped at"; the scanner may be
+ * NULL. The caller frees it.
+ */
 char *describe_limit(const ToolCall *call, const Scanner *scanner);
 
 /* Drops from an array of TreeEntry those that cannot match. */
@@ -94,8 +98,8 @@ gboolean scan_files(Scanner *scanner, const GPtrArray *entries,
 
 /* "hits" holds at least one LineHit. "removals" is of Removal, or NULL. */
 typedef gboolean (*BlockHitsFunc)(const Block *block, const GArray *hits,
-				  const GArray *removals, guint worker,
-				  gpointer data, GError **error);
+				  const GArray *removals, gpointer data,
+				  GError **error);
 
 /*
  * Leaves out the blocks of files that never had one of these paths. Returns

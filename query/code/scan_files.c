@@ -16,8 +16,8 @@
 #define MIN_PARALLEL_BYTES (4 << 20)
 
 typedef struct {
-	guint32 index,
-		line; /* its first line: in the excerpt, and in the file */
+	guint32 index; /* of its first line, in the excerpt */
+	guint32 line;  /* the same, in the file */
 } Part;
 
 /* An excerpt in the making. */
@@ -91,7 +91,8 @@ scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries)
 static gboolean
 is_selected(const Scanner *scanner, Run run)
 {
-	/* A block that cannot exist is damage, which fetching it will report.
+	/*
+	 * A block that cannot exist is damage, which fetching it will report.
 	 */
 	return run.block > scanner->store->last_block ||
 	       bitset_has(scanner->blocks, run.block);
@@ -172,8 +173,7 @@ scan_item(gsize index, guint worker, gpointer data, GError **error)
 				     { item->file->text, item->file->size },
 				     NULL };
 	else
-		excerpt.text =
-			(Span){ gathered->text->str, gathered->text->len };
+		excerpt.text = span_of_string(gathered->text);
 	return excerpt.text.size == 0 ||
 	       scan->func(&excerpt, worker, scan->data, error);
 }
@@ -222,7 +222,8 @@ selected_lines(const Scanner *scanner, const Version *version)
 	return lines;
 }
 
-/* Fetches and scans the next few of "versions", from *next, which it moves on.
+/*
+ * Fetches and scans the next few of "versions", from *next, which it moves on.
  */
 static gboolean
 scan_versions(FileScan *scan, const GPtrArray *versions, const guint32 *indexes,

@@ -8,6 +8,7 @@
 #include "common/text/dates.h"
 #include "query/code/answer.h"
 #include "query/code/backpatches.h"
+#include "query/code/filter.h"
 #include "query/code/pickaxe.h"
 #include "query/mail/commits.h"
 
@@ -161,8 +162,7 @@ narrow_by_lines(Log *log, GError **error)
 	return log->pickaxe != NULL;
 }
 
-/* Returns 1 if some line of a cell matches or there is no matcher, or else 0;
- * -1 on failure. */
+/* 1 if a line of the cell matches or there is no matcher, 0 if not, or -1. */
 static int
 cell_matches(const Matcher *matcher, const PGresult *rows, int row, int column,
 	     GError **error)
@@ -210,8 +210,7 @@ test_batch(const Log *log, const Ids *batch, Bitset *passed, GError **error)
 	return rows != NULL;
 }
 
-/* The newest commits that pass every test: "wanted" of them or more, if there
- * are. */
+/* The newest commits that pass every test. It may stop once it has "wanted". */
 static Ids *
 find_commits(Log *log, guint64 wanted, GError **error)
 {

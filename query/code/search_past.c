@@ -151,8 +151,10 @@ list_page(const Story *story, GError **error)
 	if (!past_load_texts(search->store, page, count, &blocks, error))
 		return FALSE;
 
-	/* Out of time, the page just ends early: the next one goes on from
-	 * there. */
+	/*
+	 * Out of time, the page just ends early: the next one goes on from
+	 * there.
+	 */
 	for (guint i = 0; i < count && (i < MIN_PAGE_LINES ||
 					!tool_out_of_time(search->call));
 	     i++) {

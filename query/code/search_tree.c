@@ -24,9 +24,8 @@ typedef struct {
 	Search *search;
 	gboolean by_match, definitions;
 	guint32 context;
-	GPtrArray
-		*terms; /* a Matcher for each query, if order is by coverage */
-	Tally *tally;	/* if the matched parts are to be counted */
+	GPtrArray *terms; /* a Matcher for each query, to order by coverage */
+	Tally *tally;	  /* if the matched parts are to be counted */
 	GArray *found;
 } TreeSearch;
 

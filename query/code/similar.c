@@ -40,10 +40,9 @@ is_name_like(const char *query)
 	return !query[size] && size >= MIN_NAME_BYTES && size <= MAX_NAME_BYTES;
 }
 
-/* Counts each line once for each name that a match lies in. */
+/* Widens the parts to whole names, and counts the line once for each name. */
 static void
-tally_names(const Harvest *harvest, guint worker, Span line,
-	    const GArray *parts)
+tally_names(const Harvest *harvest, guint worker, Span line, GArray *parts)
 {
 	for (guint i = 0; i < parts->len; i++) {
 		MatchSpan part = g_array_index(parts, MatchSpan, i);

@@ -17,7 +17,8 @@ void tally_free(Tally *tally);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 
-/* Each worker of parallel_for() counts apart from the others, without a lock.
+/*
+ * Each worker of parallel_for() counts apart from the others, without a lock.
  * Returns the memory that it took.
  */
 gsize tally_add(Tally *tally, guint worker, Span text);

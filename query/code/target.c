@@ -9,8 +9,7 @@
 
 typedef struct {
 	const char *name;
-	guint8 *ranks; /* by entry: 0 if it has no definition, else more for a
-			  better kind */
+	guint8 *ranks; /* by entry: higher for a better kind; 0 for none */
 } Lookup;
 
 static gboolean

@@ -41,7 +41,8 @@ void target_clear(Target *target);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)
 
-/* Its first lines, as many as fit in 2,000 lines and "max_bytes"; at least one.
+/*
+ * Its first lines, as many as fit in 2,000 lines and "max_bytes"; at least one.
  */
 Slice *target_page(const ToolCall *call, Store *store, const Target *target,
 		   gsize max_bytes, GError **error);

@@ -57,7 +57,8 @@ warm_files(Store *store, Job *job)
 	return files && files->len > 0;
 }
 
-/* Returns whether there is more to do. A failure is left for a call to report.
+/*
+ * Returns whether there is more to do. A failure is left for a call to report.
  */
 static gboolean
 warm_step(Db *db, Job *job)

@@ -214,7 +214,7 @@ needs_whole_files(const GrepRequest *request)
 }
 
 static gboolean
-scan_one(const Excerpt *excerpt, G_GNUC_UNUSED guint worker, gpointer data,
+scan_one(const Excerpt *excerpt, guint worker G_GNUC_UNUSED, gpointer data,
 	 GError **error)
 {
 	const Batch *batch = data;
@@ -241,7 +241,7 @@ scan_one(const Excerpt *excerpt, G_GNUC_UNUSED guint worker, gpointer data,
 		LineHit hit = g_array_index(hits, LineHit, i);
 
 		want_line(item, excerpt_line(excerpt, hit.index),
-			  (Span){ text.data + hit.offset, hit.length }, TRUE);
+			  excerpt_hit(excerpt, &hit), TRUE);
 	}
 	return TRUE;
 }

@@ -1,3 +1,6 @@
+/*
+ * query/grep/braces.c - bash's brace expansion
+ */
 #include "common/error.h"
 #include "query/grep/words.h"
 

@@ -1,6 +1,8 @@
 /*
- * grep under /history. The lines that one commit first brought to one path are
- * reported as the file /commit/SHA/PATH.
+ * query/grep/history.c - grep under /history
+ *
+ * The lines that one commit first brought to one path are reported as the file
+ * /commit/SHA/PATH.
  */
 #include "common/error.h"
 #include "common/history/commit.h"

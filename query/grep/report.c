@@ -61,8 +61,7 @@ append_number(Report *report, gsize number, char mark)
 static void
 flush(Report *report)
 {
-	stage_write(report->out,
-		    (Span){ report->text->str, report->text->len });
+	stage_write(report->out, span_of_string(report->text));
 	g_string_truncate(report->text, 0);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
 	gboolean complained; /* of some operand */
 } GrepSearch;
 
-/* Writes to the report. What goes wrong with one operand is only a complaint.
+/*
+ * Writes to the report. What goes wrong with one operand is only a complaint.
  */
 gboolean grep_trees(GrepSearch *search, GError **error);
 gboolean grep_history(GrepSearch *search, GError **error);

@@ -128,7 +128,7 @@ take_partial(Stage *stage)
 {
 	GString *partial = stage->partial;
 
-	stage->take_line(stage, (Span){ partial->str, partial->len });
+	stage->take_line(stage, span_of_string(partial));
 	stage_hold(stage, -(gssize)partial->len);
 	g_string_truncate(partial, 0);
 }

@@ -1,3 +1,6 @@
+/*
+ * query/grep/tool.c - the grep tool
+ */
 #include "common/text/utf8.h"
 #include "query/code/answer.h"
 #include "query/grep/pipeline.h"
@@ -30,7 +33,7 @@ cut_to_limit(GString *text, gsize limit)
 static void
 add_errors(ToolCall *call, GString *output, const GString *errors)
 {
-	Span rest = { errors->str, errors->len };
+	Span rest = span_of_string(errors);
 
 	while (call_is_unlimited(call) && rest.size > 0) {
 		Span line = span_take_line(&rest);

@@ -1,4 +1,6 @@
-/* From grep's operands to the files that it reads, in the order of the tree. */
+/*
+ * query/grep/trees.c - from grep's operands to its files, in the tree's order
+ */
 #include "query/grep/batch.h"
 
 typedef struct {

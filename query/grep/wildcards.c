@@ -1,4 +1,6 @@
-/* A shell's wildcards, expanded against the store as bash would. */
+/*
+ * query/grep/wildcards.c - wildcards, expanded against the store as bash would
+ */
 #include "common/error.h"
 #include "query/grep/workspace.h"
 #include "query/match/glob.h"

@@ -125,8 +125,7 @@ read_variable(const char **text, GString *word, GError **error)
 
 	if (**text == '(')
 		return shell_refuse("command substitution", error);
-	while (g_ascii_isalnum(span_at(rest, length)) ||
-	       span_at(rest, length) == '_')
+	while (is_name_byte(span_at(rest, length)))
 		length++;
 	if (!braced && length == 0 && !byte_in(**text, "@*#?-$![")) {
 		append_quoted(word, "$", 1);

@@ -214,7 +214,8 @@ emit_repeat(Emitter *emitter, const Node *node)
 		g_string_append_c(emitter->out, '?');
 }
 
-/* For RE2, what takes backtracking is replaced by something that allows more.
+/*
+ * For RE2, what takes backtracking is replaced by something that allows more.
  */
 static void
 emit_irregular(Emitter *emitter, const Node *node)

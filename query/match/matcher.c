@@ -15,9 +15,8 @@ typedef struct {
 } Condition;
 
 struct Matcher {
-	GPtrArray *conditions; /* the first is that of "any" */
-	const Condition
-		*leader; /* finds the lines that the rest are tried on */
+	GPtrArray *conditions;	 /* the first is that of "any" */
+	const Condition *leader; /* finds the lines to try the rest on */
 	TrigramQuery *trigrams;
 };
 

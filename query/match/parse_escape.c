@@ -1,6 +1,7 @@
 /*
- * Escapes and brackets in ripgrep's syntax, and in the part of Perl's that
- * agrees with it.
+ * query/match/parse_escape.c - escapes and brackets
+ *
+ * They are those of ripgrep's syntax, and of the part of Perl's that agrees.
  */
 #include "query/match/parser.h"
 

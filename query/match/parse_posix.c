@@ -1,5 +1,7 @@
 /*
- * GNU grep's basic and extended syntaxes. Problems are worded as grep's are.
+ * query/match/parse_posix.c - GNU grep's basic and extended syntaxes
+ *
+ * Problems are worded as grep's are.
  */
 #include "query/match/parser.h"
 

@@ -1,7 +1,8 @@
 /*
- * The structure of ripgrep's syntax, and of the part of Perl's that agrees
- * with it. Where Perl means something else, parsing fails, and the pattern is
- * left to PCRE2.
+ * query/match/parse_regex.c - the structure of ripgrep's syntax
+ *
+ * It is that of Perl's too. Where Perl means something else, parsing fails, and
+ * the pattern is left to PCRE2.
  */
 #include "query/match/parser.h"
 

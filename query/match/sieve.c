@@ -1,5 +1,6 @@
 #include "query/match/sieve.h"
 
+#include "common/span.h"
 #include "query/match/marks.h"
 
 #define BUCKETS 8
@@ -152,16 +153,11 @@ typedef struct {
 	gboolean line_matches, line_may_match;
 } Scan;
 
-static inline gboolean
-is_word_byte(guint8 byte)
-{
-	return g_ascii_isalnum(byte) || byte == '_';
-}
-
 static inline Finding
 check_assertion(Assertion assertion, guint8 before, guint8 after)
 {
-	gboolean behind = is_word_byte(before), ahead = is_word_byte(after);
+	gboolean behind = is_name_byte((char)before),
+		 ahead = is_name_byte((char)after);
 	const gboolean holds[] = {
 		[AT_LINE_START] = before == '\n',
 		[AT_LINE_END] = after == '\n',

@@ -1,3 +1,6 @@
+/*
+ * query/grep/stages/cat.c - cat, which can number the lines
+ */
 #include "query/grep/stage.h"
 
 typedef struct {
@@ -17,8 +20,8 @@ cat_line(Stage *stage, Span line)
 }
 
 static gboolean
-cat_option(gpointer data, G_GNUC_UNUSED int key,
-	   G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+cat_option(gpointer data, int key G_GNUC_UNUSED,
+	   const char *value G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
 	((Cat *)data)->numbers = TRUE;
 	return TRUE;

@@ -1,3 +1,6 @@
+/*
+ * query/grep/stages/cut.c - cut, by bytes or by fields
+ */
 #include "common/error.h"
 #include "query/grep/stage.h"
 
@@ -66,7 +69,7 @@ cut_line(Stage *stage, Span line)
 		if (is_selected(cut, i + 1))
 			g_string_append_c(cut->kept, line.data[i]);
 	g_string_append_c(cut->kept, '\n');
-	stage_write(stage->next, (Span){ cut->kept->str, cut->kept->len });
+	stage_write(stage->next, span_of_string(cut->kept));
 }
 
 static void

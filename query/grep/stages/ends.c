@@ -1,8 +1,9 @@
 /*
- * head and tail. Each cuts the stream at a place counted from its start or
- * from its end, and keeps one side.
+ * query/grep/stages/ends.c - head and tail
+ *
+ * Each cuts the stream at a place counted from its start or from its end, and
+ * keeps one side.
  */
-#include "common/error.h"
 #include "query/grep/stage.h"
 
 typedef struct {

@@ -1,4 +1,6 @@
-/* grep as a later stage, which reads its standard input. */
+/*
+ * query/grep/stages/filter.c - grep as a later stage, on its input
+ */
 #include "query/grep/report.h"
 
 typedef struct {

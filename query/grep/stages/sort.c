@@ -1,3 +1,6 @@
+/*
+ * query/grep/stages/sort.c - sort, in the order of C.UTF-8
+ */
 #include "common/error.h"
 #include "query/grep/stage.h"
 

@@ -1,3 +1,6 @@
+/*
+ * query/grep/stages/uniq.c - uniq, which folds runs of equal lines
+ */
 #include "query/grep/stage.h"
 
 typedef struct {
@@ -21,7 +24,7 @@ compared_part(const Uniq *uniq, Span line)
 static Span
 first_line(const Uniq *uniq)
 {
-	return (Span){ uniq->first->str, uniq->first->len };
+	return span_of_string(uniq->first);
 }
 
 static void

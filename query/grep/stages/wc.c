@@ -1,3 +1,6 @@
+/*
+ * query/grep/stages/wc.c - wc, with the characters of C.UTF-8
+ */
 #include "common/text/utf8.h"
 #include "query/grep/stage.h"
 
@@ -101,8 +104,8 @@ wc_finish(Stage *stage)
 }
 
 static gboolean
-wc_option(gpointer data, int key, G_GNUC_UNUSED const char *value,
-	  G_GNUC_UNUSED GError **error)
+wc_option(gpointer data, int key, const char *value G_GNUC_UNUSED,
+	  GError **error G_GNUC_UNUSED)
 {
 	((Wc *)data)->wanted |= 1 << (strchr(letters, key) - letters);
 	return TRUE;
