@@ -16,6 +16,18 @@ installs() {
 }
 check 'what make install copies indexes its own sample' installs
 
+# Neither systemd nor cron has ~/.local/bin in its PATH.
+schedules_from_home() {
+	mkdir -p home/.local/bin
+	printf '#!/bin/sh\necho "$@"\n' >home/.local/bin/annals-index
+	chmod +x home/.local/bin/annals-index
+	for command in "$(sed -n "s/[$][$]/$/; s|%h|$PWD/home|; s/^ExecStart=//p" "$root/data/units/annals-sync.service")" \
+		"$(cut -s -f 2 "$root/data/units/crontab")"; do
+		same 'sync --quiet' "$(env -i HOME="$PWD/home" PATH=/nonexistent /bin/sh -c "$command")"
+	done
+}
+check "the timer and the crontab line find what PREFIX=~/.local installed" schedules_from_home
+
 builds_package() {
 	package=$("$root/scripts/package" "$scratch")
 	same "$(annals --version)" "annals $(dpkg-deb --field "$package" Version)"
