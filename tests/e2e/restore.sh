@@ -73,3 +73,22 @@ goes_on() {
 	same 1 "$(sql 'SELECT count(*) FROM history_generation')"
 }
 check 'syncs, imports, links and builds go on from it' goes_on
+
+# by_the_book HEADING: runs the commands of that section of docs/backup.md.
+by_the_book() {
+	sed -n "/^## $1/,/^\`\`\`\$/p" "$root/docs/backup.md" | sed '1,/^```sh/d; $d' >commands
+	sh commands
+}
+
+follows_the_docs() {
+	everything >before.sql
+	by_the_book 'Backing up'
+	same 600 "$(stat -c %a annals.dump)"
+	by_the_book Restoring
+	everything | diff -u before.sql -
+
+	truncate -s -100 annals.dump
+	! by_the_book Restoring || fail 'A cut dump was restored.'
+	everything | diff -u before.sql -
+}
+check "the docs' commands keep the dump private, and drop nothing for a cut one" follows_the_docs
