@@ -143,6 +143,19 @@ class Steps:
         self.tab.call("Page.navigate", url=self.tab.base + path)
         self._wait(IS_SETTLED)
 
+    def reload(self):
+        self.tab.run("() => window.isLeft = true")
+        self.tab.call("Page.reload")
+        self._wait(IS_SETTLED)
+
+    def block_storage(self):
+        """As blocking all cookies does, from the next page on."""
+        self.tab.call("Page.addScriptToEvaluateOnNewDocument", source="""
+            for (const area of ["localStorage", "sessionStorage"])
+                Object.defineProperty(window, area, {
+                    get() { throw new DOMException("Access is denied", "SecurityError"); },
+                });""")
+
     def back(self):
         self.tab.run("""() => new Promise(resolve => {
             addEventListener("popstate", () => resolve(), { once: true });

@@ -1,8 +1,9 @@
 /*
  * data/web/api.js - calling the tools, as any MCP client does
  */
+import { stored } from "./storage.js";
 
-const KEY = "annals-key";
+const savedKey = stored("sessionStorage", "annals-key");
 const MAX_RETRIES = 3;
 const MAX_WAIT_SECONDS = 5;
 
@@ -12,11 +13,11 @@ export class ToolError extends Error {}
 export class KeyNeeded extends Error {}
 
 export function storedKey() {
-	return sessionStorage.getItem(KEY);
+	return savedKey.get();
 }
 
 export function storeKey(key) {
-	sessionStorage.setItem(KEY, key);
+	savedKey.set(key);
 }
 
 async function post(body, signal) {

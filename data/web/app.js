@@ -10,6 +10,7 @@
  */
 import { callTool, KeyNeeded, storedKey, storeKey } from "./api.js";
 import { fill, h, hasModifier, jumpTo } from "./dom.js";
+import { stored } from "./storage.js";
 import { author } from "./views/author.js";
 import { commit } from "./views/commit.js";
 import { commits } from "./views/commits.js";
@@ -29,13 +30,17 @@ import { link, note, problem } from "./widgets.js";
 const VIEWS = {
 	"": home, author, commit, commits, compare, file, message, patch, search, series, thread, threads, tree,
 };
-const THEME = "annals-theme";
+/* About as many as a browser's history has. */
+const MAX_VISITS = 50;
+
+const savedTheme = stored("localStorage", "annals-theme");
+const savedScrolls = stored("sessionStorage", "annals-scrolls");
 
 const main = document.getElementById("main");
 const searchBox = document.getElementById("query");
 
 /* The browser would restore these too early, before the view has its data. */
-const scrollOfVisit = new Map();
+const scrollOfVisit = new Map(JSON.parse(savedScrolls.get()));
 let shownVisit, leaving;
 
 function keyPage() {
@@ -85,6 +90,19 @@ async function runView(query, signal) {
 	}
 }
 
+function noteScroll() {
+	if (shownVisit) {
+		scrollOfVisit.delete(shownVisit);
+		scrollOfVisit.set(shownVisit, scrollY);
+	}
+}
+
+/* For a reload, and for coming back from another site. */
+function saveScrolls() {
+	noteScroll();
+	savedScrolls.set(JSON.stringify([...scrollOfVisit].slice(-MAX_VISITS)));
+}
+
 async function show() {
 	leaving?.abort();
 	leaving = new AbortController();
@@ -92,7 +110,7 @@ async function show() {
 	const { signal } = leaving;
 	const query = Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
 
-	scrollOfVisit.set(shownVisit, scrollY);
+	noteScroll();
 	main.setAttribute("aria-busy", "true");
 	searchBox.value = query.q ?? "";
 
@@ -117,7 +135,7 @@ async function show() {
 
 /* Each entry of the browser's history has a number of its own as its state. */
 function go(url) {
-	history.pushState(Math.random(), "", url);
+	history[String(url) === location.href ? "replaceState" : "pushState"](Math.random(), "", url);
 	show();
 }
 
@@ -160,7 +178,7 @@ function switchTheme() {
 	const chosen = (dataset.theme || system) === "dark" ? "light" : "dark";
 
 	dataset.theme = chosen === system ? "" : chosen;
-	localStorage.setItem(THEME, dataset.theme);
+	savedTheme.set(dataset.theme);
 }
 
 async function showOperatorLinks() {
@@ -169,13 +187,14 @@ async function showOperatorLinks() {
 	fill(document.getElementById("footer"), links.map(({ url, text }) => h("a", { href: url, rel: "external" }, text)));
 }
 
-document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+document.documentElement.dataset.theme = savedTheme.get() ?? "";
 document.getElementById("theme").addEventListener("click", switchTheme);
 addEventListener("click", followLink);
 addEventListener("submit", submitForm);
 addEventListener("keydown", focusSearchOnSlash);
 addEventListener("popstate", show);
+addEventListener("pagehide", saveScrolls);
 history.scrollRestoration = "manual";
-history.replaceState(Math.random(), "");
+history.replaceState(history.state ?? Math.random(), "");
 show();
 showOperatorLinks();

@@ -9,9 +9,31 @@ import { moreButton } from "./widgets.js";
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const SIGNS = { "+": "added", "-": "removed", "!": "altered", " ": "kept", "": "kept" };
+const ESCAPES = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 export function linesOf(text) {
 	return text ? text.replace(/\n$/, "").split("\n") : [];
+}
+
+/* Git puts an unusual path in quotes, with C's escapes for its bytes. */
+function unquoted(path) {
+	if (!/^".*"$/.test(path))
+		return path;
+
+	const bytes = [...path.slice(1, -1).matchAll(/\\([0-7]{3})|\\(.)|[^\\]+/g)].flatMap(([text, octal, escaped]) =>
+		octal ? parseInt(octal, 8) : [...new TextEncoder().encode(ESCAPES[escaped] ?? escaped ?? text)]);
+
+	return new TextDecoder().decode(Uint8Array.from(bytes));
+}
+
+function newPath(name) {
+	return unquoted(name).replace(/^b\//, "");
+}
+
+/* Nothing parts the two names of a "diff" line but a space, which a path may hold too. */
+function pathOfDiffLine(text) {
+	return /^diff --git a\/(.*) b\/\1$/.exec(text)?.[1] ??
+		newPath(/ ("(?:[^"\\]|\\.)*"|b\/.*)$/.exec(text)?.[1] ?? text.split(" ").at(-1));
 }
 
 /*
@@ -55,7 +77,7 @@ export function diffParser() {
 		}
 		if (text.startsWith("diff ")) {
 			beforeLeft = afterLeft = 0;
-			return beginFile(/ b\/(.*)$/.exec(text)?.[1] ?? text.split(" ").at(-1));
+			return beginFile(pathOfDiffLine(text));
 		}
 		if (/^\*{15}|^(\*\*\*|---) \d+(,\d+)? (\*{4}|-{4})/.test(text)) {
 			inHeader = false;
@@ -63,7 +85,7 @@ export function diffParser() {
 			return { kind: "hunk" };
 		}
 		if (text.startsWith("+++ ") && !inHeader)
-			return beginFile(text.slice(4).split("\t")[0].replace(/^b\//, ""));
+			return beginFile(newPath(text.slice(4).split("\t")[0]));
 		if (inHeader && /^(index|---|\+\+\+|\*\*\*) /.test(text))
 			return { kind: "header" };
 		return { kind: inContextDiff && /^[-+! ] /.test(text) ? sign : "other" };

@@ -42,6 +42,15 @@ export function subjectOf({ subject }) {
 	return subject || "(no subject)";
 }
 
+/* A commit's subject is all of its first paragraph, unless that was cut. */
+export function bodyOf({ subject, message = "" }) {
+	const [first] = message.split(/\n\s*\n/, 1);
+	const words = text => text.trim().split(/\s+/).join(" ");
+	const body = words(first) === words(subject) ? message.slice(first.length) : message.replace(/^.*/, "");
+
+	return body.trim() !== "" && prose(body.replace(/^\s*\n/, ""));
+}
+
 /* Its author's "v2", or else its place in the series. */
 export function versionName({ label, version }) {
 	return label ? `v${label}` : `#${version}`;

@@ -1,10 +1,11 @@
 /*
  * data/web/place.js - the head of a file or a folder: its path and revision
  */
+import { orNull, ToolError } from "./api.js";
 import { fill, h } from "./dom.js";
 import { shaLink } from "./items.js";
 import { urls } from "./urls.js";
-import { heading, link } from "./widgets.js";
+import { heading, link, problem } from "./widgets.js";
 
 function crumbs(repo, path, rev) {
 	const names = path ? path.split("/") : [];
@@ -37,7 +38,24 @@ export function placeHeading(page, shown, ...particulars) {
 	const { rev } = page.query;
 
 	return h("div.place",
-		heading(crumbs(shown.repo, shown.path, rev), ["at ", shaLink(shown.sha)],
-			link(urls.commits(shown.path, { rev }), "History"), ...particulars),
+		heading(crumbs(shown.repo, shown.path, rev), shown.sha && ["at ", shaLink(shown.sha)],
+			link(urls.commits(shown.path, { rev: shown.sha && rev }), "History"), ...particulars),
 		revisionForm(page, shown));
+}
+
+/* For a path or a revision that a tool refused: the reason, under a head from which to try another. */
+export async function refusedPlace(page, error) {
+	const top = error instanceof ToolError && await orNull(page.call("list_files", { limit: 1 }));
+
+	if (!top)
+		throw error;
+	return {
+		title: page.name || top.repo,
+		content: [placeHeading(page, { repo: top.repo, ref: top.ref, path: page.name }), problem(error)],
+	};
+}
+
+/* Whether the path of a result of list_files is no folder. */
+export function isFile(listing) {
+	return listing.entries[0]?.path === listing.path;
 }

@@ -4,9 +4,8 @@
 import { diffView } from "./diff.js";
 import { h, isPresent } from "./dom.js";
 import {
-	commitItem, discussionItem, followupSections, quotingCommentItem, shaLink, versionName,
+	bodyOf, commitItem, discussionItem, followupSections, quotingCommentItem, shaLink, versionName,
 } from "./items.js";
-import { prose } from "./prose.js";
 import { formatLines, urls } from "./urls.js";
 import {
 	badge, count, day, joined, link, listSection, moreButton, note, section,
@@ -22,13 +21,11 @@ function versionsSection({ versions, first_appeared }) {
 }
 
 function originArticle(origin, isAlone) {
-	const body = origin.message?.split("\n").slice(1).join("\n").trim();
-
 	return h("article.origin",
 		commitItem(origin, !isAlone && `wrote ${origin.lines.map(formatLines).join(", ")}`),
 		origin.through.length > 0 &&
 			note("Since moved or reformatted by ", joined(origin.through.map(({ sha }) => shaLink(sha)), ", ")),
-		body && prose(body),
+		bodyOf(origin),
 		origin.comments?.length > 0 && section("Review", origin.comments.map(comment =>
 			quotingCommentItem(comment, `on ${versionName(comment)}`))),
 		listSection("Discussion", origin.threads, discussionItem) ||
@@ -58,7 +55,7 @@ async function changes(call, target, offset) {
 		history.commits.map(commit => {
 			const view = diffView();
 
-			view.add(commit.diff.slice(commit.diff.indexOf("@@")));
+			view.add(/^@@.*/ms.exec(commit.diff)?.[0]);
 			return h("article.origin", commitItem(commit), view.element);
 		}),
 		isPresent(history.next_offset) &&

@@ -78,11 +78,16 @@ export function pager({ offset, next_offset }, size) {
 		isPresent(next_offset) && h("a.next", { href: pageAt(next_offset) }, "Next →"));
 }
 
-/* A tool's hint is left out: it speaks of arguments, which a reader never sees. */
-export function problem(error) {
-	const message = error.message.split("\nhint: ")[0].trim();
+/* A tool's hint is left out unless it is a guess: the others speak of arguments, which a reader never sees. */
+export function messageOf(error) {
+	const [message, hint] = error.message.trim().split("\nhint: ");
 
-	return h("p.problem", { role: "alert" }, message.replace(/^[a-z](?=[a-z]* )/, first => first.toUpperCase()));
+	return message.replace(/^[a-z](?=[a-z]* )/, first => first.toUpperCase()) +
+		(hint?.startsWith("Did you mean") ? `. ${hint}` : "");
+}
+
+export function problem(error) {
+	return h("p.problem", { role: "alert" }, messageOf(error));
 }
 
 /* Stands in for a part of the page that comes later, and may fail alone. */
@@ -95,12 +100,12 @@ export function pending(promise) {
 	return place;
 }
 
-/* A button that gives way to what it loads. */
+/* A button that gives way, and the keyboard's focus, to what it loads. */
 export function moreButton(text, load) {
-	const place = h("div");
+	const place = h("div", { tabindex: -1 });
 
 	return append(place, h("button.more", {
 		type: "button",
-		onclick: () => fill(place, pending(load())),
+		onclick: () => fill(place, pending(load())).focus({ preventScroll: true }),
 	}, text));
 }

@@ -94,6 +94,57 @@ home_and_search() {
 }
 check 'the home page has examples that work, and one box finds everything' home_and_search
 
+revisions_in_the_box() {
+	start_server
+	browse <<-EOF
+		open /
+		search v1.0.0:table.c:3
+		at '/file/src/table.c?rev=v1.0.0&line=3'
+		search v1.0.0:src
+		at /tree/src?rev=v1.0.0
+		search /tag/v1.0.0/src/table.c:3
+		at '/file/src/table.c?rev=v1.0.0&line=3'
+		search /commit/main~1/src
+		at /tree/src?rev=$(git -C sample/repo.git rev-parse main~1)
+		search store.c:7:12:
+		at /file/src/store.c?line=7
+		search v1.0.0
+		click '.note a' Files
+		at /tree/?rev=v1.0.0
+		search '/larder_(/'
+		holds 'document.body.innerText.split("never closed").length === 2'
+		lack .note 'is a revision'
+	EOF
+}
+check 'the box takes a revision, alone or before a path' revisions_in_the_box
+
+no_dead_ends() {
+	start_server
+	browse <<-EOF
+		open /file/src
+		at /tree/src
+		open /file/store.c
+		see .problem 'Did you mean "src/store.c"?'
+		open /tree/src?rev=nosuch
+		see .problem nosuch
+		see '.revision input'
+		open /file/src/store.c?rev=nosuch
+		click a History
+		see .rows
+		open /file/src/store.c?line=20000
+		see .problem 'no line 20000'
+		see .line '#define MAX_LOAD'
+		lack .why
+
+		window 1280 300
+		open /file/src/store.c
+		holds 'scrollTo(0, 200) || true'
+		reload
+		holds 'scrollY === 200'
+	EOF
+}
+check 'a wrong path, revision or line leaves a way on, and a reload keeps the place' no_dead_ends
+
 from_line_to_series() {
 	start_server
 	browse <<-EOF
@@ -107,6 +158,7 @@ from_line_to_series() {
 		see '.why .badge' Applied
 		click button 'every change'
 		see '.why .added' MAX_LOAD_PERCENT
+		holds 'document.activeElement.closest(".why")'
 		click '.why a.title'
 		at /commit/$grow
 		see section v1.0.0
@@ -203,7 +255,17 @@ key_and_errors() {
 		see .card 'No repository is loaded'
 		lack .problem
 		holds '!document.body.textContent.includes("sesame")'
+		see .welcome 'Open a thread'
+		click summary Cursor
+		see pre '"Bearer \${env:ANNALS_SERVER_KEY}"'
+		click summary 'VS Code'
+		see pre '"Bearer \${input:annals-key}"'
+		see pre '"id": "annals-key"'
 		search mutex
+		see .passage mutex
+		see .note 'Not searched: files, code, commits. No history is loaded'
+		lack .problem
+		search -mutex
 		see .passage mutex
 		search xyzzy
 		see .note 'No file, line'
@@ -212,9 +274,50 @@ key_and_errors() {
 		open /thread/nobody@example.org
 		see .problem nobody@example.org
 		lack .problem hint:
+
+		block_storage
+		open /
+		type open-sesame-open-sesame
+		press Enter
+		see .card '23 messages'
+		click '#theme'
+		holds 'document.documentElement.dataset.theme === "dark"'
 	EOF
 }
 check 'it asks for the key, and says what is missing' key_and_errors
+
+odd_history_alone() {
+	new_database
+	annals-index -q init
+	start_server
+	browse <<-EOF
+		open /
+		see .welcome 'Nothing is loaded'
+		see .card 'annals-index history build'
+	EOF
+
+	git init -q -b main odd
+	mkdir 'odd/a b'
+	printf '\0\1' >odd/logo.png
+	for path in 'a b/c' 'é ü' 'q"t'; do echo 'some_long_name' >"odd/$path"; done
+	git -C odd add .
+	git -C odd commit -q -m "$(printf 'A subject\nof two lines')" -m 'The body.'
+	annals-index -q history build --git-dir odd
+	browse <<-EOF
+		open /
+		lack .welcome thread
+		click a 'Where is this name'
+		see .hit some_long_name
+		lack .problem
+		search logo.png
+		see .note binary
+		click a History
+		click a.title
+		holds 'document.querySelector(".prose").textContent === "The body."'
+		holds '[...document.querySelectorAll("h3 a")].map(a => a.text).join() === \`a b/c,q"t,é ü\`'
+	EOF
+}
+check 'an empty database, then odd files without mail' odd_history_alone
 
 markup='<img src=x onerror=alert(1)><script>alert(2)</script>'
 odd_path='a?b#c%41 <i>.c'

@@ -4,9 +4,8 @@
 import { addPage, diffView } from "../diff.js";
 import { h } from "../dom.js";
 import {
-	commitItem, diffstat, discussionItem, followupSections, reasonOf, shaLink, subjectOf, titleLink,
+	bodyOf, commitItem, diffstat, discussionItem, followupSections, reasonOf, shaLink, subjectOf, titleLink,
 } from "../items.js";
-import { prose } from "../prose.js";
 import { urls } from "../urls.js";
 import { badge, byline, count, day, heading, joined, link, listSection, note, section } from "../widgets.js";
 
@@ -22,7 +21,7 @@ function postedItem(patch, sha) {
 
 function survivalSection({ lines_added, lines_alive, alive_at }) {
 	return lines_added > 0 && lines_alive !== undefined && section("Since",
-		note(`${alive_at} still has ${lines_alive} of its ${count(lines_added, "added line")}.`));
+		note(`${alive_at} still has ${lines_alive.toLocaleString("en")} of its ${count(lines_added, "added line")}.`));
 }
 
 function fileItem(file, urlOf) {
@@ -48,17 +47,16 @@ function changesSection(call, shown) {
 
 export async function commit({ call, name }) {
 	const shown = await call("get_commit", { commit: name });
-	const body = shown.message.split("\n").slice(1).join("\n").trim();
 
 	return {
 		title: subjectOf(shown),
 		content: [
-			heading(subjectOf(shown), h("code", shown.sha.slice(0, 10)),
+			heading(subjectOf(shown), shaLink(shown.sha),
 				link(urls.commits("", { author: shown.author }), shown.author), day(shown.committed_at),
 				shown.committer !== shown.author && `committed by ${shown.committer}`, shown.branch,
 				shown.parents.length > 0 && ["after ", joined(shown.parents.map(shaLink), " and ")],
 				link(urls.tree("", { rev: shown.sha }), "Files")),
-			body && prose(body),
+			bodyOf(shown),
 			h("div.context",
 				listSection("Discussion", shown.threads, discussionItem) ||
 					section("Discussion", note("None is in the archive.")),

@@ -1,12 +1,13 @@
 /*
  * data/web/views/file.js - a file with its blame, and why the chosen lines are so
  */
+import { orNull, ToolError } from "../api.js";
 import { fill, h, hasModifier } from "../dom.js";
 import { subjectOf } from "../items.js";
-import { placeHeading } from "../place.js";
+import { isFile, placeHeading, refusedPlace } from "../place.js";
 import { formatLines, linesBetween, parseLines, urls } from "../urls.js";
 import { explanation } from "../why.js";
-import { count, day, link, note, pager, pending } from "../widgets.js";
+import { count, day, link, note, pager, pending, problem } from "../widgets.js";
 
 /* Five calls of blame, and as much as a browser lays out at ease. */
 const PAGE_SIZE = 10000;
@@ -142,10 +143,12 @@ function makeChoosable(call, blame, listing, panel) {
 	};
 }
 
-export async function file(page) {
-	const chosen = parseLines(page.query.line);
-	const offset = page.offset ?? (chosen ? chosen.start - 1 - (chosen.start - 1) % PAGE_SIZE : 0);
-	const blame = await blamePage(page, offset);
+function offsetOfPageWith(line) {
+	return line - 1 - (line - 1) % PAGE_SIZE;
+}
+
+function filePage(page, blame, offset) {
+	const chosen = parseLines(page.query.line), isPastEnd = chosen?.start > blame.total_lines;
 	const listing = h("div.listing", {
 		tabindex: 0, role: "group", "aria-label": "The file. Arrows choose lines, and Enter explains them.",
 	});
@@ -157,14 +160,49 @@ export async function file(page) {
 		title: blame.path,
 		wide: true,
 		content: [
-			placeHeading(page, blame, count(blame.total_lines, "line"), "click one to learn why it is so"),
+			placeHeading(page, blame, count(blame.total_lines, "line"),
+				blame.total_lines > 0 && "click one to learn why it is so"),
+			isPastEnd && problem(new Error(`there is no line ${chosen.start} at this revision`)),
 			blame.total_lines ? h("div.file", listing, panel) : note("This file is empty."),
 			pager({ offset, next_offset }, PAGE_SIZE),
 		],
 		shown() {
 			listing.focus({ preventScroll: true });
-			if (chosen)
+			if (chosen && !isPastEnd)
 				choose(chosen);
 		},
 	};
+}
+
+/* Blame refuses a folder, a binary file, and a page past the end. */
+async function unblamedPage(page, offset, error) {
+	const { rev } = page.query;
+	const listing = error instanceof ToolError &&
+		await orNull(page.call("list_files", { path: page.name || null, version: rev, limit: 1 }));
+
+	if (!listing)
+		return refusedPlace(page, error);
+	if (!isFile(listing))
+		return { redirect: urls.tree(listing.path, { rev }) };
+
+	const [{ binary, lines = 0 }] = listing.entries;
+
+	if (binary)
+		return {
+			title: listing.path,
+			content: [placeHeading(page, listing), note("This is a binary file. Its contents are not stored.")],
+		};
+	if (!offset || offset < lines)
+		throw error;
+
+	const last = offsetOfPageWith(Math.max(lines, 1));
+
+	return filePage(page, await blamePage(page, last), last);
+}
+
+export function file(page) {
+	const offset = page.offset ?? offsetOfPageWith(parseLines(page.query.line)?.start ?? 1);
+
+	return blamePage(page, offset)
+		.then(blame => filePage(page, blame, offset), error => unblamedPage(page, offset, error));
 }

@@ -10,16 +10,19 @@ import { byline, count, day, link, minute, note, pending, rows, section } from "
 
 function codeCard(code, { history_synced_at }) {
 	if (!code)
-		return h("div.card", h("h2", "Code"), note("No repository is loaded."));
+		return h("div.card", h("h2", "Code"),
+			note("No repository is loaded. ", h("code", "annals-index history build"), " loads one."));
 	return h("div.card", h("h2", "Code"), titleLink(urls.tree(""), code.repo),
 		byline(count(code.commits, "commit"), count(code.branches.length, "branch", "branches"),
 			count(code.tags, "tag")),
+		code.paths.length > 0 && byline(`Only ${code.paths.join(", ")}`),
 		byline(["Synced ", minute(history_synced_at ?? code.synced_at)]));
 }
 
 function mailCard(mail, { newest_message_at }) {
 	if (!mail.messages)
-		return h("div.card", h("h2", "Mail"), note("No mail is loaded."));
+		return h("div.card", h("h2", "Mail"),
+			note("No mail is loaded. ", h("code", "annals-index mail import"), " loads some."));
 	return h("div.card", h("h2", "Mail"), titleLink(urls.threads(), mail.lists.map(list => list.name).join(", ")),
 		byline(count(mail.messages, "message"), count(mail.threads, "thread"),
 			count(mail.authors, "person", "people")),
@@ -40,15 +43,14 @@ function longestWord(text) {
 	return text.match(/[A-Za-z_]\w{3,}/g)?.sort((a, b) => b.length - a.length)[0];
 }
 
-/* An added line that was reviewed, or else the one with the most telling name. */
-function exampleLine(diff, comments) {
+/* The line with the most telling name comes first. */
+function addedLines(diff) {
 	const parse = diffParser();
-	const lines = linesOf(diff)
-		.map(text => ({ ...parse(text), text: text.slice(1), word: longestWord(text) }))
-		.filter(line => line.kind === "added" && line.word);
 
-	return lines.find(line => comments.some(comment => comment.line_text === line.text)) ??
-		lines.sort((a, b) => b.word.length - a.word.length)[0];
+	return linesOf(diff)
+		.map(text => ({ ...parse(text), text: text.slice(1), word: longestWord(text) }))
+		.filter(line => line.kind === "added" && line.word)
+		.sort((a, b) => b.word.length - a.word.length);
 }
 
 async function examples(call, { code, mail }) {
@@ -56,29 +58,36 @@ async function examples(call, { code, mail }) {
 	const landing = thread && thread.commits.find(commit => commit.kind === "discussion");
 	const commit = code && await call("get_commit", { commit: landing?.sha ?? code.default.sha });
 	const posted = commit?.committed_patch && await call("get_patch", { message_id: commit.committed_patch.message_id });
-	const line = commit && exampleLine(commit.diff, posted?.comments ?? []);
+	const lines = addedLines(commit?.diff), word = lines[0]?.word;
+	const line = lines.find(({ text }) => posted?.comments.some(comment => comment.line_text === text)) ?? lines[0];
 
 	return rows([
 		line && ["Why is this line so?", urls.file(line.path, { rev: commit.sha, line: line.after }),
 			`${line.path}:${line.after}`],
-		line && ["Where is this name used, and discussed?", urls.search(line.word), line.word],
+		word && ["Where is this name used, and discussed?", urls.search(word), word],
 		commit && ["Where did this commit come from?", urls.commit(commit.sha), subjectOf(commit)],
 		thread && ["Who said what?", urls.thread(thread.root_message_id), subjectOf(thread)],
 		posted && ["What became of this patch?", urls.series(posted.message_id), subjectOf(posted)],
 	].filter(Boolean), ([question, url, subject]) => [titleLink(url, question), byline(subject)]);
 }
 
+/* None holds the key itself: these files are often committed. */
 function clientRecipes(url) {
-	const headers = storedKey() ? { Authorization: "Bearer KEY" } : undefined;
+	const hasKey = Boolean(storedKey());
+	const bearer = key => hasKey ? { Authorization: `Bearer ${key}` } : undefined;
+	const inputs = hasKey ? [{ type: "promptString", id: "annals-key", description: "The key of Annals", password: true }]
+		: undefined;
 	const json = value => JSON.stringify(value, null, 2);
 
 	return [
 		["Claude Code", `claude mcp add --transport http annals ${url}` +
-			(headers ? " --header 'Authorization: Bearer KEY'" : "")],
-		["Codex", `codex mcp add annals --url ${url}` + (headers ? " --bearer-token-env-var ANNALS_SERVER_KEY" : "")],
-		["Cursor, in .cursor/mcp.json", json({ mcpServers: { annals: { url, headers } } })],
-		["VS Code, in .vscode/mcp.json", json({ servers: { annals: { type: "http", url, headers } } })],
-		["The annals command", `export ANNALS_SERVER=${url}` + (headers ? " ANNALS_SERVER_KEY=KEY" : "")],
+			(hasKey ? ' --header "Authorization: Bearer $ANNALS_SERVER_KEY"' : "")],
+		["Codex", `codex mcp add annals --url ${url}` + (hasKey ? " --bearer-token-env-var ANNALS_SERVER_KEY" : "")],
+		["Cursor, in .cursor/mcp.json",
+			json({ mcpServers: { annals: { url, headers: bearer("${env:ANNALS_SERVER_KEY}") } } })],
+		["VS Code, in .vscode/mcp.json",
+			json({ inputs, servers: { annals: { type: "http", url, headers: bearer("${input:annals-key}") } } })],
+		["The annals command", `export ANNALS_SERVER=${url}`],
 	];
 }
 
@@ -87,8 +96,22 @@ function agentsSection() {
 
 	return section("For agents",
 		h("p", "All of this is offered over MCP, read-only, at ", h("code.copyable", url)),
+		storedKey() && note("VS Code asks for this server's key. For the others, export it first as ",
+			h("code.copyable", "ANNALS_SERVER_KEY"), "."),
 		clientRecipes(url).map(([client, recipe]) =>
 			h("details.recipe", h("summary", client), h("pre.copyable", recipe))));
+}
+
+/* It promises only what is loaded. */
+function invitation({ code, mail }) {
+	const orSearch = [" Or press ", h("kbd", "/"), " to search."];
+
+	if (code)
+		return h("p", link(urls.tree(""), "Open a file"), " and click a line, for the commit that wrote it",
+			mail.messages > 0 ? ", the thread that argued over it, and what its reviewers said." : ".", orSearch);
+	if (mail.messages > 0)
+		return h("p", link(urls.threads(), "Open a thread"), " for its patches and what their reviewers said.", orSearch);
+	return h("p", "Nothing is loaded yet.");
 }
 
 export async function home({ call }) {
@@ -100,9 +123,7 @@ export async function home({ call }) {
 		content: [
 			h("header.welcome",
 				h("h1", `Why is ${code?.repo ?? "this code"} the way it is?`),
-				h("p", code ? link(urls.tree(""), "Open a file") : "Open a file",
-					" and click a line, for the commit that wrote it, the thread that argued over it, ",
-					"and what its reviewers said. Or press ", h("kbd", "/"), " to search.")),
+				invitation(loaded)),
 			h("div.cards", codeCard(code, freshness), mailCard(mail, freshness)),
 			(Boolean(code) || mail.messages > 0) && section("Try", pending(examples(call, loaded))),
 			agentsSection(),

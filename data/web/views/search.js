@@ -4,15 +4,20 @@
  * What names a commit, a message or a file goes straight there. Anything else
  * gets the first results of several kinds, and a tab for the rest of each.
  */
-import { orNull } from "../api.js";
+import { orNull, ToolError } from "../api.js";
 import { h, isPresent } from "../dom.js";
 import { shaLink, subjectOf, threadItem, titleLink } from "../items.js";
+import { isFile } from "../place.js";
 import { urls } from "../urls.js";
-import { byline, count, day, joined, link, note, pager, problem, rows, section, tabs } from "../widgets.js";
+import {
+	byline, count, day, joined, link, messageOf, note, pager, problem, rows, section, tabs,
+} from "../widgets.js";
 import { logItem } from "./commits.js";
 
 const PAGE_SIZE = 30;
 const GLANCE_SIZE = 5;
+/* A path that names its own revision. */
+const TREE_PATH = /^\/(branch|tag|commit)\/[^/]+\/./;
 
 function escapeRegex(text) {
 	return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -102,7 +107,8 @@ async function findCommits(call, query, range) {
 }
 
 async function findThreads(call, query, range) {
-	const found = await call("search_threads", { query: query.text, ...range });
+	/* To the tool a dash means "without", but a lone -EINVAL or --force is what is wanted. */
+	const found = await call("search_threads", { query: query.text.replace(/^-+(?=\S+$)/, ""), ...range });
 	const words = query.text.match(/[\p{L}\p{N}_]{3,}/gu) ?? [];
 
 	return {
@@ -157,17 +163,44 @@ function results(found) {
 	return [found.list, found.incomplete && note("Time ran out, so some may be missing.")];
 }
 
+/* A line for each reason. A tool's refusal is no alarm while other kinds have results. */
+function failures(kinds, outcomes) {
+	const byMessage = new Map();
+
+	for (const [i, { reason }] of outcomes.entries()) {
+		if (!reason)
+			continue;
+
+		/* Without the argument's name, which differs from tool to tool. */
+		const message = messageOf({ message: reason.message.replace(/^\w+: /, "") });
+
+		byMessage.set(message, { reason, titles: [...byMessage.get(message)?.titles ?? [], kinds[i][1].title] });
+	}
+	return [...byMessage].map(([message, { reason, titles }]) => reason instanceof ToolError
+		? note(`Not searched: ${titles.join(", ").toLowerCase()}. ${message}`) : problem(reason));
+}
+
+/* A branch or a tag may as well be a word in the code, so it is only offered. */
+async function revisionNote(call, rev) {
+	const top = !/\s/.test(rev) && await call("list_files", { version: rev, limit: 1 }).catch(() => null);
+
+	return top && note(h("code", rev), " is a revision: ", joined([
+		link(urls.tree("", { rev }), "Files"), link(urls.commit(top.sha), "Commit"),
+		link(urls.commits("", { rev }), "History"),
+	], " · "));
+}
+
 /* One kind may fail alone, as code does where only mail is loaded. */
 async function glance(call, query) {
 	const kinds = [...KINDS].filter(([, kind]) => kind.atAGlance);
+	const revision = revisionNote(call, query.text);
 	const outcomes = await Promise.allSettled(kinds.map(([, { find }]) => find(call, query, { limit: GLANCE_SIZE })));
-	const errors = outcomes.map(({ reason }) => reason).filter(isPresent);
-	const distinct = new Map(errors.map(error => [error.message, error]));
 
-	if (errors.length === kinds.length)
-		throw errors[0];
+	if (outcomes.every(({ reason }) => reason))
+		throw outcomes[0].reason;
 	return [
-		[...distinct.values()].map(problem),
+		await revision,
+		failures(kinds, outcomes),
 		outcomes.every(({ value }) => !value?.list) &&
 			note("No file, line, thread or commit matches. Past code or patches may."),
 		outcomes.map(({ value }) => value?.advice),
@@ -201,21 +234,29 @@ async function namedMessage(call, text) {
 	return mail && urls.thread(mail.message_id);
 }
 
-/* PATH or PATH:LINES. A bare word is more likely a name in the code. */
+/* The file or folder of that path, or else the one file whose path ends so. */
+async function placeUrl(call, path, rev, line) {
+	const exact = !/[*?[{]/.test(path) && await orNull(call("list_files", { path, version: rev, limit: 1 }));
+
+	if (exact) {
+		const tree = TREE_PATH.exec(path)?.[1];
+		const query = { rev: tree ? (tree === "commit" ? exact.sha : exact.ref) : rev };
+
+		return isFile(exact) ? urls.file(exact.path, { ...query, line }) : urls.tree(exact.path, query);
+	}
+
+	const endings = await orNull(call("list_files", { glob: `**/${escapeGlob(path)}`, version: rev, limit: 1 }));
+
+	return endings?.total === 1 && urls.file(endings.entries[0].path, { rev, line });
+}
+
+/* [REVISION:]PATH[:LINES], and perhaps a compiler's column. A bare word is more likely a name in the code. */
 async function namedPath(call, text) {
-	const [, path, line] = /^(.+?)(?::(\d+(?:-\d+)?))?$/s.exec(text);
+	const [, place, line] = /^(.+?)(?::(\d+(?:-\d+)?)(?::\d+)?:?)?$/s.exec(text);
+	const [, rev, path] = /^(\S+):([^\s:/][^:]*)$/.exec(place) ?? [];
+	const isPathLike = line || TREE_PATH.test(place) || (/[./]/.test(place) && !/^\/|\s/.test(place));
 
-	if (!line && (/^\/|\s/.test(path) || !/[./]/.test(path)))
-		return null;
-
-	const exact = !/[*?[{]/.test(path) && await orNull(call("list_files", { path, limit: 1 }));
-
-	if (exact)
-		return exact.entries[0]?.path === exact.path ? urls.file(exact.path, { line }) : urls.tree(exact.path);
-
-	const endings = await orNull(call("list_files", { glob: `**/${escapeGlob(path)}`, limit: 1 }));
-
-	return endings?.total === 1 && urls.file(endings.entries[0].path, { line });
+	return (isPathLike && await placeUrl(call, place, null, line)) || (rev && placeUrl(call, path, rev, line));
 }
 
 export async function search({ call, query: parameters, offset }) {

@@ -2,7 +2,7 @@
  * data/web/views/tree.js - a folder at some revision
  */
 import { h } from "../dom.js";
-import { placeHeading } from "../place.js";
+import { isFile, placeHeading, refusedPlace } from "../place.js";
 import { urls } from "../urls.js";
 import { count, link, note, pager } from "../widgets.js";
 
@@ -13,18 +13,17 @@ function entryItem(entry, rev) {
 
 	if (entry.kind === "dir")
 		return [h("a.title", { href: urls.tree(entry.path, { rev }) }, `${name}/`), h("span", count(entry.files, "file"))];
-	if (entry.lines === undefined || entry.binary)
-		return [name, h("span", entry.binary ? "binary" : entry.kind)];
-	return [link(urls.file(entry.path, { rev }), name), h("span", count(entry.lines, "line"))];
+	return [
+		link(urls.file(entry.path, { rev }), name),
+		h("span", entry.binary ? "binary" : entry.lines === undefined ? entry.kind : count(entry.lines, "line")),
+	];
 }
 
-export async function tree(page) {
+function folderPage(page, listing) {
 	const { rev } = page.query;
-	const listing = await page.call("list_files",
-		{ path: page.name || null, version: rev, limit: PAGE_SIZE, offset: page.offset });
 	const entries = listing.entries.sort((a, b) => (b.kind === "dir") - (a.kind === "dir"));
 
-	if (entries[0]?.path === listing.path)
+	if (isFile(listing))
 		return { redirect: urls.file(listing.path, { rev }) };
 	return {
 		title: listing.path || listing.repo,
@@ -35,4 +34,9 @@ export async function tree(page) {
 			pager(listing, PAGE_SIZE),
 		],
 	};
+}
+
+export function tree(page) {
+	return page.call("list_files", { path: page.name || null, version: page.query.rev, limit: PAGE_SIZE, offset: page.offset })
+		.then(listing => folderPage(page, listing), error => refusedPlace(page, error));
 }
