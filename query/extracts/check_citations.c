@@ -3,7 +3,8 @@
  */
 #include "common/error.h"
 #include "common/mail/quotes.h"
-#include "query/code/answer.h"
+#include "common/tool/printer.h"
+#include "query/code/revision.h"
 #include "query/mail/scope.h"
 
 enum {
@@ -138,7 +139,7 @@ check(json_t *verdict, ToolCall *call, const json_t *citation, gint64 until,
 	const char *message = json_get_text(citation, "message_id");
 	const char *sha = json_get_text(citation, "sha");
 	g_autoptr(GError) failure = NULL;
-	guint32 id, thread;
+	guint32 id;
 
 	if (!message == !sha) {
 		conclude(verdict, "unknown", "Give either message_id or sha.");
@@ -146,7 +147,7 @@ check(json_t *verdict, ToolCall *call, const json_t *citation, gint64 until,
 	}
 	json_put_text(verdict, message ? "message_id" : "sha",
 		      message ? message : sha);
-	if (message ? !mail_find_message(call, &always, message, &id, &thread,
+	if (message ? !mail_find_message(call, &always, message, &id, NULL,
 					 &failure) :
 		      !find_commit(call, sha, &id, &failure)) {
 		if (failure->code != ANNALS_ERROR_NOT_FOUND &&

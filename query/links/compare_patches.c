@@ -67,17 +67,14 @@ read_post(Side *side, ToolCall *call, const char *name, GError **error)
 
 	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
 		return FALSE;
-
-	g_autoptr(Ids) ids = patches_find(
+	side->patches = patches_of_post(
 		call, &scope, name, NULL,
 		tool_arg_bool(call, "series") ? PATCHES_POSTING : PATCHES_OWN,
 		error);
-
-	if (!ids || !patches_check_size(call->db, ids, error))
+	if (!side->patches)
 		return FALSE;
-	side->patches = patches_load(call->db, ids, error);
 	json_put_text(side->about, "message_id", name);
-	return side->patches != NULL;
+	return TRUE;
 }
 
 /* A revision may have an "@" too, and a Message-ID may lack one. */
@@ -112,8 +109,7 @@ join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
 	if (!squashed)
 		return TRUE;
 
-	/* Comments count lines within their own part, so they are marked first.
-	 */
+	/* Comments count lines within their own part, so mark them first. */
 	for (guint i = 1; i < squashed->len; i++)
 		if (!interdiff(squashed->pdata[i], new->pdata[0], unused, files,
 			       comments, error))
@@ -199,16 +195,6 @@ compare_sides(json_t *result, GString *out, const Side *from, const Side *to,
 }
 
 static json_t *
-comments_on(Db *db, const GPtrArray *patches, GError **error)
-{
-	g_autoptr(Ids) ids = ids_new();
-
-	for (guint i = 0; i < patches->len; i++)
-		ids_add(ids, ((const Patch *)patches->pdata[i])->id);
-	return comments_load(db, MAIL_END_OF_TIME, ids, error);
-}
-
-static json_t *
 compare_patches_run(ToolCall *call, GError **error)
 {
 	g_auto(Side) from = { 0 };
@@ -218,7 +204,9 @@ compare_patches_run(ToolCall *call, GError **error)
 	    !read_side(&to, call, "to", error))
 		return NULL;
 
-	json_t *comments = comments_on(call->db, from.patches, error);
+	g_autoptr(Ids) ids = patches_ids(from.patches);
+	json_t *comments =
+		comments_load(call->db, MAIL_END_OF_TIME, ids, error);
 	if (!comments)
 		return NULL;
 

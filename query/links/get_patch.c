@@ -43,10 +43,9 @@ open_tree_at(Wanted *wanted, Db *db, const char *time)
 {
 	Revision revision;
 	gint64 seconds;
-	gboolean whole_day;
 
 	wanted->store = store_open(db, STORE_LIVE, NULL);
-	if (wanted->store && date_parse(time, &seconds, &whole_day, NULL) &&
+	if (wanted->store && date_parse(time, &seconds, NULL, NULL) &&
 	    revision_of_branch_at(wanted->store, wanted->store->main_branch,
 				  seconds, &revision, NULL))
 		wanted->tree = store_tree(wanted->store, revision.commit, NULL);
@@ -133,7 +132,7 @@ put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 
 static gboolean
 put_heading(json_t *result, ToolCall *call, const MailScope *scope,
-	    const Ids *ids, GError **error)
+	    guint32 message, const Ids *ids, GError **error)
 {
 	static const char message_sql[] =
 		"SELECT " SQL_POSTED
@@ -143,11 +142,8 @@ put_heading(json_t *result, ToolCall *call, const MailScope *scope,
 		"SELECT m.message_id, filename, paths AS files, added, removed"
 		"  FROM patches p JOIN messages m ON m.id = p.message_id"
 		" WHERE p.id = ANY ($1) ORDER BY array_position($1, p.id)";
-	guint32 message, thread;
 
-	return mail_find_message(call, scope, tool_arg_text(call, "message_id"),
-				 &message, &thread, error) &&
-	       result_put_query(
+	return result_put_query(
 		       result, call->db, message_sql,
 		       DB_PARAMS(db_time(scope->until), db_int(message)),
 		       error) &&
@@ -161,18 +157,21 @@ get_patch_run(ToolCall *call, GError **error)
 	g_auto(Wanted) wanted = { .is_raw = tool_arg_bool(call, "raw") };
 	g_autoptr(json_t) result = json_object();
 	MailScope scope;
+	guint32 message;
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
+	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
+	    !mail_find_message(call, &scope, tool_arg_text(call, "message_id"),
+			       &message, NULL, error))
 		return NULL;
 
-	g_autoptr(Ids) ids = patches_find(
-		call, &scope, tool_arg_text(call, "message_id"),
-		tool_arg_text(call, "filename"), PATCHES_OWN, error);
+	g_autoptr(Ids) ids = patches_find(call, &scope, message,
+					  tool_arg_text(call, "filename"),
+					  PATCHES_OWN, error);
 	g_autoptr(GPtrArray) patches =
 		ids ? patches_load(call->db, ids, error) : NULL;
 
 	if (!patches || !patched_paths(call, &wanted.paths, error) ||
-	    !put_heading(result, call, &scope, ids, error) ||
+	    !put_heading(result, call, &scope, message, ids, error) ||
 	    !series_put(result, call->db, scope.until, ids_data(ids)[0],
 			error) ||
 	    !fate_put(result, call->db, scope.until, ids, error) ||

@@ -154,7 +154,7 @@ interdiff(const Patch *old, const Patch *new, GString *out, json_t *files,
 		if (!compare_file(&in, old_path, new_path, error))
 			return FALSE;
 	}
-	for (guint i = 0; new &&i < new->parsed->file_count; i++) {
+	for (guint i = 0; new != NULL &&i < new->parsed->file_count; i++) {
 		const char *path = new->parsed->files[i].path;
 
 		if (g_hash_table_add(seen, (gpointer)path) &&

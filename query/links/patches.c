@@ -101,11 +101,10 @@ explain_no_patch(Db *db, const MailScope *scope, guint32 message,
 }
 
 Ids *
-patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
+patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 	     const char *filename, PatchChoice choice, GError **error)
 {
-	/* Of variants for several branches, the default is the one for no
-	 * release. */
+	/* Of variants for several branches, take the one for no release. */
 	static const char sql[] =
 		"WITH own AS (SELECT p.id, p.filename, s.version_id FROM patches p"
 		"    LEFT JOIN series_members s ON s.patch_id = p.id"
@@ -126,11 +125,8 @@ patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
 		"SELECT string_agg(filename, ', ' ORDER BY ord) FROM patches"
 		" WHERE message_id = $1 AND id <> ALL ($2)";
 	g_autoptr(Ids) ids = ids_new();
-	guint32 message, thread;
 
-	if (!mail_find_message(call, scope, message_id, &message, &thread,
-			       error) ||
-	    !ids_query(ids, call->db, sql,
+	if (!ids_query(ids, call->db, sql,
 		       DB_PARAMS(db_time(scope->until), db_int(message),
 				 db_text(filename),
 				 db_bool(choice == PATCHES_POSTING)),
@@ -156,8 +152,8 @@ patches_find(ToolCall *call, const MailScope *scope, const char *message_id,
 	return g_steal_pointer(&ids);
 }
 
-gboolean
-patches_check_size(Db *db, const Ids *ids, GError **error)
+static gboolean
+check_size(Db *db, const Ids *ids, GError **error)
 {
 	g_autoptr(PGresult) row = db_query(
 		db,
@@ -171,6 +167,37 @@ patches_check_size(Db *db, const Ids *ids, GError **error)
 		    " bytes, and the limit is %d MiB\n"
 		    "hint: Read them in parts with get_patch and its paths.",
 		    db_get_int(row, 0, 0), MAX_DIFF_BYTES >> 20);
+}
+
+GPtrArray *
+patches_of_post(ToolCall *call, const MailScope *scope, const char *message_id,
+		const char *filename, PatchChoice choice, GError **error)
+{
+	guint32 message;
+
+	if (!mail_find_message(call, scope, message_id, &message, NULL, error))
+		return NULL;
+
+	g_autoptr(Ids) ids =
+		patches_find(call, scope, message, filename, choice, error);
+
+	if (!ids || !check_size(call->db, ids, error))
+		return NULL;
+	return patches_load(call->db, ids, error);
+}
+
+Ids *
+patches_ids(const GPtrArray *patches)
+{
+	Ids *ids = ids_new();
+
+	for (guint i = 0; i < patches->len; i++) {
+		const Patch *patch = patches->pdata[i];
+
+		if (patch->id)
+			ids_add(ids, patch->id);
+	}
+	return ids;
 }
 
 gboolean

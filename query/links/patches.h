@@ -38,12 +38,19 @@ typedef enum {
  * The ids of a message's patches, in the order to apply them. "filename", if
  * given, picks one. Fails if there is none, and says where there is.
  */
-Ids *patches_find(ToolCall *call, const MailScope *scope,
-		  const char *message_id, const char *filename,
-		  PatchChoice choice, GError **error);
+Ids *patches_find(ToolCall *call, const MailScope *scope, guint32 message,
+		  const char *filename, PatchChoice choice, GError **error);
 
-/* Fails with ANNALS_ERROR_LIMIT if they are over MAX_DIFF_BYTES together. */
-gboolean patches_check_size(Db *db, const Ids *ids, GError **error);
+/*
+ * Finds them by a Message-ID, and loads them. Fails with ANNALS_ERROR_LIMIT if
+ * they are over MAX_DIFF_BYTES together.
+ */
+GPtrArray *patches_of_post(ToolCall *call, const MailScope *scope,
+			   const char *message_id, const char *filename,
+			   PatchChoice choice, GError **error);
+
+/* The ids of those that were posted. */
+Ids *patches_ids(const GPtrArray *patches);
 
 static inline const char *
 base_name(const char *path)

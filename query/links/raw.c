@@ -1,11 +1,12 @@
 #include "query/links/raw.h"
 
+#include "common/mail/redact.h"
 #include "common/patch/equal.h"
 
 static gboolean
 hides_address(const HunkLine *line)
 {
-	return line->sign != '+' && span_find(line->text, "[email]");
+	return line->sign != '+' && span_find(line->text, REDACTED);
 }
 
 static gboolean
@@ -38,22 +39,28 @@ has_stray_lines(const PatchFile *file)
 
 /* Mail is stored with LFs, whatever its attachments had. */
 static gboolean
-has_crlf(const PatchFile *file, Store *store, const Tree *tree)
+has_crlf(const File *old)
 {
-	const TreeEntry *entry = tree ? tree_find(tree, file->old_path) : NULL;
-	g_autoptr(File) old =
-		entry ? store_file(store, entry->version, NULL) : NULL;
 	const char *newline = old ? memchr(old->text, '\n', old->size) : NULL;
 
 	return newline && newline > old->text && newline[-1] == '\r';
 }
 
-gboolean
-patch_needs_rewriting(const ParsedPatch *patch, Store *store, const Tree *tree)
+/* Sets *old to the file that is changed, or leaves it if the tree lacks it. */
+static gboolean
+load_old(const PatchFile *file, Store *store, const Tree *tree, File **old,
+	 GError **error)
+{
+	const TreeEntry *entry = tree ? tree_find(tree, file->old_path) : NULL;
+
+	return !entry || (*old = store_file(store, entry->version, error));
+}
+
+static gboolean
+is_unfit_for_git(const ParsedPatch *patch)
 {
 	for (guint i = 0; i < patch->file_count; i++)
 		if (!is_from_git(&patch->files[i]) ||
-		    has_crlf(&patch->files[i], store, tree) ||
 		    span_find(patch->files[i].header, "\r") ||
 		    has_stray_lines(&patch->files[i]))
 			return TRUE;
@@ -61,6 +68,21 @@ patch_needs_rewriting(const ParsedPatch *patch, Store *store, const Tree *tree)
 		if (hides_address(&patch->lines[i]))
 			return TRUE;
 	return patch->is_context || patch->is_mended;
+}
+
+gboolean
+patch_needs_rewriting(const ParsedPatch *patch, Store *store, const Tree *tree)
+{
+	if (is_unfit_for_git(patch))
+		return TRUE;
+	for (guint i = 0; i < patch->file_count; i++) {
+		g_autoptr(File) old = NULL;
+
+		if (load_old(&patch->files[i], store, tree, &old, NULL) &&
+		    has_crlf(old))
+			return TRUE;
+	}
+	return FALSE;
 }
 
 static void
@@ -145,22 +167,15 @@ gboolean
 raw_append_file(GString *out, const PatchFile *file, Store *store,
 		const Tree *tree, GError **error)
 {
-	const TreeEntry *entry = tree && span_find(file->text, "[email]") ?
-					 tree_find(tree, file->old_path) :
-					 NULL;
-	g_autoptr(File) old =
-		entry ? store_file(store, entry->version, error) : NULL;
+	g_autoptr(File) old = NULL;
 	g_auto(Lines) lines = { 0 };
 
-	if (entry && !old)
+	if (!load_old(file, store, tree, &old, error))
 		return FALSE;
-	if (old)
+	if (old && span_find(file->text, REDACTED))
 		file_lines(old, &lines);
 	append_header(out, file);
-
-	gboolean with_crs = has_crlf(file, store, tree);
-
 	for (guint i = 0; i < file->hunk_count; i++)
-		append_hunk(out, &file->hunks[i], &lines, with_crs);
+		append_hunk(out, &file->hunks[i], &lines, has_crlf(old));
 	return TRUE;
 }

@@ -28,12 +28,10 @@ put_headers(json_t *result, Db *db, const MailScope *scope, guint32 id,
 		"  (SELECT count(*) FROM messages WHERE sent_at < $1"
 		"      AND parent_message_id = m.message_id) AS reply_count"
 		"  FROM messages m WHERE id = $2";
-	g_autoptr(PGresult) rows = db_query(
-		db, sql, DB_PARAMS(db_time(scope->until), db_int(id)), error);
 
-	if (rows)
-		result_put_row(result, rows, 0);
-	return rows != NULL;
+	return result_put_query(result, db, sql,
+				DB_PARAMS(db_time(scope->until), db_int(id)),
+				error);
 }
 
 static gboolean
@@ -152,12 +150,12 @@ get_message_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) alone = json_array();
 	g_autoptr(Ids) ids = ids_new();
 	json_t *result = json_push_object(alone);
-	guint32 id = 0, thread_id = 0;
+	guint32 id = 0;
 	MailScope scope;
 
 	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
 	    !mail_find_message(call, &scope, tool_arg_text(call, "message_id"),
-			       &id, &thread_id, error))
+			       &id, NULL, error))
 		return NULL;
 
 	ids_add(ids, id);

@@ -65,16 +65,13 @@ put_summary(json_t *result, const Reading *reading, Db *db, GError **error)
 		"  participant_count, (SELECT archive_url FROM messages"
 		"                       WHERE message_id = t.root_message_id)"
 		"  FROM threads_until($1) t WHERE id = $2";
-	g_autoptr(PGresult) rows =
-		db_query(db, sql,
-			 DB_PARAMS(db_time(reading->scope.until),
-				   db_int(reading->thread_id)),
-			 error);
-	if (!rows)
-		return FALSE;
+	gint64 until = reading->scope.until;
 
-	result_put_row(result, rows, 0);
-	return extracts_put_of_thread(result, db, reading->scope.until, error);
+	return result_put_query(
+		       result, db, sql,
+		       DB_PARAMS(db_time(until), db_int(reading->thread_id)),
+		       error) &&
+	       extracts_put_of_thread(result, db, until, error);
 }
 
 /* A message that the first page holds is best read with what precedes it. */

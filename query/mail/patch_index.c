@@ -42,9 +42,7 @@ load_pages(Db *db, const PGresult *segments, const TrigramQuery *query,
 		g_autofree Bitset *wanted = bitset_new(count);
 
 		postings_pages_for(query, count, wanted);
-		for (gsize page = 0;
-		     (page = bitset_next(wanted, page, count)) < count;
-		     page++) {
+		bitset_foreach(page, wanted, count) {
 			ids_add(ids, (guint32)db_get_int(segments, row, ID));
 			ids_add(numbers, (guint32)page);
 		}
@@ -90,10 +88,8 @@ patch_index_select(Db *db, const TrigramQuery *query, GError **error)
 			find_page, &pages, error);
 		if (!texts)
 			return NULL;
-		for (guint i = 0; i < messages->len; i++)
-			if (bitset_has(texts, i))
-				ids_add(selected,
-					g_array_index(messages, guint32, i));
+		bitset_foreach(text, texts, messages->len)
+			ids_add(selected, ids_data(messages)[text]);
 	}
 	return g_steal_pointer(&selected);
 }

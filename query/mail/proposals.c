@@ -113,13 +113,13 @@ mail_put_proposals(json_t *lines, ToolCall *call, const char *path,
 			break;
 		}
 
-		g_autoptr(PGresult) patches = db_query(
-			call->db, read_sql,
-			DB_PARAMS(
-				db_time(MAIL_END_OF_TIME),
-				db_ints(&g_array_index(ids, guint32, done),
-					MIN(ids->len - done, PATCHES_AT_ONCE))),
-			error);
+		g_autoptr(PGresult) patches =
+			db_query(call->db, read_sql,
+				 DB_PARAMS(db_time(MAIL_END_OF_TIME),
+					   db_ints(ids_data(ids) + done,
+						   MIN(ids->len - done,
+						       PATCHES_AT_ONCE))),
+				 error);
 		if (!patches)
 			return FALSE;
 		for (int row = 0; row < PQntuples(patches); row++)

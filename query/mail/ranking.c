@@ -111,14 +111,14 @@ score_words(Ranking *ranking)
 		gboolean wanted = !terms->excluded[word];
 
 		for (guint i = 0; wanted && i < order->len; i++)
-			wanted = terms->words[g_array_index(order, guint32, i)]
-					 .key != terms->words[word].key;
+			wanted = terms->words[ids_data(order)[i]].key !=
+				 terms->words[word].key;
 		if (wanted)
 			ids_add(order, word);
 	}
 	g_array_sort_with_data(order, compare_rarity, ranking);
 	for (guint i = 0; i < order->len; i++)
-		score_word(ranking, g_array_index(order, guint32, i));
+		score_word(ranking, ids_data(order)[i]);
 
 	const GArray *subjects = ranking->lists->whole;
 	for (guint i = 0; i < subjects->len; i++) {
@@ -159,8 +159,7 @@ ranking_restrict(Ranking *ranking, Ids *messages)
 
 	ids_sort(messages);
 	for (guint32 id = 0; id < ranking->lists->id_limit; id++)
-		if (next < messages->len &&
-		    g_array_index(messages, guint32, next) == id)
+		if (next < messages->len && ids_data(messages)[next] == id)
 			next++;
 		else
 			ranking->standings[id].score = 0;
@@ -228,7 +227,7 @@ ranking_precedes(const Ranking *ranking, guint32 one, guint32 other)
 static void
 sift_down(const Ranking *ranking, guint at)
 {
-	guint32 *heap = (guint32 *)ranking->heap->data;
+	guint32 *heap = ids_data(ranking->heap);
 	guint count = ranking->heap->len;
 	guint32 sinking = heap[at];
 
@@ -253,7 +252,7 @@ make_heap(Ranking *ranking)
 	g_array_set_size(ranking->heap, ranking->lists->id_limit);
 	for (guint32 id = 1; id < ranking->lists->id_limit; id++)
 		if (ranking->standings[id].score > 0)
-			g_array_index(ranking->heap, guint32, count++) = id;
+			ids_data(ranking->heap)[count++] = id;
 	g_array_set_size(ranking->heap, count);
 	for (guint at = count / 2; at-- > 0;)
 		sift_down(ranking, at);
@@ -267,7 +266,7 @@ ranking_next(Ranking *ranking)
 	if (ranking->heap->len == 0)
 		return 0;
 
-	guint32 best = g_array_index(ranking->heap, guint32, 0);
+	guint32 best = ids_data(ranking->heap)[0];
 	g_array_remove_index_fast(ranking->heap, 0);
 	if (ranking->heap->len > 0)
 		sift_down(ranking, 0);

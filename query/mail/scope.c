@@ -137,6 +137,7 @@ mail_find_message(ToolCall *call, const MailScope *scope,
 			    "hint: Search for its subject with search_threads.",
 			    name, as_of(scope));
 	*id = (guint32)db_get_int(rows, 0, 0);
-	*thread_id = (guint32)db_get_int(rows, 0, 1);
+	if (thread_id)
+		*thread_id = (guint32)db_get_int(rows, 0, 1);
 	return TRUE;
 }

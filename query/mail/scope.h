@@ -63,7 +63,8 @@ gboolean mail_scope_read(MailScope *scope, const ToolCall *call,
 gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
 			  guint32 *thread_id, GError **error);
 
-/* By a Message-ID as a caller spells it; or NOT_FOUND. */
+/* By a Message-ID as a caller spells it; or NOT_FOUND. "thread_id" may be NULL.
+ */
 gboolean mail_find_message(ToolCall *call, const MailScope *scope,
 			   const char *message_id, guint32 *id,
 			   guint32 *thread_id, GError **error);

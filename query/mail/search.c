@@ -118,9 +118,9 @@ add_excluded(Search *search, const Phrase *phrase, Ids *threads, GError **error)
 			DB_PARAMS(ids_param(having)), error);
 
 	for (guint done = 0; done < having->len; done += TEXTS_AT_ONCE) {
-		g_autoptr(PGresult) texts = load_texts(
-			search, &g_array_index(having, guint32, done),
-			having->len - done, error);
+		g_autoptr(PGresult) texts =
+			load_texts(search, ids_data(having) + done,
+				   having->len - done, error);
 
 		if (!texts)
 			return FALSE;
@@ -157,7 +157,7 @@ choose_from(Search *search, Choice *choice, const Ids *slice, GError **error)
 
 	for (guint i = 0; i < ids->len && choice->best->len < choice->wanted;
 	     i++) {
-		const guint32 *id = &g_array_index(ids, guint32, i);
+		const guint32 *id = ids_data(ids) + i;
 		guint32 thread = (guint32)db_get_int(rows, (int)i, 1);
 		gboolean matches = FALSE;
 
@@ -227,7 +227,7 @@ pick_matches(Search *search, Ids *members, Ids *picked, GError **error)
 
 	g_array_sort_with_data(members, compare_standings, search->ranking);
 	for (guint i = 0; i < members->len && picked->len < most; i++) {
-		const guint32 *id = &g_array_index(members, guint32, i);
+		const guint32 *id = ids_data(members) + i;
 		gboolean matches = FALSE;
 
 		if (!verify(search, id, members->len - i, &matches, error))
@@ -335,7 +335,7 @@ search_put_matches(Search *search, const Ids *threads, json_t *objects,
 	if (!picked)
 		return FALSE;
 	for (guint i = 0; i < picked->len; i++) {
-		guint32 id = g_array_index(picked, guint32, i);
+		guint32 id = ids_data(picked)[i];
 
 		if (first_required(&search->terms) ||
 		    !ranking_standing(search->ranking, id)->own_word)

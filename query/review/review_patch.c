@@ -44,7 +44,6 @@ read_diff(Review *review, Span text, GError **error)
 			"diff has %zu bytes, and the limit is %d MiB\n"
 			"hint: Review it in parts, as with \"git diff -- FOLDER\".",
 			text.size, MAX_DIFF_BYTES >> 20);
-	review->stored = ids_new();
 	review->patches = patches_new();
 	for (span_take(&text, UTF8_BOM); text.size > 0;) {
 		gsize size = part_size(text);
@@ -68,14 +67,11 @@ static gboolean
 read_post(Review *review, const char *message_id, GError **error)
 {
 	const MailScope always = { .until = MAIL_END_OF_TIME };
-	Db *db = review->call->db;
 
-	review->stored = patches_find(review->call, &always, message_id,
-				      tool_arg_text(review->call, "filename"),
-				      PATCHES_POSTING, error);
-	if (!review->stored || !patches_check_size(db, review->stored, error))
-		return FALSE;
-	review->patches = patches_load(db, review->stored, error);
+	review->patches =
+		patches_of_post(review->call, &always, message_id,
+				tool_arg_text(review->call, "filename"),
+				PATCHES_POSTING, error);
 	return review->patches != NULL;
 }
 
@@ -93,6 +89,7 @@ read_series(Review *review, GError **error)
 	if (!(diff ? read_diff(review, json_span(diff), error) :
 		     read_post(review, message_id, error)))
 		return FALSE;
+	review->stored = patches_ids(review->patches);
 	review->tracks = tracks_of_series(review->patches);
 	for (guint i = 0; i < review->patches->len; i++)
 		if (((const Patch *)review->patches->pdata[i])
@@ -138,7 +135,7 @@ add_path(Review *review, GHashTable *seen, const char *path)
 		g_ptr_array_add(review->paths, utf8_repair(path, -1));
 }
 
-/* Returns whether the repository has ever had any of them, or one is new. */
+/* Returns whether the repository has ever had any of them, or all are new. */
 static gboolean
 gather_paths(Review *review)
 {

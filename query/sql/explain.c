@@ -87,17 +87,11 @@ costlier_first(gconstpointer one, gconstpointer other)
 	       (get_number(a, key) > get_number(b, key));
 }
 
-static void
-drop_entry(gpointer entry)
-{
-	json_decref(entry);
-}
-
 static json_t *
 summarize(const json_t *explained)
 {
 	g_autoptr(GPtrArray) entries =
-		g_ptr_array_new_with_free_func(drop_entry);
+		g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
 	json_t *plan = json_object_get(explained, "Plan");
 	json_t *result = json_object();
 
