@@ -29,8 +29,7 @@ static const char commit_sql[] =
 	"       ARRAY(SELECT author_id::text FROM author_names WHERE name = author_name),"
 	"       subject, message FROM code_commits WHERE addr = $1";
 
-/* Whether the name has every word of the given one, as "Ann Reed" has "Reed".
- */
+/* Whether the name has every given word, as "Ann Reed" has "Reed". */
 static gboolean
 name_fits(const char *given, const char *name)
 {
@@ -79,8 +78,7 @@ judge(json_t *verdict, const json_t *citation, const PGresult *source,
 	const char *own = db_get_text(source, 0, OWN_WORDS);
 	gboolean is_message = PQnfields(source) > BODY;
 
-	/* Nothing else is told of what is later, not even whether it has the
-	 * quote. */
+	/* Of what is later, not even whether it has the quote is told. */
 	if (db_get_time(source, 0, TIME) >= until) {
 		conclude(verdict, "too_late",
 			 "It was not written before \"until\".");

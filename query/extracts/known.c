@@ -1,6 +1,7 @@
 #include "query/extracts/known.h"
 
 #include "common/tool/printer.h"
+#include "query/mail/columns.h"
 #include "query/mail/results.h"
 
 #define SQL_FEATURE                                                            \

@@ -17,6 +17,11 @@
 #define SQL_STATUS "(SELECT status FROM feature_status(f.id, $1))"
 #define SQL_RELEASE "CASE WHEN f.release_at < $1 THEN f.release END"
 
+/* What the position "p" is on, if that is a decision. */
+#define SQL_POSITION_DECISION                                                  \
+	"(SELECT json_build_object('id', id, 'title', title) FROM decisions"   \
+	"  WHERE id = p.decision_id AND as_of < $1) AS decision"
+
 /* A tsquery that any word of the text satisfies. */
 #define SQL_ANY_WORD(text)                                                     \
 	"CAST(replace(plainto_tsquery('english', " text                        \

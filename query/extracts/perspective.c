@@ -1,12 +1,12 @@
 /*
  * query/extracts/perspective.c - the author_perspective tool
  */
-#include "common/json/rows.h"
 #include "query/extracts/finding.h"
 #include "query/extracts/known.h"
-#include "query/links/comments.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 #include "query/mail/paths.h"
+#include "query/mail/print.h"
+#include "query/mail/results.h"
 #include "query/mail/roster.h"
 #include "query/mail/search.h"
 
@@ -20,17 +20,19 @@ static gboolean
 push_position(json_t *result, Db *db, gint64 until, const Found *found,
 	      gboolean has_paths, GError **error)
 {
+	/* clang-format off */
 	static const char sql[] =
 		"SELECT p.id AS position_id, stance, summary,"
-		"  (SELECT json_build_object('slug', slug, 'name', " SQL_NAME
-		", 'status', " SQL_STATUS
-		")"
+		"  (SELECT json_build_object('slug', slug, 'name', " SQL_NAME ","
+		"                            'status', " SQL_STATUS ")"
 		"     FROM features f WHERE id = p.feature_id AND as_of < $1) AS feature,"
-		"  (SELECT json_build_object('id', id, 'title', title) FROM decisions"
-		"    WHERE id = p.decision_id AND as_of < $1) AS decision,"
+		"  " SQL_POSITION_DECISION ","
 		"  (SELECT json_build_object('thread_id', p.thread_id, 'subject', subject,"
-		"          'last_at', rfc3339(last_at)) FROM thread_until(p.thread_id, $1)) AS thread," SQL_MADE(
-			"p") " FROM positions p WHERE id = $2";
+		"                            'last_at', rfc3339(last_at))"
+		"     FROM thread_until(p.thread_id, $1)) AS thread,"
+		"  " SQL_MADE("p")
+		"  FROM positions p WHERE id = $2";
+	/* clang-format on */
 	json_t *position =
 		json_push_object(json_object_get(result, "positions"));
 	json_t *stances = json_object_get(result, "stances");
@@ -114,8 +116,7 @@ put_messages(json_t *result, Search *search, const Mode *mode, GError **error)
 	return rows != NULL;
 }
 
-/* Their comments on other people's patches: on the topic, on the paths, or best
- * both. */
+/* Their comments on others' patches: on the topic, the paths, or best both. */
 static gboolean
 put_comments(json_t *result, ToolCall *call, const ExtractQuery *query,
 	     GError **error)
@@ -147,7 +148,7 @@ put_comments(json_t *result, ToolCall *call, const ExtractQuery *query,
 		    error))
 		return FALSE;
 	json_array_foreach(comments, i, comment)
-		shorten_field(comment, "comment", COMMENT_BYTES);
+		result_shorten(comment, "comment", COMMENT_BYTES);
 	return TRUE;
 }
 

@@ -2,35 +2,38 @@
  * query/extracts/search_extracts.c - the search_extracts tool
  */
 #include "common/json/rows.h"
-#include "query/code/answer.h"
+#include "common/tool/printer.h"
 #include "query/extracts/finding.h"
 #include "query/extracts/known.h"
+#include "query/mail/columns.h"
 #include "query/mail/roster.h"
 
-#define SQL_FEATURE_OF(row)                                                    \
-	"(SELECT json_build_object('slug', slug, 'name', " SQL_NAME            \
-	") FROM features f"                                                    \
-	"  WHERE id = " row ".feature_id AND as_of < $1) AS feature"
-
+/* clang-format off */
 static const char feature_sql[] =
-	"SELECT slug, w.name, w.description, " SQL_STATUS
-	" AS status, " SQL_RELEASE
-	" AS release,"
-	"  (SELECT count(*) FROM feature_threads WHERE feature_id = f.id AND cited_at < $1) AS threads,"
+	"SELECT slug, w.name, w.description,"
+	"  " SQL_STATUS " AS status, " SQL_RELEASE " AS release,"
+	"  (SELECT count(*) FROM feature_threads"
+	"    WHERE feature_id = f.id AND cited_at < $1) AS threads,"
 	"  ARRAY(SELECT DISTINCT path FROM feature_files"
-	"         WHERE feature_id = f.id AND shown_at < $1 ORDER BY 1 LIMIT 30) AS files," SQL_MADE(
-		"f") " FROM features f, feature_wording(f.id, $1) w WHERE id = $2";
+	"         WHERE feature_id = f.id AND shown_at < $1"
+	"         ORDER BY 1 LIMIT 30) AS files,"
+	"  " SQL_MADE("f")
+	"  FROM features f, feature_wording(f.id, $1) w WHERE id = $2";
+
+#define SQL_FEATURE_OF(row) \
+	"(SELECT json_build_object('slug', slug, 'name', " SQL_NAME ")" \
+	"   FROM features f WHERE id = " row ".feature_id AND as_of < $1) AS feature"
 
 static const char decision_sql[] =
-	"SELECT title, outcome, alternatives, rationale, decided_at, thread_id," SQL_FEATURE_OF(
-		"d") ", " SQL_MADE("d") " FROM decisions d WHERE id = $2";
+	"SELECT title, outcome, alternatives, rationale, decided_at, thread_id,"
+	"  " SQL_FEATURE_OF("d") ", " SQL_MADE("d")
+	"  FROM decisions d WHERE id = $2";
 
 static const char position_sql[] =
-	"SELECT " SQL_AUTHOR
-	" AS author, p.author_id, stance, summary, p.thread_id,"
-	"  (SELECT json_build_object('id', id, 'title', title) FROM decisions"
-	"    WHERE id = p.decision_id AND as_of < $1) AS decision," SQL_FEATURE_OF(
-		"p") ", " SQL_MADE("p") "  FROM positions p JOIN messages m ON m.id = p.message_id WHERE p.id = $2";
+	"SELECT " SQL_AUTHOR " AS author, p.author_id, stance, summary, p.thread_id,"
+	"  " SQL_POSITION_DECISION ", " SQL_FEATURE_OF("p") ", " SQL_MADE("p")
+	"  FROM positions p JOIN messages m ON m.id = p.message_id WHERE p.id = $2";
+/* clang-format on */
 
 static gboolean
 push_found(json_t *results, Db *db, gint64 until, const Found *found,
@@ -67,8 +70,13 @@ search_extracts_run(ToolCall *call, GError **error)
 	    !roster_read_author(call, &scope, "author", &query.author, error))
 		return NULL;
 	query.until = scope.until;
-	if (query.kind && !g_str_equal(query.kind, "position"))
+	if (query.author && query.kind &&
+	    !g_str_equal(query.kind, "position")) {
+		tool_note(
+			call,
+			"Only positions have an author, so author was ignored.");
 		query.author = 0;
+	}
 
 	g_autoptr(GArray) found = extracts_find(call->db, &query, error);
 	g_autoptr(json_t) result =

@@ -4,7 +4,7 @@
 #include "common/history/segments.h"
 #include "common/history/tree.h"
 #include "common/json/rows.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 
 /* Counting the lines of more files than this would slow every get_commit. */
 #define MAX_COUNTED_FILES 200

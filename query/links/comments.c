@@ -1,8 +1,8 @@
 #include "query/links/comments.h"
 
 #include "common/json/rows.h"
-#include "common/text/utf8.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
+#include "query/mail/print.h"
 
 json_t *
 comments_load(Db *db, gint64 until, const Ids *patches, GError **error)
@@ -45,40 +45,6 @@ comment_subject(const json_t *comment, const Alignment *alignment)
 		quoted += *at == '\n';
 	return alignment_subject(
 		alignment, (guint)json_get_int(comment, "patch_line"), quoted);
-}
-
-void
-shorten_field(json_t *object, const char *key, gsize max_bytes)
-{
-	const char *text = json_get_text(object, key);
-
-	if (!text || strlen(text) <= max_bytes)
-		return;
-
-	gsize size = utf8_prefix_bytes(text, strlen(text), max_bytes),
-	      word = size;
-
-	while (word > size / 2 && !g_ascii_isspace(text[word]))
-		word--;
-
-	Span head =
-		span_trim_end((Span){ text, word > size / 2 ? word : size });
-	g_autofree char *shorter =
-		g_strdup_printf("%.*s […]", (int)head.size, head.data);
-
-	json_put_text(object, key, shorter);
-}
-
-void
-print_indented(Printer *out, Style style, const char *indent, const char *text)
-{
-	for (Span rest = span_of(text ? text : ""); rest.size > 0;) {
-		Span line = span_take_line(&rest);
-
-		print_format(out, style, "%s%.*s", line.size ? indent : "",
-			     (int)line.size, line.data);
-		print_format(out, STYLE_PLAIN, "\n");
-	}
 }
 
 void

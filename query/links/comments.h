@@ -24,9 +24,4 @@ gboolean comment_is_on(const json_t *comment, const Patch *patch,
 /* What it is about, on the old side of an alignment of that file. */
 Stretch comment_subject(const json_t *comment, const Alignment *alignment);
 
-/* Cuts a string member at a word's end, if it is too long, and marks that. */
-void shorten_field(json_t *object, const char *key, gsize max_bytes);
-
-void print_indented(Printer *out, Style style, const char *indent,
-		    const char *text);
 void print_comment(Printer *out, const json_t *comment);

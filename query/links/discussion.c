@@ -1,7 +1,7 @@
 #include "query/links/discussion.h"
 
 #include "common/json/rows.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 
 gboolean
 discussions_push(json_t *threads, Db *db, gint64 until, const char *sha,

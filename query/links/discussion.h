@@ -1,6 +1,5 @@
 /*
- * query/links/discussion.h - the threads of a commit, and the commits of a
- * thread
+ * query/links/discussion.h - a commit's threads, and a thread's commits
  */
 #pragma once
 
@@ -21,8 +20,7 @@
 	"{thread_id:int root_message_id:str subject:str messages:int"          \
 	" message_id:str via:str method?:str score?:num}"
 
-/* Appends one of those for each thread that discussed a commit before "until".
- */
+/* Appends one for each thread that discussed a commit before "until". */
 gboolean discussions_push(json_t *threads, Db *db, gint64 until,
 			  const char *sha, GError **error);
 void print_discussion(Printer *out, const char *indent, const json_t *thread);

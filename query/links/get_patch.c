@@ -8,7 +8,7 @@
 #include "query/links/comments.h"
 #include "query/links/raw.h"
 #include "query/links/series.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 #include "query/mail/paths.h"
 
 #define MAX_COMMENTS 200

@@ -6,7 +6,7 @@
 #include "common/text/utf8.h"
 #include "query/code/unified.h"
 #include "query/links/comments.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 
 /* A line that replaced more lines than this is the heir of none of them. */
 #define MAX_REPLACED 8

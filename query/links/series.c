@@ -1,7 +1,7 @@
 #include "query/links/series.h"
 
 #include "common/json/rows.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 
 gboolean
 series_put(json_t *result, Db *db, gint64 until, guint32 patch, GError **error)

@@ -1,17 +1,15 @@
 /*
  * query/links/why.c - the why tool
  */
-#include "common/error.h"
 #include "common/history/paths.h"
-#include "common/json/rows.h"
 #include "common/json/write.h"
 #include "query/links/aftermath.h"
 #include "query/links/authorship.h"
 #include "query/links/checkout.h"
-#include "query/links/comments.h"
 #include "query/links/discussion.h"
 #include "query/links/provenance.h"
 #include "query/links/why_print.h"
+#include "query/mail/results.h"
 
 #define MAX_TARGET_BYTES (64 << 10)
 #define MAX_ECHOED_LINES 5
@@ -171,10 +169,10 @@ fit(json_t *origin)
 
 	if (json_bytes(origin) <= ORIGIN_BYTES)
 		return;
-	shorten_field(origin, "message", MESSAGE_BYTES);
+	result_shorten(origin, "message", MESSAGE_BYTES);
 	json_array_foreach(json_object_get(origin, "comments"), i, comment) {
-		shorten_field(comment, "comment", COMMENT_BYTES);
-		shorten_field(comment, "line_text", MAX_ECHOED_CHARS);
+		result_shorten(comment, "comment", COMMENT_BYTES);
+		result_shorten(comment, "line_text", MAX_ECHOED_CHARS);
 	}
 	for (i = 0;
 	     i < G_N_ELEMENTS(steps) && json_bytes(origin) > ORIGIN_BYTES;)

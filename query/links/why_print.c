@@ -2,9 +2,9 @@
 
 #include "query/code/target.h"
 #include "query/links/aftermath.h"
-#include "query/links/comments.h"
 #include "query/links/discussion.h"
 #include "query/links/series.h"
+#include "query/mail/print.h"
 
 static void
 print_ranges(Printer *out, const json_t *origin)

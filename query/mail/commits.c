@@ -1,8 +1,10 @@
 #include "query/mail/commits.h"
 
 #include "query/code/changes.h"
+#include "query/mail/columns.h"
 #include "query/mail/patch_lines.h"
 #include "query/mail/results.h"
+#include "query/mail/scope.h"
 
 /* Of a commit's added lines, for a patch that is not linked to it. */
 #define LEAST_SHARE 0.1

@@ -2,6 +2,7 @@
  * query/mail/get_message.c - one message, or one of its files, in full
  */
 #include "common/error.h"
+#include "query/mail/columns.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
 

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "query/extracts/known.h"
 #include "query/links/discussion.h"
+#include "query/mail/columns.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
 

@@ -23,8 +23,7 @@ anchor_clear(Anchor *anchor)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Anchor, anchor_clear)
 
-/* Takes "BUG #1234", "cve-2024-1234" and "file:src/a.c" as well as the value.
- */
+/* Takes "BUG #1234", "cve-2024-1234" and "file:src/a.c", or a bare value. */
 static Anchor
 anchor_read(const char *text)
 {
@@ -55,34 +54,33 @@ anchor_read(const char *text)
 	return anchor;
 }
 
-#define THREADS_WITH                                                           \
-	" t.id IN (SELECT thread_id FROM messages m WHERE m.sent_at < $1 AND "
+/* clang-format off */
+#define HAS_MESSAGE(condition) \
+	"t.id IN (SELECT thread_id FROM messages m" \
+	"          WHERE m.sent_at < $1 AND " condition ")"
 
 static const char select_sql[] =
 	"WITH chosen AS MATERIALIZED ("
 	" SELECT id, last_at, root_message_id FROM threads_until($1) t"
 	"  WHERE last_at >= $2 AND (NOT $3 OR participant_count = 1)"
-	"    AND ($4 IS NULL OR list = $4 OR" THREADS_WITH
-	"$4 = ANY (lists)))"
+	"    AND ($4 IS NULL OR list = $4 OR " HAS_MESSAGE("$4 = ANY (lists)") ")"
 	"    AND ($12 IS NULL OR t.id IN"
 	"         (SELECT thread_id FROM thread_fates($1) WHERE fate = $12))"
-	"    AND ($5 = 0 OR" THREADS_WITH
-	"author_id = $5))"
-	"    AND ($6 IS NULL OR" THREADS_WITH
-	"m.id IN"
-	"         (SELECT message_id FROM patches WHERE paths && $6)))"
-	"    AND ($7 IS NULL OR" THREADS_WITH
-	"m.id IN"
-	"         (SELECT message_id FROM message_anchors"
+	"    AND ($5 = 0 OR " HAS_MESSAGE("author_id = $5") ")"
+	"    AND ($6 IS NULL OR " HAS_MESSAGE(
+	"         m.id IN (SELECT message_id FROM patches WHERE paths && $6)") ")"
+	"    AND ($7 IS NULL OR " HAS_MESSAGE(
+	"         m.id IN (SELECT message_id FROM message_anchors"
 	"           WHERE kind = coalesce($8, kind) AND (value = $7"
 	"              OR kind = 'commit' AND value >= left($9, 7)"
 	"                 AND value < left($9, 7) || 'g'"
-	"                 AND (starts_with(value, $9) OR starts_with($9, value)))))))"
+	"                 AND (starts_with(value, $9) OR starts_with($9, value))))") "))"
 	" SELECT page.id, (SELECT count(*) FROM chosen)"
 	"   FROM (SELECT) one LEFT JOIN"
 	"        (SELECT * FROM chosen ORDER BY last_at DESC, root_message_id"
 	"         OFFSET $10 LIMIT $11) page ON true"
 	"  ORDER BY last_at DESC, root_message_id";
+/* clang-format on */
 
 static json_t *
 list_threads_run(ToolCall *call, GError **error)

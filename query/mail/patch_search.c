@@ -1,6 +1,7 @@
 #include "query/mail/patch_search.h"
 
 #include "common/text/utf8.h"
+#include "query/mail/columns.h"
 #include "query/mail/patch_index.h"
 #include "query/mail/patch_lines.h"
 #include "query/mail/paths.h"

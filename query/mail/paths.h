@@ -17,8 +17,7 @@
  */
 gboolean patched_paths(const ToolCall *call, GStrv *paths, GError **error);
 
-/* The same for any files, folders and globs, among the paths that "sql" lists.
- */
+/* The same for any files, folders and globs, among the paths of "sql". */
 gboolean paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 		     GError **error);
 

@@ -100,3 +100,15 @@ print_message(Printer *out, const json_t *message)
 	print_format(out, STYLE_PLAIN, "\n");
 	print_text(out, json_get_text(message, "text"));
 }
+
+void
+print_indented(Printer *out, Style style, const char *indent, const char *text)
+{
+	for (Span rest = span_of(text ? text : ""); rest.size > 0;) {
+		Span line = span_take_line(&rest);
+
+		print_format(out, style, "%s%.*s", line.size ? indent : "",
+			     (int)line.size, line.data);
+		print_format(out, STYLE_PLAIN, "\n");
+	}
+}

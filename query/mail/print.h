@@ -1,5 +1,5 @@
 /*
- * query/mail/print.h - what the mail tools' printers share
+ * query/mail/print.h - what the printers of mail share
  */
 #pragma once
 
@@ -19,3 +19,7 @@ void print_message(Printer *out, const json_t *message);
 
 /* The strings of an array, with commas between. */
 void print_names(Printer *out, Style style, const json_t *names);
+
+/* Each line of a text, which may be NULL. Empty lines are not indented. */
+void print_indented(Printer *out, Style style, const char *indent,
+		    const char *text);

@@ -1,10 +1,12 @@
 /*
  * query/mail/proposals.c - the first posted patch that added a line
  */
+#include "common/json/rows.h"
+#include "query/mail/columns.h"
 #include "query/mail/commits.h"
 #include "query/mail/patch_lines.h"
 #include "query/mail/paths.h"
-#include "query/mail/results.h"
+#include "query/mail/scope.h"
 
 /* Shorter lines, such as "else", are in every patch. */
 #define SHORTEST_LINE 8

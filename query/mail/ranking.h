@@ -11,8 +11,8 @@
 #include "query/mail/terms.h"
 
 typedef struct {
-	float score; /* 0 unless it is in the dates and has the phrases' words
-		      */
+	/* 0 unless it is in the dates and has the phrases' words. */
+	float score;
 
 	/* The rarest query word in its own words, and elsewhere; from 1. */
 	guint8 own_word, other_word;

@@ -1,5 +1,9 @@
 #include "query/mail/results.h"
 
+#include "common/span.h"
+#include "common/text/utf8.h"
+#include "query/mail/columns.h"
+
 void
 result_put_page(json_t *result, gint64 offset, gint64 returned,
 		gboolean has_more)
@@ -106,4 +110,26 @@ result_put_parts(json_t *messages, Db *db, const MailScope *scope,
 		}
 	}
 	return TRUE;
+}
+
+void
+result_shorten(json_t *object, const char *key, gsize max_bytes)
+{
+	const char *text = json_get_text(object, key);
+
+	if (!text || strlen(text) <= max_bytes)
+		return;
+
+	gsize size = utf8_prefix_bytes(text, strlen(text), max_bytes),
+	      word = size;
+
+	while (word > size / 2 && !g_ascii_isspace(text[word]))
+		word--;
+
+	Span head =
+		span_trim_end((Span){ text, word > size / 2 ? word : size });
+	g_autofree char *shorter =
+		g_strdup_printf("%.*s […]", (int)head.size, head.data);
+
+	json_put_text(object, key, shorter);
 }

@@ -1,5 +1,5 @@
 /*
- * query/mail/results.h - from rows to the mail tools' results
+ * query/mail/results.h - from rows to results that tell of mail
  */
 #pragma once
 
@@ -38,3 +38,6 @@ gboolean result_push_threads(json_t *array, Db *db, const MailScope *scope,
 /* Adds those fields to "messages", the objects of the messages "ids". */
 gboolean result_put_parts(json_t *messages, Db *db, const MailScope *scope,
 			  const Ids *ids, GError **error);
+
+/* Cuts a string member at a word's end, if it is too long, and marks that. */
+void result_shorten(json_t *object, const char *key, gsize max_bytes);

@@ -24,8 +24,7 @@ enum {
 	ROSTER_COUNT
 };
 
-/* Everyone, or else the one author with an id, merges followed, if there is
- * one. */
+/* Everyone if "only" is 0; else that author, merges followed, or nobody. */
 Roster *roster_load(Db *db, const MailScope *scope, guint32 only,
 		    GError **error);
 void roster_free(Roster *roster);

@@ -16,19 +16,6 @@ typedef struct {
 
 #define MAIL_END_OF_TIME G_GINT64_CONSTANT(253402300799)
 
-/* The name to show for the author of the message "m". */
-#define SQL_AUTHOR                                                             \
-	"CASE WHEN $1 < '9999-01-01' THEN m.from_name ELSE"                    \
-	" (SELECT display_name FROM authors WHERE id = m.author_id) END"
-
-/* The version of a patch, which later posts in its thread can reveal. */
-#define SQL_VERSION                                                            \
-	"CASE WHEN $1 < '9999-01-01' THEN own_version ELSE series_version END"
-
-/* A series is often sent within one second. */
-#define SQL_DATE_ORDER                                                         \
-	"m.sent_at, m.is_reply, m.subject_part NULLS FIRST, m.message_id"
-
 #define MAIL_SINCE_PARAM                                                       \
 	{                                                                      \
 		.name = "since", .type = PARAM_TEXT, .placeholder = "DATE",    \
@@ -63,8 +50,7 @@ gboolean mail_scope_read(MailScope *scope, const ToolCall *call,
 gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
 			  guint32 *thread_id, GError **error);
 
-/* By a Message-ID as a caller spells it; or NOT_FOUND. "thread_id" may be NULL.
- */
+/* By a Message-ID or its URL; or NOT_FOUND. "thread_id" may be NULL. */
 gboolean mail_find_message(ToolCall *call, const MailScope *scope,
 			   const char *message_id, guint32 *id,
 			   guint32 *thread_id, GError **error);

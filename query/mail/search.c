@@ -1,9 +1,10 @@
 #include "query/mail/search.h"
 
 #include "common/error.h"
+#include "common/json/rows.h"
 #include "common/text/utf8.h"
+#include "query/mail/columns.h"
 #include "query/mail/passage.h"
-#include "query/mail/results.h"
 
 #define PASSAGES_PER_THREAD 3
 #define PASSAGE_CHARACTERS 320
@@ -73,8 +74,7 @@ first_required(const Terms *terms)
 	return NULL;
 }
 
-/* Sets *matches for the first of "ids". Those after it are likely to be asked.
- */
+/* Sets *matches for the first of "ids", and reads ahead among the others. */
 static gboolean
 verify(Search *search, const guint32 *ids, guint count, gboolean *matches,
        GError **error)
@@ -161,8 +161,7 @@ choose_from(Search *search, Choice *choice, const Ids *slice, GError **error)
 		guint32 thread = (guint32)db_get_int(rows, (int)i, 1);
 		gboolean matches = FALSE;
 
-		/* In a subject such as "handle -EAGAIN", the dash excludes
-		 * nothing. */
+		/* The dash of a subject, "handle -EAGAIN", excludes nothing. */
 		if (g_hash_table_contains(choice->taken,
 					  GUINT_TO_POINTER(thread)) ||
 		    (ids_contain(choice->excluded, thread) &&

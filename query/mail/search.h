@@ -28,8 +28,7 @@ Ids *search_best_messages(Search *search, guint count, GError **error);
 char *search_own_passage(const Search *search, guint32 message, const char *own,
 			 guint characters);
 
-/* The best "count" threads, by their best message; fewer if there are no more.
- */
+/* Up to "count" threads, ranked by their best message. */
 Ids *search_best_threads(Search *search, guint count, GError **error);
 
 /* Sets "matches" in each of "objects", which stand for "threads". */

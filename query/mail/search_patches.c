@@ -2,8 +2,8 @@
  * query/mail/search_patches.c - lines in posted patches
  */
 #include "common/error.h"
+#include "query/mail/columns.h"
 #include "query/mail/commits.h"
-#include "query/mail/patch_lines.h"
 #include "query/mail/patch_search.h"
 #include "query/mail/paths.h"
 #include "query/mail/print.h"

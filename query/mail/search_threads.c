@@ -1,7 +1,6 @@
 /*
  * query/mail/search_threads.c - threads, ranked by their best message
  */
-#include "common/error.h"
 #include "query/extracts/known.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"

@@ -1,6 +1,5 @@
 /*
- * query/review/advice.h - whom to ask about a patch, and what it may have
- * missed
+ * query/review/advice.h - whom to ask about a patch, and what it may lack
  */
 #pragma once
 

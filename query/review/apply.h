@@ -17,8 +17,7 @@ typedef enum {
 	HUNK_NAME_TAKEN, /* a file is renamed or copied onto another */
 } HunkStatus;
 
-/* A hunk of the series. A rename, a mode or a binary file has one of no lines.
- */
+/* A hunk of the series, or a change without any: a rename, a mode, a binary. */
 typedef struct {
 	guint part; /* from 0 */
 	const PatchFile *file;
@@ -27,11 +26,9 @@ typedef struct {
 
 typedef struct {
 	HunkStatus status;
-	guint line; /* where it is in the file that the earlier steps left, from
-		       1 */
+	guint line; /* from 1, in the file as the earlier steps left it */
 
-	/* The tree's lines that it changes or adds between, from 0; maybe none.
-	 */
+	/* The tree's lines that it changes or adds between, if any; from 0. */
 	guint32 start, end;
 } Outcome;
 
@@ -44,8 +41,7 @@ typedef struct {
 /* The Tracks of a series of Patches, which they borrow from. */
 GPtrArray *tracks_of_series(const GPtrArray *patches);
 
-/* The tree's file: of that path, or of the only one that it could be short for.
- */
+/* The tree's file of that path, or the only one that it could be short for. */
 const TreeEntry *track_find(const Track *track, const Tree *tree);
 
 /* An Outcome for each step, for the caller to free. Version 0 is no file. */

@@ -1,9 +1,8 @@
 #include "query/review/attempts.h"
 
-#include "common/json/rows.h"
 #include "common/patch/equal.h"
-#include "query/links/comments.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
+#include "query/mail/results.h"
 
 #define MAX_PATCHES 2000
 #define MAX_BYTES (32 << 20)
@@ -175,7 +174,7 @@ describe(const Attempts *attempts, int row, GError **error)
 		json_t *reply = json_push_object(replies);
 
 		result_put_row(reply, rows, i);
-		shorten_field(reply, "text", REPLY_BYTES);
+		result_shorten(reply, "text", REPLY_BYTES);
 	}
 	return g_steal_pointer(&attempt);
 }

@@ -6,10 +6,9 @@
 #include "query/review/apply.h"
 
 typedef struct {
-	CommitId commit; /* 0 if none was found */
-	VersionId
-		version; /* the last that the step applied to; 0 for no file */
-	Outcome outcome; /* there */
+	CommitId commit;   /* 0 if none was found */
+	VersionId version; /* the last that it applied to; 0 for no file */
+	Outcome outcome;   /* there */
 } Breakage;
 
 /* Remembers what it has tried, for the other steps of its track. */
@@ -20,7 +19,6 @@ void breaker_free(Breaker *breaker);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breaker, breaker_free)
 
-/* For a step that fails in "base", where its file is "version", or is missing.
- */
+/* For a step that fails in "base", where its file is "version", or 0. */
 gboolean breaker_find(Breaker *breaker, guint step, CommitId base,
 		      VersionId version, Breakage *breakage, GError **error);

@@ -2,10 +2,9 @@
  * query/review/hunks.c - what review_patch says of each hunk
  */
 #include "common/history/commit.h"
-#include "common/json/rows.h"
 #include "common/patch/equal.h"
 #include "query/links/authorship.h"
-#include "query/links/comments.h"
+#include "query/mail/results.h"
 #include "query/review/breaker.h"
 #include "query/review/review.h"
 
@@ -50,7 +49,7 @@ push_origin(json_t *origins, const Review *review, CommitId id, GError **error)
 	    !discussions_push(threads, store->db, review->until, commit->sha,
 			      error))
 		return FALSE;
-	shorten_field(origin, "message", MESSAGE_BYTES);
+	result_shorten(origin, "message", MESSAGE_BYTES);
 	while (json_array_size(threads) > MAX_THREADS)
 		json_array_remove(threads, MAX_THREADS);
 	return TRUE;

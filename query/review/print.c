@@ -2,7 +2,6 @@
  * query/review/print.c - the review_patch tool's answer, for people
  */
 #include "query/mail/print.h"
-#include "query/links/comments.h"
 #include "query/review/review.h"
 
 static void

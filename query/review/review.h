@@ -13,8 +13,7 @@ typedef struct {
 	gint64 until;
 	Ids *stored; /* the ids of the patches, if they were posted */
 	GPtrArray *patches, *tracks;
-	GPtrArray
-		*paths; /* each file's names, in the tree and in the patches */
+	GPtrArray *paths; /* each file's name in the patches, and in the tree */
 	Revision base;
 	Tree *tree;
 } Review;

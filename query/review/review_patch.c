@@ -61,8 +61,7 @@ read_diff(Review *review, Span text, GError **error)
 		    "hint: Give the output of git diff, git format-patch, diff -u or diff -c.");
 }
 
-/* The post itself may be later than "until", which limits what is known of it.
- */
+/* The post itself may be later than "until". */
 static gboolean
 read_post(Review *review, const char *message_id, GError **error)
 {
@@ -159,8 +158,7 @@ gather_paths(Review *review)
 	return is_known || !changes_any;
 }
 
-/* One list may serve several repositories, and then its mail is still of use.
- */
+/* A list may serve several repositories, and then its mail is still of use. */
 static gboolean
 check_paths(Review *review, GError **error)
 {
@@ -234,8 +232,7 @@ push_branch(json_t *branches, const Review *review, const char *name,
 	return TRUE;
 }
 
-/* The release branches, newest first; where none has a version, all but main.
- */
+/* The release branches, newest first; if none has a version, all but main. */
 static gboolean
 put_branches(json_t *result, const Review *review, GError **error)
 {

@@ -7,7 +7,7 @@
  * and of anything lately.
  */
 #include "common/json/rows.h"
-#include "query/mail/patch_lines.h"
+#include "query/mail/columns.h"
 #include "query/review/advice.h"
 
 static const char sql[] =

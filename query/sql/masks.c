@@ -145,9 +145,9 @@ read_rules(GPtrArray *rules, const char *path, GError **error)
 	if (!g_file_get_contents(path, &bytes, NULL, error))
 		return FALSE;
 
-	const char *text =
-		bytes +
-		(g_str_has_prefix(bytes, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+	const char *text = bytes;
+	if (g_str_has_prefix(text, UTF8_BOM))
+		text += strlen(UTF8_BOM);
 	if (!g_utf8_validate(text, -1, NULL))
 		return fail(error, ANNALS_ERROR_INVALID, "it is not UTF-8");
 	if (!g_key_file_load_from_data(file, text, strlen(text),

@@ -26,8 +26,7 @@ typedef struct {
 	PGresult *types; /* NULL for CSV, which names none */
 	GArray *columns;
 	json_t *heading, *rows;
-	GString *
-		text; /* the page so far, written out: this is what is capped */
+	GString *text; /* the page so far, written out: what is capped */
 	gsize heading_size;
 	GString *cell;
 	gint64 returned, masked;
@@ -186,8 +185,7 @@ add_row(Page *page, const PGresult *result)
 	return NULL;
 }
 
-/* The caller's text is never rewritten, so earlier rows are read and dropped.
- */
+/* The caller's SQL is never rewritten, so earlier rows are read and dropped. */
 static gboolean
 read_rows(Page *page, SqlSession *session, GError **error)
 {

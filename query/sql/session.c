@@ -13,9 +13,10 @@
 
 #define MAX_ERROR_CHARS 16384
 
+#define TIMEOUT_SECONDS "10"
 #define TIMEOUT_HINT                                                           \
-	"hint: A statement may take " G_STRINGIFY(                             \
-		SQL_TIMEOUT_SECONDS) " s. Narrow it; explain_query shows where the time goes."
+	"hint: A statement may take " TIMEOUT_SECONDS                          \
+	" s. Narrow it; explain_query shows where the time goes."
 
 struct SqlSession {
 	ToolCall *call;
@@ -34,9 +35,10 @@ sql_session_begin(ToolCall *call, GError **error)
 	 * The lock keeps a history from being dropped under the snapshot, and
 	 * once there is a snapshot SET TRANSACTION READ WRITE fails.
 	 */
+	/* clang-format off */
 	static const char sql[] =
 		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-		"SET LOCAL statement_timeout = '" G_STRINGIFY(SQL_TIMEOUT_SECONDS) "s';"
+		"SET LOCAL statement_timeout = '" TIMEOUT_SECONDS "s';"
 		"SET LOCAL standard_conforming_strings = on;"
 		"SET LOCAL client_encoding = UTF8;"
 		"SET LOCAL search_path = annals, annals_store;"
@@ -47,6 +49,7 @@ sql_session_begin(ToolCall *call, GError **error)
 		"SET LOCAL DateStyle = ISO;"
 		"LOCK annals_store.history_generation IN ACCESS SHARE MODE;"
 		"SELECT";
+	/* clang-format on */
 	const Masks *masks = masks_get(error);
 
 	if (!masks)

@@ -9,8 +9,6 @@
 
 #include "common/tool/tool.h"
 
-#define SQL_TIMEOUT_SECONDS 10
-
 typedef struct SqlSession SqlSession;
 
 typedef enum {

@@ -56,6 +56,8 @@ serves() {
 	ask author_perspective '{"author": "Bob", "topic": "zebra", "paths": "src/*.c"}' '.positions[].matched' '["paths"]'
 	ask author_perspective '{"author": "Cy", "topic": "overheating"}' '[.positions, .messages[].message_id]' \
 		'[[],"again@example.org"]'
+	ask search_extracts '{"query": "heat", "kind": "feature", "author": "Bob"}' '.notes[-1]' \
+		'Only positions have an author, so author was ignored.'
 	ask search_authors '{"query": "Bob Reed"}' '.authors[0].positions' 1
 	ask search_authors '{"query": "Cy Reed"}' '.authors[0].positions' 0
 	ask get_author '{"author": "Bob"}' '[.positions_by_stance, .features[].stances]' '[{"opposes":1},["opposes"]]'
