@@ -3,7 +3,7 @@
 static gboolean
 is_word_byte(char byte)
 {
-	return g_ascii_isalnum(byte) || byte == '_' || (guint8)byte >= 0x80;
+	return is_name_byte(byte) || (guint8)byte >= 0x80;
 }
 
 /*
@@ -15,7 +15,7 @@ skip_leader(const char *next, const char *end, char *previous_leader)
 {
 	const char *after = next;
 
-	while (after < end && *after == *next && strchr("*#/-", *after))
+	while (after < end && *after == *next && byte_in(*after, "*#/-"))
 		after++;
 
 	gboolean is_leader =

@@ -168,7 +168,7 @@ pair_identical(Pairing *p, guint added)
 
 		if (p->taken[i] ||
 		    memcmp(old->blob, new->blob, BLOB_ID_SIZE) != 0 ||
-		    (old->mode & S_IFMT) != (new->mode &S_IFMT))
+		    ((old->mode ^ new->mode) & S_IFMT) != 0)
 			continue;
 		if (g_str_equal(base_name(old), base_name(new))) {
 			best = i;

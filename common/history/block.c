@@ -132,7 +132,7 @@ block_from_row(const Store *store, const PGresult *rows, int row)
 }
 
 static gboolean
-load_blocks(Store *store, const GArray *ids, GPtrArray *blocks, GError **error)
+load_blocks(Store *store, const Ids *ids, GPtrArray *blocks, GError **error)
 {
 	static const char sql[] =
 		"SELECT id, checksum, tags, content FROM history_block"
@@ -148,7 +148,7 @@ load_blocks(Store *store, const GArray *ids, GPtrArray *blocks, GError **error)
 }
 
 GPtrArray *
-store_blocks(Store *store, const GArray *ids, gboolean keep, GError **error)
+store_blocks(Store *store, const Ids *ids, gboolean keep, GError **error)
 {
 	return store_load_many(store, CACHED_BLOCK, ids_data(ids), ids->len,
 			       load_blocks, keep, error);
@@ -161,8 +161,7 @@ removals_clear(gpointer removals)
 }
 
 static gboolean
-load_removals(Store *store, const GArray *ids, GPtrArray *values,
-	      GError **error)
+load_removals(Store *store, const Ids *ids, GPtrArray *values, GError **error)
 {
 	static const char sql[] =
 		"SELECT block, removals, sync, checksum FROM history_removal"
@@ -211,7 +210,7 @@ count_removal_rows(Store *store, GError **error)
 }
 
 GPtrArray *
-store_removals(Store *store, const GArray *ids, GError **error)
+store_removals(Store *store, const Ids *ids, GError **error)
 {
 	if (!store_keep(store, CACHED_REMOVALS_COUNTED, count_removal_rows,
 			error))

@@ -46,8 +46,7 @@ typedef struct {
 typedef struct {
 	guint16 first, count;
 	CommitId commit;
-	PathId path; /* the file's path after the commit, unless it was deleted
-		      */
+	PathId path; /* after the commit, unless that deleted the file */
 } Removal;
 
 static inline gboolean
@@ -97,8 +96,8 @@ Tag block_tag(const Block *block, guint32 index);
  * A Block for each id, in order. A scan that will not come back to them should
  * not "keep" them, which would push more useful things out of the cache.
  */
-GPtrArray *store_blocks(Store *store, const GArray *ids, gboolean keep,
+GPtrArray *store_blocks(Store *store, const Ids *ids, gboolean keep,
 			GError **error);
 
 /* The BlockRemovals of each, unreachable commits included. */
-GPtrArray *store_removals(Store *store, const GArray *ids, GError **error);
+GPtrArray *store_removals(Store *store, const Ids *ids, GError **error);

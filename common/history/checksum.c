@@ -12,7 +12,8 @@ row_checksum(const void *packed, gsize size, const guint64 *numbers,
 {
 	guint64 seed = 0;
 
-	/* Not their bytes: a dump may go to a machine of the other byte order.
+	/*
+	 * Not their bytes: a dump may go to a machine of the other byte order.
 	 */
 	for (gsize i = 0; i < count; i++)
 		seed = seed * MULTIPLIER + numbers[i];

@@ -50,8 +50,7 @@ commit_from_row(const PGresult *rows, int row)
 }
 
 static gboolean
-load_commits(Store *store, const GArray *ids, GPtrArray *commits,
-	     GError **error)
+load_commits(Store *store, const Ids *ids, GPtrArray *commits, GError **error)
 {
 	static const char sql[] =
 		"SELECT id, committed_at, files, added, removed, is_reformat,"

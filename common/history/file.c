@@ -4,7 +4,7 @@
 #define BATCH_BLOCKS 256
 
 gboolean
-block_set_load(BlockSet *set, Store *store, GArray *ids, gboolean keep,
+block_set_load(BlockSet *set, Store *store, Ids *ids, gboolean keep,
 	       GError **error)
 {
 	ids_sort(ids);
@@ -90,11 +90,11 @@ file_join(const Version *version, const BlockSet *blocks, GError **error)
 }
 
 /* The blocks of the next few versions, from *next, which it moves on. */
-static GArray *
+static Ids *
 next_batch(const GPtrArray *versions, guint *next)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	GArray *ids = ids_new();
+	Ids *ids = ids_new();
 
 	while (*next < versions->len && ids->len < BATCH_BLOCKS) {
 		const Version *version = versions->pdata[(*next)++];
@@ -109,7 +109,7 @@ next_batch(const GPtrArray *versions, guint *next)
 }
 
 static gboolean
-load_files(Store *store, const GArray *ids, GPtrArray *files, GError **error)
+load_files(Store *store, const Ids *ids, GPtrArray *files, GError **error)
 {
 	g_autoptr(GPtrArray) versions =
 		store_versions(store, ids_data(ids), ids->len, error);
@@ -171,7 +171,7 @@ store_slice(Store *store, const Version *version, guint32 start, guint32 end,
 {
 	g_autoptr(GArray) runs = runs_between(version, start, end);
 	g_autoptr(Slice) slice = g_new0(Slice, 1);
-	GArray *wanted = ids_new();
+	Ids *wanted = ids_new();
 
 	for (guint i = 0; i < runs->len; i++)
 		ids_add(wanted, g_array_index(runs, Run, i).block);

@@ -40,12 +40,12 @@ File *store_file(Store *store, VersionId id, GError **error);
 
 /* Blocks, to be found by id. */
 typedef struct {
-	GArray *ids;
+	Ids *ids;
 	GPtrArray *blocks;
 } BlockSet;
 
 /* Takes over "ids", which may repeat and be in any order. */
-gboolean block_set_load(BlockSet *set, Store *store, GArray *ids, gboolean keep,
+gboolean block_set_load(BlockSet *set, Store *store, Ids *ids, gboolean keep,
 			GError **error);
 void block_set_clear(BlockSet *set);
 

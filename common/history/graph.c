@@ -179,7 +179,7 @@ compare_newest_first(gconstpointer a, gconstpointer b, gpointer graph)
 }
 
 void
-graph_sort_newest_first(const Graph *graph, GArray *ids)
+graph_sort_newest_first(const Graph *graph, Ids *ids)
 {
 	g_array_sort_with_data(ids, compare_newest_first, (gpointer)graph);
 }

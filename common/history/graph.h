@@ -79,7 +79,7 @@ void graph_add_ancestors(const Graph *graph, Bitset *commits);
  */
 int graph_compare(const Graph *graph, CommitId a, CommitId b);
 
-void graph_sort_newest_first(const Graph *graph, GArray *ids);
+void graph_sort_newest_first(const Graph *graph, Ids *ids);
 
 /* Writes a SHA or a blob's id, and returns "hex". */
 const char *sha_to_hex(const guint8 *sha, char hex[SHA_HEX_SIZE]);

@@ -10,8 +10,7 @@ typedef struct {
 	const char *name;
 	CommitId commit;
 	const char *version; /* "9.6.24" for a release, "9.6" for its branch */
-	const char
-		*alias; /* a further number that names it; both may be NULL */
+	const char *alias;   /* another number for it; both may be NULL */
 } Ref;
 
 /* The main branch, the other branches, then the tags, each in version order. */
@@ -36,7 +35,9 @@ const Ref *refs_named(const Refs *refs, const char *name);
  */
 guint32 *refs_owners(const Ref *refs, guint count, const Graph *graph);
 
-/* The commits that the branches reach, and perhaps the tags. The caller frees
- * the set. */
+/*
+ * The commits that the branches reach, and perhaps the tags. The caller frees
+ * the set.
+ */
 Bitset *refs_reachable(const Refs *refs, const Graph *graph,
 		       gboolean with_tags);

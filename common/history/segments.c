@@ -11,7 +11,7 @@ typedef struct {
 
 /* Some pages of one segment. */
 typedef struct {
-	GArray *numbers; /* sorted */
+	Ids *numbers; /* sorted */
 	GPtrArray *pages;
 } PageSet;
 
@@ -131,13 +131,18 @@ store_segments(Store *store, GError **error)
 	return store_keep(store, CACHED_SEGMENTS, load_segments, error);
 }
 
-/* Compaction makes a longer segment with the same first block. */
+/*
+ * Compaction makes a longer segment with the same first block, so the key holds
+ * both ends.
+ */
 static CacheKey
 page_key(const Store *store, const Segment *segment, guint32 page)
 {
-	return store_key(store, CACHED_POSTINGS,
-			 (guint64)(segment->first + segment->blocks) << 32 |
-				 (guint64)(segment->blocks - 1) << 17 | page);
+	return store_key(
+		store, CACHED_POSTINGS,
+		(guint64)(segment->first + segment->blocks) << 32 |
+			((guint64)(segment->blocks - 1) * SEGMENT_MAX_PAGES +
+			 page));
 }
 
 static void

@@ -142,7 +142,7 @@ store_load_many(Store *store, CachedKind kind, const guint32 *ids, guint count,
 }
 
 PGresult *
-store_query(Store *store, const char *sql, const GArray *ids, GError **error)
+store_query(Store *store, const char *sql, const Ids *ids, GError **error)
 {
 	DbParam second = ids ? ids_param(ids) : (DbParam){ .type = DB_END };
 

@@ -87,14 +87,14 @@ gconstpointer store_keep(Store *store, CachedKind kind, StoreLoadFunc load,
  * one that it leaves out is reported as damage. Unless "keep" is set, they are
  * not added to the cache.
  */
-typedef gboolean (*StoreLoadManyFunc)(Store *store, const GArray *ids,
+typedef gboolean (*StoreLoadManyFunc)(Store *store, const Ids *ids,
 				      GPtrArray *values, GError **error);
 GPtrArray *store_load_many(Store *store, CachedKind kind, const guint32 *ids,
 			   guint count, StoreLoadManyFunc load, gboolean keep,
 			   GError **error);
 
 /* Runs a statement whose $1 is the generation and $2, if given, the ids. */
-PGresult *store_query(Store *store, const char *sql, const GArray *ids,
+PGresult *store_query(Store *store, const char *sql, const Ids *ids,
 		      GError **error);
 
 /* Sets ANNALS_ERROR_DAMAGED about one numbered thing, and returns FALSE. */

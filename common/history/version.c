@@ -165,8 +165,7 @@ last_uses(const PGresult *rows)
 }
 
 static gboolean
-load_versions(Store *store, const GArray *ids, GPtrArray *versions,
-	      GError **error)
+load_versions(Store *store, const Ids *ids, GPtrArray *versions, GError **error)
 {
 	/* Each version after its bases, which have lower ids. */
 	static const char sql[] =
@@ -203,8 +202,10 @@ load_versions(Store *store, const GArray *ids, GPtrArray *versions,
 			return store_damaged(error, "file version", id);
 		g_hash_table_insert(made, GUINT_TO_POINTER(id), version);
 
-		/* Keeping every base would cost a new process thousands of page
-		 * faults. */
+		/*
+		 * Keeping every base would cost a new process thousands of page
+		 * faults.
+		 */
 		if (g_hash_table_lookup(uses, GUINT_TO_POINTER(base_id)) ==
 			    GUINT_TO_POINTER(id) &&
 		    !ids_contain(ids, base_id))

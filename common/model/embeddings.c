@@ -83,7 +83,8 @@ embeddings_ask(json_t *texts, const Patience *patience, GError **error)
 		endpoint_new(EMBED_SETTINGS, "embeddings", error);
 	g_autoptr(json_t) request = json_pack("{s:O}", "input", texts);
 
-	/* Not every model takes this, so it is sent only if it was asked for.
+	/*
+	 * Not every model takes this, so it is sent only if it was asked for.
 	 */
 	if (config_int(EMBED_SETTINGS "_DIM"))
 		json_put_int(request, "dimensions",
@@ -146,7 +147,7 @@ embeddings_open(Db *db, GError **error)
 		"  FROM embedding_model, pg_extension WHERE extname = 'vector'";
 	g_autoptr(PGresult) row = db_query(db, sql, NULL, error);
 
-	if (PQntuples(row) == 0 || db_get_bool(row, 0, 3))
+	if (!row || PQntuples(row) == 0 || db_get_bool(row, 0, 3))
 		return g_steal_pointer(&row);
 
 	/* SET takes no parameter; PostgreSQL has quoted the schema's name. */

@@ -38,7 +38,8 @@ typedef struct {
 	const json_t *vectors;
 } Vectors;
 
-/* For Tool.run: whether what was fetched can be compared with what is stored.
+/*
+ * For Tool.run: whether what was fetched can be compared with what is stored.
  */
 gboolean embeddings_take(ToolCall *call, Vectors *vectors, GError **error);
 

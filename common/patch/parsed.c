@@ -14,7 +14,8 @@ typedef struct {
 	GArray *files, *hunks, *lines;
 	gboolean has_no_break_spaces;
 
-	/* The open hunk: where its lines begin, and a context diff's new side.
+	/*
+	 * The open hunk: where its lines begin, and a context diff's new side.
 	 */
 	gboolean in_hunk, is_context;
 	guint first_line, new_side;
@@ -183,13 +184,11 @@ read_note(Parser *parser, Span text)
 }
 
 static void
-add_line(Parser *parser, const PatchLine *line, const char *end)
+add_line(Parser *parser, const PatchLine *line)
 {
 	HunkLine kept = { .text = line->text,
 			  .number = line->number,
-			  .sign = line->sign,
-			  .had_cr = end > span_end(line->whole) &&
-				    *span_end(line->whole) == '\r' };
+			  .sign = line->sign };
 
 	if (line->sign == ' ' && line->whole.size && line->whole.data[0] != ' ')
 		parser->patch->is_mended = TRUE;
@@ -215,7 +214,7 @@ read_line(Parser *parser, const PatchLine *line, const char *end)
 	} else if (line->kind == PATCH_HUNK) {
 		open_hunk(parser, line->whole);
 	} else if (line->kind != PATCH_NOTE) {
-		add_line(parser, line, end);
+		add_line(parser, line);
 	} else if (parser->in_hunk) {
 		read_note(parser, line->whole);
 	}

@@ -22,14 +22,12 @@ typedef struct {
 	guint old_line, new_line; /* from 1; 0 on the side that lacks it */
 	char sign;		  /* '+', '-' or ' ' */
 	gboolean lacks_newline;	  /* "\ No newline at end of file" follows */
-	gboolean had_cr;	  /* it ended in CRLF */
 } HunkLine;
 
 typedef struct {
 	/* As in "@@ -1,2 +3,4 @@": an empty side starts at the line before. */
 	guint old_start, old_count, new_start, new_count;
-	Span heading; /* what follows the range, often a function's first line
-		       */
+	Span heading; /* after the range: often names a function */
 	const HunkLine *lines;
 	guint line_count;
 } PatchHunk;

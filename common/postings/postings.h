@@ -16,7 +16,9 @@
 #include "common/bitset.h"
 #include "common/postings/trigram.h"
 
-#define SEGMENT_MAX_TEXTS 32768
+/* A text's number and a page's fit in 32 bits together. */
+#define SEGMENT_MAX_TEXTS (1 << 15)
+#define SEGMENT_MAX_PAGES (1 << 17)
 
 /* Adds to "pages" those that postings_select() will read. */
 void postings_pages_for(const TrigramQuery *query, guint32 page_count,

@@ -83,21 +83,16 @@ chunks_for(const Sketch *sketch, const TrigramQuery *query, guint32 group)
 
 	if (query->op == TRIGRAM_ANYTHING)
 		return all;
-	for (guint i = 0; i < query->trigrams->len + query->children->len;
-	     i++) {
+	for (guint i = 0; i < query->trigrams->len; i++) {
+		Trigram trigram = g_array_index(query->trigrams, Trigram, i);
+		guint64 chunks = sketch->bits[word_of(sketch, trigram, group)];
+
+		all &= chunks;
+		any |= chunks;
+	}
+	for (guint i = 0; i < query->children->len; i++) {
 		guint64 chunks =
-			i < query->trigrams->len ?
-				sketch->bits[word_of(
-					sketch,
-					g_array_index(query->trigrams, Trigram,
-						      i),
-					group)] :
-				chunks_for(
-					sketch,
-					query->children
-						->pdata[i -
-							query->trigrams->len],
-					group);
+			chunks_for(sketch, query->children->pdata[i], group);
 
 		all &= chunks;
 		any |= chunks;

@@ -10,7 +10,7 @@
 #include "indexer/progress.h"
 
 #define TEXTS_PER_REQUEST 64
-#define MESSAGES_PER_ROUND 256
+#define ITEMS_PER_ROUND 256 /* messages, or extracts */
 
 /* More refusals in a row than this are no fault of the texts. */
 #define MAX_REFUSALS 20
@@ -91,8 +91,10 @@ embed_rows(Embedder *embedder, GError **error)
 static gboolean
 save_chunks(Db *db, gpointer data, GError **error)
 {
-	/* A message may have been erased or changed while the model was at
-	 * work. */
+	/*
+	 * A message may have been erased or changed while the model was at
+	 * work.
+	 */
 	static const char sql[] =
 		"INSERT INTO chunk_embeddings SELECT v.message, v.ord, v.digest, nullif(v.vector, '')::vector"
 		"  FROM unnest($1, $2, $3, $4) v(message, ord, digest, vector)"
@@ -136,8 +138,8 @@ embed_mail(Embedder *embedder, GError **error)
 	if (!ids_query(waiting, embedder->db, waiting_sql, NULL, error))
 		return FALSE;
 	progress_start("embedding messages", waiting->len);
-	for (guint at = 0; at < waiting->len; at += MESSAGES_PER_ROUND) {
-		guint count = MIN(MESSAGES_PER_ROUND, waiting->len - at);
+	for (guint at = 0; at < waiting->len; at += ITEMS_PER_ROUND) {
+		guint count = MIN(ITEMS_PER_ROUND, waiting->len - at);
 		g_autoptr(PGresult) rows = db_query(
 			embedder->db, chunks_sql,
 			DB_PARAMS(db_ints(ids_data(waiting) + at, count)),
@@ -193,7 +195,7 @@ embed_extracts(Embedder *embedder, GError **error)
 	for (;;) {
 		g_autoptr(PGresult) rows =
 			db_query(embedder->db, sql,
-				 DB_PARAMS(db_int(MESSAGES_PER_ROUND)), error);
+				 DB_PARAMS(db_int(ITEMS_PER_ROUND)), error);
 
 		if (!rows || PQntuples(rows) == 0)
 			return rows != NULL;

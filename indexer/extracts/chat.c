@@ -12,7 +12,8 @@ answer_clear(Answer *answer)
 	*answer = (Answer){ 0 };
 }
 
-/* Models put reasoning, a sentence or a code fence around what was asked for.
+/*
+ * Models put reasoning, a sentence or a code fence around what was asked for.
  */
 static void
 read_answer(Answer *answer, const json_t *choice)
@@ -54,8 +55,10 @@ chat_ask(Chat *chat, const char *const *turns, Answer *answer, GError **error)
 		bytes += strlen(turns[i]);
 	}
 
-	/* It is booked first, so that requests at once cannot all fit in one
-	 * gap. */
+	/*
+	 * It is booked first, so that requests at once cannot all fit in one
+	 * gap.
+	 */
 	gint64 guess = (gint64)bytes / BYTES_PER_TOKEN;
 
 	if (atomic_fetch_add(&chat->tokens, guess) + guess > chat->max_tokens &&

@@ -5,7 +5,8 @@
 
 #include "common/model/endpoint.h"
 
-/* Tokens are not counted before they are sent; code and mail have about this.
+/*
+ * Tokens are not counted before they are sent; code and mail have about this.
  */
 #define BYTES_PER_TOKEN 3
 

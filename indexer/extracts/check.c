@@ -7,6 +7,7 @@
 #include "common/mail/quotes.h"
 #include "common/span.h"
 #include "common/text/dates.h"
+#include "indexer/extracts/judgement.h"
 #include "indexer/extracts/lookalikes.h"
 #include "indexer/extracts/submission.h"
 
@@ -50,21 +51,28 @@ chars_in(const char *text)
 static void
 check_texts(const Item *item)
 {
-	static const char *const keys[] = { "name",	   "title",
-					    "description", "outcome",
-					    "rationale",   "summary",
-					    "alternatives" };
+	static const struct {
+		const char *key;
+		glong most;
+		gboolean may_be_empty;
+	} fields[] = {
+		{ "name", MAX_NAME_CHARS, FALSE },
+		{ "title", MAX_NAME_CHARS, FALSE },
+		{ "description", MAX_TEXT_CHARS, FALSE },
+		{ "outcome", MAX_TEXT_CHARS, FALSE },
+		{ "rationale", MAX_TEXT_CHARS, FALSE },
+		{ "summary", MAX_TEXT_CHARS, FALSE },
+		{ "alternatives", MAX_TEXT_CHARS, TRUE },
+	};
 
-	for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
-		const char *text = json_get_text(item->value, keys[i]);
-		glong most = i < 2 ? MAX_NAME_CHARS : MAX_TEXT_CHARS;
+	for (gsize i = 0; i < G_N_ELEMENTS(fields); i++) {
+		const char *text = json_get_text(item->value, fields[i].key);
 
-		if (text && chars_in(text) > most)
+		if (text && chars_in(text) > fields[i].most)
 			complain(item, "%s has more than %ld characters",
-				 keys[i], most);
-		else if (text && chars_in(text) == 0 &&
-			 i + 1 < G_N_ELEMENTS(keys))
-			complain(item, "%s is empty", keys[i]);
+				 fields[i].key, fields[i].most);
+		else if (text && chars_in(text) == 0 && !fields[i].may_be_empty)
+			complain(item, "%s is empty", fields[i].key);
 	}
 }
 
@@ -408,10 +416,9 @@ static gboolean
 check_decision(const Item *item, GError **error)
 {
 	const char *time = json_get_text(item->value, "decided_at");
-	gboolean whole_day;
 	gint64 seconds = 0, thread = 0;
 
-	if (time && date_parse(time, &seconds, &whole_day, NULL) &&
+	if (time && date_parse(time, &seconds, NULL, NULL) &&
 	    !ask_number(
 		    item,
 		    "SELECT id FROM threads WHERE id = $1 AND $2 BETWEEN"

@@ -11,6 +11,7 @@
 #include "indexer/extracts/chat.h"
 #include "indexer/extracts/extracts.h"
 #include "indexer/extracts/findings.h"
+#include "indexer/extracts/own_tools.h"
 #include "indexer/extracts/transcript.h"
 #include "indexer/progress.h"
 
@@ -20,8 +21,6 @@
 
 /* After this many threads fail in a row, the fault is the model's. */
 #define MAX_FAILURES_IN_A_ROW 10
-
-extern const Tool next_extraction_batch_tool, read_messages_tool;
 
 typedef struct {
 	const ExtractOptions *options;
@@ -119,7 +118,7 @@ read_part(Job *job, GError **error)
 	g_auto(Answer) answer = { 0 };
 	gsize end = write_prompt(prompt, job);
 
-	for (guint repairs = 0; repairs <= MAX_REPAIRS;) {
+	for (guint repairs = 0; repairs <= MAX_REPAIRS; repairs++) {
 		g_autoptr(GError) failure = NULL;
 		g_autofree char *repair =
 			listed ?
@@ -150,7 +149,6 @@ read_part(Job *job, GError **error)
 		}
 		g_free(listed);
 		listed = list_problems(problems);
-		repairs++;
 	}
 	return fail(error, ANNALS_ERROR_INVALID,
 		    "the model's answer was refused %d times, last for:%s",
@@ -164,12 +162,12 @@ extract_thread(Driver *driver, const char *token, const json_t *thread,
 	g_autoptr(GString) transcript = transcript_read(token, thread, error);
 
 	/* The rest of the window is for the instructions and two answers. */
-	Job job = {
-		driver, token,
-		thread, transcript,
-		0,	(gsize)driver->options->window * BYTES_PER_TOKEN / 2,
-		NULL
-	};
+	gsize part_bytes = (gsize)driver->options->window * BYTES_PER_TOKEN / 2;
+	Job job = { .driver = driver,
+		    .token = token,
+		    .thread = thread,
+		    .transcript = transcript,
+		    .part_bytes = part_bytes };
 	gboolean ok = transcript != NULL;
 
 	while (ok && job.read < transcript->len)

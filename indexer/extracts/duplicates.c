@@ -5,6 +5,7 @@
 
 #include "common/json/rows.h"
 #include "common/model/embeddings.h"
+#include "indexer/extracts/judgement.h"
 #include "indexer/extracts/lease.h"
 #include "indexer/extracts/lookalikes.h"
 
@@ -182,7 +183,7 @@ mark_distinct_run(ToolCall *call, GError **error)
 			      DB_PARAMS(db_text(kind), db_int(MIN(a, b)),
 					db_int(MAX(a, b))),
 			      error) ||
-	    !lookalikes_dismiss(
+	    !judgement_save_distinct(
 		    call->db, kind, a, b, tool_arg_text(call, "reason"),
 		    judge ? judge : tool_arg_text(call, "model"), error))
 		return NULL;

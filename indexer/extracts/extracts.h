@@ -1,7 +1,7 @@
 /*
  * indexer/extracts/extracts.h - features, decisions and positions
  *
- * docs/extracts.md describes the work. The tools are in indexer/tools.h.
+ * docs/extracts.md describes the work.
  */
 #pragma once
 
@@ -15,5 +15,5 @@ typedef struct {
 	gint64 window;			/* the model's, in tokens */
 } ExtractOptions;
 
-/* Has the chat model extract the waiting threads, through those same tools. */
+/* Has the chat model extract the waiting threads, with an agent's tools. */
 gboolean extract_run(Db *db, const ExtractOptions *options, GError **error);

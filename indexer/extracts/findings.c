@@ -1,9 +1,7 @@
 #include "indexer/extracts/findings.h"
 
 #include "common/error.h"
-#include "indexer/extracts/transcript.h"
-
-extern const Tool match_extracts_tool, submit_extracts_tool;
+#include "indexer/extracts/own_tools.h"
 
 /* A feature that has a known one's slug and much its name is that one. */
 static void

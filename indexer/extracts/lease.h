@@ -42,7 +42,8 @@ gboolean lease_use(Lease *lease, ToolCall *call, gint64 thread_id,
 gboolean lease_finish(const Lease *lease, Db *db, gboolean is_skipped,
 		      GError **error);
 
-/* Takes turns with other changes to extracts and to the mail, until the commit.
+/*
+ * Takes turns with other changes to extracts and to the mail, until the commit.
  */
 gboolean extracts_lock(Db *db, GError **error);
 

@@ -7,8 +7,8 @@
  */
 #include "common/error.h"
 #include "common/json/rows.h"
+#include "indexer/extracts/judgement.h"
 #include "indexer/extracts/lease.h"
-#include "indexer/extracts/lookalikes.h"
 #include "indexer/mail/authors/authors.h"
 
 static gboolean

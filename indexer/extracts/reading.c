@@ -5,6 +5,7 @@
 #include "indexer/extracts/lease.h"
 
 #define PAGE_BYTES 48000
+#define PAGE_MESSAGES 200
 
 static gboolean
 put_messages(json_t *object, Db *db, gint64 thread_id, gint64 offset,
@@ -26,22 +27,22 @@ put_messages(json_t *object, Db *db, gint64 thread_id, gint64 offset,
 		"         WHERE message_id = m.id ORDER BY 1, 2 LIMIT 30) a) AS anchors"
 		"  FROM threads t, LATERAL (SELECT id, row_number() OVER (ORDER BY sent_at, is_reply,"
 		"          subject_part NULLS FIRST, message_id) - 1 AS place"
-		"          FROM messages WHERE thread_id = t.id ORDER BY 2 OFFSET $2 LIMIT 201) page"
+		"          FROM messages WHERE thread_id = t.id ORDER BY 2 OFFSET $2 LIMIT $4) page"
 		"  JOIN messages m USING (id),"
 		"       LATERAL (SELECT CASE place WHEN $2 THEN $3::integer ELSE 0 END) s(skip)"
 		" WHERE t.id = $1 ORDER BY place";
-	g_autoptr(PGresult) rows =
-		db_query(db, sql,
-			 DB_PARAMS(db_int(thread_id), db_int(offset),
-				   db_int(text_offset)),
-			 error);
+	g_autoptr(PGresult) rows = db_query(
+		db, sql,
+		DB_PARAMS(db_int(thread_id), db_int(offset),
+			  db_int(text_offset), db_int(PAGE_MESSAGES + 1)),
+		error);
 	g_autoptr(GString) written = g_string_new(NULL);
 	json_t *messages = json_put_array(object, "messages");
 	int row = 0;
 
 	if (!rows)
 		return FALSE;
-	for (; row < MIN(PQntuples(rows), 200); row++) {
+	for (; row < MIN(PQntuples(rows), PAGE_MESSAGES); row++) {
 		g_autoptr(json_t) message = json_object();
 
 		result_put_row(message, rows, row);

@@ -6,7 +6,8 @@
 #define MAX_AHEAD 2
 #define SECONDS_PER_YEAR (365 * SECONDS_PER_DAY)
 
-/* Entries are two words. Returns the place of the one that begins with "name".
+/*
+ * Entries are two words. Returns the place of the one that begins with "name".
  */
 static int
 find_entry(const char *const *entries, const char *name)
@@ -31,10 +32,9 @@ second_word(const char *entry)
 static gint64
 release_time(const char *entry)
 {
-	gboolean whole_day;
 	gint64 time = 0;
 
-	date_parse(second_word(entry), &time, &whole_day, NULL);
+	date_parse(second_word(entry), &time, NULL, NULL);
 	return time;
 }
 
@@ -73,7 +73,7 @@ release_name(const Profile *profile, const char *given, gint64 ended,
 
 	if (alias >= 0)
 		name = second_word(renamed[alias]);
-	if (!g_regex_match_simple("^[a-z]* ?\\d+(\\.\\d+)*\\z", text,
+	if (!g_regex_match_simple("^[a-z]* ?[0-9]+(\\.[0-9]+)*\\z", text,
 				  G_REGEX_CASELESS, 0))
 		*why = "it is not one version number";
 	else

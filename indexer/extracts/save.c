@@ -5,7 +5,7 @@
 #include "common/json/rows.h"
 #include "common/mail/redact.h"
 #include "indexer/embed/embed.h"
-#include "indexer/extracts/lookalikes.h"
+#include "indexer/extracts/judgement.h"
 #include "indexer/extracts/release.h"
 #include "indexer/extracts/submission.h"
 
@@ -69,7 +69,8 @@ cited_messages(const json_t *item)
 	return messages;
 }
 
-/* What all kinds of item have: citations, and if new, a vector and lookalikes.
+/*
+ * What all kinds of item have: citations, and if new, a vector and lookalikes.
  */
 static gboolean
 save_evidence(Saving *saving, const char *kind, json_t *items, gsize index,
@@ -95,7 +96,7 @@ save_evidence(Saving *saving, const char *kind, json_t *items, gsize index,
 		count(saving->result, "citations", 1);
 	}
 	json_array_foreach(json_object_get(item, "_near"), i, value) {
-		if (!lookalikes_dismiss(
+		if (!judgement_save_distinct(
 			    saving->db, kind, id, json_integer_value(value),
 			    json_get_text(item, "distinct_because"),
 			    db_get_text(saving->lease, 0, MODEL), error))
@@ -164,7 +165,8 @@ save_release(Saving *saving, const json_t *feature, GError **error)
 static gboolean
 save_status(Saving *saving, const json_t *feature, GError **error)
 {
-	/* It is kept with a cited message, to follow that through rethreading.
+	/*
+	 * It is kept with a cited message, to follow that through rethreading.
 	 */
 	static const char sql[] =
 		"INSERT INTO feature_evidence (feature_id, thread_id, message_id, status, status_at, model)"

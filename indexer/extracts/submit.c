@@ -2,7 +2,7 @@
  * indexer/extracts/submit.c - the submit_extracts tool
  */
 #include "common/error.h"
-#include "indexer/extracts/lookalikes.h"
+#include "indexer/extracts/judgement.h"
 #include "indexer/extracts/submission.h"
 
 #define MAX_ITEMS 200

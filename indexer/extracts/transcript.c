@@ -1,23 +1,10 @@
 #include "indexer/extracts/transcript.h"
 
+#include "common/span.h"
 #include "common/text/utf8.h"
-#include "common/tool/call.h"
+#include "indexer/extracts/own_tools.h"
 
 #define HEADING "=== "
-
-extern const Tool read_messages_tool;
-
-json_t *
-call_own_tool(const Tool *tool, json_t *args, json_t **refusal, GError **error)
-{
-	g_autoptr(json_t) owned = args;
-	g_autoptr(ToolCall) call = tool_call_new(tool, owned, FALSE, error);
-	json_t *result = call ? tool_call_run(call, error) : NULL;
-
-	if (call && refusal)
-		*refusal = json_incref(call->refusal);
-	return result;
-}
 
 /* Indented, so that no line of the mail can pass for a heading. */
 static void

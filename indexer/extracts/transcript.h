@@ -3,13 +3,7 @@
  */
 #pragma once
 
-#include "common/span.h"
-#include "common/tool/tool.h"
-
-/* Calls one of the indexer's tools. Takes over "args". "refusal" may be NULL.
- */
-json_t *call_own_tool(const Tool *tool, json_t *args, json_t **refusal,
-		      GError **error);
+#include "common/json/fields.h"
 
 /* Every message in full. "thread" is from next_extraction_batch. */
 GString *transcript_read(const char *token, const json_t *thread,

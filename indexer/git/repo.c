@@ -116,7 +116,8 @@ on_transfer(G_GNUC_UNUSED const git_indexer_progress *progress,
 	return put_off_alarm();
 }
 
-/* libgit2 1.5 has no timeout, but gives up on a read that a signal interrupts.
+/*
+ * libgit2 1.5 has no timeout, but gives up on a read that a signal interrupts.
  */
 static int
 fetch_unless_stalled(git_remote *remote, const git_strarray *specs,

@@ -119,8 +119,7 @@ find_pairs(const Groups *groups, const PGresult *rows, int column,
 	return pairs;
 }
 
-/* "a" and "b" each point to the first row of a commit, and to the row after its
- * last. */
+/* A commit's files are the rows from a[0] up to a[1]; likewise for "b". */
 static gboolean
 share_a_file(const ChangedFile *files, const int *a, const int *b)
 {

@@ -97,6 +97,20 @@ generation_create(Db *db, const char *name, const char *const *paths,
 }
 
 gboolean
+generation_add_files(Db *db, guint32 generation, const Profile *profile,
+		     GError **error)
+{
+	const char *const *patterns =
+		profile_list(profile, "code", "subsystems");
+
+	return db_exec(
+		db, "SELECT history_add_files($1, $2)",
+		DB_PARAMS(db_int(generation),
+			  db_texts(patterns, g_strv_length((GStrv)patterns))),
+		error);
+}
+
+gboolean
 generation_install(Db *db, guint32 generation, GError **error)
 {
 	return db_exec(db,
@@ -110,7 +124,8 @@ generation_install(Db *db, guint32 generation, GError **error)
 gboolean
 generation_drop_retired(Db *db, GError **error)
 {
-	/* New calls queue behind our request for the lock, so it must be brief.
+	/*
+	 * New calls queue behind our request for the lock, so it must be brief.
 	 */
 	static const char sql[] =
 		"SET LOCAL lock_timeout = '200ms';"

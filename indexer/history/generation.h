@@ -30,6 +30,10 @@ gboolean generation_set_upstream(Db *db, guint32 generation,
 gboolean generation_create(Db *db, const char *name, const char *const *paths,
 			   const Profile *profile, GError **error);
 
+/* For SQL callers: gives its new paths their text and their subsystem. */
+gboolean generation_add_files(Db *db, guint32 generation,
+			      const Profile *profile, GError **error);
+
 /* Retires the staged one, if there is one. */
 gboolean generation_unstage(Db *db, GError **error);
 

@@ -12,7 +12,6 @@
 #include "indexer/history/backpatch.h"
 #include "indexer/history/generation.h"
 #include "indexer/history/index.h"
-#include "indexer/history/subsystems.h"
 #include "indexer/history/update.h"
 #include "indexer/history/wear.h"
 #include "indexer/links/links.h"
@@ -56,7 +55,8 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 		}
 	}
 	if (options->url) {
-		/* That would replace the branches of another project's clone.
+		/*
+		 * That would replace the branches of another project's clone.
 		 */
 		if (options->fetch && !options->git_dir &&
 		    g_strcmp0(options->url, upstream->url) != 0)
@@ -164,8 +164,10 @@ check_paths(const Input *input, char *const *paths, GError **error)
 	return TRUE;
 }
 
-/* Brings a generation up to the input. Returns how many commits it added, or
- * -1. */
+/*
+ * Brings a generation up to the input. Returns how many commits it added, or
+ * -1.
+ */
 static gint64
 apply(Store *store, StoreState state, Input *input, GError **error)
 {
@@ -186,7 +188,7 @@ apply(Store *store, StoreState state, Input *input, GError **error)
 	      backpatch_regroup(updated, error)))
 		return -1;
 
-	if (!subsystems_assign(db, store->generation, profile, error) ||
+	if (!generation_add_files(db, store->generation, profile, error) ||
 	    !generation_set_upstream(db, store->generation, &input->upstream,
 				     error))
 		return -1;

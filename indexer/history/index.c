@@ -7,7 +7,8 @@
 #include "indexer/postings/builder.h"
 #include "indexer/progress.h"
 
-/* A segment is left alone while it is this many times the size of all after it.
+/*
+ * A segment is left alone while it is this many times the size of all after it.
  */
 #define SEGMENT_RATIO 4
 

@@ -7,7 +7,8 @@
 
 typedef struct IndexWriter IndexWriter;
 
-/* Indexes consecutive blocks from "first" on, in as many segments as it takes.
+/*
+ * Indexes consecutive blocks from "first" on, in as many segments as it takes.
  */
 IndexWriter *index_writer_new(const Store *store, BlockId first);
 gboolean index_writer_add(IndexWriter *writer, LineageId lineage,

@@ -33,7 +33,7 @@ compare_largest_first(gconstpointer a, gconstpointer b)
 
 /* Largest first, so that no thread is left with a long one at the end. */
 static GPtrArray *
-group_by_family(const Update *update, GArray *inputs, guint64 *total)
+group_by_family(const Update *update, Ids *inputs, guint64 *total)
 {
 	GPtrArray *families = g_ptr_array_new_with_free_func(
 		(GDestroyNotify)g_ptr_array_unref);
@@ -64,7 +64,7 @@ group_by_family(const Update *update, GArray *inputs, guint64 *total)
 }
 
 static GHashTable *
-load_stored(Store *store, GArray *inputs, GError **error)
+load_stored(Store *store, Ids *inputs, GError **error)
 {
 	ids_sort(inputs);
 

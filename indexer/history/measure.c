@@ -125,8 +125,10 @@ measure_change(Change *change, BlobCache *blobs, const GArray *blamed,
 	if (old->content != CONTENT_TEXT || new->content != CONTENT_TEXT) {
 		measure->patch_hash += XXH3_64bits(&new->id, sizeof new->id);
 
-		/* One side may be text, and have tags or removals, yet git
-		 * shows no lines. */
+		/*
+		 * One side may be text, and have tags or removals, yet git
+		 * shows no lines.
+		 */
 		if (blamed && blamed->len > 0)
 			measure->irregular = IRREGULAR_LINES;
 		return TRUE;

@@ -98,8 +98,10 @@ add_people(json_t *trailers, const Key *key, const GString *list)
 		depth += byte_in(*next, "(<") -
 			 (depth > 0 && byte_in(*next, ")>"));
 
-		/* Some lists have only "and", or a line break, after an
-		 * address. */
+		/*
+		 * Some lists have only "and", or a line break, after an
+		 * address.
+		 */
 		gboolean ends_person =
 			*next == ',' ||
 			(*next == '>' && next[strcspn(next, ",(<")] == '<');

@@ -41,7 +41,8 @@ load_chain(Trees *trees, CommitId commit, GError **error)
 	return chain != NULL;
 }
 
-/* Sets the version of a file that git says "commit" has; returns its lineage.
+/*
+ * Sets the version of a file that git says "commit" has; returns its lineage.
  */
 static LineageId
 find_version(const Trees *trees, CommitId commit, Side *side, GError **error)
@@ -121,7 +122,8 @@ compare_entries(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-/* "newer" applied after "older". Against the empty tree, deletions are dropped.
+/*
+ * "newer" applied after "older". Against the empty tree, deletions are dropped.
  */
 static Delta *
 delta_sum(const Delta *newer, const Delta *older)
@@ -224,7 +226,8 @@ store_trees(Trees *trees, GError **error)
 	return copy_flush(copy, update->store->db, error);
 }
 
-/* Stored rows cannot change, so joins of their lineages are recorded instead.
+/*
+ * Stored rows cannot change, so joins of their lineages are recorded instead.
  */
 static gboolean
 store_joins(Update *update, const Segments *before, GError **error)

@@ -114,9 +114,7 @@ update_branches(const Update *update, const Refs *stored, GError **error)
 
 	if (!db_exec(update->store->db, sql,
 		     DB_PARAMS(db_int(update->store->generation),
-			       ids_param(ids),
-			       db_texts((const char *const *)branches->pdata,
-					branches->len)),
+			       ids_param(ids), texts_param(branches)),
 		     error))
 		return -1;
 	return reachable;

@@ -65,7 +65,7 @@ typedef struct {
 	Graph *graph;
 	GArray *commits; /* a NewCommit for each id after store->last_commit */
 	GHashTable *paths; /* of PathName, by text */
-	GArray *families;  /* of the lineages, as in common/disjoint.h */
+	Ids *families;	   /* of the lineages, as in common/disjoint.h */
 	VersionId last_version;
 	BlockId last_block;
 	guint unreadable_blobs, removal_rows, lineage_joins; /* those it adds */

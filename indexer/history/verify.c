@@ -15,7 +15,8 @@
 /* Versions of one lineage share their blocks, so they are read together. */
 #define VERSIONS_PER_READ 32
 
-/* A version that should equal a file of git's, and where that was first seen.
+/*
+ * A version that should equal a file of git's, and where that was first seen.
  */
 typedef struct {
 	TreeEntry entry;
@@ -202,7 +203,7 @@ git_has_head(const GitRefs *current, const char *name, const guint8 *sha)
 }
 
 static gboolean
-add_heads(Check *check, const Refs *stored, GArray *commits, GError **error)
+add_heads(Check *check, const Refs *stored, Ids *commits, GError **error)
 {
 	g_autoptr(GitRefs) current = git_refs_read(check->reader, error);
 
@@ -230,7 +231,7 @@ add_heads(Check *check, const Refs *stored, GArray *commits, GError **error)
 }
 
 static void
-add_sample(const Check *check, const Refs *stored, guint size, GArray *commits)
+add_sample(const Check *check, const Refs *stored, guint size, Ids *commits)
 {
 	g_autofree Bitset *reachable =
 		refs_reachable(stored, check->graph, TRUE);

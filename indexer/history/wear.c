@@ -26,8 +26,10 @@ wear_start(Db *db, guint32 generation, GError **error)
 gboolean
 wear_vacuum(Db *db, GError **error)
 {
-	/* Autovacuum comes too seldom for a burst. Truncating would block
-	 * calls. */
+	/*
+	 * Autovacuum comes too seldom for a burst. Truncating would block
+	 * calls.
+	 */
 	return db_script(
 		db,
 		"VACUUM (TRUNCATE false) history_graph, history_posting,"

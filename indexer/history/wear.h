@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "common/history/store.h"
+#include "common/db/db.h"
 
 /* Notes the measures of a generation that has just been built. */
 gboolean wear_start(Db *db, guint32 generation, GError **error);

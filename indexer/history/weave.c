@@ -29,7 +29,7 @@ ends_old_file(const Change *change)
 }
 
 void
-weave_list_inputs(const Change *change, GArray *ids)
+weave_list_inputs(const Change *change, Ids *ids)
 {
 	if (ends_old_file(change))
 		ids_add(ids, change->old.version);
@@ -159,7 +159,8 @@ add_line(Weave *weave, const Change *change, const Lines *lines, guint32 index)
 			   block->lines++);
 }
 
-/* Gives the lines that an origin shares, and no earlier one did, its instances.
+/*
+ * Gives the lines that an origin shares, and no earlier one did, its instances.
  */
 static GArray *
 inherit(Weaver *weaver, const Origin *origin, const Blob *new, Instance *lines,

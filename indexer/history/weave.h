@@ -48,4 +48,4 @@ void weave_free(Weave *weave);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Weave, weave_free)
 
 /* Adds to "ids" the versions whose lines weaving a change will need. */
-void weave_list_inputs(const Change *change, GArray *ids);
+void weave_list_inputs(const Change *change, Ids *ids);

@@ -5,7 +5,8 @@
 #include "indexer/links/replace.h"
 #include "indexer/links/stages.h"
 
-/* A patch is spoken for once a commit has this much of it, and is this alike.
+/*
+ * A patch is spoken for once a commit has this much of it, and is this alike.
  */
 #define CLAIMED 0.8
 #define CLAIM_MARGIN 0.15

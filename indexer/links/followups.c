@@ -27,7 +27,8 @@ is_sha(Span word)
 	       word.size <= MAX_SHA_DIGITS;
 }
 
-/* A commit's subject, as in 1234567 ("Fix it"), is not what the sentence says.
+/*
+ * A commit's subject, as in 1234567 ("Fix it"), is not what the sentence says.
  */
 static Span
 take_word(Span *text)
@@ -129,7 +130,8 @@ read_word(Context *context, Span word, Span rest, Span sentence)
 	}
 }
 
-/* "blames_first" is for a fix, whose first SHA is at fault however it is put.
+/*
+ * "blames_first" is for a fix, whose first SHA is at fault however it is put.
  */
 static const char *
 kind_of(const Context *context, Span rest, gboolean blames_first)

@@ -36,7 +36,8 @@ support(const Pair *pair)
 static gboolean
 is_open(const Pair *pair)
 {
-	/* What was posted afterwards is the commit itself, or else a follow-up.
+	/*
+	 * What was posted afterwards is the commit itself, or else a follow-up.
 	 */
 	if (pair->age < -DAYS(1) && pair_likeness(pair) < 0.8)
 		return FALSE;

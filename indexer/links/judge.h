@@ -14,8 +14,7 @@ typedef struct {
 	gboolean is_exact;
 	gboolean same_author, same_date;
 	gboolean is_cited; /* a trailer names the post's thread */
-	gboolean
-		is_taken; /* another commit accounts for the patch far better */
+	gboolean is_taken; /* another commit fits the patch far better */
 	double kin_credit; /* judge_pairs() sets it */
 } Pair;
 

@@ -21,8 +21,7 @@ typedef struct {
 
 typedef struct {
 	HashSet lines; /* each changed line with its sign, less white space */
-	HashSet words; /* neighbouring words, which outlast edits and rewrapping
-			*/
+	HashSet words; /* word pairs, which outlast edits and rewrapping */
 	HashSet files; /* names without folders, which outlast moves */
 	guint64 exact; /* of all changed lines, indentation included */
 } Print;
@@ -32,9 +31,10 @@ typedef struct {
 
 /* Enough of those columns to tell how alike two diffs of one size are. */
 #define SKETCH_HASHES 64
+#define SKETCH_OF(set)                                                         \
+	"substr(" set ", 1, 4 * " G_STRINGIFY(SKETCH_HASHES) "), "
 #define SKETCH_COLUMNS                                                         \
-	"substr(lines, 1, 4 * 64), substr(words, 1, 4 * 64),"                  \
-	" substr(files, 1, 4 * 64), exact"
+	SKETCH_OF("lines") SKETCH_OF("words") SKETCH_OF("files") "exact"
 
 void print_init(Print *print);
 void print_clear(Print *print);

@@ -1,6 +1,5 @@
 /*
- * indexer/links/replace.h - give a table new contents, writing only what
- *differs
+ * indexer/links/replace.h - refills a table, writing only what differs
  *
  *	copy = copy_new(COPY_FRESH("t"));
  *	... copy_add(copy, ...) for every row ...

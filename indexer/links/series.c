@@ -223,7 +223,8 @@ supersede(Post *post, gint64 time)
 		post->superseded = time;
 }
 
-/* Whether it stands for all of the earlier one, even the parts that it drops.
+/*
+ * Whether it stands for all of the earlier one, even the parts that it drops.
  */
 static gboolean
 replaces(const Posting *later, const Posting *earlier)

@@ -10,12 +10,14 @@
 
 #include "common/db/ids.h"
 #include "common/history/store.h"
+#include "common/text/dates.h"
 #include "indexer/db/copy.h"
 #include "indexer/links/posts.h"
 
-#define DAYS(count) ((gint64)(count)*24 * 60 * 60)
+#define DAYS(count) ((gint64)(count)*SECONDS_PER_DAY)
 
-/* How long before a commit its patch may have been posted, and how long after.
+/*
+ * How long before a commit its patch may have been posted, and how long after.
  */
 #define POSTED_BEFORE DAYS(5 * 365)
 #define POSTED_AFTER DAYS(14)

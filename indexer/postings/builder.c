@@ -122,7 +122,7 @@ postings_builder_pages(const PostingsBuilder *builder)
 
 	GPtrArray *pages = g_ptr_array_new_with_free_func(
 		(GDestroyNotify)g_byte_array_unref);
-	while (pages->len <= total / PAGE_BYTES)
+	while (pages->len < MIN(total / PAGE_BYTES + 1, SEGMENT_MAX_PAGES))
 		g_ptr_array_add(pages, g_byte_array_new());
 
 	for (guint i = 0; i < builder->lists->len; i++)

@@ -388,7 +388,8 @@ remarks_find(Span body, const GPtrArray *patches, gboolean may_paste)
 	while (body.size) {
 		ReplyLine line = read_line(span_take_line(&body));
 
-		/* Below this, some mailers repeat the parent without any ">".
+		/*
+		 * Below this, some mailers repeat the parent without any ">".
 		 */
 		if (line.depth == 0 && span_starts(line.text, "---") &&
 		    span_find(line.text, "Original Message"))

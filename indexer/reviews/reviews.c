@@ -276,7 +276,8 @@ read_thread(gsize thread, guint worker, gpointer data,
 			continue;
 		add_comments(round, reply, span_of(body),
 			     round->comments[worker]);
-		/* With a patch, they are the tags of that patch's own message.
+		/*
+		 * With a patch, they are the tags of that patch's own message.
 		 */
 		if (!reply->patch_count)
 			add_tags(round, thread, reply, span_of(body),

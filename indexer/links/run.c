@@ -1,5 +1,5 @@
 /*
- * indexer/links/link.c - one run of "annals-index link"
+ * indexer/links/run.c - one run of "annals-index link"
  */
 #include "common/error.h"
 #include "common/json/rows.h"
@@ -34,7 +34,8 @@ typedef struct {
 	gint64 inputs;
 } Linking;
 
-/* A rebuild numbers the commits anew, so nothing that was read of them holds.
+/*
+ * A rebuild numbers the commits anew, so nothing that was read of them holds.
  */
 static gboolean
 read_state(Linking *linking, gboolean anew, GError **error)

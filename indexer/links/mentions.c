@@ -1,6 +1,8 @@
-#include "indexer/links/links.h"
-
+/*
+ * indexer/links/mentions.c - what commits say of the mail, and mail of the code
+ */
 #include "indexer/db/copy.h"
+#include "indexer/links/links.h"
 #include "indexer/links/trailers.h"
 #include "indexer/mail/authors/authors.h"
 #include "indexer/mail/parse/message.h"
