@@ -114,6 +114,15 @@ span_is_nocase(Span span, const char *text)
 	return span.size == strlen(text) && span_starts_nocase(span, text);
 }
 
+/* In the order of their bytes, as for sorting. */
+static inline int
+span_compare(Span a, Span b)
+{
+	int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+
+	return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 /* The first occurrence of "text", or NULL. */
 static inline const char *
 span_find(Span span, const char *text)

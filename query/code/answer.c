@@ -161,9 +161,12 @@ diff_line_style(Span line, gboolean *in_hunk)
 void
 print_diff(Printer *out, const json_t *diff)
 {
-	gboolean in_hunk = TRUE;
+	Span rest = json_span(diff);
+	/* A later page may begin anywhere. */
+	gboolean in_hunk = !span_starts(rest, "--- a/") &&
+			   !span_starts(rest, "--- /dev/null");
 
-	for (Span rest = json_span(diff); rest.size > 0;) {
+	while (rest.size > 0) {
 		const char *newline = memchr(rest.data, '\n', rest.size);
 		Span line = newline ? span_between(rest.data, newline) : rest;
 

@@ -20,19 +20,11 @@ item_hash(gconstpointer data)
 	return (guint)XXH3_64bits(item->text.data, item->text.size);
 }
 
-static int
-compare_texts(Span a, Span b)
-{
-	int order = memcmp(a.data, b.data, MIN(a.size, b.size));
-
-	return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 static gboolean
 item_equal(gconstpointer a, gconstpointer b)
 {
-	return compare_texts(((const TallyItem *)a)->text,
-			     ((const TallyItem *)b)->text) == 0;
+	return span_compare(((const TallyItem *)a)->text,
+			    ((const TallyItem *)b)->text) == 0;
 }
 
 Tally *
@@ -89,7 +81,7 @@ compare_commonest_first(gconstpointer a, gconstpointer b)
 
 	if (left->count != right->count)
 		return left->count > right->count ? -1 : 1;
-	return compare_texts(left->text, right->text);
+	return span_compare(left->text, right->text);
 }
 
 const GPtrArray *

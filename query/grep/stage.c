@@ -235,10 +235,11 @@ skip_field(Span text)
 int
 compare_text(Span a, Span b, gboolean ignore_case)
 {
-	gsize size = MIN(a.size, b.size);
-	int order = ignore_case ? 0 : memcmp(a.data, b.data, size);
+	int order = 0;
 
-	for (gsize i = 0; ignore_case && i < size && order == 0; i++)
+	if (!ignore_case)
+		return span_compare(a, b);
+	for (gsize i = 0; i < MIN(a.size, b.size) && order == 0; i++)
 		order = (guchar)g_ascii_toupper(a.data[i]) -
 			(guchar)g_ascii_toupper(b.data[i]);
 	return order != 0 ? order : (a.size > b.size) - (a.size < b.size);

@@ -134,6 +134,8 @@ line_histories() {
 @@ -7 +7 @@ tale line 6 of tale
 -tale line 7 of tale
 +tale line 7 of tale on master'
+	annals line-history story --start-line 7 --end-line 7 --color always | cat -v >got
+	has got '^[[1m+++ b/tale'
 }
 check 'line_history lists the commits of git log -L' line_histories
 
