@@ -4,8 +4,7 @@
 #include "common/cli/program.h"
 #include "indexer/progress.h"
 
-/* Each is a Command named NAME_command, in indexer/commands. In help's order.
- */
+/* In the help's order. Each is a Command, NAME_command, in indexer/commands. */
 /* clang-format off */
 #define COMMANDS(X) \
 	X(init) \

@@ -3,8 +3,9 @@
  *
  * The indexer stores, and every lookup asks for, the form made here: what
  * stands between the angle brackets, without white space or control
- * characters, case kept, valid UTF-8. Changing that form means reparsing.
- * No I/O and no state, so any thread may call these.
+ * characters, case kept, valid UTF-8. Changing that form means importing
+ * afresh, since a reparse keeps the stored IDs. No I/O and no state, so any
+ * thread may call these.
  */
 #pragma once
 

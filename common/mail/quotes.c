@@ -6,9 +6,7 @@
  */
 #include "common/mail/quotes.h"
 
-#include "common/span.h"
-
-#define ADDRESS "[\\w.+=%-]++@[\\w-]++(?:\\.[\\w-]++)++"
+#include "common/mail/redact.h"
 
 static gunichar
 plain_form(gunichar c)
@@ -99,8 +97,7 @@ tokens_of(const char *text)
 	return g_string_free(out, FALSE);
 }
 
-/* Without the marks that a writer puts around a quote. NULL if it has no word.
- */
+/* Without the marks that a writer puts around it. NULL if it has no word. */
 static char *
 quote_tokens(const char *quote)
 {
@@ -150,15 +147,13 @@ tokens_hold_redacted(const char *tokens, const char *quote)
 {
 	if (tokens_hold(tokens, quote))
 		return TRUE;
-	if (!strchr(quote, '@'))
+	if (!redact_may_change(span_of(quote)))
 		return FALSE;
 
-	g_autoptr(GRegex) address =
-		g_regex_new("(?<![\\w.+=%-])" ADDRESS, 0, 0, NULL);
-	g_autofree char *redacted = g_regex_replace_literal(
-		address, quote, -1, 0, "[email]", 0, NULL);
+	g_autofree char *redacted =
+		redact_string((const char *[]){ NULL }, g_strdup(quote));
 
-	return redacted && tokens_hold(tokens, redacted);
+	return tokens_hold(tokens, redacted);
 }
 
 gboolean
@@ -177,8 +172,7 @@ quote_is_in(const char *text, const char *quote)
 	return tokens_hold_redacted(bare_tokens, bare_quote);
 }
 
-/* A line of a patch that was pasted without ">". Not "+1", nor an item of a
- * list. */
+/* A line of a patch, pasted without ">". Not "+1", nor an item of a list. */
 static gboolean
 is_pasted_change(Span line)
 {
@@ -191,8 +185,7 @@ is_pasted_change(Span line)
 		  span_find(code, "("))));
 }
 
-/* Each stretch between such lines is tried alone, so that no quote spans one.
- */
+/* Each stretch between such lines is tried alone: no quote may span one. */
 static gboolean
 is_in_own_words(const char *text, const char *quote)
 {

@@ -118,12 +118,14 @@ find_bracketed(const char *floor, Span sign, Span *address)
 {
 	const char *start = sign.data, *end = span_end(sign);
 
-	while (start > floor && start[-1] > ' ' && !byte_in(start[-1], "<>:@"))
+	while (start > floor && g_ascii_isgraph(start[-1]) &&
+	       !byte_in(start[-1], "<>:@"))
 		start--;
 	if (start == floor || start == sign.data || start[-1] != '<' ||
 	    !g_ascii_isalnum(*end))
 		return FALSE;
-	while (end<sign.data + REACH && * end> ' ' && !byte_in(*end, "<>"))
+	while (end < sign.data + REACH && g_ascii_isgraph(*end) &&
+	       !byte_in(*end, "<>"))
 		end++;
 	*address = span_between(start, end);
 	return *end == '>';

@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "common/span.h"
+
 #define KEY_BITS 48
 
 /* A longer run is encoded data, and only its start counts. */
@@ -47,12 +49,6 @@ words_scan(const char *text, gsize size)
 		g_private_set(&own_cache, cache);
 	}
 	return (WordScan){ text, text, text + size, cache };
-}
-
-static inline gboolean
-is_ascii_word(char c)
-{
-	return g_ascii_isalnum(c) || c == '_';
 }
 
 static CharClass
@@ -144,7 +140,7 @@ static inline const char *
 word_end(const char *at, const char *end)
 {
 	while (at < end) {
-		if (is_ascii_word(*at) ||
+		if (is_name_byte(*at) ||
 		    (*at == '.' && g_ascii_isdigit(at[-1]) && at + 1 < end &&
 		     g_ascii_isdigit(at[1])))
 			at++;

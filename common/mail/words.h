@@ -17,8 +17,9 @@ typedef guint64 WordKey;
 
 typedef struct {
 	WordKey key;
-	WordKey parts[WORD_MAX_PARTS +
-		      1]; /* ends with 0; none for a plain word */
+
+	/* Ends with 0. A plain word has none. */
+	WordKey parts[WORD_MAX_PARTS + 1];
 } WordKeys;
 
 typedef struct WordCache WordCache;

@@ -42,38 +42,47 @@ show_warning(G_GNUC_UNUSED void *data, const PGresult *warning)
 		      PQresultErrorField(warning, PG_DIAG_MESSAGE_PRIMARY));
 }
 
+/* Succeeds too if the database exists, even by another's doing meanwhile. */
+static gboolean
+create_with_ctype(Db *home, const char *name, const char *ctype, GError **error)
+{
+	static const char sql[] =
+		"SELECT format('CREATE DATABASE %I TEMPLATE template0"
+		" ENCODING UTF8 LC_COLLATE \"C\" LC_CTYPE %L', $1, $2)"
+		" WHERE NOT EXISTS (SELECT FROM pg_database WHERE datname = $1)";
+	const DbParam *params = DB_PARAMS(db_text(name), db_text(ctype));
+	g_autoptr(PGresult) needed = db_query(home, sql, params, error);
+
+	if (!needed || PQntuples(needed) == 0)
+		return needed != NULL;
+	if (db_script(home, db_get_text(needed, 0, 0), error))
+		return TRUE;
+
+	g_autoptr(PGresult) still_needed = db_query(home, sql, params, NULL);
+
+	if (!still_needed || PQntuples(still_needed) > 0)
+		return FALSE;
+	g_clear_error(error);
+	return TRUE;
+}
+
 /*
  * Text sorts by its bytes on every system, and has letter case beyond ASCII
- * where the system has C.UTF-8. Losing a race to create it is no failure.
+ * where the system has C.UTF-8. A server that cannot be reached is no failure
+ * here: the caller's next attempt to connect says why.
  */
 static gboolean
 create_database(const char *url, GError **error)
 {
-	static const char *const ctypes[] = { "C.UTF-8", "C" };
 	g_autofree char *name = db_url_get(url, "dbname");
 	g_autofree char *home_url = db_url_set(url, "dbname", "postgres");
 	g_autoptr(Db) home = name ? db_connect(home_url, NULL) : NULL;
-	g_autoptr(GError) failure = NULL;
 
-	for (gsize i = 0; home; i++) {
-		g_autoptr(PGresult) rows = db_query(
-			home,
-			"SELECT format('CREATE DATABASE %I TEMPLATE template0"
-			" ENCODING UTF8 LC_COLLATE \"C\" LC_CTYPE %L', $1, $2)"
-			" WHERE NOT EXISTS (SELECT FROM pg_database WHERE datname = $1)",
-			DB_PARAMS(db_text(name), db_text(ctypes[i % 2])),
-			error);
-
-		if (PQntuples(rows) == 0)
-			return rows != NULL;
-		if (i == G_N_ELEMENTS(ctypes))
-			return fail(error, failure->code,
-				    "could not create database \"%s\": %s",
-				    name, failure->message);
-		g_clear_error(&failure);
-		db_script(home, db_get_text(rows, 0, 0), &failure);
-	}
-	return TRUE;
+	if (!home || create_with_ctype(home, name, "C.UTF-8", NULL) ||
+	    create_with_ctype(home, name, "C", error))
+		return TRUE;
+	g_prefix_error(error, "could not create database \"%s\": ", name);
+	return FALSE;
 }
 
 static Db *

@@ -12,7 +12,7 @@ source_load(Db *db, gint64 id, GError **error)
 {
 	g_autoptr(PGresult) rows = db_query(
 		db,
-		"SELECT kind, name, config::text, created_at FROM sources WHERE id = $1",
+		"SELECT name, config::text, created_at FROM sources WHERE id = $1",
 		DB_PARAMS(db_int(id)), error);
 
 	if (!rows)
@@ -21,16 +21,14 @@ source_load(Db *db, gint64 id, GError **error)
 	Source *source = g_new(Source, 1);
 
 	*source = (Source){ id, g_strdup(db_get_text(rows, 0, 0)),
-			    g_strdup(db_get_text(rows, 0, 1)),
-			    json_loads(db_get_text(rows, 0, 2), 0, NULL),
-			    db_get_time(rows, 0, 3) };
+			    json_loads(db_get_text(rows, 0, 1), 0, NULL),
+			    db_get_time(rows, 0, 2) };
 	return source;
 }
 
 void
 source_free(Source *source)
 {
-	g_free(source->kind);
 	g_free(source->name);
 	json_decref(source->config);
 	g_free(source);

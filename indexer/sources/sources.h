@@ -10,7 +10,7 @@
 
 typedef struct {
 	gint64 id;
-	char *kind, *name;
+	char *name;
 	json_t *config;
 	gint64 created_at;
 } Source;

@@ -1,6 +1,5 @@
 /*
- * indexer/sources/status.c - how sources and jobs stand, for people and
- * monitors
+ * indexer/sources/status.c - how the sources and their jobs stand
  */
 #include "indexer/sources/sources.h"
 

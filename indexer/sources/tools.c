@@ -225,8 +225,7 @@ ingest_status_run(ToolCall *call, GError **error)
 			 history_status, call->db, error))
 		return NULL;
 
-	/* The graph is views, which are never behind and are costly to count.
-	 */
+	/* The graph is views: never behind, and costly to count. */
 	json_put(result, "graph",
 		 json_pack("{s:n,s:n,s:n,s:i,s:n,s:n}", "nodes", "edges",
 			   "last_sync", "pending_changes", 0,

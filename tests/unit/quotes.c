@@ -23,6 +23,8 @@ static const Case cases[] = {
 	{ "/quotes/composed", "cafe\u0301 au lait", "café au lait", TRUE },
 	{ "/quotes/chinese", "这个补丁\n不安全", "补丁不安全", TRUE },
 	{ "/quotes/address", "ask <[email]> now", "ask <a.b@c.org> now", TRUE },
+	{ "/quotes/address-option", "use --cc=[email]", "--cc=a@c.org", TRUE },
+	{ "/quotes/address-spelt", "ask [email] now", "ask a(at)c.org", TRUE },
 	{ "/quotes/changed", "it is not safe", "it is now safe", FALSE },
 	{ "/quotes/dropped", "it is not safe", "it is safe", FALSE },
 	{ "/quotes/elided", "it is not safe", "it is ... safe", FALSE },

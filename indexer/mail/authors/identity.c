@@ -1,7 +1,6 @@
 #include "indexer/mail/authors/identity.h"
 
-/* An address with more full names is a list's or a robot's, and proves nothing.
- */
+/* An address with more is a list's or a robot's, and proves nothing. */
 #define MAX_NAMES_OF_PERSON 3
 
 /* Where strangers share a domain. */

@@ -19,8 +19,7 @@ period_url(const char *url, Period period)
 	char start[DATE_SIZE], end[DATE_SIZE];
 	GString *query = g_string_new(NULL);
 
-	/* Whether the last day counts depends on the version; more is harmless.
-	 */
+	/* Some versions count the last day too, which is harmless. */
 	g_string_printf(query, "?q=d:%s..%s&x=m",
 			date_format_day(period.starts, start),
 			date_format_day(period.ends, end));

@@ -71,7 +71,7 @@ segment_add(Segment *segment, Db *db, guint32 message, const char *text,
 	       segment_save(segment, db, error);
 }
 
-/* Makes one segment of those that "sql" selects, from the stored patches. */
+/* Makes the segments that "select_sql" finds anew, from the stored patches. */
 static gboolean
 rebuild(Db *db, const char *select_sql, DbParam param, GError **error)
 {
@@ -91,7 +91,7 @@ rebuild(Db *db, const char *select_sql, DbParam param, GError **error)
 
 	/* One at a time, since a removal can touch any number of them. */
 	for (guint i = 0; i < segments->len; i++) {
-		const guint32 *id = &g_array_index(segments, guint32, i);
+		const guint32 *id = ids_data(segments) + i;
 		g_autoptr(PGresult) rows =
 			db_query(db, sql, DB_PARAMS(db_ints(id, 1)), error);
 

@@ -298,7 +298,7 @@ merge_if_due(Db *db, GError **error)
 	return ids_query(due, db, SEGMENTS_DUE("word_segments"),
 			 DB_PARAMS(db_int(MAX_MERGED_BYTES)), error) &&
 	       (due->len == 0 ||
-		merge(db, (const guint32 *)due->data, due->len, NULL, error));
+		merge(db, ids_data(due), due->len, NULL, error));
 }
 
 static MessageFacts
@@ -380,11 +380,10 @@ word_index_remove(Db *db, const Ids *messages, GError **error)
 		       error))
 		return FALSE;
 	for (guint i = 0; i < segments->len; i++)
-		if (!merge(db, &g_array_index(segments, guint32, i), 1,
-			   messages, error))
+		if (!merge(db, ids_data(segments) + i, 1, messages, error))
 			return FALSE;
 
 	for (guint i = 0; i < messages->len; i++)
-		entries[i].id = g_array_index(messages, guint32, i);
+		entries[i].id = ids_data(messages)[i];
 	return save_facts(db, entries, messages->len, error);
 }

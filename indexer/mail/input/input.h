@@ -1,7 +1,7 @@
 /*
  * indexer/mail/input/input.h - raw messages, from wherever they are kept
  *
- * Reads mbox files of any dialect (plain, gzip or zstd), single messages
+ * Reads mbox files of any dialect (plain or compressed), single messages
  * (.eml), maildirs, public-inbox repositories (v1 and v2) and folders of
  * these, in a fixed order. It holds one message at a time. One thread reads;
  * the items are its to hand to others.

@@ -270,14 +270,13 @@ prefixed_version(const Finder *finder, Span word)
 {
 	const char *const *prefixes = finder->rules->release_prefixes;
 
-	if (g_ascii_isdigit(word.data[0]))
-		return span_head(
-			word,
-			finder->before[0].size > 1 &&
-					span_is_any_nocase(finder->before[0],
-							   prefixes) ?
-				word.size :
-				0);
+	if (g_ascii_isdigit(word.data[0])) {
+		Span before = finder->before[0];
+
+		return before.size > 1 && span_is_any_nocase(before, prefixes) ?
+			       word :
+			       span_head(word, 0);
+	}
 	for (; *prefixes; prefixes++) {
 		Span rest = span_from(word, strlen(*prefixes));
 
@@ -317,15 +316,13 @@ find_release(Finder *finder, Span word)
 static void
 read_word(Finder *finder, Span word)
 {
-	gboolean has_slash = memchr(word.data, '/', word.size) != NULL;
-
 	find_cves(finder, word);
 	find_commit(finder, word);
 	find_numbered(finder, word);
-	if (has_slash)
+	if (memchr(word.data, '/', word.size)) {
 		find_in_url(finder, word);
-	if (has_slash)
 		find_file(finder, word);
+	}
 	if (finder->rules->releases->len)
 		find_release(finder, word);
 }

@@ -1,7 +1,7 @@
 /*
  * indexer/mail/parse/chunks.c - passages of a size to rank and to embed
  */
-#include "indexer/mail/parse/clean.h"
+#include "indexer/mail/parse/chunks.h"
 
 #include "common/span.h"
 #include "common/text/utf8.h"
@@ -45,7 +45,7 @@ characters(const char *start, const char *end)
 }
 
 void
-clean_split_chunks(MailMessage *message)
+chunks_split(MailMessage *message)
 {
 	const char *base = message->body_clean;
 	Span text = { base, message->body_clean_size };

@@ -10,6 +10,3 @@
  * patches, diffstats, forwarded mail, footers and the signature.
  */
 void clean_body(MailMessage *message);
-
-/* Sets the chunks, from the subject and body_clean. */
-void clean_split_chunks(MailMessage *message);

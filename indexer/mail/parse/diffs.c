@@ -5,6 +5,7 @@
 
 #include "common/patch/patch.h"
 
+/* A longer path names nothing, and would not fit in an index. */
 #define MAX_PATH_BYTES 1000
 
 static void
@@ -64,8 +65,7 @@ diffs_take(const MailRules *rules, Span *text, gboolean until_prose)
 		}
 		diffs.added += line.kind == PATCH_ADDED;
 		diffs.removed += line.kind == PATCH_REMOVED;
-		/* In a context diff, a blank line may just as well follow it.
-		 */
+		/* A blank line may just as well follow a context diff. */
 		if (!line.whole.size && !(line.old_line && line.new_line)) {
 			after_blank = diffs.span.data != NULL;
 		} else if (line.kind == PATCH_TEXT) {

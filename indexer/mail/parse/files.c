@@ -63,13 +63,10 @@ static char *
 clean_name(const Files *files, const char *written)
 {
 	/* Windows mailers give the sender's whole path. */
-	const char *backslash = written ? strrchr(written, '\\') : NULL;
+	const char *backslash = strrchr(written, '\\');
+	Span base = span_of(backslash ? backslash + 1 : written);
 	char *name =
-		redact_string(files->rules->id_urls,
-			      header_text(span_of(backslash ? backslash + 1 :
-						  written   ? written :
-							      ""),
-					  NULL));
+		redact_string(files->rules->id_urls, header_text(base, NULL));
 
 	name[utf8_prefix_bytes(name, strlen(name), MAX_NAME_BYTES)] = '\0';
 	if (*name)
@@ -182,7 +179,7 @@ add_text(Files *files, const char *name, const File *file)
 	charset_append(text, file->bytes, file->charset);
 	redact(files->rules->id_urls, text);
 
-	Span all = { text->str, text->len }, rest = all;
+	Span all = span_of_string(text), rest = all;
 	g_auto(Diffs) diffs = diffs_take(files->rules, &rest, FALSE);
 
 	if (!is_patch(name, all, &diffs)) {
@@ -238,7 +235,7 @@ add_members(Files *files, const char *name, Span bytes)
 void
 files_add(Files *files, const File *file)
 {
-	g_autofree char *name = clean_name(files, file->name);
+	g_autofree char *name = clean_name(files, file->name ? file->name : "");
 
 	if (!file->bytes.size || !has_room(files) ||
 	    add_members(files, name, file->bytes))

@@ -46,7 +46,7 @@ split_field(Span line, Span *name, Span *value)
 {
 	gsize size = 0;
 
-	while (size < line.size && line.data[size] > ' ' &&
+	while (size < line.size && g_ascii_isgraph(line.data[size]) &&
 	       line.data[size] != ':')
 		size++;
 	*name = span_head(line, size);

@@ -1,7 +1,7 @@
 /*
  * indexer/mail/parse/headers.h - the header of a message or of a MIME part
  *
- * A list's mail has some sixty fields and we read a dozen, so this only notes
+ * A list's mail has some sixty fields and we read a few, so this only notes
  * where those are.
  */
 #pragma once

@@ -14,8 +14,10 @@
 gboolean html_walk(Span html, const htmlSAXHandler *handler, void *data);
 void *html_data(void *context);
 
-/* "html" is UTF-8. Blocks become lines, and a blockquote's begin with "> ".
- * FALSE if it gave up at absurd nesting. */
+/*
+ * "html" is UTF-8. Blocks become lines, and a blockquote's begin with "> ".
+ * FALSE if it gave up at absurd nesting.
+ */
 gboolean html_append_text(GString *out, Span html);
 
 /* The charset that a <meta> near the start names, or NULL. A new string. */

@@ -224,5 +224,4 @@ ids_parse(const Headers *headers, Span raw, MailMessage *message)
 		g_ptr_array_add(ancestors, g_strdup(parent));
 	g_ptr_array_add(ancestors, NULL);
 	message->references = (GStrv)g_ptr_array_free(ancestors, FALSE);
-	message->parent_id = g_strdup(parent);
 }

@@ -6,5 +6,5 @@
 #include "indexer/mail/parse/headers.h"
 #include "indexer/mail/parse/message.h"
 
-/* Sets message_id, references and parent_id; sent_at must be set. */
+/* Sets message_id and references; sent_at must be set. */
 void ids_parse(const Headers *headers, Span raw, MailMessage *message);

@@ -7,6 +7,7 @@
 #include "common/mail/redact.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/parse/anchors.h"
+#include "indexer/mail/parse/chunks.h"
 #include "indexer/mail/parse/clean.h"
 #include "indexer/mail/parse/date.h"
 #include "indexer/mail/parse/ids.h"
@@ -64,7 +65,6 @@ mail_message_free(MailMessage *message)
 	g_free(message->subject_key);
 	g_free(message->subject_version);
 	g_strfreev(message->references);
-	g_free(message->parent_id);
 	g_free(message->list_id);
 	g_free(message->archive_url);
 	g_free(message->body);
@@ -131,7 +131,7 @@ read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 	message->body = g_string_free(body, FALSE);
 	files_add_inline(files);
 	clean_body(message);
-	clean_split_chunks(message);
+	chunks_split(message);
 }
 
 static void

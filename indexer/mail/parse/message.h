@@ -7,8 +7,7 @@
  * Every string is valid UTF-8 with LF line ends and no NUL. Addresses are
  * replaced by "[email]" everywhere but in from_address and in Message-IDs,
  * which are spelt as common/mail/msgid.h says. No pointer is NULL unless its
- * comment allows it. A message owns all that it points to; a caller may steal
- * a member by setting it to NULL.
+ * comment allows it. A message owns all that it points to.
  */
 #pragma once
 
@@ -89,10 +88,9 @@ typedef struct {
 
 	/*
 	 * Only IDs that name other messages, once each, the oldest ancestor
-	 * first. The parent is the last; it is NULL if there are none.
+	 * first and the parent last.
 	 */
 	GStrv references;
-	char *parent_id;
 
 	char *list_id;	   /* "io-uring.vger.kernel.org"; NULL if none */
 	char *archive_url; /* as its headers give it; NULL if they do not */

@@ -26,7 +26,6 @@ struct MailRules {
 gboolean rules_release_is_known(const MailRules *rules, Span version,
 				gint64 time, Span *major);
 
-/* Whether a file name's "v9.6" meant that release then, not a patch's version.
- */
+/* Whether a file name's "v9.6" then meant that release, not a version. */
 gboolean rules_release_is_current(const MailRules *rules, Span version,
 				  gint64 time);

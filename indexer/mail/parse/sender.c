@@ -87,8 +87,7 @@ take_parts(Span *text, Parts *parts)
 			*text = after;
 		} else if (span_starts(*text, "=?") &&
 			   (close = span_find(span_from(*text, 2), "?= "))) {
-			/* Some mailers leave commas and brackets in an encoded
-			 * word. */
+			/* An encoded word may hold commas and brackets. */
 			g_string_append_len(parts->bare, text->data,
 					    close - text->data);
 			*text = span_between(close, span_end(*text));

@@ -7,8 +7,7 @@
 #include "common/parallel.h"
 #include "common/text/utf8.h"
 
-/* Higher levels gain little on a few kilobytes, and cost a tenth of an import.
- */
+/* Higher levels gain little on a few kilobytes, and slow an import. */
 #define ZSTD_LEVEL 1
 
 Provenance *

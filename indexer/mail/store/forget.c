@@ -81,8 +81,7 @@ list_quotes(Db *db, const char *message_id, json_t *quotes, GError **error)
 		"   FROM patches p WHERE p.message_id = m.id), '')"
 		"  FROM messages m WHERE message_id = $1";
 
-	/* A patch that only follows it shares lines with it, but quotes none.
-	 */
+	/* A later patch may share lines with it, and yet quote none. */
 	static const char later_sql[] =
 		"SELECT r.message_id, r.from_name, r.sent_at, r.body,"
 		"       $1 = ANY (r.references_ids)"

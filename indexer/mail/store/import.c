@@ -10,7 +10,7 @@
 #include "indexer/db/writer.h"
 #include "indexer/mail/input/input.h"
 #include "indexer/mail/store/edit.h"
-#include "indexer/mail/store/rules.h"
+#include "indexer/mail/store/rule_book.h"
 #include "indexer/mail/store/screen.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"

@@ -3,7 +3,7 @@
  */
 #include "indexer/mail/authors/authors.h"
 #include "indexer/mail/store/edit.h"
-#include "indexer/mail/store/rules.h"
+#include "indexer/mail/store/rule_book.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/mail/threads/rethread.h"
 #include "indexer/mail/transaction.h"

@@ -7,9 +7,6 @@
 #include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
 
-/* A longer path or anchor names nothing, and would not fit in an index. */
-#define MAX_NAME_BYTES 1000
-
 char *
 patch_key(guint32 message, const char *filename)
 {
@@ -203,12 +200,10 @@ add_anchors(Copy *rows, const Arrival *arrival)
 	for (guint i = 0; i < anchors->len; i++) {
 		MailAnchor anchor = g_array_index(anchors, MailAnchor, i);
 
-		if (strlen(anchor.value) <= MAX_NAME_BYTES)
-			copy_add(rows,
-				 DB_PARAMS(copy_int4(arrival->id), copy_int4(i),
-					   db_text(anchor.kind),
-					   db_text(anchor.origin),
-					   db_text(anchor.value)));
+		copy_add(rows,
+			 DB_PARAMS(copy_int4(arrival->id), copy_int4(i),
+				   db_text(anchor.kind), db_text(anchor.origin),
+				   db_text(anchor.value)));
 	}
 }
 
@@ -236,11 +231,7 @@ add_patch(Copy *rows, const Arrival *arrival, guint ord, guint32 id)
 {
 	const MailMessage *m = arrival->message;
 	const MailPatch *patch = m->patches->pdata[ord];
-	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
-	for (char **path = patch->paths; *path; path++)
-		if (strlen(*path) <= MAX_NAME_BYTES)
-			g_ptr_array_add(paths, *path);
 	copy_add(rows,
 		 DB_PARAMS(copy_int4(id), copy_int4(arrival->id),
 			   copy_int4(ord), number_cell(patch->part),
@@ -249,7 +240,7 @@ add_patch(Copy *rows, const Arrival *arrival, guint ord, guint32 id)
 			   copy_int4(patch->added), copy_int4(patch->removed),
 			   db_bool(patch->has_bare_number),
 			   db_text(patch->filename), db_text(patch->version),
-			   db_text(patch->version), texts_param(paths),
+			   db_text(patch->version), strv_cell(patch->paths),
 			   db_text(patch->content)));
 }
 
@@ -279,7 +270,7 @@ copy_patches(Db *db, const GPtrArray *arrivals, GHashTable *old_ids,
 	if (!mail_take_ids(db, "patches", unnamed, &fresh, error))
 		return FALSE;
 
-	const guint32 *id = (const guint32 *)ids->data;
+	const guint32 *id = ids_data(ids);
 	for (guint i = 0; i < arrivals->len; i++) {
 		const Arrival *arrival = arrivals->pdata[i];
 

@@ -19,8 +19,6 @@ typedef struct {
 ThreadSet *thread_set_new(void);
 void thread_set_free(ThreadSet *set);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadSet, thread_set_free)
-
 /* Takes over the node. */
 void thread_set_add(ThreadSet *set, ThreadNode *node);
 

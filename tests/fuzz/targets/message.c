@@ -31,15 +31,12 @@ check_headers(const MailMessage *message)
 static void
 check_references(const MailMessage *message)
 {
-	const char *last = NULL;
-
-	for (GStrv id = message->references; *id; last = *id++) {
+	for (GStrv id = message->references; *id; id++) {
 		g_assert_true(is_storable(span_of(*id)));
 		g_assert_cmpstr(*id, !=, message->message_id);
 		g_assert_false(
 			g_strv_contains((const char *const *)id + 1, *id));
 	}
-	g_assert_cmpstr(message->parent_id, ==, last);
 }
 
 static void

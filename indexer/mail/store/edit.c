@@ -1,8 +1,8 @@
 /*
- * indexer/mail/store/erase.c - the changes to mail that is stored already
+ * indexer/mail/store/edit.c - the changes to mail that is stored already
  */
-#include "indexer/mail/index/index.h"
 #include "indexer/mail/store/edit.h"
+#include "indexer/mail/index/index.h"
 #include "indexer/mail/store/rows.h"
 
 MailEdit

@@ -1,4 +1,4 @@
-#include "indexer/mail/store/rules.h"
+#include "indexer/mail/store/rule_book.h"
 
 #include "common/profile.h"
 

@@ -1,5 +1,5 @@
 /*
- * indexer/mail/store/rules.h - which profile's rules a message is parsed by
+ * indexer/mail/store/rule_book.h - which profile's rules a message is parsed by
  */
 #pragma once
 
