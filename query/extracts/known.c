@@ -8,37 +8,23 @@
 	"f.id, f.slug, " SQL_NAME " AS name, " SQL_STATUS                      \
 	" AS status, " SQL_RELEASE " AS release, " SQL_MADE("f")
 
-#define SQL_THREAD_FEATURES                                                    \
+#define SQL_FEATURES_OF(thread)                                                \
 	JSON_ROWS("SELECT " SQL_FEATURE                                        \
 		  " FROM feature_threads t"                                    \
 		  "  JOIN features f ON f.id = t.feature_id"                   \
-		  " WHERE t.thread_id = $2 AND t.cited_at < $1 ORDER BY f.id")
+		  " WHERE t.thread_id = " thread                               \
+		  " AND t.cited_at < $1 ORDER BY f.id")
 
 gboolean
 extracts_put_features(json_t *threads, Db *db, gint64 until, GError **error)
 {
+	/* clang-format off */
 	static const char sql[] =
-		"SELECT array_position($2, t.thread_id) - 1 AS _thread, " SQL_FEATURE
-		"  FROM feature_threads t JOIN features f ON f.id = t.feature_id"
-		" WHERE t.thread_id = ANY ($2) AND t.cited_at < $1 ORDER BY f.id";
-	g_autoptr(Ids) ids = result_ids(threads, "thread_id");
-	json_t *thread;
-	gsize i;
+		"SELECT " SQL_FEATURES_OF("listed.id") " AS features"
+		"  FROM unnest($2) WITH ORDINALITY listed(id, place) ORDER BY place";
+	/* clang-format on */
 
-	json_array_foreach(threads, i, thread)
-		json_put_array(thread, "features");
-
-	g_autoptr(PGresult) rows = db_query(
-		db, sql, DB_PARAMS(db_time(until), ids_param(ids)), error);
-
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		thread = json_array_get(threads,
-					(gsize)db_get_int(rows, row, 0));
-		result_put_row(
-			json_push_object(json_object_get(thread, "features")),
-			rows, row);
-	}
-	return rows != NULL;
+	return result_put_each(threads, "thread_id", db, sql, until, error);
 }
 
 gboolean
@@ -46,7 +32,7 @@ extracts_put_of_thread(json_t *thread, Db *db, gint64 until, GError **error)
 {
 	/* clang-format off */
 	static const char sql[] =
-		"SELECT " SQL_THREAD_FEATURES " AS features, "
+		"SELECT " SQL_FEATURES_OF("$2") " AS features, "
 		JSON_ROWS("SELECT id, title, outcome, rfc3339(decided_at) AS decided_at, " SQL_MADE("d")
 			  "  FROM decisions d WHERE thread_id = $2 AND as_of < $1"
 			  "   AND merged_into IS NULL ORDER BY d.decided_at, id") " AS decisions, "
