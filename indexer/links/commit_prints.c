@@ -153,7 +153,7 @@ static gboolean
 find_commits(Ids *commits, Store *store, CommitId read, GError **error)
 {
 	static const char sql[] =
-		"WITH posted AS ("
+		"WITH posted AS MATERIALIZED ("
 		"  SELECT min(m.sent_at) - $3 * interval '1 s' AS first,"
 		"         max(m.sent_at) + $4 * interval '1 s' AS last"
 		"    FROM patches p JOIN messages m ON m.id = p.message_id),"

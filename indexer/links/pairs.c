@@ -81,7 +81,7 @@ static gboolean
 load_targets(Pairing *pairing, Store *store, GError **error)
 {
 	static const char sql[] =
-		"WITH posted AS ("
+		"WITH posted AS MATERIALIZED ("
 		"  SELECT min(m.sent_at) AS first, max(m.sent_at) AS last,"
 		"         min(m.sent_at) FILTER (WHERE p.id = ANY ($3)) AS first_new"
 		"    FROM patches p JOIN messages m ON m.id = p.message_id)"
