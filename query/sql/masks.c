@@ -45,6 +45,8 @@ read_columns(Rule *rule, const char *value, GError **error)
 {
 	g_autofree char *lower = g_utf8_strdown(value, -1);
 
+	/* Quotes that stayed would make the rule mask nothing, unnoticed. */
+	g_strdelimit(lower, "\"'", ' ');
 	g_strfreev(rule->columns);
 	rule->columns = g_strsplit_set(lower, ",;", -1);
 	for (char **column = rule->columns; *column; column++)
@@ -55,8 +57,8 @@ read_columns(Rule *rule, const char *value, GError **error)
 static gboolean
 read_content(Rule *rule, const char *value, GError **error)
 {
-	const char *pattern =
-		g_str_equal(value, "email") ? EMAIL_PATTERN : value;
+	gboolean is_email = g_regex_match_simple("^([\"']?)e-?mail\\1$", value, G_REGEX_CASELESS, 0);
+	const char *pattern = is_email ? EMAIL_PATTERN : value;
 	cre2_options_t *options = cre2_opt_new();
 
 	cre2_opt_set_log_errors(options, FALSE);
@@ -145,9 +147,8 @@ read_rules(GPtrArray *rules, const char *path, GError **error)
 	if (!g_file_get_contents(path, &bytes, NULL, error))
 		return FALSE;
 
-	const char *text = bytes;
-	if (g_str_has_prefix(text, UTF8_BOM))
-		text += strlen(UTF8_BOM);
+	const char *text = utf8_skip_bom(bytes);
+
 	if (!g_utf8_validate(text, -1, NULL))
 		return fail(error, ANNALS_ERROR_INVALID, "it is not UTF-8");
 	if (!g_key_file_load_from_data(file, text, strlen(text),

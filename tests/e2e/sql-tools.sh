@@ -200,6 +200,9 @@ refuses_bad_rules() {
 	fails 1 'No such file' env ANNALS_MASK_RULES=absent annals serve --stdio
 	sed 's/$/\r/; 1s/^/\xef\xbb\xbf/' rules >windows
 	ANNALS_MASK_RULES=windows annals query --format json 'SELECT 1 wage' | json_is - .rows '[[null]]'
+	printf '%s\n' '[a]' 'columns = "to", "cc"' 'content = "Email"' >quoted
+	ANNALS_MASK_RULES=quoted annals query --format json "SELECT 'a@example.org' cc" |
+		json_is - .rows '[["***"]]'
 }
 check 'bad rules stop the start' refuses_bad_rules
 
