@@ -71,7 +71,7 @@ call_works() {
 		jq -e '.result.content and .result.isError == null' reply >/dev/null
 }
 
-# Makes every call that reads the history wait, until unblock_history.
+# Makes every call wait, until unblock_history.
 block_history() {
 	trap clean_up_check EXIT
 	PGAPPNAME=blocker sql 'BEGIN; LOCK history_generation; SELECT pg_sleep(300)' \

@@ -161,20 +161,18 @@ start_clock(ToolCall *call)
 		parallel_give_way_after(call->started + LONG_CALL);
 }
 
-/* No SELECT here: a tool may want its locks before the snapshot is taken. */
 static gboolean
 begin(ToolCall *call, GError **error)
 {
 	gint64 left_ms = (call->deadline - g_get_monotonic_time()) /
 			 G_TIME_SPAN_MILLISECOND;
-	char sql[128];
+	gboolean writes = call->tool->access == TOOL_READ_WRITE;
+	g_autofree char *sql = g_strdup_printf(
+		"BEGIN ISOLATION LEVEL %s; SET LOCAL statement_timeout = %d; %s",
+		writes ? "READ COMMITTED" : "REPEATABLE READ READ ONLY",
+		(int)MAX(left_ms + 1, MIN_STATEMENT_TIMEOUT_MS),
+		writes ? "" : SQL_HOLD_HISTORY);
 
-	g_snprintf(sql, sizeof sql,
-		   "BEGIN ISOLATION LEVEL %s; SET LOCAL statement_timeout = %d",
-		   call->tool->access == TOOL_READ_WRITE ?
-			   "READ COMMITTED" :
-			   "REPEATABLE READ READ ONLY",
-		   (int)MAX(left_ms + 1, MIN_STATEMENT_TIMEOUT_MS));
 	return db_script(call->db, sql, error);
 }
 

@@ -3,6 +3,7 @@
  */
 #include "query/sql/session.h"
 
+#include "common/db/reader.h"
 #include "common/error.h"
 #include "common/text/utf8.h"
 #include "query/sql/masks.h"
@@ -32,8 +33,7 @@ sql_session_begin(ToolCall *call, GError **error)
 {
 	/*
 	 * The role's defaults may be missing, so nothing here relies on them.
-	 * The lock keeps a history from being dropped under the snapshot, and
-	 * once there is a snapshot SET TRANSACTION READ WRITE fails.
+	 * Once there is a snapshot, SET TRANSACTION READ WRITE fails.
 	 */
 	/* clang-format off */
 	static const char sql[] =
@@ -47,7 +47,7 @@ sql_session_begin(ToolCall *call, GError **error)
 		"SET LOCAL jit = off;"
 		"SET LOCAL TimeZone = UTC;"
 		"SET LOCAL DateStyle = ISO;"
-		"LOCK annals_store.history_generation IN ACCESS SHARE MODE;"
+		SQL_HOLD_HISTORY ";"
 		"SELECT";
 	/* clang-format on */
 	const Masks *masks = masks_get(error);

@@ -37,3 +37,26 @@ crowd_agrees() {
 	done
 }
 check 'four clients at once get the answers of one' crowd_agrees
+
+waiting_for_patches() {
+	[ "$(sql "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
+		WHERE datname = current_database() AND relation = 'patches'::regclass AND $1")" = 1 ]
+}
+
+# The call has its snapshot, and has not yet come to the patch's commits.
+outlives_a_rebuild() {
+	trap unblock_history EXIT
+	annals get-patch grow-v2@example.org --json >want
+	json_is want .fate landed
+	PGAPPNAME=blocker sql 'BEGIN; LOCK patches; SELECT pg_sleep(300)' >/dev/null 2>&1 &
+	blocker=$!
+	eventually waiting_for_patches granted
+	annals get-patch grow-v2@example.org --json >got &
+	reader=$!
+	eventually waiting_for_patches 'NOT granted'
+	annals-index -q history build --git-dir sample/repo.git
+	unblock_history
+	wait "$reader"
+	diff -u want got
+}
+check 'a call that began with the mail keeps its history through a rebuild' outlives_a_rebuild
