@@ -1,6 +1,6 @@
 -- What "annals-index sync" follows, and the work that it has done or has to do.
 
-CREATE TABLE annals.sources (
+CREATE TABLE annals_private.source_configs (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	kind text NOT NULL CHECK (kind IN ('mailing_list', 'repository')),
 	name text NOT NULL UNIQUE,
@@ -9,17 +9,29 @@ CREATE TABLE annals.sources (
 	created_at timestamptz NOT NULL DEFAULT now()
 );
 
-COMMENT ON TABLE annals.sources IS 'The mailing lists and the repository that are kept up to date.';
+COMMENT ON TABLE annals_private.source_configs IS 'The rows of the view sources.';
+COMMENT ON COLUMN annals_private.source_configs.id IS 'As in sources.';
+COMMENT ON COLUMN annals_private.source_configs.kind IS 'As in sources.';
+COMMENT ON COLUMN annals_private.source_configs.name IS 'As in sources.';
+COMMENT ON COLUMN annals_private.source_configs.config IS 'As in sources, and for the repository git_dir.';
+COMMENT ON COLUMN annals_private.source_configs.enabled IS 'As in sources.';
+COMMENT ON COLUMN annals_private.source_configs.created_at IS 'As in sources.';
+
+CREATE VIEW annals.sources AS
+SELECT id, kind, name, config - 'git_dir' AS config, enabled, created_at
+  FROM annals_private.source_configs;
+
+COMMENT ON VIEW annals.sources IS 'The mailing lists and the repository that are kept up to date.';
 COMMENT ON COLUMN annals.sources.id IS 'What messages.source_id refers to.';
 COMMENT ON COLUMN annals.sources.kind IS 'mailing_list or repository.';
 COMMENT ON COLUMN annals.sources.name IS 'For a list, what messages.list holds.';
-COMMENT ON COLUMN annals.sources.config IS 'Its url; for a list also archive, from, to, months, seed_threads and follow; for the repository git_dir and fetch.';
+COMMENT ON COLUMN annals.sources.config IS 'Its url; for a list also archive, from, to, months, seed_threads and follow; for the repository fetch.';
 COMMENT ON COLUMN annals.sources.enabled IS 'False once it is removed. Its mail stays.';
 COMMENT ON COLUMN annals.sources.created_at IS 'When it was first added.';
 
 CREATE TABLE annals_private.jobs (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-	source_id bigint NOT NULL REFERENCES annals.sources,
+	source_id bigint NOT NULL REFERENCES annals_private.source_configs,
 	kind text NOT NULL
 		CHECK (kind IN ('discover', 'month', 'thread', 'epoch', 'history')),
 	key text NOT NULL,

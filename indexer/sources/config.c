@@ -157,6 +157,10 @@ put_seeds(json_t *config, const json_t *args, const ArchiveType *type,
 json_t *
 source_config_of_list(const json_t *args, GError **error)
 {
+	if (json_get_bool(args, "fetch"))
+		return fail_null(error, ANNALS_ERROR_USAGE,
+				 "--fetch is for the repository, and needs --git-dir");
+
 	g_autoptr(json_t) config = json_object();
 	const ArchiveType *type = put_archive(config, args, error);
 
@@ -178,14 +182,14 @@ json_t *
 source_config_of_repository(const json_t *args, GError **error)
 {
 	static const char *const list_flags[] = { "archive", "from", "to",
-						  "month",   "seed", NULL };
+						  "month", "seed", "follow", NULL };
 	const char *url = json_get_text(args, "url");
 	g_autofree char *dir =
 		g_canonicalize_filename(json_get_text(args, "git_dir"), NULL);
 	g_autoptr(git_repository) repo = NULL;
 
 	for (const char *const *flag = list_flags; *flag; flag++)
-		if (json_get_text(args, *flag) ||
+		if (json_get_text(args, *flag) || json_get_bool(args, *flag) ||
 		    json_array_size(json_object_get(args, *flag)))
 			return fail_null(
 				error, ANNALS_ERROR_USAGE,

@@ -12,7 +12,7 @@ source_load(Db *db, gint64 id, GError **error)
 {
 	g_autoptr(PGresult) rows = db_query(
 		db,
-		"SELECT name, config::text, created_at FROM sources WHERE id = $1",
+		"SELECT name, config::text, created_at FROM source_configs WHERE id = $1",
 		DB_PARAMS(db_int(id)), error);
 
 	if (!rows)
@@ -78,7 +78,7 @@ source_add(Db *db, const char *kind, const char *name, const json_t *config,
 	/* The next discovery brings back the jobs that are still wanted. */
 	static const char sql[] =
 		"WITH source AS ("
-		"  INSERT INTO sources (kind, name, config) VALUES ($1, $2, $3::jsonb)"
+		"  INSERT INTO source_configs (kind, name, config) VALUES ($1, $2, $3::jsonb)"
 		"  ON CONFLICT (name) DO UPDATE"
 		"  SET config = excluded.config, enabled = true RETURNING id)"
 		"UPDATE jobs SET state = 'cancelled', attempts = 0,"
@@ -109,7 +109,7 @@ source_remove(Db *db, const char *name, GError **error)
 {
 	static const char sql[] =
 		"WITH source AS ("
-		"  UPDATE sources SET enabled = false WHERE name = $1 RETURNING id),"
+		"  UPDATE source_configs SET enabled = false WHERE name = $1 RETURNING id),"
 		" cancelled AS ("
 		"  UPDATE jobs SET state = 'cancelled' FROM source"
 		"   WHERE source_id = source.id AND state IN ('queued', 'failed'))"

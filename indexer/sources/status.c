@@ -18,7 +18,7 @@
 	"      AND (j.kind IN ('discover', 'history')"                          \
 	"           OR j.kind = 'epoch' AND state <> 'done'"                    \
 	"           OR settles_at > coalesce(done_at, now()))) AS synced_at"    \
-	"  FROM sources s"
+	"  FROM source_configs s"
 
 static gboolean
 put_counts(Db *db, json_t *counts, gint64 source_id, GError **error)

@@ -382,6 +382,8 @@ syncs_repository() {
 	commit third
 	annals-index sync
 	same 3 "$(reader_sql 'SELECT count(*) FROM code_commits')"
+	same '' "$(reader_sql "SELECT config -> 'git_dir' FROM sources")"
+	annals-index source list --json | json_is - '.[0].config.git_dir' "$PWD/mirror.git"
 	fails 1 'already "code"' annals-index source add more --git-dir work
 	fails 1 'no list "code"' annals-index call remove_source '{"kind": "mailing_list", "name": "code"}'
 }
@@ -400,6 +402,8 @@ refuses_mistakes() {
 		fails 2 'holds a login' annals-index source add dev --git-dir x.git --url $url
 		lacks err hush
 	done
+	fails 2 'needs --git-dir' add_pg dev --fetch
+	fails 2 '--follow is for a list' annals-index source add dev --git-dir x.git --follow
 	fails 2 'no single threads' annals-index source add dev --url "$site/pipermail/x" --seed a@b
 	fails 1 'no source "dev"' annals-index source remove dev
 	fails 1 'no source "dev"' annals-index sync dev
