@@ -208,24 +208,40 @@ append_to(json_t *object, const char *key, json_t *value)
 }
 
 static gboolean
-put_links(json_t *commits, Db *db, DbParam shas, GError **error)
+put_trailers(json_t *commits, Db *db, DbParam shas, GError **error)
 {
 	static const char sql[] =
+		"SELECT array_position($1, sha) - 1, value FROM commit_mentions"
+		" WHERE sha = ANY ($1) AND kind = 'message' ORDER BY ord";
+	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		append_to(json_array_get(commits, (gsize)db_get_int(rows, row, 0)),
+			  "discussion", json_text(db_get_text(rows, row, 1)));
+	return rows != NULL;
+}
+
+/* "threads" has the ids of "links", in the same order: the best first. */
+static gboolean
+put_links(json_t *commits, Db *db, DbParam shas, GError **error)
+{
+	/* clang-format off */
+	static const char sql[] =
 		"SELECT * FROM (SELECT DISTINCT ON (sha, thread_id)"
-		"       array_position($1, sha) - 1 AS _commit, " SQL_LINK_ORDER
-		" AS _order,"
+		"       array_position($1, sha) - 1 AS _commit, " SQL_LINK_ORDER " AS _order,"
 		"       thread_id, message_id, " SQL_LINK
 		"  FROM code_commit_threads l WHERE sha = ANY ($1) AND thread_id > 0"
 		" ORDER BY sha, thread_id, 2) best ORDER BY 2, 3";
+	/* clang-format on */
 	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		json_t *commit = json_array_get(commits, (gsize)db_get_int(rows, row, 0));
 		json_t *link = json_object();
 
 		result_put_row(link, rows, row);
-		append_to(json_array_get(commits,
-					 (gsize)db_get_int(rows, row, 0)),
-			  "links", link);
+		append_to(commit, "threads", json_integer(db_get_int(rows, row, 2)));
+		append_to(commit, "links", link);
 	}
 	return rows != NULL;
 }
@@ -233,33 +249,13 @@ put_links(json_t *commits, Db *db, DbParam shas, GError **error)
 gboolean
 mail_put_discussions(json_t *commits, Db *db, GError **error)
 {
-	static const char sql[] =
-		"SELECT array_position($1, sha) - 1, value, NULL::integer, ord"
-		"  FROM commit_mentions WHERE sha = ANY ($1) AND kind = 'message'"
-		" UNION ALL SELECT DISTINCT array_position($1, sha) - 1, NULL,"
-		"       thread_id, thread_id"
-		"  FROM code_commit_threads WHERE sha = ANY ($1) AND thread_id > 0"
-		" ORDER BY 4";
 	gsize count = json_array_size(commits);
 	g_autofree const char **shas = g_new0(const char *, count + 1);
 
 	for (gsize i = 0; i < count; i++)
 		shas[i] = json_get_text(json_array_get(commits, i), "sha");
-
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(db_texts(shas, count)), error);
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		json_t *commit = json_array_get(
-			commits, (gsize)db_get_int(rows, row, 0));
-
-		if (db_get_text(rows, row, 1))
-			append_to(commit, "discussion",
-				  json_text(db_get_text(rows, row, 1)));
-		else
-			append_to(commit, "threads",
-				  json_integer(db_get_int(rows, row, 2)));
-	}
-	return rows && put_links(commits, db, db_texts(shas, count), error);
+	return put_trailers(commits, db, db_texts(shas, count), error) &&
+	       put_links(commits, db, db_texts(shas, count), error);
 }
 
 static gboolean
