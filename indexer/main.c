@@ -63,6 +63,7 @@ main(G_GNUC_UNUSED int argc, char **argv)
 		.name = "annals-index",
 		.summary =
 			"Load a repository's history and its list's mail into the database that annals reads.",
+		.sibling = "To ask questions, use annals.",
 		.commands = commands,
 		.options = options,
 		.apply_options = apply_options,

@@ -37,6 +37,7 @@ main(G_GNUC_UNUSED int argc, char **argv)
 		.name = "annals",
 		.summary =
 			"Ask why the code is the way it is, of a project's history and its mailing list.",
+		.sibling = "To load and sync data, use annals-index.",
 		.commands = commands,
 		.tools = query_tools,
 		.options = options,

@@ -118,13 +118,13 @@ explain_unknown(const Invocation *in, char **argv, GError **error)
 	if (!nearest_is_close(nearest))
 		return fail(error, ANNALS_ERROR_USAGE,
 			    "unknown command \"%s\"\n"
-			    "hint: \"%s --help\" lists the commands.",
-			    argv[0], in->program->name);
+			    "hint: \"%s --help\" lists the commands. %s",
+			    argv[0], in->program->name, in->program->sibling);
 	return fail(
 		error, ANNALS_ERROR_USAGE,
 		"unknown command \"%s\"\n"
-		"hint: The nearest one is \"%s\"; \"%s --help\" lists them all.",
-		argv[0], nearest->best, in->program->name);
+		"hint: The nearest one is \"%s\"; \"%s --help\" lists them all. %s",
+		argv[0], nearest->best, in->program->name, in->program->sibling);
 }
 
 static gboolean
@@ -206,6 +206,8 @@ report(const Invocation *in, const GError *error)
 			help_synopsis(in->program, in->chosen);
 
 		fprintf(stderr, "usage: %s\n", synopsis);
+		if (in->chosen->example)
+			fprintf(stderr, "example: %s\n", in->chosen->example);
 	}
 	return usage ? EXIT_USAGE : EXIT_FAILED;
 }

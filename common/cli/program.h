@@ -4,11 +4,11 @@
 #pragma once
 
 #include "common/cli/command.h"
-#include "common/version.h"
 
 typedef struct {
 	const char *name;
 	const char *summary;
+	const char *sibling; /* a sentence on what the other program is for */
 	const Command *const *commands; /* ends with NULL */
 	const Tool *const *tools;	/* ends with NULL; or NULL */
 

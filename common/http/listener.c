@@ -326,7 +326,8 @@ open_socket(Address address, char name[ADDRESS_SIZE], GError **error)
 	if (fd >= 0)
 		close(fd);
 	g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_SYSTEM,
-		    "could not listen on %s: %s", name, g_strerror(why));
+		    "could not listen on %s: %s\n"
+		    "hint: Give another address with --listen.", name, g_strerror(why));
 	return -1;
 }
 

@@ -63,6 +63,16 @@ raise_file_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+static void
+announce(const Listener *listener, SiteKind kind, const SitePages *pages)
+{
+	g_autofree char *home = g_strdup_printf("http://%s/", listener_address(listener));
+
+	log_event(LOG_LEVEL_INFO, "listening",
+		  json_pack("{s:s,s:s+,s:s*}", "listener", kind == SITE_PUBLIC ? "public" : "internal",
+			    "url", home, "mcp", "web_reader", pages ? home : NULL));
+}
+
 static gboolean
 start(Server *server, const McpService *service, const SitePages *pages,
       const char *address, GError **error)
@@ -85,12 +95,7 @@ start(Server *server, const McpService *service, const SitePages *pages,
 		server->sites[server->count++] = site;
 	}
 	for (int i = 0; i < wanted; i++)
-		log_event(LOG_LEVEL_INFO, "listening",
-			  json_pack("{s:s,s:s++}", "listener",
-				    i == SITE_PUBLIC ? "public" : "internal",
-				    "url", "http://",
-				    listener_address(server->listeners[i]),
-				    "/mcp"));
+		announce(server->listeners[i], (SiteKind)i, pages);
 	return TRUE;
 }
 

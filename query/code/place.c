@@ -169,18 +169,20 @@ place_missing(const Store *store, const Place *place, GError **error)
 	const Ref *base = place->revision.base;
 	const char *likeliest = likeliest_path(place->tree, place->path);
 	g_autofree char *kept = g_strjoinv(", ", store->paths);
-	g_autofree char *hint =
-		likeliest ? g_strdup_printf("Did you mean \"%s\"?", likeliest) :
-		*kept ? g_strdup_printf("Only these are indexed: %s.", kept) :
-			g_strdup(
-				"List the files to find it, or name another revision.");
+	g_autoptr(GString) hint = g_string_new(NULL);
 
+	if (likeliest)
+		g_string_printf(hint, " Did you mean \"%s\"?", likeliest);
+	if (*kept)
+		g_string_append_printf(hint, " Only these are indexed: %s.", kept);
+	if (hint->len == 0)
+		g_string_assign(hint, " List the files to find it, or name another revision.");
 	return fail(
 		error, ANNALS_ERROR_NOT_FOUND,
-		"path \"%.300s\" does not exist in %s\nhint: %s", place->path,
+		"path \"%.300s\" does not exist in %s\nhint:%s", place->path,
 		base && base->commit == place->revision.commit ? base->name :
 								 "that commit",
-		hint);
+		hint->str);
 }
 
 const TreeEntry *

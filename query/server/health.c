@@ -1,7 +1,7 @@
 /*
  * query/server/health.c - the health tool
  */
-#include "common/cli/program.h"
+#include "common/version.h"
 #include "common/config/config.h"
 #include "common/http/site.h"
 #include "common/tool/call.h"

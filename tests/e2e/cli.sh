@@ -24,6 +24,8 @@ check 'a command that is like none gets no guess' \
 	fails 2 '"annals --help" lists the commands' annals log
 check 'half a command lists the other halves' \
 	fails 2 'one of: start, run, stop, status, url' annals-index db
+check "the other program's command leads there" fails 2 'use annals-index' annals sync
+check 'wrong usage gets an example' fails 2 'example: annals why' annals why numbers 10
 check 'a misspelt option gets the nearest' \
 	fails 2 'nearest one is --start-line' annals read-file numbers --startline 2
 check 'a missing operand is named' fails 2 'missing argument QUERY' annals search
