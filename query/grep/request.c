@@ -1,6 +1,7 @@
 #include "query/grep/request.h"
 
 #include "common/error.h"
+#include "common/text/path.h"
 #include "query/grep/options.h"
 #include "query/match/glob.h"
 
@@ -89,8 +90,7 @@ typedef struct {
 gboolean
 is_grep(const char *program)
 {
-	const char *slash = strrchr(program, '/');
-	const char *name = slash ? slash + 1 : program;
+	const char *name = path_base_name(program);
 
 	return g_str_equal(name, "grep") || g_str_equal(name, "ggrep");
 }

@@ -1,6 +1,7 @@
 #include "query/grep/stage.h"
 
 #include "common/error.h"
+#include "common/text/path.h"
 #include "query/grep/request.h"
 #include "query/grep/words.h"
 
@@ -41,12 +42,11 @@ make_stage(char *const *words, gint64 deadline, GError **error)
 		{ "tail", tail_new }, { "uniq", uniq_new },
 		{ "wc", wc_new },
 	};
-	const char *slash = strrchr(words[0], '/');
 
 	if (is_grep(words[0]))
 		return grep_stage_new(words, deadline, error);
 	for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
-		if (g_str_equal(kinds[i].name, slash ? slash + 1 : words[0]))
+		if (g_str_equal(kinds[i].name, path_base_name(words[0])))
 			return kinds[i].make(words, error);
 
 	g_autofree char *what = g_strdup_printf("the stage \"%s\"", words[0]);

@@ -3,6 +3,7 @@
 #include "common/diff/diff.h"
 #include "common/mail/redact.h"
 #include "common/patch/equal.h"
+#include "common/text/path.h"
 
 const char *
 patch_name_for(const ParsedPatch *patch, const char *path)
@@ -15,7 +16,8 @@ patch_name_for(const ParsedPatch *patch, const char *path)
 
 		if (g_str_equal(file->path, path))
 			return file->path;
-		if (g_str_equal(base_name(file->path), base_name(path)) ||
+		if (g_str_equal(path_base_name(file->path),
+				path_base_name(path)) ||
 		    g_str_equal(file->old_path, path)) {
 			is_unclear |= alike && !g_str_equal(alike, file->path);
 			alike = file->path;

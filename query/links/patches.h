@@ -52,13 +52,5 @@ GPtrArray *patches_of_post(ToolCall *call, const MailScope *scope,
 /* The ids of those that were posted. */
 Ids *patches_ids(const GPtrArray *patches);
 
-static inline const char *
-base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 /* Whether a line says enough to be recognised by. */
 gboolean line_is_telling(Span text);

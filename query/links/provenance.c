@@ -3,6 +3,7 @@
 #include "common/history/paths.h"
 #include "common/json/rows.h"
 #include "common/patch/equal.h"
+#include "common/text/path.h"
 #include "common/text/utf8.h"
 #include "query/code/unified.h"
 #include "query/links/comments.h"
@@ -194,9 +195,9 @@ provenance_put(json_t *origin, ToolCall *call, Store *store,
 		first++;
 
 	g_autofree char *name =
-		paths ? utf8_repair(
-				base_name(paths_name(paths, first->tag.path)),
-				-1) :
+		paths ? utf8_repair(path_base_name(
+					    paths_name(paths, first->tag.path)),
+				    -1) :
 			NULL;
 	g_autoptr(PGresult) rows =
 		name ? db_query(call->db, sql,

@@ -1,6 +1,7 @@
 #include "query/review/attempts.h"
 
 #include "common/patch/equal.h"
+#include "common/text/path.h"
 #include "query/mail/columns.h"
 #include "query/mail/results.h"
 
@@ -27,7 +28,7 @@ struct Attempts {
 static void
 add_spots(Ids *spots, const char *path, const PatchHunk *hunk)
 {
-	guint64 before = g_str_hash(base_name(path)), file = before;
+	guint64 before = g_str_hash(path_base_name(path)), file = before;
 	gboolean is_changed = FALSE;
 
 	for (guint i = 0; i < hunk->line_count; i++) {

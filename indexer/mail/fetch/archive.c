@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "common/text/dates.h"
+#include "common/text/path.h"
 #include "indexer/mail/parse/html.h"
 
 /* Mail is held for moderation, and archives are rebuilt overnight. */
@@ -142,9 +143,7 @@ on_element(void *context, const xmlChar *name, const xmlChar **attributes)
 
 		if (link && g_str_equal(*attributes, "href"))
 			g_strv_builder_add(html_data(context),
-					   strrchr(link, '/') ?
-						   strrchr(link, '/') + 1 :
-						   link);
+					   path_base_name(link));
 	}
 }
 

@@ -3,6 +3,7 @@
  */
 #include "indexer/mail/parse/series.h"
 
+#include "common/text/path.h"
 #include "common/text/utf8.h"
 
 #define MAX_LABEL_BYTES 24
@@ -17,8 +18,7 @@ stem_of(const char *filename)
 		".txt",	    ".patch", ".diff", ".dif", ".nocfbot",
 		".patches", ".diffs", NULL
 	};
-	const char *slash = strrchr(filename, '/');
-	Span stem = span_of(slash ? slash + 1 : filename);
+	Span stem = span_of(path_base_name(filename));
 	const char *mark = strrchr(stem.data, '(');
 
 	if (mark && mark > stem.data && mark[-1] == ' ' && span_ends(stem, ")"))
