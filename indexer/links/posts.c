@@ -196,7 +196,7 @@ static gboolean
 read_covers(Posts *posts, Db *db, GError **error)
 {
 	static const char sql[] =
-		"SELECT p.id, c.id, c.subject_key"
+		"SELECT p.id, c.id, c.subject_key, c.subject_version"
 		"  FROM messages c JOIN messages m ON m.parent_message_id = c.message_id"
 		"  JOIN patches p ON p.message_id = m.id"
 		" WHERE c.subject_part = 0 AND NOT c.is_reply AND NOT m.is_reply"
@@ -212,6 +212,8 @@ read_covers(Posts *posts, Db *db, GError **error)
 
 		posting->cover = (guint32)db_get_int(rows, row, 1);
 		posting->cover_title = title_hash(db_get_text(rows, row, 2));
+		if (!posting->label && db_get_text(rows, row, 3))
+			posting->label = g_string_chunk_insert_const(posts->labels, db_get_text(rows, row, 3));
 	}
 	return rows != NULL;
 }

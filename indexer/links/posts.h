@@ -36,7 +36,7 @@ struct Posting {
 	guint32 cover, cover_title; /* 0 without a cover letter */
 
 	/* series_tie() sets these. */
-	Posting *first;
+	Posting *previous, *first;
 	guint version;
 	guint versions; /* of the whole series, in its first posting */
 };

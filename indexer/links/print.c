@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "common/patch/equal.h"
+#include "common/text/path.h"
 
 #define MAX_LINES 4096
 #define MAX_WORDS 256
@@ -130,8 +131,7 @@ print_add_line(Print *print, char sign, Span line, GString *scratch)
 void
 print_add_file(Print *print, const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
+	const char *name = path_base_name(path);
 
 	set_add(&print->files,
 		(guint32)XXH3_64bits(name, strlen(name)) | WEIGHT_BITS,

@@ -223,16 +223,29 @@ supersede(Post *post, gint64 time)
 		post->superseded = time;
 }
 
-/*
- * Whether it stands for all of the earlier one, even the parts that it drops.
- */
+/* Whether it stands for all of the earlier one, even for parts it drops. */
 static gboolean
 replaces(const Posting *later, const Posting *earlier)
 {
-	return later->author == earlier->author &&
-	       later->posts->len >= later->total &&
-	       (has_higher_label(later, earlier) ||
-		2 * parts_from(later, earlier) > earlier->posts->len);
+	if (later->posts->len < later->total)
+		return FALSE;
+	/* Another sender has taken it over if they keep its cover's title. */
+	if (later->author != earlier->author)
+		return later->cover_title &&
+		       later->cover_title == earlier->cover_title &&
+		       has_higher_label(later, earlier);
+	return has_higher_label(later, earlier) ||
+	       2 * parts_from(later, earlier) > earlier->posts->len;
+}
+
+/* The one just before it may have been cut short, and so replaced nothing. */
+static void
+supersede_earlier(const Posting *posting)
+{
+	for (const Posting *earlier = posting->previous;
+	     earlier && replaces(posting, earlier); earlier = earlier->previous)
+		for (guint i = 0; i < earlier->posts->len; i++)
+			supersede(earlier->posts->pdata[i], posting->sent);
 }
 
 static void
@@ -247,10 +260,8 @@ tie_postings(Posts *posts)
 
 		posting->first = earlier ? earlier->first : posting;
 		posting->version = ++posting->first->versions;
-		if (earlier && replaces(posting, earlier))
-			for (guint p = 0; p < earlier->posts->len; p++)
-				supersede(earlier->posts->pdata[p],
-					  posting->sent);
+		posting->previous = earlier;
+		supersede_earlier(posting);
 	}
 	for (guint i = 0; i < posts->count; i++)
 		if (posts->all[i].previous)

@@ -398,3 +398,30 @@ posted_afterwards() {
 	reviews '[.hunks[].origins[].threads[].message_id]' '[]' --until 2024-04-05 <my.diff
 }
 check 'a patch that only removes is linked, and until hides a later link' posted_afterwards
+
+# kettle ID DAY FROM TAG TOTAL PART...: a cover letter with the version, and parts without.
+kettle() {
+	id=$1 day=$2 from=$3 tag=$4 total=$5
+	shift 5
+	post "$id" "$day" "$from" "[PATCH $tag 0/$total] Boil water in a kettle" 'For tea.'
+	number=0
+	for part; do
+		number=$((number + 1))
+		post "$id-$part" "$day" "$from" "[PATCH $number/$total] Add the kettle's $part" \
+			"$(change "$part.c" "int old_$part;" "int the_new_${part}_of_the_kettle(void);")" "$id"
+	done
+}
+
+supersedes_whole_versions() {
+	new_database
+	{
+		kettle k1 '1 May 2024' Ann v1 3 spout lid whistle
+		kettle k2 '8 May 2024' Ann v2 2 spout
+		kettle k2again '9 May 2024' Ann 'RESEND v2' 2 spout lid
+		kettle k3 '15 May 2024' Bob v3 2 spout handle
+	} | import
+	annals-index -q link
+	ask get_patch '{"message_id": "k1@example.org"}' '[.series.versions[] | .label, .fate] | join(" ")' \
+		'1 superseded 2 superseded 2 superseded 3 not_landed'
+}
+check 'a version is superseded past a cut posting, and by another sender' supersedes_whole_versions
