@@ -126,8 +126,7 @@ shrink_and_unlock(void)
 		cache.freed = 0;
 	g_mutex_unlock(&cache.lock);
 
-	/* Left alone, each thread's arena would keep the most that it ever
-	 * held. */
+	/* Left alone, each thread's arena keeps the most it ever held. */
 	if (trim)
 		malloc_trim(0);
 }

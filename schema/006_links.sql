@@ -325,7 +325,7 @@ CREATE TABLE annals_private.commit_prints (
 ALTER TABLE annals_private.commit_prints
 	ALTER lines SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL;
 
-COMMENT ON TABLE annals_private.commit_prints IS 'The fingerprint of each commit that is no merge.';
+COMMENT ON TABLE annals_private.commit_prints IS 'The fingerprint of each commit that is no merge, once a patch is near enough in time.';
 COMMENT ON COLUMN annals_private.commit_prints.commit IS 'history_commit.id.';
 COMMENT ON COLUMN annals_private.commit_prints.exact IS 'A hash of all changed lines.';
 COMMENT ON COLUMN annals_private.commit_prints.lines IS 'Hashes of the changed lines: 32 bits each, little-endian, ascending.';

@@ -107,8 +107,7 @@ cluster_start(GError **error)
 	return TRUE;
 }
 
-/* Asks the socket, since the number in a stale postmaster.pid may be anyone's.
- */
+/* Asks the socket: the number in a stale postmaster.pid may be anyone's. */
 gboolean
 cluster_find_server(GPid *pid, GError **error)
 {
@@ -146,8 +145,7 @@ stop_server(GError **error)
 	if (pid < 0)
 		return TRUE;
 
-	/* SIGINT is the fast shutdown. A server in another container has pid 0.
-	 */
+	/* SIGINT is the fast shutdown. In another container, the pid is 0. */
 	if (pid == 0 || kill(pid, SIGINT) != 0)
 		return fail(
 			error, ANNALS_ERROR_SYSTEM,

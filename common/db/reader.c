@@ -38,8 +38,7 @@ reader_url(GError **error)
 	return db_url_set(bare, "user", READER_ROLE);
 }
 
-/* libpq gives up on all the hosts if one dies in the middle of the handshake.
- */
+/* libpq gives up on all the hosts if one dies during the handshake. */
 static Db *
 connect_to_any(const char *url, GError **error)
 {

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "common/diff/diff.h"
+#include "common/text/path.h"
 
 /* git's scale and thresholds. */
 #define FULL_SCORE 60000
@@ -134,9 +135,7 @@ rename_similarity(RenameFile *old, RenameFile *new, RenameReadFunc read,
 static const char *
 base_name(const RenameFile *file)
 {
-	const char *slash = strrchr(file->path, '/');
-
-	return slash ? slash + 1 : file->path;
+	return path_base_name(file->path);
 }
 
 static Candidate

@@ -1,5 +1,6 @@
 #include "common/history/store.h"
 
+#include "common/db/reader.h"
 #include "common/error.h"
 
 static const char *const kind_names[] = {
@@ -21,14 +22,11 @@ generation_row(Db *db, StoreState state, GError **error)
 		"  FROM history_generation WHERE state = $1";
 
 	/*
-	 * The SELECT would lock the table too, but only after it has taken the
-	 * snapshot: history_drop_retired() could get in between. And left to
-	 * itself, PostgreSQL plans a statement on a partitioned table anew each
-	 * time, which takes longer than running it.
+	 * Left to itself, PostgreSQL plans a statement on a partitioned table
+	 * anew each time, which takes longer than running it.
 	 */
-	static const char prepare[] =
-		"LOCK history_generation IN ACCESS SHARE MODE;"
-		"SET LOCAL plan_cache_mode = force_generic_plan";
+	static const char prepare[] = SQL_HOLD_HISTORY
+		"; SET LOCAL plan_cache_mode = force_generic_plan";
 
 	if (PQtransactionStatus(db_connection(db)) == PQTRANS_INTRANS &&
 	    !db_script(db, prepare, error))

@@ -28,8 +28,7 @@ gboolean address_is_loopback(const struct sockaddr *address);
  */
 void address_client(const struct sockaddr *address, char out[ADDRESS_SIZE]);
 
-/* The same from a proxy's header; FALSE, writing nothing, if it is no address.
- */
+/* The same from a proxy's header. If that is no address, it writes nothing. */
 gboolean address_client_of_text(const char *text, char out[ADDRESS_SIZE]);
 
 /*

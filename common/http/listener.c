@@ -327,7 +327,8 @@ open_socket(Address address, char name[ADDRESS_SIZE], GError **error)
 		close(fd);
 	g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_SYSTEM,
 		    "could not listen on %s: %s\n"
-		    "hint: Give another address with --listen.", name, g_strerror(why));
+		    "hint: Give another address with --listen.",
+		    name, g_strerror(why));
 	return -1;
 }
 
@@ -370,8 +371,7 @@ listener_drain(Listener *listener)
 	if (atomic_exchange(&listener->draining, TRUE))
 		return;
 
-	/* The socket must stay open, but newcomers are not to wait in its
-	 * queue. */
+	/* The socket must stay open, with no newcomer left in its queue. */
 	MHD_quiesce_daemon(listener->daemon);
 	shutdown(listener->socket, SHUT_RDWR);
 }

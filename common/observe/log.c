@@ -61,8 +61,7 @@ open_audit_log(const char *path, GError **error)
 	if (audit_fd < 0) {
 		audit_fd = fd;
 	} else {
-		/* The number stays, so threads that are writing need no lock.
-		 */
+		/* The number stays, so writing threads need no lock. */
 		dup3(fd, audit_fd, O_CLOEXEC);
 		close(fd);
 	}

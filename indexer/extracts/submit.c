@@ -124,6 +124,11 @@ submit_extracts_run(ToolCall *call, GError **error)
 
 	g_autoptr(json_t) saved = json_object();
 
+	if (submission.vectors.state == VECTORS_FAILED ||
+	    submission.vectors.state == VECTORS_FOREIGN)
+		tool_note(call, "Only names were compared: %s.",
+			  submission.vectors.why);
+
 	/* A thread that is skipped loses its earlier positions too. */
 	if (!submission_save(&submission, saved, error))
 		return NULL;

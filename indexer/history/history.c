@@ -45,6 +45,10 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 	if (!generation_get_upstream(db, STORE_LIVE, upstream, error))
 		return FALSE;
 
+	if (options->git_dir && strstr(options->git_dir, "://"))
+		return fail(error, ANNALS_ERROR_USAGE,
+			    "--git-dir takes a folder, not a URL\n"
+			    "hint: To clone it, give --url and --fetch.");
 	if (options->git_dir) {
 		g_autofree char *dir =
 			g_canonicalize_filename(options->git_dir, NULL);
@@ -55,9 +59,7 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 		}
 	}
 	if (options->url) {
-		/*
-		 * That would replace the branches of another project's clone.
-		 */
+		/* That would replace the branches of some other clone. */
 		if (options->fetch && !options->git_dir &&
 		    g_strcmp0(options->url, upstream->url) != 0)
 			upstream_clear(upstream);

@@ -280,9 +280,9 @@ check_store(Store *store, const Source *source, const VerifyOptions *options,
 			check.differences, check.differences == 1 ? "" : "s");
 	if (!index_verify(store, error))
 		return FALSE;
-	progress_say(
-		"No difference in %u commits, which hold %u versions of files.",
-		commits->len, g_hash_table_size(claims));
+	progress_say("No difference in %u commit%s, with %u versions of files.",
+		     commits->len, commits->len == 1 ? "" : "s",
+		     g_hash_table_size(claims));
 	return TRUE;
 }
 

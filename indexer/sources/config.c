@@ -158,8 +158,9 @@ json_t *
 source_config_of_list(const json_t *args, GError **error)
 {
 	if (json_get_bool(args, "fetch"))
-		return fail_null(error, ANNALS_ERROR_USAGE,
-				 "--fetch is for the repository, and needs --git-dir");
+		return fail_null(
+			error, ANNALS_ERROR_USAGE,
+			"--fetch is for the repository, and needs --git-dir");
 
 	g_autoptr(json_t) config = json_object();
 	const ArchiveType *type = put_archive(config, args, error);
@@ -182,7 +183,8 @@ json_t *
 source_config_of_repository(const json_t *args, GError **error)
 {
 	static const char *const list_flags[] = { "archive", "from", "to",
-						  "month", "seed", "follow", NULL };
+						  "month",   "seed", "follow",
+						  NULL };
 	const char *url = json_get_text(args, "url");
 	g_autofree char *dir =
 		g_canonicalize_filename(json_get_text(args, "git_dir"), NULL);
@@ -195,6 +197,11 @@ source_config_of_repository(const json_t *args, GError **error)
 				error, ANNALS_ERROR_USAGE,
 				"--%s is for a list, and --git-dir for the repository",
 				*flag);
+	if (strstr(json_get_text(args, "git_dir"), "://"))
+		return fail_null(
+			error, ANNALS_ERROR_USAGE,
+			"--git-dir takes a folder, not a URL\n"
+			"hint: Give the URL with --url, and a folder for the clone.");
 	if (url ? !check_no_login(url, error) : !(repo = repo_open(dir, error)))
 		return NULL;
 

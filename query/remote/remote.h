@@ -11,6 +11,5 @@
  */
 json_t *remote_call_once(const char *url, ToolCall *call, GError **error);
 
-/* The same, but for a person it reads a cut file, diff or message to its end.
- */
+/* The same, but a person gets a cut file, diff or message to its end. */
 json_t *remote_call_run(const char *url, ToolCall *call, GError **error);

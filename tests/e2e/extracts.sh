@@ -111,7 +111,7 @@ check 'a refusal lists every problem, and saves nothing' refuses_all_at_once
 
 checks_releases() {
 	load
-	for release in 8 13.1 '12, 13' 17; do
+	for release in 8 13.1 '12, 13' 17 '١٣'; do
 		feature again 'stop the oven from' thermostat proposed "\"release\": \"$release\""
 		json_is told '.releases_not_saved[].release' "$release"
 	done

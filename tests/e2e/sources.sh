@@ -402,6 +402,8 @@ refuses_mistakes() {
 		fails 2 'holds a login' annals-index source add dev --git-dir x.git --url $url
 		lacks err hush
 	done
+	fails 2 'not a URL' annals-index source add dev --git-dir "$site/x.git"
+	fails 2 'not a URL' annals-index history build --git-dir "$site/x.git"
 	fails 2 'needs --git-dir' add_pg dev --fetch
 	fails 2 '--follow is for a list' annals-index source add dev --git-dir x.git --follow
 	fails 2 'no single threads' annals-index source add dev --url "$site/pipermail/x" --seed a@b

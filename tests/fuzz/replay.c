@@ -14,8 +14,7 @@ main(int argc, char **argv)
 		g_file_get_contents(argv[i], &contents, &size, &error);
 		g_assert_no_error(error);
 
-		/* Without the final NUL, which would hide a read past the end.
-		 */
+		/* A final NUL would hide a read past the end. */
 		g_autofree char *exact = g_memdup2(contents, MAX(size, 1));
 
 		fuzz_target((Span){ exact, size });

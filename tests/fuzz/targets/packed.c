@@ -106,8 +106,7 @@ check_pieces(Span packed, guint32 lines)
 	cached_unref(decode_version(packed, NULL, lines));
 }
 
-/* A tree is made by a pass over the entries, and one path is found by halves.
- */
+/* A tree is made in one pass over the entries; a path is found by halves. */
 static void
 check_tree(Span packed)
 {
