@@ -28,15 +28,6 @@ db_pool_new(DbOpener open, int size, GTimeSpan max_wait)
 	return pool;
 }
 
-void
-db_pool_free(DbPool *pool)
-{
-	db_pool_close_idle(pool);
-	turnstile_free(pool->turnstile);
-	g_mutex_clear(&pool->lock);
-	g_free(pool);
-}
-
 static Db *
 pop_idle(DbPool *pool)
 {

@@ -12,8 +12,8 @@ typedef struct DbPool DbPool;
 
 typedef Db *(*DbOpener)(GError **error);
 
+/* It lives as long as the process. */
 DbPool *db_pool_new(DbOpener open, int size, GTimeSpan max_wait);
-void db_pool_free(DbPool *pool);
 
 /*
  * Waits for a connection, in order of arrival. Fails with ANNALS_ERROR_BUSY

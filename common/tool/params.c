@@ -24,7 +24,7 @@ typedef struct {
 	GError **error;
 } Check;
 
-const ToolParam *
+static const ToolParam *
 params_find(const ToolParam *params, const char *name)
 {
 	for (; params && params->name; params++)

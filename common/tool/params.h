@@ -7,8 +7,6 @@
 
 #include "common/tool/tool.h"
 
-const ToolParam *params_find(const ToolParam *params, const char *name);
-
 /*
  * Returns a new object: "given", which may be NULL, with the defaults filled
  * in and every PARAM_TEXTS as an array. A number out of range is clamped, with
