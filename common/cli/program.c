@@ -124,7 +124,8 @@ explain_unknown(const Invocation *in, char **argv, GError **error)
 		error, ANNALS_ERROR_USAGE,
 		"unknown command \"%s\"\n"
 		"hint: The nearest one is \"%s\"; \"%s --help\" lists them all. %s",
-		argv[0], nearest->best, in->program->name, in->program->sibling);
+		argv[0], nearest->best, in->program->name,
+		in->program->sibling);
 }
 
 static gboolean

@@ -11,7 +11,8 @@
  * Before a transaction takes its snapshot, this keeps the history that it will
  * see from being dropped. Even the mail's views read that.
  */
-#define SQL_HOLD_HISTORY "LOCK annals_store.history_generation IN ACCESS SHARE MODE"
+#define SQL_HOLD_HISTORY                                                       \
+	"LOCK annals_store.history_generation IN ACCESS SHARE MODE"
 
 /* What "annals" connects to, for the caller to free. */
 char *reader_url(GError **error);

@@ -66,11 +66,13 @@ raise_file_limit(void)
 static void
 announce(const Listener *listener, SiteKind kind, const SitePages *pages)
 {
-	g_autofree char *home = g_strdup_printf("http://%s/", listener_address(listener));
+	g_autofree char *home =
+		g_strdup_printf("http://%s/", listener_address(listener));
 
 	log_event(LOG_LEVEL_INFO, "listening",
-		  json_pack("{s:s,s:s+,s:s*}", "listener", kind == SITE_PUBLIC ? "public" : "internal",
-			    "url", home, "mcp", "web_reader", pages ? home : NULL));
+		  json_pack("{s:s,s:s+,s:s*}", "listener",
+			    kind == SITE_PUBLIC ? "public" : "internal", "url",
+			    home, "mcp", "web_reader", pages ? home : NULL));
 }
 
 static gboolean

@@ -387,7 +387,8 @@ begin(HttpRequest *request, gpointer data)
 		identify_behind_proxy(request);
 	if (!route)
 		http_say(request, MHD_HTTP_NOT_FOUND,
-			 "no such page: MCP is at /mcp%s", site->pages ? ", and the web reader at /" : "");
+			 "no such page: MCP is at /mcp%s",
+			 site->pages ? ", and the web reader at /" : "");
 	else if (route->access == ROUTE_OPEN)
 		check_method(route, request);
 	else if (!check_host_and_origin(site, request) ||

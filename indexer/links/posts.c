@@ -213,7 +213,8 @@ read_covers(Posts *posts, Db *db, GError **error)
 		posting->cover = (guint32)db_get_int(rows, row, 1);
 		posting->cover_title = title_hash(db_get_text(rows, row, 2));
 		if (!posting->label && db_get_text(rows, row, 3))
-			posting->label = g_string_chunk_insert_const(posts->labels, db_get_text(rows, row, 3));
+			posting->label = g_string_chunk_insert_const(
+				posts->labels, db_get_text(rows, row, 3));
 	}
 	return rows != NULL;
 }

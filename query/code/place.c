@@ -174,9 +174,12 @@ place_missing(const Store *store, const Place *place, GError **error)
 	if (likeliest)
 		g_string_printf(hint, " Did you mean \"%s\"?", likeliest);
 	if (*kept)
-		g_string_append_printf(hint, " Only these are indexed: %s.", kept);
+		g_string_append_printf(hint, " Only these are indexed: %s.",
+				       kept);
 	if (hint->len == 0)
-		g_string_assign(hint, " List the files to find it, or name another revision.");
+		g_string_assign(
+			hint,
+			" List the files to find it, or name another revision.");
 	return fail(
 		error, ANNALS_ERROR_NOT_FOUND,
 		"path \"%.300s\" does not exist in %s\nhint:%s", place->path,

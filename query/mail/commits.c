@@ -216,7 +216,8 @@ put_trailers(json_t *commits, Db *db, DbParam shas, GError **error)
 	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++)
-		append_to(json_array_get(commits, (gsize)db_get_int(rows, row, 0)),
+		append_to(json_array_get(commits,
+					 (gsize)db_get_int(rows, row, 0)),
 			  "discussion", json_text(db_get_text(rows, row, 1)));
 	return rows != NULL;
 }
@@ -236,11 +237,13 @@ put_links(json_t *commits, Db *db, DbParam shas, GError **error)
 	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		json_t *commit = json_array_get(commits, (gsize)db_get_int(rows, row, 0));
+		json_t *commit = json_array_get(
+			commits, (gsize)db_get_int(rows, row, 0));
 		json_t *link = json_object();
 
 		result_put_row(link, rows, row);
-		append_to(commit, "threads", json_integer(db_get_int(rows, row, 2)));
+		append_to(commit, "threads",
+			  json_integer(db_get_int(rows, row, 2)));
 		append_to(commit, "links", link);
 	}
 	return rows != NULL;

@@ -1,10 +1,10 @@
 /*
  * query/server/health.c - the health tool
  */
-#include "common/version.h"
 #include "common/config/config.h"
 #include "common/http/site.h"
 #include "common/tool/call.h"
+#include "common/version.h"
 
 /* Whoever asks about health should not wait long to hear that it is poor. */
 #define PROBE_MS 2000

@@ -57,7 +57,8 @@ read_columns(Rule *rule, const char *value, GError **error)
 static gboolean
 read_content(Rule *rule, const char *value, GError **error)
 {
-	gboolean is_email = g_regex_match_simple("^([\"']?)e-?mail\\1$", value, G_REGEX_CASELESS, 0);
+	gboolean is_email = g_regex_match_simple("^([\"']?)e-?mail\\1$", value,
+						 G_REGEX_CASELESS, 0);
 	const char *pattern = is_email ? EMAIL_PATTERN : value;
 	cre2_options_t *options = cre2_opt_new();
 
