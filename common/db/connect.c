@@ -13,6 +13,20 @@ drop_notice(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *message)
 {
 }
 
+/* libpq gives a line for each address that it tried, and indents its advice. */
+static char *
+join_reasons(const char *message)
+{
+	g_auto(GStrv) lines = g_strsplit(message, "\n", 0);
+	GString *reasons = g_string_new(NULL);
+
+	for (char **line = lines; *line; line++)
+		if (**line && **line != '\t')
+			g_string_append_printf(reasons, "%s%s",
+					       reasons->len ? "; " : "", *line);
+	return g_string_free(reasons, FALSE);
+}
+
 Db *
 db_connect(const char *url, GError **error)
 {
@@ -33,10 +47,9 @@ db_connect(const char *url, GError **error)
 		return db_adopt(connection);
 	}
 
-	const char *why = PQerrorMessage(connection);
+	g_autofree char *why = join_reasons(PQerrorMessage(connection));
 	g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE,
-		    "could not connect to the database: %.*s",
-		    (int)strcspn(why, "\n"), why);
+		    "could not connect to the database: %s", why);
 	PQfinish(connection);
 	return NULL;
 }

@@ -91,6 +91,8 @@ sets_password() {
 	export ANNALS_READER_DATABASE_URL="postgresql://annals_reader:lens@localhost:$primary/annals?$secure"
 	fails 1 'password authentication failed' annals health
 	lacks err lens
+	fails 1 'password authentication failed' env ANNALS_READER_DATABASE_URL="\
+postgresql://annals_reader:lens@/annals?host=$scratch/absent,localhost&port=$primary&$secure" annals health
 	ANNALS_DATABASE_URL="postgresql://postgres@/annals?host=$scratch/servers&port=$primary" \
 		annals-index init
 	annals health
