@@ -111,7 +111,6 @@ check 'a failing endpoint or another model is noticed' falls_back
 
 # As docs/backup.md says.
 survives_a_dump() {
-	PATH=$ANNALS_POSTGRES_BIN:$PATH
 	pg_dump -Fc -f annals.dump "$(annals-index db url --writer)"
 	export ANNALS_DATA_DIR="$scratch/restored" ANNALS_EMBED_MODEL=mock-2 ANNALS_EMBED_DIM=2048
 	annals-index init

@@ -77,7 +77,7 @@ check 'syncs, imports, links and builds go on from it' goes_on
 # by_the_book HEADING: runs the commands of that section of docs/backup.md.
 by_the_book() {
 	sed -n "/^## $1/,/^\`\`\`\$/p" "$root/docs/backup.md" | sed '1,/^```sh/d; $d' >commands
-	sh commands
+	PATH=${ANNALS_POSTGRES_BIN:+$ANNALS_POSTGRES_BIN:}$PATH sh commands
 }
 
 follows_the_docs() {
