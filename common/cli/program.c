@@ -4,6 +4,7 @@
 #include "common/cli/program.h"
 
 #include <errno.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 
 #include "common/cli/flags.h"
@@ -230,6 +231,8 @@ program_main(const Program *program, char **argv)
 			  .options = options,
 			  .requests = requests };
 
+	/* Its clean-up at exit would race with the pools' ending threads. */
+	OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 	g_set_prgname(program->name);
 	list_subcommands(&in);
 	gboolean done = dispatch(&in, argv + 1, &error);
