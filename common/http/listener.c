@@ -16,13 +16,13 @@
  * A client that is still sending when its connection closes sees a reset, not
  * the refusal. So this much of an unwanted body is read and thrown away.
  */
-#define MAX_DISCARDED (16 << 20)
+#define MAX_DISCARDED (64 << 20)
 
 /*
  * Bodies on their way in and replies on their way out share this much memory.
  * Small ones are exempt, so that others' large ones cannot crowd them out.
  */
-#define MAX_HELD (128 << 20)
+#define MAX_HELD (256 << 20)
 #define SMALL_SIZE (128 << 10)
 
 struct Listener {
@@ -121,12 +121,13 @@ hold(Transfer *transfer, gsize size)
 static void
 check_size(Transfer *transfer, guint64 size)
 {
-	gsize limit = transfer->listener->handler.max_body_size;
+	const HttpHandler *handler = &transfer->listener->handler;
 
-	if (!transfer->request.status && size > limit)
-		http_say(&transfer->request, MHD_HTTP_CONTENT_TOO_LARGE,
-			 "the body is longer than the limit of %zu bytes",
-			 limit);
+	if (!transfer->request.status && size > handler->max_body_size)
+		http_say(
+			&transfer->request, MHD_HTTP_CONTENT_TOO_LARGE,
+			"the body is longer than the limit of %zu bytes, which the server's %s sets",
+			handler->max_body_size, handler->size_setting);
 }
 
 static void

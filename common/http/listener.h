@@ -44,7 +44,8 @@ typedef struct {
 
 	gpointer data;
 	gsize max_body_size;
-	gboolean behind_proxy; /* so a peer's connections are not limited */
+	const char *size_setting; /* what sets that, for the refusal */
+	gboolean behind_proxy;	  /* so a peer's connections are not limited */
 } HttpHandler;
 
 /* Borrowed; NULL if it has none. Of several the last, which a proxy adds. */

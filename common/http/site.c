@@ -432,6 +432,7 @@ site_handler(Site *site)
 		.end = end,
 		.data = site,
 		.max_body_size = mcp_max_message_size(),
+		.size_setting = MCP_SIZE_SETTING,
 		.behind_proxy = site->internal ||
 				config_text("ANNALS_CLIENT_IP_HEADER") ||
 				config_bool("ANNALS_TRUST_FORWARDED"),

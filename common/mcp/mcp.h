@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "common/mcp/skim.h"
 #include "common/tool/tool.h"
 
 /* Revisions are dates, so later ones compare greater. */
@@ -61,6 +62,10 @@ typedef struct {
 
 /* The longest message that a transport should read, in bytes. */
 gsize mcp_max_message_size(void);
+#define MCP_SIZE_SETTING "ANNALS_MCP_MAX_MESSAGE_KB"
+
+/* Whether a message may be parsed; if not, exchange->reply has the refusal. */
+gboolean mcp_check_size(McpExchange *exchange, const Skim *skim);
 
 /* Returns the message, or NULL with the refusal in exchange->reply. */
 json_t *mcp_parse(McpExchange *exchange, const char *text, gsize size);

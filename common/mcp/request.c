@@ -21,45 +21,45 @@
 gsize
 mcp_max_message_size(void)
 {
-	return (gsize)config_int("ANNALS_MCP_MAX_MESSAGE_KB") * 1024;
+	return (gsize)config_int(MCP_SIZE_SETTING) * 1024;
 }
 
-static gboolean
-is_modest(const char *text, gsize size)
+gboolean
+mcp_check_size(McpExchange *exchange, const Skim *skim)
 {
-	gboolean in_string = FALSE;
-	int values = 0, depth = 0;
+	gboolean is_too_long = skim->size > mcp_max_message_size();
 
-	for (gsize i = 0; i < size; i++) {
-		char c = text[i];
+	if (!is_too_long && skim->values <= MAX_VALUES &&
+	    skim->deepest <= MAX_DEPTH)
+		return TRUE;
 
-		if (c == '"')
-			in_string = !in_string;
-		else if (in_string)
-			i += c == '\\';
-		else if (c == ']' || c == '}')
-			depth--;
-		else if (c == '[' || c == '{' || c == ',')
-			values++, depth += c != ',';
-		if (values > MAX_VALUES || depth > MAX_DEPTH)
-			return FALSE;
-	}
-	return TRUE;
+	g_autoptr(json_t) id = skim_id(skim);
+	const Request request = { .exchange = exchange, .id = id };
+
+	if (is_too_long)
+		request_refuse(
+			&request, HTTP_BAD_REQUEST, RPC_INVALID_REQUEST, NULL,
+			"the message is too large: it has %zu bytes, and the server's " MCP_SIZE_SETTING
+			" allows %zu",
+			skim->size, mcp_max_message_size());
+	else
+		request_refuse(
+			&request, HTTP_BAD_REQUEST, RPC_INVALID_REQUEST, NULL,
+			"the message is too large: it may have %d values, nested %d deep",
+			MAX_VALUES, MAX_DEPTH);
+	return FALSE;
 }
 
 json_t *
 mcp_parse(McpExchange *exchange, const char *text, gsize size)
 {
 	const Request unknown = { .exchange = exchange };
+	Skim skim = { 0 };
 	json_error_t why;
 
-	if (size > mcp_max_message_size() || !is_modest(text, size)) {
-		request_refuse(
-			&unknown, HTTP_BAD_REQUEST, RPC_INVALID_REQUEST, NULL,
-			"the message is too large: it may have %zu bytes and %d values, nested %d deep",
-			mcp_max_message_size(), MAX_VALUES, MAX_DEPTH);
+	skim_read(&skim, text, size);
+	if (!mcp_check_size(exchange, &skim))
 		return NULL;
-	}
 
 	gsize bom = size >= 3 && memcmp(text, UTF8_BOM, 3) == 0 ? 3 : 0;
 	json_t *message = json_loadb(text + bom, size - bom,

@@ -85,8 +85,8 @@ cancel_if_asked(Session *session, const json_t *message)
 	}
 }
 
-static void
-handle_line(Session *session, const GString *line)
+static Job *
+job_new(const Session *session)
 {
 	Job *job = g_new0(Job, 1);
 
@@ -94,6 +94,14 @@ handle_line(Session *session, const GString *line)
 	job->exchange.client = "stdio";
 	job->exchange.revision = session->revision;
 	job->exchange.reply = g_string_new(NULL);
+	return job;
+}
+
+static void
+handle_line(Session *session, const GString *line)
+{
+	Job *job = job_new(session);
+
 	job->message = mcp_parse(&job->exchange, line->str, line->len);
 
 	if (json_is_array(job->message) ||
@@ -109,16 +117,30 @@ handle_line(Session *session, const GString *line)
 	finish(job);
 }
 
-/* Keeps one byte more than "limit" of a longer line, so that it is refused. */
+/* Reads the rest of a line that began with "start", without keeping it. */
+static void
+refuse_long_line(const Session *session, const GString *start)
+{
+	Job *job = job_new(session);
+	Skim skim = { 0 };
+
+	skim_read(&skim, start->str, start->len);
+	for (int c; (c = getchar_unlocked()) != EOF && c != '\n';)
+		skim_read(&skim, &(char){ (char)c }, 1);
+	mcp_check_size(&job->exchange, &skim);
+	finish(job);
+}
+
+/* Stops within a line once it has one byte more than "limit". */
 static gboolean
 read_line(GString *line, gsize limit)
 {
-	int c;
+	int c = 0;
 
 	g_string_truncate(line, 0);
-	while ((c = getchar_unlocked()) != EOF && c != '\n')
-		if (line->len <= limit)
-			g_string_append_c(line, (char)c);
+	while (line->len <= limit && (c = getchar_unlocked()) != EOF &&
+	       c != '\n')
+		g_string_append_c(line, (char)c);
 	return c != EOF || line->len > 0;
 }
 
@@ -134,7 +156,9 @@ mcp_serve_stdio(const McpService *service)
 					    (int)config_int("ANNALS_MCP_POOL"),
 					    FALSE, NULL);
 	while (read_line(line, limit) && !ferror(stdout))
-		if (strspn(line->str, " \t\r") < line->len)
+		if (line->len > limit)
+			refuse_long_line(&session, line);
+		else if (strspn(line->str, " \t\r") < line->len)
 			handle_line(&session, line);
 	g_thread_pool_free(session.workers, FALSE, TRUE);
 }

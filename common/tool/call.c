@@ -14,6 +14,7 @@
 #include "common/parallel.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
+#include "common/tool/limits.h"
 #include "common/tool/params.h"
 #include "common/tool/shape.h"
 
@@ -85,8 +86,10 @@ tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
 	      GError **error)
 {
 	g_autoptr(json_t) notes = json_array();
-	json_t *args =
-		params_check(tool->params, given, notes, for_person, error);
+	json_t *args = params_check_limits(tool->params, given, error) ?
+			       params_check(tool->params, given, notes,
+					    for_person, error) :
+			       NULL;
 
 	if (!args)
 		return NULL;

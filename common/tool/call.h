@@ -20,7 +20,10 @@ void tool_connect_with(DbOpener open);
 /* One of the process's two pools: TOOL_OWN_TRANSACTION has its own. */
 DbPool *tool_pool(ToolAccess access);
 
-/* Checks "given", the caller's object or NULL: see params_check(). */
+/*
+ * Checks "given", the caller's object or NULL: see params_check_limits() and
+ * params_check().
+ */
 ToolCall *tool_call_new(const Tool *tool, const json_t *given,
 			gboolean for_person, GError **error);
 void tool_call_free(ToolCall *call);

@@ -9,6 +9,7 @@
 #include "common/json/write.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
+#include "common/tool/limits.h"
 #include "common/tool/shape.h"
 
 /* Of a caller's value or name that a message quotes. */
@@ -357,9 +358,18 @@ structure_schema(const ToolParam *param)
 
 	if (param->min)
 		json_put_int(schema, "minItems", param->min);
-	if (param->max)
-		json_put_int(schema, "maxItems", param->max);
+	if (json_object_get(schema, "items"))
+		json_put_int(schema, "maxItems",
+			     (gint64)param_max_items(param));
 	return schema;
+}
+
+/* JSON Schema counts characters, of which a text has no more than bytes. */
+static json_t *
+text_schema(const ToolParam *param)
+{
+	return json_pack("{s:s,s:I}", "type", "string", "maxLength",
+			 (json_int_t)param_max_bytes(param));
 }
 
 static json_t *
@@ -367,9 +377,10 @@ type_schema(const ToolParam *param)
 {
 	switch (param->type) {
 	case PARAM_TEXTS:
-		return json_pack("{s:[{s:s},{s:s,s:{s:s}}]}", "anyOf", "type",
-				 "string", "type", "array", "items", "type",
-				 "string");
+		return json_pack("{s:[o,{s:s,s:{s:s},s:I}]}", "anyOf",
+				 text_schema(param), "type", "array", "items",
+				 "type", "string", "maxItems",
+				 (json_int_t)param_max_items(param));
 	case PARAM_INT:
 		return json_pack("{s:s,s:I,s:o*}", "type", "integer", "minimum",
 				 (json_int_t)param->min, "maximum",
@@ -390,9 +401,19 @@ type_schema(const ToolParam *param)
 		break;
 	}
 	if (param->takes_id)
-		return json_pack("{s:[{s:s},{s:s}]}", "anyOf", "type", "string",
+		return json_pack("{s:[o,{s:s}]}", "anyOf", text_schema(param),
 				 "type", "integer");
-	return json_pack("{s:s}", "type", "string");
+	return text_schema(param);
+}
+
+/* JSON Schema has no word for the size of a structure. */
+static json_t *
+description(const ToolParam *param)
+{
+	if (!param->shape || !strstr(param->shape, "str"))
+		return json_text(param->help);
+	return json_sprintf("%s At most %zu bytes of text.", param->help,
+			    param_max_bytes(param));
 }
 
 json_t *
@@ -411,7 +432,7 @@ params_schema(const ToolParam *params)
 
 		if (fallback)
 			json_put(property, "default", fallback);
-		json_put_text(property, "description", param->help);
+		json_put(property, "description", description(param));
 		json_put(properties, param->name, property);
 		if (param->required)
 			json_array_append_new(required, json_text(param->name));

@@ -30,10 +30,17 @@ typedef struct {
 	/*
 	 * Numbers outside min..max are clamped with a note, unless strict or a
 	 * command's. A max of 0 is no limit. They also bound the length of a
-	 * PARAM_JSON array.
+	 * list, which has a default limit: see limits.h.
 	 */
 	gint64 min, max;
 	gboolean strict;
+
+	/*
+	 * The most bytes of a tool's text, or of all the texts in a list or a
+	 * structure; 0 for the default. "too_long" replaces the refusal's hint.
+	 */
+	gsize max_bytes;
+	const char *too_long;
 
 	/* The default of a number or a boolean, unless it has none. */
 	gint64 fallback;

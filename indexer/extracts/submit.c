@@ -148,8 +148,8 @@ submit_extracts_run(ToolCall *call, GError **error)
 #define ITEMS(param, fields, about)                                            \
 	{                                                                      \
 		.name = param, .type = PARAM_JSON, .max = MAX_ITEMS,           \
-		.checked_by_tool = TRUE, .shape = "[{" fields CITATIONS "}]",  \
-		.help = about                                                  \
+		.max_bytes = 4 << 20, .checked_by_tool = TRUE,                 \
+		.shape = "[{" fields CITATIONS "}]", .help = about             \
 	}
 
 const Tool submit_extracts_tool = {

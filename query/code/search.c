@@ -149,9 +149,13 @@ search_run(ToolCall *call, GError **error)
 	return g_steal_pointer(&search.result);
 }
 
+/* Patterns are compiled before the deadline is first looked at. */
+#define MAX_PATTERNS_BYTES (128 << 10)
+
 static const ToolParam search_params[] = {
 	{ .name = "query",
 	  .type = PARAM_TEXTS,
+	  .max_bytes = MAX_PATTERNS_BYTES,
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .placeholder = "QUERY",
@@ -191,10 +195,12 @@ static const ToolParam search_params[] = {
 	  .help = "Leave out the files that match one." },
 	{ .name = "also",
 	  .type = PARAM_TEXTS,
+	  .max_bytes = MAX_PATTERNS_BYTES,
 	  .placeholder = "QUERY",
 	  .help = "A line must match each of these too." },
 	{ .name = "not",
 	  .type = PARAM_TEXTS,
+	  .max_bytes = MAX_PATTERNS_BYTES,
 	  .placeholder = "QUERY",
 	  .help = "A line must match none of these." },
 	{ .name = "output",

@@ -4,7 +4,6 @@
 #include "common/span.h"
 #include "query/grep/words.h"
 
-#define MAX_LINE_KIB 8
 #define MAX_COMMANDS 16
 
 typedef struct {
@@ -215,11 +214,5 @@ shell_parse(const char *text, GError **error)
 
 	line->pipeline =
 		g_ptr_array_new_with_free_func((GDestroyNotify)command_free);
-	if (strlen(text) > (gsize)MAX_LINE_KIB << 10)
-		return fail_null(
-			error, ANNALS_ERROR_LIMIT,
-			"the command is longer than the limit of %d KiB\n"
-			"hint: Split it into several calls.",
-			MAX_LINE_KIB);
 	return read_line(&reader, line, error) ? g_steal_pointer(&line) : NULL;
 }

@@ -68,6 +68,7 @@ grep_run(ToolCall *call, GError **error)
 static const ToolParam params[] = {
 	{ .name = "command",
 	  .type = PARAM_TEXT,
+	  .max_bytes = 8 << 10,
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .command_line = "grep",

@@ -5,9 +5,13 @@
 
 #include "query/code/target.h"
 
+/* A file of 4 MiB, whose every byte became U+FFFD, and the SHAs. */
+#define CHECKOUT_MAX_BYTES (13 << 20)
+
 #define CHECKOUT_PARAM                                                                                                                                      \
 	{                                                                                                                                                   \
 		.name = "checkout", .type = PARAM_JSON,                                                                                                     \
+		.max_bytes = CHECKOUT_MAX_BYTES,                                                                                                            \
 		.shape = "{text:str commits?:[str]}",                                                                                                       \
 		.help = "The caller's own copy of the file, in which the lines are counted, and the SHAs behind it, newest first. The command fills it in." \
 	}

@@ -104,6 +104,8 @@ fail_status(long status, const char *text, GError **error)
 		status, length ? ": " : "", length, text,
 		status == 401 ?
 			"Set ANNALS_SERVER_KEY to the server's key." :
+		status == 413 ?
+			"Send less in one call, or ask the server's operator to raise the limit." :
 		status == 429 || status >= 500 ?
 			"Try again later." :
 			"Check that the URL is the /mcp of an Annals server.");

@@ -38,12 +38,6 @@ part_size(Span text)
 static gboolean
 read_diff(Review *review, Span text, GError **error)
 {
-	if (text.size > MAX_DIFF_BYTES)
-		return fail(
-			error, ANNALS_ERROR_LIMIT,
-			"diff has %zu bytes, and the limit is %d MiB\n"
-			"hint: Review it in parts, as with \"git diff -- FOLDER\".",
-			text.size, MAX_DIFF_BYTES >> 20);
 	review->patches = patches_new();
 	for (span_take(&text, UTF8_BOM); text.size > 0;) {
 		gsize size = part_size(text);
@@ -285,11 +279,13 @@ review_patch_run(ToolCall *call, GError **error)
 static const ToolParam review_patch_params[] = {
 	{ .name = "diff",
 	  .type = PARAM_TEXT,
+	  .max_bytes = MAX_DIFF_BYTES,
+	  .too_long = "Review it in parts, as with \"git diff -- FOLDER\".",
 	  .positional = TRUE,
 	  .from_file = TRUE,
 	  .instead = "message_id",
 	  .placeholder = "FILE",
-	  .help = "A unified or context diff, or a whole series of them; at most 8 MiB." },
+	  .help = "A unified or context diff, or a whole series of them." },
 	{ .name = "message_id",
 	  .type = PARAM_TEXT,
 	  .letter = 'm',

@@ -209,6 +209,7 @@ explain_print(Printer *out, const json_t *args, const json_t *result)
 static const ToolParam explain_params[] = {
 	{ .name = "sql",
 	  .type = PARAM_TEXT,
+	  .max_bytes = SQL_MAX_SIZE,
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .help = "One query, without EXPLAIN." },

@@ -196,9 +196,6 @@ parse_and_check(void *data)
 static gboolean
 check_text(const char *sql, GError **error)
 {
-	if (strlen(sql) > (gsize)SQL_MAX_SIZE)
-		return fail(error, ANNALS_ERROR_LIMIT,
-			    "the SQL is longer than the limit of 64 KiB");
 	if (!g_utf8_validate(sql, -1, NULL))
 		return fail(error, ANNALS_ERROR_INVALID,
 			    "the SQL is not valid UTF-8");

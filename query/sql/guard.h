@@ -8,7 +8,8 @@
 
 #include <glib.h>
 
-#define SQL_MAX_SIZE (64 * 1024)
+/* The longest statement that a tool may accept for sql_check(). */
+#define SQL_MAX_SIZE (64 << 10)
 
 typedef enum {
 	SQL_ANY_READ,	 /* a query, SHOW, or EXPLAIN of a query */

@@ -68,6 +68,7 @@ static const char *const formats[] = { "csv", "json", NULL };
 static const ToolParam query_params[] = {
 	{ .name = "sql",
 	  .type = PARAM_TEXT,
+	  .max_bytes = SQL_MAX_SIZE,
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .help = "One SELECT, WITH, VALUES, TABLE, SHOW or EXPLAIN, in PostgreSQL 15's syntax." },

@@ -27,9 +27,14 @@ statuses() {
 check 'each kind of request gets its status' statuses
 
 bad_bodies() {
+	export ANNALS_MCP_MAX_MESSAGE_KB=1024
 	start_server
 	printf '%02000000d' 0 >large
 	same 413 "$(post @large)"
+	has reply ANNALS_MCP_MAX_MESSAGE_KB
+	printf '\n' >>large
+	fails 1 ANNALS_MCP_MAX_MESSAGE_KB annals --server "$url" review-patch large
+	has err 'Send less'
 	same 413 "$(post @large -H Expect:)"
 	same 413 "$(post @large -H Expect: -H 'Transfer-Encoding: chunked')"
 	same 413 "$(post x -H 'Content-Length: 9000000000')"

@@ -77,7 +77,44 @@ check 'an unknown cursor' refuses "$(rpc 1 tools/list '{"cursor":"x"}')" -32602
 check 'an unknown resource' refuses "$(rpc 1 resources/read '{"uri":"a:b"}')" -32002
 check 'deep JSON' refuses "$(printf '%05000d' 0 | tr 0 '[')" -32600
 check 'too many values' refuses "[$(seq -s, 30000)]" -32600
-check 'a line of 2 MB' refuses "$(printf '%02000000d' 0)" -32600
+
+refuses_long_lines() {
+	export ANNALS_MCP_MAX_MESSAGE_KB=1
+	filler=$(printf '{"id":0,"text":"\\"}%02000d\\\\"}' 0)
+	talk "$(rpc 1 ping "$filler")" "{\"params\":$filler,\"id\":\"last\"}" \
+		"$(printf '%02000d' 0)" "$(rpc 9 ping)"
+	json_is got 'map([.id, .error.code])' '[[null,-32600],[1,-32600],[9,null],["last",-32600]]'
+	has lines ANNALS_MCP_MAX_MESSAGE_KB
+}
+check 'a line that is too long is refused under its id' refuses_long_lines
+
+takes_long_diffs() {
+	printf -- '--- /dev/null\n+++ b/new.c\n@@ -0,0 +1,30000 @@\n' >long.diff
+	seq -f '+	"%070g"' 30000 >>long.diff
+	jq -Rsc '{jsonrpc: "2.0", id: 1, method: "tools/call",
+		params: {name: "review_patch", arguments: {diff: .}}}' long.diff |
+		annals serve --stdio >got
+	json_is got '[.id, .result.structuredContent.applies]' '[1,true]'
+}
+check 'review_patch takes a diff of 2 MB' takes_long_diffs
+
+# Each call has one argument, a byte or an item past what its schema states.
+keeps_limits() {
+	rpc 1 tools/list | "$1" serve --stdio | jq -c '.result.tools[] | .name as $tool |
+		.inputSchema.properties | to_entries[] | .key as $key | .value | (.anyOf[]? // .) |
+		select((.type == "string" or .type == "array") and (has("enum") | not)) |
+		{$tool, $key, maxLength, maxItems}' >limits
+	json_is limits 'select(.maxLength == null and .maxItems == null)' ''
+	jq -c 'select(.maxLength < 1000000 and (.maxItems // 10000) == 10000) |
+		{jsonrpc: "2.0", id: .key, method: "tools/call", params: {name: .tool, arguments: {(.key):
+		(if .maxLength then "x" * (.maxLength + 1) else [range(.maxItems + 1) | ""] end)}}}' limits >calls
+	"$1" serve --stdio <calls | jq -s . >got
+	json_is got 'map(select(.id as $key | .result.content[0].text |
+		test("^\($key) has [0-9]+ (bytes|items), over the limit"))) | length' "$(wc -l <calls)"
+	[ "$(wc -l <calls)" -gt 10 ]
+}
+check 'every text and list of annals has a limit' keeps_limits annals
+check 'every text and list of annals-index has a limit' keeps_limits annals-index
 
 tolerates() {
 	printf '\357\273\277%s\r\n\n \n%s\n%s' "$(rpc 1 ping)" \

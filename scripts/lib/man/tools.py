@@ -34,6 +34,15 @@ def _argument(name: str, schema: Json, required: bool) -> list[str]:
     text = schema["description"]
     if schema.get("maximum", LARGEST_LIMIT) < LARGEST_LIMIT:
         text += f" At most {schema['maximum']}."
+    choices = schema.get("anyOf", [schema])
+    limits = [
+        f"{choice[key]} {unit}"
+        for key, unit in (("maxItems", "items"), ("maxLength", "bytes"))
+        for choice in choices
+        if key in choice
+    ]
+    if limits:
+        text += f" At most {' and '.join(limits)}."
     if "default" in schema:
         text += f" Default: {json.dumps(schema['default'])}."
     term = roff.bold(name) + (" (required)" if required else "")
