@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 typedef guint64 Bitset;
 
@@ -20,6 +21,22 @@ static inline Bitset *
 bitset_new(gsize size)
 {
 	return g_new0(Bitset, bitset_words(size));
+}
+
+/* The same with every number in it. */
+static inline Bitset *
+bitset_new_full(gsize size)
+{
+	return memset(bitset_new(size), 0xff,
+		      bitset_words(size) * sizeof(Bitset));
+}
+
+/* Leaves in "set" only what "other" has too. */
+static inline void
+bitset_intersect(Bitset *set, const Bitset *other, gsize size)
+{
+	for (gsize i = 0; i < bitset_words(size); i++)
+		set[i] &= other[i];
 }
 
 static inline void

@@ -1,6 +1,7 @@
 /*
  * query/mail/list_threads.c - threads by what they are, without a query
  */
+#include "query/mail/heap.h"
 #include "query/mail/paths.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
@@ -54,73 +55,269 @@ anchor_read(const char *text)
 	return anchor;
 }
 
-/* clang-format off */
-#define HAS_MESSAGE(condition) \
-	"t.id IN (SELECT thread_id FROM messages m" \
-	"          WHERE m.sent_at < $1 AND " condition ")"
+/* The threads that have passed every filter so far. */
+typedef struct {
+	ToolCall *call;
+	MailScope scope;
+	Facts *facts;
+	Keys *threads;
+	Bitset *chosen; /* by thread id */
+} Listing;
 
-static const char select_sql[] =
-	"WITH chosen AS MATERIALIZED ("
-	" SELECT id, last_at, root_message_id FROM threads_until($1) t"
-	"  WHERE last_at >= $2 AND (NOT $3 OR participant_count = 1)"
-	"    AND ($4 IS NULL OR list = $4 OR " HAS_MESSAGE("$4 = ANY (lists)") ")"
-	"    AND ($12 IS NULL OR t.id IN"
-	"         (SELECT thread_id FROM thread_fates($1) WHERE fate = $12))"
-	"    AND ($5 = 0 OR " HAS_MESSAGE("author_id = $5") ")"
-	"    AND ($6 IS NULL OR " HAS_MESSAGE(
-	"         m.id IN (SELECT message_id FROM patches WHERE paths && $6)") ")"
-	"    AND ($7 IS NULL OR " HAS_MESSAGE(
-	"         m.id IN (SELECT message_id FROM message_anchors"
-	"           WHERE kind = coalesce($8, kind) AND (value = $7"
-	"              OR kind = 'commit' AND value >= left($9, 7)"
-	"                 AND value < left($9, 7) || 'g'"
-	"                 AND (starts_with(value, $9) OR starts_with($9, value))))") "))"
-	" SELECT page.id, (SELECT count(*) FROM chosen)"
-	"   FROM (SELECT) one LEFT JOIN"
-	"        (SELECT * FROM chosen ORDER BY last_at DESC, root_message_id"
-	"         OFFSET $10 LIMIT $11) page ON true"
-	"  ORDER BY last_at DESC, root_message_id";
-/* clang-format on */
+static void
+listing_clear(Listing *listing)
+{
+	cached_unref(listing->facts);
+	cached_unref(listing->threads);
+	g_free(listing->chosen);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+static gboolean
+listing_open(Listing *listing, GError **error)
+{
+	Db *db = listing->call->db;
+
+	if (!mail_scope_read(&listing->scope, listing->call, UNTIL_EXCLUDED,
+			     error) ||
+	    !(listing->facts = facts_load(db, &listing->scope, error)) ||
+	    !(listing->threads =
+		      facts_load_keys(listing->facts, db, &listing->scope,
+				      MAIL_THREAD_IDS, error)))
+		return FALSE;
+	listing->chosen = bitset_new_full(listing->threads->limit);
+	return TRUE;
+}
+
+static gboolean
+is_visible(const Listing *listing, gsize message)
+{
+	return facts_have(listing->facts, (guint32)message,
+			  listing->scope.until);
+}
+
+static void
+keep_threads_of(Listing *listing, const Bitset *messages)
+{
+	g_autofree Bitset *kept = bitset_new(listing->threads->limit);
+
+	bitset_foreach(id, messages, listing->facts->id_limit)
+		if (is_visible(listing, id))
+			bitset_add(kept, listing->threads->of[id]);
+	bitset_intersect(listing->chosen, kept, listing->threads->limit);
+}
+
+static gboolean
+filter_by_list(Listing *listing, GError **error)
+{
+	if (!listing->scope.list)
+		return TRUE;
+
+	g_autofree Bitset *messages = facts_on_list(
+		listing->facts, listing->call->db, listing->scope.list, error);
+	if (messages)
+		keep_threads_of(listing, messages);
+	return messages != NULL;
+}
+
+static void
+drop_answered(Listing *listing, const Keys *authors)
+{
+	g_autofree guint32 *writer = g_new0(guint32, listing->threads->limit);
+
+	for (guint32 id = 0; id < listing->facts->id_limit; id++) {
+		guint32 thread = listing->threads->of[id];
+
+		if (!is_visible(listing, id))
+			continue;
+		if (writer[thread] && writer[thread] != authors->of[id])
+			bitset_remove(listing->chosen, thread);
+		writer[thread] = authors->of[id];
+	}
+}
+
+static gboolean
+filter_by_authors(Listing *listing, GError **error)
+{
+	gboolean unanswered = tool_arg_bool(listing->call, "unanswered");
+	guint32 participant = 0;
+
+	if (!roster_read_author(listing->call, &listing->scope, "participant",
+				&participant, error))
+		return FALSE;
+	if (!participant && !unanswered)
+		return TRUE;
+
+	g_autoptr(Keys) authors =
+		facts_load_keys(listing->facts, listing->call->db,
+				&listing->scope, MAIL_AUTHOR_IDS, error);
+	if (!authors)
+		return FALSE;
+	if (unanswered)
+		drop_answered(listing, authors);
+	if (participant) {
+		g_autofree Bitset *messages =
+			facts_with_key(listing->facts, authors, participant);
+
+		keep_threads_of(listing, messages);
+	}
+	return TRUE;
+}
+
+static gboolean
+filter_by_paths(Listing *listing, GError **error)
+{
+	g_auto(GStrv) paths = NULL;
+
+	if (!patched_paths(listing->call, &paths, error))
+		return FALSE;
+	if (!paths)
+		return TRUE;
+
+	g_autofree Bitset *messages = patching_messages(
+		listing->facts, listing->call->db, paths, error);
+	if (messages)
+		keep_threads_of(listing, messages);
+	return messages != NULL;
+}
+
+static gboolean
+filter_by_anchor(Listing *listing, GError **error)
+{
+	static const char sql[] =
+		"SELECT message_id FROM message_anchors"
+		" WHERE kind = coalesce($2, kind) AND (value = $1"
+		"    OR kind = 'commit' AND value >= left($3, 7)"
+		"       AND value < left($3, 7) || 'g'"
+		"       AND (starts_with(value, $3) OR starts_with($3, value)))";
+	g_auto(Anchor) anchor =
+		anchor_read(tool_arg_text(listing->call, "anchor"));
+	g_autoptr(Ids) ids = ids_new();
+
+	if (!anchor.value)
+		return TRUE;
+	if (!ids_query(ids, listing->call->db, sql,
+		       DB_PARAMS(db_text(anchor.value), db_text(anchor.kind),
+				 db_text(anchor.sha)),
+		       error))
+		return FALSE;
+
+	g_autofree Bitset *messages = facts_set_of(listing->facts, ids);
+	keep_threads_of(listing, messages);
+	return TRUE;
+}
+
+static gboolean
+filter_by_fate(Listing *listing, GError **error)
+{
+	static const char sql[] =
+		"SELECT ARRAY(SELECT thread_id FROM thread_fates($1) WHERE fate = $2)";
+	const char *fate = tool_arg_text(listing->call, "fate");
+	if (!fate)
+		return TRUE;
+
+	g_autoptr(PGresult) rows = db_query(
+		listing->call->db, sql,
+		DB_PARAMS(db_time(listing->scope.until), db_text(fate)), error);
+	if (!rows)
+		return FALSE;
+
+	g_autoptr(Ids) ids = ids_new();
+	g_autofree Bitset *kept = bitset_new(listing->threads->limit);
+	ids_add_array(ids, rows, 0, 0);
+	for (guint i = 0; i < ids->len; i++)
+		if (ids_data(ids)[i] < listing->threads->limit)
+			bitset_add(kept, ids_data(ids)[i]);
+	bitset_intersect(listing->chosen, kept, listing->threads->limit);
+	return TRUE;
+}
+
+/* The chosen threads that have mail within the dates, by their last. */
+static Heap
+by_last_message(const Listing *listing)
+{
+	const Facts *facts = listing->facts;
+	guint32 limit = listing->threads->limit;
+	Heap heap = heap_new(limit);
+
+	/* One more than the time, so that 0 can stand for no message. */
+	g_autofree gint64 *end = g_new0(gint64, limit);
+
+	for (guint32 id = 0; id < facts->id_limit; id++) {
+		gint64 *latest = &end[listing->threads->of[id]];
+
+		if (is_visible(listing, id))
+			*latest = MAX(*latest, facts->of[id].sent_at + 1LL);
+	}
+	bitset_foreach(thread, listing->chosen, limit)
+		if (end[thread] > MAX(listing->scope.since, 0))
+			heap_add(&heap, (guint64)end[thread], (guint32)thread);
+	return heap;
+}
+
+/*
+ * Threads that end in the same second are in the order of their roots, which
+ * only the database knows. So it gets the page with all that tie at its edges.
+ */
+static gboolean
+take_page(const Listing *listing, Heap *heap, Ids *page, GError **error)
+{
+	static const char sql[] =
+		"SELECT id FROM unnest($2) wanted, LATERAL"
+		"  (SELECT * FROM threads_until($1) WHERE id = wanted LIMIT 1) t"
+		" ORDER BY last_at DESC, root_message_id OFFSET $3 LIMIT $4";
+	gint64 offset = tool_arg_int(listing->call, "offset");
+	gint64 limit = tool_arg_int(listing->call, "limit");
+	g_autoptr(Ids) near = ids_new();
+	HeapItem item, previous = { 0 };
+	gint64 skipped = 0;
+
+	for (gint64 place = 0; heap_pop(heap, &item); place++) {
+		if (item.priority != previous.priority) {
+			if (place >= offset + limit)
+				break;
+			if (place <= offset) {
+				g_array_set_size(near, 0);
+				skipped = place;
+			}
+		}
+		ids_add(near, item.id);
+		previous = item;
+	}
+	return ids_query(page, listing->call->db, sql,
+			 DB_PARAMS(db_time(listing->scope.until),
+				   ids_param(near), db_int(offset - skipped),
+				   db_int(limit)),
+			 error);
+}
 
 static json_t *
 list_threads_run(ToolCall *call, GError **error)
 {
-	g_auto(Anchor) anchor = anchor_read(tool_arg_text(call, "anchor"));
-	g_auto(GStrv) paths = NULL;
-	gint64 offset = tool_arg_int(call, "offset");
-	guint32 participant = 0;
-	MailScope scope;
+	g_auto(Listing) listing = { .call = call };
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
-	    !roster_read_author(call, &scope, "participant", &participant,
-				error) ||
-	    !patched_paths(call, &paths, error))
+	if (!listing_open(&listing, error) ||
+	    !filter_by_authors(&listing, error) ||
+	    !filter_by_list(&listing, error) ||
+	    !filter_by_paths(&listing, error) ||
+	    !filter_by_anchor(&listing, error) ||
+	    !filter_by_fate(&listing, error))
 		return NULL;
 
-	g_autoptr(PGresult) rows = db_query(
-		call->db, select_sql,
-		DB_PARAMS(db_time(scope.until), db_time(scope.since),
-			  db_bool(tool_arg_bool(call, "unanswered")),
-			  db_text(scope.list), db_int(participant),
-			  patched_paths_param(paths), db_text(anchor.value),
-			  db_text(anchor.kind), db_text(anchor.sha),
-			  db_int(offset), db_int(tool_arg_int(call, "limit")),
-			  db_text(tool_arg_text(call, "fate"))),
-		error);
-	if (!rows)
-		return NULL;
-
-	g_autoptr(json_t) result = json_object();
+	g_auto(Heap) heap = by_last_message(&listing);
 	g_autoptr(Ids) threads = ids_new();
-	gint64 total = db_get_int(rows, 0, 1);
+	g_autoptr(json_t) result = json_object();
+	gint64 offset = tool_arg_int(call, "offset");
+	gint64 total = (gint64)heap.count;
 
-	if (!PQgetisnull(rows, 0, 0))
-		ids_add_column(threads, rows, 0);
+	if (!take_page(&listing, &heap, threads, error))
+		return NULL;
 	json_put_int(result, "total", total);
 	result_put_page(result, offset, threads->len,
 			offset + threads->len < total);
 	if (!result_push_threads(json_put_array(result, "threads"), call->db,
-				 &scope, threads, error))
+				 &listing.scope, threads, error))
 		return NULL;
 	return g_steal_pointer(&result);
 }

@@ -1,19 +1,41 @@
 #include "query/mail/paths.h"
 
+#include "common/error.h"
 #include "common/history/paths.h"
 #include "query/match/glob.h"
 
-gboolean
-paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
-	    GError **error)
+/* Each is tried against every path that any of them may name. */
+#define MAX_PATHS 1000
+
+/* The files, folders and globs that a caller gave. */
+typedef struct {
+	GStrv given;
+	GPtrArray *plain; /* all of them, tidied; they point into "given" */
+	GlobSet *globs;	  /* NULL if none is a glob */
+} Pathspec;
+
+static void
+pathspec_clear(Pathspec *spec)
 {
-	g_auto(GStrv) given = g_strdupv(wanted_paths);
-	g_autoptr(GPtrArray) plain = g_ptr_array_new();
+	g_strfreev(spec->given);
+	g_clear_pointer(&spec->plain, g_ptr_array_unref);
+	g_clear_pointer(&spec->globs, globset_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pathspec, pathspec_clear)
+
+/* Takes over "given". */
+static gboolean
+pathspec_read(Pathspec *spec, GStrv given, GError **error)
+{
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
 
-	*paths = NULL;
-	if (!given[0])
-		return TRUE;
+	*spec = (Pathspec){ given, g_ptr_array_new(), NULL };
+	if (g_strv_length(given) > MAX_PATHS)
+		return fail(error, ANNALS_ERROR_LIMIT,
+			    "there are more than %d paths\n"
+			    "hint: Give their folders, or a glob.",
+			    MAX_PATHS);
 	for (char **each = given; *each; each++) {
 		char *path = *each;
 
@@ -21,30 +43,81 @@ paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 		path += strspn(path, "/");
 		for (gsize end = strlen(path); end > 0 && path[end - 1] == '/';)
 			path[--end] = '\0';
-		g_ptr_array_add(plain, path);
+		g_ptr_array_add(spec->plain, path);
 		if (glob_has_magic(path))
 			g_ptr_array_add(patterns, path);
 	}
+	if (patterns->len == 0)
+		return TRUE;
 	g_ptr_array_add(patterns, NULL);
+	spec->globs = globset_new((const char *const *)patterns->pdata, error);
+	return spec->globs != NULL;
+}
 
-	g_autoptr(GlobSet) globs =
-		globset_new((const char *const *)patterns->pdata, error);
+static gboolean
+pathspec_matches(const Pathspec *spec, const char *path)
+{
+	for (guint i = 0; i < spec->plain->len; i++)
+		if (path_is_within(path, spec->plain->pdata[i]))
+			return TRUE;
+	return spec->globs && globset_matches(spec->globs, path);
+}
+
+/* What every path begins with that one file, folder or glob can name. */
+static char *
+fixed_prefix(const char *path)
+{
+	if (!glob_has_magic(path))
+		return g_strdup(path);
+
+	/* Without a folder before its first wildcard, it may match anywhere. */
+	gsize length = strcspn(path, "!*?[{\\");
+	return g_strndup(path, memchr(path, '/', length) ? length : 0);
+}
+
+/* None of them begins another, so no path is found twice. */
+static GPtrArray *
+pathspec_prefixes(const Pathspec *spec)
+{
+	GPtrArray *prefixes = g_ptr_array_new_with_free_func(g_free);
+
+	for (guint i = 0; i < spec->plain->len; i++) {
+		g_autofree char *prefix = fixed_prefix(spec->plain->pdata[i]);
+		gboolean is_covered = FALSE;
+
+		for (guint p = prefixes->len; !is_covered && p-- > 0;)
+			if (g_str_has_prefix(prefix, prefixes->pdata[p]))
+				is_covered = TRUE;
+			else if (g_str_has_prefix(prefixes->pdata[p], prefix))
+				g_ptr_array_remove_index_fast(prefixes, p);
+		if (!is_covered)
+			g_ptr_array_add(prefixes, g_steal_pointer(&prefix));
+	}
+	return prefixes;
+}
+
+gboolean
+paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
+	    GError **error)
+{
+	g_auto(Pathspec) spec = { 0 };
+
+	*paths = NULL;
+	if (!wanted_paths[0])
+		return TRUE;
+	if (!pathspec_read(&spec, g_strdupv(wanted_paths), error))
+		return FALSE;
+
+	g_autoptr(GPtrArray) prefixes = pathspec_prefixes(&spec);
 	g_autoptr(PGresult) rows =
-		globs ? db_query(db, sql, NULL, error) : NULL;
+		db_query(db, sql, DB_PARAMS(texts_param(prefixes)), error);
 	if (!rows)
 		return FALSE;
 
 	g_autoptr(GStrvBuilder) named = g_strv_builder_new();
-	for (int row = 0; row < PQntuples(rows); row++) {
-		const char *path = db_get_text(rows, row, 0);
-		gboolean wanted =
-			patterns->len > 1 && globset_matches(globs, path);
-
-		for (guint i = 0; !wanted && i < plain->len; i++)
-			wanted = path_is_within(path, plain->pdata[i]);
-		if (wanted)
-			g_strv_builder_add(named, path);
-	}
+	for (int row = 0; row < PQntuples(rows); row++)
+		if (pathspec_matches(&spec, db_get_text(rows, row, 0)))
+			g_strv_builder_add(named, db_get_text(rows, row, 0));
 	*paths = g_strv_builder_end(named);
 	return TRUE;
 }
@@ -52,11 +125,30 @@ paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 gboolean
 patched_paths(const ToolCall *call, GStrv *paths, GError **error)
 {
+	/* U+10FFFF is the last character, and is in no file's name. */
+	static const char sql[] =
+		"SELECT path FROM unnest($1) prefix, LATERAL"
+		" (SELECT DISTINCT path FROM path_messages"
+		"   WHERE path >= prefix AND path < prefix || U&'\\+10FFFF') found";
 	g_auto(GStrv) given = tool_arg_texts(call, "paths");
 
-	return paths_among(call->db,
-			   "SELECT DISTINCT unnest(paths) FROM patches", given,
-			   paths, error);
+	return paths_among(call->db, sql, given, paths, error);
+}
+
+Bitset *
+patching_messages(const Facts *facts, Db *db, GStrv paths, GError **error)
+{
+	g_autoptr(PGresult) rows = db_query(
+		db,
+		"SELECT message_ids FROM path_messages WHERE path = ANY ($1)",
+		DB_PARAMS(patched_paths_param(paths)), error);
+	g_autoptr(Ids) messages = ids_new();
+
+	if (!rows)
+		return NULL;
+	for (int row = 0; row < PQntuples(rows); row++)
+		ids_add_array(messages, rows, row, 0);
+	return facts_set_of(facts, messages);
 }
 
 DbParam

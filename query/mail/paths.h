@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "common/tool/tool.h"
+#include "query/mail/facts.h"
 
 #define MAIL_PATHS_PARAM                                                          \
 	{                                                                         \
@@ -17,9 +17,16 @@
  */
 gboolean patched_paths(const ToolCall *call, GStrv *paths, GError **error);
 
-/* The same for any files, folders and globs, among the paths of "sql". */
+/*
+ * The same for any files, folders and globs, among the paths of "sql". That may
+ * leave out the paths that begin with none of the texts in $1.
+ */
 gboolean paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 		     GError **error);
+
+/* The messages with a patch that changes one of these files. */
+Bitset *patching_messages(const Facts *facts, Db *db, GStrv paths,
+			  GError **error);
 
 /* A text[], or NULL. */
 DbParam patched_paths_param(GStrv paths);

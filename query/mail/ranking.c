@@ -40,17 +40,13 @@ saturate(guint uses, float length, float average)
 static void
 measure(Ranking *ranking)
 {
-	const WordLists *lists = ranking->lists;
-	guint64 own = 1, all = 1;
+	FactTotals totals =
+		facts_totals(ranking->lists->facts, ranking->lists->until);
+	float messages = (float)MAX(totals.messages, 1);
 
-	for (guint32 id = 0; id < lists->id_limit; id++)
-		if (word_lists_have(lists, id)) {
-			ranking->visible++;
-			own += lists->facts[id].own_words;
-			all += lists->facts[id].all_words;
-		}
-	ranking->own_average = (float)own / (float)MAX(ranking->visible, 1);
-	ranking->all_average = (float)all / (float)MAX(ranking->visible, 1);
+	ranking->visible = (guint32)totals.messages;
+	ranking->own_average = (float)(totals.own_words + 1) / messages;
+	ranking->all_average = (float)(totals.all_words + 1) / messages;
 }
 
 static const GArray *
@@ -70,7 +66,7 @@ score_word(Ranking *ranking, guint word)
 
 	for (guint i = 0; i < postings->len; i++) {
 		Posting posting = g_array_index(postings, Posting, i);
-		MessageFacts facts = ranking->lists->facts[posting.message];
+		MessageFacts facts = ranking->lists->facts->of[posting.message];
 		Standing *standing = &ranking->standings[posting.message];
 		guint own = (posting.uses & USES_OWN) / USES_OWN_ONCE;
 		guint anywhere = posting.uses & USES_ANYWHERE;
@@ -134,7 +130,8 @@ score_words(Ranking *ranking)
 Ids *
 ranking_having(const Ranking *ranking, const Phrase *phrase)
 {
-	g_autofree guint8 *found = g_new0(guint8, ranking->lists->id_limit);
+	g_autofree guint8 *found =
+		g_new0(guint8, ranking->lists->facts->id_limit);
 	Ids *messages = ids_new();
 
 	for (guint word = 0; word < phrase->count; word++) {
@@ -158,7 +155,7 @@ ranking_restrict(Ranking *ranking, Ids *messages)
 	guint next = 0;
 
 	ids_sort(messages);
-	for (guint32 id = 0; id < ranking->lists->id_limit; id++)
+	for (guint32 id = 0; id < ranking->lists->facts->id_limit; id++)
 		if (next < messages->len && ids_data(messages)[next] == id)
 			next++;
 		else
@@ -168,7 +165,7 @@ ranking_restrict(Ranking *ranking, Ids *messages)
 Ranking *
 ranking_new(Db *db, const MailScope *scope, const Terms *terms, GError **error)
 {
-	WordLists *lists = word_lists_load(db, terms, scope->until, error);
+	WordLists *lists = word_lists_load(db, terms, scope, error);
 	if (!lists)
 		return NULL;
 
@@ -176,13 +173,14 @@ ranking_new(Db *db, const MailScope *scope, const Terms *terms, GError **error)
 	*ranking = (Ranking){
 		.terms = terms,
 		.lists = lists,
-		.standings = g_new0(Standing, lists->id_limit),
+		.standings = g_new0(Standing, lists->facts->id_limit),
 	};
 	measure(ranking);
 	score_words(ranking);
 
-	for (guint32 id = 0; scope->since > 0 && id < lists->id_limit; id++)
-		if (lists->facts[id].sent_at < scope->since)
+	for (guint32 id = 0; scope->since > 0 && id < lists->facts->id_limit;
+	     id++)
+		if (lists->facts->of[id].sent_at < scope->since)
 			ranking->standings[id].score = 0;
 	for (guint i = 0; i < terms->phrase_count; i++)
 		if (!terms->phrases[i].excluded) {
@@ -206,7 +204,7 @@ ranking_free(Ranking *ranking)
 Standing *
 ranking_standing(Ranking *ranking, guint32 message)
 {
-	return &ranking->standings[message < ranking->lists->id_limit ?
+	return &ranking->standings[message < ranking->lists->facts->id_limit ?
 					   message :
 					   0];
 }
@@ -215,7 +213,7 @@ gboolean
 ranking_precedes(const Ranking *ranking, guint32 one, guint32 other)
 {
 	const Standing *standings = ranking->standings;
-	const MessageFacts *facts = ranking->lists->facts;
+	const MessageFacts *facts = ranking->lists->facts->of;
 
 	if (standings[one].score != standings[other].score)
 		return standings[one].score > standings[other].score;
@@ -249,8 +247,8 @@ make_heap(Ranking *ranking)
 	guint count = 0;
 
 	ranking->heap = ids_new();
-	g_array_set_size(ranking->heap, ranking->lists->id_limit);
-	for (guint32 id = 1; id < ranking->lists->id_limit; id++)
+	g_array_set_size(ranking->heap, ranking->lists->facts->id_limit);
+	for (guint32 id = 1; id < ranking->lists->facts->id_limit; id++)
 		if (ranking->standings[id].score > 0)
 			ids_data(ranking->heap)[count++] = id;
 	g_array_set_size(ranking->heap, count);
@@ -284,7 +282,7 @@ ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words)
 	g_clear_pointer(&ranking->heap, g_array_unref);
 
 	/* The rest keep their order, below all that are fused. */
-	for (guint32 id = 1; id < ranking->lists->id_limit; id++)
+	for (guint32 id = 1; id < ranking->lists->facts->id_limit; id++)
 		ranking->standings[id].score *= keeps_words ? 1e-12F : 0;
 	for (guint i = 0; i < best->len; i++) {
 		Standing *standing = &ranking->standings[ids_data(best)[i]];
@@ -293,7 +291,7 @@ ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words)
 				  1.0F / (float)(FUSION_RANK + i + 1);
 	}
 	for (guint i = 0; i < nearest->len; i++)
-		if (ids_data(nearest)[i] < ranking->lists->id_limit)
+		if (ids_data(nearest)[i] < ranking->lists->facts->id_limit)
 			ranking->standings[ids_data(nearest)[i]].score +=
 				1.0F / (float)(FUSION_RANK + i + 1);
 }

@@ -33,8 +33,7 @@ static gboolean
 explain_no_list(const MailScope *scope, Db *db, GError **error)
 {
 	static const char sql[] =
-		"SELECT string_agg(DISTINCT name, ', ')"
-		"  FROM (SELECT DISTINCT lists FROM messages) m, unnest(lists) name";
+		"SELECT string_agg(DISTINCT list, ', ') FROM list_messages";
 	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 
 	if (!rows)
@@ -53,11 +52,12 @@ mail_scope_read(MailScope *scope, const ToolCall *call, UntilMeaning meaning,
 		GError **error)
 {
 	static const char sql[] =
-		"SELECT EXISTS (SELECT FROM messages"
-		"                WHERE $1 IS NULL OR $1 = ANY (lists))";
+		"SELECT stamp FROM mail_stamp"
+		" WHERE EXISTS (SELECT FROM list_messages WHERE list = $1)"
+		"    OR $1 IS NULL AND EXISTS (SELECT FROM list_messages)";
 
-	*scope = (MailScope){ 0, MAIL_END_OF_TIME,
-			      json_get_text(call->args, "list") };
+	*scope = (MailScope){ .until = MAIL_END_OF_TIME,
+			      .list = json_get_text(call->args, "list") };
 	if (!read_time(call, "since", FALSE, &scope->since, error) ||
 	    !read_time(call, "until", meaning == UNTIL_INCLUDED, &scope->until,
 		       error))
@@ -65,8 +65,12 @@ mail_scope_read(MailScope *scope, const ToolCall *call, UntilMeaning meaning,
 
 	g_autoptr(PGresult) rows =
 		db_query(call->db, sql, DB_PARAMS(db_text(scope->list)), error);
-	return rows && (db_get_bool(rows, 0, 0) ||
-			explain_no_list(scope, call->db, error));
+	if (!rows)
+		return FALSE;
+	if (PQntuples(rows) == 0)
+		return explain_no_list(scope, call->db, error);
+	scope->stamp = (guint64)db_get_int(rows, 0, 0);
+	return TRUE;
 }
 
 /* Says nothing of whether later mail would have answered. */

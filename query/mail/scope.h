@@ -7,12 +7,28 @@
  */
 #pragma once
 
+#include "common/cache.h"
 #include "common/tool/tool.h"
 
 typedef struct {
 	gint64 since, until; /* the first second in it, and the first past it */
 	const char *list;    /* NULL for all */
+	guint64 stamp;	     /* changes whenever the stored mail does */
 } MailScope;
+
+/* What the cache holds of the mail. */
+typedef enum {
+	MAIL_THREAD_IDS,
+	MAIL_AUTHOR_IDS,
+	MAIL_SENDER_IDS,
+	MAIL_FACTS,
+} MailCacheKind;
+
+static inline CacheKey
+mail_cache_key(const MailScope *scope, MailCacheKind kind)
+{
+	return (CacheKey){ .scope = scope->stamp, .kind = kind };
+}
 
 #define MAIL_END_OF_TIME G_GINT64_CONSTANT(253402300799)
 

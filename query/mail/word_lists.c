@@ -1,88 +1,6 @@
 #include "query/mail/word_lists.h"
 
-#include "common/cache.h"
-#include "common/error.h"
-
-#define BLOCK_BYTES (FACTS_PER_BLOCK * sizeof(MessageFacts))
-
-struct FactTable {
-	Cached cached;
-	guint32 count;
-	MessageFacts facts[];
-};
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WordLists, word_lists_free)
-
-static gboolean
-fail_damaged(GError **error)
-{
-	return fail(error, ANNALS_ERROR_DAMAGED,
-		    "the mail's word index is damaged\n"
-		    "hint: \"annals-index mail reparse\" builds it again.");
-}
-
-static FactTable *
-read_facts(Db *db, GError **error)
-{
-	g_autoptr(PGresult) rows = db_query(
-		db,
-		"SELECT block, facts FROM message_facts ORDER BY block DESC",
-		NULL, error);
-	if (!rows)
-		return NULL;
-
-	for (int row = 0; row < PQntuples(rows); row++) {
-		gint64 block = db_get_int(rows, row, 0);
-
-		if (block < 0 || block >= G_MAXINT32 / FACTS_PER_BLOCK ||
-		    PQgetlength(rows, row, 1) != BLOCK_BYTES) {
-			fail_damaged(error);
-			return NULL;
-		}
-	}
-
-	gsize blocks =
-		PQntuples(rows) > 0 ? (gsize)db_get_int(rows, 0, 0) + 1 : 1;
-	FactTable *table =
-		cached_new(sizeof *table + blocks * BLOCK_BYTES, NULL);
-
-	table->count = (guint32)blocks * FACTS_PER_BLOCK;
-	memset(table->facts, 0, blocks * BLOCK_BYTES);
-	for (int row = 0; row < PQntuples(rows); row++)
-		memcpy(table->facts +
-			       db_get_int(rows, row, 0) * FACTS_PER_BLOCK,
-		       PQgetvalue(rows, row, 1), BLOCK_BYTES);
-	for (guint32 id = 0; id < table->count; id++) {
-		MessageFacts *facts = &table->facts[id];
-
-		facts->sent_at = GUINT32_FROM_LE(facts->sent_at);
-		facts->own_words = GUINT16_FROM_LE(facts->own_words);
-		facts->all_words = GUINT16_FROM_LE(facts->all_words);
-	}
-	return table;
-}
-
-/* The facts never change without the segments, whose stamps thus name them. */
-static gboolean
-load_facts(WordLists *lists, Db *db, GError **error)
-{
-	g_autoptr(PGresult) stamp = db_query(
-		db, "SELECT bit_xor(stamp) FROM word_segments", NULL, error);
-	if (!stamp)
-		return FALSE;
-
-	CacheKey key = { .scope = (guint64)db_get_int(stamp, 0, 0) };
-	lists->table = cache_get(key);
-	if (!lists->table) {
-		lists->table = read_facts(db, error);
-		if (!lists->table)
-			return FALSE;
-		cache_put(key, lists->table);
-	}
-	lists->facts = lists->table->facts;
-	lists->id_limit = lists->table->count;
-	return TRUE;
-}
 
 static gboolean
 read_page(const WordLists *lists, PageCursor cursor, WordKey key,
@@ -100,9 +18,9 @@ read_page(const WordLists *lists, PageCursor cursor, WordKey key,
 					 2);
 
 	for (Posting posting = { 0 }; posting_next(&cursor.list, &posting);) {
-		if (posting.message >= lists->id_limit)
+		if (posting.message >= lists->facts->id_limit)
 			return FALSE;
-		if (word_lists_have(lists, posting.message))
+		if (facts_have(lists->facts, posting.message, lists->until))
 			g_array_index(postings, Posting, count++) = posting;
 	}
 	g_array_set_size(postings, count);
@@ -144,7 +62,7 @@ load_keys(const WordLists *lists, Db *db, const WordKey *keys, guint count,
 
 		if (!read_page(lists, page_cursor(page, size), keys[i],
 			       found->pdata[i])) {
-			fail_damaged(error);
+			fail_damaged_index(error);
 			return NULL;
 		}
 	}
@@ -162,7 +80,7 @@ load_parts(const WordLists *lists, Db *db, const WordKey *parts,
 		count++;
 
 	g_autoptr(GPtrArray) each = load_keys(lists, db, parts, count, error);
-	g_autofree guint8 *found = g_new0(guint8, lists->id_limit);
+	g_autofree guint8 *found = g_new0(guint8, lists->facts->id_limit);
 
 	for (guint part = 0; each && part < count; part++) {
 		const GArray *having = each->pdata[part];
@@ -178,7 +96,8 @@ load_parts(const WordLists *lists, Db *db, const WordKey *parts,
 }
 
 WordLists *
-word_lists_load(Db *db, const Terms *terms, gint64 until, GError **error)
+word_lists_load(Db *db, const Terms *terms, const MailScope *scope,
+		GError **error)
 {
 	g_autoptr(WordLists) lists = g_new0(WordLists, 1);
 	WordKey keys[MAX_QUERY_WORDS + 1];
@@ -188,8 +107,9 @@ word_lists_load(Db *db, const Terms *terms, gint64 until, GError **error)
 		keys[i] = terms->words[i].key;
 	keys[count] = terms->whole;
 
-	lists->until = until;
-	if (!load_facts(lists, db, error))
+	lists->until = scope->until;
+	lists->facts = facts_load(db, scope, error);
+	if (!lists->facts)
 		return NULL;
 	lists->words = load_keys(lists, db, keys, count + 1, error);
 	if (!lists->words)
@@ -211,7 +131,7 @@ word_lists_load(Db *db, const Terms *terms, gint64 until, GError **error)
 void
 word_lists_free(WordLists *lists)
 {
-	cached_unref(lists->table);
+	cached_unref(lists->facts);
 	g_clear_pointer(&lists->words, g_ptr_array_unref);
 	g_clear_pointer(&lists->whole, g_array_unref);
 	g_free(lists);
