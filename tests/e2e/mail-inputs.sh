@@ -134,16 +134,49 @@ reports_bad_files() {
 }
 check 'a bad file is named, and the rest imported' reports_bad_files
 
+# attached ID TYPE <FILE: a message with that file as its second part.
+attached() {
+	printf 'Message-ID: <%s@example.org>\nContent-Type: multipart/mixed; boundary=b\n\n' "$1"
+	printf -- '--b\n\nStill here.\n--b\nContent-Type: %s; name=%s\n' "$2" "$1"
+	printf 'Content-Transfer-Encoding: base64\n\n'
+	base64
+}
+
+# file_of ID: the size of its attachment, and whether that is taken for binary.
+file_of() {
+	sql "SELECT a.size, a.content IS NULL FROM attachments a
+	       JOIN messages m ON m.id = a.message_id WHERE m.message_id = '$1@example.org'"
+}
+
 stops_unpacking() {
-	{
-		printf 'Message-ID: <bomb@example.org>\nContent-Type: multipart/mixed; boundary=b\n\n'
-		printf -- '--b\n\nStill here.\n--b\nContent-Type: application/zstd; name=big.zst\n'
-		printf 'Content-Transfer-Encoding: base64\n\n'
-		yes | head -c 70M | zstd -q | base64
-	} >bomb.eml
+	# Packed, this is mostly one printable byte.
+	yes | head -c 65M | gzip >big.gz
+	attached big.gz application/gzip <big.gz >bomb.eml
 	import bomb bomb.eml 2>err
-	has err '"big.zst"'
+	has err '"big.gz"'
 	has err '64 MiB'
-	same 'Still here.' "$(body bomb)"
+	same 'Still here.' "$(body big.gz)"
+	same "$(wc -c <big.gz)|t" "$(file_of big.gz)"
 }
 check 'an archive is unpacked to 64 MiB at most' stops_unpacking
+
+lists_unopened() {
+	for magic in gz:'\0037\0213' Z:'\0037\0235' xz:'\03757zXZ' zst:'(\0265/\0375' \
+		bz2:'BZh91AY&SY' zip:'PK\03\04' 7z:'7z\0274\0257' lz:'LZIP\01'; do
+		name=damaged.${magic%%:*}
+		{ printf %b "${magic#*:}" && yes U | head -c 999; } | head -c 999 |
+			attached "$name" text/plain >"$name.eml"
+	done
+	printf '%256s%s\n' '' mustard | attached menu text/plain >menu.eml
+	{
+		printf 'Message-ID: <bare@example.org>\nContent-Transfer-Encoding: base64\n\n'
+		echo unpacked | gzip | base64
+	} >bare.eml
+	import unopened damaged.*.eml menu.eml bare.eml
+	for file in damaged.*.eml; do
+		same '999|t' "$(file_of "${file%.eml}")"
+	done
+	same '264|f' "$(file_of menu)"
+	same '9|f' "$(file_of bare)"
+}
+check 'a packed file is never taken for text' lists_unopened

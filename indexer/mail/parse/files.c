@@ -106,17 +106,31 @@ has_extension(const char *name, const char *const *extensions)
 	return dot && span_is_any_nocase(span_of(dot + 1), extensions);
 }
 
+/*
+ * Control bytes do not give every binary file away: what compresses very well
+ * becomes a few bytes, repeated, and they may all be printable.
+ */
+gboolean
+file_has_binary_format(Span bytes)
+{
+	static const char *const magic[] = { "%PDF-",	      "\x89PNG",
+					     "GIF8",	      "\xff\xd8",
+					     "Rar!\x1a\x07",  "LZIP\x01",
+					     "\x04\x22M\x18", NULL };
+
+	return unpack_recognizes(bytes) || span_starts_any(bytes, magic);
+}
+
 static gboolean
 is_text(const File *file)
 {
 	Span head = span_head(file->bytes, 8192);
 	gsize controls = 0;
 
+	if (file_has_binary_format(head))
+		return FALSE;
 	if (charset_is_wide(head, file->charset))
 		return TRUE;
-	if (span_starts(head, "%PDF-") || span_starts(head, "\x89PNG") ||
-	    span_starts(head, "GIF8") || span_starts(head, "\xff\xd8"))
-		return FALSE;
 	for (gsize i = 0; i < head.size; i++)
 		controls += (guchar)head.data[i] < ' ' &&
 			    !byte_in(head.data[i], "\t\n\f\r\033");

@@ -20,6 +20,9 @@ void files_free(Files *files);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Files, files_free)
 
+/* Whether the bytes begin like an archive, an image or the like. */
+gboolean file_has_binary_format(Span bytes);
+
 /* Adds the file, or what it unpacks to, as patches or attachments. */
 void files_add(Files *files, const File *file);
 

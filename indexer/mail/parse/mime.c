@@ -172,7 +172,8 @@ walk_leaf(Walk *walk, const Part *part, Span bytes)
 	static const char *const plain[] = { "text/plain", "text/enriched",
 					     "text/markdown", "application/pgp",
 					     NULL };
-	gboolean is_text = is_message_text(walk, part);
+	gboolean is_text =
+		is_message_text(walk, part) && !file_has_binary_format(bytes);
 
 	if (is_forwarded(part))
 		add_forwarded(walk, bytes);

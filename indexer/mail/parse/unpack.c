@@ -29,6 +29,16 @@ unpack_reader_new(void)
 	return reader;
 }
 
+/* POSIX's magic and GNU's both end in a NUL, unlike a word of some text. */
+static gboolean
+is_tar(Span bytes)
+{
+	Span magic = span_from(bytes, TAR_MAGIC_OFFSET);
+
+	return magic.size >= 8 && span_starts(magic, "ustar") &&
+	       memchr(magic.data, '\0', 8);
+}
+
 gboolean
 unpack_recognizes(Span bytes)
 {
@@ -40,7 +50,7 @@ unpack_recognizes(Span bytes)
 	return span_starts_any(bytes, magic) ||
 	       (span_starts(bytes, "BZh") &&
 		span_starts(span_from(bytes, 4), "1AY&SY")) ||
-	       span_starts(span_from(bytes, TAR_MAGIC_OFFSET), "ustar");
+	       is_tar(bytes);
 }
 
 static gboolean
