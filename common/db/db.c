@@ -16,6 +16,7 @@ struct Db {
 	PGconn *connection;
 	GHashTable *statements; /* SQL to its prepared name, or NULL so far */
 	guint prepared;
+	char last_sqlstate[6];
 };
 
 /* The arrays that libpq wants. */
@@ -115,11 +116,19 @@ db_check(Db *db, const PGresult *result, GError **error)
 			(int)strcspn(why, "\n"), why);
 	}
 
+	g_strlcpy(db->last_sqlstate, sqlstate, sizeof db->last_sqlstate);
+
 	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
 	return fail(error, error_code(sqlstate), "database error %s: %s%s%s",
 		    sqlstate,
 		    PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY),
 		    hint ? "\nhint: " : "", hint ? hint : "");
+}
+
+const char *
+db_last_sqlstate(const Db *db)
+{
+	return db->last_sqlstate;
 }
 
 /* The values point into "buffer". */

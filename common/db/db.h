@@ -85,6 +85,9 @@ gboolean db_script(Db *db, const char *sql, GError **error);
 /* Fails with the reason if "result", which may be NULL, is no success. */
 gboolean db_check(Db *db, const PGresult *result, GError **error);
 
+/* The SQLSTATE of the last statement that the server refused, or "". */
+const char *db_last_sqlstate(const Db *db);
+
 /*
  * Cells. A NULL reads as 0, FALSE or NULL; pointers are borrowed from the
  * result. Cast numeric, jsonb and the like in the statement.

@@ -42,6 +42,7 @@ say_tally(const char *list, const MailTally *tally)
 		{ tally->known, "known already" },
 		{ tally->withdrawn, "withdrawn" },
 		{ tally->unreadable, "unreadable for now" },
+		{ tally->set_aside, "set aside" },
 	};
 	g_autoptr(GString) line = g_string_new(NULL);
 
@@ -204,8 +205,9 @@ reparse_run(G_GNUC_UNUSED const json_t *args, GError **error)
 	if (!db || !mail_reparse(db, &tally, error))
 		return FALSE;
 	progress_say("messages reparsed: %" G_GUINT64_FORMAT
-		     "; kept unparsed: %" G_GUINT64_FORMAT,
-		     tally.messages - tally.unparsed, tally.unparsed);
+		     "; kept unparsed: %" G_GUINT64_FORMAT
+		     "; set aside: %" G_GUINT64_FORMAT,
+		     tally.parsed, tally.unparsed, tally.set_aside);
 	return TRUE;
 }
 

@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/text/utf8.h"
+#include "indexer/progress.h"
 
 /* Higher levels gain little on a few kilobytes, and slow an import. */
 #define ZSTD_LEVEL 1
@@ -43,6 +44,7 @@ arrival_free(gpointer data)
 	g_bytes_unref(arrival->raw);
 	provenance_unref(arrival->provenance);
 	g_bytes_unref(arrival->packed);
+	g_free(arrival->refusal);
 	g_free(arrival->sha256);
 	g_free(arrival->problem);
 	g_clear_pointer(&arrival->message, mail_message_free);
@@ -66,6 +68,59 @@ arrivals_add(GPtrArray *arrivals, Provenance *provenance,
 	arrival->rules = rules;
 	g_ptr_array_add(arrivals, arrival);
 	return arrival;
+}
+
+Arrival *
+arrivals_add_row(GPtrArray *arrivals, RuleBook *book, const PGresult *rows,
+		 int row)
+{
+	enum {
+		MESSAGE_ID,
+		ARRIVED_AT,
+		LISTS,
+		SOURCE_ID,
+		PROFILE,
+		ARCHIVE_MONTH,
+		ARCHIVE_BASE,
+		PACKED,
+	};
+	g_autoptr(Provenance) from = provenance_new();
+	g_autoptr(GError) damage = NULL;
+	gsize size = 0;
+	const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
+
+	*from = (Provenance){
+		db_get_texts(rows, row, LISTS),
+		db_get_int(rows, row, SOURCE_ID),
+		g_strdup(db_get_text(rows, row, PROFILE)),
+		g_strdup(db_get_text(rows, row, ARCHIVE_MONTH)),
+		g_strdup(db_get_text(rows, row, ARCHIVE_BASE)),
+	};
+
+	Arrival *arrival = arrivals_add(
+		arrivals, from,
+		rule_book_get(book, from->profile, from->lists[0]));
+	arrival->message_id = g_strdup(db_get_text(rows, row, MESSAGE_ID));
+	arrival->arrived_at = db_get_time(rows, row, ARRIVED_AT);
+	arrival->packed = g_bytes_new(packed, size);
+	arrival->raw = raw_unpack(packed, size, &damage);
+	if (damage)
+		arrival->refusal = g_strdup(damage->message);
+	return arrival;
+}
+
+void
+arrival_report_problems(const Arrival *arrival)
+{
+	if (!arrival->message) {
+		progress_warn("%s: kept unparsed: %s", arrival->origin,
+			      arrival->problem);
+		return;
+	}
+	for (guint i = 0; i < arrival->message->warnings->len; i++)
+		progress_warn(
+			"%s: %s", arrival->origin,
+			(const char *)arrival->message->warnings->pdata[i]);
 }
 
 static void
@@ -123,22 +178,34 @@ sha256_hex(const char *raw, gsize size)
 	return hex;
 }
 
+void
+arrival_pack(Arrival *arrival)
+{
+	gsize size = 0;
+
+	if (arrival->sha256)
+		return;
+
+	const char *raw = g_bytes_get_data(arrival->raw, &size);
+	arrival->sha256 = sha256_hex(raw, size);
+	if (!arrival->packed)
+		arrival->packed = raw_pack(raw, size);
+}
+
 static gboolean
 prepare(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 	G_GNUC_UNUSED GError **error)
 {
 	Arrival *arrival = ((GPtrArray *)data)->pdata[index];
 
-	if (!arrival_is_stored(arrival) || arrival->sha256)
+	if (!arrival_is_stored(arrival) || arrival->message || arrival->problem)
 		return TRUE;
 
 	g_autoptr(GError) problem = NULL;
 	gsize size = 0;
 	const char *raw = g_bytes_get_data(arrival->raw, &size);
 
-	arrival->sha256 = sha256_hex(raw, size);
-	if (!arrival->packed)
-		arrival->packed = raw_pack(raw, size);
+	arrival_pack(arrival);
 	arrival->message = mail_parse(arrival->rules, raw, size,
 				      arrival->arrived_at, &problem);
 	if (arrival->message)

@@ -3,7 +3,9 @@
  */
 #pragma once
 
+#include "common/db/db.h"
 #include "indexer/mail/index/counts.h"
+#include "indexer/mail/store/rule_book.h"
 
 /* A batch is stored in one transaction, and three are in memory at a time. */
 #define BATCH_MESSAGES 4000
@@ -27,6 +29,7 @@ typedef enum {
 	ARRIVAL_REPLACES,   /* the stored message "id" */
 	ARRIVAL_CROSS_POST, /* which "id" is, but for another list */
 	ARRIVAL_KNOWN,
+	ARRIVAL_WITHDRAWS, /* the stored message "id" */
 } ArrivalFate;
 
 typedef struct {
@@ -36,9 +39,11 @@ typedef struct {
 	gint64 arrived_at;
 	Provenance *provenance;
 	const MailRules *rules;
+	gboolean is_withdrawal; /* its archive has deleted it */
 
 	ArrivalFate fate;
 	guint32 id;
+	char *refusal; /* why it is set aside, if it is */
 
 	/* Made by arrivals_prepare(): */
 	GBytes *packed;
@@ -57,16 +62,33 @@ GPtrArray *arrivals_new(void);
 Arrival *arrivals_add(GPtrArray *arrivals, Provenance *provenance,
 		      const MailRules *rules);
 
+/* What a statement selects first for arrivals_add_row(). */
+#define ARRIVAL_COLUMNS(lists)                                                 \
+	"message_id, arrived_at, " lists                                       \
+	", source_id, profile,"                                                \
+	" archive_month, archive_base, packed"
+#define ARRIVAL_COLUMN_COUNT 8
+
+/* Adds one that the database kept. If that copy is damaged, it is refused. */
+Arrival *arrivals_add_row(GPtrArray *arrivals, RuleBook *book,
+			  const PGresult *rows, int row);
+
+/* Warns of what could not be parsed in one that was stored. */
+void arrival_report_problems(const Arrival *arrival);
+
 static inline gboolean
 arrival_is_stored(const Arrival *arrival)
 {
-	return arrival->fate == ARRIVAL_NEW ||
-	       arrival->fate == ARRIVAL_REPLACES;
+	return !arrival->refusal && (arrival->fate == ARRIVAL_NEW ||
+				     arrival->fate == ARRIVAL_REPLACES);
 }
+
+/* Fills in "packed" and "sha256", where they are missing. */
+void arrival_pack(Arrival *arrival);
 
 /*
  * Parses, counts and packs, on every core, those that are to be stored and are
- * not prepared yet. One that comes with "packed" keeps it.
+ * not prepared yet.
  */
 void arrivals_prepare(GPtrArray *arrivals);
 

@@ -39,8 +39,11 @@ gboolean mail_edit_cross_post(MailEdit *edit, const Ids *messages,
 			      const char *list, GError **error);
 
 /*
- * Stores the prepared arrivals that are new or replace a message, and reports
- * what is wrong with them. "arrivals" may be NULL.
+ * Stores the prepared arrivals that are new or replace a message. "arrivals"
+ * may be NULL.
  */
 gboolean mail_edit_store(MailEdit *edit, const GPtrArray *arrivals,
 			 GError **error);
+
+/* While rebuilding, indexes a message whose rows are to stay as they are. */
+gboolean mail_reindex(Db *db, Arrival *arrival, GError **error);

@@ -123,8 +123,11 @@ static gboolean
 forget(Db *db, gpointer data, GError **error)
 {
 	static const char find_sql[] =
-		"SELECT (SELECT id FROM raw_messages WHERE message_id = $1),"
-		"  EXISTS (SELECT FROM forgotten_messages WHERE message_id = $1)";
+		"WITH aside AS (DELETE FROM set_aside_messages"
+		"                WHERE message_id = $1 RETURNING 1)"
+		" SELECT (SELECT id FROM raw_messages WHERE message_id = $1),"
+		"  EXISTS (SELECT FROM forgotten_messages WHERE message_id = $1),"
+		"  EXISTS (SELECT FROM aside)";
 	const Forgetting *job = data;
 	const DbParam *params = DB_PARAMS(db_text(job->message_id));
 	g_autoptr(PGresult) found = db_query(db, find_sql, params, error);
@@ -132,11 +135,12 @@ forget(Db *db, gpointer data, GError **error)
 		return FALSE;
 
 	guint32 id = (guint32)db_get_int(found, 0, 0);
+	gboolean is_kept = id != 0 || db_get_bool(found, 0, 2);
 	json_t *quotes = json_put_array(job->result, "quoted_by");
-	json_put_bool(job->result, "erased", id != 0);
+	json_put_bool(job->result, "erased", is_kept);
 	if (db_get_bool(found, 0, 1))
 		return TRUE;
-	if (!id)
+	if (!is_kept)
 		return fail(
 			error, ANNALS_ERROR_NOT_FOUND,
 			"message \"%s\" is not stored\n"
@@ -145,7 +149,8 @@ forget(Db *db, gpointer data, GError **error)
 
 	g_auto(MailEdit) edit = mail_edit(db);
 	g_autoptr(Ids) messages = ids_new();
-	ids_add(messages, id);
+	if (id)
+		ids_add(messages, id);
 	return list_quotes(db, job->message_id, quotes, error) &&
 	       db_exec(db, "INSERT INTO forgotten_messages VALUES ($1)", params,
 		       error) &&

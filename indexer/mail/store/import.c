@@ -10,12 +10,14 @@
 #include "indexer/db/writer.h"
 #include "indexer/mail/input/input.h"
 #include "indexer/mail/store/edit.h"
-#include "indexer/mail/store/rule_book.h"
 #include "indexer/mail/store/screen.h"
+#include "indexer/mail/store/set_aside.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
 
+/* Together these fit in a key of mail_cursors. */
 #define MAX_LIST_BYTES 200
+#define MAX_CURSOR_ORIGIN_BYTES 2000
 
 typedef struct {
 	const char *list;
@@ -23,6 +25,7 @@ typedef struct {
 	Provenance *provenance;
 	const MailRules *rules;
 	MailTally *tally;
+	GHashTable *refused; /* the SHA-256 of each that was reported */
 
 	/* The reading thread's. */
 	guint64 bad_files;
@@ -36,8 +39,25 @@ typedef struct {
 	GPtrArray *withdrawals; /* of mail in earlier batches, as Arrivals */
 	GHashTable *cursors;
 	gsize bytes;
-	MailTally tally;
+	gboolean is_retry; /* of mail that was set aside */
+	guint twins, unreadable;
 } Batch;
+
+static Batch *
+batch_new(Import *import)
+{
+	Batch *batch = g_new(Batch, 1);
+
+	*batch = (Batch){
+		.import = import,
+		.arrivals = arrivals_new(),
+		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
+		.withdrawals = arrivals_new(),
+		.cursors = g_hash_table_new_full(g_str_hash, g_str_equal,
+						 g_free, g_free),
+	};
+	return batch;
+}
 
 static void
 batch_free(Batch *batch)
@@ -62,6 +82,7 @@ add_item(Batch *batch, GPtrArray *arrivals, MailItem *item, char *message_id)
 	arrival->raw = g_steal_pointer(&item->raw);
 	arrival->arrived_at = item->arrived_at;
 	arrival->message_id = message_id;
+	arrival->is_withdrawal = item->kind == MAIL_ITEM_DELETION;
 	return arrival;
 }
 
@@ -88,7 +109,7 @@ take_message(Batch *batch, MailItem *item)
 		return;
 	}
 	if (twin) {
-		batch->tally.known++;
+		batch->twins++;
 		if (!raw_completes(item->raw, twin->raw))
 			return;
 		drop_arrival(batch, twin);
@@ -111,7 +132,7 @@ take_item(Batch *batch, MailItem *item)
 		break;
 	case MAIL_ITEM_UNREADABLE:
 		progress_warn("%s", item->problem);
-		batch->tally.unreadable++;
+		batch->unreadable++;
 		break;
 	case MAIL_ITEM_BAD_FILE:
 		if (import->bad_files++ == 0)
@@ -132,17 +153,9 @@ static gpointer
 read_batch(gpointer data)
 {
 	Import *import = data;
-	g_autoptr(Batch) batch = g_new(Batch, 1);
+	g_autoptr(Batch) batch = batch_new(import);
 	guint items = 0;
 
-	*batch = (Batch){
-		.import = import,
-		.arrivals = arrivals_new(),
-		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
-		.withdrawals = arrivals_new(),
-		.cursors = g_hash_table_new_full(g_str_hash, g_str_equal,
-						 g_free, g_free),
-	};
 	while (import->input && batch->arrivals->len < BATCH_MESSAGES &&
 	       batch->bytes < BATCH_BYTES) {
 		g_autoptr(MailItem) item = mail_input_next(import->input);
@@ -169,7 +182,8 @@ save_cursors(Db *db, const Batch *batch, GError **error)
 
 	g_hash_table_iter_init(&cursors, batch->cursors);
 	while (g_hash_table_iter_next(&cursors, &origin, &cursor))
-		if (!db_exec(db, sql,
+		if (strlen(origin) <= MAX_CURSOR_ORIGIN_BYTES &&
+		    !db_exec(db, sql,
 			     DB_PARAMS(db_text(batch->import->list),
 				       db_text(origin), db_text(cursor)),
 			     error))
@@ -177,62 +191,164 @@ save_cursors(Db *db, const Batch *batch, GError **error)
 	return TRUE;
 }
 
+static void
+add_ids_by_fate(Ids *ids, const GPtrArray *arrivals, ArrivalFate fate)
+{
+	for (guint i = 0; i < arrivals->len; i++)
+		if (((Arrival *)arrivals->pdata[i])->fate == fate)
+			ids_add(ids, ((Arrival *)arrivals->pdata[i])->id);
+}
+
+static gboolean
+store_changes(Db *db, GPtrArray *changes, gpointer data, GError **error)
+{
+	const Import *import = data;
+	g_auto(MailEdit) edit = mail_edit(db);
+	g_autoptr(GPtrArray) withdrawals = g_ptr_array_new();
+	g_autoptr(GPtrArray) arrivals = g_ptr_array_new();
+	g_autoptr(Ids) withdrawn = ids_new();
+	g_autoptr(Ids) cross_posts = ids_new();
+
+	for (guint i = 0; i < changes->len; i++) {
+		Arrival *change = changes->pdata[i];
+
+		g_ptr_array_add(change->is_withdrawal ? withdrawals : arrivals,
+				change);
+	}
+	if (!screen_withdrawals(db, withdrawals, error))
+		return FALSE;
+	add_ids_by_fate(withdrawn, withdrawals, ARRIVAL_WITHDRAWS);
+
+	/* Any earlier screening, which spared the parser, was a batch behind.
+	 */
+	if (!mail_edit_erase(&edit, withdrawn, error) ||
+	    !screen_arrivals(db, arrivals, import->list, error))
+		return FALSE;
+	arrivals_prepare(arrivals);
+	add_ids_by_fate(cross_posts, arrivals, ARRIVAL_CROSS_POST);
+	return mail_edit_cross_post(&edit, cross_posts, import->list, error) &&
+	       mail_edit_store(&edit, arrivals, error);
+}
+
+/* The withdrawals come first, since they are of earlier mail. */
+static GPtrArray *
+changes_of(const Batch *batch)
+{
+	GPtrArray *changes = g_ptr_array_new();
+
+	g_ptr_array_extend(changes, batch->withdrawals, NULL, NULL);
+	g_ptr_array_extend(changes, batch->arrivals, NULL, NULL);
+	return changes;
+}
+
 static gboolean
 store_batch(Db *db, gpointer data, GError **error)
 {
 	Batch *batch = data;
-	MailTally *tally = &batch->tally;
 	const char *list = batch->import->list;
-	g_auto(MailEdit) edit = mail_edit(db);
-	g_autoptr(Ids) withdrawn = ids_new();
-	g_autoptr(Ids) cross_posts = ids_new();
+	g_autoptr(GPtrArray) changes = changes_of(batch);
 
-	/* The first screening, which spared the parser, was a batch behind. */
-	if (!screen_withdrawals(db, batch->withdrawals, withdrawn, error) ||
-	    !mail_edit_erase(&edit, withdrawn, error) ||
-	    !screen_arrivals(db, batch->arrivals, list, error))
+	if (!store_all_but_refused(db, changes, store_changes, batch->import,
+				   error))
 		return FALSE;
-	arrivals_prepare(batch->arrivals);
+	for (guint i = 0; i < changes->len; i++) {
+		Arrival *change = changes->pdata[i];
 
-	tally->withdrawn = withdrawn->len;
-	for (guint i = 0; i < batch->arrivals->len; i++) {
-		const Arrival *arrival = batch->arrivals->pdata[i];
-
-		tally->added += arrival->fate == ARRIVAL_NEW;
-		tally->unparsed +=
-			arrival->fate == ARRIVAL_NEW && arrival->problem;
-		tally->completed += arrival->fate == ARRIVAL_REPLACES;
-		tally->known += arrival->fate == ARRIVAL_KNOWN;
-		if (arrival->fate == ARRIVAL_CROSS_POST)
-			ids_add(cross_posts, arrival->id);
+		if (change->refusal) {
+			if (!set_aside_for_import(db, change, list, error))
+				return FALSE;
+		} else if ((batch->is_retry || change->is_withdrawal) &&
+			   !set_aside_drop(db, change, list, error)) {
+			return FALSE;
+		}
 	}
-	tally->cross_posted = cross_posts->len;
 
 	/*
 	 * The cursors go in the batch's transaction. Saved earlier, a crash
 	 * would skip these messages for good.
 	 */
-	return mail_edit_cross_post(&edit, cross_posts, list, error) &&
-	       mail_edit_store(&edit, batch->arrivals, error) &&
-	       save_cursors(db, batch, error);
+	return save_cursors(db, batch, error);
+}
+
+static void
+report_change(Import *import, const Arrival *change)
+{
+	MailTally *tally = import->tally;
+
+	if (change->refusal) {
+		if (g_hash_table_add(import->refused,
+				     g_strdup(change->sha256))) {
+			set_aside_report(change, "import for this list");
+			tally->set_aside++;
+		}
+		return;
+	}
+	if (arrival_is_stored(change))
+		arrival_report_problems(change);
+	tally->added += change->fate == ARRIVAL_NEW;
+	tally->unparsed += change->fate == ARRIVAL_NEW && change->problem;
+	tally->completed += change->fate == ARRIVAL_REPLACES;
+	tally->cross_posted += change->fate == ARRIVAL_CROSS_POST;
+	tally->known += change->fate == ARRIVAL_KNOWN && !change->is_withdrawal;
+	tally->withdrawn += change->fate == ARRIVAL_WITHDRAWS;
 }
 
 static gboolean
 commit_batch(Db *db, Batch *batch, GError **error)
 {
-	MailTally *total = batch->import->tally;
+	g_autoptr(GPtrArray) changes = changes_of(batch);
 
 	if (!mail_transaction(db, store_batch, batch, error))
 		return FALSE;
 	progress_advance(batch->arrivals->len);
-	total->added += batch->tally.added;
-	total->unparsed += batch->tally.unparsed;
-	total->completed += batch->tally.completed;
-	total->cross_posted += batch->tally.cross_posted;
-	total->known += batch->tally.known;
-	total->withdrawn += batch->tally.withdrawn;
-	total->unreadable += batch->tally.unreadable;
+	for (guint i = 0; i < changes->len; i++)
+		report_change(batch->import, changes->pdata[i]);
+	batch->import->tally->known += batch->twins;
+	batch->import->tally->unreadable += batch->unreadable;
 	return TRUE;
+}
+
+static gboolean
+retry_one(Import *import, Db *db, RuleBook *book, const char *sha256,
+	  GError **error)
+{
+	static const char sql[] =
+		"SELECT " ARRIVAL_COLUMNS("ARRAY[list]") ", origin, is_withdrawal"
+		"  FROM set_aside_messages WHERE list = $1 AND raw_sha256 = $2";
+	g_autoptr(Batch) batch = batch_new(import);
+	g_autoptr(PGresult) rows = db_query(
+		db, sql, DB_PARAMS(db_text(import->list), db_text(sha256)),
+		error);
+	if (!rows || PQntuples(rows) == 0)
+		return rows != NULL;
+
+	Arrival *arrival = arrivals_add_row(batch->arrivals, book, rows, 0);
+	arrival->sha256 = g_strdup(sha256);
+	arrival->origin = g_strdup(db_get_text(rows, 0, ARRIVAL_COLUMN_COUNT));
+	arrival->is_withdrawal = db_get_bool(rows, 0, ARRIVAL_COLUMN_COUNT + 1);
+	batch->is_retry = TRUE;
+	if (!arrival->refusal)
+		return commit_batch(db, batch, error);
+	report_change(import, arrival);
+	return TRUE;
+}
+
+/* An input's cursor has moved past what was set aside, so it is not read again.
+ */
+static gboolean
+retry_set_aside(Import *import, Db *db, RuleBook *book, GError **error)
+{
+	static const char sql[] =
+		"SELECT raw_sha256 FROM set_aside_messages WHERE list = $1"
+		" ORDER BY set_aside_at";
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(db_text(import->list)), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		if (!retry_one(import, db, book, db_get_text(rows, row, 0),
+			       error))
+			return FALSE;
+	return rows != NULL;
 }
 
 static gboolean
@@ -248,6 +364,10 @@ run_pipeline(Import *import, Db *db, GError **error)
 {
 	g_autoptr(Batch) prepared = NULL;
 	g_autoptr(Batch) read = read_batch(import);
+
+	/* A lone batch has nothing to overlap with. */
+	if (!import->input)
+		return !read || commit_batch(db, read, error);
 
 	while (prepared || read) {
 		if (read && !mail_transaction(db, screen_batch, read, error))
@@ -335,12 +455,15 @@ import_locked(Db *db, const MailSource *source, const char *const *paths,
 		return FALSE;
 
 	g_autoptr(Provenance) provenance = provenance_of(source);
+	g_autoptr(GHashTable) refused =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	Import import = {
 		.list = source->list,
 		.input = mail_input_open(paths, cursors, error),
 		.provenance = provenance,
 		.rules = rule_book_get(book, provenance->profile, source->list),
 		.tally = tally,
+		.refused = refused,
 	};
 	if (!import.input)
 		return FALSE;
@@ -348,6 +471,7 @@ import_locked(Db *db, const MailSource *source, const char *const *paths,
 	guint64 added_before = tally->added;
 	progress_start("importing messages", 0);
 	gboolean done =
+		retry_set_aside(&import, db, book, error) &&
 		run_pipeline(&import, db, error) &&
 		analyze_if_grown(db, tally->added - added_before, error);
 	progress_finish();

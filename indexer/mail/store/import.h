@@ -31,6 +31,7 @@ typedef struct {
 	guint64 known;	      /* stored before, or forgotten */
 	guint64 withdrawn;    /* erased, since the archive deleted them */
 	guint64 unreadable;   /* the next run tries them again */
+	guint64 set_aside;    /* likewise: the database refused them */
 } MailTally;
 
 /*

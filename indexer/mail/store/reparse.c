@@ -3,64 +3,18 @@
  */
 #include "indexer/mail/authors/authors.h"
 #include "indexer/mail/store/edit.h"
-#include "indexer/mail/store/rule_book.h"
+#include "indexer/mail/store/set_aside.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/mail/threads/rethread.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
-
-enum {
-	ID,
-	MESSAGE_ID,
-	ARRIVED_AT,
-	LISTS,
-	SOURCE_ID,
-	PROFILE,
-	ARCHIVE_MONTH,
-	ARCHIVE_BASE,
-	PACKED,
-};
-
-static gboolean
-add_row(GPtrArray *arrivals, RuleBook *book, const PGresult *rows, int row,
-	GError **error)
-{
-	g_autoptr(Provenance) from = provenance_new();
-	gsize size = 0;
-	const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
-
-	*from = (Provenance){
-		db_get_texts(rows, row, LISTS),
-		db_get_int(rows, row, SOURCE_ID),
-		g_strdup(db_get_text(rows, row, PROFILE)),
-		g_strdup(db_get_text(rows, row, ARCHIVE_MONTH)),
-		g_strdup(db_get_text(rows, row, ARCHIVE_BASE)),
-	};
-
-	Arrival *arrival = arrivals_add(
-		arrivals, from,
-		rule_book_get(book, from->profile, from->lists[0]));
-	arrival->fate = ARRIVAL_REPLACES;
-	arrival->id = (guint32)db_get_int(rows, row, ID);
-	arrival->message_id = g_strdup(db_get_text(rows, row, MESSAGE_ID));
-	arrival->origin =
-		g_strdup_printf("message \"%s\"", arrival->message_id);
-	arrival->arrived_at = db_get_time(rows, row, ARRIVED_AT);
-	arrival->packed = g_bytes_new(packed, size);
-	arrival->raw = raw_unpack(packed, size, error);
-	if (!arrival->raw)
-		g_prefix_error(error,
-			       "could not reparse %s: ", arrival->origin);
-	return arrival->raw != NULL;
-}
 
 /* The batch that follows a message: empty after the last. */
 static GPtrArray *
 load_batch(Db *db, RuleBook *book, guint32 after, GError **error)
 {
 	static const char sql[] =
-		"SELECT id, message_id, arrived_at, lists, source_id, profile,"
-		"       archive_month, archive_base, packed"
+		"SELECT " ARRIVAL_COLUMNS("lists") ", id"
 		"  FROM raw_messages WHERE id > $1 AND id <= (SELECT max(id) FROM"
 		"    (SELECT id, sum(size) OVER (ORDER BY id) - size AS before"
 		"       FROM raw_messages WHERE id > $1 ORDER BY id LIMIT $2) next"
@@ -73,24 +27,58 @@ load_batch(Db *db, RuleBook *book, guint32 after, GError **error)
 			 error);
 	g_autoptr(GPtrArray) arrivals = arrivals_new();
 
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		if (!add_row(arrivals, book, rows, row, error))
-			return NULL;
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		Arrival *arrival = arrivals_add_row(arrivals, book, rows, row);
+
+		arrival->fate = ARRIVAL_REPLACES;
+		arrival->id =
+			(guint32)db_get_int(rows, row, ARRIVAL_COLUMN_COUNT);
+		arrival->origin =
+			g_strdup_printf("message \"%s\"", arrival->message_id);
+	}
 	return rows ? g_steal_pointer(&arrivals) : NULL;
 }
 
 static gboolean
-store_batch(Db *db, const GPtrArray *arrivals, ReparseTally *tally,
-	    GError **error)
+replace(Db *db, GPtrArray *arrivals, G_GNUC_UNUSED gpointer data,
+	GError **error)
 {
 	g_auto(MailEdit) edit = mail_edit(db);
 
 	edit.rebuilding = TRUE;
-	if (!mail_edit_store(&edit, arrivals, error))
+	return mail_edit_store(&edit, arrivals, error);
+}
+
+/* Its old rows stay: to erase them would erase the extracts that cite it. */
+static gboolean
+set_aside(Db *db, Arrival *arrival, GError **error)
+{
+	g_free(arrival->origin);
+	arrival->origin =
+		g_strdup_printf("list \"%s\"", arrival->provenance->lists[0]);
+	set_aside_report(arrival, "reparse");
+	return set_aside_for_reparse(db, arrival, error) &&
+	       mail_reindex(db, arrival, error);
+}
+
+static gboolean
+store_batch(Db *db, GPtrArray *arrivals, ReparseTally *tally, GError **error)
+{
+	if (!store_all_but_refused(db, arrivals, replace, NULL, error))
 		return FALSE;
-	for (guint i = 0; i < arrivals->len; i++)
-		tally->unparsed += !((Arrival *)arrivals->pdata[i])->message;
-	tally->messages += arrivals->len;
+	for (guint i = 0; i < arrivals->len; i++) {
+		Arrival *arrival = arrivals->pdata[i];
+
+		if (arrival->refusal) {
+			if (!set_aside(db, arrival, error))
+				return FALSE;
+			tally->set_aside++;
+			continue;
+		}
+		arrival_report_problems(arrival);
+		tally->parsed += arrival->message != NULL;
+		tally->unparsed += arrival->message == NULL;
+	}
 	progress_advance(arrivals->len);
 	return TRUE;
 }
@@ -132,6 +120,7 @@ reparse(Db *db, gpointer tally, GError **error)
 	static const char clear_sql[] =
 		"DELETE FROM word_segments; DELETE FROM word_pages;"
 		"DELETE FROM message_facts;"
+		"DELETE FROM set_aside_messages WHERE list IS NULL;"
 		"DELETE FROM patch_segments; DELETE FROM patch_pages";
 	g_autoptr(Ids) senders = ids_new();
 

@@ -89,6 +89,9 @@ inherit_lists(Arrival *arrival, GStrv stored_lists, const char *list)
 gboolean
 screen_arrivals(Db *db, GPtrArray *arrivals, const char *list, GError **error)
 {
+	if (arrivals->len == 0)
+		return TRUE;
+
 	g_autoptr(PGresult) rows = find_stored(db, arrivals, 0, error);
 	if (!rows)
 		return FALSE;
@@ -116,20 +119,22 @@ screen_arrivals(Db *db, GPtrArray *arrivals, const char *list, GError **error)
 }
 
 gboolean
-screen_withdrawals(Db *db, const GPtrArray *withdrawals, Ids *messages,
-		   GError **error)
+screen_withdrawals(Db *db, GPtrArray *withdrawals, GError **error)
 {
 	if (withdrawals->len == 0)
 		return TRUE;
 
 	g_autoptr(PGresult) rows = find_stored(db, withdrawals, 1, error);
+	for (guint i = 0; i < withdrawals->len; i++)
+		((Arrival *)withdrawals->pdata[i])->fate = ARRIVAL_KNOWN;
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		const Arrival *withdrawal =
+		Arrival *withdrawal =
 			withdrawals->pdata[db_get_int(rows, row, POSITION)];
 		g_autoptr(GBytes) stored = stored_raw(rows, row);
 
+		withdrawal->id = (guint32)db_get_int(rows, row, ID);
 		if (stored && g_bytes_equal(stored, withdrawal->raw))
-			ids_add(messages, (guint32)db_get_int(rows, row, ID));
+			withdrawal->fate = ARRIVAL_WITHDRAWS;
 	}
 	return rows != NULL;
 }

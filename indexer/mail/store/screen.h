@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "common/db/ids.h"
 #include "indexer/mail/store/arrival.h"
 
 /*
@@ -17,8 +16,7 @@ gboolean screen_arrivals(Db *db, GPtrArray *arrivals, const char *list,
 			 GError **error);
 
 /*
- * Adds the ids of the stored messages that these arrivals withdraw. Any mail
- * can bear a Message-ID, so the bytes must be the same too.
+ * Sets the fate of withdrawals. Any mail can bear a Message-ID, so the bytes of
+ * the stored message must be the same too.
  */
-gboolean screen_withdrawals(Db *db, const GPtrArray *withdrawals, Ids *messages,
-			    GError **error);
+gboolean screen_withdrawals(Db *db, GPtrArray *withdrawals, GError **error);

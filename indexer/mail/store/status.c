@@ -15,6 +15,7 @@ add_totals(Db *db, json_t *status, GError **error)
 		"  (SELECT count(*) FROM attachments) AS attachments,"
 		"  (SELECT count(*) FROM raw_messages WHERE problem IS NOT NULL)"
 		"    AS unparsed,"
+		"  (SELECT count(*) FROM set_aside_messages) AS set_aside,"
 		"  (SELECT count(*) FROM forgotten_messages) AS forgotten,"
 		"  (SELECT sum(pg_total_relation_size(name::regclass))::bigint"
 		"     FROM unnest($1) name) AS bytes";
@@ -52,19 +53,25 @@ add_lists(Db *db, json_t *lists, GError **error)
 	return rows != NULL;
 }
 
+static const char unparsed_sql[] =
+	"SELECT message_id, problem FROM raw_messages"
+	" WHERE problem IS NOT NULL ORDER BY id DESC LIMIT 5";
+static const char set_aside_sql[] =
+	"SELECT message_id, origin, cause FROM set_aside_messages"
+	" ORDER BY set_aside_at DESC LIMIT 5";
+
+/* Each row becomes an object, with its columns' names. */
 static gboolean
-add_problems(Db *db, json_t *problems, GError **error)
+add_problems(Db *db, const char *sql, json_t *problems, GError **error)
 {
-	static const char sql[] =
-		"SELECT message_id, problem FROM raw_messages"
-		" WHERE problem IS NOT NULL ORDER BY id DESC LIMIT 5";
 	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
 		json_t *problem = json_push_object(problems);
 
-		json_put_text(problem, "message_id", db_get_text(rows, row, 0));
-		json_put_text(problem, "problem", db_get_text(rows, row, 1));
+		for (int column = 0; column < PQnfields(rows); column++)
+			json_put_text(problem, PQfname(rows, column),
+				      db_get_text(rows, row, column));
 	}
 	return rows != NULL;
 }
@@ -78,7 +85,12 @@ mail_status(Db *db, GError **error)
 	    !add_lists(db, json_put_array(status, "lists"), error))
 		return NULL;
 	if (json_get_int(status, "unparsed") > 0 &&
-	    !add_problems(db, json_put_array(status, "latest_unparsed"), error))
+	    !add_problems(db, unparsed_sql,
+			  json_put_array(status, "latest_unparsed"), error))
+		return NULL;
+	if (json_get_int(status, "set_aside") > 0 &&
+	    !add_problems(db, set_aside_sql,
+			  json_put_array(status, "latest_set_aside"), error))
 		return NULL;
 	return g_steal_pointer(&status);
 }

@@ -7,7 +7,6 @@
 #include "indexer/mail/store/edit.h"
 #include "indexer/mail/store/rows.h"
 #include "indexer/mail/transaction.h"
-#include "indexer/progress.h"
 
 static int
 compare_arrivals(gconstpointer a, gconstpointer b)
@@ -206,18 +205,18 @@ index_messages(Db *db, const GPtrArray *parsed, GError **error)
 	       links_resolve_anchors(db, ids, error);
 }
 
-static void
-report_problems(const Arrival *arrival)
+gboolean
+mail_reindex(Db *db, Arrival *arrival, GError **error)
 {
-	if (!arrival->message) {
-		progress_warn("%s: kept unparsed: %s", arrival->origin,
-			      arrival->problem);
-		return;
-	}
-	for (guint i = 0; i < arrival->message->warnings->len; i++)
-		progress_warn(
-			"%s: %s", arrival->origin,
-			(const char *)arrival->message->warnings->pdata[i]);
+	g_autoptr(GPtrArray) parsed = g_ptr_array_new();
+	g_autoptr(PGresult) found =
+		db_query(db, "SELECT FROM messages WHERE id = $1",
+			 DB_PARAMS(db_int(arrival->id)), error);
+
+	if (!found || PQntuples(found) == 0 || !arrival->message)
+		return found != NULL;
+	g_ptr_array_add(parsed, arrival);
+	return index_messages(db, parsed, error);
 }
 
 gboolean
@@ -237,7 +236,6 @@ mail_edit_store(MailEdit *edit, const GPtrArray *arrivals, GError **error)
 	for (guint i = 0; i < stored->len; i++) {
 		Arrival *arrival = stored->pdata[i];
 
-		report_problems(arrival);
 		if (arrival->message)
 			g_ptr_array_add(parsed, arrival);
 	}

@@ -8,7 +8,8 @@
 #include "indexer/status.h"
 
 typedef struct {
-	guint64 messages, unparsed;
+	guint64 parsed, unparsed;
+	guint64 set_aside; /* these keep the rows that they had */
 } ReparseTally;
 
 /* Makes everything anew from the raw messages. All ids stay. */
