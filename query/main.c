@@ -7,7 +7,8 @@
 #include "query/tools.h"
 
 static const Command *const commands[] = { &call_command, &serve_command,
-					   NULL };
+					   &daemon_run_command,
+					   &daemon_stop_command, NULL };
 
 static const char *const colors[] = { "auto", "always", "never", NULL };
 

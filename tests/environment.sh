@@ -19,6 +19,9 @@ isolate() {
 	export PATH="$1/bin:$PATH" HOME="$2" LC_ALL=C.UTF-8 TZ=UTC
 	export no_proxy=127.0.0.1,localhost,::1
 	export ANNALS_DATA_DIR="$2/data" ANNALS_CHECK_RESULTS=true
+	# Each command is a process without a cache, and leaves none behind.
+	# ANNALS_TEST_DAEMON=true puts a test's commands to the daemon instead.
+	export ANNALS_DAEMON="${ANNALS_TEST_DAEMON:-false}"
 	export G_DEBUG=fatal-warnings G_SLICE=always-malloc
 	export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 	export GIT_CONFIG_NOSYSTEM=1

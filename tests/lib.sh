@@ -153,6 +153,7 @@ finish() {
 	finish_status=$?
 	set +e
 	cd "$scratch" && eval "$exit_commands"
+	ANNALS_DATA_DIR=$scratch/data annals daemon stop
 	[ "$finish_status" -eq 0 ] ||
 		check 'the script runs to its end' fail "exit status $finish_status"
 	[ -z "$(ls "$scratch/.sanitizer")" ] ||

@@ -14,7 +14,7 @@
 #define FAILOVER_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 #define MAX_PROBE_WAIT (2 * G_TIME_SPAN_SECOND)
 
-static gboolean insist_on_read_only;
+static gboolean insist_on_read_only, never_start;
 
 char *
 reader_url(GError **error)
@@ -89,6 +89,12 @@ reader_insist_on_read_only(void)
 	insist_on_read_only = TRUE;
 }
 
+void
+reader_never_start_database(void)
+{
+	never_start = TRUE;
+}
+
 /* Every role that this one could become counts. */
 static gboolean
 check_read_only(Db *db, GError **error)
@@ -148,7 +154,7 @@ open_checked(gboolean may_start, GError **error)
 Db *
 reader_open(GError **error)
 {
-	return open_checked(TRUE, error);
+	return open_checked(!never_start, error);
 }
 
 gboolean

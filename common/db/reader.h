@@ -26,5 +26,8 @@ Db *reader_open(GError **error);
 /* From now on that also refuses a role that could write. For servers. */
 void reader_insist_on_read_only(void);
 
+/* From now on a stopped database stays stopped. For the daemon. */
+void reader_never_start_database(void);
+
 /* Whether the database answers now. It starts none. */
 gboolean reader_probe(GError **error);

@@ -111,6 +111,7 @@ run_watched(Invocation *in, GError **error)
 	in->deadline = exchange->started + seconds * G_USEC_PER_SEC;
 	in->call->for_stranger = exchange->over_http;
 	in->call->resident = TRUE;
+	in->call->keeps_cache = TRUE;
 	in->call->for_person = json_get_bool(in->exact, "for_person");
 	in->call->cancelled = exchange->cancelled || in->started > in->deadline;
 	watchdog_add(&watch);

@@ -82,28 +82,37 @@ tool_pool(ToolAccess access)
 }
 
 ToolCall *
+tool_call_new_checked(const Tool *tool, json_t *args, json_t *notes)
+{
+	Running *running = g_new0(Running, 1);
+
+	g_mutex_init(&running->lock);
+	running->socket = -1;
+	running->call.tool = tool;
+	running->call.args = json_incref(args);
+	running->call.notes = json_incref(notes);
+	running->call.audit = json_object();
+	running->call.fetched = json_object();
+	return &running->call;
+}
+
+ToolCall *
 tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
 	      GError **error)
 {
 	g_autoptr(json_t) notes = json_array();
-	json_t *args = params_check_limits(tool->params, given, error) ?
-			       params_check(tool->params, given, notes,
-					    for_person, error) :
-			       NULL;
+	g_autoptr(json_t) args =
+		params_check_limits(tool->params, given, error) ?
+			params_check(tool->params, given, notes, for_person,
+				     error) :
+			NULL;
 
 	if (!args)
 		return NULL;
 
-	Running *running = g_new0(Running, 1);
-	g_mutex_init(&running->lock);
-	running->socket = -1;
-	running->call.tool = tool;
-	running->call.args = args;
-	running->call.notes = g_steal_pointer(&notes);
-	running->call.audit = json_object();
-	running->call.fetched = json_object();
-	running->call.for_person = for_person;
-	return &running->call;
+	ToolCall *call = tool_call_new_checked(tool, args, notes);
+	call->for_person = for_person;
+	return call;
 }
 
 void

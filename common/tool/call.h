@@ -26,6 +26,9 @@ DbPool *tool_pool(ToolAccess access);
  */
 ToolCall *tool_call_new(const Tool *tool, const json_t *given,
 			gboolean for_person, GError **error);
+
+/* From the "args" and "notes" of a call that another process has checked. */
+ToolCall *tool_call_new_checked(const Tool *tool, json_t *args, json_t *notes);
 void tool_call_free(ToolCall *call);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolCall, tool_call_free)

@@ -133,7 +133,8 @@ typedef struct {
 	json_t *audit;	 /* an object: what a tool adds goes to the audit log */
 	gint64 started, deadline; /* as g_get_monotonic_time() */
 	atomic_bool cancelled;
-	gboolean resident;     /* in a server, where warming a cache pays */
+	gboolean resident;     /* in a server, which pages every result */
+	gboolean keeps_cache;  /* there or in the daemon, so warming it pays */
 	gboolean for_stranger; /* over HTTP */
 	gboolean for_person;   /* a subcommand, rather than MCP or "call" */
 } ToolCall;

@@ -5,6 +5,7 @@
 
 #include "common/cli/command.h"
 #include "common/cluster/cluster.h"
+#include "common/daemon.h"
 #include "common/db/connect.h"
 #include "common/db/reader.h"
 #include "common/error.h"
@@ -51,7 +52,13 @@ foreground_run(const json_t *args, GError **error)
 static gboolean
 stop_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
-	if (!check_embedded(error) || !cluster_stop(error))
+	daemon_stop_all();
+	if (!cluster_is_used()) {
+		progress_say(
+			"No daemon is running now. The database of ANNALS_DATABASE_URL is left as it is.");
+		return TRUE;
+	}
+	if (!cluster_stop(error))
 		return FALSE;
 	progress_say("The database is stopped.");
 	return TRUE;
@@ -139,7 +146,8 @@ const Command db_run_command = {
 
 const Command db_stop_command = {
 	.name = "db stop",
-	.summary = "Stop the embedded database.",
+	.summary = "Stop the embedded database, and the daemons of annals.",
+	.description = "With ANNALS_DATABASE_URL it stops only the daemons.",
 	.run = stop_run,
 };
 

@@ -140,7 +140,7 @@ search_run(ToolCall *call, GError **error)
 		    (search.total_lines == 0 &&
 		     !search_suggest(&search, error)))
 			return NULL;
-		if (call->resident)
+		if (call->keeps_cache)
 			warm_revision(search.store, &search.place.revision);
 	}
 	put_totals(&search);

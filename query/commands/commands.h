@@ -6,6 +6,8 @@
 #include "common/cli/command.h"
 
 extern const Command call_command;
+extern const Command daemon_run_command;
+extern const Command daemon_stop_command;
 extern const Command serve_command;
 
 /* Any tool as a subcommand: a Program's run_tool. */

@@ -5,6 +5,7 @@
 #include "common/config/config.h"
 #include "common/tool/call.h"
 #include "query/commands/commands.h"
+#include "query/daemon/daemon.h"
 #include "query/remote/remote.h"
 #include "query/tools.h"
 
@@ -18,7 +19,7 @@ run(ToolCall *call, const json_t *options, GError **error)
 		server = config_text("ANNALS_SERVER");
 	if (server && *server)
 		return remote_call_run(server, call, error);
-	return tool_call_run(call, error);
+	return daemon_call_run(call, error);
 }
 
 gboolean

@@ -1,14 +1,17 @@
 """Searching, blaming and finding commits. No question is asked twice of a server."""
 
+import os
 import re
 import time
 from pathlib import Path
+from unittest import mock
 
-from lib.bench.rig import MEGABYTE, Rig, measure, report, report_ratio
+from lib.bench.rig import MEGABYTE, Rig, duration, measure, report, report_ratio
 from lib.mcp import Json, Server
 
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w{3,}", re.ASCII)
 DENSE_PATTERNS = ("format", "for (", "e")
+TERMINAL_PATTERNS = ("XLogInsert", "palloc", "format", "for (", "return")
 RARE_LINES = 20
 SEARCHES = 200
 PEER_SEARCHES = 40
@@ -16,9 +19,13 @@ BLAMES = 100
 PICKAXES = 20
 PEER_PICKAXES = 3
 REPEATS = 9
+UNCACHED_REPEATS = 3
 
-# How long a server is given to read ahead after its first search.
+# How long a server or a daemon is given to read ahead after its first search.
 WARMING_SECONDS = 5
+
+# A pause between two commands after which the daemon has closed its connection.
+PAUSE_SECONDS = 3
 
 
 def identifiers(rig: Rig, text: str, count: int) -> list[str]:
@@ -56,6 +63,35 @@ def peak_memory(server: Server) -> float:
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / MEGABYTE
 
 
+def search_command(rig: Rig, text: str, *, daemon: bool) -> float:
+    with mock.patch.dict(os.environ, ANNALS_DAEMON=str(daemon)):
+        return measure([rig.annals, "search", "--version", rig.branch, "--", text]).seconds
+
+
+def terminal(rig: Rig) -> None:
+    """Each search is a new process, as it is for a person."""
+    peers = {pattern: [ripgrep(rig, pattern) for _ in range(REPEATS)] for pattern in TERMINAL_PATTERNS}
+
+    def compare(job: str, repeats: int, *, daemon: bool, pause: float = 0) -> None:
+        for pattern in TERMINAL_PATTERNS:
+            ours = []
+            for _ in range(repeats):
+                time.sleep(pause)
+                ours.append(search_command(rig, pattern, daemon=daemon))
+            report_ratio(f'annals search "{pattern}", {job}', ours, "ripgrep", peers[pattern])
+
+    compare("without the daemon", UNCACHED_REPEATS, daemon=False)
+    measure([rig.annals, "daemon", "stop"])
+    try:
+        first = search_command(rig, TERMINAL_PATTERNS[0], daemon=True)
+        report("the first annals search, which starts the daemon", f"{duration(first):>9}")
+        time.sleep(WARMING_SECONDS)
+        compare("with the daemon", REPEATS, daemon=True)
+        compare("after a pause", UNCACHED_REPEATS, daemon=True, pause=PAUSE_SECONDS)
+    finally:
+        measure([rig.annals, "daemon", "stop"])
+
+
 def search(rig: Rig) -> None:
     text = source_text(rig)
     names = identifiers(rig, text, 2 * SEARCHES)
@@ -87,8 +123,9 @@ def search(rig: Rig) -> None:
             if server.call("search", {"query": name, "version": rig.branch})["total_lines"] <= RARE_LINES
         ][:PEER_SEARCHES]
 
-    ours = [measure([rig.annals, "search", "--version", rig.branch, name]).seconds for name in rare]
-    report_ratio("annals search of a rare identifier, as a new process", ours, "ripgrep", [ripgrep(rig, n) for n in rare])
+    ours = [search_command(rig, name, daemon=False) for name in rare]
+    report_ratio("annals search of a rare identifier, without the daemon", ours, "ripgrep", [ripgrep(rig, n) for n in rare])
+    terminal(rig)
 
 
 def blame(rig: Rig) -> None:

@@ -130,7 +130,7 @@ def growth_by_builds(rig: Rig) -> None:
 
 
 def using(store: Path) -> Any:
-    return mock.patch.dict(os.environ, ANNALS_DATA_DIR=str(store))
+    return mock.patch.dict(os.environ, ANNALS_DATA_DIR=str(store), ANNALS_DAEMON="false")
 
 
 def time_searches(rig: Rig, stores: list[Path], names: list[str]) -> tuple[dict[str, float], int]:
