@@ -11,6 +11,7 @@ typedef struct {
 	const char *path; /* from the project's root; NULL ends the table */
 	const char *data; /* with a NUL after the last byte */
 	size_t size;
+	const char *digest; /* the SHA-256 of the data, in hexadecimal */
 } Resource;
 
 /* Sorted by path. */

@@ -16,25 +16,47 @@ schema_migration_number(const Resource *resource)
 				    10);
 }
 
+static const Resource *
+find_migration(gint64 number)
+{
+	for (const Resource *file = resources; file->path; file++)
+		if (schema_migration_number(file) == number)
+			return file;
+	return NULL;
+}
+
+static int
+count_migrations(void)
+{
+	int count = 0;
+
+	for (const Resource *file = resources; file->path; file++)
+		count += schema_migration_number(file) > 0;
+	return count;
+}
+
 static gboolean
 compare_migrations(const PGresult *applied, GError **error)
 {
-	int known = 0, found = 0;
+	for (int row = 0; row < PQntuples(applied); row++) {
+		const Resource *file = find_migration(
+			g_ascii_strtoll(PQgetvalue(applied, row, 0), NULL, 10));
 
-	for (const Resource *resource = resources; resource->path; resource++) {
-		int number = schema_migration_number(resource);
-
-		known += number > 0;
-		for (int row = 0; row < PQntuples(applied); row++)
-			found += g_ascii_strtoll(PQgetvalue(applied, row, 0),
-						 NULL, 10) == number;
+		if (!file)
+			return fail(
+				error, ANNALS_ERROR_INVALID,
+				"the database's schema is newer than this program knows: it has had %s\n"
+				"hint: Upgrade Annals to the version that last wrote to it.",
+				PQgetvalue(applied, row, 1));
+		if (!PQgetisnull(applied, row, 2) &&
+		    !g_str_equal(PQgetvalue(applied, row, 2), file->digest))
+			return fail(
+				error, ANNALS_ERROR_INVALID,
+				"this program's %s is not the one that the database has had\n"
+				"hint: Use a build in which that file is unedited. A change of the schema needs a new migration.",
+				file->path);
 	}
-	if (found < PQntuples(applied))
-		return fail(
-			error, ANNALS_ERROR_INVALID,
-			"the database's schema is newer than this program knows\n"
-			"hint: Upgrade Annals to the version that last wrote to it.");
-	if (found < known)
+	if (PQntuples(applied) < count_migrations())
 		return fail(
 			error, ANNALS_ERROR_NOT_FOUND,
 			"the database's schema is older than this program's\n"
@@ -45,8 +67,12 @@ compare_migrations(const PGresult *applied, GError **error)
 gboolean
 schema_check(Db *db, const char *set_up, GError **error)
 {
+	/* An older schema has no column "digest". */
 	g_autofree char *sql = g_strconcat(
-		set_up, "SELECT version FROM annals_store.migrations", NULL);
+		set_up,
+		"SELECT version, name, to_json(m) ->> 'digest'"
+		"  FROM annals_store.migrations m ORDER BY version DESC",
+		NULL);
 	g_autoptr(PGresult) applied = PQexec(db_connection(db), sql);
 
 	if (g_strcmp0(PQresultErrorField(applied, PG_DIAG_SQLSTATE),

@@ -13,6 +13,6 @@ int schema_migration_number(const Resource *resource);
  * Runs "set_up", statements that each end in a semicolon, and in the same
  * round trip checks that the database has exactly this program's migrations.
  * Fails with ANNALS_ERROR_NOT_FOUND if it lacks some, and with
- * ANNALS_ERROR_INVALID if it has later ones.
+ * ANNALS_ERROR_INVALID if it has later ones, or had one with another text.
  */
 gboolean schema_check(Db *db, const char *set_up, GError **error);

@@ -94,6 +94,24 @@ apply(Db *db, const Resource *file, int number, GError **error)
 	return FALSE;
 }
 
+/* Only now is the column for them sure to be there. */
+static gboolean
+record_digests(Db *db, GError **error)
+{
+	for (const Resource *file = resources; file->path; file++) {
+		int number = schema_migration_number(file);
+
+		if (number > 0 &&
+		    !db_exec(db,
+			     "UPDATE migrations SET digest = $2"
+			     " WHERE version = $1 AND digest IS NULL",
+			     DB_PARAMS(db_int(number), db_text(file->digest)),
+			     error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
 gboolean
 migrate(Db *db, const char *become_owner, GError **error)
 {
@@ -114,5 +132,6 @@ migrate(Db *db, const char *become_owner, GError **error)
 		if (number > 0 && !apply(db, file, number, error))
 			return FALSE;
 	}
-	return db_script(db, "COMMIT", error);
+	return record_digests(db, error) && schema_check(db, "", error) &&
+	       db_script(db, "COMMIT", error);
 }

@@ -127,7 +127,8 @@ static gboolean
 embed_mail(Embedder *embedder, GError **error)
 {
 	static const char waiting_sql[] =
-		"SELECT id FROM messages m WHERE chunk_spans <> '{}' AND NOT EXISTS"
+		"SELECT id FROM messages m WHERE counted('chunks tried') <> counted('chunks')"
+		"   AND chunk_spans <> '{}' AND NOT EXISTS"
 		"  (SELECT FROM chunk_embeddings WHERE message_id = m.id) ORDER BY sent_at DESC";
 	static const char chunks_sql[] =
 		"SELECT 'message ' || m.message_id, m.id, ord, hashtextextended(content, 0), content"
@@ -249,7 +250,7 @@ settle_model(Embedder *embedder, gboolean reset, GError **error)
 	if (PQntuples(stored) == 0 || reset)
 		return db_exec(
 			embedder->db,
-			"SELECT embeddings_create($1, $2::integer)",
+			"SELECT embeddings_create($1, $2::integer), count_embeddings()",
 			DB_PARAMS(db_text(model), db_int(embedder->dimensions)),
 			error);
 	if (g_str_equal(db_get_text(stored, 0, 0), model) &&
@@ -308,8 +309,7 @@ embeddings_status(Db *db, GError **error)
 	static const char sql[] =
 		"SELECT $1 AS enabled, (SELECT model FROM embedding_model) AS \"model?\","
 		"       (SELECT dimensions FROM embedding_model) AS \"dimensions?\","
-		"       (SELECT coalesce(sum(cardinality(chunk_spans) / 2), 0) FROM messages) AS chunks,"
-		"       chunks_embedded() AS embedded";
+		"       counted('chunks') AS chunks, chunks_embedded() AS embedded";
 	g_autoptr(json_t) status = json_object();
 
 	if (!result_put_query(

@@ -150,13 +150,25 @@ schema_versions() {
 	annals-index init
 	sql 'TABLE migrations' | diff -u before -
 	sql "INSERT INTO migrations VALUES (999, 'later')"
-	fails 1 'schema is newer' annals health
+	fails 1 'schema is newer than this program knows: it has had later' annals health
+	has err 'hint: Upgrade Annals'
 	fails 1 'schema is newer' annals-index init
 	fails 1 'schema is newer' annals serve --stdio
 	sql 'DELETE FROM migrations WHERE version > 1'
 	fails 1 'schema is older' annals health
 }
 check 'init can be repeated, and another schema is refused' schema_versions
+
+edited_migration() {
+	new_database
+	annals-index init
+	sql "SELECT digest || '  ' || name FROM migrations ORDER BY version" >got
+	(cd "$root" && sha256sum schema/[0-9]*) | diff -u - got
+	sql "UPDATE migrations SET digest = reverse(digest) WHERE version = 3"
+	fails 1 'schema/003_mail.sql is not the one that the database has had' annals health
+	fails 1 'needs a new migration' annals-index init
+}
+check 'a migration that was edited since the database had it is refused' edited_migration
 
 holds_lock() {
 	[ "$(sql "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database

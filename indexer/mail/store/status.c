@@ -7,12 +7,9 @@ static gboolean
 add_totals(Db *db, json_t *status, GError **error)
 {
 	static const char sql[] =
-		"SELECT (SELECT count(*) FROM messages) AS messages,"
-		"  (SELECT count(*) FROM threads) AS threads,"
-		"  (SELECT count(*) FROM authors WHERE merged_into IS NULL)"
-		"    AS authors,"
-		"  (SELECT count(*) FROM patches) AS patches,"
-		"  (SELECT count(*) FROM attachments) AS attachments,"
+		"SELECT counted('messages') AS messages, counted('threads') AS threads,"
+		"  counted('authors') AS authors, counted('patches') AS patches,"
+		"  counted('attachments') AS attachments,"
 		"  (SELECT count(*) FROM raw_messages WHERE problem IS NOT NULL)"
 		"    AS unparsed,"
 		"  (SELECT count(*) FROM set_aside_messages) AS set_aside,"
@@ -38,8 +35,7 @@ static gboolean
 add_lists(Db *db, json_t *lists, GError **error)
 {
 	static const char sql[] =
-		"SELECT name, count(*), min(sent_at), max(sent_at)"
-		"  FROM messages, unnest(lists) name GROUP BY name ORDER BY name";
+		"SELECT list, messages, first_at, last_at FROM list_totals ORDER BY list";
 	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
