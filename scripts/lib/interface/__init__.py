@@ -1,0 +1,1 @@
+"""What other programs can rely on, for scripts/interface."""
