@@ -15,6 +15,7 @@
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
 #include "common/tool/limits.h"
+#include "common/tool/lists.h"
 #include "common/tool/params.h"
 #include "common/tool/shape.h"
 
@@ -339,13 +340,12 @@ tool_call_run(ToolCall *call, GError **error)
 	if (call->for_stranger &&
 	    g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE))
 		conceal_database(&failure);
-	if (is_statement_timeout(call, failure))
-		return fail_null(
-			error, ANNALS_ERROR_LIMIT,
-			"the call ran past its time limit of %d ms\n"
-			"hint: Narrow the call, as with a more specific query or fewer paths.",
-			(int)((call->deadline - call->started) /
-			      G_TIME_SPAN_MILLISECOND));
+	if (is_statement_timeout(call, failure)) {
+		tool_fail_late(call, error);
+		return NULL;
+	}
+	if (json_is_object(result))
+		lists_keep_page(call, result);
 
 	json_t *shown = result ? result : call->refusal;
 	move_notes(call, shown);

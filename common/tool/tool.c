@@ -86,3 +86,20 @@ tool_out_of_time(const ToolCall *call)
 {
 	return call->cancelled || g_get_monotonic_time() > call->deadline;
 }
+
+gboolean
+tool_check_time(const ToolCall *call, GError **error)
+{
+	return !tool_out_of_time(call) || tool_fail_late(call, error);
+}
+
+gboolean
+tool_fail_late(const ToolCall *call, GError **error)
+{
+	return fail(
+		error, ANNALS_ERROR_LIMIT,
+		"the call ran past its time limit of %d ms\n"
+		"hint: Narrow the call, as with a more specific query or fewer paths.",
+		(int)((call->deadline - call->started) /
+		      G_TIME_SPAN_MILLISECOND));
+}

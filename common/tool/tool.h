@@ -119,6 +119,12 @@ typedef enum {
 	TOOL_DESTROYS, /* changes or removes what was there */
 } ToolEffect;
 
+/* A list of a result that comes in pages: see lists.h. */
+typedef struct {
+	const char *path; /* "patches.files" is the files of each patch */
+	gsize page_size;
+} ToolList;
+
 typedef struct Tool Tool;
 typedef struct Printer Printer;
 
@@ -158,6 +164,7 @@ struct Tool {
 	 * for one of those strings.
 	 */
 	const char *result;
+	const ToolList *lists; /* ends with { 0 }; may be NULL */
 
 	/*
 	 * Returns an object, or a string for a tool that returns text. Strings
@@ -187,6 +194,13 @@ struct Tool {
 	 */
 	void (*print)(Printer *out, const json_t *args, const json_t *result);
 };
+
+/* At one's own terminal, a pager does the paging. */
+static inline gboolean
+call_is_unlimited(const ToolCall *call)
+{
+	return call->for_person && !call->resident;
+}
 
 /* The argument that sets a call's deadline. */
 #define TOOL_BUDGET_PARAM                                                      \
@@ -225,3 +239,9 @@ void tool_note(ToolCall *call, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Whether the call is cancelled or past its deadline. Any thread may ask. */
 gboolean tool_out_of_time(const ToolCall *call);
+
+/* For work that is of no use unless finished: fails once that is so. */
+gboolean tool_check_time(const ToolCall *call, GError **error);
+
+/* Fails with ANNALS_ERROR_LIMIT, naming the call's time limit. */
+gboolean tool_fail_late(const ToolCall *call, GError **error);

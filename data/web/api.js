@@ -46,8 +46,7 @@ async function postPatiently(body, signal) {
 	}
 }
 
-/* Arguments that are null or undefined get the tool's defaults. */
-export async function callTool(name, args, signal) {
+async function callOnce(name, args, signal) {
 	const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } };
 	const body = JSON.stringify(request, (_, value) => value ?? undefined);
 	const response = await postPatiently(body, signal);
@@ -67,6 +66,29 @@ export async function callTool(name, args, signal) {
 	if (result.isError)
 		throw new ToolError(result.structuredContent?.error ?? result.content[0].text);
 	return result.structuredContent;
+}
+
+/* The lists at the end of a path such as "patches.files", from every item on the way. */
+function listsAt(result, path) {
+	return path.split(".").reduce((values, key) => values.flat().map(value => value?.[key]), [result]);
+}
+
+/*
+ * Arguments that are null or undefined get the tool's defaults. A first page
+ * comes with its lists whole; those of later pages only repeat them.
+ */
+export async function callTool(name, args, signal) {
+	const result = await callOnce(name, args, signal);
+
+	for (let page = result; page?.next_list_page && !args.offset;) {
+		page = await callOnce(name, { ...args, list_page: page.next_list_page }, signal);
+		for (const path of Object.keys(result.list_totals)) {
+			const more = listsAt(page, path);
+
+			listsAt(result, path).forEach((list, i) => list?.push(...more[i] ?? []));
+		}
+	}
+	return result;
 }
 
 /* For a guess: null if the tool refuses. */

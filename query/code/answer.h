@@ -5,6 +5,7 @@
 
 #include "common/history/commit.h"
 #include "common/span.h"
+#include "common/tool/lists.h"
 #include "common/tool/printer.h"
 #include "query/code/revision.h"
 
@@ -29,13 +30,6 @@
 /* A result is sent twice over, and 10 MiB ends some clients' connections. */
 #define MAX_PAGE_BYTES (1 << 20)
 #define MAX_LINE_BYTES (2 << 20)
-
-/* At one's own terminal, a pager does the paging. */
-static inline gboolean
-call_is_unlimited(const ToolCall *call)
-{
-	return call->for_person && !call->resident;
-}
 
 /* Fails with ANNALS_ERROR_LIMIT if a line is too long to return. */
 gboolean check_line_size(const ToolCall *call, const char *path, gsize size,

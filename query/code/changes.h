@@ -41,6 +41,8 @@ void file_diff_clear(FileDiff *diff);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileDiff, file_diff_clear)
 
+#define FILES_PER_PAGE 5000
+
 #define FILES_FIELDS                                                                     \
 	"files:[{path:str old_path?:str status:str added:int removed:int binary?:bool}]" \
 	" added:int removed:int "

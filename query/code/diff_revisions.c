@@ -4,8 +4,6 @@
 #include "query/code/answer.h"
 #include "query/code/unified.h"
 
-#define MAX_FILES 5000
-
 static CommitId
 put_side(json_t *result, const ToolCall *call, Store *store, const char *name,
 	 GError **error)
@@ -44,7 +42,7 @@ diff_revisions_run(ToolCall *call, GError **error)
 		return NULL;
 
 	gint64 offset = tool_arg_int(call, "offset");
-	gint64 count = call_is_unlimited(call) ? changes->len : MAX_FILES;
+	gint64 count = call_is_unlimited(call) ? changes->len : FILES_PER_PAGE;
 	json_put_int(result, "total_files", changes->len);
 	if (tool_arg_bool(call, "stat")) {
 		changes_put(result, changes, offset, count);
@@ -59,7 +57,7 @@ diff_revisions_run(ToolCall *call, GError **error)
 		tool_note(
 			call,
 			"Only the first %d files are listed: page through them all with stat.",
-			MAX_FILES);
+			FILES_PER_PAGE);
 	return diff_put(call, store, changes, NULL, result, error) ?
 		       g_steal_pointer(&result) :
 		       NULL;

@@ -196,6 +196,7 @@ static const ToolParam get_commit_params[] = {
 	  .fallback = TRUE,
 	  .help = "Include the diff." },
 	OFFSET_PARAM("lines of the diff"),
+	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -205,7 +206,7 @@ const Tool get_commit_tool = {
 		"Show a commit: its message, discussion, back-patches, releases and diff.",
 	.description =
 		"Like git show, and also names the mail threads that discussed it, the patches that it came from, the same change on other branches, the first release of each, and its aftermath: reverts, fixes, later citations and how many of its lines survive. "
-		"A merge is compared with its first parent. The diff comes in pages of 3,000 lines.",
+		"A merge is compared with its first parent. The diff comes in pages of 3,000 lines, and the files in pages of 5,000.",
 	.example = "annals get-commit master~3",
 	.params = get_commit_params,
 	.result =
@@ -214,7 +215,19 @@ const Tool get_commit_tool = {
 		" backpatches:[" COMMIT_FIELDS
 		"] releases:[{branch:str tag:str date:str}]"
 		" " COMMIT_MAIL_FIELDS AFTERMATH_FIELDS FILES_FIELDS
-		"diff?:str offset?:int next_offset?:int cut:bool",
+		"diff?:str offset?:int next_offset?:int cut:bool" LIST_PAGE_FIELDS,
+	.lists =
+		(const ToolList[]){
+			{ "files", FILES_PER_PAGE },
+			{ "backpatches", LIST_PAGE_SIZE },
+			{ "releases", LIST_PAGE_SIZE },
+			{ "threads", LIST_PAGE_SIZE },
+			{ "patches", LIST_PAGE_SIZE },
+			{ "aftermath.reverted_by", LIST_PAGE_SIZE },
+			{ "aftermath.fixed_by", LIST_PAGE_SIZE },
+			{ "aftermath.mentioned_by", LIST_PAGE_SIZE },
+			{ "aftermath.cited_in", LIST_PAGE_SIZE },
+			{ 0 } },
 	.run = get_commit_run,
 	.print = get_commit_print,
 };

@@ -14,6 +14,7 @@
 
 #define FIRST_BATCH 256
 #define MAX_BATCH 8192
+#define LINKS_PER_PAGE 100
 
 typedef struct {
 	ToolCall *call;
@@ -414,6 +415,7 @@ static const ToolParam search_commits_params[] = {
 	  .fallback = 30,
 	  .help = "Most commits to list." },
 	OFFSET_PARAM("commits"),
+	LIST_PAGE_PARAM,
 	TOOL_BUDGET_PARAM,
 	{ 0 }
 };
@@ -426,11 +428,16 @@ const Tool search_commits_tool = {
 		"Like git log, newest first. Use occurrences to find when a name was introduced or removed, and changed_lines to find every commit that touched its lines.",
 	.example = "annals search-commits master -S XLogBeginInsert",
 	.params = search_commits_params,
-	.result = "repo:str range:str " PAGE_FIELDS
-		  "more:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
-		  " files:int added:int removed:int backpatched_to?:[str]"
-		  " " COMMITS_MAIL_FIELDS
-		  "lines?:[{path:str sign:str text:str}] more_lines?:int}]",
+	.result =
+		"repo:str range:str " PAGE_FIELDS
+		"more:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
+		" files:int added:int removed:int backpatched_to?:[str]"
+		" " COMMITS_MAIL_FIELDS
+		"lines?:[{path:str sign:str text:str}] more_lines?:int}]" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "commits.discussion", LINKS_PER_PAGE },
+				     { "commits.threads", LINKS_PER_PAGE },
+				     { "commits.links", LINKS_PER_PAGE },
+				     { 0 } },
 	.run = search_commits_run,
 	.print = search_commits_print,
 };

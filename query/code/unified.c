@@ -349,13 +349,15 @@ text_put_page(json_t *result, const char *key, const ToolCall *call, Span text,
 }
 
 GString *
-diff_text(Store *store, const FileChange *changes, guint count, GError **error)
+diff_text(const ToolCall *call, Store *store, const FileChange *changes,
+	  guint count, GError **error)
 {
 	const ToolCall unpaged = { .for_person = TRUE };
 	g_auto(DiffPage) page = diff_page(&unpaged, 0);
 
 	for (guint i = 0; i < count; i++)
-		if (!add_change(&page, store, changes[i], 3, error))
+		if (!tool_check_time(call, error) ||
+		    !add_change(&page, store, changes[i], 3, error))
 			return NULL;
 	return g_string_new_len(page.text->str, (gssize)page.text->len);
 }

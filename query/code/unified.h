@@ -42,8 +42,8 @@ gboolean diff_put(ToolCall *call, Store *store, const GArray *changes,
 		  const PathFilter *filter, json_t *result, GError **error);
 
 /* The whole diff of some changes, with 3 lines of context. */
-GString *diff_text(Store *store, const FileChange *changes, guint count,
-		   GError **error);
+GString *diff_text(const ToolCall *call, Store *store,
+		   const FileChange *changes, guint count, GError **error);
 
 /* Adds the call's page of any diff as "key", and "cut" and PAGE_FIELDS. */
 gboolean text_put_page(json_t *result, const char *key, const ToolCall *call,

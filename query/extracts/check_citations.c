@@ -186,7 +186,8 @@ check_citations_run(ToolCall *call, GError **error)
 		json_t *verdict =
 			json_push_object(json_object_get(result, "citations"));
 
-		if (!check(verdict, call, citation, until, error))
+		if (!tool_check_time(call, error) ||
+		    !check(verdict, call, citation, until, error))
 			return NULL;
 		if (!json_get_bool(verdict, "ok"))
 			json_put_bool(result, "ok", FALSE);

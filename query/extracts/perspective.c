@@ -63,7 +63,8 @@ put_positions(json_t *result, ToolCall *call, const ExtractQuery *query,
 	json_put_array(result, "positions");
 	for (guint i = 0;
 	     found && i < MIN(found->len, tool_arg_int(call, "limit")); i++)
-		if (!push_position(result, call->db, query->until,
+		if (!tool_check_time(call, error) ||
+		    !push_position(result, call->db, query->until,
 				   &g_array_index(found, Found, i),
 				   *query->paths != NULL, error))
 			return FALSE;

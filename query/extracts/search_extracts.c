@@ -85,7 +85,8 @@ search_extracts_run(ToolCall *call, GError **error)
 	if (!found)
 		return NULL;
 	for (guint i = 0; i < MIN(found->len, tool_arg_int(call, "limit")); i++)
-		if (!push_found(json_object_get(result, "results"), call->db,
+		if (!tool_check_time(call, error) ||
+		    !push_found(json_object_get(result, "results"), call->db,
 				scope.until, &g_array_index(found, Found, i),
 				error))
 			return NULL;

@@ -25,7 +25,7 @@ aftermath_put_followups(json_t *object, Db *db, const char *sha, GError **error)
 		" WHERE t.sha = $1 AND coalesce(c.backpatch <> t.backpatch, true)"
 		"   AND (c.branch = t.branch OR named.sha = t.sha"
 		"        AND c.addr = coalesce(c.backpatch, c.addr))"
-		" ORDER BY c.committed_at, c.addr, 1 DESC LIMIT 100";
+		" ORDER BY c.committed_at, c.addr, 1 DESC";
 	static const char threads_sql[] =
 		"WITH link AS MATERIALIZED (SELECT * FROM code_commit_threads WHERE sha = $1)"
 		" SELECT l.thread_id, l.message_id, " SQL_DAY("m.sent_at") " AS date,"
@@ -33,7 +33,7 @@ aftermath_put_followups(json_t *object, Db *db, const char *sha, GError **error)
 		"   FROM link l JOIN messages m USING (message_id)"
 		"  WHERE via = 'anchor' AND NOT EXISTS (SELECT FROM link"
 		"        WHERE via IN ('trailer', 'patch') AND thread_id = l.thread_id)"
-		"  ORDER BY m.sent_at, m.id LIMIT 100";
+		"  ORDER BY m.sent_at, m.id";
 	g_autoptr(PGresult) rows =
 		db_query(db, commits_sql, DB_PARAMS(db_text(sha)), error);
 
@@ -76,8 +76,8 @@ find_descendants(Store *store, CommitId commit, const GArray *changes,
 
 /* How many lines of "head" git blame gives to the commit, or -1. */
 static gint64
-count_alive(Store *store, CommitId commit, const GArray *changes, CommitId head,
-	    GError **error)
+count_alive(const ToolCall *call, Store *store, CommitId commit,
+	    const GArray *changes, CommitId head, GError **error)
 {
 	g_autoptr(Ids) ids = ids_new();
 	gint64 alive = 0;
@@ -93,7 +93,7 @@ count_alive(Store *store, CommitId commit, const GArray *changes, CommitId head,
 		g_autoptr(Slice) slice = store_slice(
 			store, version, 0, version->info.lines, error);
 
-		if (!slice)
+		if (!slice || !tool_check_time(call, error))
 			return -1;
 		for (guint32 i = 0; i < slice->count; i++)
 			alive += slice->lines[i].tag.commit == commit;
@@ -126,7 +126,8 @@ aftermath_put(json_t *result, ToolCall *call, Store *store, CommitId commit,
 	    json_array_size(json_object_get(result, "parents")) > 1)
 		return TRUE;
 
-	gint64 alive = count_alive(store, commit, changes, head->commit, error);
+	gint64 alive =
+		count_alive(call, store, commit, changes, head->commit, error);
 
 	json_put_int(aftermath, "lines_alive", alive);
 	json_put_text(aftermath, "alive_at", head->name);

@@ -49,9 +49,10 @@ read_commit(Side *side, ToolCall *call, const char *name, GError **error)
 			"hint: Read it in parts with get_commit and its paths.",
 			commit->sha, lines, MAX_COMMIT_LINES);
 
-	GString *text = changes ? diff_text(store, (FileChange *)changes->data,
-					    changes->len, error) :
-				  NULL;
+	GString *text =
+		changes ? diff_text(call, store, (FileChange *)changes->data,
+				    changes->len, error) :
+			  NULL;
 	if (!text)
 		return FALSE;
 	side->patches = patches_new();
@@ -111,8 +112,8 @@ join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
 
 	/* Comments count lines within their own part, so mark them first. */
 	for (guint i = 1; i < squashed->len; i++)
-		if (!interdiff(squashed->pdata[i], new->pdata[0], unused, files,
-			       comments, error))
+		if (!interdiff(call, squashed->pdata[i], new->pdata[0], unused,
+			       files, comments, error))
 			return FALSE;
 	tool_note(
 		call,
@@ -138,8 +139,8 @@ put_patch(json_t *part, const char *key, const Patch *patch)
 }
 
 static gboolean
-compare_part(json_t *result, GString *out, const Patch *old, const Patch *new,
-	     GError **error)
+compare_part(const ToolCall *call, json_t *result, GString *out,
+	     const Patch *old, const Patch *new, GError **error)
 {
 	json_t *part = json_push_object(json_object_get(result, "parts"));
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -147,7 +148,7 @@ compare_part(json_t *result, GString *out, const Patch *old, const Patch *new,
 	gboolean is_same = old && new;
 	gsize i;
 
-	if (!interdiff(old, new, text, files,
+	if (!interdiff(call, old, new, text, files,
 		       json_object_get(result, "comments"), error))
 		return FALSE;
 	json_array_foreach(files, i, file)
@@ -170,16 +171,18 @@ compare_part(json_t *result, GString *out, const Patch *old, const Patch *new,
 }
 
 static gboolean
-compare_sides(json_t *result, GString *out, const Side *from, const Side *to,
-	      GError **error)
+compare_sides(const ToolCall *call, json_t *result, GString *out,
+	      const Side *from, const Side *to, GError **error)
 {
 	const GPtrArray *old = from->patches, *new = to->patches;
-	g_autofree const Patch **partners = pair_parts(old, new);
+	g_autofree const Patch **partners = pair_parts(call, old, new, error);
 	g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
 
+	if (!partners)
+		return FALSE;
 	for (guint i = 0; i < new->len; i++) {
 		g_hash_table_add(paired, (gpointer)partners[i]);
-		if (!compare_part(result, out, partners[i], new->pdata[i],
+		if (!compare_part(call, result, out, partners[i], new->pdata[i],
 				  error))
 			return FALSE;
 	}
@@ -189,7 +192,8 @@ compare_sides(json_t *result, GString *out, const Side *from, const Side *to,
 		return TRUE;
 	for (guint i = 0; i < old->len; i++)
 		if (!g_hash_table_contains(paired, old->pdata[i]) &&
-		    !compare_part(result, out, old->pdata[i], NULL, error))
+		    !compare_part(call, result, out, old->pdata[i], NULL,
+				  error))
 			return FALSE;
 	return TRUE;
 }
@@ -220,7 +224,7 @@ compare_patches_run(ToolCall *call, GError **error)
 	json_put(result, "comments", comments);
 	if (!join_if_squashed(call, from.patches, to.patches, comments,
 			      error) ||
-	    !compare_sides(result, text, &from, &to, error) ||
+	    !compare_sides(call, result, text, &from, &to, error) ||
 	    !text_put_page(result, "diff", call, span_of_string(text), error))
 		return NULL;
 	for (gsize i = json_array_size(comments); i-- > 0;)
@@ -261,6 +265,7 @@ static const ToolParam compare_patches_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Let any part stand for all that were posted with it." },
 	OFFSET_PARAM("lines of the diff"),
+	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -283,7 +288,11 @@ const Tool compare_patches_tool = {
 		" to?:" PART_FIELDS " files:[" INTERDIFF_FILE_FIELDS
 		"]}]"
 		" comments:[{" COMMENT_FIELDS
-		" touched:bool}] diff:str " PAGE_FIELDS "cut:bool",
+		" touched:bool}] diff:str " PAGE_FIELDS
+		"cut:bool" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "parts.files", FILES_PER_PAGE },
+				     { "comments", LIST_PAGE_SIZE },
+				     { 0 } },
 	.run = compare_patches_run,
 	.print = compare_patches_print,
 };

@@ -69,7 +69,7 @@ thread_put_commits(json_t *result, Db *db, gint64 until, GError **error)
 		"           JOIN messages m USING (message_id) WHERE m.sent_at < $1"
 		"          ORDER BY sha, " SQL_LINK_ORDER ") l"
 		"   JOIN code_commits c USING (sha) WHERE c.committed_at < $1"
-		"  ORDER BY l.via = 'anchor', c.committed_at, c.addr LIMIT 200";
+		"  ORDER BY l.via = 'anchor', c.committed_at, c.addr";
 	const DbParam *params = DB_PARAMS(
 		db_time(until), db_int(json_get_int(result, "thread_id")));
 

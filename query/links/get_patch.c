@@ -11,7 +11,7 @@
 #include "query/mail/columns.h"
 #include "query/mail/paths.h"
 
-#define MAX_COMMENTS 200
+#define COMMENTS_PER_PAGE 200
 
 typedef struct {
 	GStrv paths; /* NULL for all */
@@ -88,7 +88,8 @@ put_text(json_t *result, ToolCall *call, const GPtrArray *patches,
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (guint i = 0; i < patches->len; i++)
-		if (!append_patch(text, patches->pdata[i], wanted, error))
+		if (!tool_check_time(call, error) ||
+		    !append_patch(text, patches->pdata[i], wanted, error))
 			return FALSE;
 	if (text->len == 0)
 		return fail(
@@ -113,17 +114,9 @@ put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 	json_t *comments = json_put_array(result, "comments"), *comment;
 	gsize i;
 
-	json_array_foreach(all, i, comment) {
-		if (!is_wanted(wanted, json_get_text(comment, "path")))
-			continue;
-		if (json_array_size(comments) == MAX_COMMENTS) {
-			tool_note(
-				call,
-				"There are more comments; narrow the call with paths.");
-			break;
-		}
-		json_array_append(comments, comment);
-	}
+	json_array_foreach(all, i, comment)
+		if (is_wanted(wanted, json_get_text(comment, "path")))
+			json_array_append(comments, comment);
 	return all &&
 	       result_push_rows(
 		       json_put_array(result, "tags"), call->db, tags_sql,
@@ -245,6 +238,7 @@ static const ToolParam get_patch_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Give the text as git apply takes it; the command prints nothing else." },
 	OFFSET_PARAM("lines of the text"),
+	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -263,7 +257,15 @@ const Tool get_patch_tool = {
 	" patches:[{message_id:str filename:str files:[str] added:int removed:int}] " SERIES_FIELDS
 		FATE_FIELDS "tags:[{tag:str name:str " POSTED_FIELDS
 	" for_series:bool}]"
-	" comments:[{" COMMENT_FIELDS "}] text:str " PAGE_FIELDS "cut:bool",
+	" comments:[{" COMMENT_FIELDS "}] text:str " PAGE_FIELDS
+	"cut:bool" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "patches.files", FILES_PER_PAGE },
+				     { "series.commits", LIST_PAGE_SIZE },
+				     { "series.versions", LIST_PAGE_SIZE },
+				     { "commits", LIST_PAGE_SIZE },
+				     { "tags", LIST_PAGE_SIZE },
+				     { "comments", COMMENTS_PER_PAGE },
+				     { 0 } },
 	.run = get_patch_run,
 	.print = get_patch_print,
 };

@@ -83,6 +83,7 @@ append_file(GString *out, const Alignment *alignment, const char *path)
 }
 
 typedef struct {
+	const ToolCall *call;
 	const Patch *old, *new;
 	GString *out;
 	json_t *files, *comments;
@@ -97,7 +98,8 @@ compare_file(const Comparison *in, const char *old_path, const char *new_path,
 	json_t *comment;
 	gsize i;
 
-	if (!alignment_init(&alignment, old_path ? in->old->parsed : NULL,
+	if (!tool_check_time(in->call, error) ||
+	    !alignment_init(&alignment, old_path ? in->old->parsed : NULL,
 			    old_path, new_path ? in->new->parsed : NULL,
 			    new_path, ALIGN_EXACTLY, error))
 		return FALSE;
@@ -137,11 +139,11 @@ counterpart(const Comparison *in, const char *old_path)
 }
 
 gboolean
-interdiff(const Patch *old, const Patch *new, GString *out, json_t *files,
-	  json_t *comments, GError **error)
+interdiff(const ToolCall *call, const Patch *old, const Patch *new,
+	  GString *out, json_t *files, json_t *comments, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	Comparison in = { old, new, out, files, comments };
+	Comparison in = { call, old, new, out, files, comments };
 
 	for (guint i = 0; old && i < old->parsed->file_count; i++) {
 		const char *old_path = old->parsed->files[i].path;

@@ -13,5 +13,6 @@
  * "comments" that is on the old patch is given "touched". Either patch may be
  * NULL.
  */
-gboolean interdiff(const Patch *old, const Patch *new, GString *out,
-		   json_t *files, json_t *comments, GError **error);
+gboolean interdiff(const ToolCall *call, const Patch *old, const Patch *new,
+		   GString *out, json_t *files, json_t *comments,
+		   GError **error);

@@ -55,15 +55,16 @@ lines_of_each(const GPtrArray *patches)
 }
 
 const Patch **
-pair_parts(const GPtrArray *old, const GPtrArray *new)
+pair_parts(const ToolCall *call, const GPtrArray *old, const GPtrArray *new,
+	   GError **error)
 {
 	g_autoptr(GPtrArray) olds = lines_of_each(old);
 	g_autoptr(GPtrArray) news = lines_of_each(new);
 	gsize count = (gsize)old->len * new->len;
 	g_autofree double *scores = g_new(double, count);
-	const Patch **partners = g_new0(const Patch *, new->len);
+	g_autofree const Patch **partners = g_new0(const Patch *, new->len);
 
-	for (gsize i = 0; i < count; i++) {
+	for (gsize i = 0; i < count && !tool_out_of_time(call); i++) {
 		gsize o = i / new->len, n = i % new->len;
 		const Ids *a = olds->pdata[o], *b = news->pdata[n];
 
@@ -72,19 +73,20 @@ pair_parts(const GPtrArray *old, const GPtrArray *new)
 			    0.5 * g_str_equal(part_title(old->pdata[o]),
 					      part_title(new->pdata[n]));
 	}
-	for (;;) {
+	while (tool_check_time(call, error)) {
 		gsize best = 0;
 
 		for (gsize i = 1; i < count; i++)
 			best = scores[i] > scores[best] ? i : best;
 		if (scores[best] < LEAST_LIKENESS)
-			return partners;
+			return g_steal_pointer(&partners);
 		partners[best % new->len] = old->pdata[best / new->len];
 		for (gsize i = 0; i < count; i++)
 			if (i / new->len == best / new->len ||
 			    i % new->len == best % new->len)
 				scores[i] = 0;
 	}
+	return NULL;
 }
 
 GPtrArray *

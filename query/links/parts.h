@@ -11,7 +11,8 @@
 const char *part_title(const Patch *patch);
 
 /* For each new part its old one, or NULL. The caller frees the array. */
-const Patch **pair_parts(const GPtrArray *old, const GPtrArray *new);
+const Patch **pair_parts(const ToolCall *call, const GPtrArray *old,
+			 const GPtrArray *new, GError **error);
 
 /* The parts that went into a commit, if there are several, or NULL. */
 GPtrArray *squashed_parts(const GPtrArray *parts, const Patch *commit);

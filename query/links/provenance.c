@@ -136,8 +136,9 @@ committed_diff(ToolCall *call, Store *store, CommitId commit, const char *path,
 	while (i < changes->len && !g_str_equal(all[i].path, path))
 		i++;
 
-	GString *text = diff_text(store, i < changes->len ? &all[i] : NULL,
-				  i < changes->len, error);
+	GString *text =
+		diff_text(call, store, i < changes->len ? &all[i] : NULL,
+			  i < changes->len, error);
 
 	return text ? patch_of_text(text, "") : NULL;
 }
@@ -165,10 +166,12 @@ trace_file(json_t *origin, ToolCall *call, Store *store, Tag first,
 			ids_add(lines, slice->lines[i].tag.line + 1);
 	ids_sort(lines);
 	for (guint i = 0; ok && i < patches->len; i++)
-		ok = trace_version(
-			&tracing, patches->pdata[i],
-			json_array_get(json_object_get(origin, "versions"), i),
-			error);
+		ok = tool_check_time(call, error) &&
+		     trace_version(
+			     &tracing, patches->pdata[i],
+			     json_array_get(json_object_get(origin, "versions"),
+					    i),
+			     error);
 	return ok;
 }
 

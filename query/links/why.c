@@ -20,6 +20,9 @@
 #define MESSAGE_BYTES 1200
 #define COMMENT_BYTES 400
 
+/* No origin has room for this many items of a list. */
+#define TOO_MANY_ITEMS 100
+
 /* Splits "FILE:12", "FILE:12-20" and "FILE:12,20"; one line is the default. */
 static void
 read_line_numbers(json_t *args)
@@ -174,6 +177,10 @@ fit(json_t *origin)
 		result_shorten(comment, "comment", COMMENT_BYTES);
 		result_shorten(comment, "line_text", MAX_ECHOED_CHARS);
 	}
+	/* Measuring after each of thousands would take quadratic time. */
+	for (i = 0; i < G_N_ELEMENTS(steps);)
+		if (!drop_item(origin, steps[i].key, TOO_MANY_ITEMS))
+			i++;
 	for (i = 0;
 	     i < G_N_ELEMENTS(steps) && json_bytes(origin) > ORIGIN_BYTES;)
 		if (!drop_item(origin, steps[i].key, steps[i].least))
@@ -219,12 +226,23 @@ put_origins(json_t *result, const Inquiry *inquiry, GError **error)
 			 offset + tool_arg_int(inquiry->call, "limit"));
 
 	for (gint64 i = offset; i < end; i++) {
+		g_autoptr(GError) failure = NULL;
 		json_t *origin =
-			describe_origin(inquiry, ids_data(commits)[i], error);
+			tool_check_time(inquiry->call, &failure) ?
+				describe_origin(inquiry, ids_data(commits)[i],
+						&failure) :
+				NULL;
 
-		if (!origin)
+		if (origin) {
+			json_array_append_new(origins, origin);
+		} else if (i > offset && tool_out_of_time(inquiry->call)) {
+			tool_note(inquiry->call,
+				  "The time ran out, so this page ends early.");
+			end = i;
+		} else {
+			g_propagate_error(error, g_steal_pointer(&failure));
 			return FALSE;
-		json_array_append_new(origins, origin);
+		}
 	}
 	json_put_int(result, "total_origins", commits->len);
 	answer_page(result, offset, (gint64)json_array_size(origins),

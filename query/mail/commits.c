@@ -28,7 +28,8 @@ add_lines(GHashTable *lines, const FileDiff *diff, gboolean trim)
 
 /*
  * The distinct lines, trimmed and not blank if "trim" is set, that a commit
- * added to "paths", or to any file if that is NULL.
+ * added to "paths", or to any file if that is NULL. Some are missing if the
+ * call runs out of time.
  */
 static GHashTable *
 added_lines(ToolCall *call, Store *store, CommitId commit, GStrv paths,
@@ -39,7 +40,8 @@ added_lines(ToolCall *call, Store *store, CommitId commit, GStrv paths,
 	g_autoptr(GArray) changes =
 		changes_of_commit(call, store, commit, error);
 
-	for (guint i = 0; changes && i < changes->len; i++) {
+	for (guint i = 0;
+	     changes && i < changes->len && !tool_out_of_time(call); i++) {
 		const FileChange *change =
 			&g_array_index(changes, FileChange, i);
 		g_auto(FileDiff) diff = { 0 };
@@ -110,6 +112,8 @@ put_committed_patch(json_t *result, ToolCall *call, Store *store,
 	for (int row = 0; row < PQntuples(patches); row++) {
 		guint shared = count_shared(added, patches, row);
 
+		if (!tool_check_time(call, error))
+			return FALSE;
 		if (shared >= most) {
 			most = shared;
 			best = row;
@@ -152,7 +156,7 @@ mail_put_commit(json_t *result, ToolCall *call, Store *store, CommitId commit,
 		"       to_json(l.score / 1000::float8) AS score, l.rank"
 		"  FROM patch_links l JOIN patches p ON p.id = l.patch_id"
 		"  JOIN messages m ON m.id = p.message_id WHERE l.sha = $2"
-		" ORDER BY l.rank, " SQL_DATE_ORDER ", p.ord LIMIT 100";
+		" ORDER BY l.rank, " SQL_DATE_ORDER ", p.ord";
 	const char *sha = json_get_text(result, "sha");
 	json_t *threads = json_put_array(result, "threads");
 
@@ -295,14 +299,8 @@ mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
 	g_autoptr(PGresult) rows =
 		db_query(call->db, sql,
 			 DB_PARAMS(db_time(until), ids_param(ids)), error);
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		if (tool_out_of_time(call)) {
-			tool_note(
-				call,
-				"The time budget ran out, so \"landed\" may lack commits.");
-			break;
-		}
-
+	for (int row = 0; row < PQntuples(rows) && !tool_out_of_time(call);
+	     row++) {
 		g_autoptr(Commit) commit = store_commit(
 			store, (CommitId)db_get_int(rows, row, 1), error);
 		gboolean matches = FALSE;
@@ -320,5 +318,9 @@ mail_put_landed(ToolCall *call, Store *store, const Matcher *matcher,
 					 (gsize)db_get_int(rows, row, 0)),
 			  "landed", landed);
 	}
+	if (PQntuples(rows) > 0 && tool_out_of_time(call))
+		tool_note(
+			call,
+			"The time budget ran out, so \"landed\" may lack commits.");
 	return rows != NULL;
 }

@@ -223,6 +223,7 @@ static const ToolParam get_thread_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Keep quotes, inline diffs and signatures in the text." },
 	MAIL_UNTIL_PARAM,
+	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -240,7 +241,9 @@ const Tool get_thread_tool = {
 			THREAD_EXTRACTS_FIELDS
 		" messages:[{message_id:str author_id:int author:str sent_at:str"
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
-		" text_truncated:bool " MESSAGE_PARTS_FIELDS "}]",
+		" text_truncated:bool " MESSAGE_PARTS_FIELDS
+		"}]" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "commits", LIST_PAGE_SIZE }, { 0 } },
 	.run = get_thread_run,
 	.print = get_thread_print,
 };

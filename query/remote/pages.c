@@ -1,10 +1,13 @@
 /*
- * query/remote/pages.c - joining the pages of a file, a diff or a message
+ * query/remote/pages.c - joining the pages of a file, a diff, a message or a
+ * list
  *
  * With a database of their own, people get these whole. A server sends
  * everyone a page at a time.
  */
 #include "query/remote/remote.h"
+
+#include "common/tool/lists.h"
 
 /* Whether a diff, a patch or a message goes on at "next_offset". */
 static gboolean
@@ -96,12 +99,33 @@ is_same_revision(const json_t *result, const json_t *page)
 	return TRUE;
 }
 
+static gboolean
+join_lists(const char *url, ToolCall *call, json_t *result, GError **error)
+{
+	if (tool_has_arg(call, "list_page"))
+		return TRUE;
+	for (gint64 next; (next = json_get_int(result, "next_list_page")) >
+			  tool_arg_int(call, "list_page");) {
+		json_put_int(call->args, "list_page", next);
+
+		g_autoptr(json_t) page = remote_call_once(url, call, error);
+		if (!page)
+			return FALSE;
+		if (!is_same_revision(result, page))
+			break;
+		lists_join(call->tool, result, page);
+	}
+	return TRUE;
+}
+
 json_t *
 remote_call_run(const char *url, ToolCall *call, GError **error)
 {
 	g_autoptr(json_t) asked = json_copy(call->args);
 	g_autoptr(json_t) result = remote_call_once(url, call, error);
 
+	if (result && call->for_person && !join_lists(url, call, result, error))
+		return NULL;
 	while (result && call->for_person && turn_page(call, result)) {
 		g_autoptr(json_t) page = remote_call_once(url, call, error);
 

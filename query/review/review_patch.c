@@ -311,6 +311,7 @@ static const ToolParam review_patch_params[] = {
 	  .letter = 'n',
 	  .help = "Most hunks to describe." },
 	OFFSET_PARAM("hunks"),
+	LIST_PAGE_PARAM,
 	TOOL_BUDGET_PARAM,
 	{ 0 }
 };
@@ -326,7 +327,11 @@ const Tool review_patch_tool = {
 	.result = HEAD_FIELDS
 	"parts:int " HUNKS_FIELDS
 	"branches?:[{branch:str sha:str applies:bool failing_hunks:int failing_files:[str]}]"
-	" reviewers:[" REVIEWER_FIELDS "] missing_files:[" COMPANION_FIELDS "]",
+	" reviewers:[" REVIEWER_FIELDS "] missing_files:[" COMPANION_FIELDS
+	"]" LIST_PAGE_FIELDS,
+	.lists =
+		(const ToolList[]){
+			{ "branches.failing_files", LIST_PAGE_SIZE }, { 0 } },
 	.run = review_patch_run,
 	.print = review_print,
 };

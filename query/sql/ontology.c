@@ -4,11 +4,14 @@
  * All that it says of a table, a function or the graph comes from the schema's
  * comments.
  */
+#include "common/tool/lists.h"
 #include "query/sql/catalog.h"
 #include "query/sql/diagram.h"
 #include "query/sql/examples.h"
 #include "query/sql/loaded.h"
 #include "query/sql/table.h"
+
+#define BRANCHES_PER_PAGE 2000
 
 /* What begins the comment of a column that is of no use to callers. */
 #define BOOKKEEPING "Bookkeeping:"
@@ -222,6 +225,7 @@ static const ToolParam ontology_params[] = {
 	{ .name = "diagram",
 	  .type = PARAM_BOOL,
 	  .help = "Give a Mermaid diagram of the tables." },
+	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -237,7 +241,10 @@ const Tool get_ontology_tool = {
 		"functions:[{function:str returns:str description:str?}] tables_note:str "
 		"examples:{cypher:[str] graph:[str] sql:[str]} "
 		"search_modes:{fulltext:str semantic:str hybrid:str} "
-		"loaded:" LOADED_FIELDS,
+		"loaded:" LOADED_FIELDS LIST_PAGE_FIELDS,
+	.lists =
+		(const ToolList[]){
+			{ "loaded.code.branches", BRANCHES_PER_PAGE }, { 0 } },
 	.run = ontology_run,
 	.print = ontology_print,
 };

@@ -2,6 +2,7 @@
 # Input past a limit is refused, or cut in a way that says how to go on.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/repo.sh"
+. "$root/tests/server.sh"
 
 new_repo project
 seq -f 'line %g' 300000 | put_bytes tall
@@ -77,3 +78,25 @@ huge_line() {
 	refuses get_commit '{"commit": "master", "offset": 7}' 'over the limit of 2 MiB'
 }
 check 'a line of 100 MB' huge_line
+
+many_files() {
+	new_repo ../many
+	put first line
+	commit 'Begin'
+	seq -f "160000 $(sha HEAD)	module%05g" 5003 | git update-index --index-info
+	commit 'Add modules'
+	build
+	git show --numstat --format= | cut -f 3 >want
+	gives get_commit '{"commit": "master", "diff": false}' \
+		'[(.files | length), .next_list_page, .list_totals.files, .added]' '[5000,2,5003,5003]'
+	jq -r '.files[].path' got >paged
+	gives get_commit '{"commit": "master", "diff": false, "list_page": 2}' .next_list_page null
+	jq -r '.files[].path' got >>paged
+	diff -u want paged
+	annals get-commit --no-diff master >own
+	grep -o 'module[0-9].*' own | diff -u want -
+	start_server
+	annals --server "$url" get-commit --no-diff master >remote 2>&1
+	diff -u own remote
+}
+check "a commit's files come in pages, which a subcommand joins" many_files
