@@ -150,6 +150,8 @@ rethread_run(const json_t *args, GError **error)
 	g_autoptr(Db) db = open_locked(error);
 	gboolean done = db && mail_transaction(db, rethread, &job, error);
 	g_autoptr(json_t) report = job.report;
+
+	progress_finish();
 	if (!done)
 		return FALSE;
 

@@ -136,6 +136,52 @@ joins_authors() {
 }
 check 'authors are joined by evidence and by a mailmap, which can be undone' joins_authors
 
+# A new mailmap makes Annals compare every sender with every other.
+same_when_regrouped() {
+	sql 'SELECT id, author_id, message_count FROM senders ORDER BY id' >want
+	echo "Nobody <nobody$1@example.net>" >mailmap
+	annals-index mail mailmap mailmap
+	sql 'SELECT id, author_id, message_count FROM senders ORDER BY id' | diff -u want -
+}
+
+groups_related() {
+	new_database
+	awk 'function pick(n) { state = (state * 75 + 74) % 65537; return state % n }
+	BEGIN { for (i = 0; i < 120; i++)
+		printf "From someone Thu Jan  1 00:00:00 1970\nFrom: Ann Reed%d%s\n" \
+			"Message-ID: <%d@crowd>\n\nHello.\n\n", pick(30),
+			pick(5) ? " <u" pick(7) "@h" pick(6) ".example.org>" : "",
+			i >("crowd-" int(i / 15) ".mbox") }'
+	for part in crowd-*.mbox; do
+		import <"$part"
+	done
+	same t "$(sql 'SELECT count(DISTINCT author_id) BETWEEN 10 AND 60 FROM senders')"
+	same_when_regrouped 1
+	for id in 0 1 2 3 4 5; do
+		annals-index mail forget "$id@crowd"
+	done
+	same_when_regrouped 2
+}
+check 'comparing only related senders groups them as comparing all does' groups_related
+
+forgets_parent_of_topic() {
+	new_database
+	{
+		post a 2024-01-01 ann 'Hinges' 'The quince farm sells the best oil.'
+		post b 2024-01-02 bo 'Re: Hinges' 'Two.' a
+		post c 2024-06-01 bo 'Latches' 'New matter.' a b
+		post d 2024-06-02 ann 'Re: Latches' '> The quince farm sells the best oil.' a b c
+	} | import
+	annals-index mail forget a@example.org >out
+	has out d@example.org
+	same 'b, c d' "$(threads)"
+	ask get_author '{"author": "ann"}' '[.messages, .first_seen[:10]]' '[1,"2024-06-02"]'
+	annals-index mail forget b@example.org
+	post e 2024-01-03 cy 'Re: Hinges' 'Three.' a | import
+	same 'c d e' "$(threads)"
+}
+check 'forgetting reaches the topics that branched off' forgets_parent_of_topic
+
 # Three batches of one thread, the newest message first.
 long_thread() {
 	awk 'BEGIN { for (i = 8100; i > 0; i--)

@@ -25,8 +25,14 @@ typedef struct {
 gboolean authors_add(Db *db, Authorship *messages, guint count,
 		     GPtrArray *new_addresses, GError **error);
 
-/* After messages were erased. A sender who has none left is erased too. */
-gboolean authors_recount(Db *db, const Ids *senders, GError **error);
+/*
+ * After messages were erased: "senders" has the sender of each. A sender who
+ * has none left is erased too.
+ */
+gboolean authors_subtract(Db *db, const Ids *senders, GError **error);
+
+/* Counts the messages of every sender anew, and regroups them all. */
+gboolean authors_recount(Db *db, GError **error);
 
 /*
  * Replaces the mailmap of an origin, "repository" or "operator", and applies
@@ -40,6 +46,14 @@ gboolean authors_set_mailmap(Db *db, const char *origin, const char *text,
  * authors concerned.
  */
 gboolean authors_regroup(Db *db, GError **error);
+
+/*
+ * The same for the senders that a change can bear on: the new ones, those that
+ * are related to them, and those that were related to the "erased". Those rows
+ * begin with author_id, name_key and address_key; NULL is none.
+ */
+gboolean authors_regroup_related(Db *db, const PGresult *erased,
+				 GError **error);
 
 /* Renews the rows of these authors from their senders'. */
 gboolean authors_renew(Db *db, const Ids *authors, GError **error);

@@ -1,5 +1,7 @@
 #include "indexer/mail/authors/identity.h"
 
+#include <xxhash.h>
+
 /* An address with more is a list's or a robot's, and proves nothing. */
 #define MAX_NAMES_OF_PERSON 3
 
@@ -46,6 +48,20 @@ fold_name(const char *name)
 	if (folded->len == 0)
 		g_string_append(folded, name);
 	return g_string_free(folded, FALSE);
+}
+
+static gint64
+key_of(const char *text)
+{
+	return text ? (gint64)(XXH3_64bits(text, strlen(text)) | 1) : 0;
+}
+
+IdentityKeys
+identity_keys(const Identity *identity)
+{
+	g_autofree char *name = fold_name(identity->name);
+
+	return (IdentityKeys){ key_of(name), key_of(identity->address) };
 }
 
 /* "j.doe+lists@example.org" becomes "jdoe". */

@@ -13,5 +13,16 @@ typedef struct {
 	const char *address; /* in lower case; NULL if none */
 } Identity;
 
+/*
+ * Hashes of all that the rules compare. An identity has no bearing on another
+ * unless a chain of shared keys leads to it. The senders' rows keep these.
+ */
+typedef struct {
+	gint64 name;
+	gint64 address; /* 0 if none */
+} IdentityKeys;
+
+IdentityKeys identity_keys(const Identity *identity);
+
 /* Returns the groups of the identities' positions. */
 Disjoint *identities_group(const Identity *identities, guint32 count);

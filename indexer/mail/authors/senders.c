@@ -82,7 +82,8 @@ add_unknown(Db *db, const GPtrArray *senders, GPtrArray *new_addresses,
 			DB_PARAMS(db_int(first), texts_param(names),
 				  texts_param(addresses)),
 			error) &&
-		authors_regroup(db, error) && look_up(db, senders, error));
+		authors_regroup_related(db, NULL, error) &&
+		look_up(db, senders, error));
 }
 
 static gboolean
@@ -141,23 +142,54 @@ authors_add(Db *db, Authorship *messages, guint count, GPtrArray *new_addresses,
 }
 
 gboolean
-authors_recount(Db *db, const Ids *senders, GError **error)
+authors_subtract(Db *db, const Ids *senders, GError **error)
 {
+	/* The old dates tell the index where to start. */
 	static const char count_sql[] =
-		"UPDATE senders s SET (message_count, first_seen, last_seen) ="
-		"  (SELECT count(*), min(sent_at), max(sent_at) FROM messages m"
-		"    WHERE m.author_id = s.author_id AND m.sender_id = s.id)"
-		" WHERE id = ANY ($1) RETURNING author_id";
+		"UPDATE senders s SET message_count = s.message_count - gone.count,"
+		"  first_seen = (SELECT sent_at FROM messages m"
+		"    WHERE m.author_id = s.author_id AND m.sender_id = s.id"
+		"      AND sent_at >= s.first_seen ORDER BY sent_at LIMIT 1),"
+		"  last_seen = (SELECT sent_at FROM messages m"
+		"    WHERE m.author_id = s.author_id AND m.sender_id = s.id"
+		"      AND sent_at <= s.last_seen ORDER BY sent_at DESC LIMIT 1)"
+		"  FROM (SELECT id, count(*) FROM unnest($1) id GROUP BY id) gone"
+		" WHERE s.id = gone.id RETURNING author_id";
 	static const char drop_sql[] =
-		"DELETE FROM senders WHERE id = ANY ($1) AND message_count = 0";
+		"DELETE FROM senders WHERE id = ANY ($1) AND first_seen IS NULL"
+		" RETURNING author_id, name_key, address_key";
+	const DbParam *params = DB_PARAMS(ids_param(senders));
 	g_autoptr(Ids) authors = ids_new();
 
-	return senders->len == 0 ||
-	       (ids_query(authors, db, count_sql, DB_PARAMS(ids_param(senders)),
-			  error) &&
-		db_exec(db, drop_sql, DB_PARAMS(ids_param(senders)), error) &&
-		authors_regroup(db, error) &&
-		authors_renew(db, authors, error));
+	if (senders->len == 0)
+		return TRUE;
+	if (!ids_query(authors, db, count_sql, params, error))
+		return FALSE;
+
+	g_autoptr(PGresult) erased = db_query(db, drop_sql, params, error);
+	return erased &&
+	       (PQntuples(erased) == 0 ||
+		authors_regroup_related(db, erased, error)) &&
+	       authors_renew(db, authors, error);
+}
+
+gboolean
+authors_recount(Db *db, GError **error)
+{
+	static const char sql[] =
+		"UPDATE senders SET message_count = 0;"
+		"UPDATE senders s SET (message_count, first_seen, last_seen)"
+		"     = (sent.count, sent.min, sent.max)"
+		"  FROM (SELECT sender_id, count(*), min(sent_at), max(sent_at)"
+		"          FROM messages GROUP BY sender_id) sent"
+		" WHERE s.id = sent.sender_id;"
+		"DELETE FROM senders WHERE message_count = 0";
+	g_autoptr(Ids) authors = ids_new();
+
+	return ids_query(authors, db, "SELECT DISTINCT author_id FROM senders",
+			 NULL, error) &&
+	       db_script(db, sql, error) && authors_regroup(db, error) &&
+	       authors_renew(db, authors, error);
 }
 
 gboolean

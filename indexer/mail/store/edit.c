@@ -73,13 +73,16 @@ erase_messages(MailEdit *edit, const Ids *messages, GError **error)
 	return TRUE;
 }
 
-/* A new topic refers to a message of another thread, and may depend on it. */
+/*
+ * A new topic answers a message of another thread, and is one only while that
+ * is stored. Its earlier ancestors have no bearing on it.
+ */
 static gboolean
 seed_referrers(MailEdit *edit, const Ids *messages, GError **error)
 {
 	static const char sql[] =
-		"SELECT DISTINCT thread_id FROM messages WHERE references_ids &&"
-		" ARRAY(SELECT message_id FROM messages WHERE id = ANY ($1))";
+		"SELECT DISTINCT thread_id FROM messages WHERE parent_message_id ="
+		" ANY (ARRAY(SELECT message_id FROM messages WHERE id = ANY ($1)))";
 
 	return ids_query(edit->threads->seeds, edit->db, sql,
 			 DB_PARAMS(ids_param(messages)), error);

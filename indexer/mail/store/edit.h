@@ -22,7 +22,7 @@ typedef struct {
 
 	/* Private. */
 	ThreadSet *threads;
-	Ids *senders;		 /* who lost messages */
+	Ids *senders;		 /* of each erased message */
 	GHashTable *old_threads; /* by the id of an erased message */
 	GHashTable *patch_ids;	 /* see rows.h */
 } MailEdit;

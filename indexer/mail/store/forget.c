@@ -5,6 +5,7 @@
 #include "indexer/mail/store/edit.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/mail/transaction.h"
+#include "indexer/progress.h"
 
 /* Shorter lines, such as "Thanks.", are in anyone's mail. */
 #define TELLING_IN_REPLY 12
@@ -81,12 +82,21 @@ list_quotes(Db *db, const char *message_id, json_t *quotes, GError **error)
 		"   FROM patches p WHERE p.message_id = m.id), '')"
 		"  FROM messages m WHERE message_id = $1";
 
-	/* A later patch may share lines with it, and yet quote none. */
+	/*
+	 * Replies are in its thread, or in one that branched off as a new
+	 * topic. A later patch may share lines with it, and yet quote none.
+	 */
 	static const char later_sql[] =
-		"SELECT r.message_id, r.from_name, r.sent_at, r.body,"
+		"WITH RECURSIVE branches(thread_id) AS ("
+		"  SELECT thread_id FROM messages WHERE message_id = $1"
+		"  UNION SELECT child.thread_id"
+		"    FROM branches JOIN messages parent USING (thread_id)"
+		"    JOIN messages child ON child.parent_message_id = parent.message_id)"
+		" SELECT r.message_id, r.from_name, r.sent_at, r.body,"
 		"       $1 = ANY (r.references_ids)"
 		"  FROM messages m, messages r"
 		" WHERE m.message_id = $1 AND r.id <> m.id"
+		"   AND r.thread_id = ANY (ARRAY(SELECT thread_id FROM branches))"
 		"   AND ($1 = ANY (r.references_ids)"
 		"        OR r.thread_id = m.thread_id AND r.sent_at >= m.sent_at)"
 		"   AND (NOT r.has_patch OR r.body ~ '(?n)^\\s*>')"
@@ -164,7 +174,8 @@ mail_forget(Db *db, const char *message_id, GError **error)
 	g_autoptr(json_t) result = json_object();
 	Forgetting job = { message_id, result };
 
-	if (!mail_transaction(db, forget, &job, error))
-		return NULL;
-	return g_steal_pointer(&result);
+	progress_start("erasing the message", 0);
+	gboolean done = mail_transaction(db, forget, &job, error);
+	progress_finish();
+	return done ? g_steal_pointer(&result) : NULL;
 }

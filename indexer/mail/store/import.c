@@ -19,6 +19,9 @@
 #define MAX_LIST_BYTES 200
 #define MAX_CURSOR_ORIGIN_BYTES 2000
 
+/* So few new messages change no plan. */
+#define NEGLIGIBLE_GROWTH 1000
+
 typedef struct {
 	const char *list;
 	MailInput *input;
@@ -429,7 +432,7 @@ static gboolean
 analyze_if_grown(Db *db, guint64 added, GError **error)
 {
 	static const char grown_sql[] =
-		"SELECT $1 > 1000 + reltuples / 4 FROM pg_class"
+		"SELECT $1 > reltuples / 4 FROM pg_class"
 		" WHERE oid = 'messages'::regclass";
 	static const char analyze_sql[] =
 		"SET default_statistics_target = 20;"
@@ -437,9 +440,13 @@ analyze_if_grown(Db *db, guint64 added, GError **error)
 		"  patches (message_id), threads (started_at, last_at),"
 		"  message_anchors, anchor_targets, authors, author_names;"
 		"RESET default_statistics_target";
-	g_autoptr(PGresult) grown = db_query(
-		db, grown_sql, DB_PARAMS(db_int((gint64)added)), error);
 
+	if (added <= NEGLIGIBLE_GROWTH)
+		return TRUE;
+
+	g_autoptr(PGresult) grown = db_query(
+		db, grown_sql,
+		DB_PARAMS(db_int((gint64)added - NEGLIGIBLE_GROWTH)), error);
 	return grown &&
 	       (!db_get_bool(grown, 0, 0) || db_script(db, analyze_sql, error));
 }

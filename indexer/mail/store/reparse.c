@@ -122,12 +122,11 @@ reparse(Db *db, gpointer tally, GError **error)
 		"DELETE FROM message_facts;"
 		"DELETE FROM set_aside_messages WHERE list IS NULL;"
 		"DELETE FROM patch_segments; DELETE FROM patch_pages";
-	g_autoptr(Ids) senders = ids_new();
 
-	if (!db_script(db, clear_sql, error) ||
-	    !replace_all(db, tally, error) ||
-	    !ids_query(senders, db, "SELECT id FROM senders", NULL, error) ||
-	    !authors_recount(db, senders, error))
+	if (!db_script(db, clear_sql, error) || !replace_all(db, tally, error))
+		return FALSE;
+	progress_start("grouping authors", 0);
+	if (!authors_recount(db, error))
 		return FALSE;
 
 	g_autoptr(json_t) changes = rethread_apply(db, NULL, error);

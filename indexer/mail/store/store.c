@@ -251,5 +251,5 @@ mail_edit_store(MailEdit *edit, const GPtrArray *arrivals, GError **error)
 	       rows_copy_parsed(db, parsed, edit->patch_ids, error) &&
 	       thread_set_save(edit->threads, db, error) &&
 	       index_messages(db, parsed, error) &&
-	       (edit->rebuilding || authors_recount(db, edit->senders, error));
+	       (edit->rebuilding || authors_subtract(db, edit->senders, error));
 }

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "indexer/mail/threads/set.h"
+#include "indexer/progress.h"
 
 /* Stored threads and fresh ones that have the same messages between them. */
 typedef struct {
@@ -88,6 +89,7 @@ find_tangles(Survey *survey, guint32 count)
 static gboolean
 survey_all(Survey *survey, Db *db, GError **error)
 {
+	progress_start("threading messages", 0);
 	survey->set = thread_set_new();
 	if (!thread_set_load_all(survey->set, db, error))
 		return FALSE;

@@ -12,7 +12,8 @@
 /*
  * Both return {plan?, changes: [{threads: [id], becomes: [{subject_key, root,
  * messages}], applied?}]}, where a change is some threads and what their
- * messages make instead. They run inside mail_transaction().
+ * messages make instead. They run inside mail_transaction(), and begin a step
+ * of progress that the caller finishes.
  */
 
 /* Changes nothing, but records the plan if there is anything to do. */

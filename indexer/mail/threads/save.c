@@ -140,7 +140,13 @@ save_threads(Db *db, const Ids *threads, const Ids *changed, GError **error)
 		"  message_count = excluded.message_count,"
 		"  participant_count = excluded.participant_count,"
 		"  content_version = t.content_version + (t.id = ANY ($2)"
-		"    OR t.message_count <> excluded.message_count)::integer";
+		"    OR t.message_count <> excluded.message_count)::integer"
+		" WHERE t.id = ANY ($2) OR (t.list, t.root_message_id, t.subject,"
+		"    t.subject_key, t.started_at, t.last_at, t.message_count,"
+		"    t.participant_count) <> (excluded.list, excluded.root_message_id,"
+		"    excluded.subject, excluded.subject_key, excluded.started_at,"
+		"    excluded.last_at, excluded.message_count,"
+		"    excluded.participant_count)";
 	static const char drop_sql[] =
 		"WITH emptied AS ("
 		"  DELETE FROM threads t WHERE id = ANY ($1) AND NOT EXISTS"
