@@ -50,6 +50,21 @@ static const char *const places_sql[] = {
 	"       (SELECT convert_to(unnest($1), 'UTF8'))) IS TRUE",
 };
 
+/*
+ * Those of the paths that the history has ever had. Much mail is about other
+ * trees, and this costs less than listing a branch's files.
+ */
+static PGresult *
+known_paths(Db *db, const GPtrArray *paths, GError **error)
+{
+	static const char sql[] =
+		"SELECT convert_from(name, 'UTF8') FROM history_path"
+		" WHERE generation = (SELECT live_generation()) AND (name IN"
+		"       (SELECT convert_to(unnest($1), 'UTF8'))) IS TRUE";
+
+	return db_query(db, sql, DB_PARAMS(texts_param(paths)), error);
+}
+
 static gboolean
 resolve_files(Db *db, const GPtrArray *paths, GError **error)
 {
@@ -62,12 +77,21 @@ resolve_files(Db *db, const GPtrArray *paths, GError **error)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GPtrArray) resolved = g_ptr_array_new();
 
+	if (paths->len == 0)
+		return TRUE;
+
+	g_autoptr(PGresult) known = known_paths(db, paths, error);
+	if (!known)
+		return FALSE;
 	for (gsize place = 0; place < G_N_ELEMENTS(places_sql); place++) {
 		g_autoptr(GPtrArray) left = g_ptr_array_new();
 
-		for (guint i = 0; i < paths->len; i++)
-			if (!g_hash_table_contains(found, paths->pdata[i]))
-				g_ptr_array_add(left, paths->pdata[i]);
+		for (int row = 0; row < PQntuples(known); row++) {
+			const char *path = db_get_text(known, row, 0);
+
+			if (!g_hash_table_contains(found, path))
+				g_ptr_array_add(left, (gpointer)path);
+		}
 		if (left->len == 0)
 			break;
 
@@ -88,8 +112,7 @@ resolve_files(Db *db, const GPtrArray *paths, GError **error)
 	for (guint i = 0; i < paths->len; i++)
 		g_ptr_array_add(resolved,
 				g_hash_table_lookup(found, paths->pdata[i]));
-	return paths->len == 0 ||
-	       db_exec(db, sql,
+	return db_exec(db, sql,
 		       DB_PARAMS(texts_param(paths), texts_param(resolved)),
 		       error);
 }

@@ -8,8 +8,11 @@
 
 #define PAGE_BYTES 1900
 
-/* Eight segments of this size are the most that a merge holds in memory. */
-#define MAX_MERGED_BYTES (8 << 20)
+/*
+ * Eight segments of this size are the most that a merge holds in memory, and
+ * that erasing a message rewrites. A full batch makes about half of one.
+ */
+#define MAX_MERGED_BYTES (2 << 20)
 
 /* A segment on its way to the database. Lists come in the order of keys. */
 typedef struct {

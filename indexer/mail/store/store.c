@@ -105,6 +105,8 @@ drop_known_addresses(Db *db, const GPtrArray *parsed, GError **error)
 	for (guint i = 0; i < parsed->len; i++)
 		g_hash_table_remove(names,
 				    ((Arrival *)parsed->pdata[i])->message_id);
+	if (g_hash_table_size(names) == 0)
+		return TRUE;
 
 	g_autofree const char **all =
 		(const char **)g_hash_table_get_keys_as_array(names, &count);
@@ -133,13 +135,21 @@ drop_new_addresses(MailEdit *edit, const GPtrArray *addresses, GError **error)
 		"     SELECT name"
 		"       FROM unnest(references_ids) WITH ORDINALITY r(name, n)"
 		"      WHERE lower(name) <> ALL ($1) ORDER BY n) AS kept) k)"
-		" WHERE id = ANY (ARRAY(SELECT referrer FROM missing_messages"
-		"                        WHERE name = ANY ($1)))"
-		" RETURNING thread_id";
+		" WHERE id = ANY ($2) RETURNING thread_id";
+	g_autoptr(Ids) referrers = ids_new();
 
-	return addresses->len == 0 ||
-	       ids_query(edit->threads->seeds, edit->db, sql,
-			 DB_PARAMS(texts_param(addresses)), error);
+	/* Even an update of no rows would run the table's triggers. */
+	if (addresses->len > 0 &&
+	    !ids_query(
+		    referrers, edit->db,
+		    "SELECT referrer FROM missing_messages WHERE name = ANY ($1)",
+		    DB_PARAMS(texts_param(addresses)), error))
+		return FALSE;
+	return referrers->len == 0 ||
+	       ids_query(
+		       edit->threads->seeds, edit->db, sql,
+		       DB_PARAMS(texts_param(addresses), ids_param(referrers)),
+		       error);
 }
 
 static ThreadNode *
@@ -193,6 +203,8 @@ index_messages(Db *db, const GPtrArray *parsed, GError **error)
 	g_autofree IndexEntry *entries = g_new0(IndexEntry, parsed->len + 1);
 	g_autoptr(Ids) ids = ids_new();
 
+	if (parsed->len == 0)
+		return TRUE;
 	for (guint i = 0; i < parsed->len; i++) {
 		const Arrival *arrival = parsed->pdata[i];
 

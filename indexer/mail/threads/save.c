@@ -117,9 +117,10 @@ save_missing(const ThreadSet *set, Db *db, GError **error)
 						    copy_int4(node->id)));
 		}
 	}
-	return db_exec(db,
-		       "DELETE FROM missing_messages WHERE referrer = ANY ($1)",
-		       DB_PARAMS(ids_param(stored)), error) &&
+	return (stored->len == 0 ||
+		db_exec(db,
+			"DELETE FROM missing_messages WHERE referrer = ANY ($1)",
+			DB_PARAMS(ids_param(stored)), error)) &&
 	       copy_flush(missing, db, error);
 }
 
@@ -147,18 +148,34 @@ save_threads(Db *db, const Ids *threads, const Ids *changed, GError **error)
 		"    excluded.subject, excluded.subject_key, excluded.started_at,"
 		"    excluded.last_at, excluded.message_count,"
 		"    excluded.participant_count)";
-	static const char drop_sql[] =
-		"WITH emptied AS ("
-		"  DELETE FROM threads t WHERE id = ANY ($1) AND NOT EXISTS"
-		"    (SELECT FROM messages m WHERE m.thread_id = t.id)"
-		"  RETURNING id)"
-		" DELETE FROM thread_successors"
-		"  WHERE thread_id = ANY (ARRAY(SELECT id FROM emptied))";
 
 	return db_exec(db, renew_sql,
 		       DB_PARAMS(ids_param(threads), ids_param(changed)),
-		       error) &&
-	       db_exec(db, drop_sql, DB_PARAMS(ids_param(threads)), error);
+		       error);
+}
+
+/* The set has every message of these threads, so it knows which have none. */
+static gboolean
+drop_emptied(const ThreadSet *set, Db *db, const Ids *threads, GError **error)
+{
+	static const char sql[] =
+		"WITH emptied AS (DELETE FROM threads WHERE id = ANY ($1))"
+		" DELETE FROM thread_successors WHERE thread_id = ANY ($1)";
+	g_autoptr(Ids) kept = ids_new();
+	g_autoptr(Ids) emptied = ids_new();
+
+	for (guint i = 0; i < set->nodes->len; i++)
+		ids_add(kept,
+			((ThreadNode *)set->nodes->pdata[i])->next_thread_id);
+	ids_sort(kept);
+	for (guint i = 0; i < threads->len; i++) {
+		guint32 id = ids_data(threads)[i];
+
+		if (id != 0 && !ids_contain(kept, id))
+			ids_add(emptied, id);
+	}
+	return emptied->len == 0 ||
+	       db_exec(db, sql, DB_PARAMS(ids_param(emptied)), error);
 }
 
 gboolean
@@ -185,5 +202,6 @@ thread_set_save(ThreadSet *set, Db *db, GError **error)
 	       save_successors(set, db, error) &&
 	       save_missing(set, db, error) &&
 	       save_threads(db, threads, changed, error) &&
+	       drop_emptied(set, db, threads, error) &&
 	       series_update(db, threads, error);
 }
