@@ -82,16 +82,58 @@ $$;
 
 COMMENT ON FUNCTION annals_private.pack_messages IS 'Makes one block''s rows of message_keys and list_messages anew.';
 
+-- Packing a block reads a thousand wide rows, which costs as much as writing
+-- about 25 messages into their places.
+CREATE FUNCTION annals_private.pack_in_place(wanted integer, ids integer[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+	m record;
+	places integer;
+BEGIN
+	IF cardinality(ids) > 25 THEN
+		PERFORM annals_private.pack_messages(wanted);
+		RETURN;
+	END IF;
+	FOR m IN SELECT id % 1000 AS place, thread_id, author_id, sender_id, lists
+		   FROM annals.messages WHERE id = ANY (ids) ORDER BY id
+	LOOP
+		UPDATE annals_store.message_keys
+		   SET thread_ids = overlay(thread_ids PLACING int4send(m.thread_id) FROM m.place * 4 + 1),
+		       author_ids = overlay(author_ids PLACING int4send(m.author_id) FROM m.place * 4 + 1),
+		       sender_ids = overlay(sender_ids PLACING int4send(m.sender_id) FROM m.place * 4 + 1)
+		 WHERE block = wanted AND length(thread_ids) >= m.place * 4
+		RETURNING length(thread_ids) / 4 INTO places;
+		IF NOT FOUND THEN
+			PERFORM annals_private.pack_messages(wanted);
+			RETURN;
+		END IF;
+
+		INSERT INTO annals_store.list_messages
+		SELECT unnest(m.lists), wanted, repeat('0', places)::varbit
+		ON CONFLICT DO NOTHING;
+		UPDATE annals_store.list_messages
+		   SET members = overlay(members PLACING (list = ANY (m.lists))::integer::bit
+					 FROM m.place + 1)
+		 WHERE block = wanted;
+	END LOOP;
+	DELETE FROM annals_store.list_messages WHERE block = wanted AND bit_count(members) = 0;
+END
+$$;
+
+COMMENT ON FUNCTION annals_private.pack_in_place IS 'Brings one block in line with some of its messages, which were stored or changed.';
+
 CREATE FUNCTION annals_private.repack_messages() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
 	IF TG_OP = 'UPDATE' THEN
-		PERFORM annals_private.pack_messages(block)
-		   FROM (SELECT DISTINCT id / 1000 FROM (
-			SELECT id, thread_id, author_id, sender_id, lists FROM changed
-			EXCEPT
-			SELECT id, thread_id, author_id, sender_id, lists FROM former
-		   ) moved) stale(block);
+		PERFORM annals_private.pack_in_place(id / 1000, array_agg(id))
+		   FROM (SELECT id, thread_id, author_id, sender_id, lists FROM changed
+			 EXCEPT
+			 SELECT id, thread_id, author_id, sender_id, lists FROM former) moved
+		  GROUP BY id / 1000;
+	ELSIF TG_OP = 'INSERT' THEN
+		PERFORM annals_private.pack_in_place(id / 1000, array_agg(id))
+		   FROM changed GROUP BY id / 1000;
 	ELSE
 		PERFORM annals_private.pack_messages(block)
 		   FROM (SELECT DISTINCT id / 1000 FROM changed) stale(block);
