@@ -9,8 +9,11 @@
 
 # noise BYTES SEED: text that does not compress.
 noise() {
-	python3 -c 'import random, sys
-print(random.Random(sys.argv[2]).randbytes(int(sys.argv[1]) // 2).hex())' "$1" "$2"
+	awk -v bytes="$1" -v seed="$2" 'BEGIN {
+		srand(seed)
+		while (bytes-- > 0) printf "%x", rand() * 16
+		print ""
+	}'
 }
 
 set_aside() {
@@ -21,8 +24,8 @@ cross_posts_full_rows() {
 	python3 - >full.mbox <<'END'
 import base64, random
 random.seed(1)
-for i in range(1500):
-    filler = base64.b64encode(random.randbytes(7650 + i // 4)).decode()
+for i in range(100):
+    filler = base64.b64encode(random.randbytes(7845 + i // 4)).decode()
     print(f"From ida@example.org Sat Mar  1 00:00:00 2025\n"
           f"From: Ida Marsh <ida@example.org>\nSubject: size {i}\n"
           f"Message-ID: <s{i}{'x' * (i % 8)}@example.org>\n"
@@ -32,6 +35,7 @@ END
 	target=$(sql "SELECT reloptions[1] FROM pg_class WHERE relname = 'raw_messages'")
 	sql 'ALTER TABLE raw_messages SET (toast_tuple_target = 8160)'
 	import pgsql-hackers <full.mbox
+	same t "$(sql 'SELECT bool_or(pg_column_size(r.*) BETWEEN 8153 AND 8160) FROM raw_messages r')"
 
 	# With this target PostgreSQL itself refuses some of the updates.
 	annals-index mail import --list pgsql-bugs full.mbox >out 2>err
@@ -42,7 +46,7 @@ END
 	fi
 	import pgsql-committers <full.mbox
 	same 0 "$(set_aside)"
-	same 1500 "$(sql 'SELECT count(*) FROM messages JOIN raw_messages r USING (id, lists)
+	same 100 "$(sql 'SELECT count(*) FROM messages JOIN raw_messages r USING (id, lists)
 			   WHERE cardinality(lists) = 3')"
 }
 check 'a row that fills its page can be cross-posted' cross_posts_full_rows
