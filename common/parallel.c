@@ -6,7 +6,7 @@
 #include "common/turnstile.h"
 
 /* Counted, since a helper may get its turn after the loop has ended. */
-typedef struct {
+struct ParallelLoop {
 	ParallelFunc func;
 	gpointer data;
 	gsize count;
@@ -17,7 +17,7 @@ typedef struct {
 	GCond idle;
 	guint joined, running;
 	GError *error;
-} Loop;
+};
 
 static _Thread_local gint64 slow_from;
 
@@ -46,14 +46,14 @@ parallel_workers(void)
 static void
 loop_clear(gpointer data)
 {
-	Loop *loop = data;
+	ParallelLoop *loop = data;
 
 	g_mutex_clear(&loop->lock);
 	g_cond_clear(&loop->idle);
 }
 
 static gboolean
-loop_step(const Loop *loop, gsize index, guint worker, GError **error)
+loop_step(const ParallelLoop *loop, gsize index, guint worker, GError **error)
 {
 	static Turnstile *slow_lane;
 
@@ -71,7 +71,7 @@ loop_step(const Loop *loop, gsize index, guint worker, GError **error)
 }
 
 static void
-loop_join(Loop *loop)
+loop_join(ParallelLoop *loop)
 {
 	GError *error = NULL;
 
@@ -113,10 +113,10 @@ helpers(void)
 	return pool;
 }
 
-gboolean
-parallel_for(gsize count, ParallelFunc func, gpointer data, GError **error)
+ParallelLoop *
+parallel_start(gsize count, ParallelFunc func, gpointer data)
 {
-	Loop *loop = g_atomic_rc_box_new0(Loop);
+	ParallelLoop *loop = g_atomic_rc_box_new0(ParallelLoop);
 
 	loop->func = func;
 	loop->data = data;
@@ -128,6 +128,12 @@ parallel_for(gsize count, ParallelFunc func, gpointer data, GError **error)
 	for (gsize i = 1; i < MIN(count, parallel_workers()); i++)
 		g_thread_pool_push(helpers(), g_atomic_rc_box_acquire(loop),
 				   NULL);
+	return loop;
+}
+
+gboolean
+parallel_finish(ParallelLoop *loop, GError **error)
+{
 	loop_join(loop);
 
 	g_mutex_lock(&loop->lock);
@@ -141,4 +147,10 @@ parallel_for(gsize count, ParallelFunc func, gpointer data, GError **error)
 		return TRUE;
 	g_propagate_error(error, failure);
 	return FALSE;
+}
+
+gboolean
+parallel_for(gsize count, ParallelFunc func, gpointer data, GError **error)
+{
+	return parallel_finish(parallel_start(count, func, data), error);
 }

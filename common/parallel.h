@@ -29,3 +29,12 @@ void parallel_give_way_after(gint64 time);
  */
 gboolean parallel_for(gsize count, ParallelFunc func, gpointer data,
 		      GError **error);
+
+/*
+ * parallel_for() in two halves. The loop begins on every core but one, which is
+ * left for what the caller does meanwhile. To finish it, the caller joins in.
+ */
+typedef struct ParallelLoop ParallelLoop;
+
+ParallelLoop *parallel_start(gsize count, ParallelFunc func, gpointer data);
+gboolean parallel_finish(ParallelLoop *loop, GError **error);

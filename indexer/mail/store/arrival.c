@@ -4,7 +4,6 @@
 #include <zstd.h>
 
 #include "common/error.h"
-#include "common/parallel.h"
 #include "common/text/utf8.h"
 #include "indexer/progress.h"
 
@@ -221,16 +220,8 @@ arrivals_prepare(GPtrArray *arrivals)
 	parallel_for(arrivals->len, prepare, arrivals, NULL);
 }
 
-static gpointer
-prepare_all(gpointer arrivals)
-{
-	if (arrivals)
-		arrivals_prepare(arrivals);
-	return NULL;
-}
-
-GThread *
+ParallelLoop *
 arrivals_start_preparing(GPtrArray *arrivals)
 {
-	return g_thread_new("prepare", prepare_all, arrivals);
+	return parallel_start(arrivals->len, prepare, arrivals);
 }

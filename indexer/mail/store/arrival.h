@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/db/db.h"
+#include "common/parallel.h"
 #include "indexer/mail/index/counts.h"
 #include "indexer/mail/store/rule_book.h"
 
@@ -92,8 +93,11 @@ void arrival_pack(Arrival *arrival);
  */
 void arrivals_prepare(GPtrArray *arrivals);
 
-/* The same in a new thread, for the caller to join. NULL is an empty list. */
-GThread *arrivals_start_preparing(GPtrArray *arrivals);
+/*
+ * Begins the same, for the caller to parallel_finish(). That leaves a core to
+ * PostgreSQL, whose part of an import cannot be shared out.
+ */
+ParallelLoop *arrivals_start_preparing(GPtrArray *arrivals);
 
 /* The raw message in raw_messages.packed, or ANNALS_ERROR_DAMAGED. */
 GBytes *raw_unpack(const guint8 *packed, gsize size, GError **error);

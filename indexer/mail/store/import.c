@@ -377,13 +377,14 @@ run_pipeline(Import *import, Db *db, GError **error)
 			return FALSE;
 
 		GThread *reading = g_thread_new("read", read_batch, import);
-		GThread *preparing =
-			arrivals_start_preparing(read ? read->arrivals : NULL);
+		ParallelLoop *preparing =
+			read ? arrivals_start_preparing(read->arrivals) : NULL;
 		gboolean stored =
 			!prepared || commit_batch(db, prepared, error);
 
 		g_clear_pointer(&prepared, batch_free);
-		g_thread_join(preparing);
+		if (preparing)
+			parallel_finish(preparing, NULL);
 		prepared = read;
 		read = g_thread_join(reading);
 		if (!stored)

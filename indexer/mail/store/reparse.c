@@ -101,11 +101,11 @@ replace_all(Db *db, ReparseTally *tally, GError **error)
 		if (!next)
 			return FALSE;
 
-		GThread *preparing = arrivals_start_preparing(next);
+		ParallelLoop *preparing = arrivals_start_preparing(next);
 		gboolean stored = store_batch(db, batch, tally, error);
 
 		g_ptr_array_unref(batch);
-		g_thread_join(preparing);
+		parallel_finish(preparing, NULL);
 		batch = next;
 		if (!stored)
 			return FALSE;
