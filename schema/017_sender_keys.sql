@@ -8,5 +8,3 @@ CREATE INDEX ON annals_private.senders (address_key);
 
 COMMENT ON COLUMN annals_private.senders.name_key IS 'A hash of the folded name, after the mailmap. If it is NULL, the next grouping of authors takes this sender in, and sets both keys.';
 COMMENT ON COLUMN annals_private.senders.address_key IS 'A hash of the address, after the mailmap; 0 if there is none.';
-
-CREATE INDEX ON annals.authors (merged_into) WHERE merged_into IS NOT NULL;
