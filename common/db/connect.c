@@ -86,6 +86,27 @@ db_url_set(const char *url, const char *key, const char *value)
 	return g_string_free(changed, FALSE);
 }
 
+gboolean
+db_url_needs_working_folder(const char *url)
+{
+	static const char *const files[] = { "passfile", "sslcert",
+					     "sslkey",	 "sslrootcert",
+					     "sslcrl",	 "sslcrldir",
+					     NULL };
+	g_autoptr(PQconninfoOption) options = PQconninfoParse(url, NULL);
+
+	for (PQconninfoOption *at = options; at && at->keyword; at++) {
+		if (!g_strv_contains(files, at->keyword))
+			continue;
+
+		const char *path = at->val ? at->val : g_getenv(at->envvar);
+		if (path && *path && *path != '/' &&
+		    !g_str_equal(path, "system"))
+			return TRUE;
+	}
+	return FALSE;
+}
+
 const char *
 db_url_setting(const char *name, GError **error)
 {

@@ -16,5 +16,11 @@ char *db_url_get(const char *url, const char *key);
 /* A new URL with one option changed, or left out if "value" is NULL. */
 char *db_url_set(const char *url, const char *key, const char *value);
 
+/*
+ * Whether the URL, or else the environment, names a certificate, key or
+ * password file by a relative path.
+ */
+gboolean db_url_needs_working_folder(const char *url);
+
 /* A setting that holds a URL, borrowed; it fails if that does not parse. */
 const char *db_url_setting(const char *name, GError **error);

@@ -172,7 +172,9 @@ search_print(Printer *out, const json_t *args, const json_t *result)
 	json_t *item;
 
 	patterns_read(&patterns, args);
-	g_autoptr(Matcher) matcher = matcher_new(&patterns.spec, NULL);
+	g_autoptr(Matcher) matcher = printer_has_color(out) ?
+					     matcher_new(&patterns.spec, NULL) :
+					     NULL;
 	Listing listing = { out, matcher, NULL, 0 };
 
 	json_array_foreach(lines, i, item)

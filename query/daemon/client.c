@@ -7,6 +7,8 @@
 
 #include "common/cluster/cluster.h"
 #include "common/config/config.h"
+#include "common/db/connect.h"
+#include "common/db/reader.h"
 #include "common/error.h"
 #include "common/tool/call.h"
 #include "query/daemon/daemon.h"
@@ -19,17 +21,28 @@
 #define LOCK_PAUSE (2 * G_TIME_SPAN_MILLISECOND)
 
 /*
+ * The daemon works in "/". It would miss a relative root certificate, and libpq
+ * may then trust any server.
+ */
+static gboolean
+can_reach_database(void)
+{
+	if (cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL"))
+		return cluster_check_exists(NULL);
+
+	g_autofree char *url = reader_url(NULL);
+	return url && !db_url_needs_working_folder(url);
+}
+
+/*
  * The other tools have no use for the cache: they run the caller's SQL, or
  * report on the process that runs them.
  */
 static gboolean
 is_worth_asking(const Tool *tool)
 {
-	if (!config_bool("ANNALS_DAEMON") || tool->access != TOOL_SNAPSHOT)
-		return FALSE;
-	return !cluster_is_used() ||
-	       config_text("ANNALS_READER_DATABASE_URL") ||
-	       cluster_check_exists(NULL);
+	return config_bool("ANNALS_DAEMON") && tool->access == TOOL_SNAPSHOT &&
+	       can_reach_database();
 }
 
 /* Until the folder is closed. The holder may be a suspended command. */

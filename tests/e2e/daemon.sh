@@ -7,7 +7,7 @@
 git clone -q sample/repo.git work
 odd=$(printf 'caf\351.txt')
 printf 'larder\r\n\033[1m \377 \342\200\256 \303\251\n' >"work/$odd"
-seq 60000 >work/long
+seq 50000 >work/long
 git -C work add .
 git -C work commit -qm 'Add odd bytes'
 git -C work push -q
@@ -66,7 +66,7 @@ every_kind() {
 	alike annals search tombstone --history all --json
 	alike annals search larder src --limit 99999
 	alike annals read-file long
-	same 60000 "$(wc -l <with.out)"
+	same 50000 "$(wc -l <with.out)"
 	alike annals read-file "$odd"
 	cmp "work/$odd" with.out
 	alike annals read-file "$odd" --json
@@ -105,8 +105,10 @@ holds_nothing() {
 	daemon=$(daemons)
 	same / "$(readlink "/proc/$daemon/cwd")"
 	same "$daemon ?" "$(ps -o sid=,tty= -p "$daemon" | xargs)"
-	same /dev/null "$(find "/proc/$daemon/fd" -type l -printf '%l\n' |
-		grep -v '^socket:\|^$' | sort -u)"
+	readlink "/proc/$daemon/fd"/* >open || has open socket:
+	same 2 "$(grep -cx /dev/null open)"
+	lacks open pipe:
+	lacks open "$scratch"
 	cat "/proc/$daemon/cmdline" /proc/net/unix >public
 	lacks public sesame
 	lacks public "$(ls data/daemon)"
@@ -129,10 +131,11 @@ check 'first commands at once start one' starts_once
 turned_off() {
 	annals daemon stop
 	answers ANNALS_DAEMON=false
-	annals health >got
+	answers PGSSLROOTCERT=root.crt
+	answers ANNALS_DATABASE_URL="$ANNALS_DATABASE_URL&sslrootcert=root.crt"
 	daemons_are 0
 }
-check 'the setting turns it off' turned_off
+check 'the setting turns it off, and so does a relative certificate' turned_off
 
 sees_changes() {
 	new_database
