@@ -68,12 +68,12 @@ def search_command(rig: Rig, text: str, *, daemon: bool) -> float:
         return measure([rig.annals, "search", "--version", rig.branch, "--", text]).seconds
 
 
-def terminal(rig: Rig) -> None:
+def terminal(rig: Rig, patterns: list[str]) -> None:
     """Each search is a new process, as it is for a person."""
-    peers = {pattern: [ripgrep(rig, pattern) for _ in range(REPEATS)] for pattern in TERMINAL_PATTERNS}
+    peers = {pattern: [ripgrep(rig, pattern) for _ in range(REPEATS)] for pattern in patterns}
 
     def compare(job: str, repeats: int, *, daemon: bool, pause: float = 0) -> None:
-        for pattern in TERMINAL_PATTERNS:
+        for pattern in patterns:
             ours = []
             for _ in range(repeats):
                 time.sleep(pause)
@@ -83,7 +83,7 @@ def terminal(rig: Rig) -> None:
     compare("without the daemon", UNCACHED_REPEATS, daemon=False)
     measure([rig.annals, "daemon", "stop"])
     try:
-        first = search_command(rig, TERMINAL_PATTERNS[0], daemon=True)
+        first = search_command(rig, patterns[0], daemon=True)
         report("the first annals search, which starts the daemon", f"{duration(first):>9}")
         time.sleep(WARMING_SECONDS)
         compare("with the daemon", REPEATS, daemon=True)
@@ -125,7 +125,7 @@ def search(rig: Rig) -> None:
 
     ours = [search_command(rig, name, daemon=False) for name in rare]
     report_ratio("annals search of a rare identifier, without the daemon", ours, "ripgrep", [ripgrep(rig, n) for n in rare])
-    terminal(rig)
+    terminal(rig, [pattern for pattern in TERMINAL_PATTERNS if pattern in text] or names[:1])
 
 
 def blame(rig: Rig) -> None:
