@@ -165,7 +165,8 @@ pg_program_exec(const char *const *argv, Account account, GError **error)
 	g_auto(GStrv) environment = clean_environment();
 	const char *notify = g_getenv("NOTIFY_SOCKET");
 
-	/* There PostgreSQL tells systemd when it takes connections. */
+	/* A unit that hears only its main process relies on PostgreSQL's word.
+	 */
 	if (notify)
 		environment = g_environ_setenv(environment, "NOTIFY_SOCKET",
 					       notify, TRUE);

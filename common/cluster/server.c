@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/cluster/cluster.h"
+#include "common/cluster/notify.h"
 #include "common/cluster/place.h"
 #include "common/cluster/share.h"
 #include "common/cluster/version.h"
@@ -199,5 +200,6 @@ cluster_run(const ClusterShare *share, GError **error)
 	Account account;
 
 	return argv && cluster_owner(&account, error) && stop_server(error) &&
+	       cluster_notify_when_ready(error) &&
 	       pg_program_exec((const char *const *)argv, account, error);
 }

@@ -103,8 +103,23 @@ moves_to_18() {
 	annals why src/store.c:7 | diff -u want -
 	annals serve --validate
 }
+# conda-forge's PostgreSQL says nothing to systemd.
+tells_systemd() {
+	export ANNALS_POSTGRES_BIN="$ANNALS_TEST_POSTGRES_18" ANNALS_DATA_DIR="$scratch/moved"
+	"$root/tests/mocks/systemd.py" notify pg_isready -h "$scratch/run" >told &
+	manager=$!
+	eventually test -S notify
+	NOTIFY_SOCKET=$scratch/notify annals-index db run --reader nobody --socket-dir "$sockets" &
+	service=$!
+	wait $manager
+	has told 'accepting connections'
+	annals-index db stop
+	wait $service
+}
+
 if [ -z "${ANNALS_TEST_POSTGRES_18:-}" ]; then
 	skip 'a dump moves it to PostgreSQL 18' 'there is no PostgreSQL 18'
 elif [ "$(cat data/postgres/data/PG_VERSION)" -lt 18 ]; then
 	check 'a dump moves it to PostgreSQL 18' moves_to_18
+	check 'db run tells systemd once that takes connections' tells_systemd
 fi
