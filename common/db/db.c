@@ -16,6 +16,7 @@ struct Db {
 	PGconn *connection;
 	GHashTable *statements; /* SQL to its prepared name, or NULL so far */
 	guint prepared;
+	gboolean never_prepares;
 	char last_sqlstate[6];
 };
 
@@ -58,6 +59,12 @@ PGconn *
 db_connection(Db *db)
 {
 	return db->connection;
+}
+
+void
+db_never_prepare(Db *db)
+{
+	db->never_prepares = TRUE;
 }
 
 static void
@@ -163,7 +170,8 @@ execute(Db *db, const char *sql, const Binding *b)
 {
 	gpointer name = NULL;
 
-	if (!g_hash_table_lookup_extended(db->statements, sql, NULL, &name)) {
+	if (db->never_prepares ||
+	    !g_hash_table_lookup_extended(db->statements, sql, NULL, &name)) {
 		g_hash_table_insert(db->statements, g_strdup(sql), NULL);
 		return PQexecParams(db->connection, sql, b->count, b->types,
 				    b->values, b->lengths, b->formats, 1);

@@ -23,6 +23,9 @@ void db_close(Db *db);
 /* For what this header lacks: COPY, single-row mode. */
 PGconn *db_connection(Db *db);
 
+/* For a connection whose session is not its own: see session.h. */
+void db_never_prepare(Db *db);
+
 /*
  * Stops the statement of a connection that is about to be closed. Takes over
  * "canceller", and does not wait: PQcancel() has no time limit.

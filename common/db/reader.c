@@ -7,6 +7,7 @@
 #include "common/config/config.h"
 #include "common/db/connect.h"
 #include "common/db/schema.h"
+#include "common/db/session.h"
 #include "common/error.h"
 #include "common/turnstile.h"
 
@@ -58,11 +59,16 @@ connect_to_any(const char *url, GError **error)
 	return db_connect(url, error);
 }
 
+static gboolean
+is_embedded(void)
+{
+	return cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL");
+}
+
 static Db *
 connect_reader(const char *url, gboolean may_start, GError **error)
 {
-	gboolean embedded =
-		cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL");
+	gboolean embedded = is_embedded();
 
 	if (embedded && may_start) {
 		Db *db = db_connect(url, NULL);
@@ -135,6 +141,36 @@ check_read_only(Db *db, GError **error)
 		PQuser(db_connection(db)), db_get_text(rows, 0, 0));
 }
 
+/*
+ * Every call is one transaction, so a shared session will do, if the role's own
+ * settings make up for those that a session would keep.
+ */
+static gboolean
+allow_for_pooler(Db *db, const char *url, GError **error)
+{
+	static const char sql[] =
+		"SELECT FROM pg_settings"
+		" WHERE name = 'search_path' AND reset_val ~ '^annals, *annals_store'";
+	gboolean shared;
+
+	if (is_embedded())
+		return TRUE;
+	if (!session_is_shared(db, url, &shared, error))
+		return FALSE;
+	if (!shared)
+		return TRUE;
+	db_never_prepare(db);
+
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+	if (!rows || PQntuples(rows) > 0)
+		return rows != NULL;
+	return fail(
+		error, ANNALS_ERROR_INVALID,
+		"the database is behind a pooler that does not keep a session, and role \"%s\" has no search_path of its own\n"
+		"hint: Have a superuser run \"ALTER ROLE %s SET search_path = annals, annals_store\" and restart the pooler, or use its session mode.",
+		PQuser(db_connection(db)), PQuser(db_connection(db)));
+}
+
 static Db *
 open_checked(gboolean may_start, GError **error)
 {
@@ -145,7 +181,8 @@ open_checked(gboolean may_start, GError **error)
 	g_autofree char *url = reader_url(error);
 	g_autoptr(Db) db = url ? connect_reader(url, may_start, error) : NULL;
 
-	if (!db || !schema_check(db, set_up, error) ||
+	if (!db || !allow_for_pooler(db, url, error) ||
+	    !schema_check(db, set_up, error) ||
 	    (insist_on_read_only && !check_read_only(db, error)))
 		return NULL;
 	return g_steal_pointer(&db);

@@ -6,6 +6,7 @@
 #include "common/cluster/cluster.h"
 #include "common/db/connect.h"
 #include "common/db/schema.h"
+#include "common/db/session.h"
 #include "common/error.h"
 #include "indexer/db/migrate.h"
 #include "indexer/progress.h"
@@ -103,15 +104,30 @@ connect_embedded(GError **error)
 	return url ? connect_or_create(url, error) : NULL;
 }
 
+/* The locks, the role and the jobs' leases all belong to a session. */
+static gboolean
+check_own_session(Db *db, const char *url, GError **error)
+{
+	gboolean shared;
+
+	return session_is_shared(db, url, &shared, error) &&
+	       (!shared ||
+		fail(error, ANNALS_ERROR_INVALID,
+		     "ANNALS_DATABASE_URL leads to a pooler that does not keep a session, as PgBouncer in transaction mode\n"
+		     "hint: Have it name PostgreSQL itself, or a pool in session mode. Only ANNALS_READER_DATABASE_URL may name such a pooler."));
+}
+
 static Db *
 connect_external(GError **error)
 {
 	const char *url = db_url_setting("ANNALS_DATABASE_URL", error);
 	g_autoptr(GError) failure = NULL;
-	Db *db = url ? connect_or_create(url, &failure) : NULL;
+	g_autoptr(Db) db = url ? connect_or_create(url, &failure) : NULL;
 
 	if (!failure)
-		return db;
+		return db && check_own_session(db, url, error) ?
+			       g_steal_pointer(&db) :
+			       NULL;
 	return fail_null(
 		error, failure->code,
 		"%s\nhint: Check ANNALS_DATABASE_URL, and that PostgreSQL is running.",

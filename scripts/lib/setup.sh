@@ -37,6 +37,7 @@ test_packages='
 	curl
 	jq
 	openssl
+	pgbouncer
 	procps
 	python3
 	ripgrep
