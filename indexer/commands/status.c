@@ -18,6 +18,7 @@
 #include "indexer/history/history.h"
 #include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
+#include "indexer/progress.h"
 #include "indexer/sources/sources.h"
 
 static json_t *
@@ -122,14 +123,33 @@ check_in_use(const json_t *status, GError **error)
 		"hint: Check ANNALS_DATA_DIR and ANNALS_DATABASE_URL, or run \"annals-index source add\".");
 }
 
+/*
+ * A check of an empty database fails anyway, so none is made for it. A report
+ * needs one, and scripts count on getting theirs.
+ */
+static gboolean
+check_data_dir(gboolean reports, GError **error)
+{
+	if (!cluster_is_used() || cluster_check_exists(NULL))
+		return TRUE;
+	if (!reports)
+		return cluster_check_exists(error);
+	progress_warn(
+		"there was no database in \"%s\", so this is a new one. If that is not the folder you meant, check ANNALS_DATA_DIR.",
+		config_data_dir());
+	return TRUE;
+}
+
 static gboolean
 status_run(const json_t *args, GError **error)
 {
 	const char *age = json_get_text(args, "max_age");
 	gboolean checks = age || json_get_bool(args, "check");
+	gboolean reports = !checks || json_get_bool(args, "json");
 	gint64 max_age = SECONDS_PER_DAY;
 
-	if (age && !parse_age(age, &max_age, error))
+	if ((age && !parse_age(age, &max_age, error)) ||
+	    !check_data_dir(reports, error))
 		return FALSE;
 
 	g_autoptr(Db) db = writer_open(error);
@@ -137,7 +157,7 @@ status_run(const json_t *args, GError **error)
 
 	if (!status)
 		return FALSE;
-	if (!checks || json_get_bool(args, "json"))
+	if (reports)
 		show(status, json_get_bool(args, "json"));
 	return !checks || (check_in_use(status, error) &&
 			   sources_check(db, max_age, error));

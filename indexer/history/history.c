@@ -424,6 +424,17 @@ check_same_project(Store *live, const Input *input, GError **error)
 		input->upstream.git_dir, live->repo);
 }
 
+/* Linking the mail to the history again would cost as much as there is mail. */
+static gboolean
+commit_sync(const Store *before, GError **error)
+{
+	g_autoptr(Store) after = store_open(before->db, STORE_LIVE, error);
+
+	return after && (after->sync == before->sync ?
+				 db_script(before->db, "COMMIT", error) :
+				 commit(before->db, error));
+}
+
 static gboolean
 sync_live(Db *db, const HistoryOptions *options, GError **error)
 {
@@ -437,7 +448,7 @@ sync_live(Db *db, const HistoryOptions *options, GError **error)
 		return FALSE;
 
 	gint64 added = apply(live, STORE_LIVE, &input, error);
-	if (added < 0 || !commit(db, error))
+	if (added < 0 || !commit_sync(live, error))
 		return FALSE;
 	say_added(live->repo, added);
 	return (added == 0 || wear_vacuum(db, error)) &&

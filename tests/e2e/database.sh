@@ -23,6 +23,7 @@ at_exit 'test_cluster_stop "$odd"; test_cluster_stop "$closed"'
 no_database() {
 	fails 1 'there is no database in' in_folder nowhere annals health
 	fails 1 'there is no database in' in_folder nowhere annals-index db status
+	fails 1 'there is no database in' in_folder nowhere annals-index status --check
 	[ ! -e nowhere ]
 }
 check 'annals says that there is no database, and makes none' no_database
@@ -83,7 +84,9 @@ check 'a failed start gives the reason' broken_start
 
 out_of_reach() {
 	mkdir -m 700 closed
-	in_folder "$closed" annals-index db start
+	in_folder "$closed" annals-index status --json >got 2>err
+	json_is got .mail.messages 0
+	has err "there was no database in \"$closed\", so this is a new one"
 	same 700 "$(stat -c %a closed)"
 	in_folder "$closed" annals health
 	[ "$(id -u)" -ne 0 ] || readlink "$closed/postgres" | grep -q ^/var/lib/annals/

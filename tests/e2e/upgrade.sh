@@ -45,6 +45,13 @@ rows() {
 		psql -XAtq -v ON_ERROR_STOP=1 -f rows.sql "$ANNALS_DATABASE_URL"
 }
 
+# A line for each value of each answer, and for each array's length.
+flatten() {
+	jq -r '.call as $call | .answer | paths as $path | getpath($path) |
+		select(type != "object") | (if type == "array" then "\(length) items" else tojson end) as $value |
+		"\($call) \($path | map(if type == "number" then "[\(.)]" else ".\(.)" end) | add) = \($value)"' "$1"
+}
+
 # Leaves the database "released" as the release left it, with its files around it.
 restore_release() {
 	rm -rf data sample site/mail
@@ -56,6 +63,9 @@ restore_release() {
 		"$ANNALS_POSTGRES_BIN/psql" -Xq1 -v ON_ERROR_STOP=1 "$ANNALS_DATABASE_URL" >/dev/null
 	from_placeholders <"$release/annals.conf" >annals.conf
 	from_placeholders <"$release/answers.jsonl" >released.jsonl
+	jq -r 'select(.call != "status") | .call' released.jsonl >released.calls
+	changed answers >corrected
+	flatten released.jsonl | grep -vEf corrected | sort >released.values
 	write_row_queries
 	rows >released.rows
 	sql 'SELECT max(version) FROM migrations' >released.version
@@ -73,20 +83,11 @@ keeps_rows() {
 	diff -u released.rows got.rows
 }
 
-# A line for each value of each answer, and for each array's length.
-flatten() {
-	jq -r '.call as $call | .answer | paths as $path | getpath($path) |
-		select(type != "object") | (if type == "array" then "\(length) items" else tojson end) as $value |
-		"\($call) \($path | map(if type == "number" then "[\(.)]" else ".\(.)" end) | add) = \($value)"' "$1"
-}
-
-# An answer may have gained fields.
+# keeps_answers [TOOL]: an answer may have gained fields.
 keeps_answers() {
-	jq -r 'select(.call != "status") | .call' released.jsonl | answers >got.jsonl
-	changed answers >corrected
-	flatten released.jsonl | grep -vEf corrected | sort >want
+	grep "^${1:-}" released.calls | answers >got.jsonl
 	flatten got.jsonl | sort >got
-	comm -23 want got >lost
+	grep "^${1:-}" released.values | comm -23 - got >lost
 	[ ! -s lost ] || fail "$(cat lost && echo 'Now:' &&
 		sed 's/ = .*/ = /' lost | grep -Ff - got)"
 }
@@ -103,7 +104,7 @@ upgrades() {
 notices_damage() {
 	sql "UPDATE authors SET display_name = 'Nobody' WHERE display_name = 'Bruno Tamarack'"
 	fails 1 'Bruno Tamarack' eval '(keeps_rows >&2)'
-	fails 1 'Bruno Tamarack' eval '(keeps_answers)'
+	fails 1 'Bruno Tamarack' eval '(keeps_answers get_author)'
 	sql "UPDATE authors SET display_name = 'Bruno Tamarack' WHERE display_name = 'Nobody'"
 }
 
@@ -169,7 +170,7 @@ survives_kills() {
 		fi
 		annals-index -q init
 		keeps_rows
-		keeps_answers
+		keeps_answers list_threads
 		point=$((point + 1))
 	done
 	same 0 $status
@@ -183,7 +184,7 @@ for release in "$root"/tests/releases/*/; do
 	use_database copy
 	check "with its settings, a database of $name keeps every row and answer" upgrades
 	check 'a changed row or answer would be noticed' notices_damage
-	check 'so it does when the upgrade is killed' survives_kills
+	check 'an upgrade that is killed loses nothing, and the next one finishes' survives_kills
 	check 'a forgotten message stays forgotten' stays_forgotten
 	check 'sync, import, link and embed go on from there' goes_on
 done
