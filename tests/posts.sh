@@ -62,3 +62,13 @@ derived() {
 		 ON a.id = m.author_id
 	      ORDER BY 1"
 }
+
+# The running counts that get_ontology shows are those of the graph's rows.
+counts_the_graph() {
+	reader_sql 'SELECT label, count(*) FROM graph_vertices GROUP BY 1 UNION ALL
+		SELECT type, count(*) FROM graph_edges GROUP BY 1' >rows
+	annals call get_ontology >counted
+	jq -r '.graph | .vertices[], .edges[] | select(.count != 0) |
+		"\(.label // .type)|\(.count)"' counted | sort >counts
+	sort rows | diff -u - counts
+}

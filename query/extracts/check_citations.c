@@ -21,12 +21,13 @@ enum {
 static const char message_sql[] =
 	"SELECT m.sent_at, m.from_name,"
 	"       ARRAY(SELECT name FROM author_names WHERE author_id = m.author_id) || m.from_name,"
-	"       ARRAY(SELECT id::text FROM authors WHERE m.author_id IN (id, merged_into)),"
+	"       ARRAY(SELECT id::text FROM authors WHERE id = m.author_id OR merged_into = m.author_id),"
 	"       m.subject, m.body_clean, m.body, m.is_reply FROM messages m WHERE id = $1";
 
 static const char commit_sql[] =
 	"SELECT committed_at, author_name, ARRAY[author_name],"
-	"       ARRAY(SELECT author_id::text FROM author_names WHERE name = author_name),"
+	"       ARRAY(SELECT author_id::text FROM author_names"
+	"              WHERE left(name, 100) = left(author_name, 100) AND name = author_name),"
 	"       subject, message FROM code_commits WHERE addr = $1";
 
 /* Whether the name has every given word, as "Ann Reed" has "Reed". */

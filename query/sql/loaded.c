@@ -10,7 +10,7 @@
 	"SELECT json_build_object('name', name,"                               \
 	"         'enabled', coalesce(enabled, true),"                         \
 	"         'follow', coalesce((config->'follow')::bool, false))"        \
-	"  FROM (SELECT DISTINCT list AS name FROM threads) imported"          \
+	"  FROM (SELECT list AS name FROM list_totals) imported"               \
 	"  FULL JOIN (SELECT * FROM sources WHERE kind = 'mailing_list') s"    \
 	" USING (name) ORDER BY name"
 
@@ -42,22 +42,18 @@ static const char loaded_sql[] =
 	"SELECT json_build_object("
 	" 'mail', json_build_object('lists', ARRAY(" LISTS
 	"),"
-	"   'messages', m.messages, 'threads', (SELECT count(*) FROM threads),"
-	"   'authors', (SELECT count(*) FROM authors WHERE merged_into IS NULL),"
+	"   'messages', counted('messages'), 'threads', counted('threads'),"
+	"   'authors', counted('authors'),"
 	"   'from', rfc3339(m.earliest),"
 	"   'to', rfc3339(m.latest), 'months', (" MONTHS
 	")),"
 	" 'extraction', json_build_object('threads_extracted',"
-	"   (SELECT count(*) FROM threads WHERE extraction_state = 'extracted'),"
-	"   'features', (SELECT count(*) FROM features WHERE merged_into IS NULL),"
-	"   'decisions', (SELECT count(*) FROM decisions WHERE merged_into IS NULL),"
-	"   'positions', (SELECT count(*) FROM positions)),"
-	" 'embeddings', json_build_object('chunks_embedded', chunks_embedded(), 'chunks', m.chunks),"
+	"   counted('threads extracted'), 'features', counted('features'),"
+	"   'decisions', counted('decisions'), 'positions', counted('positions')),"
+	" 'embeddings', json_build_object('chunks_embedded', chunks_embedded(), 'chunks', counted('chunks')),"
 	" 'code', (" CODE
 	"))::text"
-	"  FROM (SELECT count(*), min(sent_at), max(sent_at),"
-	"               coalesce(sum(cardinality(chunk_spans) / 2), 0)"
-	"          FROM messages) m (messages, earliest, latest, chunks)";
+	"  FROM (SELECT min(sent_at), max(sent_at) FROM messages) m (earliest, latest)";
 
 json_t *
 loaded_describe(Db *db, GError **error)

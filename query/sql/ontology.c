@@ -8,6 +8,7 @@
 #include "query/sql/catalog.h"
 #include "query/sql/diagram.h"
 #include "query/sql/examples.h"
+#include "query/sql/graph.h"
 #include "query/sql/loaded.h"
 #include "query/sql/table.h"
 
@@ -15,32 +16,6 @@
 
 /* What begins the comment of a column that is of no use to callers. */
 #define BOOKKEEPING "Bookkeeping:"
-
-/* After its first line, each such comment has one "NAME: details" a line. */
-static const char graph_sql[] =
-	"WITH comments AS ("
-	"  SELECT attname, col_description(attrelid, attnum) AS text"
-	"    FROM pg_attribute"
-	"   WHERE attrelid IN ('graph_vertices'::regclass, 'graph_edges'::regclass)"
-	"), kinds AS ("
-	"  SELECT attname, n, split_part(line, ': ', 1) AS name,"
-	"         split_part(line, ': ', 2) AS details"
-	"    FROM comments, string_to_table(text, E'\\n') WITH ORDINALITY l(line, n)"
-	"   WHERE n > 1"
-	") SELECT json_build_object('name', 'graph_vertices, graph_edges',"
-	"  'keys', (SELECT text FROM comments WHERE attname = 'key'),"
-	"  'vertices', ARRAY("
-	"    SELECT json_build_object('label', name, 'count', coalesce(count, 0),"
-	"                             'properties', details)"
-	"      FROM kinds LEFT JOIN (SELECT label AS name, count(*)"
-	"                              FROM graph_vertices GROUP BY 1) v USING (name)"
-	"     WHERE attname = 'label' ORDER BY n),"
-	"  'edges', ARRAY("
-	"    SELECT json_build_object('type', name, 'count', coalesce(count, 0),"
-	"                             'connects', details)"
-	"      FROM kinds LEFT JOIN (SELECT type AS name, count(*)"
-	"                              FROM graph_edges GROUP BY 1) e USING (name)"
-	"     WHERE attname = 'type' ORDER BY n))::text";
 
 static const char tables_sql[] =
 	"SELECT oid::int8, relname::text, obj_description(oid, 'pg_class')"
@@ -153,8 +128,7 @@ ontology_run(ToolCall *call, GError **error)
 	Db *db = call->db;
 
 	if (!catalog_begin(db, error) ||
-	    !put_part(result, "graph",
-		      catalog_json(db, graph_sql, NULL, error)) ||
+	    !put_part(result, "graph", graph_describe(db, error)) ||
 	    !put_tables(result, call, error) ||
 	    !put_part(result, "functions",
 		      catalog_json(db, functions_sql, NULL, error)))
@@ -236,7 +210,8 @@ const Tool get_ontology_tool = {
 	.example = "annals get-ontology --diagram",
 	.params = ontology_params,
 	.result =
-		"graph:{name:str keys:str vertices:[{label:str count:int properties:str}] edges:[{type:str count:int connects:str}]} "
+		"graph:" GRAPH_FIELDS
+		" "
 		"tables:[{table:str description:str? columns:str comments:{*:str?}}] diagram?:str "
 		"functions:[{function:str returns:str description:str?}] tables_note:str "
 		"examples:{cypher:[str] graph:[str] sql:[str]} "

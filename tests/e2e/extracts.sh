@@ -66,6 +66,7 @@ serves() {
 		FROM graph_edges WHERE 'feature:heat-limit' IN (from_key, to_key)")"
 	same 0 "$(sql 'SELECT count(*) FROM graph_edges WHERE to_key NOT IN (SELECT key FROM graph_vertices)
 		OR from_key NOT IN (SELECT key FROM graph_vertices)')"
+	counts_the_graph
 	annals search-extracts pizza >out
 	has out 'Summarised by a model, m1.'
 }

@@ -2,6 +2,7 @@
 # The schema that SQL callers see: its names, the graph, and get_ontology.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/server.sh"
+. "$root/tests/posts.sh"
 
 describes_nothing() {
 	annals-index init
@@ -102,11 +103,34 @@ is_consistent() {
 	same '' "$(comm -13 want got)"
 	jq -r '.graph.vertices[] | select(.count > 0) | "\(.label)|\(.properties | split(", ")[])"' described | sort >want
 	reader_sql 'SELECT DISTINCT label, jsonb_object_keys(properties) FROM graph_vertices' | sort | diff -u want -
-	json_is described '[.graph.edges[].count] | add' "$(reader_sql 'SELECT count(*) FROM graph_edges')"
+	counts_the_graph
 	same "$(reader_sql 'SELECT 2 * count(*) FROM graph_edges')" \
 		"$(reader_sql "SELECT count(*) FROM graph_vertices v, graph_step(v.key, NULL, 'both')")"
 }
 check 'every edge joins two vertices of the kinds described' is_consistent
+
+counts_changing_mail() {
+	new_database
+	{
+		post early '2 Jan 2023' Bob 'Re: Locks' 'See src/lock.c.' root
+		post late '3 Jan 2023' Cy 'Re: Locks' 'And src/key.c.' root early
+	} | import
+	counts_the_graph
+	{
+		post root '1 Jan 2023' Ann Locks 'See src/lock.c.'
+		post last '4 Jan 2023' Ann 'Re: Locks' 'Yes.' root
+	} | import
+	counts_the_graph
+	has counts 'REPLIES_TO|3'
+	annals-index -q mail reparse
+	counts_the_graph
+	sql "UPDATE messages SET parent_message_id = NULL WHERE message_id = 'last@example.org'"
+	counts_the_graph
+	annals-index -q mail forget early@example.org
+	counts_the_graph
+	lacks counts REPLIES_TO
+}
+check 'the counts follow mail that comes out of order, changes and goes' counts_changing_mail
 
 # With scans discouraged, an index that reads everything would have a Filter.
 walks_by_index() {

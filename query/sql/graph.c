@@ -1,0 +1,91 @@
+/*
+ * query/sql/graph.c - the "graph" part of get_ontology
+ *
+ * Its counts equal those of the views graph_vertices and graph_edges. But to
+ * count there would read all the mail, so whatever grows with the mail comes
+ * from the running counts, and only the rest from the views.
+ */
+#include "query/sql/graph.h"
+
+#include "query/sql/catalog.h"
+
+/* clang-format off */
+
+/* Steps through an index from each distinct key of a kind of anchor to the next. */
+#define ANCHOR_KEY(prefix) "('" prefix "' || value COLLATE \"default\")"
+#define ANCHOR_KEYS(kind, prefix) \
+	"(WITH RECURSIVE walk(key) AS (SELECT '' COLLATE \"default\" UNION ALL" \
+	"   SELECT (SELECT min" ANCHOR_KEY(prefix) " FROM message_anchors" \
+	"            WHERE kind = '" kind "' AND " ANCHOR_KEY(prefix) " > key)" \
+	"     FROM walk WHERE key IS NOT NULL)" \
+	" SELECT key FROM walk WHERE key <> '')"
+
+#define VERTICES \
+	"SELECT label, count(*) FROM graph_vertices" \
+	" WHERE label IN ('Commit', 'Subsystem') GROUP BY 1" \
+	" UNION ALL SELECT 'File', counted('anchor targets file') + count(*)" \
+	"   FROM (SELECT path FROM history_file WHERE generation = (SELECT live_generation())" \
+	"         UNION SELECT path FROM feature_files) known" \
+	"  WHERE (SELECT true FROM anchor_targets" \
+	"          WHERE value = path COLLATE \"C\" AND kind = 'file') IS NULL" \
+	" UNION ALL SELECT 'Release', count(key) FROM (" ANCHOR_KEYS("release", "release:") \
+	"   UNION SELECT 'release:' || release FROM features) releases" \
+	" UNION ALL SELECT 'CommitFestEntry', count(*) FROM " ANCHOR_KEYS("commitfest", "cf:") " entries" \
+	" UNION ALL SELECT label, counted(lower(label) || 's')" \
+	"   FROM unnest('{Author,Thread,Message,Feature,Decision,Position}'::text[]) label"
+
+/* Every anchor of a file has its target. Those of commits may name none. */
+#define EDGES \
+	"SELECT type, count(*) FROM graph_edges" \
+	" WHERE type IN ('BACKPATCH_OF', 'DISCUSSED_IN', 'PART_OF', 'DISCUSSES'," \
+	"                'IMPLEMENTS', 'TARGETS', 'DECIDES', 'ABOUT', 'EVIDENCED_BY') GROUP BY 1" \
+	" UNION ALL SELECT 'COMMITTED', sum(commits * (SELECT count(*) FROM author_names" \
+	"          WHERE left(name, 100) = committer GROUP BY author_id" \
+	"          ORDER BY max(count) DESC, author_id LIMIT 1))" \
+	"   FROM (SELECT left(committer_name, 100), count(*) FROM code_commits" \
+	"          GROUP BY 1) c (committer, commits)" \
+	" UNION ALL SELECT 'MODIFIES', sum(files) FROM history_commit" \
+	"  WHERE generation = (SELECT live_generation()) AND branch IS NOT NULL" \
+	" UNION ALL SELECT 'MENTIONS', count(DISTINCT (message_id, resolved)) +" \
+	"        counted('anchors file') + counted('anchors release') + counted('anchors commitfest')" \
+	"   FROM anchor_targets t, LATERAL (SELECT a.message_id FROM message_anchors a" \
+	"          JOIN messages m ON m.id = a.message_id AND m.sent_at >= t.not_before" \
+	"         WHERE a.value = t.value AND a.kind = t.kind OFFSET 0) mention" \
+	"  WHERE t.kind = 'commit' AND t.resolved IN (SELECT sha FROM code_commits)" \
+	"    AND t.resolved IS NOT NULL" \
+	" UNION ALL VALUES ('AUTHORED', counted('messages')), ('IN_THREAD', counted('messages'))," \
+	"                  ('REPLIES_TO', counted('replies')), ('HOLDS', counted('positions'))"
+
+/* After its first line, each such comment has one "NAME: details" a line. */
+static const char graph_sql[] =
+	"WITH comments AS ("
+	"  SELECT attname, col_description(attrelid, attnum) AS text"
+	"    FROM pg_attribute"
+	"   WHERE attrelid IN ('graph_vertices'::regclass, 'graph_edges'::regclass)"
+	"), kinds AS ("
+	"  SELECT attname, n, split_part(line, ': ', 1) AS name,"
+	"         split_part(line, ': ', 2) AS details"
+	"    FROM comments, string_to_table(text, E'\\n') WITH ORDINALITY l(line, n)"
+	"   WHERE n > 1"
+	"), vertices (name, count) AS MATERIALIZED (" VERTICES
+	"), edges (name, count) AS MATERIALIZED (" EDGES
+	") SELECT json_build_object('name', 'graph_vertices, graph_edges',"
+	"  'keys', (SELECT text FROM comments WHERE attname = 'key'),"
+	"  'vertices', ARRAY("
+	"    SELECT json_build_object('label', name, 'count', coalesce(count, 0),"
+	"                             'properties', details)"
+	"      FROM kinds LEFT JOIN vertices USING (name)"
+	"     WHERE attname = 'label' ORDER BY n),"
+	"  'edges', ARRAY("
+	"    SELECT json_build_object('type', name, 'count', coalesce(count, 0),"
+	"                             'connects', details)"
+	"      FROM kinds LEFT JOIN edges USING (name)"
+	"     WHERE attname = 'type' ORDER BY n))::text";
+
+/* clang-format on */
+
+json_t *
+graph_describe(Db *db, GError **error)
+{
+	return catalog_json(db, graph_sql, NULL, error);
+}
