@@ -73,12 +73,20 @@ same_ink(Span one, Span other)
 	return g_string_equal(a, b);
 }
 
+/* This is asked of every line of a file, and memmem() is slow to start. */
+static gboolean
+has_redaction(Span line)
+{
+	return line.size && memchr(line.data, REDACTED[0], line.size) &&
+	       span_find(line, REDACTED);
+}
+
 static gboolean
 same_but_for_addresses(Span one, Span other, gboolean (*same)(Span, Span))
 {
 	if (same(one, other))
 		return TRUE;
-	if (!span_find(one, REDACTED) && !span_find(other, REDACTED))
+	if (!has_redaction(one) && !has_redaction(other))
 		return FALSE;
 
 	g_autofree char *a = redacted(one), *b = redacted(other);

@@ -5,6 +5,10 @@
 #define NOT_IN_TREE G_MAXUINT32
 #define NOWHERE G_MAXUINT
 
+/* Whether the hunks apply is the least of answers, so it may be a little late.
+ */
+#define GRACE G_TIME_SPAN_SECOND
+
 typedef struct {
 	Span text;
 	guint32 origin; /* its line in the tree's file, or NOT_IN_TREE */
@@ -254,14 +258,22 @@ has_track(const GPtrArray *tracks, const char *path)
 	return FALSE;
 }
 
+gboolean
+apply_check_time(const ToolCall *call, GError **error)
+{
+	return (!call->cancelled &&
+		g_get_monotonic_time() <= call->deadline + GRACE) ||
+	       tool_fail_late(call, error);
+}
+
 Outcome *
-track_try(const GPtrArray *tracks, guint index, Store *store, const Tree *tree,
-	  GError **error)
+track_try(const ToolCall *call, const GPtrArray *tracks, guint index,
+	  Store *store, const Tree *tree, GError **error)
 {
 	const Track *track = tracks->pdata[index];
 	const TreeEntry *entry = track_find(track, tree);
-	Outcome *outcomes =
-		track_apply(track, store, entry ? entry->version : 0, error);
+	Outcome *outcomes = track_apply(call, track, store,
+					entry ? entry->version : 0, error);
 
 	for (guint i = 0; outcomes && entry && i < track->steps->len; i++) {
 		const PatchFile *file =
@@ -276,7 +288,8 @@ track_try(const GPtrArray *tracks, guint index, Store *store, const Tree *tree,
 }
 
 Outcome *
-track_apply(const Track *track, Store *store, VersionId version, GError **error)
+track_apply(const ToolCall *call, const Track *track, Store *store,
+	    VersionId version, GError **error)
 {
 	g_autoptr(File) file =
 		version ? store_file(store, version, error) : NULL;
@@ -293,10 +306,13 @@ track_apply(const Track *track, Store *store, VersionId version, GError **error)
 		g_array_index(lines, WorkLine, i) =
 			(WorkLine){ lines_span(&text, i), i };
 
-	Outcome *outcomes = g_new(Outcome, track->steps->len);
+	g_autofree Outcome *outcomes = g_new(Outcome, track->steps->len);
 
-	for (guint i = 0; i < track->steps->len; i++)
+	for (guint i = 0; i < track->steps->len; i++) {
+		if (!apply_check_time(call, error))
+			return NULL;
 		outcomes[i] = apply_step(&work,
 					 &g_array_index(track->steps, Step, i));
-	return outcomes;
+	}
+	return g_steal_pointer(&outcomes);
 }

@@ -53,7 +53,7 @@ add_spots(Ids *spots, const char *path, const PatchHunk *hunk)
 }
 
 static void
-index_patch(Attempts *attempts, int row, const GPtrArray *wanted)
+index_patch(Attempts *attempts, int row, GHashTable *wanted)
 {
 	g_auto(GStrv) paths = db_get_texts(attempts->rows, row, 3);
 	g_autoptr(ParsedPatch) patch = patch_parse_stored(
@@ -61,9 +61,7 @@ index_patch(Attempts *attempts, int row, const GPtrArray *wanted)
 	g_autoptr(Ids) spots = ids_new();
 
 	for (guint f = 0; f < patch->file_count; f++)
-		if (g_ptr_array_find_with_equal_func((GPtrArray *)wanted,
-						     patch->files[f].path,
-						     g_str_equal, NULL))
+		if (g_hash_table_contains(wanted, patch->files[f].path))
 			for (guint h = 0; h < patch->files[f].hunk_count; h++)
 				add_spots(spots, patch->files[f].path,
 					  &patch->files[f].hunks[h]);
@@ -113,9 +111,14 @@ attempts_load(ToolCall *call, gint64 until, const GPtrArray *paths,
 				      (GDestroyNotify)json_decref)
 	};
 
+	g_autoptr(GHashTable) wanted =
+		g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < paths->len; i++)
+		g_hash_table_add(wanted, paths->pdata[i]);
 	for (int row = 0; row < PQntuples(rows) && !tool_out_of_time(call);
 	     row++)
-		index_patch(&attempts, row, paths);
+		index_patch(&attempts, row, wanted);
 	if (PQntuples(rows) == MAX_PATCHES)
 		tool_note(
 			call,

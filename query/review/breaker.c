@@ -1,7 +1,10 @@
 #include "query/review/breaker.h"
 
+#include "common/history/delta.h"
 #include "common/history/graph.h"
 #include "common/history/paths.h"
+#include "common/history/segments.h"
+#include "common/patch/equal.h"
 #include "query/code/origins.h"
 
 #define MAX_VERSIONS 1000
@@ -11,13 +14,36 @@ struct Breaker {
 	Store *store;
 	const Track *track;
 	GHashTable *tried; /* the Outcomes of each version */
+
+	/* By line_key(): 1 + the first step to add it, and the first commit. */
+	GHashTable *first_steps, *first_commits;
 };
+
+/* Lines that a hunk takes for equal have the same key. */
+static gpointer
+line_key(Span text)
+{
+	return GSIZE_TO_POINTER(patch_line_hash(text));
+}
+
+static void
+keep_least(GHashTable *table, Span line, guint number)
+{
+	gpointer key = line_key(line);
+	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
+
+	if (!known || number < known)
+		g_hash_table_insert(table, key, GUINT_TO_POINTER(number));
+}
 
 Breaker *
 breaker_new(ToolCall *call, Store *store, const Track *track)
 {
-	Breaker breaker = { call, store, track,
-			    g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+	Breaker breaker = { .call = call,
+			    .store = store,
+			    .track = track,
+			    .tried = g_hash_table_new_full(NULL, NULL, NULL,
+							   g_free) };
 
 	return g_memdup2(&breaker, sizeof(breaker));
 }
@@ -26,6 +52,8 @@ void
 breaker_free(Breaker *breaker)
 {
 	g_hash_table_unref(breaker->tried);
+	g_clear_pointer(&breaker->first_steps, g_hash_table_unref);
+	g_clear_pointer(&breaker->first_commits, g_hash_table_unref);
 	g_free(breaker);
 }
 
@@ -38,8 +66,8 @@ try_version(Breaker *breaker, guint step, VersionId version, CommitId commit,
 	Outcome *outcomes = g_hash_table_lookup(breaker->tried, key);
 
 	if (!outcomes) {
-		outcomes = track_apply(breaker->track, breaker->store, version,
-				       error);
+		outcomes = track_apply(breaker->call, breaker->track,
+				       breaker->store, version, error);
 		if (!outcomes)
 			return FALSE;
 		g_hash_table_insert(breaker->tried, key, outcomes);
@@ -87,10 +115,16 @@ find_removal(Breaker *breaker, CommitId base, CommitId *commit,
  * the step fails too; the merge is at fault only if that side never took it.
  */
 static gboolean
-step_back(Breaker *breaker, guint step, VersionId *id, Breakage *breakage,
-	  GError **error)
+step_back(Breaker *breaker, guint step, CommitId earliest, VersionId *id,
+	  Breakage *breakage, GError **error)
 {
 	g_autoptr(Version) version = store_version(breaker->store, *id, error);
+
+	if (version && version->commit <= earliest) {
+		*id = 0;
+		return TRUE;
+	}
+
 	g_autoptr(GPtrArray) origins =
 		version ? version_origins(breaker->store, version, error) :
 			  NULL;
@@ -111,9 +145,100 @@ step_back(Breaker *breaker, guint step, VersionId *id, Breakage *breakage,
 	       try_version(breaker, step, 0, version->commit, breakage, error);
 }
 
+static void
+note_lines(GHashTable *first_commits, const Block *block, const Tag *tag)
+{
+	for (guint i = 0; i < tag->count; i++)
+		keep_least(first_commits,
+			   lines_span(&block->lines, tag->first + i),
+			   tag->commit);
+}
+
+/*
+ * Notes for each line that the file ever had, up to the base, the first commit
+ * that added it. The blocks hold them all, at about the cost of one version.
+ */
+static gboolean
+read_first_commits(Breaker *breaker, CommitId base, VersionId id,
+		   GError **error)
+{
+	Store *store = breaker->store;
+	const Segments *segments = store_segments(store, error);
+	const Graph *graph = segments ? store_graph(store, error) : NULL;
+	g_autoptr(Version) version =
+		graph ? store_version(store, id, error) : NULL;
+	g_autoptr(Ids) ids = ids_new();
+	DeltaEntry entry;
+
+	if (!version ||
+	    !store_entry(store, version->commit, version->path, &entry, error))
+		return FALSE;
+	for (BlockId block = 1; block <= store->last_block; block++)
+		if (segments->family_of_block[block] ==
+		    segments_family(segments, entry.lineage))
+			ids_add(ids, block);
+
+	g_autoptr(GPtrArray) blocks = store_blocks(store, ids, TRUE, error);
+	g_autofree Bitset *ancestors = graph_ancestors(graph, base);
+
+	breaker->first_commits = g_hash_table_new(NULL, NULL);
+	for (guint b = 0; blocks && b < blocks->len; b++) {
+		const Block *block = blocks->pdata[b];
+
+		for (const Tag *tag = block->tags;
+		     tag < block->tags + block->tag_count; tag++)
+			if (bitset_has(ancestors, tag->commit))
+				note_lines(breaker->first_commits, block, tag);
+	}
+	return blocks != NULL;
+}
+
+/* A later part of a series may change lines that an earlier one adds. */
+static GHashTable *
+find_first_steps(const Track *track)
+{
+	GHashTable *first_steps = g_hash_table_new(NULL, NULL);
+
+	for (guint s = 0; s < track->steps->len; s++) {
+		const PatchHunk *hunk =
+			g_array_index(track->steps, Step, s).hunk;
+
+		for (guint i = 0; hunk && i < hunk->line_count; i++)
+			if (hunk->lines[i].sign == '+')
+				keep_least(first_steps, hunk->lines[i].text,
+					   s + 1);
+	}
+	return first_steps;
+}
+
+/*
+ * No version older than this commit has all the lines that the step needs. For
+ * a hunk that was written against a later branch, that is often no version.
+ */
+static CommitId
+earliest_fit(const Breaker *breaker, guint step)
+{
+	const Step *steps = (const Step *)breaker->track->steps->data;
+	const PatchHunk *hunk = steps[step].hunk;
+	CommitId earliest = 0;
+
+	for (guint i = 0; hunk && i < hunk->line_count; i++) {
+		gpointer key = line_key(hunk->lines[i].text);
+		CommitId first = GPOINTER_TO_UINT(
+			g_hash_table_lookup(breaker->first_commits, key));
+		guint added_by = GPOINTER_TO_UINT(
+			g_hash_table_lookup(breaker->first_steps, key));
+
+		if (hunk->lines[i].sign != '+' &&
+		    (!added_by || added_by > step))
+			earliest = MAX(earliest, first ? first : G_MAXUINT32);
+	}
+	return earliest;
+}
+
 gboolean
 breaker_find(Breaker *breaker, guint step, CommitId base, VersionId version,
-	     Breakage *breakage, GError **error)
+	     gint64 deadline, Breakage *breakage, GError **error)
 {
 	CommitId removal = 0;
 
@@ -123,11 +248,22 @@ breaker_find(Breaker *breaker, guint step, CommitId base, VersionId version,
 	     (version &&
 	      !try_version(breaker, step, version, removal, breakage, error))))
 		return FALSE;
-	if (breakage->commit)
+	if (breakage->commit || !version)
 		return TRUE;
-	for (guint left = MAX_VERSIONS;
-	     version && left > 0 && !tool_out_of_time(breaker->call); left--)
-		if (!step_back(breaker, step, &version, breakage, error))
+	if (!breaker->first_commits &&
+	    !read_first_commits(breaker, base, version, error))
+		return FALSE;
+	if (!breaker->first_steps)
+		breaker->first_steps = find_first_steps(breaker->track);
+
+	CommitId earliest = earliest_fit(breaker, step);
+
+	for (guint left = MAX_VERSIONS; version && left > 0; left--) {
+		if (!step_back(breaker, step, earliest, &version, breakage,
+			       error))
 			return FALSE;
+		if (version && g_get_monotonic_time() > deadline)
+			return tool_fail_late(breaker->call, error);
+	}
 	return TRUE;
 }

@@ -19,6 +19,10 @@ void breaker_free(Breaker *breaker);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breaker, breaker_free)
 
-/* For a step that fails in "base", where its file is "version", or 0. */
+/*
+ * For a step that fails in "base", where its file is "version", or 0. Fails
+ * with ANNALS_ERROR_LIMIT at "deadline"; to ask again goes on from there.
+ */
 gboolean breaker_find(Breaker *breaker, guint step, CommitId base,
-		      VersionId version, Breakage *breakage, GError **error);
+		      VersionId version, gint64 deadline, Breakage *breakage,
+		      GError **error);

@@ -1,6 +1,7 @@
 /*
  * query/review/hunks.c - what review_patch says of each hunk
  */
+#include "common/error.h"
 #include "common/history/commit.h"
 #include "common/patch/equal.h"
 #include "query/links/authorship.h"
@@ -11,6 +12,7 @@
 #define MAX_ORIGINS 3
 #define MAX_THREADS 2
 #define MAX_TRACED_LINES 200
+#define MAX_ROUNDS 4
 #define MESSAGE_BYTES 400
 
 /* A step of a track, with how it fared. */
@@ -20,6 +22,8 @@ typedef struct {
 	VersionId version;
 	Outcome outcome;
 	Breaker *breaker;
+	json_t *hunk; /* its place in the result, if it is on the page */
+	gboolean has_history;
 } Trial;
 
 static const Step *
@@ -77,7 +81,7 @@ static gboolean
 push_origins(json_t *origins, const Review *review, VersionId id,
 	     Outcome outcome, const PatchHunk *hunk, GError **error)
 {
-	if (outcome.end == 0 || tool_out_of_time(review->call))
+	if (outcome.end == 0)
 		return TRUE;
 
 	g_autoptr(Version) version = store_version(review->store, id, error);
@@ -104,17 +108,23 @@ push_origins(json_t *origins, const Review *review, VersionId id,
 	return TRUE;
 }
 
+static gboolean
+needs_breaker(const Trial *trial)
+{
+	return trial->outcome.status != HUNK_APPLIES &&
+	       trial->outcome.status != HUNK_NAME_TAKEN;
+}
+
 /* A hunk that fails is explained by the last version that it applied to. */
 static gboolean
-put_history(json_t *hunk, const Review *review, const Trial *trial,
+put_history(const Review *review, const Trial *trial, gint64 deadline,
 	    GError **error)
 {
 	Breakage breakage = { 0, trial->version, trial->outcome };
 
-	if (trial->outcome.status != HUNK_APPLIES &&
-	    trial->outcome.status != HUNK_NAME_TAKEN &&
+	if (needs_breaker(trial) &&
 	    !breaker_find(trial->breaker, trial->index, review->base.commit,
-			  trial->version, &breakage, error))
+			  trial->version, deadline, &breakage, error))
 		return FALSE;
 	if (breakage.commit) {
 		g_autoptr(Commit) commit =
@@ -122,16 +132,102 @@ put_history(json_t *hunk, const Review *review, const Trial *trial,
 
 		if (!commit)
 			return FALSE;
-		json_put(hunk, "broken_by", answer_commit(commit));
+		json_put(trial->hunk, "broken_by", answer_commit(commit));
 	}
-	return push_origins(json_put_array(hunk, "origins"), review,
+	return push_origins(json_put_array(trial->hunk, "origins"), review,
 			    breakage.version, breakage.outcome,
 			    step_of(trial)->hunk, error);
 }
 
+/*
+ * Gives each hunk that lacks its history an equal share of the time that is
+ * left, so that one long search cannot starve the others. Returns how many
+ * still lack it, or -1.
+ */
+static gint64
+put_histories(const Review *review, Trial *trials, gint64 count, gint64 lacking,
+	      GError **error)
+{
+	const ToolCall *call = review->call;
+	gint64 waiting = lacking;
+
+	for (Trial *trial = trials;
+	     trial < trials + count && !tool_out_of_time(call); trial++) {
+		g_autoptr(GError) failure = NULL;
+		gint64 now = g_get_monotonic_time();
+
+		if (trial->has_history)
+			continue;
+		trial->has_history = put_history(
+			review, trial, now + (call->deadline - now) / waiting--,
+			&failure);
+		lacking -= trial->has_history;
+		if (failure && !review_can_go_on(review, failure)) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return -1;
+		}
+	}
+	return lacking;
+}
+
+gboolean
+review_can_go_on(const Review *review, const GError *failure)
+{
+	return g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_LIMIT) &&
+	       PQtransactionStatus(db_connection(review->call->db)) ==
+		       PQTRANS_INTRANS;
+}
+
 static gboolean
-push_hunk(json_t *hunks, const Review *review, const Trial *trial,
-	  Attempts *attempts, GError **error)
+put_attempts(const Review *review, const Trial *trials, gint64 count,
+	     GError **error)
+{
+	ToolCall *call = review->call;
+	g_autoptr(Attempts) attempts = NULL;
+
+	if (!tool_out_of_time(call) &&
+	    !(attempts = attempts_load(call, review->until, review->paths,
+				       review->stored, error)))
+		return FALSE;
+	for (const Trial *trial = trials; trial < trials + count; trial++) {
+		const Step *step = step_of(trial);
+
+		if (tool_out_of_time(call)) {
+			tool_note(
+				call,
+				"The time ran out, so earlier attempts may be missing.");
+			break;
+		}
+		if (step->hunk &&
+		    !attempts_push(
+			    json_object_get(trial->hunk, "earlier_attempts"),
+			    attempts, step->file->path, step->hunk, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+/* The searches that were stopped go on with whatever time the rest has left. */
+static gboolean
+describe_page(const Review *review, Trial *trials, gint64 count, GError **error)
+{
+	gint64 lacking = put_histories(review, trials, count, count, error);
+
+	if (lacking < 0 || !put_attempts(review, trials, count, error))
+		return FALSE;
+	for (guint round = 1; round < MAX_ROUNDS && lacking > 0; round++)
+		lacking = put_histories(review, trials, count, lacking, error);
+	if (lacking > 0)
+		tool_note(
+			review->call,
+			"The time ran out, so %" G_GINT64_FORMAT
+			" hunks lack their history. Ask for fewer with limit.",
+			lacking);
+	return lacking >= 0;
+}
+
+static void
+push_hunk(json_t *hunks, Trial *trial)
 {
 	static const char *const statuses[] = {
 		[HUNK_APPLIES] = "applies",
@@ -158,13 +254,9 @@ push_hunk(json_t *hunks, const Review *review, const Trial *trial,
 	json_put_bool(hunk, "applies", trial->outcome.status == HUNK_APPLIES);
 	if (trial->outcome.line)
 		json_put_int(hunk, "line", trial->outcome.line);
-
-	json_t *earlier = json_put_array(hunk, "earlier_attempts");
-
-	return put_history(hunk, review, trial, error) &&
-	       (!step->hunk ||
-		attempts_push(earlier, attempts, step->file->path, step->hunk,
-			      error));
+	json_put_array(hunk, "earlier_attempts");
+	json_put_array(hunk, "origins");
+	trial->hunk = hunk;
 }
 
 /* As they stand in the series. */
@@ -188,16 +280,20 @@ try_all(const Review *review, GArray *trials, GPtrArray *breakers,
 		const Track *track = review->tracks->pdata[t];
 		const TreeEntry *entry = track_find(track, review->tree);
 		VersionId version = entry ? entry->version : 0;
-		g_autofree Outcome *outcomes = track_try(
-			review->tracks, t, review->store, review->tree, error);
+		g_autofree Outcome *outcomes =
+			track_try(review->call, review->tracks, t,
+				  review->store, review->tree, error);
 
 		if (!outcomes)
 			return FALSE;
 		g_ptr_array_add(breakers, breaker_new(review->call,
 						      review->store, track));
 		for (guint i = 0; i < track->steps->len; i++) {
-			Trial trial = { track, i, version, outcomes[i],
-					breakers->pdata[t] };
+			Trial trial = { .track = track,
+					.index = i,
+					.version = version,
+					.outcome = outcomes[i],
+					.breaker = breakers->pdata[t] };
 
 			g_array_append_val(trials, trial);
 		}
@@ -229,17 +325,10 @@ review_put_hunks(json_t *result, const Review *review, GError **error)
 	answer_page(result, offset, MAX(end - offset, 0), end < trials->len);
 
 	json_t *hunks = json_put_array(result, "hunks");
-	g_autoptr(Attempts) attempts =
-		attempts_load(review->call, review->until, review->paths,
-			      review->stored, error);
 
-	for (gint64 i = offset; attempts && i < end; i++)
-		if (!push_hunk(hunks, review, &g_array_index(trials, Trial, i),
-			       attempts, error))
-			return FALSE;
-	if (tool_out_of_time(review->call))
-		tool_note(
-			review->call,
-			"The time ran out, so later hunks lack their history. Ask for fewer with limit.");
-	return attempts != NULL;
+	for (gint64 i = offset; i < end; i++)
+		push_hunk(hunks, &g_array_index(trials, Trial, i));
+	return end <= offset ||
+	       describe_page(review, &g_array_index(trials, Trial, offset),
+			     end - offset, error);
 }

@@ -30,5 +30,8 @@ typedef struct {
 /* hunks.c: adds those fields. */
 gboolean review_put_hunks(json_t *result, const Review *review, GError **error);
 
+/* Whether some work only met a limit, and left the transaction usable. */
+gboolean review_can_go_on(const Review *review, const GError *failure);
+
 /* print.c */
 void review_print(Printer *out, const json_t *args, const json_t *result);

@@ -128,9 +128,9 @@ add_path(Review *review, GHashTable *seen, const char *path)
 		g_ptr_array_add(review->paths, utf8_repair(path, -1));
 }
 
-/* Returns whether the repository has ever had any of them, or all are new. */
+/* Sets *fits if the repository has ever had any of them, or all are new. */
 static gboolean
-gather_paths(Review *review)
+gather_paths(Review *review, gboolean *fits, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	gboolean is_known = FALSE, changes_any = FALSE;
@@ -140,6 +140,8 @@ gather_paths(Review *review)
 		const Track *track = review->tracks->pdata[i];
 		const TreeEntry *entry = track_find(track, review->tree);
 
+		if (!apply_check_time(review->call, error))
+			return FALSE;
 		add_path(review, seen, track->path);
 		if (entry)
 			add_path(review, seen, entry->name);
@@ -149,14 +151,19 @@ gather_paths(Review *review)
 			g_array_index(track->steps, Step, 0).file->action !=
 			PATCH_CREATES;
 	}
-	return is_known || !changes_any;
+	*fits = is_known || !changes_any;
+	return TRUE;
 }
 
 /* A list may serve several repositories, and then its mail is still of use. */
 static gboolean
 check_paths(Review *review, GError **error)
 {
-	if (gather_paths(review))
+	gboolean fits;
+
+	if (!gather_paths(review, &fits, error))
+		return FALSE;
+	if (fits)
 		return TRUE;
 
 	g_autoptr(PGresult) rows =
@@ -198,8 +205,9 @@ push_branch(json_t *branches, const Review *review, const char *name,
 
 	for (guint t = 0; tree && t < review->tracks->len; t++) {
 		const Track *track = review->tracks->pdata[t];
-		g_autofree Outcome *outcomes = track_try(
-			review->tracks, t, review->store, tree, error);
+		g_autofree Outcome *outcomes =
+			track_try(review->call, review->tracks, t,
+				  review->store, tree, error);
 		gint64 before = failing;
 
 		if (!outcomes)
@@ -228,21 +236,35 @@ push_branch(json_t *branches, const Review *review, const char *name,
 
 /* The release branches, newest first; if none has a version, all but main. */
 static gboolean
-put_branches(json_t *result, const Review *review, GError **error)
+push_branches(json_t *branches, const Review *review, GError **error)
 {
-	json_t *branches = json_put_array(result, "branches");
 	const Refs *refs = store_refs(review->store, error);
 	gboolean has_releases = FALSE;
 
 	for (guint i = 1; refs && i < refs->count; i++)
 		has_releases |= !refs->refs[i].is_tag && refs->refs[i].version;
-	for (guint i = refs ? refs->count : 0;
-	     i-- > 1 && json_array_size(branches) < MAX_BRANCHES;) {
+	for (guint i = refs ? refs->count : 0; i-- > 1;) {
 		const Ref *ref = &refs->refs[i];
+		g_autoptr(GError) failure = NULL;
 
-		if (!ref->is_tag && (ref->version || !has_releases) &&
-		    !push_branch(branches, review, ref->name, error))
+		if (ref->is_tag || (!ref->version && has_releases))
+			continue;
+		if (json_array_size(branches) < MAX_BRANCHES &&
+		    apply_check_time(review->call, &failure) &&
+		    push_branch(branches, review, ref->name, &failure))
+			continue;
+		if (failure && !review_can_go_on(review, failure)) {
+			g_propagate_error(error, g_steal_pointer(&failure));
 			return FALSE;
+		}
+		tool_note(
+			review->call,
+			"%s, so %s and older branches were not tried. Give one as version to try it.",
+			failure ? "The time ran out" :
+				  "There are more than " G_STRINGIFY(
+					  MAX_BRANCHES) " branches",
+			ref->name);
+		break;
 	}
 	return refs != NULL;
 }
@@ -262,8 +284,9 @@ review_patch_run(ToolCall *call, GError **error)
 		return NULL;
 
 	json_put_int(result, "parts", review.patches->len);
-	if ((tool_arg_bool(call, "branches") &&
-	     !put_branches(result, &review, error)) ||
+
+	/* The hunks come first: the rest may have whatever time they leave. */
+	if (!review_put_hunks(result, &review, error) ||
 	    !reviewers_push(json_put_array(result, "reviewers"), call->db,
 			    review.until, review.paths,
 			    review.stored->len ? ids_data(review.stored)[0] : 0,
@@ -271,7 +294,9 @@ review_patch_run(ToolCall *call, GError **error)
 	    !companions_push(json_put_array(result, "missing_files"),
 			     review.store, review.base.commit, review.tree,
 			     review.paths, error) ||
-	    !review_put_hunks(result, &review, error))
+	    (tool_arg_bool(call, "branches") &&
+	     !push_branches(json_put_array(result, "branches"), &review,
+			    error)))
 		return NULL;
 	return g_steal_pointer(&result);
 }

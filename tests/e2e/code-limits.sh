@@ -100,3 +100,27 @@ many_files() {
 	diff -u own remote
 }
 check "a commit's files come in pages, which a subcommand joins" many_files
+
+# The first hunk needs a line that only a later commit adds.
+reviews_for_old_branch() {
+	new_repo ../backport
+	numbered old 40 | put_bytes code.c
+	commit 'Begin'
+	first=$(sha HEAD)
+	edit code.c '35s/$/ mended/'
+	commit 'Mend'
+	git branch stable
+	edit code.c '5s/$/ later/'
+	commit 'Go on'
+	edit code.c '6s/$/ new/; 20s/$/ new/'
+	git diff --cached >change.diff
+	git reset -q --hard "$first"
+	edit code.c '36s/$/ new/'
+	git diff --cached >>change.diff
+	git reset -q --hard ORIG_HEAD
+	build
+	annals review-patch --json -r stable change.diff >got
+	json_is got '[.hunks[] | .status, .broken_by.sha, .origins[0].sha] | join(",")' \
+		"conflicts,,,applies,,$first,conflicts,$(sha stable),$first"
+}
+check 'review_patch tells a hunk that never applied from one that broke' reviews_for_old_branch
