@@ -132,7 +132,8 @@ gather_from_file(const FileScan *scan, File *file, Gathered *gathered)
 	const Scanner *scanner = scan->scanner;
 
 	/* Making a sketch pays only where there will be more searches. */
-	if (!scanner->call->keeps_cache || scanner->query->op == TRIGRAM_ANYTHING)
+	if (!scanner->call->keeps_cache ||
+	    scanner->query->op == TRIGRAM_ANYTHING)
 		return FALSE;
 
 	const Sketch *sketch = file_sketch(file);
