@@ -3,6 +3,7 @@
  */
 #include "common/cli/command.h"
 #include "indexer/db/writer.h"
+#include "indexer/mail/index/pairs.h"
 #include "indexer/progress.h"
 
 static gboolean
@@ -10,7 +11,7 @@ init_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
 	g_autoptr(Db) db = writer_init(error);
 
-	if (!db)
+	if (!db || !word_pairs_fill(db, error))
 		return FALSE;
 	progress_say("Database \"%s\" is ready.", PQdb(db_connection(db)));
 	return TRUE;

@@ -9,6 +9,21 @@
 #define PERSON_FIELDS                                                          \
 	"author_id:int name:str messages:int first_seen:str last_seen:str"
 
+/* A robot's address sends under the name of everyone whom it speaks for. */
+#define NAMES_PER_PAGE 100
+
+/* Returns the row at which a page of a person's names ends. */
+static int
+put_name_page(json_t *object, const Person *person, gint64 offset)
+{
+	gint64 next = offset + NAMES_PER_PAGE;
+
+	if (next >= person->end_row - person->first_row)
+		return person->end_row;
+	json_put_int(object, "next_name_offset", next);
+	return person->first_row + (int)next;
+}
+
 static void
 put_person(json_t *object, const Person *person)
 {
@@ -43,7 +58,8 @@ push_match(json_t *authors, const Roster *roster, const Person *person)
 	put_person(author, person);
 
 	json_t *others = json_put_array(author, "other_names");
-	for (int row = person->first_row; row < person->end_row; row++) {
+	int end = put_name_page(author, person, 0);
+	for (int row = person->first_row; row < end; row++) {
 		const char *name = db_get_text(roster->names, row, ROSTER_NAME);
 
 		if (!g_str_equal(name, person->name))
@@ -59,10 +75,10 @@ search_authors_run(ToolCall *call, GError **error)
 	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
 		return NULL;
 
-	g_autoptr(Roster) roster = roster_load(call->db, &scope, 0, error);
+	g_autoptr(Roster) roster =
+		roster_find(call, &scope, tool_arg_text(call, "query"), error);
 	if (!roster)
 		return NULL;
-	roster_match(roster, tool_arg_text(call, "query"));
 
 	g_autoptr(json_t) result = json_object();
 	gint64 offset = tool_arg_int(call, "offset");
@@ -108,6 +124,7 @@ static const ToolParam search_authors_params[] = {
 	  .type = PARAM_TEXT,
 	  .required = TRUE,
 	  .positional = TRUE,
+	  .max_bytes = MAX_AUTHOR_BYTES,
 	  .help = "A name or a part of one. Case, accents and small slips do not matter." },
 	{ .name = "limit",
 	  .type = PARAM_INT,
@@ -131,7 +148,7 @@ const Tool search_authors_tool = {
 	.result =
 		"offset:int next_offset:int?"
 		" authors:[{" PERSON_FIELDS
-		" other_names:[str] positions:int}]",
+		" other_names:[str] next_name_offset?:int positions:int}]",
 	.run = search_authors_run,
 	.print = search_authors_print,
 };
@@ -181,10 +198,13 @@ get_author_run(ToolCall *call, GError **error)
 		return NULL;
 
 	g_autoptr(json_t) result = json_object();
-	put_person(result, &g_array_index(roster->people, Person, 0));
+	const Person *person = &g_array_index(roster->people, Person, 0);
+	put_person(result, person);
 
 	json_t *names = json_put_array(result, "names");
-	for (int row = 0; row < PQntuples(roster->names); row++) {
+	int offset = (int)tool_arg_int(call, "name_offset");
+	int end = put_name_page(result, person, offset);
+	for (int row = offset; row < end; row++) {
 		json_t *name = json_push_object(names);
 
 		json_put_text(name, "name",
@@ -210,6 +230,11 @@ get_author_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		print_format(out, STYLE_PLAIN, "%8" G_GINT64_FORMAT " as %s\n",
 			     json_get_int(item, "messages"),
 			     json_get_text(item, "name"));
+	if (json_object_get(result, "next_name_offset"))
+		print_format(out, STYLE_FAINT,
+			     "[cut: --name-offset %" G_GINT64_FORMAT
+			     " lists more]\n",
+			     json_get_int(result, "next_name_offset"));
 	print_format(out, STYLE_PLAIN, "\n");
 	json_array_foreach(json_object_get(result, "threads"), i, item) {
 		print_format(out, STYLE_PLAIN,
@@ -231,6 +256,7 @@ static const ToolParam get_author_params[] = {
 	  .takes_id = TRUE,
 	  .required = TRUE,
 	  .positional = TRUE,
+	  .max_bytes = MAX_AUTHOR_BYTES,
 	  .help = "A name, or an id from search_authors." },
 	{ .name = "list",
 	  .type = PARAM_TEXT,
@@ -244,6 +270,10 @@ static const ToolParam get_author_params[] = {
 	  .letter = 'n',
 	  .help = "Most threads to return." },
 	OFFSET_PARAM("threads"),
+	{ .name = "name_offset",
+	  .type = PARAM_INT,
+	  .max = G_MAXINT32,
+	  .help = "How many of their names to skip; 100 are listed." },
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -258,7 +288,7 @@ const Tool get_author_tool = {
 	.result = PERSON_FIELDS
 	" names:[{name:str messages:int}] threads:[{thread_id:int subject:str"
 	" their_messages:int messages:int first:str last:str}] offset:int"
-	" next_offset:int? " AUTHOR_EXTRACTS_FIELDS,
+	" next_offset:int? next_name_offset?:int " AUTHOR_EXTRACTS_FIELDS,
 	.run = get_author_run,
 	.print = get_author_print,
 };

@@ -148,25 +148,47 @@ facts_load_keys(const Facts *facts, Db *db, const MailScope *scope,
 }
 
 Bitset *
-facts_set_of(const Facts *facts, const Ids *messages)
+set_of_ids(const Ids *ids, guint32 limit)
+{
+	Bitset *set = bitset_new(limit);
+
+	for (guint i = 0; i < ids->len; i++)
+		if (ids_data(ids)[i] < limit)
+			bitset_add(set, ids_data(ids)[i]);
+	return set;
+}
+
+Bitset *
+facts_in_dates(const Facts *facts, const MailScope *scope)
 {
 	Bitset *set = bitset_new(facts->id_limit);
 
-	for (guint i = 0; i < messages->len; i++)
-		if (ids_data(messages)[i] < facts->id_limit)
-			bitset_add(set, ids_data(messages)[i]);
+	for (guint32 id = 0; id < facts->id_limit; id++)
+		if (facts_have(facts, id, scope->until) &&
+		    facts->of[id].sent_at >= scope->since)
+			bitset_add(set, id);
+	return set;
+}
+
+Bitset *
+facts_with_keys(const Facts *facts, const Keys *keys, const Ids *wanted)
+{
+	g_autofree Bitset *is_wanted = set_of_ids(wanted, keys->limit);
+	Bitset *set = bitset_new(facts->id_limit);
+
+	for (guint32 id = 0; id < facts->id_limit; id++)
+		if (bitset_has(is_wanted, keys->of[id]))
+			bitset_add(set, id);
 	return set;
 }
 
 Bitset *
 facts_with_key(const Facts *facts, const Keys *keys, guint32 key)
 {
-	Bitset *set = bitset_new(facts->id_limit);
+	g_autoptr(Ids) wanted = ids_new();
 
-	for (guint32 id = 0; id < facts->id_limit; id++)
-		if (keys->of[id] == key)
-			bitset_add(set, id);
-	return set;
+	ids_add(wanted, key);
+	return facts_with_keys(facts, keys, wanted);
 }
 
 Bitset *

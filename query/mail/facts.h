@@ -51,10 +51,15 @@ facts_have(const Facts *facts, guint32 id, gint64 until)
 FactTotals facts_totals(const Facts *facts, gint64 until);
 
 /* Sets of messages, for numbers below facts->id_limit. */
-Bitset *facts_set_of(const Facts *facts, const Ids *messages);
+Bitset *facts_in_dates(const Facts *facts, const MailScope *scope);
 Bitset *facts_with_key(const Facts *facts, const Keys *keys, guint32 key);
+Bitset *facts_with_keys(const Facts *facts, const Keys *keys,
+			const Ids *wanted);
 Bitset *facts_on_list(const Facts *facts, Db *db, const char *list,
 		      GError **error);
+
+/* Those of the ids that are below "limit". */
+Bitset *set_of_ids(const Ids *ids, guint32 limit);
 
 /* Fails with ANNALS_ERROR_DAMAGED. */
 gboolean fail_damaged_index(GError **error);

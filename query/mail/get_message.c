@@ -151,6 +151,8 @@ get_message_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) alone = json_array();
 	g_autoptr(Ids) ids = ids_new();
 	json_t *result = json_push_object(alone);
+	const PartsPage page = { tool_arg_int(call, "item_offset"),
+				 tool_arg_int(call, "file_offset") };
 	guint32 id = 0;
 	MailScope scope;
 
@@ -162,7 +164,7 @@ get_message_run(ToolCall *call, GError **error)
 	ids_add(ids, id);
 	if (!put_headers(result, call->db, &scope, id, error) ||
 	    !put_relatives(result, call, &scope, error) ||
-	    !result_put_parts(alone, call->db, &scope, ids, error) ||
+	    !result_put_parts(alone, call->db, &scope, ids, page, error) ||
 	    !put_text(result, call, id, error))
 		return NULL;
 	return json_incref(result);
@@ -221,6 +223,14 @@ static const ToolParam get_message_params[] = {
 	  .type = PARAM_INT,
 	  .max = G_MAXINT32,
 	  .help = "How many replies to skip; 100 are listed." },
+	{ .name = "item_offset",
+	  .type = PARAM_INT,
+	  .max = MAX_OFFSET,
+	  .help = "How many patches, attachments and mentions to skip; 500 of each are listed." },
+	{ .name = "file_offset",
+	  .type = PARAM_INT,
+	  .max = MAX_OFFSET,
+	  .help = "How many files of each patch to skip; 500 are listed." },
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };

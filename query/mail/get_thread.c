@@ -140,7 +140,7 @@ put_messages(json_t *result, const Reading *reading, ToolCall *call,
 	for (int row = 0; row < count; row++)
 		result_put_row(json_push_object(messages), rows, row);
 	return result_put_parts(messages, call->db, &reading->scope, ids,
-				error);
+				(PartsPage){ 0 }, error);
 }
 
 static json_t *
@@ -231,7 +231,7 @@ const Tool get_thread_tool = {
 	.name = "get_thread",
 	.summary = "Read a thread's messages, oldest first.",
 	.description =
-		"Each message has its sender's own words, up to 6,000 characters, and lists its patches, attachments and mentions. get_message reads a cut message, a patch or an attachment in full. \"commits\" are those that came from the thread, or that it only mentions.",
+		"Each message has its sender's own words, up to 6,000 characters, and lists its patches, attachments and mentions. get_message reads a cut message or list, a patch or an attachment in full. \"commits\" are those that came from the thread, or that it only mentions.",
 	.example = "annals get-thread 20240601.1234@example.org",
 	.params = get_thread_params,
 	.result =

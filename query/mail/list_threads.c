@@ -203,7 +203,7 @@ filter_by_anchor(Listing *listing, GError **error)
 		       error))
 		return FALSE;
 
-	g_autofree Bitset *messages = facts_set_of(listing->facts, ids);
+	g_autofree Bitset *messages = set_of_ids(ids, listing->facts->id_limit);
 	keep_threads_of(listing, messages);
 	return TRUE;
 }
@@ -343,6 +343,7 @@ static const ToolParam list_threads_params[] = {
 	{ .name = "participant",
 	  .type = PARAM_TEXT,
 	  .takes_id = TRUE,
+	  .max_bytes = MAX_AUTHOR_BYTES,
 	  .placeholder = "WHO",
 	  .help = "Only threads in which this author, by name or id, wrote." },
 	MAIL_PATHS_PARAM,

@@ -3,8 +3,14 @@
  */
 #pragma once
 
-#include "common/db/ids.h"
 #include "common/postings/trigram.h"
+#include "query/mail/facts.h"
 
-/* The messages whose patches may satisfy the query, in no order. */
-Ids *patch_index_select(Db *db, const TrigramQuery *query, GError **error);
+/*
+ * Those of the messages "among" whose patches may satisfy the query. If the
+ * call runs out of time first, there are none, and *incomplete is set.
+ */
+Bitset *patch_index_select(ToolCall *call, const MailScope *scope,
+			   const Facts *facts, const TrigramQuery *query,
+			   const Bitset *among, gboolean *incomplete,
+			   GError **error);

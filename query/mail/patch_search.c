@@ -2,12 +2,15 @@
 
 #include "common/text/utf8.h"
 #include "query/mail/columns.h"
+#include "query/mail/heap.h"
+#include "query/mail/names.h"
 #include "query/mail/patch_index.h"
 #include "query/mail/patch_lines.h"
 #include "query/mail/paths.h"
 #include "query/mail/results.h"
 
 #define MESSAGES_AT_ONCE 32
+#define LARGEST_SLICE 4096
 #define LINE_CHARACTERS 1000
 
 /* A thread with a match. */
@@ -18,6 +21,8 @@ typedef struct {
 
 typedef struct {
 	PatchSearch *search;
+	const Facts *facts;
+	const Keys *thread_ids;
 	GHashTable *paths; /* NULL for any */
 	GHashTable *found; /* by thread id */
 	json_t *threads;
@@ -38,34 +43,78 @@ found_free(gpointer data)
 	g_free(found);
 }
 
-/* Rows of id and thread_id, newest first. */
-static PGresult *
-load_candidates(const PatchSearch *search, GError **error)
+/* Frees "kept", which is NULL after a failure. */
+static gboolean
+narrow(const Scan *scan, Bitset *messages, Bitset *kept)
+{
+	if (!kept)
+		return FALSE;
+	bitset_intersect(messages, kept, scan->facts->id_limit);
+	g_free(kept);
+	return TRUE;
+}
+
+/* The mail of all who ever had such a name. sort_slice() looks closer. */
+static Bitset *
+mail_of_namesakes(const Scan *scan, GError **error)
+{
+	const PatchSearch *search = scan->search;
+	Db *db = search->call->db;
+	g_autoptr(Ids) named =
+		names_holding(db, &search->scope, search->author, error);
+	g_autoptr(Keys) authors =
+		named ? facts_load_keys(scan->facts, db, &search->scope,
+					MAIL_AUTHOR_IDS, error) :
+			NULL;
+
+	return authors ? facts_with_keys(scan->facts, authors, named) : NULL;
+}
+
+static Bitset *
+select_candidates(const Scan *scan, GError **error)
+{
+	PatchSearch *search = scan->search;
+	const Facts *facts = scan->facts;
+	Db *db = search->call->db;
+	g_autofree Bitset *among = facts_in_dates(facts, &search->scope);
+
+	if (search->thread_id)
+		narrow(scan, among,
+		       facts_with_key(facts, scan->thread_ids,
+				      search->thread_id));
+	if ((search->scope.list &&
+	     !narrow(scan, among,
+		     facts_on_list(facts, db, search->scope.list, error))) ||
+	    (search->paths &&
+	     !narrow(scan, among,
+		     patching_messages(facts, db, search->paths, error))) ||
+	    (search->author &&
+	     !narrow(scan, among, mail_of_namesakes(scan, error))))
+		return NULL;
+	return patch_index_select(search->call, &search->scope, facts,
+				  matcher_trigrams(search->matcher), among,
+				  &search->incomplete, error);
+}
+
+/* Those that the author asked for sent, the newest first. */
+static Ids *
+sort_slice(const PatchSearch *search, const Ids *slice, GError **error)
 {
 	static const char sql[] =
-		"SELECT id, thread_id FROM messages m"
-		" WHERE id = ANY ($2) AND sent_at < $1 AND sent_at >= $3"
-		"   AND ($4 IS NULL OR $4 = ANY (lists)) AND $5 IN (0, thread_id)"
-		"   AND ($6 IS NULL OR strpos(lower(from_name), lower($6)) > 0"
-		"        OR strpos(lower(" SQL_AUTHOR
-		"), lower($6)) > 0)"
-		"   AND ($7 IS NULL OR id IN"
-		"        (SELECT message_id FROM patches WHERE paths && $7))"
+		"SELECT id FROM unnest($2) wanted, LATERAL"
+		"  (SELECT * FROM messages WHERE id = wanted LIMIT 1) m"
+		" WHERE $3 IS NULL OR strpos(lower(from_name), lower($3)) > 0"
+		"    OR strpos(lower(" SQL_AUTHOR
+		"), lower($3)) > 0"
 		" ORDER BY sent_at DESC, subject_part DESC NULLS LAST, message_id DESC";
-	Db *db = search->call->db;
-	g_autoptr(Ids) ids = patch_index_select(
-		db, matcher_trigrams(search->matcher), error);
+	g_autoptr(Ids) sorted = ids_new();
 
-	if (!ids)
+	if (!ids_query(sorted, search->call->db, sql,
+		       DB_PARAMS(db_time(search->scope.until), ids_param(slice),
+				 db_text(search->author)),
+		       error))
 		return NULL;
-	return db_query(db, sql,
-			DB_PARAMS(db_time(search->scope.until), ids_param(ids),
-				  db_time(search->scope.since),
-				  db_text(search->scope.list),
-				  db_int(search->thread_id),
-				  db_text(search->author),
-				  patched_paths_param(search->paths)),
-			error);
+	return g_steal_pointer(&sorted);
 }
 
 /* Whether more of this thread's patches can change the page. */
@@ -211,27 +260,80 @@ scan_messages(Scan *scan, const Ids *messages, GError **error)
 }
 
 static gboolean
-scan_candidates(Scan *scan, GError **error)
+scan_slice(Scan *scan, const Ids *slice, GError **error)
 {
-	g_autoptr(PGresult) rows = load_candidates(scan->search, error);
+	g_autoptr(Ids) sorted = sort_slice(scan->search, slice, error);
 
-	for (int row = 0; rows && row < PQntuples(rows);) {
+	for (guint i = 0; sorted && i < sorted->len;) {
 		g_autoptr(Ids) messages = ids_new();
 
-		for (;
-		     row < PQntuples(rows) && messages->len < MESSAGES_AT_ONCE;
-		     row++)
-			if (is_wanted(scan, db_get_int(rows, row, 1)))
-				ids_add(messages,
-					(guint32)db_get_int(rows, row, 0));
-		if (messages->len > 0 && tool_out_of_time(scan->search->call)) {
+		for (; i < sorted->len && messages->len < MESSAGES_AT_ONCE; i++)
+			if (is_wanted(
+				    scan,
+				    scan->thread_ids->of[ids_data(sorted)[i]]))
+				ids_add(messages, ids_data(sorted)[i]);
+		if (messages->len == 0)
+			break;
+		if (tool_out_of_time(scan->search->call)) {
 			scan->search->incomplete = TRUE;
 			break;
 		}
 		if (!scan_messages(scan, messages, error))
 			return FALSE;
 	}
-	return rows != NULL;
+	return sorted != NULL;
+}
+
+/*
+ * Reads the candidates, the newest first, and takes them out of the set. It
+ * stops early when the page fills up.
+ */
+static gboolean
+scan_newest(Scan *scan, Bitset *candidates, GError **error)
+{
+	const PatchSearch *search = scan->search;
+	g_auto(Heap) heap = heap_new(scan->facts->id_limit);
+	gboolean was_full = search->more;
+	HeapItem next;
+
+	bitset_foreach(id, candidates, scan->facts->id_limit)
+		heap_add(&heap, scan->facts->of[id].sent_at, (guint32)id);
+
+	gboolean has_next = heap_pop(&heap, &next);
+	for (guint size = MESSAGES_AT_ONCE;
+	     has_next && search->more == was_full && !search->incomplete;
+	     size = MIN(size * 2, LARGEST_SLICE)) {
+		g_autoptr(Ids) slice = ids_new();
+
+		/* Only the database can order the mail of one second. */
+		for (guint64 second = next.priority;
+		     has_next && (slice->len < size || next.priority == second);
+		     has_next = heap_pop(&heap, &next)) {
+			second = next.priority;
+			ids_add(slice, next.id);
+			bitset_remove(candidates, next.id);
+		}
+		if (!scan_slice(scan, slice, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+/* Once the page is full, only the older patches of its own threads count. */
+static gboolean
+scan_candidates(Scan *scan, GError **error)
+{
+	g_autofree Bitset *candidates = select_candidates(scan, error);
+
+	if (!candidates || !scan_newest(scan, candidates, error))
+		return FALSE;
+	if (!scan->search->more)
+		return TRUE;
+
+	g_autoptr(Ids) shown = result_ids(scan->threads, "thread_id");
+	narrow(scan, candidates,
+	       facts_with_keys(scan->facts, scan->thread_ids, shown));
+	return scan_newest(scan, candidates, error);
 }
 
 static gboolean
@@ -248,11 +350,21 @@ put_subjects(const PatchSearch *search, json_t *threads, GError **error)
 json_t *
 patch_search(PatchSearch *search, GError **error)
 {
+	Db *db = search->call->db;
+	g_autoptr(Facts) facts = facts_load(db, &search->scope, error);
+	g_autoptr(Keys) thread_ids =
+		facts ? facts_load_keys(facts, db, &search->scope,
+					MAIL_THREAD_IDS, error) :
+			NULL;
+	if (!thread_ids)
+		return NULL;
+
 	g_autoptr(json_t) threads = json_array();
 	g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) found =
 		g_hash_table_new_full(NULL, NULL, NULL, found_free);
-	Scan scan = { search, search->paths ? paths : NULL, found, threads };
+	Scan scan = { search, facts,  thread_ids, search->paths ? paths : NULL,
+		      found,  threads };
 
 	for (char **path = search->paths; path && *path; path++)
 		g_hash_table_add(paths, *path);

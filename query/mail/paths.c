@@ -4,9 +4,6 @@
 #include "common/history/paths.h"
 #include "query/match/glob.h"
 
-/* Each is tried against every path that any of them may name. */
-#define MAX_PATHS 1000
-
 /* The files, folders and globs that a caller gave. */
 typedef struct {
 	GStrv given;
@@ -148,7 +145,7 @@ patching_messages(const Facts *facts, Db *db, GStrv paths, GError **error)
 		return NULL;
 	for (int row = 0; row < PQntuples(rows); row++)
 		ids_add_array(messages, rows, row, 0);
-	return facts_set_of(facts, messages);
+	return set_of_ids(messages, facts->id_limit);
 }
 
 DbParam

@@ -5,9 +5,13 @@
 
 #include "query/mail/facts.h"
 
+/* Each is tried against every path that any of them may name. */
+#define MAX_PATHS 1000
+
 #define MAIL_PATHS_PARAM                                                          \
 	{                                                                         \
 		.name = "paths", .type = PARAM_TEXTS, .placeholder = "PATH",      \
+		.max = MAX_PATHS,                                                 \
 		.help = "Only patches that change these files, folders or globs." \
 	}
 

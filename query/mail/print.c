@@ -97,6 +97,11 @@ print_message(Printer *out, const json_t *message)
 			     json_get_text(file, "content_type"),
 			     json_get_int(file, "size"));
 	}
+	if (json_object_get(message, "next_item_offset"))
+		print_format(out, STYLE_FAINT,
+			     "[cut: get-message --item-offset %" G_GINT64_FORMAT
+			     " lists more]\n",
+			     json_get_int(message, "next_item_offset"));
 	print_format(out, STYLE_PLAIN, "\n");
 	print_text(out, json_get_text(message, "text"));
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "query/mail/heap.h"
 #include "query/mail/meaning.h"
 #include "query/mail/word_lists.h"
 
@@ -23,9 +24,11 @@
 
 struct Ranking {
 	const Terms *terms;
+	const Facts *facts;
 	WordLists *lists;
 	Standing *standings; /* by id; the one at 0 stands for no message */
-	Ids *heap;
+	Bitset *ranked;
+	Heap heap; /* of those, from the first ranking_next() on */
 	float own_average, all_average;
 	guint32 visible;
 };
@@ -40,8 +43,7 @@ saturate(guint uses, float length, float average)
 static void
 measure(Ranking *ranking)
 {
-	FactTotals totals =
-		facts_totals(ranking->lists->facts, ranking->lists->until);
+	FactTotals totals = facts_totals(ranking->facts, ranking->lists->until);
 	float messages = (float)MAX(totals.messages, 1);
 
 	ranking->visible = (guint32)totals.messages;
@@ -56,7 +58,7 @@ postings_of(const Ranking *ranking, guint word)
 }
 
 static void
-score_word(Ranking *ranking, guint word)
+score_word(Ranking *ranking, guint word, const Bitset *eligible)
 {
 	const GArray *postings = postings_of(ranking, word);
 	float having = (float)postings->len;
@@ -66,7 +68,11 @@ score_word(Ranking *ranking, guint word)
 
 	for (guint i = 0; i < postings->len; i++) {
 		Posting posting = g_array_index(postings, Posting, i);
-		MessageFacts facts = ranking->lists->facts->of[posting.message];
+
+		if (!bitset_has(eligible, posting.message))
+			continue;
+
+		MessageFacts facts = ranking->facts->of[posting.message];
 		Standing *standing = &ranking->standings[posting.message];
 		guint own = (posting.uses & USES_OWN) / USES_OWN_ONCE;
 		guint anywhere = posting.uses & USES_ANYWHERE;
@@ -79,6 +85,7 @@ score_word(Ranking *ranking, guint word)
 					  ranking->all_average));
 		weight += saturate(own, facts.own_words, ranking->own_average);
 		standing->score += rarity * weight;
+		bitset_add(ranking->ranked, posting.message);
 
 		if (own && !standing->own_word &&
 		    (is_telling || !standing->other_word))
@@ -98,7 +105,7 @@ compare_rarity(gconstpointer a, gconstpointer b, gpointer ranking)
 }
 
 static void
-score_words(Ranking *ranking)
+score_words(Ranking *ranking, const Bitset *eligible)
 {
 	const Terms *terms = ranking->terms;
 	g_autoptr(Ids) order = ids_new();
@@ -114,81 +121,77 @@ score_words(Ranking *ranking)
 	}
 	g_array_sort_with_data(order, compare_rarity, ranking);
 	for (guint i = 0; i < order->len; i++)
-		score_word(ranking, ids_data(order)[i]);
+		score_word(ranking, ids_data(order)[i], eligible);
 
 	const GArray *subjects = ranking->lists->whole;
 	for (guint i = 0; i < subjects->len; i++) {
-		Standing *standing =
-			&ranking->standings[g_array_index(subjects, Posting, i)
-						    .message];
+		guint32 id = g_array_index(subjects, Posting, i).message;
 
-		standing->score = WHOLE_SUBJECT_SCORE;
-		standing->is_subject = TRUE;
+		ranking->standings[id].score = WHOLE_SUBJECT_SCORE;
+		ranking->standings[id].is_subject = TRUE;
+		if (bitset_has(eligible, id))
+			bitset_add(ranking->ranked, id);
 	}
 }
 
-Ids *
-ranking_having(const Ranking *ranking, const Phrase *phrase)
+static void
+keep_having(const Ranking *ranking, const Phrase *phrase, Bitset *messages)
 {
-	g_autofree guint8 *found =
-		g_new0(guint8, ranking->lists->facts->id_limit);
-	Ids *messages = ids_new();
-
 	for (guint word = 0; word < phrase->count; word++) {
 		const GArray *postings =
 			postings_of(ranking, phrase->first + word);
+		g_autofree Bitset *having =
+			bitset_new(ranking->facts->id_limit);
 
-		for (guint i = 0; i < postings->len; i++) {
-			guint32 id =
-				g_array_index(postings, Posting, i).message;
-
-			if (++found[id] == phrase->count)
-				ids_add(messages, id);
-		}
+		for (guint i = 0; i < postings->len; i++)
+			bitset_add(having,
+				   g_array_index(postings, Posting, i).message);
+		bitset_intersect(messages, having, ranking->facts->id_limit);
 	}
+}
+
+Bitset *
+ranking_having(const Ranking *ranking, const Phrase *phrase)
+{
+	Bitset *messages = bitset_new_full(ranking->facts->id_limit);
+
+	keep_having(ranking, phrase, messages);
 	return messages;
 }
 
 void
-ranking_restrict(Ranking *ranking, Ids *messages)
+ranking_restrict(Ranking *ranking, const Bitset *messages)
 {
-	guint next = 0;
-
-	ids_sort(messages);
-	for (guint32 id = 0; id < ranking->lists->facts->id_limit; id++)
-		if (next < messages->len && ids_data(messages)[next] == id)
-			next++;
-		else
-			ranking->standings[id].score = 0;
+	bitset_intersect(ranking->ranked, messages, ranking->facts->id_limit);
 }
 
 Ranking *
-ranking_new(Db *db, const MailScope *scope, const Terms *terms, GError **error)
+ranking_new(Db *db, const MailScope *scope, const Facts *facts,
+	    const Terms *terms, GError **error)
 {
-	WordLists *lists = word_lists_load(db, terms, scope, error);
+	WordLists *lists =
+		word_lists_load(db, facts, terms, scope->until, error);
 	if (!lists)
 		return NULL;
 
 	Ranking *ranking = g_new(Ranking, 1);
 	*ranking = (Ranking){
 		.terms = terms,
+		.facts = facts,
 		.lists = lists,
-		.standings = g_new0(Standing, lists->facts->id_limit),
+		.standings = g_new0(Standing, facts->id_limit),
+		.ranked = bitset_new(facts->id_limit),
 	};
-	measure(ranking);
-	score_words(ranking);
 
-	for (guint32 id = 0; scope->since > 0 && id < lists->facts->id_limit;
-	     id++)
-		if (lists->facts->of[id].sent_at < scope->since)
-			ranking->standings[id].score = 0;
+	/* The lists hold nothing from "until" on. */
+	g_autofree Bitset *eligible = scope->since > 0 ?
+					      facts_in_dates(facts, scope) :
+					      bitset_new_full(facts->id_limit);
 	for (guint i = 0; i < terms->phrase_count; i++)
-		if (!terms->phrases[i].excluded) {
-			g_autoptr(Ids) having =
-				ranking_having(ranking, &terms->phrases[i]);
-
-			ranking_restrict(ranking, having);
-		}
+		if (!terms->phrases[i].excluded)
+			keep_having(ranking, &terms->phrases[i], eligible);
+	measure(ranking);
+	score_words(ranking, eligible);
 	return ranking;
 }
 
@@ -197,78 +200,60 @@ ranking_free(Ranking *ranking)
 {
 	word_lists_free(ranking->lists);
 	g_free(ranking->standings);
-	g_clear_pointer(&ranking->heap, g_array_unref);
+	g_free(ranking->ranked);
+	heap_clear(&ranking->heap);
 	g_free(ranking);
 }
 
-Standing *
-ranking_standing(Ranking *ranking, guint32 message)
+const Standing *
+ranking_standing(const Ranking *ranking, guint32 message)
 {
-	return &ranking->standings[message < ranking->lists->facts->id_limit ?
+	return &ranking->standings[message < ranking->facts->id_limit ?
 					   message :
 					   0];
 }
 
-gboolean
-ranking_precedes(const Ranking *ranking, guint32 one, guint32 other)
+static gboolean
+is_ranked(const Ranking *ranking, guint32 id)
 {
-	const Standing *standings = ranking->standings;
-	const MessageFacts *facts = ranking->lists->facts->of;
-
-	if (standings[one].score != standings[other].score)
-		return standings[one].score > standings[other].score;
-	if (facts[one].sent_at != facts[other].sent_at)
-		return facts[one].sent_at > facts[other].sent_at;
-	return one > other;
+	return id < ranking->facts->id_limit && bitset_has(ranking->ranked, id);
 }
 
+/* No score is negative, so their bits are in the same order as they are. */
 static void
-sift_down(const Ranking *ranking, guint at)
+add_to_heap(const Ranking *ranking, Heap *heap, guint32 id)
 {
-	guint32 *heap = ids_data(ranking->heap);
-	guint count = ranking->heap->len;
-	guint32 sinking = heap[at];
+	guint32 score;
 
-	for (guint child; (child = at * 2 + 1) < count; at = child) {
-		if (child + 1 < count &&
-		    ranking_precedes(ranking, heap[child + 1], heap[child]))
-			child++;
-		if (!ranking_precedes(ranking, heap[child], sinking))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = sinking;
+	memcpy(&score, &ranking->standings[id].score, sizeof score);
+	heap_add(heap, (guint64)score << 32 | ranking->facts->of[id].sent_at,
+		 id);
 }
 
-/* A page needs the best few dozen of many thousands, so nothing is sorted. */
-static void
-make_heap(Ranking *ranking)
+void
+ranking_sort(const Ranking *ranking, Ids *messages)
 {
-	guint count = 0;
+	g_auto(Heap) heap = heap_new(messages->len);
 
-	ranking->heap = ids_new();
-	g_array_set_size(ranking->heap, ranking->lists->facts->id_limit);
-	for (guint32 id = 1; id < ranking->lists->facts->id_limit; id++)
-		if (ranking->standings[id].score > 0)
-			ids_data(ranking->heap)[count++] = id;
-	g_array_set_size(ranking->heap, count);
-	for (guint at = count / 2; at-- > 0;)
-		sift_down(ranking, at);
+	for (guint i = 0; i < messages->len; i++)
+		if (is_ranked(ranking, ids_data(messages)[i]))
+			add_to_heap(ranking, &heap, ids_data(messages)[i]);
+	g_array_set_size(messages, 0);
+	for (HeapItem item; heap_pop(&heap, &item);)
+		ids_add(messages, item.id);
 }
 
 guint32
 ranking_next(Ranking *ranking)
 {
-	if (!ranking->heap)
-		make_heap(ranking);
-	if (ranking->heap->len == 0)
-		return 0;
+	HeapItem best;
 
-	guint32 best = ids_data(ranking->heap)[0];
-	g_array_remove_index_fast(ranking->heap, 0);
-	if (ranking->heap->len > 0)
-		sift_down(ranking, 0);
-	return best;
+	if (!ranking->heap.items) {
+		ranking->heap = heap_new(ranking->facts->id_limit);
+		bitset_foreach(id, ranking->ranked, ranking->facts->id_limit)
+			add_to_heap(ranking, &ranking->heap, (guint32)id);
+	}
+	return heap_pop(&ranking->heap, &best) ? best.id : 0;
 }
 
 void
@@ -279,19 +264,29 @@ ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words)
 	for (guint32 id; keeps_words && best->len < FUSED_BY_WORDS &&
 			 (id = ranking_next(ranking));)
 		ids_add(best, id);
-	g_clear_pointer(&ranking->heap, g_array_unref);
+	heap_clear(&ranking->heap);
 
 	/* The rest keep their order, below all that are fused. */
-	for (guint32 id = 1; id < ranking->lists->facts->id_limit; id++)
-		ranking->standings[id].score *= keeps_words ? 1e-12F : 0;
+	bitset_foreach(id, ranking->ranked, ranking->facts->id_limit)
+		if (keeps_words)
+			ranking->standings[id].score *= 1e-12F;
+		else
+			bitset_remove(ranking->ranked, id);
 	for (guint i = 0; i < best->len; i++) {
 		Standing *standing = &ranking->standings[ids_data(best)[i]];
 
 		standing->score = (float)standing->is_subject +
 				  1.0F / (float)(FUSION_RANK + i + 1);
 	}
-	for (guint i = 0; i < nearest->len; i++)
-		if (ids_data(nearest)[i] < ranking->lists->facts->id_limit)
-			ranking->standings[ids_data(nearest)[i]].score +=
-				1.0F / (float)(FUSION_RANK + i + 1);
+	for (guint i = 0; i < nearest->len; i++) {
+		guint32 id = ids_data(nearest)[i];
+
+		if (id >= ranking->facts->id_limit)
+			continue;
+		if (!is_ranked(ranking, id))
+			ranking->standings[id].score = 0;
+		ranking->standings[id].score +=
+			1.0F / (float)(FUSION_RANK + i + 1);
+		bitset_add(ranking->ranked, id);
+	}
 }

@@ -6,38 +6,38 @@
  */
 #pragma once
 
-#include "common/db/ids.h"
-#include "query/mail/scope.h"
+#include "query/mail/facts.h"
 #include "query/mail/terms.h"
 
 typedef struct {
-	/* 0 unless it is in the dates and has the phrases' words. */
 	float score;
 
 	/* The rarest query word in its own words, and elsewhere; from 1. */
 	guint8 own_word, other_word;
 
-	guint8 is_subject : 1; /* the query is its whole subject */
-	guint8 verdict : 2;    /* the caller's; 0 at first */
+	guint8 is_subject; /* the query is its whole subject */
 } Standing;
 
 typedef struct Ranking Ranking;
 
-/* Borrows the terms. */
-Ranking *ranking_new(Db *db, const MailScope *scope, const Terms *terms,
-		     GError **error);
+/*
+ * Ranks the messages in the scope's dates that have a word of the query, and
+ * all the words of its phrases. Borrows the terms and the facts.
+ */
+Ranking *ranking_new(Db *db, const MailScope *scope, const Facts *facts,
+		     const Terms *terms, GError **error);
 void ranking_free(Ranking *ranking);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
 /* Any id may be asked about. */
-Standing *ranking_standing(Ranking *ranking, guint32 message);
+const Standing *ranking_standing(const Ranking *ranking, guint32 message);
 
-/* Whether one message ranks above another. Of two equals, the newer does. */
-gboolean ranking_precedes(const Ranking *ranking, guint32 one, guint32 other);
+/* Leaves out all but these messages. Call it before ranking_next(). */
+void ranking_restrict(Ranking *ranking, const Bitset *messages);
 
-/* Zeroes the score of all but these messages. Call it before ranking_next(). */
-void ranking_restrict(Ranking *ranking, Ids *messages);
+/* Drops the messages that are left out, and puts the best first. */
+void ranking_sort(const Ranking *ranking, Ids *messages);
 
 /*
  * Ranks by both the words and "nearest", a list with the best first, or else by
@@ -45,8 +45,8 @@ void ranking_restrict(Ranking *ranking, Ids *messages);
  */
 void ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words);
 
-/* The messages that have a score, best first; 0 after the last. */
+/* The best first, and of two equals the newer; 0 after the last. */
 guint32 ranking_next(Ranking *ranking);
 
 /* The messages that have all the words of a phrase, in whatever order. */
-Ids *ranking_having(const Ranking *ranking, const Phrase *phrase);
+Bitset *ranking_having(const Ranking *ranking, const Phrase *phrase);

@@ -65,34 +65,42 @@ result_push_threads(json_t *array, Db *db, const MailScope *scope,
 
 #define EACH_MESSAGE " FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL "
 
+/* One extra row tells a full page from a cut one. */
+#define ITEM_PAGE " OFFSET $3 LIMIT $5 + 1)"
+
 gboolean
 result_put_parts(json_t *messages, Db *db, const MailScope *scope,
-		 const Ids *ids, GError **error)
+		 const Ids *ids, PartsPage page, GError **error)
 {
 	static const struct {
 		const char *key, *sql;
 	} parts[] = {
 		{ "patches",
-		  "SELECT n AS _n, filename, paths AS files, added, removed,"
+		  "SELECT n AS _n, filename, paths[$4 + 1 : $4 + $5] AS files,"
+		  "       added, removed, CASE WHEN cardinality(paths) > $4 + $5"
+		  "       THEN $4 + $5 END AS \"next_file_offset?\","
 		  "       " SQL_VERSION " AS \"version?\","
 		  "       part AS \"part?\"" EACH_MESSAGE
 		  "(SELECT * FROM patches WHERE message_id = wanted.id"
-		  "  ORDER BY ord) p" },
+		  "  ORDER BY ord" ITEM_PAGE " p" },
 		{ "attachments",
 		  "SELECT n AS _n, filename, content_type, size,"
 		  "       content IS NOT NULL AS is_text" EACH_MESSAGE
 		  "(SELECT * FROM attachments WHERE message_id = wanted.id"
-		  "  ORDER BY ord) a" },
+		  "  ORDER BY ord" ITEM_PAGE " a" },
 		{ "mentions",
 		  "SELECT n AS _n, kind, value, resolved AS file_id" EACH_MESSAGE
 		  "(SELECT * FROM anchors WHERE message_id = wanted.id"
-		  "  ORDER BY id) a" },
+		  "  ORDER BY id" ITEM_PAGE " a" },
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
 		g_autoptr(PGresult) rows = db_query(
 			db, parts[i].sql,
-			DB_PARAMS(db_time(scope->until), ids_param(ids)),
+			DB_PARAMS(db_time(scope->until), ids_param(ids),
+				  db_int(page.item_offset),
+				  db_int(page.file_offset),
+				  db_int(PARTS_PER_PAGE)),
 			error);
 
 		if (!rows)
@@ -103,10 +111,14 @@ result_put_parts(json_t *messages, Db *db, const MailScope *scope,
 		for (int row = 0; row < PQntuples(rows); row++) {
 			json_t *message = json_array_get(
 				messages, (gsize)db_get_int(rows, row, 0) - 1);
+			json_t *items = json_object_get(message, parts[i].key);
 
-			result_put_row(json_push_object(json_object_get(
-					       message, parts[i].key)),
-				       rows, row);
+			if (json_array_size(items) < PARTS_PER_PAGE)
+				result_put_row(json_push_object(items), rows,
+					       row);
+			else
+				json_put_int(message, "next_item_offset",
+					     page.item_offset + PARTS_PER_PAGE);
 		}
 	}
 	return TRUE;

@@ -31,13 +31,20 @@ gboolean result_push_threads(json_t *array, Db *db, const MailScope *scope,
 
 #define MESSAGE_PARTS_FIELDS                                                   \
 	"patches:[{filename:str files:[str] added:int removed:int"             \
-	" version?:str part?:int}]"                                            \
+	" next_file_offset?:int version?:str part?:int}]"                      \
 	" attachments:[{filename:str content_type:str size:int is_text:bool}]" \
-	" mentions:[{kind:str value:str file_id:str?}]"
+	" mentions:[{kind:str value:str file_id:str?}] next_item_offset?:int"
+
+/* Of each of those lists, and of each patch's files. */
+#define PARTS_PER_PAGE 500
+
+typedef struct {
+	gint64 item_offset, file_offset;
+} PartsPage;
 
 /* Adds those fields to "messages", the objects of the messages "ids". */
 gboolean result_put_parts(json_t *messages, Db *db, const MailScope *scope,
-			  const Ids *ids, GError **error);
+			  const Ids *ids, PartsPage page, GError **error);
 
 /* Cuts a string member at a word's end, if it is too long, and marks that. */
 void result_shorten(json_t *object, const char *key, gsize max_bytes);

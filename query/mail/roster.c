@@ -1,13 +1,11 @@
 #include "query/mail/roster.h"
 
 #include "common/error.h"
-#include "common/text/similarity.h"
+#include "query/mail/facts.h"
+#include "query/mail/names.h"
 
 #define SCORE_DISPLAY_NAME 1.0
 #define SCORE_OTHER_NAME 0.94
-#define SCORE_WHOLE_WORDS 0.88
-#define SCORE_SUBSTRING 0.7
-#define SCORE_LEAST 0.3
 #define RIVAL_WITHIN 0.05
 
 /* A namesake with a tenth of the mail is mostly the same person, elsewhere. */
@@ -22,30 +20,96 @@ enum {
 	LAST_SEEN
 };
 
-#define MERGED_INTO                                                            \
-	"(SELECT coalesce(merged_into, id) FROM authors WHERE id = $2)"
 #define NAME_ORDER " ORDER BY 1, 3 DESC, 7 DESC, 2"
 
-static const char today_sql[] =
-	"SELECT a.id, n.name, n.count, display_name, first_seen, last_seen,"
-	"       length(n.name)"
-	"  FROM authors a JOIN author_names n ON n.author_id = a.id"
-	" WHERE $2 = 0 OR a.id = " MERGED_INTO NAME_ORDER;
-
-static const char earlier_sql[] =
-	"SELECT author_id, from_name, count(*), from_name, min(sent_at),"
-	"       max(sent_at), length(from_name)"
-	"  FROM messages WHERE sent_at < $1"
-	"   AND ($2 = 0 OR author_id = " MERGED_INTO
-	")"
-	" GROUP BY author_id, from_name" NAME_ORDER;
-
-Roster *
-roster_load(Db *db, const MailScope *scope, guint32 only, GError **error)
+static PGresult *
+names_today(Db *db, const Ids *authors, GError **error)
 {
-	PGresult *rows = db_query(
-		db, scope->until < MAIL_END_OF_TIME ? earlier_sql : today_sql,
-		DB_PARAMS(db_time(scope->until), db_int(only)), error);
+	static const char sql[] =
+		"SELECT a.id, n.name, n.count, display_name, first_seen, last_seen,"
+		"       length(n.name)"
+		"  FROM unnest($1) wanted,"
+		"       LATERAL (SELECT * FROM authors WHERE id = wanted LIMIT 1) a,"
+		"       LATERAL (SELECT * FROM author_names"
+		"                 WHERE author_id = a.id OFFSET 0) n" NAME_ORDER;
+
+	return db_query(db, sql, DB_PARAMS(ids_param(authors)), error);
+}
+
+/* The mail under each sender, that is under each name and address. */
+typedef struct {
+	Ids *counts, *firsts, *lasts;
+} Sendings;
+
+static void
+sum_up_senders(Sendings *sendings, const Facts *facts, const Keys *senders,
+	       const Bitset *messages, gint64 until)
+{
+	/* Where each sender is in the lists, from 1. */
+	g_autofree guint32 *places = g_new0(guint32, senders->limit);
+
+	bitset_foreach(member, messages, facts->id_limit) {
+		guint32 id = (guint32)member, *place = &places[senders->of[id]];
+
+		if (!facts_have(facts, id, until))
+			continue;
+		if (!*place) {
+			ids_add(sendings->counts, 0);
+			ids_add(sendings->firsts, id);
+			ids_add(sendings->lasts, id);
+			*place = sendings->counts->len;
+		}
+
+		guint32 *first = &ids_data(sendings->firsts)[*place - 1];
+		guint32 *last = &ids_data(sendings->lasts)[*place - 1];
+		ids_data(sendings->counts)[*place - 1]++;
+		if (facts->of[id].sent_at < facts->of[*first].sent_at)
+			*first = id;
+		if (facts->of[id].sent_at > facts->of[*last].sent_at)
+			*last = id;
+	}
+}
+
+static PGresult *
+names_until(Db *db, const MailScope *scope, const Ids *wanted, GError **error)
+{
+	static const char sql[] =
+		"SELECT author_id, from_name, sum(count), from_name, min(sent_at),"
+		"       max((SELECT sent_at FROM messages WHERE id = last)),"
+		"       length(from_name)"
+		"  FROM unnest($1, $2, $3) sender(count, first, last),"
+		"       LATERAL (SELECT * FROM messages WHERE id = first LIMIT 1) m"
+		" GROUP BY author_id, from_name" NAME_ORDER;
+	g_autoptr(Facts) facts = facts_load(db, scope, error);
+	g_autoptr(Keys) authors = NULL;
+	g_autoptr(Keys) senders = NULL;
+
+	if (!facts ||
+	    !(authors = facts_load_keys(facts, db, scope, MAIL_AUTHOR_IDS,
+					error)) ||
+	    !(senders = facts_load_keys(facts, db, scope, MAIL_SENDER_IDS,
+					error)))
+		return NULL;
+
+	g_autofree Bitset *messages = facts_with_keys(facts, authors, wanted);
+	g_autoptr(Ids) counts = ids_new();
+	g_autoptr(Ids) firsts = ids_new();
+	g_autoptr(Ids) lasts = ids_new();
+
+	sum_up_senders(&(Sendings){ counts, firsts, lasts }, facts, senders,
+		       messages, scope->until);
+	return db_query(db, sql,
+			DB_PARAMS(ids_param(counts), ids_param(firsts),
+				  ids_param(lasts)),
+			error);
+}
+
+static Roster *
+load_people(Db *db, const MailScope *scope, const Ids *authors, GError **error)
+{
+	PGresult *rows = scope->until < MAIL_END_OF_TIME ?
+				 names_until(db, scope, authors, error) :
+				 names_today(db, authors, error);
 	if (!rows)
 		return NULL;
 
@@ -75,56 +139,25 @@ roster_load(Db *db, const MailScope *scope, guint32 only, GError **error)
 	return roster;
 }
 
+Roster *
+roster_load(Db *db, const MailScope *scope, guint32 author, GError **error)
+{
+	g_autoptr(Ids) ids = ids_new();
+
+	if (!ids_query(
+		    ids, db,
+		    "SELECT coalesce(merged_into, id) FROM authors WHERE id = $1",
+		    DB_PARAMS(db_int(author)), error))
+		return NULL;
+	return load_people(db, scope, ids, error);
+}
+
 void
 roster_free(Roster *roster)
 {
 	PQclear(roster->names);
 	g_array_unref(roster->people);
 	g_free(roster);
-}
-
-/* Its words, without case or accents, each between spaces. */
-static char *
-fold_name(const char *name)
-{
-	g_autofree char *cased = g_utf8_casefold(name, -1);
-	g_autofree char *apart = g_utf8_normalize(cased, -1, G_NORMALIZE_ALL);
-	GString *folded = g_string_new(" ");
-
-	for (const char *at = apart; at && *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
-
-		if (g_unichar_isalnum(c))
-			g_string_append_unichar(folded, c);
-		else if (!g_unichar_ismark(c) &&
-			 folded->str[folded->len - 1] != ' ')
-			g_string_append_c(folded, ' ');
-	}
-	if (folded->str[folded->len - 1] != ' ')
-		g_string_append_c(folded, ' ');
-	return g_string_free(folded, FALSE);
-}
-
-typedef struct {
-	const char *padded, *bare;
-} Wanted;
-
-static double
-score_name(const Wanted *wanted, const char *name, double if_equal)
-{
-	g_autofree char *folded = fold_name(name);
-
-	if (!*wanted->bare)
-		return 0;
-	if (g_str_equal(folded, wanted->padded))
-		return if_equal;
-	if (strstr(folded, wanted->padded))
-		return SCORE_WHOLE_WORDS;
-
-	double similarity =
-		SCORE_WHOLE_WORDS * text_similarity(folded, wanted->padded);
-	return strstr(folded, wanted->bare) ? MAX(similarity, SCORE_SUBSTRING) :
-					      similarity;
 }
 
 static int
@@ -139,12 +172,10 @@ compare_people(gconstpointer a, gconstpointer b)
 	return one->id < other->id ? -1 : 1;
 }
 
-void
-roster_match(Roster *roster, const char *query)
+/* Keeps the people with a name like "query", the best match first. */
+static void
+rank_people(Roster *roster, const char *query, const NameQuery *wanted)
 {
-	g_autofree char *padded = fold_name(query);
-	g_autofree char *bare = g_strstrip(g_strdup(padded));
-	const Wanted wanted = { padded, bare };
 	Person *people = (Person *)roster->people->data;
 	guint kept = 0;
 
@@ -153,23 +184,37 @@ roster_match(Roster *roster, const char *query)
 
 		person.score = g_str_equal(person.name, query) ?
 				       SCORE_DISPLAY_NAME :
-				       score_name(&wanted, person.name,
+				       name_score(wanted, person.name,
 						  SCORE_DISPLAY_NAME);
 		for (int row = person.first_row; row < person.end_row; row++) {
 			const char *name =
 				db_get_text(roster->names, row, ROSTER_NAME);
 			double score = g_str_equal(name, person.name) ?
 					       0 :
-					       score_name(&wanted, name,
+					       name_score(wanted, name,
 							  SCORE_OTHER_NAME);
 
 			person.score = MAX(person.score, score);
 		}
-		if (person.score >= SCORE_LEAST)
+		if (person.score >= NAME_SCORE_LEAST)
 			people[kept++] = person;
 	}
 	g_array_set_size(roster->people, kept);
 	g_array_sort(roster->people, compare_people);
+}
+
+Roster *
+roster_find(ToolCall *call, const MailScope *scope, const char *query,
+	    GError **error)
+{
+	g_autoptr(NameQuery) wanted = name_query_new(query);
+	g_autoptr(Ids) authors = names_like(call, scope, wanted, error);
+	Roster *roster =
+		authors ? load_people(call->db, scope, authors, error) : NULL;
+
+	if (roster)
+		rank_people(roster, query, wanted);
+	return roster;
 }
 
 /* Those who match about as well as the first, the first included. */
@@ -202,11 +247,10 @@ roster_read_author(ToolCall *call, const MailScope *scope, const char *argument,
 	g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, &number, NULL);
 
 	g_autoptr(Roster) roster =
-		roster_load(call->db, scope, (guint32)number, error);
+		number ? roster_load(call->db, scope, (guint32)number, error) :
+			 roster_find(call, scope, text, error);
 	if (!roster)
 		return FALSE;
-	if (!number)
-		roster_match(roster, text);
 	if (roster->people->len == 0)
 		return fail(error, ANNALS_ERROR_NOT_FOUND,
 			    "no author matches \"%s\"\n"

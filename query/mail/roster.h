@@ -5,6 +5,9 @@
 
 #include "query/mail/scope.h"
 
+/* The limit of an argument that names an author: far above any real name. */
+#define MAX_AUTHOR_BYTES 1000
+
 /* An author, as of a scope's end. The strings belong to the Roster. */
 typedef struct {
 	guint32 id;
@@ -24,15 +27,16 @@ enum {
 	ROSTER_COUNT
 };
 
-/* Everyone if "only" is 0; else that author, merges followed, or nobody. */
-Roster *roster_load(Db *db, const MailScope *scope, guint32 only,
+/* That author, with merges followed; or nobody. */
+Roster *roster_load(Db *db, const MailScope *scope, guint32 author,
+		    GError **error);
+
+/* The people with a name like "query", the best match first. */
+Roster *roster_find(ToolCall *call, const MailScope *scope, const char *query,
 		    GError **error);
 void roster_free(Roster *roster);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Roster, roster_free)
-
-/* Keeps the people with a name like "query", the best match first. */
-void roster_match(Roster *roster, const char *query);
 
 /*
  * Sets *id to the author that an argument names, by id or by name, or to 0 if

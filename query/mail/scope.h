@@ -22,6 +22,10 @@ typedef enum {
 	MAIL_AUTHOR_IDS,
 	MAIL_SENDER_IDS,
 	MAIL_FACTS,
+	MAIL_NAMES,
+	MAIL_PATHS,
+	MAIL_PATCH_SEGMENTS,
+	MAIL_PATCH_PAGE,
 } MailCacheKind;
 
 static inline CacheKey

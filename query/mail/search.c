@@ -1,179 +1,127 @@
 #include "query/mail/search.h"
 
-#include "common/error.h"
 #include "common/json/rows.h"
+#include "common/mail/word_pairs.h"
 #include "common/text/utf8.h"
 #include "query/mail/columns.h"
+#include "query/mail/heap.h"
 #include "query/mail/passage.h"
+#include "query/mail/phrases.h"
 
 #define PASSAGES_PER_THREAD 3
 #define PASSAGE_CHARACTERS 320
 
-/* How many messages are looked up at once, and how many texts. */
-#define FIRST_SLICE 64
+/* How many messages are checked at once, at most. */
 #define LARGEST_SLICE 4096
-#define TEXTS_AT_ONCE 32
 
-/* All that the word index has of the message "m". */
-#define SQL_ALL_TEXT                                                              \
-	"concat_ws(E'\\n', m.body,"                                               \
-	"  (SELECT string_agg(concat_ws(E'\\n', filename, content), E'\\n'"       \
-	"                     ORDER BY ord)"                                      \
-	"     FROM attachments WHERE message_id = m.id),"                         \
-	"  (SELECT string_agg(concat_ws(' ', filename,"                           \
-	"                     array_to_string(paths, ' ')), E'\\n' ORDER BY ord)" \
-	"     FROM patches WHERE message_id = m.id))"
-
-/* The index has no positions, so phrases are looked for in the text. */
-enum {
-	VERDICT_UNKNOWN,
-	VERDICT_HAS_PHRASES,
-	VERDICT_LACKS_PHRASES
-};
-
+/* "only" is an excluded phrase, or NULL for the required ones. */
 static gboolean
-check_time(const Search *search, GError **error)
+keep_with_phrases(const Search *search, const Phrase *only, Ids *messages,
+		  guint per_thread, GError **error)
 {
-	return !tool_out_of_time(search->call) ||
-	       fail(error, ANNALS_ERROR_LIMIT,
-		    "the search ran out of time\n"
-		    "hint: A phrase of common words is slow; add a rarer word to it, or give dates.");
+	const PhraseQuery query = { search->call, search->threads,
+				    &search->terms, only };
+
+	return phrases_keep(&query, messages, per_thread, error);
 }
 
-/* Rows of id, thread_id, subject and text. */
-static PGresult *
-load_texts(const Search *search, const guint32 *ids, guint count,
-	   GError **error)
-{
-	static const char sql[] = "SELECT id, thread_id, subject, " SQL_ALL_TEXT
-				  " FROM messages m WHERE id = ANY ($1)";
-
-	if (!check_time(search, error))
-		return NULL;
-	return db_query(search->call->db, sql,
-			DB_PARAMS(db_ints(ids, MIN(count, TEXTS_AT_ONCE))),
-			error);
-}
-
-static gboolean
-has_phrase(const Search *search, const Phrase *phrase, const PGresult *texts,
-	   int row)
-{
-	const WordKeys *words = search->terms.words + phrase->first;
-
-	return words_find(db_get_text(texts, row, 2), words, phrase->count) ||
-	       words_find(db_get_text(texts, row, 3), words, phrase->count);
-}
-
-static const Phrase *
-first_required(const Terms *terms)
-{
-	for (guint i = 0; i < terms->phrase_count; i++)
-		if (!terms->phrases[i].excluded)
-			return &terms->phrases[i];
-	return NULL;
-}
-
-/* Sets *matches for the first of "ids", and reads ahead among the others. */
-static gboolean
-verify(Search *search, const guint32 *ids, guint count, gboolean *matches,
-       GError **error)
-{
-	const Standing *standing = ranking_standing(search->ranking, ids[0]);
-	const Terms *terms = &search->terms;
-
-	if (first_required(terms) && standing->verdict == VERDICT_UNKNOWN) {
-		g_autoptr(PGresult) texts =
-			load_texts(search, ids, count, error);
-
-		if (!texts)
-			return FALSE;
-		for (int row = 0; row < PQntuples(texts); row++) {
-			gboolean has_all = TRUE;
-
-			for (guint i = 0; has_all && i < terms->phrase_count;
-			     i++)
-				has_all = terms->phrases[i].excluded ||
-					  has_phrase(search, &terms->phrases[i],
-						     texts, row);
-			ranking_standing(search->ranking,
-					 (guint32)db_get_int(texts, row, 0))
-				->verdict = has_all ? VERDICT_HAS_PHRASES :
-						      VERDICT_LACKS_PHRASES;
-		}
-	}
-	*matches = standing->verdict != VERDICT_LACKS_PHRASES;
-	return TRUE;
-}
-
-static gboolean
-add_excluded(Search *search, const Phrase *phrase, Ids *threads, GError **error)
-{
-	g_autoptr(Ids) having = ranking_having(search->ranking, phrase);
-
-	if (phrase->count == 1)
-		return ids_query(
-			threads, search->call->db,
-			"SELECT DISTINCT thread_id FROM messages WHERE id = ANY ($1)",
-			DB_PARAMS(ids_param(having)), error);
-
-	for (guint done = 0; done < having->len; done += TEXTS_AT_ONCE) {
-		g_autoptr(PGresult) texts =
-			load_texts(search, ids_data(having) + done,
-				   having->len - done, error);
-
-		if (!texts)
-			return FALSE;
-		for (int row = 0; row < PQntuples(texts); row++)
-			if (has_phrase(search, phrase, texts, row))
-				ids_add(threads,
-					(guint32)db_get_int(texts, row, 1));
-	}
-	return TRUE;
-}
-
+/* What is known so far of each thread, by its id. */
 typedef struct {
-	Ids *excluded, *best;
-	GHashTable *taken;
-	guint wanted;
+	Bitset *taken, *excluded;
+
+	/* For an excluded phrase, the messages that have all its words. */
+	Bitset *suspects[MAX_QUERY_WORDS];
 } Choice;
 
-static gboolean
-choose_from(Search *search, Choice *choice, const Ids *slice, GError **error)
+static void
+choice_clear(Choice *choice)
 {
-	static const char sql[] =
-		"SELECT m.* FROM unnest($1) WITH ORDINALITY wanted(id, n), LATERAL"
-		"  (SELECT id, thread_id FROM messages WHERE id = wanted.id"
-		"      AND ($2 IS NULL OR $2 = ANY (lists)) LIMIT 1) m ORDER BY n";
-	g_autoptr(PGresult) rows = db_query(
-		search->call->db, sql,
-		DB_PARAMS(ids_param(slice), db_text(search->scope.list)),
-		error);
-	g_autoptr(Ids) ids = ids_new();
+	g_free(choice->taken);
+	g_free(choice->excluded);
+	for (gsize i = 0; i < G_N_ELEMENTS(choice->suspects); i++)
+		g_free(choice->suspects[i]);
+}
 
-	if (!rows)
-		return FALSE;
-	ids_add_column(ids, rows, 0);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 
-	for (guint i = 0; i < ids->len && choice->best->len < choice->wanted;
-	     i++) {
-		const guint32 *id = ids_data(ids) + i;
-		guint32 thread = (guint32)db_get_int(rows, (int)i, 1);
-		gboolean matches = FALSE;
+/* The index settles an excluded word. A phrase waits for its threads' turn. */
+static Choice
+choice_new(const Search *search)
+{
+	Choice choice = { .taken = bitset_new(search->threads->limit),
+			  .excluded = bitset_new(search->threads->limit) };
 
-		/* The dash of a subject, "handle -EAGAIN", excludes nothing. */
-		if (g_hash_table_contains(choice->taken,
-					  GUINT_TO_POINTER(thread)) ||
-		    (ids_contain(choice->excluded, thread) &&
-		     !ranking_standing(search->ranking, *id)->is_subject))
+	for (guint i = 0; i < search->terms.phrase_count; i++) {
+		const Phrase *phrase = &search->terms.phrases[i];
+
+		if (!phrase->excluded)
 			continue;
-		if (!verify(search, id, ids->len - i, &matches, error))
+
+		g_autofree Bitset *having =
+			ranking_having(search->ranking, phrase);
+		if (phrase->count > 1)
+			choice.suspects[i] = g_steal_pointer(&having);
+		else
+			bitset_foreach(id, having, search->facts->id_limit)
+				bitset_add(choice.excluded,
+					   search->threads->of[id]);
+	}
+	return choice;
+}
+
+/* The dash of a subject, "handle -EAGAIN", excludes nothing. */
+static gboolean
+may_add_thread(const Search *search, const Choice *choice, guint32 message)
+{
+	guint32 thread = search->threads->of[message];
+
+	return !bitset_has(choice->taken, thread) &&
+	       (!bitset_has(choice->excluded, thread) ||
+		ranking_standing(search->ranking, message)->is_subject);
+}
+
+/* Of "suspects", those in the threads of "slice", the shortest first. */
+static Ids *
+suspects_beside(const Search *search, const Choice *choice,
+		const Bitset *suspects, const Ids *slice)
+{
+	const guint32 *thread_of = search->threads->of;
+	g_autofree Bitset *threads = bitset_new(search->threads->limit);
+	g_auto(Heap) heap = heap_new(search->facts->id_limit);
+	Ids *messages = ids_new();
+
+	for (guint i = 0; i < slice->len; i++)
+		if (!bitset_has(choice->excluded,
+				thread_of[ids_data(slice)[i]]))
+			bitset_add(threads, thread_of[ids_data(slice)[i]]);
+	bitset_foreach(id, suspects, search->facts->id_limit)
+		if (bitset_has(threads, thread_of[id]))
+			heap_add(&heap,
+				 G_MAXUINT16 - search->facts->of[id].all_words,
+				 (guint32)id);
+	for (HeapItem item; heap_pop(&heap, &item);)
+		ids_add(messages, item.id);
+	return messages;
+}
+
+/* Finds out which of the threads of some messages have an excluded phrase. */
+static gboolean
+exclude_by_phrases(const Search *search, Choice *choice, const Ids *slice,
+		   GError **error)
+{
+	for (guint p = 0; p < search->terms.phrase_count && slice->len > 0;
+	     p++) {
+		if (!choice->suspects[p])
+			continue;
+
+		g_autoptr(Ids) messages = suspects_beside(
+			search, choice, choice->suspects[p], slice);
+		if (!keep_with_phrases(search, &search->terms.phrases[p],
+				       messages, 1, error))
 			return FALSE;
-		if (matches) {
-			g_hash_table_add(choice->taken,
-					 GUINT_TO_POINTER(thread));
-			ids_add(choice->best, thread);
-		}
+		for (guint i = 0; i < messages->len; i++)
+			bitset_add(choice->excluded,
+				   search->threads->of[ids_data(messages)[i]]);
 	}
 	return TRUE;
 }
@@ -181,90 +129,53 @@ choose_from(Search *search, Choice *choice, const Ids *slice, GError **error)
 Ids *
 search_best_threads(Search *search, guint count, GError **error)
 {
-	g_autoptr(Ids) excluded = ids_new();
+	g_auto(Choice) choice = choice_new(search);
 	g_autoptr(Ids) best = ids_new();
-	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-	Choice choice = { excluded, best, taken, count };
 
-	for (guint i = 0; i < search->terms.phrase_count; i++)
-		if (search->terms.phrases[i].excluded &&
-		    !add_excluded(search, &search->terms.phrases[i], excluded,
-				  error))
-			return NULL;
-	ids_sort(excluded);
-
-	for (guint size = FIRST_SLICE; best->len < count;
-	     size = MIN(size * 4, LARGEST_SLICE)) {
+	for (guint size = MIN(count, LARGEST_SLICE); best->len < count;
+	     size = MIN(size * 2, LARGEST_SLICE)) {
 		g_autoptr(Ids) slice = ids_new();
 
 		for (guint32 id;
 		     slice->len < size && (id = ranking_next(search->ranking));)
-			ids_add(slice, id);
+			if (may_add_thread(search, &choice, id))
+				ids_add(slice, id);
 		if (slice->len == 0)
 			break;
-		if (!check_time(search, error) ||
-		    !choose_from(search, &choice, slice, error))
+		if (!keep_with_phrases(search, NULL, slice, 1, error) ||
+		    !exclude_by_phrases(search, &choice, slice, error))
 			return NULL;
+
+		for (guint i = 0; i < slice->len && best->len < count; i++) {
+			guint32 id = ids_data(slice)[i];
+
+			if (may_add_thread(search, &choice, id)) {
+				bitset_add(choice.taken,
+					   search->threads->of[id]);
+				ids_add(best, search->threads->of[id]);
+			}
+		}
 	}
 	return g_steal_pointer(&best);
 }
 
-static int
-compare_standings(gconstpointer a, gconstpointer b, gpointer ranking)
-{
-	return ranking_precedes(ranking, *(const guint32 *)a,
-				*(const guint32 *)b) ?
-		       -1 :
-		       1;
-}
-
-/* Adds the best few of one thread's messages. */
-static gboolean
-pick_matches(Search *search, Ids *members, Ids *picked, GError **error)
-{
-	guint most = picked->len + PASSAGES_PER_THREAD;
-
-	g_array_sort_with_data(members, compare_standings, search->ranking);
-	for (guint i = 0; i < members->len && picked->len < most; i++) {
-		const guint32 *id = ids_data(members) + i;
-		gboolean matches = FALSE;
-
-		if (!verify(search, id, members->len - i, &matches, error))
-			return FALSE;
-		if (matches)
-			ids_add(picked, *id);
-	}
-	g_array_set_size(members, 0);
-	return TRUE;
-}
-
+/* The best few messages of each thread, the best first. */
 static Ids *
-pick_all_matches(Search *search, const Ids *threads, GError **error)
+pick_matches(const Search *search, const Ids *threads, GError **error)
 {
 	static const char sql[] =
-		"SELECT n, m.id FROM unnest($1) WITH ORDINALITY wanted(id, n),"
-		"  LATERAL (SELECT id FROM messages WHERE thread_id = wanted.id"
-		"              AND ($2 IS NULL OR $2 = ANY (lists)) OFFSET 0) m"
-		" ORDER BY n";
-	g_autoptr(PGresult) rows = db_query(
-		search->call->db, sql,
-		DB_PARAMS(ids_param(threads), db_text(search->scope.list)),
-		error);
+		"SELECT m.id FROM unnest($1) wanted, LATERAL"
+		" (SELECT id FROM messages WHERE thread_id = wanted OFFSET 0) m";
 	g_autoptr(Ids) members = ids_new();
-	g_autoptr(Ids) picked = ids_new();
 
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		guint32 id = (guint32)db_get_int(rows, row, 1);
-
-		if (ranking_standing(search->ranking, id)->score > 0)
-			ids_add(members, id);
-		if ((row + 1 == PQntuples(rows) ||
-		     db_get_int(rows, row + 1, 0) !=
-			     db_get_int(rows, row, 0)) &&
-		    !pick_matches(search, members, picked, error))
-			return NULL;
-	}
-	return rows ? g_steal_pointer(&picked) : NULL;
+	if (!ids_query(members, search->call->db, sql,
+		       DB_PARAMS(ids_param(threads)), error))
+		return NULL;
+	ranking_sort(search->ranking, members);
+	if (!keep_with_phrases(search, NULL, members, PASSAGES_PER_THREAD,
+			       error))
+		return NULL;
+	return g_steal_pointer(&members);
 }
 
 static const char *
@@ -287,7 +198,7 @@ cut_passage(const Search *search, guint32 message, const char *own,
 	    const char *all, guint characters)
 {
 	const Standing *standing = ranking_standing(search->ranking, message);
-	const Phrase *phrase = first_required(&search->terms);
+	const Phrase *phrase = terms_first_required(&search->terms);
 	guint word =
 		standing->own_word ? standing->own_word : standing->other_word;
 	const char *texts[] = { own, all };
@@ -328,7 +239,7 @@ search_put_matches(Search *search, const Ids *threads, json_t *objects,
 		"  FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL"
 		"       (SELECT * FROM messages WHERE id = wanted.id LIMIT 1) m"
 		" ORDER BY n";
-	g_autoptr(Ids) picked = pick_all_matches(search, threads, error);
+	g_autoptr(Ids) picked = pick_matches(search, threads, error);
 	g_autoptr(Ids) in_full = ids_new();
 
 	if (!picked)
@@ -336,7 +247,7 @@ search_put_matches(Search *search, const Ids *threads, json_t *objects,
 	for (guint i = 0; i < picked->len; i++) {
 		guint32 id = ids_data(picked)[i];
 
-		if (first_required(&search->terms) ||
+		if (terms_first_required(&search->terms) ||
 		    !ranking_standing(search->ranking, id)->own_word)
 			ids_add(in_full, id);
 	}
@@ -369,39 +280,55 @@ search_best_messages(Search *search, guint count, GError **error)
 {
 	g_autoptr(Ids) best = ids_new();
 
-	for (guint32 id;
-	     best->len < count && (id = ranking_next(search->ranking));) {
-		gboolean matches = FALSE;
+	for (guint size = count; best->len < count;
+	     size = MIN(size * 2, LARGEST_SLICE)) {
+		g_autoptr(Ids) slice = ids_new();
 
-		if (!verify(search, &id, 1, &matches, error))
+		for (guint32 id;
+		     slice->len < size && (id = ranking_next(search->ranking));)
+			ids_add(slice, id);
+		if (slice->len == 0)
+			break;
+		if (!keep_with_phrases(search, NULL, slice, count, error))
 			return NULL;
-		if (matches)
-			ids_add(best, id);
+		g_array_append_vals(best, slice->data,
+				    MIN(slice->len, count - best->len));
 	}
 	return g_steal_pointer(&best);
 }
 
-gboolean
-search_rank(Search *search, const char *query, const Mode *mode, guint32 author,
-	    GError **error)
+static gboolean
+restrict_to_author(Search *search, guint32 author, GError **error)
 {
-	Db *db = search->call->db;
-	g_autoptr(Ids) own = ids_new();
+	g_autoptr(Keys) authors =
+		facts_load_keys(search->facts, search->call->db, &search->scope,
+				MAIL_AUTHOR_IDS, error);
+	if (!authors)
+		return FALSE;
+
+	g_autofree Bitset *own = facts_with_key(search->facts, authors, author);
+	ranking_restrict(search->ranking, own);
+	return TRUE;
+}
+
+static gboolean
+restrict_to_list(Search *search, GError **error)
+{
+	g_autofree Bitset *posted = facts_on_list(
+		search->facts, search->call->db, search->scope.list, error);
+
+	if (posted)
+		ranking_restrict(search->ranking, posted);
+	return posted != NULL;
+}
+
+static gboolean
+add_meaning(Search *search, const Mode *mode, guint32 author, GError **error)
+{
 	g_autoptr(Ids) nearest = ids_new();
 
-	if (!terms_parse(&search->terms, query, error) ||
-	    !(search->ranking =
-		      ranking_new(db, &search->scope, &search->terms, error)) ||
-	    (author &&
-	     !ids_query(own, db, "SELECT id FROM messages WHERE author_id = $1",
-			DB_PARAMS(db_int(author)), error)))
-		return FALSE;
-	if (author)
-		ranking_restrict(search->ranking, own);
-	if (!mode->vector)
-		return TRUE;
-	search->nearest = nearest_messages(db, &search->scope, author,
-					   mode->vector, error);
+	search->nearest = nearest_messages(search->call->db, &search->scope,
+					   author, mode->vector, error);
 	if (!search->nearest)
 		return FALSE;
 	ids_add_column(nearest, search->nearest, NEAREST_MESSAGE);
@@ -409,9 +336,29 @@ search_rank(Search *search, const char *query, const Mode *mode, guint32 author,
 	return TRUE;
 }
 
+gboolean
+search_rank(Search *search, const char *query, const Mode *mode, guint32 author,
+	    GError **error)
+{
+	const MailScope *scope = &search->scope;
+	Db *db = search->call->db;
+
+	return terms_parse(&search->terms, query, error) &&
+	       (search->facts = facts_load(db, scope, error)) &&
+	       (search->threads = facts_load_keys(search->facts, db, scope,
+						  MAIL_THREAD_IDS, error)) &&
+	       (search->ranking = ranking_new(db, scope, search->facts,
+					      &search->terms, error)) &&
+	       (!author || restrict_to_author(search, author, error)) &&
+	       (!mode->vector || add_meaning(search, mode, author, error)) &&
+	       (!scope->list || restrict_to_list(search, error));
+}
+
 void
 search_clear(Search *search)
 {
 	g_clear_pointer(&search->ranking, ranking_free);
+	g_clear_pointer(&search->threads, cached_unref);
+	g_clear_pointer(&search->facts, cached_unref);
 	g_clear_pointer(&search->nearest, PQclear);
 }

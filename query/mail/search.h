@@ -10,6 +10,8 @@ typedef struct {
 	ToolCall *call;
 	MailScope scope;
 	Terms terms;
+	Facts *facts;
+	Keys *threads;
 	Ranking *ranking;
 	PGresult *nearest; /* from nearest_messages(), or NULL */
 } Search;

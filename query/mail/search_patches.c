@@ -8,6 +8,7 @@
 #include "query/mail/paths.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
+#include "query/mail/roster.h"
 
 static const char *const syntaxes[] = { "text", "regex", "identifier", NULL };
 static const char *const line_kinds[] = { "changed", "added", "removed",
@@ -181,6 +182,7 @@ static const ToolParam search_patches_params[] = {
 	MAIL_PATHS_PARAM,
 	{ .name = "author",
 	  .type = PARAM_TEXT,
+	  .max_bytes = MAX_AUTHOR_BYTES,
 	  .placeholder = "NAME",
 	  .help = "Only patches whose sender's name holds this." },
 	MAIL_LIST_PARAM,

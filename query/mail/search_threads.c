@@ -114,6 +114,7 @@ static const ToolParam search_threads_params[] = {
 	{ .name = "author",
 	  .type = PARAM_TEXT,
 	  .takes_id = TRUE,
+	  .max_bytes = MAX_AUTHOR_BYTES,
 	  .placeholder = "WHO",
 	  .help = "Only what this author, by name or id, wrote." },
 	MAIL_LIST_PARAM,

@@ -62,6 +62,15 @@ terms_parse(Terms *terms, const char *query, GError **error)
 		valid);
 }
 
+const Phrase *
+terms_first_required(const Terms *terms)
+{
+	for (guint i = 0; i < terms->phrase_count; i++)
+		if (!terms->phrases[i].excluded)
+			return &terms->phrases[i];
+	return NULL;
+}
+
 static gboolean
 word_has(const WordKeys *word, WordKey key)
 {

@@ -31,6 +31,9 @@ typedef struct {
 /* Fails if the query has too many words, or none to look for. */
 gboolean terms_parse(Terms *terms, const char *query, GError **error);
 
+/* The first phrase that is not excluded, or NULL. */
+const Phrase *terms_first_required(const Terms *terms);
+
 /*
  * Where "text" has these words in a row, whatever is between them; or NULL. A
  * single word may also be a part of an identifier.

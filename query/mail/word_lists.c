@@ -96,7 +96,7 @@ load_parts(const WordLists *lists, Db *db, const WordKey *parts,
 }
 
 WordLists *
-word_lists_load(Db *db, const Terms *terms, const MailScope *scope,
+word_lists_load(Db *db, const Facts *facts, const Terms *terms, gint64 until,
 		GError **error)
 {
 	g_autoptr(WordLists) lists = g_new0(WordLists, 1);
@@ -107,10 +107,8 @@ word_lists_load(Db *db, const Terms *terms, const MailScope *scope,
 		keys[i] = terms->words[i].key;
 	keys[count] = terms->whole;
 
-	lists->until = scope->until;
-	lists->facts = facts_load(db, scope, error);
-	if (!lists->facts)
-		return NULL;
+	lists->until = until;
+	lists->facts = facts;
 	lists->words = load_keys(lists, db, keys, count + 1, error);
 	if (!lists->words)
 		return NULL;
@@ -131,7 +129,6 @@ word_lists_load(Db *db, const Terms *terms, const MailScope *scope,
 void
 word_lists_free(WordLists *lists)
 {
-	cached_unref(lists->facts);
 	g_clear_pointer(&lists->words, g_ptr_array_unref);
 	g_clear_pointer(&lists->whole, g_array_unref);
 	g_free(lists);

@@ -8,7 +8,7 @@
 
 typedef struct {
 	gint64 until; /* mail from then on is in none of the lists */
-	Facts *facts;
+	const Facts *facts;
 
 	/*
 	 * A GArray of Posting for each of the query's words. An identifier that
@@ -18,6 +18,7 @@ typedef struct {
 	GArray *whole; /* the same for the query as a subject */
 } WordLists;
 
-WordLists *word_lists_load(Db *db, const Terms *terms, const MailScope *scope,
-			   GError **error);
+/* Borrows the facts. */
+WordLists *word_lists_load(Db *db, const Facts *facts, const Terms *terms,
+			   gint64 until, GError **error);
 void word_lists_free(WordLists *lists);

@@ -1,11 +1,14 @@
 #include "indexer/mail/index/counts.h"
 
+#include "indexer/mail/index/pairs.h"
+
 #define FIRST_SLOTS 1024
 
 /* An open hash table, at most half full. Keys are hashes already. */
 typedef struct {
 	WordCount *slots;
 	guint32 mask, used;
+	WordPairs pairs;
 } Table;
 
 static inline WordCount *
@@ -22,7 +25,8 @@ static void
 grow(Table *table)
 {
 	guint32 size = (table->mask + 1) * 4;
-	Table larger = { g_new0(WordCount, size), size - 1, table->used };
+	Table larger = { g_new0(WordCount, size), size - 1, table->used,
+			 table->pairs };
 
 	for (guint32 i = 0; i <= table->mask; i++)
 		if (table->slots[i].key)
@@ -53,6 +57,9 @@ count_text(Table *table, const char *text, guint field)
 	guint32 words = 0;
 
 	for (const WordKeys *word; (word = words_next(&scan)); words++) {
+		/* The own words are in the body too. */
+		if (field != USES_OWN)
+			word_pairs_add(&table->pairs, word->key);
 		count_key(table, word->key, field);
 		for (const WordKey *part = word->parts; *part; part++)
 			count_key(table, *part, field);
@@ -60,6 +67,17 @@ count_text(Table *table, const char *text, guint field)
 	return words;
 }
 
+/* The names of a diff in the body have been counted there. */
+static guint32
+count_name(Table *table, const MailPatch *patch, const char *name)
+{
+	if (patch->body_offset < 0)
+		return count_text(table, name, USES_ANYWHERE);
+	word_pairs_add_text(&table->pairs, name);
+	return 0;
+}
+
+/* In the order of SQL_ALL_TEXT, since a phrase may run from one to the next. */
 static guint32
 count_files(Table *table, const MailMessage *message)
 {
@@ -75,11 +93,9 @@ count_files(Table *table, const MailMessage *message)
 	for (guint i = 0; i < message->patches->len; i++) {
 		const MailPatch *patch = message->patches->pdata[i];
 
-		if (patch->body_offset >= 0)
-			continue;
-		words += count_text(table, patch->filename, USES_ANYWHERE);
+		words += count_name(table, patch, patch->filename);
 		for (char **path = patch->paths; *path; path++)
-			words += count_text(table, *path, USES_ANYWHERE);
+			words += count_name(table, patch, *path);
 	}
 	return words;
 }
@@ -87,7 +103,8 @@ count_files(Table *table, const MailMessage *message)
 WordCounts
 word_counts(const MailMessage *message)
 {
-	Table table = { g_new0(WordCount, FIRST_SLOTS), FIRST_SLOTS - 1, 0 };
+	Table table = { .slots = g_new0(WordCount, FIRST_SLOTS),
+			.mask = FIRST_SLOTS - 1 };
 	WordCounts counts = { 0 };
 	WordKey whole_subject = words_whole_key(message->subject_key);
 
@@ -97,8 +114,9 @@ word_counts(const MailMessage *message)
 	if (whole_subject && !message->is_reply)
 		count_key(&table, whole_subject, USES_SUBJECT);
 	counts.own_words = count_text(&table, message->body_clean, USES_OWN);
-	counts.all_words = count_text(&table, message->body, USES_ANYWHERE) +
-			   count_files(&table, message);
+	counts.all_words = count_text(&table, message->body, USES_ANYWHERE);
+	counts.all_words += count_files(&table, message);
+	counts.pairs = word_pairs_finish(&table.pairs);
 
 	counts.words = g_new(WordCount, table.used + 1);
 	for (guint32 i = 0; i <= table.mask; i++)

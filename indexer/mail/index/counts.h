@@ -15,6 +15,7 @@ typedef struct {
 	WordCount *words; /* once each, in no order; for the caller to free */
 	guint32 distinct;
 	guint32 own_words, all_words;
+	GBytes *pairs; /* see common/mail/word_pairs.h; likewise */
 } WordCounts;
 
 /*

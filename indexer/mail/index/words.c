@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "indexer/db/copy.h"
 #include "indexer/mail/index/index.h"
+#include "indexer/mail/index/pairs.h"
 #include "indexer/mail/transaction.h"
 
 #define PAGE_BYTES 1900
@@ -355,6 +356,19 @@ save_facts(Db *db, const IndexEntry *entries, guint count, GError **error)
 	return TRUE;
 }
 
+static gboolean
+save_pairs(Db *db, const IndexEntry *entries, guint count, GError **error)
+{
+	g_autofree guint32 *ids = g_new(guint32, count);
+	g_autofree GBytes **filters = g_new(GBytes *, count);
+
+	for (guint i = 0; i < count; i++) {
+		ids[i] = entries[i].id;
+		filters[i] = entries[i].counts->pairs;
+	}
+	return word_pairs_save(db, ids, filters, count, error);
+}
+
 gboolean
 word_index_add(Db *db, const IndexEntry *entries, guint count, GError **error)
 {
@@ -366,6 +380,7 @@ word_index_add(Db *db, const IndexEntry *entries, guint count, GError **error)
 		return FALSE;
 	write_entries(&writer, entries, count);
 	return writer_finish(&writer, error) &&
+	       save_pairs(db, entries, count, error) &&
 	       save_facts(db, entries, count, error) && merge_if_due(db, error);
 }
 

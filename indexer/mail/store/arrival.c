@@ -48,6 +48,7 @@ arrival_free(gpointer data)
 	g_free(arrival->problem);
 	g_clear_pointer(&arrival->message, mail_message_free);
 	g_free(arrival->counts.words);
+	g_bytes_unref(arrival->counts.pairs);
 	g_free(arrival);
 }
 

@@ -119,7 +119,7 @@ reparse(Db *db, gpointer tally, GError **error)
 	/* TRUNCATE would block the readers, who still see the old mail. */
 	static const char clear_sql[] =
 		"DELETE FROM word_segments; DELETE FROM word_pages;"
-		"DELETE FROM message_facts;"
+		"DELETE FROM message_facts; DELETE FROM word_pairs;"
 		"DELETE FROM set_aside_messages WHERE list IS NULL;"
 		"DELETE FROM patch_segments; DELETE FROM patch_pages";
 

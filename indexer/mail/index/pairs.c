@@ -1,0 +1,132 @@
+#include "indexer/mail/index/pairs.h"
+
+#include "common/bitset.h"
+#include "common/db/ids.h"
+#include "indexer/db/copy.h"
+#include "indexer/mail/transaction.h"
+#include "indexer/progress.h"
+
+/*
+ * At a byte for each distinct pair, one message in thirty passes for a pair
+ * that it lacks. Reading those few texts then costs about as much as the
+ * filters do.
+ */
+#define BITS_PER_PAIR 8
+
+/* Each probe reads a whole filter. */
+#define MAX_FILTER_BYTES (256 << 10)
+
+#define FILLED_AT_ONCE 256
+
+void
+word_pairs_add_text(WordPairs *pairs, const char *text)
+{
+	WordScan scan = words_scan(text, strlen(text));
+
+	for (const WordKeys *word; (word = words_next(&scan));)
+		word_pairs_add(pairs, word->key);
+}
+
+/* A little too few, since some pairs collide. Diffs and logs repeat most. */
+static gsize
+count_distinct(const WordPairs *pairs)
+{
+	gsize bits = MIN(pairs->count * 8, G_MAXUINT32), distinct = 0;
+	g_autofree Bitset *seen = bitset_new(bits);
+
+	for (gsize i = 0; i < pairs->count; i++) {
+		gsize bit = probe_bit(pair_probe(pairs->hashes[i], 0), bits);
+
+		distinct += !bitset_has(seen, bit);
+		bitset_add(seen, bit);
+	}
+	return distinct;
+}
+
+GBytes *
+word_pairs_finish(WordPairs *pairs)
+{
+	gsize size = count_distinct(pairs) * BITS_PER_PAIR / 8 + 1;
+
+	size = MIN(size, MAX_FILTER_BYTES);
+
+	guint8 *filter = g_malloc0(size);
+	for (gsize i = 0; i < pairs->count; i++)
+		for (guint probe = 0; probe < PAIR_PROBES; probe++) {
+			gsize bit = probe_bit(
+				pair_probe(pairs->hashes[i], probe), size * 8);
+
+			filter[bit / 8] |= (guint8)(1 << bit % 8);
+		}
+	g_free(pairs->hashes);
+	*pairs = (WordPairs){ 0 };
+	return g_bytes_new_take(filter, size);
+}
+
+gboolean
+word_pairs_save(Db *db, const guint32 *ids, GBytes *const *filters, guint count,
+		GError **error)
+{
+	g_autoptr(Copy) rows =
+		copy_new("COPY word_pairs FROM STDIN (FORMAT binary)");
+
+	for (guint i = 0; i < count; i++)
+		copy_add(rows,
+			 DB_PARAMS(copy_int4(ids[i]),
+				   db_bytes(g_bytes_get_data(filters[i], NULL),
+					    g_bytes_get_size(filters[i]))));
+	return copy_flush(rows, db, error);
+}
+
+#define LACKS_FILTER                                                           \
+	"NOT EXISTS (SELECT FROM word_pairs WHERE message_id = m.id)"
+
+/* Another run may have come between, so it asks again which lack one. */
+static gboolean
+fill_some(Db *db, gpointer wanted, GError **error)
+{
+	static const char sql[] =
+		"SELECT id, subject, " SQL_ALL_TEXT
+		" FROM messages m WHERE id = ANY ($1) AND " LACKS_FILTER;
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(*(DbParam *)wanted), error);
+	g_autoptr(GPtrArray) filters =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	g_autoptr(Ids) ids = ids_new();
+
+	if (!rows)
+		return FALSE;
+	ids_add_column(ids, rows, 0);
+	for (int row = 0; row < PQntuples(rows); row++) {
+		WordPairs pairs = { 0 };
+
+		word_pairs_add_text(&pairs, db_get_text(rows, row, 1));
+		word_pairs_add_text(&pairs, db_get_text(rows, row, 2));
+		g_ptr_array_add(filters, word_pairs_finish(&pairs));
+	}
+	return word_pairs_save(db, ids_data(ids), (GBytes **)filters->pdata,
+			       ids->len, error);
+}
+
+gboolean
+word_pairs_fill(Db *db, GError **error)
+{
+	g_autoptr(Ids) ids = ids_new();
+	gboolean ok = ids_query(ids, db,
+				"SELECT id FROM messages m WHERE " LACKS_FILTER
+				" ORDER BY id",
+				NULL, error);
+
+	if (!ok || ids->len == 0)
+		return ok;
+	progress_start("indexing phrases", ids->len);
+	for (guint done = 0; ok && done < ids->len; done += FILLED_AT_ONCE) {
+		guint count = MIN(ids->len - done, FILLED_AT_ONCE);
+		DbParam some = db_ints(ids_data(ids) + done, count);
+
+		ok = mail_transaction(db, fill_some, &some, error);
+		progress_advance(count);
+	}
+	progress_finish();
+	return ok;
+}

@@ -1,0 +1,26 @@
+/*
+ * query/mail/phrases.h - which messages have a phrase
+ *
+ * Only their texts can tell, and reading those is the dearest part of a search.
+ * So ask only about the messages that can still change the page.
+ */
+#pragma once
+
+#include "query/mail/facts.h"
+#include "query/mail/terms.h"
+
+typedef struct {
+	ToolCall *call;
+	const Keys *threads;
+	const Terms *terms;
+
+	/* One of the terms' phrases; NULL for all that are not excluded. */
+	const Phrase *only;
+} PhraseQuery;
+
+/*
+ * Leaves in "messages", of each thread, the first "per_thread" that have the
+ * phrases. Fails with ANNALS_ERROR_LIMIT once the call is out of time.
+ */
+gboolean phrases_keep(const PhraseQuery *query, Ids *messages, guint per_thread,
+		      GError **error);
