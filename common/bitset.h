@@ -39,6 +39,14 @@ bitset_intersect(Bitset *set, const Bitset *other, gsize size)
 		set[i] &= other[i];
 }
 
+/* Adds to "set" all that "other" has. */
+static inline void
+bitset_unite(Bitset *set, const Bitset *other, gsize size)
+{
+	for (gsize i = 0; i < bitset_words(size); i++)
+		set[i] |= other[i];
+}
+
 static inline void
 bitset_add(Bitset *set, gsize number)
 {

@@ -26,12 +26,18 @@ ids_add_array(Ids *ids, const PGresult *rows, int row, int column)
 	const gsize first_value = 6 * sizeof(guint32);
 	gsize size = 0;
 	const guint8 *array = db_get_bytes(rows, row, column, &size);
+	guint before = ids->len;
 	guint32 id;
 
-	for (gsize at = first_value; at + sizeof id <= size;
-	     at += 2 * sizeof id) {
-		memcpy(&id, array + at, sizeof id);
-		ids_add(ids, GUINT32_FROM_BE(id));
+	if (size < first_value)
+		return;
+
+	guint count =
+		(guint)((size - first_value + sizeof id) / (2 * sizeof id));
+	g_array_set_size(ids, before + count);
+	for (gsize i = 0; i < count; i++) {
+		memcpy(&id, array + first_value + i * 2 * sizeof id, sizeof id);
+		ids_data(ids)[before + i] = GUINT32_FROM_BE(id);
 	}
 }
 

@@ -159,13 +159,16 @@ set_of_ids(const Ids *ids, guint32 limit)
 }
 
 Bitset *
-facts_in_dates(const Facts *facts, const MailScope *scope)
+facts_in_dates(const Facts *facts, gint64 since, gint64 until)
 {
-	Bitset *set = bitset_new(facts->id_limit);
+	/* No index names an id that has no message. */
+	if (since <= 0 && until >= MAIL_END_OF_TIME)
+		return bitset_new_full(facts->id_limit);
 
+	Bitset *set = bitset_new(facts->id_limit);
 	for (guint32 id = 0; id < facts->id_limit; id++)
-		if (facts_have(facts, id, scope->until) &&
-		    facts->of[id].sent_at >= scope->since)
+		if (facts_have(facts, id, until) &&
+		    facts->of[id].sent_at >= since)
 			bitset_add(set, id);
 	return set;
 }

@@ -51,7 +51,7 @@ facts_have(const Facts *facts, guint32 id, gint64 until)
 FactTotals facts_totals(const Facts *facts, gint64 until);
 
 /* Sets of messages, for numbers below facts->id_limit. */
-Bitset *facts_in_dates(const Facts *facts, const MailScope *scope);
+Bitset *facts_in_dates(const Facts *facts, gint64 since, gint64 until);
 Bitset *facts_with_key(const Facts *facts, const Keys *keys, guint32 key);
 Bitset *facts_with_keys(const Facts *facts, const Keys *keys,
 			const Ids *wanted);

@@ -22,16 +22,21 @@ sift_down(Heap *heap, gsize at)
 	items[at] = sinking;
 }
 
-gboolean
-heap_pop(Heap *heap, HeapItem *first)
+const HeapItem *
+heap_first(Heap *heap)
 {
-	if (heap->count == 0)
-		return FALSE;
 	if (!heap->is_ordered)
 		for (gsize at = heap->count / 2; at-- > 0;)
 			sift_down(heap, at);
 	heap->is_ordered = TRUE;
+	return heap->count > 0 ? heap->items : NULL;
+}
 
+gboolean
+heap_pop(Heap *heap, HeapItem *first)
+{
+	if (!heap_first(heap))
+		return FALSE;
 	*first = heap->items[0];
 	heap->items[0] = heap->items[--heap->count];
 	sift_down(heap, 0);

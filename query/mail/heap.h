@@ -23,12 +23,16 @@ heap_new(gsize capacity)
 	return (Heap){ .items = g_new(HeapItem, capacity + 1) };
 }
 
-/* Within the capacity, and before the first heap_pop(). */
+/* Within the capacity. The next look at the heap orders all of it anew. */
 static inline void
 heap_add(Heap *heap, guint64 priority, guint32 id)
 {
 	heap->items[heap->count++] = (HeapItem){ priority, id };
+	heap->is_ordered = FALSE;
 }
+
+/* NULL if it is empty. */
+const HeapItem *heap_first(Heap *heap);
 
 /* FALSE once it is empty. */
 gboolean heap_pop(Heap *heap, HeapItem *first);

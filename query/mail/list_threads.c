@@ -1,6 +1,7 @@
 /*
  * query/mail/list_threads.c - threads by what they are, without a query
  */
+#include "query/mail/facts.h"
 #include "query/mail/heap.h"
 #include "query/mail/paths.h"
 #include "query/mail/print.h"
@@ -108,6 +109,14 @@ keep_threads_of(Listing *listing, const Bitset *messages)
 	bitset_intersect(listing->chosen, kept, listing->threads->limit);
 }
 
+static void
+keep_threads_of_ids(Listing *listing, const Ids *ids)
+{
+	g_autofree Bitset *messages = set_of_ids(ids, listing->facts->id_limit);
+
+	keep_threads_of(listing, messages);
+}
+
 static gboolean
 filter_by_list(Listing *listing, GError **error)
 {
@@ -169,17 +178,13 @@ static gboolean
 filter_by_paths(Listing *listing, GError **error)
 {
 	g_auto(GStrv) paths = NULL;
+	g_autoptr(Ids) ids = ids_new();
 
-	if (!patched_paths(listing->call, &paths, error))
+	if (!patched_files(listing->call, &paths, ids, error))
 		return FALSE;
-	if (!paths)
-		return TRUE;
-
-	g_autofree Bitset *messages = patching_messages(
-		listing->facts, listing->call->db, paths, error);
-	if (messages)
-		keep_threads_of(listing, messages);
-	return messages != NULL;
+	if (paths)
+		keep_threads_of_ids(listing, ids);
+	return TRUE;
 }
 
 static gboolean
@@ -202,9 +207,7 @@ filter_by_anchor(Listing *listing, GError **error)
 				 db_text(anchor.sha)),
 		       error))
 		return FALSE;
-
-	g_autofree Bitset *messages = set_of_ids(ids, listing->facts->id_limit);
-	keep_threads_of(listing, messages);
+	keep_threads_of_ids(listing, ids);
 	return TRUE;
 }
 
@@ -273,6 +276,8 @@ take_page(const Listing *listing, Heap *heap, Ids *page, GError **error)
 	HeapItem item, previous = { 0 };
 	gint64 skipped = 0;
 
+	if (offset >= (gint64)heap->count)
+		return TRUE;
 	for (gint64 place = 0; heap_pop(heap, &item); place++) {
 		if (item.priority != previous.priority) {
 			if (place >= offset + limit)

@@ -6,7 +6,6 @@
 #include "query/mail/names.h"
 #include "query/mail/patch_index.h"
 #include "query/mail/patch_lines.h"
-#include "query/mail/paths.h"
 #include "query/mail/results.h"
 
 #define MESSAGES_AT_ONCE 32
@@ -76,18 +75,19 @@ select_candidates(const Scan *scan, GError **error)
 	PatchSearch *search = scan->search;
 	const Facts *facts = scan->facts;
 	Db *db = search->call->db;
-	g_autofree Bitset *among = facts_in_dates(facts, &search->scope);
+	g_autofree Bitset *among =
+		facts_in_dates(facts, search->scope.since, search->scope.until);
 
 	if (search->thread_id)
 		narrow(scan, among,
 		       facts_with_key(facts, scan->thread_ids,
 				      search->thread_id));
+	if (search->paths)
+		narrow(scan, among,
+		       set_of_ids(search->patching, facts->id_limit));
 	if ((search->scope.list &&
 	     !narrow(scan, among,
 		     facts_on_list(facts, db, search->scope.list, error))) ||
-	    (search->paths &&
-	     !narrow(scan, among,
-		     patching_messages(facts, db, search->paths, error))) ||
 	    (search->author &&
 	     !narrow(scan, among, mail_of_namesakes(scan, error))))
 		return NULL;

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/db/ids.h"
 #include "query/mail/scope.h"
 #include "query/match/matcher.h"
 
@@ -10,10 +11,11 @@ typedef struct {
 	ToolCall *call;
 	MailScope scope;
 	const Matcher *matcher;
-	const char *signs;  /* of the lines to look at; NULL for all */
-	GStrv paths;	    /* as patched_paths() gives them */
-	const char *author; /* a part of the sender's name, or NULL */
-	guint32 thread_id;  /* or 0 */
+	const char *signs;   /* of the lines to look at; NULL for all */
+	GStrv paths;	     /* as patched_files() gives them */
+	const Ids *patching; /* the messages that change those */
+	const char *author;  /* a part of the sender's name, or NULL */
+	guint32 thread_id;   /* or 0 */
 	guint offset, limit;
 	guint line_offset, line_limit; /* within each thread */
 

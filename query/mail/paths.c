@@ -8,6 +8,7 @@
 typedef struct {
 	GStrv given;
 	GPtrArray *plain; /* all of them, tidied; they point into "given" */
+	GPtrArray *tails; /* a glob matches only paths that hold one of these */
 	GlobSet *globs;	  /* NULL if none is a glob */
 } Pathspec;
 
@@ -16,10 +17,22 @@ pathspec_clear(Pathspec *spec)
 {
 	g_strfreev(spec->given);
 	g_clear_pointer(&spec->plain, g_ptr_array_unref);
+	g_clear_pointer(&spec->tails, g_ptr_array_unref);
 	g_clear_pointer(&spec->globs, globset_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pathspec, pathspec_clear)
+
+/* The plain text after its last wildcard. A negation can match any path. */
+static char *
+glob_tail(char *glob)
+{
+	char *tail = glob + strlen(glob);
+
+	while (*glob != '!' && tail > glob && !strchr("*?[]{}\\/", tail[-1]))
+		tail--;
+	return tail;
+}
 
 /* Takes over "given". */
 static gboolean
@@ -27,7 +40,7 @@ pathspec_read(Pathspec *spec, GStrv given, GError **error)
 {
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
 
-	*spec = (Pathspec){ given, g_ptr_array_new(), NULL };
+	*spec = (Pathspec){ given, g_ptr_array_new(), g_ptr_array_new(), NULL };
 	if (g_strv_length(given) > MAX_PATHS)
 		return fail(error, ANNALS_ERROR_LIMIT,
 			    "there are more than %d paths\n"
@@ -41,8 +54,10 @@ pathspec_read(Pathspec *spec, GStrv given, GError **error)
 		for (gsize end = strlen(path); end > 0 && path[end - 1] == '/';)
 			path[--end] = '\0';
 		g_ptr_array_add(spec->plain, path);
-		if (glob_has_magic(path))
+		if (glob_has_magic(path)) {
 			g_ptr_array_add(patterns, path);
+			g_ptr_array_add(spec->tails, glob_tail(path));
+		}
 	}
 	if (patterns->len == 0)
 		return TRUE;
@@ -57,7 +72,10 @@ pathspec_matches(const Pathspec *spec, const char *path)
 	for (guint i = 0; i < spec->plain->len; i++)
 		if (path_is_within(path, spec->plain->pdata[i]))
 			return TRUE;
-	return spec->globs && globset_matches(spec->globs, path);
+	for (guint i = 0; i < spec->tails->len; i++)
+		if (strstr(path, spec->tails->pdata[i]))
+			return globset_matches(spec->globs, path);
+	return FALSE;
 }
 
 /* What every path begins with that one file, folder or glob can name. */
@@ -105,9 +123,7 @@ paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 	if (!pathspec_read(&spec, g_strdupv(wanted_paths), error))
 		return FALSE;
 
-	g_autoptr(GPtrArray) prefixes = pathspec_prefixes(&spec);
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(texts_param(prefixes)), error);
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 	if (!rows)
 		return FALSE;
 
@@ -119,33 +135,112 @@ paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 	return TRUE;
 }
 
-gboolean
-patched_paths(const ToolCall *call, GStrv *paths, GError **error)
+/* Rows of path_messages: path and message_ids, those of a path together. */
+typedef struct {
+	Cached cached;
+	PGresult *rows;
+} PathRows;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PathRows, cached_unref)
+
+static void
+path_rows_clear(gpointer data)
+{
+	PQclear(((PathRows *)data)->rows);
+}
+
+static PathRows *
+read_path_rows(Db *db, const char *const *prefixes, guint count, GError **error)
 {
 	/* U+10FFFF is the last character, and is in no file's name. */
 	static const char sql[] =
-		"SELECT path FROM unnest($1) prefix, LATERAL"
-		" (SELECT DISTINCT path FROM path_messages"
-		"   WHERE path >= prefix AND path < prefix || U&'\\+10FFFF') found";
-	g_auto(GStrv) given = tool_arg_texts(call, "paths");
-
-	return paths_among(call->db, sql, given, paths, error);
-}
-
-Bitset *
-patching_messages(const Facts *facts, Db *db, GStrv paths, GError **error)
-{
-	g_autoptr(PGresult) rows = db_query(
-		db,
-		"SELECT message_ids FROM path_messages WHERE path = ANY ($1)",
-		DB_PARAMS(patched_paths_param(paths)), error);
-	g_autoptr(Ids) messages = ids_new();
-
+		"SELECT found.* FROM unnest($1) prefix, LATERAL"
+		" (SELECT path, message_ids FROM path_messages"
+		"   WHERE path >= prefix AND path < prefix || U&'\\+10FFFF'"
+		"   ORDER BY path) found";
+	PGresult *rows =
+		db_query(db, sql, DB_PARAMS(db_texts(prefixes, count)), error);
 	if (!rows)
 		return NULL;
-	for (int row = 0; row < PQntuples(rows); row++)
-		ids_add_array(messages, rows, row, 0);
-	return set_of_ids(messages, facts->id_limit);
+
+	PathRows *found = cached_new(sizeof *found, path_rows_clear);
+	found->rows = rows;
+	found->cached.size += PQresultMemorySize(rows);
+	return found;
+}
+
+/* A process that keeps its cache reads all paths once; another, what it needs.
+ */
+static PathRows *
+load_path_rows(const ToolCall *call, const Pathspec *spec, GError **error)
+{
+	if (!call->keeps_cache) {
+		g_autoptr(GPtrArray) prefixes = pathspec_prefixes(spec);
+
+		return read_path_rows(call->db,
+				      (const char *const *)prefixes->pdata,
+				      prefixes->len, error);
+	}
+
+	g_autoptr(PGresult) stamp =
+		db_query(call->db, "SELECT stamp FROM mail_stamp", NULL, error);
+	if (!stamp)
+		return NULL;
+
+	const MailScope scope = { .stamp = (guint64)db_get_int(stamp, 0, 0) };
+	const char *everything = "";
+	CacheKey key = mail_cache_key(&scope, MAIL_PATHS);
+	PathRows *all = cache_get(key);
+
+	if (!all && (all = read_path_rows(call->db, &everything, 1, error)))
+		cache_put(key, all);
+	return all;
+}
+
+gboolean
+patched_files(const ToolCall *call, GStrv *paths, Ids *messages, GError **error)
+{
+	g_auto(Pathspec) spec = { 0 };
+
+	*paths = NULL;
+	if (!pathspec_read(&spec, tool_arg_texts(call, "paths"), error))
+		return FALSE;
+	if (!spec.given[0])
+		return TRUE;
+
+	g_autoptr(PathRows) found = load_path_rows(call, &spec, error);
+	if (!found)
+		return FALSE;
+
+	g_autoptr(GStrvBuilder) named = g_strv_builder_new();
+	const char *previous = "";
+	gboolean wanted = FALSE;
+
+	for (int row = 0, count = PQntuples(found->rows); row < count; row++) {
+		const char *path = PQgetvalue(found->rows, row, 0);
+
+		if (!g_str_equal(path, previous)) {
+			if (spec.tails->len > 1 && tool_out_of_time(call))
+				return fail(
+					error, ANNALS_ERROR_LIMIT,
+					"matching the paths ran out of time\n"
+					"hint: Give fewer globs.");
+			wanted = pathspec_matches(&spec, path);
+			if (wanted)
+				g_strv_builder_add(named, path);
+		}
+		if (wanted && messages)
+			ids_add_array(messages, found->rows, row, 1);
+		previous = path;
+	}
+	*paths = g_strv_builder_end(named);
+	return TRUE;
+}
+
+gboolean
+patched_paths(const ToolCall *call, GStrv *paths, GError **error)
+{
+	return patched_files(call, paths, NULL, error);
 }
 
 DbParam

@@ -3,7 +3,8 @@
  */
 #pragma once
 
-#include "query/mail/facts.h"
+#include "common/db/ids.h"
+#include "query/mail/scope.h"
 
 /* Each is tried against every path that any of them may name. */
 #define MAX_PATHS 1000
@@ -21,16 +22,13 @@
  */
 gboolean patched_paths(const ToolCall *call, GStrv *paths, GError **error);
 
-/*
- * The same for any files, folders and globs, among the paths of "sql". That may
- * leave out the paths that begin with none of the texts in $1.
- */
+/* The same, and adds the messages whose patches change them, with repeats. */
+gboolean patched_files(const ToolCall *call, GStrv *paths, Ids *messages,
+		       GError **error);
+
+/* The same for any files, folders and globs, among the paths of "sql". */
 gboolean paths_among(Db *db, const char *sql, GStrv wanted_paths, GStrv *paths,
 		     GError **error);
-
-/* The messages with a patch that changes one of these files. */
-Bitset *patching_messages(const Facts *facts, Db *db, GStrv paths,
-			  GError **error);
 
 /* A text[], or NULL. */
 DbParam patched_paths_param(GStrv paths);

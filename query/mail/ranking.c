@@ -1,6 +1,7 @@
 #include "query/mail/ranking.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "query/mail/heap.h"
 #include "query/mail/meaning.h"
@@ -14,6 +15,9 @@
 #define SUBJECT_WEIGHT 1.0f
 #define ELSEWHERE_WEIGHT 0.25f
 
+/* The most that a word can score anywhere, with room for rounding. */
+#define MAX_WEIGHT (SUBJECT_WEIGHT + ELSEWHERE_WEIGHT + 1.001f)
+
 /* A word in more than a third of the mail is no place to cut a passage. */
 #define TELLING_RARITY 1.1f
 
@@ -22,15 +26,32 @@
 
 #define FUSED_BY_WORDS 1000
 
+/* A distinct word that the query looks for. */
+typedef struct {
+	const WordList *list;
+	guint place; /* among the query's words */
+	guint32 messages;
+	float rarity;
+} Word;
+
 struct Ranking {
-	const Terms *terms;
 	const Facts *facts;
-	WordLists *lists;
-	Standing *standings; /* by id; the one at 0 stands for no message */
-	Bitset *ranked;
-	Heap heap; /* of those, from the first ranking_next() on */
+	GPtrArray *lists; /* from word_lists_load() */
+	const WordList *subjects;
+	Word words[MAX_QUERY_WORDS]; /* the rarest first */
+	guint word_count;
 	float own_average, all_average;
-	guint32 visible;
+	Bitset *visible, *ranked;
+
+	/* By id, for the "scored". The one at 0 stands for no message. */
+	Standing *standings;
+	Bitset *scored;
+
+	/* It has had the ranked messages with any of the first so many words.
+	 */
+	Heap heap;
+	guint admitted_words;
+	Bitset *admitted;
 };
 
 static float
@@ -41,120 +62,117 @@ saturate(guint uses, float length, float average)
 }
 
 static void
-measure(Ranking *ranking)
+add_word(const Ranking *ranking, Standing *standing, const Word *word,
+	 guint32 id)
 {
-	FactTotals totals = facts_totals(ranking->facts, ranking->lists->until);
-	float messages = (float)MAX(totals.messages, 1);
+	MessageFacts facts = ranking->facts->of[id];
+	guint8 uses = word->list->uses[id];
+	guint own = (uses & USES_OWN) / USES_OWN_ONCE;
+	guint anywhere = uses & USES_ANYWHERE;
+	float weight = uses & USES_SUBJECT ? SUBJECT_WEIGHT : 0;
 
-	ranking->visible = (guint32)totals.messages;
-	ranking->own_average = (float)(totals.own_words + 1) / messages;
-	ranking->all_average = (float)(totals.all_words + 1) / messages;
-}
-
-static const GArray *
-postings_of(const Ranking *ranking, guint word)
-{
-	return ranking->lists->words->pdata[word];
-}
-
-static void
-score_word(Ranking *ranking, guint word, const Bitset *eligible)
-{
-	const GArray *postings = postings_of(ranking, word);
-	float having = (float)postings->len;
-	float rarity = logf(1 + ((float)ranking->visible - having + 0.5f) /
-					(having + 0.5f));
-	gboolean is_telling = rarity >= TELLING_RARITY;
-
-	for (guint i = 0; i < postings->len; i++) {
-		Posting posting = g_array_index(postings, Posting, i);
-
-		if (!bitset_has(eligible, posting.message))
-			continue;
-
-		MessageFacts facts = ranking->facts->of[posting.message];
-		Standing *standing = &ranking->standings[posting.message];
-		guint own = (posting.uses & USES_OWN) / USES_OWN_ONCE;
-		guint anywhere = posting.uses & USES_ANYWHERE;
-		float weight = posting.uses & USES_SUBJECT ? SUBJECT_WEIGHT : 0;
-
-		/* Own words are in the body too, so they always score more. */
-		weight += ELSEWHERE_WEIGHT *
-			  (own ? 1 :
-				 saturate(anywhere, facts.all_words,
-					  ranking->all_average));
+	/* Own words are in the body too, so they always score more. */
+	if (own) {
+		weight += ELSEWHERE_WEIGHT;
 		weight += saturate(own, facts.own_words, ranking->own_average);
-		standing->score += rarity * weight;
-		bitset_add(ranking->ranked, posting.message);
-
-		if (own && !standing->own_word &&
-		    (is_telling || !standing->other_word))
-			standing->own_word = (guint8)(word + 1);
-		if (anywhere && !standing->other_word)
-			standing->other_word = (guint8)(word + 1);
+	} else {
+		weight += ELSEWHERE_WEIGHT * saturate(anywhere, facts.all_words,
+						      ranking->all_average);
 	}
+	standing->score += word->rarity * weight;
+
+	if (own && !standing->own_word &&
+	    (word->rarity >= TELLING_RARITY || !standing->other_word))
+		standing->own_word = (guint8)(word->place + 1);
+	if (anywhere && !standing->other_word)
+		standing->other_word = (guint8)(word->place + 1);
+}
+
+static Standing *
+score(Ranking *ranking, guint32 id)
+{
+	Standing standing = { 0 };
+
+	if (bitset_has(ranking->scored, id))
+		return &ranking->standings[id];
+	for (guint i = 0; i < ranking->word_count; i++)
+		if (ranking->words[i].list->uses[id])
+			add_word(ranking, &standing, &ranking->words[i], id);
+	if (bitset_has(ranking->subjects->having, id)) {
+		standing.score = WHOLE_SUBJECT_SCORE;
+		standing.is_subject = TRUE;
+	}
+	bitset_add(ranking->scored, id);
+	ranking->standings[id] = standing;
+	return &ranking->standings[id];
+}
+
+const Standing *
+ranking_standing(Ranking *ranking, guint32 message)
+{
+	return score(ranking, message < ranking->facts->id_limit ? message : 0);
 }
 
 static int
-compare_rarity(gconstpointer a, gconstpointer b, gpointer ranking)
+compare_rarity(gconstpointer a, gconstpointer b)
 {
-	guint one = postings_of(ranking, *(const guint32 *)a)->len;
-	guint other = postings_of(ranking, *(const guint32 *)b)->len;
+	const Word *one = a, *other = b;
 
-	return (one > other) - (one < other);
+	if (one->messages != other->messages)
+		return one->messages < other->messages ? -1 : 1;
+	return one->place < other->place ? -1 : 1;
 }
 
 static void
-score_words(Ranking *ranking, const Bitset *eligible)
+weigh_words(Ranking *ranking, const Terms *terms, gint64 until)
 {
-	const Terms *terms = ranking->terms;
-	g_autoptr(Ids) order = ids_new();
+	FactTotals totals = facts_totals(ranking->facts, until);
+	float all = (float)totals.messages;
 
-	for (guint word = 0; word < terms->word_count; word++) {
-		gboolean wanted = !terms->excluded[word];
+	ranking->own_average = (float)(totals.own_words + 1) / MAX(all, 1);
+	ranking->all_average = (float)(totals.all_words + 1) / MAX(all, 1);
 
-		for (guint i = 0; wanted && i < order->len; i++)
-			wanted = terms->words[ids_data(order)[i]].key !=
-				 terms->words[word].key;
-		if (wanted)
-			ids_add(order, word);
+	for (guint place = 0; place < terms->word_count; place++) {
+		gboolean wanted = !terms->excluded[place];
+
+		for (guint i = 0; wanted && i < ranking->word_count; i++)
+			wanted = terms->words[ranking->words[i].place].key !=
+				 terms->words[place].key;
+		if (!wanted)
+			continue;
+
+		const WordList *list = ranking->lists->pdata[place];
+		guint32 count =
+			word_list_count(list, ranking->facts, ranking->visible);
+		float having = (float)count;
+
+		ranking->words[ranking->word_count++] = (Word){
+			list, place, count,
+			logf(1 + (all - having + 0.5f) / (having + 0.5f))
+		};
 	}
-	g_array_sort_with_data(order, compare_rarity, ranking);
-	for (guint i = 0; i < order->len; i++)
-		score_word(ranking, ids_data(order)[i], eligible);
-
-	const GArray *subjects = ranking->lists->whole;
-	for (guint i = 0; i < subjects->len; i++) {
-		guint32 id = g_array_index(subjects, Posting, i).message;
-
-		ranking->standings[id].score = WHOLE_SUBJECT_SCORE;
-		ranking->standings[id].is_subject = TRUE;
-		if (bitset_has(eligible, id))
-			bitset_add(ranking->ranked, id);
-	}
+	qsort(ranking->words, ranking->word_count, sizeof(Word),
+	      compare_rarity);
 }
 
 static void
 keep_having(const Ranking *ranking, const Phrase *phrase, Bitset *messages)
 {
 	for (guint word = 0; word < phrase->count; word++) {
-		const GArray *postings =
-			postings_of(ranking, phrase->first + word);
-		g_autofree Bitset *having =
-			bitset_new(ranking->facts->id_limit);
+		const WordList *list =
+			ranking->lists->pdata[phrase->first + word];
 
-		for (guint i = 0; i < postings->len; i++)
-			bitset_add(having,
-				   g_array_index(postings, Posting, i).message);
-		bitset_intersect(messages, having, ranking->facts->id_limit);
+		bitset_intersect(messages, list->having,
+				 ranking->facts->id_limit);
 	}
 }
 
 Bitset *
 ranking_having(const Ranking *ranking, const Phrase *phrase)
 {
-	Bitset *messages = bitset_new_full(ranking->facts->id_limit);
+	Bitset *messages = bitset_new(ranking->facts->id_limit);
 
+	bitset_unite(messages, ranking->visible, ranking->facts->id_limit);
 	keep_having(ranking, phrase, messages);
 	return messages;
 }
@@ -165,52 +183,63 @@ ranking_restrict(Ranking *ranking, const Bitset *messages)
 	bitset_intersect(ranking->ranked, messages, ranking->facts->id_limit);
 }
 
+static void
+choose_ranked(Ranking *ranking, const Terms *terms, const MailScope *scope)
+{
+	guint32 limit = ranking->facts->id_limit;
+	g_autofree Bitset *recent =
+		facts_in_dates(ranking->facts, scope->since, MAIL_END_OF_TIME);
+
+	bitset_unite(ranking->ranked, ranking->subjects->having, limit);
+	for (guint i = 0; i < ranking->word_count; i++)
+		bitset_unite(ranking->ranked, ranking->words[i].list->having,
+			     limit);
+	ranking_restrict(ranking, ranking->visible);
+	ranking_restrict(ranking, recent);
+	for (guint i = 0; i < terms->phrase_count; i++)
+		if (!terms->phrases[i].excluded)
+			keep_having(ranking, &terms->phrases[i],
+				    ranking->ranked);
+}
+
 Ranking *
 ranking_new(Db *db, const MailScope *scope, const Facts *facts,
 	    const Terms *terms, GError **error)
 {
-	WordLists *lists =
-		word_lists_load(db, facts, terms, scope->until, error);
+	g_autofree Bitset *visible = facts_in_dates(facts, 0, scope->until);
+	GPtrArray *lists =
+		word_lists_load(db, scope, facts, terms, visible, error);
 	if (!lists)
 		return NULL;
 
 	Ranking *ranking = g_new(Ranking, 1);
 	*ranking = (Ranking){
-		.terms = terms,
 		.facts = facts,
 		.lists = lists,
-		.standings = g_new0(Standing, facts->id_limit),
+		.subjects = lists->pdata[terms->word_count],
+		.visible = g_steal_pointer(&visible),
 		.ranked = bitset_new(facts->id_limit),
+		.standings = g_new(Standing, facts->id_limit),
+		.scored = bitset_new(facts->id_limit),
+		.heap = heap_new(facts->id_limit),
+		.admitted = bitset_new(facts->id_limit),
 	};
-
-	/* The lists hold nothing from "until" on. */
-	g_autofree Bitset *eligible = scope->since > 0 ?
-					      facts_in_dates(facts, scope) :
-					      bitset_new_full(facts->id_limit);
-	for (guint i = 0; i < terms->phrase_count; i++)
-		if (!terms->phrases[i].excluded)
-			keep_having(ranking, &terms->phrases[i], eligible);
-	measure(ranking);
-	score_words(ranking, eligible);
+	weigh_words(ranking, terms, scope->until);
+	choose_ranked(ranking, terms, scope);
 	return ranking;
 }
 
 void
 ranking_free(Ranking *ranking)
 {
-	word_lists_free(ranking->lists);
-	g_free(ranking->standings);
+	g_ptr_array_unref(ranking->lists);
+	g_free(ranking->visible);
 	g_free(ranking->ranked);
+	g_free(ranking->standings);
+	g_free(ranking->scored);
 	heap_clear(&ranking->heap);
+	g_free(ranking->admitted);
 	g_free(ranking);
-}
-
-const Standing *
-ranking_standing(const Ranking *ranking, guint32 message)
-{
-	return &ranking->standings[message < ranking->facts->id_limit ?
-					   message :
-					   0];
 }
 
 static gboolean
@@ -221,17 +250,17 @@ is_ranked(const Ranking *ranking, guint32 id)
 
 /* No score is negative, so their bits are in the same order as they are. */
 static void
-add_to_heap(const Ranking *ranking, Heap *heap, guint32 id)
+add_to_heap(Ranking *ranking, Heap *heap, guint32 id)
 {
-	guint32 score;
+	guint32 bits;
 
-	memcpy(&score, &ranking->standings[id].score, sizeof score);
-	heap_add(heap, (guint64)score << 32 | ranking->facts->of[id].sent_at,
+	memcpy(&bits, &score(ranking, id)->score, sizeof bits);
+	heap_add(heap, (guint64)bits << 32 | ranking->facts->of[id].sent_at,
 		 id);
 }
 
 void
-ranking_sort(const Ranking *ranking, Ids *messages)
+ranking_sort(Ranking *ranking, Ids *messages)
 {
 	g_auto(Heap) heap = heap_new(messages->len);
 
@@ -243,17 +272,50 @@ ranking_sort(const Ranking *ranking, Ids *messages)
 		ids_add(messages, item.id);
 }
 
+static void
+admit(Ranking *ranking, const Bitset *messages)
+{
+	guint32 limit = ranking->facts->id_limit;
+	g_autofree Bitset *fresh = bitset_new(limit);
+
+	for (gsize i = 0; i < bitset_words(limit); i++)
+		fresh[i] = messages[i] & ranking->ranked[i] &
+			   ~ranking->admitted[i];
+	bitset_unite(ranking->admitted, fresh, limit);
+	bitset_foreach(id, fresh, limit)
+		add_to_heap(ranking, &ranking->heap, (guint32)id);
+}
+
+/* Whether the heap's first beats all that lack the words admitted so far. */
+static gboolean
+is_first_certain(Ranking *ranking)
+{
+	const HeapItem *first = heap_first(&ranking->heap);
+	float bound = 0;
+
+	for (guint i = ranking->admitted_words; i < ranking->word_count; i++)
+		bound += ranking->words[i].rarity * MAX_WEIGHT;
+	return first && ranking->standings[first->id].score > bound;
+}
+
 guint32
 ranking_next(Ranking *ranking)
 {
 	HeapItem best;
 
-	if (!ranking->heap.items) {
-		ranking->heap = heap_new(ranking->facts->id_limit);
-		bitset_foreach(id, ranking->ranked, ranking->facts->id_limit)
-			add_to_heap(ranking, &ranking->heap, (guint32)id);
+	while (ranking->admitted_words < ranking->word_count &&
+	       !is_first_certain(ranking)) {
+		if (ranking->admitted_words == 0)
+			admit(ranking, ranking->subjects->having);
+		admit(ranking,
+		      ranking->words[ranking->admitted_words++].list->having);
 	}
-	return heap_pop(&ranking->heap, &best) ? best.id : 0;
+
+	/* After a fusion, the heap may hold some that were left out since. */
+	while (heap_pop(&ranking->heap, &best))
+		if (is_ranked(ranking, best.id))
+			return best.id;
+	return 0;
 }
 
 void
@@ -264,12 +326,11 @@ ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words)
 	for (guint32 id; keeps_words && best->len < FUSED_BY_WORDS &&
 			 (id = ranking_next(ranking));)
 		ids_add(best, id);
-	heap_clear(&ranking->heap);
 
 	/* The rest keep their order, below all that are fused. */
 	bitset_foreach(id, ranking->ranked, ranking->facts->id_limit)
 		if (keeps_words)
-			ranking->standings[id].score *= 1e-12F;
+			score(ranking, (guint32)id)->score *= 1e-12F;
 		else
 			bitset_remove(ranking->ranked, id);
 	for (guint i = 0; i < best->len; i++) {
@@ -283,10 +344,17 @@ ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words)
 
 		if (id >= ranking->facts->id_limit)
 			continue;
+
+		Standing *standing = score(ranking, id);
 		if (!is_ranked(ranking, id))
-			ranking->standings[id].score = 0;
-		ranking->standings[id].score +=
-			1.0F / (float)(FUSION_RANK + i + 1);
+			standing->score = 0;
+		standing->score += 1.0F / (float)(FUSION_RANK + i + 1);
 		bitset_add(ranking->ranked, id);
 	}
+
+	/* The words no longer bound the scores. */
+	ranking->heap.count = 0;
+	ranking->admitted_words = ranking->word_count;
+	bitset_foreach(id, ranking->ranked, ranking->facts->id_limit)
+		add_to_heap(ranking, &ranking->heap, (guint32)id);
 }

@@ -3,6 +3,10 @@
  *
  * BM25 over the word index. Only mail before the scope's end counts towards the
  * statistics, so later mail cannot change the order.
+ *
+ * Messages are scored only as the order needs them, as in MaxScore: first those
+ * with the rarest word. Those with only commoner words wait until they could
+ * win.
  */
 #pragma once
 
@@ -31,13 +35,13 @@ void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
 /* Any id may be asked about. */
-const Standing *ranking_standing(const Ranking *ranking, guint32 message);
+const Standing *ranking_standing(Ranking *ranking, guint32 message);
 
 /* Leaves out all but these messages. Call it before ranking_next(). */
 void ranking_restrict(Ranking *ranking, const Bitset *messages);
 
 /* Drops the messages that are left out, and puts the best first. */
-void ranking_sort(const Ranking *ranking, Ids *messages);
+void ranking_sort(Ranking *ranking, Ids *messages);
 
 /*
  * Ranks by both the words and "nearest", a list with the best first, or else by

@@ -54,10 +54,12 @@ search_patches_run(ToolCall *call, GError **error)
 
 	g_autoptr(Matcher) matcher = make_matcher(call, error);
 	g_auto(GStrv) paths = NULL;
+	g_autoptr(Ids) patching = ids_new();
 	PatchSearch search = {
 		.call = call,
 		.matcher = matcher,
 		.signs = wanted_signs(call),
+		.patching = patching,
 		.author = tool_arg_text(call, "author"),
 		.offset = (guint)tool_arg_int(call, "offset"),
 		.limit = (guint)tool_arg_int(call, "limit"),
@@ -71,7 +73,7 @@ search_patches_run(ToolCall *call, GError **error)
 	     !mail_find_thread(call, &search.scope,
 			       tool_arg_int(call, "thread_id"),
 			       &search.thread_id, error)) ||
-	    !patched_paths(call, &paths, error))
+	    !patched_files(call, &paths, patching, error))
 		return NULL;
 	search.paths = paths;
 

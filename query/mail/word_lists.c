@@ -1,42 +1,78 @@
 #include "query/mail/word_lists.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WordLists, word_lists_free)
+/*
+ * The cache takes a word that one message in so many has. Such words recur from
+ * query to query, and they are the ones that take long to read.
+ */
+#define COMMON_WORD 32
+
+typedef struct {
+	Db *db;
+	const MailScope *scope;
+	const Facts *facts;
+} Index;
+
+static void
+word_list_clear(gpointer data)
+{
+	WordList *list = data;
+
+	g_free(list->having);
+	g_free(list->uses);
+}
+
+static WordList *
+word_list_new(const Facts *facts)
+{
+	WordList *list = cached_new(sizeof *list, word_list_clear);
+
+	list->having = bitset_new(facts->id_limit);
+	list->uses = g_new0(guint8, facts->id_limit);
+	list->cached.size += facts->id_limit + facts->id_limit / 8;
+	return list;
+}
+
+guint32
+word_list_count(const WordList *list, const Facts *facts, const Bitset *visible)
+{
+	guint32 count = 0;
+
+	for (gsize i = 0; i < bitset_words(facts->id_limit); i++)
+		if (list->having[i])
+			count += (guint32)__builtin_popcountll(list->having[i] &
+							       visible[i]);
+	return count;
+}
 
 static gboolean
-read_page(const WordLists *lists, PageCursor cursor, WordKey key,
-	  GArray *postings)
+read_page(const Facts *facts, PageCursor cursor, WordKey key, WordList *list)
 {
 	while (page_next(&cursor) && cursor.key < key)
 		continue;
 	if (cursor.page.damaged || cursor.key != key)
 		return !cursor.page.damaged;
 
-	/* A posting takes two bytes at least. */
-	guint count = postings->len;
-	g_array_set_size(postings,
-			 count + (guint)(cursor.list.end - cursor.list.next) /
-					 2);
-
 	for (Posting posting = { 0 }; posting_next(&cursor.list, &posting);) {
-		if (posting.message >= lists->facts->id_limit)
+		if (posting.message >= facts->id_limit)
 			return FALSE;
-		if (facts_have(lists->facts, posting.message, lists->until))
-			g_array_index(postings, Posting, count++) = posting;
+		bitset_add(list->having, posting.message);
+		list->uses[posting.message] = posting.uses;
 	}
-	g_array_set_size(postings, count);
 	return !cursor.list.damaged;
 }
 
-static GArray *
-postings_new(void)
+static CacheKey
+word_key(const Index *index, WordKey word)
 {
-	return g_array_new(FALSE, FALSE, sizeof(Posting));
+	CacheKey key = mail_cache_key(index->scope, MAIL_WORD);
+
+	key.id = word;
+	return key;
 }
 
-/* Returns a GArray of Posting for each key. */
-static GPtrArray *
-load_keys(const WordLists *lists, Db *db, const WordKey *keys, guint count,
-	  GError **error)
+static gboolean
+read_lists(const Index *index, const WordKey *keys, WordList **lists,
+	   guint count, GError **error)
 {
 	static const char sql[] =
 		"SELECT wanted.n - 1, page.lists"
@@ -44,62 +80,88 @@ load_keys(const WordLists *lists, Db *db, const WordKey *keys, guint count,
 		"       LATERAL (SELECT lists FROM word_pages"
 		"                 WHERE segment = s.id AND last_key >= wanted.key"
 		"                 ORDER BY last_key LIMIT 1) page";
+	const Facts *facts = index->facts;
 	g_autoptr(PGresult) rows = db_query(
-		db, sql, DB_PARAMS(db_longs((const gint64 *)keys, count)),
-		error);
-	g_autoptr(GPtrArray) found =
-		g_ptr_array_new_full(count, (GDestroyNotify)g_array_unref);
+		index->db, sql,
+		DB_PARAMS(db_longs((const gint64 *)keys, count)), error);
 
 	if (!rows)
-		return NULL;
-	while (found->len < count)
-		g_ptr_array_add(found, postings_new());
-
+		return FALSE;
 	for (int row = 0; row < PQntuples(rows); row++) {
 		gint64 i = db_get_int(rows, row, 0);
 		gsize size = 0;
 		const guint8 *page = db_get_bytes(rows, row, 1, &size);
 
-		if (!read_page(lists, page_cursor(page, size), keys[i],
-			       found->pdata[i])) {
-			fail_damaged_index(error);
-			return NULL;
-		}
+		if (!read_page(facts, page_cursor(page, size), keys[i],
+			       lists[i]))
+			return fail_damaged_index(error);
 	}
-	return g_steal_pointer(&found);
+	for (guint i = 0; i < count; i++)
+		if (word_list_count(lists[i], facts, lists[i]->having) >
+		    facts->id_limit / COMMON_WORD)
+			cache_put(word_key(index, keys[i]), lists[i]);
+	return TRUE;
 }
 
-/* Adds the messages that have every part, with their uses of the last. */
-static gboolean
-load_parts(const WordLists *lists, Db *db, const WordKey *parts,
-	   GArray *postings, GError **error)
+/* Returns a WordList for each key. */
+static GPtrArray *
+load_keys(const Index *index, const WordKey *keys, guint count, GError **error)
 {
+	g_autoptr(GPtrArray) lists = cached_array_new(count);
+	WordKey missing_keys[MAX_QUERY_WORDS + 1];
+	WordList *missing[MAX_QUERY_WORDS + 1];
+	guint missing_count = 0;
+
+	for (guint i = 0; i < count; i++) {
+		guint first = 0;
+
+		while (keys[first] != keys[i])
+			first++;
+		lists->pdata[i] = first < i ?
+					  cached_ref(lists->pdata[first]) :
+					  cache_get(word_key(index, keys[i]));
+		if (lists->pdata[i])
+			continue;
+		lists->pdata[i] = word_list_new(index->facts);
+		missing_keys[missing_count] = keys[i];
+		missing[missing_count++] = lists->pdata[i];
+	}
+	if (!read_lists(index, missing_keys, missing, missing_count, error))
+		return NULL;
+	return g_steal_pointer(&lists);
+}
+
+/* The messages that have every part, with their uses of the last. */
+static WordList *
+load_parts(const Index *index, const WordKey *parts, GError **error)
+{
+	guint32 limit = index->facts->id_limit;
 	guint count = 0;
 
 	while (parts[count])
 		count++;
 
-	g_autoptr(GPtrArray) each = load_keys(lists, db, parts, count, error);
-	g_autofree guint8 *found = g_new0(guint8, lists->facts->id_limit);
+	g_autoptr(GPtrArray) each = load_keys(index, parts, count, error);
+	if (!each)
+		return NULL;
 
-	for (guint part = 0; each && part < count; part++) {
-		const GArray *having = each->pdata[part];
+	const WordList *last = each->pdata[count - 1];
+	WordList *list = word_list_new(index->facts);
 
-		for (guint i = 0; i < having->len; i++) {
-			Posting posting = g_array_index(having, Posting, i);
-
-			if (++found[posting.message] == count)
-				g_array_append_val(postings, posting);
-		}
-	}
-	return each != NULL;
+	bitset_unite(list->having, last->having, limit);
+	for (guint i = 0; i + 1 < count; i++)
+		bitset_intersect(list->having,
+				 ((WordList *)each->pdata[i])->having, limit);
+	bitset_foreach(id, list->having, limit)
+		list->uses[id] = last->uses[id];
+	return list;
 }
 
-WordLists *
-word_lists_load(Db *db, const Facts *facts, const Terms *terms, gint64 until,
-		GError **error)
+GPtrArray *
+word_lists_load(Db *db, const MailScope *scope, const Facts *facts,
+		const Terms *terms, const Bitset *visible, GError **error)
 {
-	g_autoptr(WordLists) lists = g_new0(WordLists, 1);
+	const Index index = { db, scope, facts };
 	WordKey keys[MAX_QUERY_WORDS + 1];
 	guint count = terms->word_count;
 
@@ -107,29 +169,16 @@ word_lists_load(Db *db, const Facts *facts, const Terms *terms, gint64 until,
 		keys[i] = terms->words[i].key;
 	keys[count] = terms->whole;
 
-	lists->until = until;
-	lists->facts = facts;
-	lists->words = load_keys(lists, db, keys, count + 1, error);
-	if (!lists->words)
-		return NULL;
-	lists->whole = g_ptr_array_steal_index(lists->words, count);
-
-	for (guint i = 0; i < count; i++) {
-		GArray *postings = lists->words->pdata[i];
-
-		if (postings->len == 0 && terms->words[i].parts[0] &&
-		    !terms->excluded[i] &&
-		    !load_parts(lists, db, terms->words[i].parts, postings,
-				error))
+	g_autoptr(GPtrArray) lists = load_keys(&index, keys, count + 1, error);
+	for (guint i = 0; lists && i < count; i++) {
+		if (!terms->words[i].parts[0] || terms->excluded[i] ||
+		    word_list_count(lists->pdata[i], facts, visible) > 0)
+			continue;
+		cached_unref(lists->pdata[i]);
+		lists->pdata[i] =
+			load_parts(&index, terms->words[i].parts, error);
+		if (!lists->pdata[i])
 			return NULL;
 	}
 	return g_steal_pointer(&lists);
-}
-
-void
-word_lists_free(WordLists *lists)
-{
-	g_clear_pointer(&lists->words, g_ptr_array_unref);
-	g_clear_pointer(&lists->whole, g_array_unref);
-	g_free(lists);
 }

@@ -6,19 +6,22 @@
 #include "query/mail/facts.h"
 #include "query/mail/terms.h"
 
+/* One word in all the mail, whatever a call's "until". */
 typedef struct {
-	gint64 until; /* mail from then on is in none of the lists */
-	const Facts *facts;
+	Cached cached;
+	Bitset *having; /* the messages */
+	guint8 *uses;	/* by id, as in a Posting; 0 for the others */
+} WordList;
 
-	/*
-	 * A GArray of Posting for each of the query's words. An identifier that
-	 * no message has stands for the messages with all its parts.
-	 */
-	GPtrArray *words;
-	GArray *whole; /* the same for the query as a subject */
-} WordLists;
+/*
+ * A WordList for each of the query's words, and last one for the query as a
+ * subject. An identifier that no message of "visible" has stands for the
+ * messages with all its parts.
+ */
+GPtrArray *word_lists_load(Db *db, const MailScope *scope, const Facts *facts,
+			   const Terms *terms, const Bitset *visible,
+			   GError **error);
 
-/* Borrows the facts. */
-WordLists *word_lists_load(Db *db, const Facts *facts, const Terms *terms,
-			   gint64 until, GError **error);
-void word_lists_free(WordLists *lists);
+/* How many of the messages "visible" have it. */
+guint32 word_list_count(const WordList *list, const Facts *facts,
+			const Bitset *visible);
