@@ -262,9 +262,13 @@ static PGresult *
 load_related(Db *db, const PGresult *erased, const Mailmap *mailmap,
 	     GError **error)
 {
+	/* Without the subquery, the order tempts the planner to read them all.
+	 */
 	static const char sql[] = SELECT_SENDERS
-		" WHERE name_key IS NULL OR name_key = ANY ($1)"
-		"    OR address_key = ANY ($1) OR author_id = ANY ($2) ORDER BY id";
+		" WHERE id = ANY (ARRAY(SELECT id FROM senders"
+		"    WHERE name_key IS NULL OR name_key = ANY ($1)"
+		"       OR address_key = ANY ($1) OR author_id = ANY ($2)))"
+		" ORDER BY id";
 	g_autoptr(GArray) keys = keys_new();
 	g_autoptr(Ids) authors = ids_new();
 
@@ -272,6 +276,8 @@ load_related(Db *db, const PGresult *erased, const Mailmap *mailmap,
 		add_keys(keys, stored_keys(erased, row));
 		ids_add(authors, (guint32)db_get_int(erased, row, AUTHOR_ID));
 	}
+
+	guint erased_keys = keys->len;
 	for (int found = 0;;) {
 		g_autoptr(PGresult) rows = db_query(
 			db, sql,
@@ -281,6 +287,8 @@ load_related(Db *db, const PGresult *erased, const Mailmap *mailmap,
 			return g_steal_pointer(&rows);
 		found = PQntuples(rows);
 		ids_add_column(authors, rows, AUTHOR_ID);
+		ids_sort(authors);
+		g_array_set_size(keys, erased_keys);
 		for (int row = 0; row < found; row++) {
 			Identity identity =
 				identity_at(rows, row, mailmap, NULL);
