@@ -18,6 +18,9 @@
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
+/* A longer path names nothing, and would not fit in an index. */
+#define PATCH_MAX_PATH_BYTES 1000
+
 typedef enum {
 	PATCH_TEXT,   /* outside any diff */
 	PATCH_FILE,   /* the first line of a file's header */

@@ -1,6 +1,7 @@
 #include "indexer/reviews/remarks.h"
 
 #include "common/patch/equal.h"
+#include "common/patch/patch.h"
 
 #define QUOTED_LINES 8
 #define MAX_COMMENT_BYTES 8192
@@ -276,7 +277,7 @@ path_at(Place place)
 		    parsed->files[i].hunks[0].lines <=
 			    &parsed->lines[place.line])
 			path = parsed->files[i].path;
-	return path;
+	return strlen(path) <= PATCH_MAX_PATH_BYTES ? path : "";
 }
 
 static void

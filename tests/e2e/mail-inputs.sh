@@ -150,13 +150,13 @@ file_of() {
 
 stops_unpacking() {
 	# Packed, this is mostly one printable byte.
-	yes | head -c 65M | gzip >big.gz
-	attached big.gz application/gzip <big.gz >bomb.eml
+	yes | head -c 65M | gzip >packed
+	attached big.gz application/gzip <packed >bomb.eml
 	import bomb bomb.eml 2>err
 	has err '"big.gz"'
 	has err '64 MiB'
 	same 'Still here.' "$(body big.gz)"
-	same "$(wc -c <big.gz)|t" "$(file_of big.gz)"
+	same "$(wc -c <packed)|t" "$(file_of big.gz)"
 }
 check 'an archive is unpacked to 64 MiB at most' stops_unpacking
 

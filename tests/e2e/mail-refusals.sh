@@ -55,7 +55,7 @@ stores_long_keys() {
 	new_database
 	long=$(noise 9000 1)
 	post "$long" 2024-01-01 "$long <$long@example.org>" "[PATCH] $long" \
-		"See src/$long.c, CVE-2024-$long.\n\n$(change "src/$long.c" a b)$(change "src/$(noise 990 2).c" a b)" \
+		"See src/$long.c, CVE-2024-$long.\n\n$(change "src/$long.c" 'oil_the_hinge();' 'grease_the_hinge();')$(change "src/$(noise 990 2).c" a b)" \
 		"1$long" >long.mbox
 	import <long.mbox
 	sql "UPDATE raw_messages SET lists = lists ||
@@ -63,8 +63,10 @@ stores_long_keys() {
 	     UPDATE messages SET lists = (SELECT lists FROM raw_messages)"
 	import "$(noise 200 3)" <long.mbox
 	annals-index mail reparse
+	post review 2024-01-02 bo 'Re: Long' '> -oil_the_hinge();\n> +grease_the_hinge();\n\nWhy?' "$long" | import
 	annals-index link
-	same 2002 "$(sql 'SELECT cardinality(lists) FROM messages')"
+	same 'Why?' "$(sql 'SELECT comment FROM review_comments')"
+	same 2002 "$(sql 'SELECT max(cardinality(lists)) FROM messages')"
 
 	deep=$(noise 3400 4 | sed 's|.\{200\}|&/|g')inbox.git
 	message deep 2024-01-01 | inbox_commit "$deep" m

@@ -5,13 +5,10 @@
 
 #include "common/patch/patch.h"
 
-/* A longer path names nothing, and would not fit in an index. */
-#define MAX_PATH_BYTES 1000
-
 static void
 add_path(Diffs *diffs, GHashTable *seen, const char *path)
 {
-	if (!*path || strlen(path) > MAX_PATH_BYTES ||
+	if (!*path || strlen(path) > PATCH_MAX_PATH_BYTES ||
 	    g_hash_table_contains(seen, path))
 		return;
 
