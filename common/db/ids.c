@@ -104,6 +104,12 @@ ids_param(const Ids *ids)
 }
 
 DbParam
+ids_round(const Ids *ids, guint at, guint most)
+{
+	return db_ints(ids_data(ids) + at, MIN(most, ids->len - at));
+}
+
+DbParam
 texts_param(const GPtrArray *texts)
 {
 	return db_texts((const char *const *)texts->pdata, texts->len);

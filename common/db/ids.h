@@ -41,5 +41,8 @@ gboolean ids_contain(const Ids *ids, guint32 id);
 /* Borrows the list. */
 DbParam ids_param(const Ids *ids);
 
+/* The same for at most "most" of them, from the place "at" on. */
+DbParam ids_round(const Ids *ids, guint at, guint most);
+
 /* The same for a GPtrArray of strings. */
 DbParam texts_param(const GPtrArray *texts);

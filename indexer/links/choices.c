@@ -1,15 +1,18 @@
 /*
- * indexer/links/choices.c - from all the pairs to the table patch_links
+ * indexer/links/choices.c - from the pairs to the table patch_links
  */
 #include "indexer/links/judge.h"
-#include "indexer/links/replace.h"
 #include "indexer/links/stages.h"
+#include "indexer/progress.h"
 
 /*
  * A patch is spoken for once a commit has this much of it, and is this alike.
  */
 #define CLAIMED 0.8
 #define CLAIM_MARGIN 0.15
+
+/* No pair is that alike unless each has two thirds of the other. */
+#define MAY_CLAIM "least(commit_share, patch_share) >= 666"
 
 enum {
 	COMMIT,
@@ -28,25 +31,32 @@ enum {
 	IS_CITED
 };
 
-/* Where committers are the authors in git, the message credits the poster. */
+/*
+ * The pairs of the commits $2, and those of other commits that may claim one of
+ * the patches $3. Where committers are the authors in git, the message credits
+ * the poster.
+ */
 static const char pairs_sql[] =
-	"SELECT c.id, coalesce(b.head, c.id), c.sha, c.committed_at, l.patch_id,"
+	"SELECT c.id, coalesce((SELECT head FROM history_backpatch"
+	"                        WHERE generation = $1 AND commit = c.id), c.id),"
+	"       c.sha, c.committed_at, l.patch_id,"
 	"       l.weight, l.commit_share, l.patch_share, l.file_share, l.titles,"
 	"       l.is_exact, lower(c.author_name) = lower(m.from_name)"
 	"        OR (m.from_name LIKE '% %' AND m.from_name <> c.committer_name"
 	"            AND strpos(c.message, m.from_name) > 0),"
 	"       c.authored_at = m.sent_at,"
-	"       (c.sha, m.thread_id) IN (SELECT t.sha, cited.thread_id"
-	"          FROM commit_mentions t"
-	"          JOIN messages cited ON cited.message_id = t.value"
-	"         WHERE t.kind = 'message')"
-	"  FROM link_pairs l JOIN history_commit c ON c.id = l.commit"
+	"       m.thread_id = ANY (ARRAY("
+	"         SELECT (SELECT thread_id FROM messages WHERE message_id = t.value)"
+	"           FROM commit_mentions t WHERE t.sha = c.sha AND t.kind = 'message'))"
+	"  FROM (SELECT * FROM link_pairs WHERE commit = ANY ($2)"
+	"        UNION"
+	"        SELECT * FROM link_pairs WHERE patch_id = ANY ($3) AND " MAY_CLAIM
+	") l"
+	"  JOIN history_commit c ON c.generation = $1 AND c.id = l.commit"
 	"  JOIN patches p ON p.id = l.patch_id"
 	"  JOIN messages m ON m.id = p.message_id"
-	"  LEFT JOIN history_backpatch b"
-	"    ON b.generation = c.generation AND b.commit = c.id"
-	" WHERE c.generation = $1 AND c.branch IS NOT NULL"
-	" ORDER BY c.id, m.sent_at, m.message_id, p.ord";
+	" WHERE c.branch IS NOT NULL"
+	" ORDER BY c.committed_at, c.sha, m.sent_at, m.message_id, p.ord";
 
 typedef struct {
 	double likeness;
@@ -54,7 +64,8 @@ typedef struct {
 } Claim;
 
 typedef struct {
-	const Posts *posts;
+	const Ids *commits; /* those to choose for; sorted */
+	Ids *relinked;
 	const PGresult *rows;
 	Pair *pairs;	       /* by row */
 	GHashTable *by_commit; /* the Links of those that have any */
@@ -96,24 +107,28 @@ read_pair(const Posts *posts, const PGresult *rows, int row)
 static void
 mark_taken(Choices *choices)
 {
-	const Post *all = choices->posts->all;
-	g_autofree Claim *claims = g_new0(Claim, choices->posts->count);
+	g_autoptr(GHashTable) claims =
+		g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	int count = PQntuples(choices->rows);
 
 	for (int row = 0; row < count; row++) {
 		const Pair *pair = &choices->pairs[row];
-		Claim *claim = &claims[pair->post->first - all];
+		const Claim *held =
+			g_hash_table_lookup(claims, pair->post->first);
+		Claim claim = { pair_likeness(pair),
+				db_get_int(choices->rows, row, GROUP) };
 
-		if (pair_likeness(pair) >= MAX(CLAIMED, claim->likeness))
-			*claim = (Claim){ pair_likeness(pair),
-					  db_get_int(choices->rows, row,
-						     GROUP) };
+		if (claim.likeness >= (held ? held->likeness : CLAIMED))
+			g_hash_table_insert(claims, pair->post->first,
+					    g_memdup2(&claim, sizeof(claim)));
 	}
 	for (int row = 0; row < count; row++) {
 		Pair *pair = &choices->pairs[row];
-		const Claim *claim = &claims[pair->post->first - all];
+		const Claim *claim =
+			g_hash_table_lookup(claims, pair->post->first);
 
 		pair->is_taken =
+			claim &&
 			claim->group != db_get_int(choices->rows, row, GROUP) &&
 			claim->likeness > pair_likeness(pair) + CLAIM_MARGIN &&
 			!pair->same_date && pair->titles < SAME_TITLE;
@@ -127,6 +142,7 @@ add_links(Choices *choices, const char *sha, const GArray *links,
 	for (guint i = 0; i < links->len; i++) {
 		const Link *link = &g_array_index(links, Link, i);
 
+		ids_add(choices->relinked, link->post->patch);
 		copy_add(choices->copy,
 			 DB_PARAMS(db_text(sha), copy_int4(link->post->patch),
 				   copy_int4(link->post->message),
@@ -161,6 +177,10 @@ judge_commits(Choices *choices)
 		while (end < PQntuples(rows) &&
 		       key_at(rows, end, COMMIT) == key_at(rows, row, COMMIT))
 			end++;
+		progress_advance((guint)(end - row));
+		if (!ids_contain(choices->commits,
+				 (guint32)db_get_int(rows, row, COMMIT)))
+			continue;
 
 		g_autoptr(GArray) links =
 			judge_pairs(choices->pairs + row, (guint)(end - row),
@@ -186,8 +206,10 @@ lend_to_backpatches(Choices *choices, Store *store, GError **error)
 	static const char sql[] =
 		"SELECT b.commit, b.head, c.sha FROM history_backpatch b"
 		"  JOIN history_commit c ON c.generation = $1 AND c.id = b.commit"
-		" WHERE b.generation = $1 AND c.branch IS NOT NULL";
-	g_autoptr(PGresult) rows = store_query(store, sql, NULL, error);
+		" WHERE b.generation = $1 AND b.commit = ANY ($2)"
+		"   AND c.branch IS NOT NULL";
+	g_autoptr(PGresult) rows =
+		store_query(store, sql, choices->commits, error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
 		const GArray *links = g_hash_table_lookup(
@@ -201,10 +223,24 @@ lend_to_backpatches(Choices *choices, Store *store, GError **error)
 	return rows != NULL;
 }
 
-gboolean
-choices_update(Store *store, const Posts *posts, GError **error)
+static gboolean
+choose(Store *store, Posts *posts, const Ids *commits, Ids *relinked,
+       GError **error)
 {
-	g_autoptr(PGresult) rows = store_query(store, pairs_sql, NULL, error);
+	static const char patches_sql[] =
+		"SELECT DISTINCT patch_id FROM link_pairs WHERE commit = ANY ($1)";
+	g_autoptr(Ids) patches = ids_new();
+
+	if (!ids_query(patches, store->db, patches_sql,
+		       DB_PARAMS(ids_param(commits)), error) ||
+	    !kin_load(posts, patches, error))
+		return FALSE;
+
+	g_autoptr(PGresult) rows =
+		db_query(store->db, pairs_sql,
+			 DB_PARAMS(db_int(store->generation),
+				   ids_param(commits), ids_param(patches)),
+			 error);
 	if (!rows)
 		return FALSE;
 
@@ -212,13 +248,87 @@ choices_update(Store *store, const Posts *posts, GError **error)
 	g_autoptr(GHashTable) by_commit = g_hash_table_new_full(
 		NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	g_autoptr(GHashTable) by_group = g_hash_table_new(NULL, NULL);
-	g_autoptr(Copy) copy = copy_new(COPY_FRESH("patch_links"));
-	Choices choices = { posts, rows, pairs, by_commit, by_group, copy };
+	g_autoptr(Copy) copy =
+		copy_new("COPY patch_links FROM STDIN (FORMAT binary)");
+	Choices choices = { commits,   relinked, rows, pairs,
+			    by_commit, by_group, copy };
 
+	progress_start("choosing among pairs of commit and patch",
+		       PQntuples(rows));
 	for (int row = 0; row < PQntuples(rows); row++)
 		pairs[row] = read_pair(posts, rows, row);
 	mark_taken(&choices);
 	judge_commits(&choices);
 	return lend_to_backpatches(&choices, store, error) &&
-	       REPLACE_ROWS(store->db, copy, "patch_links", "sha", error);
+	       copy_flush(copy, store->db, error);
+}
+
+/*
+ * A commit's links depend on the patches that it is paired with, on their kin,
+ * on the commits that claim any of those, and on its back-patch group. What a
+ * commit reverts is added because its fate changes.
+ */
+static gboolean
+add_concerned(Store *store, Ids *commits, const Ids *patches, GError **error)
+{
+	static const char claimed_sql[] =
+		"SELECT patch_id FROM link_pairs WHERE commit = ANY ($1) AND " MAY_CLAIM;
+	static const char concerned_sql[] =
+		"WITH own(commit) AS ("
+		"  SELECT unnest($2)"
+		"  UNION SELECT commit FROM link_pairs WHERE patch_id = ANY ($3)"
+		"  UNION SELECT id FROM history_commit WHERE generation = $1 AND sha = ANY (ARRAY("
+		"    SELECT target_sha FROM followup_links WHERE kind = 'reverts' AND sha = ANY (ARRAY("
+		"      SELECT sha FROM history_commit WHERE generation = $1 AND id = ANY ($2))))))"
+		" SELECT commit FROM own"
+		" UNION ALL"
+		" SELECT commit FROM history_backpatch WHERE generation = $1 AND head = ANY (ARRAY("
+		"   SELECT head FROM history_backpatch"
+		"    WHERE generation = $1 AND commit = ANY (ARRAY(SELECT commit FROM own))))";
+	g_autoptr(Ids) kin = g_array_copy((Ids *)patches);
+
+	return (commits->len == 0 ||
+		ids_query(kin, store->db, claimed_sql,
+			  DB_PARAMS(ids_param(commits)), error)) &&
+	       kin_add(store->db, kin, error) &&
+	       ids_query(commits, store->db, concerned_sql,
+			 DB_PARAMS(db_int(store->generation),
+				   ids_param(commits), ids_param(kin)),
+			 error);
+}
+
+gboolean
+choices_update(Store *store, Posts *posts, const Ids *commits,
+	       const Ids *patches, Ids *relinked, GError **error)
+{
+	static const char erase_sql[] =
+		"DELETE FROM patch_links WHERE sha = ANY (ARRAY("
+		"  SELECT sha FROM history_commit WHERE generation = $1 AND id = ANY ($2)))"
+		" RETURNING patch_id";
+	g_autoptr(Ids) concerned = g_array_copy((Ids *)commits);
+
+	progress_start("finding the commits to link", 0);
+	if (!add_concerned(store, concerned, patches, error))
+		return FALSE;
+	ids_sort(concerned);
+	return concerned->len == 0 ||
+	       (ids_query(relinked, store->db, erase_sql,
+			  DB_PARAMS(db_int(store->generation),
+				    ids_param(concerned)),
+			  error) &&
+		choose(store, posts, concerned, relinked, error));
+}
+
+gboolean
+choices_update_all(Store *store, Posts *posts, Ids *relinked, GError **error)
+{
+	g_autoptr(Ids) commits = ids_new();
+
+	progress_start("finding the commits to link", 0);
+	for (CommitId id = 1; id <= store->last_commit; id++)
+		ids_add(commits, id);
+	return ids_query(relinked, store->db,
+			 "DELETE FROM patch_links RETURNING patch_id", NULL,
+			 error) &&
+	       choose(store, posts, commits, relinked, error);
 }

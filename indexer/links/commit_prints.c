@@ -129,16 +129,20 @@ finish_print(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 }
 
 static gboolean
-save(Pass *pass, Db *db, GError **error)
+save(Pass *pass, const PGresult *commits, Db *db, GError **error)
 {
-	g_autoptr(Copy) copy =
-		copy_new("COPY commit_prints (commit, " PRINT_COLUMNS
-			 ") FROM STDIN (FORMAT binary)");
+	g_autoptr(Copy) copy = copy_new(
+		"COPY commit_prints (commit, committed_at, " PRINT_COLUMNS
+		") FROM STDIN (FORMAT binary)");
 
+	progress_start("storing commits' changes", pass->commits->len);
 	parallel_for(pass->commits->len, finish_print, pass, NULL);
 	for (guint i = 0; i < pass->commits->len; i++) {
-		copy_add(copy, DB_PARAMS(copy_int4(ids_data(pass->commits)[i]),
-					 PRINT_CELLS(&pass->prints[i])));
+		copy_add(copy,
+			 DB_PARAMS(copy_int4(ids_data(pass->commits)[i]),
+				   db_time(db_get_time(commits, (int)i, 1)),
+				   PRINT_CELLS(&pass->prints[i])));
+		progress_advance(1);
 		if (!copy_flush_if_full(copy, db, error))
 			return FALSE;
 	}
@@ -146,40 +150,47 @@ save(Pass *pass, Db *db, GError **error)
 }
 
 /*
- * Going back for a commit that was passed over means reading every block. So
- * that is done only once, for all of them.
+ * The commits to read now, with their times. Going back for one that was passed
+ * over means reading every block. So that is done only once, for all of them.
  */
-static gboolean
-find_commits(Ids *commits, Store *store, CommitId read, GError **error)
+static PGresult *
+take_commits(Store *store, CommitId read, GError **error)
 {
-	static const char sql[] =
-		"WITH posted AS MATERIALIZED ("
-		"  SELECT min(m.sent_at) - $3 * interval '1 s' AS first,"
-		"         max(m.sent_at) + $4 * interval '1 s' AS last"
-		"    FROM patches p JOIN messages m ON m.id = p.message_id),"
-		" lacking AS ("
-		"  SELECT id, committed_at BETWEEN first AND last AS is_near"
-		"    FROM history_commit c, posted WHERE generation = $1 AND files > 0"
-		"     AND NOT EXISTS (SELECT FROM commit_prints WHERE commit = c.id))"
-		" SELECT id FROM lacking"
-		"  WHERE is_near OR EXISTS (SELECT FROM lacking WHERE is_near AND id <= $2)"
-		"  ORDER BY id";
+	static const char add_sql[] =
+		"INSERT INTO unread_commits SELECT id, committed_at FROM history_commit"
+		" WHERE generation = $1 AND id > $2 AND files > 0";
+	static const char take_sql[] =
+		"WITH near AS MATERIALIZED ("
+		"  SELECT min(sent_at) - make_interval(secs => $2) AS first,"
+		"         max(sent_at) + make_interval(secs => $3) AS last FROM posts),"
+		" wanted AS MATERIALIZED ("
+		"  SELECT CASE WHEN goes_back THEN '-infinity' ELSE first END AS first,"
+		"         CASE WHEN goes_back THEN 'infinity' ELSE last END AS last"
+		"    FROM near, LATERAL (SELECT min(commit) <= $1 FROM unread_commits"
+		"          WHERE committed_at BETWEEN first AND last) old(goes_back)),"
+		" taken AS (DELETE FROM unread_commits USING wanted"
+		"   WHERE committed_at BETWEEN first AND last RETURNING commit, committed_at)"
+		" SELECT * FROM taken ORDER BY commit";
 
-	return ids_query(commits, store->db, sql,
-			 DB_PARAMS(db_int(store->generation), db_int(read),
-				   db_int(POSTED_AFTER), db_int(POSTED_BEFORE)),
-			 error);
+	if (read < store->last_commit &&
+	    !db_exec(store->db, add_sql,
+		     DB_PARAMS(db_int(store->generation), db_int(read)), error))
+		return NULL;
+	return db_query(store->db, take_sql,
+			DB_PARAMS(db_int(read), db_int(POSTED_AFTER),
+				  db_int(POSTED_BEFORE)),
+			error);
 }
 
 gboolean
 commit_prints_add(Store *store, HistoryMark read, GError **error)
 {
+	g_autoptr(PGresult) rows = take_commits(store, read.commit, error);
 	g_autoptr(Ids) commits = ids_new();
 
-	if (!find_commits(commits, store, read.commit, error))
-		return FALSE;
-	if (commits->len == 0)
-		return TRUE;
+	if (!rows || PQntuples(rows) == 0)
+		return rows != NULL;
+	ids_add_column(commits, rows, 0);
 	if (ids_data(commits)[0] <= read.commit)
 		read = (HistoryMark){ 0 };
 
@@ -192,7 +203,7 @@ commit_prints_add(Store *store, HistoryMark read, GError **error)
 
 	gboolean ok = read_blocks(&pass, store, read, error) &&
 		      read_files(&pass, store, error) &&
-		      save(&pass, store->db, error);
+		      save(&pass, rows, store->db, error);
 
 	for (guint i = 0; i < commits->len; i++)
 		print_clear(&prints[i]);

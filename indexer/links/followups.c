@@ -2,6 +2,7 @@
  * indexer/links/followups.c - what commit messages say of earlier commits
  */
 #include "indexer/links/stages.h"
+#include "indexer/progress.h"
 
 #define COMMITS_PER_ROUND 10000
 #define BLAME_REACH 6
@@ -217,6 +218,7 @@ read_round(Store *store, gint64 after, GError **error)
 	for (int row = 0; rows && row < PQntuples(rows); row++)
 		read_message(&mentions, db_get_text(rows, row, 0),
 			     span_of(db_get_text(rows, row, 1)));
+	progress_advance(PQntuples(rows));
 	return rows && save(store, &mentions, error);
 }
 
@@ -233,7 +235,8 @@ add_reverts_by_subject(Store *store, CommitId read, GError **error)
 		"         (SELECT FROM followup_links WHERE sha = c.sha AND kind <> 'mentions')),"
 		" named AS MATERIALIZED ("
 		"  SELECT id, sha, branch, subject FROM history_commit WHERE generation = $1"
-		"     AND (subject IN (SELECT subject FROM revert)) IS TRUE)"
+		"     AND (subject IN (SELECT subject FROM revert)) IS TRUE"
+		"     AND EXISTS (SELECT FROM revert))"
 		" INSERT INTO followup_links SELECT DISTINCT ON (c.sha) c.sha, t.sha, 'reverts'"
 		"   FROM revert c JOIN named t ON t.subject = c.subject AND t.id < c.id"
 		"  ORDER BY c.sha, t.branch IS DISTINCT FROM c.branch, t.id DESC"
@@ -248,6 +251,7 @@ add_reverts_by_subject(Store *store, CommitId read, GError **error)
 gboolean
 followups_add(Store *store, CommitId read, GError **error)
 {
+	progress_start("reading commit messages", store->last_commit - read);
 	for (gint64 after = read; after < store->last_commit;
 	     after += COMMITS_PER_ROUND)
 		if (!read_round(store, after, error))

@@ -184,7 +184,7 @@ choose_versions(GPtrArray *parts, const Pair *pairs, guint count)
 
 			if (pair->post->first == part->post->first &&
 			    may_be_squashed(pair) &&
-			    pair->post->posting->posts->len < parts->len &&
+			    pair->post->posting->parts < parts->len &&
 			    pair->post->sent > part->post->sent &&
 			    merit_as_part(pair) > merit_as_part(part) &&
 			    !g_ptr_array_find(parts, pair, NULL))
@@ -345,7 +345,7 @@ compare_versions(gconstpointer one, gconstpointer other)
 
 	if (a->score != b->score)
 		return a->score > b->score ? -1 : 1;
-	return a->post > b->post ? -1 : 1;
+	return post_compare(b->post, a->post);
 }
 
 static void

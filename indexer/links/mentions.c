@@ -3,6 +3,7 @@
  */
 #include "indexer/db/copy.h"
 #include "indexer/links/links.h"
+#include "indexer/links/stages.h"
 #include "indexer/links/trailers.h"
 #include "indexer/mail/authors/authors.h"
 #include "indexer/mail/parse/message.h"
@@ -250,6 +251,7 @@ refresh(Db *db, GError **error)
 		db, "SELECT kind, value FROM anchor_targets", NULL, error);
 	return targets && resolve(db, targets, error) &&
 	       read_mailmap(db, error) &&
+	       fates_follow_history(db, read == 0, error) &&
 	       (read > 0 ||
 		db_script(db, "ANALYZE commit_mentions, anchor_targets",
 			  error));

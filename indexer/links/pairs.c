@@ -8,6 +8,7 @@
 #include "common/text/similarity.h"
 #include "indexer/db/copy.h"
 #include "indexer/links/finder.h"
+#include "indexer/links/keys.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
 
@@ -28,6 +29,7 @@ typedef struct {
 	CommitId id;
 	gint64 time;
 	const char *subject;
+	guint32 title; /* title_hash() */
 	Print print;
 	guint weight; /* of the lines that find it */
 } Target;
@@ -50,49 +52,45 @@ typedef struct {
 	const PGresult *patches;
 } Pairing;
 
-static gboolean
-is_telling(guint32 line)
-{
-	return hash_weight(line) > 1;
-}
-
 static void
 index_target(Pairing *pairing, guint32 number)
 {
 	Target *target = &pairing->targets[number];
 	const Print *print = &target->print;
-	guint32 title = title_hash(target->subject);
 
 	for (guint32 i = 0; i < print->lines.count; i++)
-		if (is_telling(print->lines.hashes[i])) {
+		if (line_is_telling(print->lines.hashes[i])) {
 			finder_add(pairing->finder, print->lines.hashes[i],
 				   number);
 			target->weight += hash_weight(print->lines.hashes[i]);
 		}
-	if (title)
-		finder_add(pairing->finder, title, number);
+	if (target->title)
+		finder_add(pairing->finder, target->title, number);
 	if (print->lines.count <= TINY_LINES)
 		for (guint32 i = 0; i < print->files.count; i++)
 			finder_add(pairing->finder, print->files.hashes[i],
 				   number);
 }
 
+/* The new commits, and the old ones that a new patch could have become. */
 static gboolean
 load_targets(Pairing *pairing, Store *store, GError **error)
 {
 	static const char sql[] =
-		"WITH posted AS MATERIALIZED ("
-		"  SELECT min(m.sent_at) AS first, max(m.sent_at) AS last,"
-		"         min(m.sent_at) FILTER (WHERE p.id = ANY ($3)) AS first_new"
-		"    FROM patches p JOIN messages m ON m.id = p.message_id)"
-		" SELECT c.id, c.committed_at, c.subject, f.*"
-		"   FROM posted, history_commit c, LATERAL (SELECT " PRINT_COLUMNS
-		"        FROM commit_prints WHERE commit = c.id) f"
-		"  WHERE c.generation = $1"
-		"    AND c.committed_at + $4 * interval '1 s' >="
-		"        CASE WHEN c.id > $2 THEN first ELSE first_new END"
-		"    AND c.committed_at - $5 * interval '1 s' <= last"
-		"  ORDER BY c.committed_at, c.id";
+		"WITH near AS MATERIALIZED ("
+		"  SELECT min(sent_at) - make_interval(secs => $4) AS first,"
+		"         max(sent_at) + make_interval(secs => $5) AS last"
+		"    FROM (SELECT sent_at FROM posts WHERE patch_id = ANY ($3) OFFSET 0) new)"
+		" SELECT commit, committed_at,"
+		"        (SELECT subject FROM history_commit"
+		"          WHERE generation = $1 AND id = commit), " PRINT_COLUMNS
+		"   FROM commit_prints"
+		"  WHERE commit > $2 OR committed_at BETWEEN (SELECT first FROM near)"
+		"                                        AND (SELECT last FROM near)"
+		"  ORDER BY committed_at + interval '0', commit";
+
+	progress_start("indexing commits' changes", 0);
+
 	PGresult *rows = db_query(
 		store->db, sql,
 		DB_PARAMS(db_int(store->generation), db_int(pairing->read),
@@ -111,6 +109,7 @@ load_targets(Pairing *pairing, Store *store, GError **error)
 		target->id = (CommitId)db_get_int(rows, row, 0);
 		target->time = db_get_time(rows, row, 1);
 		target->subject = db_get_text(rows, row, 2);
+		target->title = title_hash(target->subject);
 		print_read(&target->print, rows, row, 3);
 		index_target(pairing, (guint32)row);
 	}
@@ -148,27 +147,26 @@ meet(Desk *desk, FinderRange range, guint weight)
 /* Fills the desk, and returns the weight of the lines that were looked for. */
 static guint
 meet_targets(const Pairing *pairing, Desk *desk, const Print *print,
-	     const char *title, gint64 sent)
+	     guint32 title, gint64 sent)
 {
 	const guint enough = 1U << 16;
 	const Finder *finder = pairing->finder;
 	guint32 from = first_target_at(pairing, sent - POSTED_AFTER);
 	guint32 to = first_target_at(pairing, sent + POSTED_BEFORE);
 	guint32 soon = first_target_at(pairing, sent + TINY_REACH);
-	guint32 titled = title_hash(title);
 	guint weight = 0;
 
 	for (guint32 i = 0; i < print->lines.count; i++) {
 		guint32 line = print->lines.hashes[i];
 
-		if (is_telling(line)) {
+		if (line_is_telling(line)) {
 			meet(desk, finder_find(finder, line, from, to),
 			     hash_weight(line));
 			weight += hash_weight(line);
 		}
 	}
-	if (titled)
-		meet(desk, finder_find(finder, titled, from, to), enough);
+	if (title)
+		meet(desk, finder_find(finder, title, from, to), enough);
 	if (print->lines.count <= TINY_LINES)
 		for (guint32 i = 0; i < print->files.count; i++)
 			meet(desk,
@@ -205,6 +203,19 @@ compare(Desk *desk, const Target *target, guint32 patch, const Print *print,
 			   db_bool(target->print.exact == print->exact)));
 }
 
+/* The rule of keys.h, without which a new commit could not find the patch. */
+static gboolean
+has_keys_of(const Target *target, const Print *patch, guint32 title)
+{
+	g_autoptr(Ids) lines = ids_new();
+	guint shared = 0;
+
+	print_key_lines(patch, lines);
+	for (guint i = 0; i < lines->len; i++)
+		shared += print_has_line(&target->print, ids_data(lines)[i]);
+	return shared >= KEY_LINES_SHARED || (title && title == target->title);
+}
+
 static gboolean
 pair_patch(gsize index, guint worker, gpointer data,
 	   G_GNUC_UNUSED GError **error)
@@ -214,12 +225,13 @@ pair_patch(gsize index, guint worker, gpointer data,
 	int row = (int)index;
 	guint32 patch = (guint32)db_get_int(pairing->patches, row, 0);
 	const char *title = db_get_text(pairing->patches, row, 2);
+	guint32 titled = title_hash(title);
 	gboolean is_new = ids_contain(pairing->new_patches, patch);
 	g_auto(Print) print;
 
 	print_read(&print, pairing->patches, row, 3);
 
-	guint weight = meet_targets(pairing, desk, &print, title,
+	guint weight = meet_targets(pairing, desk, &print, titled,
 				    db_get_time(pairing->patches, row, 1));
 
 	for (guint i = 0; i < desk->met->len; i++) {
@@ -230,8 +242,9 @@ pair_patch(gsize index, guint worker, gpointer data,
 		desk->shared[number] = 0;
 		if ((is_new || target->id > pairing->read) &&
 		    shared >= WORTH_COMPARING * MIN(weight, target->weight) &&
-		    (shared >= MOVED_WEIGHT ||
-		     prints_share_file(&target->print, &print)))
+		    (prints_share_file(&target->print, &print) ||
+		     (shared >= MOVED_WEIGHT &&
+		      has_keys_of(target, &print, titled))))
 			compare(desk, target, patch, &print, title);
 	}
 	g_array_set_size(desk->met, 0);
@@ -239,22 +252,19 @@ pair_patch(gsize index, guint worker, gpointer data,
 }
 
 static gboolean
-pair_round(Pairing *pairing, Db *db, const guint32 *patches, guint count,
-	   GError **error)
+pair_round(Pairing *pairing, Db *db, DbParam patches, GError **error)
 {
 	static const char sql[] =
-		"SELECT p.id, m.sent_at, f.title, " PRINT_COLUMNS
-		"  FROM patch_prints f JOIN patches p ON p.id = f.patch_id"
-		"  JOIN messages m ON m.id = p.message_id"
-		" WHERE f.patch_id = ANY ($1)";
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(db_ints(patches, count)), error);
+		"SELECT patch_id, sent_at, title, " PRINT_COLUMNS
+		"  FROM patch_prints JOIN posts USING (patch_id)"
+		" WHERE patch_id = ANY ($1)";
+	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(patches), error);
 	if (!rows)
 		return FALSE;
 
 	pairing->patches = rows;
 	parallel_for(PQntuples(rows), pair_patch, pairing, NULL);
-	progress_advance(count);
+	progress_advance(patches.count);
 	for (guint i = 0; i < parallel_workers(); i++)
 		if (!copy_flush(pairing->desks[i].pairs, db, error))
 			return FALSE;
@@ -265,21 +275,20 @@ pair_round(Pairing *pairing, Db *db, const guint32 *patches, guint count,
 static gboolean
 find_patches(const Pairing *pairing, Db *db, Ids *patches, GError **error)
 {
-	static const char sql[] =
-		"SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
-		" WHERE m.sent_at >= $1";
-	guint32 first_new = 0;
+	g_auto(CommitKeys) keys = commit_keys_new();
+	const Target *first = NULL, *last = NULL;
 
-	while (first_new < pairing->count &&
-	       pairing->targets[first_new].id <= pairing->read)
-		first_new++;
+	for (guint32 i = 0; i < pairing->count; i++)
+		if (pairing->targets[i].id > pairing->read) {
+			last = &pairing->targets[i];
+			first = first ? first : last;
+			commit_keys_add(&keys, &last->print, last->title);
+		}
 	g_array_append_vals(patches, pairing->new_patches->data,
 			    pairing->new_patches->len);
-	if (first_new < pairing->count &&
-	    !ids_query(patches, db, sql,
-		       DB_PARAMS(db_time(pairing->targets[first_new].time -
-					 POSTED_BEFORE)),
-		       error))
+	if (first &&
+	    !commit_keys_find(&keys, db, first->time - POSTED_BEFORE,
+			      last->time + POSTED_AFTER, patches, error))
 		return FALSE;
 	ids_sort(patches);
 	return TRUE;
@@ -300,8 +309,8 @@ pair_all(Pairing *pairing, Db *db, GError **error)
 	pairing->desks = desks;
 	progress_start("comparing patches with commits", patches->len);
 	for (guint at = 0; ok && at < patches->len; at += PATCHES_PER_ROUND)
-		ok = pair_round(pairing, db, ids_data(patches) + at,
-				MIN(PATCHES_PER_ROUND, patches->len - at),
+		ok = pair_round(pairing, db,
+				ids_round(patches, at, PATCHES_PER_ROUND),
 				error);
 	progress_finish();
 	for (guint i = 0; i < parallel_workers(); i++) {

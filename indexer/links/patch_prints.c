@@ -111,12 +111,19 @@ print_round(Db *db, const Ids *patches, GError **error)
 }
 
 gboolean
-patch_prints_add(Db *db, Ids *added, GError **error)
+patch_prints_add(Db *db, const Ids *threads, Ids *added, GError **error)
 {
 	static const char sql[] =
-		"SELECT id, added + removed FROM patches p WHERE NOT EXISTS"
-		"  (SELECT FROM patch_prints WHERE patch_id = p.id) ORDER BY id";
-	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+		"SELECT p.id, added + removed"
+		"  FROM messages m JOIN patches p ON p.message_id = m.id"
+		" WHERE m.thread_id = ANY ($1) AND m.has_patch"
+		"   AND NOT EXISTS (SELECT FROM patch_prints WHERE patch_id = p.id)"
+		" ORDER BY p.id + 0";
+
+	progress_start("looking for new patches", 0);
+
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(ids_param(threads)), error);
 	if (!rows)
 		return FALSE;
 

@@ -1,10 +1,8 @@
 #include "indexer/links/posts.h"
 
-#include "indexer/links/stages.h"
+#include "indexer/progress.h"
 
-/* How far apart the parts of a set may be, within a thread and without one. */
-#define THREADED_GAP DAYS(2)
-#define UNTHREADED_GAP (30 * 60)
+#define THREADS_PER_ROUND 2000
 
 enum {
 	PATCH,
@@ -12,6 +10,9 @@ enum {
 	THREAD,
 	AUTHOR,
 	SENT,
+	MESSAGE_ID,
+	SUBJECT_PART,
+	ORD,
 	IS_REPLY,
 	IS_ROOT,
 	IS_NUMBERED,
@@ -19,128 +20,107 @@ enum {
 	TOTAL,
 	LABEL,
 	TITLE,
-	SKETCH
+	SKETCH,
+
+	/* Only a stored post has these. */
+	PART = SKETCH + 4,
+	PREVIOUS,
+	SUPERSEDED,
+	POSTING,
+	POSTING_MESSAGE,
+	POSTING_PARTS,
+	POSTING_TOTAL,
+	POSTING_LABEL,
+	POSTING_SENT,
+	POSTING_COVER_TITLE,
+	POSTING_PREVIOUS,
 };
 
-static const char posts_sql[] =
-	"SELECT p.id, m.id, m.thread_id, m.author_id, m.sent_at, m.is_reply,"
-	"       m.parent_message_id IS NULL, p.part IS NOT NULL,"
-	"       CASE WHEN p.subject_total > 1 THEN p.subject_part"
-	"            ELSE coalesce(p.part, p.ord + 1) END,"
-	"       p.subject_total, p.series_version, f.title, " SKETCH_COLUMNS
-	"  FROM patches p JOIN messages m ON m.id = p.message_id"
+/* clang-format off */
+#define POST_COLUMNS \
+	"p.id, m.id, m.thread_id, m.author_id, m.sent_at, m.message_id," \
+	" m.subject_part, p.ord, m.is_reply, m.parent_message_id IS NULL," \
+	" p.part IS NOT NULL," \
+	" CASE WHEN p.subject_total > 1 THEN p.subject_part" \
+	"      ELSE coalesce(p.part, p.ord + 1) END," \
+	" p.subject_total, p.series_version, f.title"
+
+static const char threads_sql[] =
+	"SELECT " POST_COLUMNS ", " SKETCH_COLUMNS
+	"  FROM messages m JOIN patches p ON p.message_id = m.id"
 	"  JOIN patch_prints f ON f.patch_id = p.id"
-	" ORDER BY m.sent_at, m.subject_part, m.message_id, p.ord";
+	" WHERE m.thread_id = ANY ($1) AND m.has_patch";
+
+static const char stored_sql[] =
+	"SELECT " POST_COLUMNS ", sketch.*,"
+	"       s.part, s.previous_patch_id, s.superseded_at, v.id, v.message,"
+	"       v.parts, v.total, v.label, v.first_sent_at, v.cover_title,"
+	"       v.previous_id"
+	"  FROM patches p JOIN messages m ON m.id = p.message_id"
+	"  JOIN series_members s ON s.patch_id = p.id"
+	"  JOIN series_postings v ON v.id = s.version_id"
+	"  JOIN patch_prints f ON f.patch_id = p.id"
+	"  LEFT JOIN LATERAL (SELECT " SKETCH_COLUMNS " WHERE $2) sketch ON true"
+	" WHERE p.id = ANY ($1)";
+/* clang-format on */
 
 static void
-posting_free(gpointer data)
+post_free(gpointer post)
 {
-	g_ptr_array_unref(((Posting *)data)->posts);
-	g_free(data);
+	print_clear(&((Post *)post)->sketch);
+	g_free(post);
+}
+
+static void
+posting_free(gpointer posting)
+{
+	g_ptr_array_unref(((Posting *)posting)->posts);
+	g_free(posting);
+}
+
+Posts *
+posts_new(Db *db, gboolean is_complete)
+{
+	Posts *posts = g_new(Posts, 1);
+
+	*posts = (Posts){
+		.db = db,
+		.by_patch = g_hash_table_new_full(NULL, NULL, NULL, post_free),
+		.postings =
+			g_hash_table_new_full(NULL, NULL, NULL, posting_free),
+		.texts = g_string_chunk_new(4096),
+		.is_complete = is_complete,
+	};
+	return posts;
 }
 
 void
 posts_free(Posts *posts)
 {
-	for (guint i = 0; i < posts->count; i++)
-		print_clear(&posts->all[i].sketch);
-	g_free(posts->all);
-	g_ptr_array_unref(posts->postings);
 	g_hash_table_unref(posts->by_patch);
-	g_string_chunk_free(posts->labels);
+	g_hash_table_unref(posts->postings);
+	g_string_chunk_free(posts->texts);
 	g_free(posts);
 }
 
-static Posting *
-posting_add(Posts *posts, const Post *post, guint total, const char *label)
-{
-	Posting *posting = g_new(Posting, 1);
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-	*posting = (Posting){
-		.posts = g_ptr_array_new(),
-		.total = total,
-		.label = label ? g_string_chunk_insert_const(posts->labels,
-							     label) :
-				 NULL,
-		.sent = post->sent,
-		.thread = post->thread,
-		.author = post->author,
-	};
-	g_ptr_array_add(posts->postings, posting);
-	return posting;
+int
+post_compare(const Post *one, const Post *other)
+{
+	if (one->sent != other->sent)
+		return COMPARE(one->sent, other->sent);
+	if (one->subject_part != other->subject_part)
+		return COMPARE(one->subject_part, other->subject_part);
+	if (one->message != other->message)
+		return strcmp(one->message_id, other->message_id);
+	return COMPARE(one->ord, other->ord);
 }
 
-static gboolean
-has_room_for(const Posting *posting, const Post *post, gint64 gap)
+static int
+compare_sent(gconstpointer one, gconstpointer other)
 {
-	if (!posting)
-		return FALSE;
-
-	const Post *last = posting->posts->pdata[posting->posts->len - 1];
-
-	for (guint i = 0; i < posting->posts->len; i++)
-		if (((const Post *)posting->posts->pdata[i])->number ==
-		    post->number)
-			return FALSE;
-	return post->sent - last->sent <= gap;
-}
-
-/* "open" has the latest set of each sender and size, also for each thread. */
-static Posting *
-set_of(Posts *posts, GHashTable *open, const Post *post, const PGresult *rows,
-       int row)
-{
-	guint total = (guint)db_get_int(rows, row, TOTAL);
-	char *anywhere = g_strdup_printf("%u %u", post->author, total);
-	char *threaded = g_strdup_printf("%s %u", anywhere, post->thread);
-	const char *label = db_get_text(rows, row, LABEL);
-	Posting *posting = g_hash_table_lookup(open, threaded);
-	gint64 gap = THREADED_GAP;
-
-	if (!posting && db_get_bool(rows, row, IS_ROOT)) {
-		posting = g_hash_table_lookup(open, anywhere);
-		gap = UNTHREADED_GAP;
-	}
-	/* Senders forget the version on some of the parts. */
-	if (!has_room_for(posting, post, gap) ||
-	    (label && posting->label && !g_str_equal(label, posting->label)))
-		posting = posting_add(posts, post, total, label);
-	g_hash_table_insert(open, anywhere, posting);
-	g_hash_table_insert(open, threaded, posting);
-	return posting;
-}
-
-static gboolean
-are_rivals(const Post *one, const Post *other, gboolean is_numbered)
-{
-	Overlap overlap = prints_overlap(&one->sketch, &other->sketch);
-
-	return overlap.files > 0 &&
-	       (is_numbered ?
-			one->number == other->number :
-			likeness_of(overlap.of_one, overlap.of_other) >= 0.5);
-}
-
-/* A message may have the same patch once for each branch, each a posting. */
-static Posting *
-variant_for(Posts *posts, const Post *post, gboolean is_numbered)
-{
-	const Post *first = post;
-
-	while (first > posts->all && first[-1].message == post->message)
-		first--;
-	for (const Post *sibling = first; sibling < post; sibling++) {
-		const GPtrArray *parts = sibling->posting->posts;
-		gboolean has_rival = FALSE;
-
-		for (guint i = 0; i < parts->len && !has_rival; i++)
-			has_rival =
-				are_rivals(post, parts->pdata[i], is_numbered);
-		if (!has_rival)
-			return sibling->posting;
-	}
-	return posting_add(posts, post, first->posting->total,
-			   first->posting->label);
+	return post_compare(*(Post *const *)one, *(Post *const *)other);
 }
 
 static int
@@ -148,93 +128,213 @@ compare_parts(gconstpointer one, gconstpointer other)
 {
 	const Post *a = *(Post *const *)one, *b = *(Post *const *)other;
 
-	return (a->number > b->number) - (a->number < b->number);
+	return COMPARE(a->number, b->number);
+}
+
+void
+posts_sort(GPtrArray *posts)
+{
+	g_ptr_array_sort(posts, compare_sent);
+}
+
+GPtrArray *
+posts_in_order(const Posts *posts)
+{
+	GPtrArray *all = g_ptr_array_new();
+	GHashTableIter each;
+	gpointer post;
+
+	g_hash_table_iter_init(&each, posts->by_patch);
+	while (g_hash_table_iter_next(&each, NULL, &post))
+		g_ptr_array_add(all, post);
+	posts_sort(all);
+	return all;
+}
+
+static guint32
+get_id(const PGresult *rows, int row, int column)
+{
+	return (guint32)db_get_int(rows, row, column);
+}
+
+static const char *
+keep_text(Posts *posts, const PGresult *rows, int row, int column)
+{
+	const char *text = db_get_text(rows, row, column);
+
+	return text ? g_string_chunk_insert(posts->texts, text) : NULL;
+}
+
+static Post *
+add_post(Posts *posts, const PGresult *rows, int row)
+{
+	Post *post = g_new(Post, 1);
+
+	*post = (Post){
+		.patch = get_id(rows, row, PATCH),
+		.message = get_id(rows, row, MESSAGE),
+		.thread = get_id(rows, row, THREAD),
+		.author = get_id(rows, row, AUTHOR),
+		.sent = db_get_time(rows, row, SENT),
+		.message_id = keep_text(posts, rows, row, MESSAGE_ID),
+		.subject_part = PQgetisnull(rows, row, SUBJECT_PART) ?
+					G_MAXUINT :
+					get_id(rows, row, SUBJECT_PART),
+		.ord = get_id(rows, row, ORD),
+		.title = title_hash(db_get_text(rows, row, TITLE)),
+		.number = get_id(rows, row, NUMBER),
+		.total = get_id(rows, row, TOTAL),
+		.label = keep_text(posts, rows, row, LABEL),
+		.is_reply = db_get_bool(rows, row, IS_REPLY),
+		.is_root = db_get_bool(rows, row, IS_ROOT),
+		.is_numbered = db_get_bool(rows, row, IS_NUMBERED),
+	};
+	if (!PQgetisnull(rows, row, SKETCH))
+		print_read_sketch(&post->sketch, rows, row, SKETCH);
+	g_hash_table_insert(posts->by_patch, GUINT_TO_POINTER(post->patch),
+			    post);
+	return post;
+}
+
+GPtrArray *
+posts_read_threads(Posts *posts, const Ids *threads, GError **error)
+{
+	g_autoptr(GPtrArray) read = g_ptr_array_new();
+
+	for (guint at = 0; at < threads->len; at += THREADS_PER_ROUND) {
+		DbParam round = ids_round(threads, at, THREADS_PER_ROUND);
+		g_autoptr(PGresult) rows = db_query(posts->db, threads_sql,
+						    DB_PARAMS(round), error);
+
+		if (!rows)
+			return NULL;
+		for (int row = 0; row < PQntuples(rows); row++)
+			g_ptr_array_add(read, add_post(posts, rows, row));
+		progress_advance(round.count);
+	}
+	posts_sort(read);
+	return g_steal_pointer(&read);
+}
+
+Posting *
+posting_new(const Post *post, guint total, const char *label)
+{
+	Posting *posting = g_new(Posting, 1);
+
+	*posting = (Posting){ .posts = g_ptr_array_new(),
+			      .total = total,
+			      .label = label,
+			      .sent = post->sent };
+	return posting;
+}
+
+void
+posts_add_posting(Posts *posts, Posting *posting)
+{
+	g_ptr_array_sort(posting->posts, compare_parts);
+	posting->id = ((const Post *)posting->posts->pdata[0])->patch;
+	posting->parts = posting->posts->len;
+	g_hash_table_insert(posts->postings, GUINT_TO_POINTER(posting->id),
+			    posting);
+}
+
+void
+posts_drop_posting(Posts *posts, Posting *posting)
+{
+	for (guint i = 0; i < posting->posts->len; i++) {
+		const Post *post = posting->posts->pdata[i];
+
+		g_hash_table_remove(posts->by_patch,
+				    GUINT_TO_POINTER(post->patch));
+	}
+	g_hash_table_remove(posts->postings, GUINT_TO_POINTER(posting->id));
+}
+
+const Post *
+posting_earliest(const Posting *posting)
+{
+	const Post *earliest = posting->posts->pdata[0];
+
+	for (guint i = 1; i < posting->posts->len; i++)
+		if (post_compare(posting->posts->pdata[i], earliest) < 0)
+			earliest = posting->posts->pdata[i];
+	return earliest;
+}
+
+guint32
+posting_title(const Posting *posting)
+{
+	return posting->cover ? posting->cover_title :
+				((const Post *)posting->posts->pdata[0])->title;
+}
+
+static Posting *
+stored_posting(Posts *posts, const PGresult *rows, int row)
+{
+	Posting *posting =
+		posts_find_posting(posts, get_id(rows, row, POSTING));
+
+	if (posting)
+		return posting;
+
+	posting = g_new(Posting, 1);
+	*posting = (Posting){
+		.id = get_id(rows, row, POSTING),
+		.posts = g_ptr_array_new(),
+		.parts = get_id(rows, row, POSTING_PARTS),
+		.total = get_id(rows, row, POSTING_TOTAL),
+		.label = keep_text(posts, rows, row, POSTING_LABEL),
+		.sent = db_get_time(rows, row, POSTING_SENT),
+		.cover = PQgetisnull(rows, row, POSTING_COVER_TITLE) ?
+				 0 :
+				 get_id(rows, row, POSTING_MESSAGE),
+		.cover_title = get_id(rows, row, POSTING_COVER_TITLE),
+		.previous = get_id(rows, row, POSTING_PREVIOUS),
+	};
+	g_hash_table_insert(posts->postings, GUINT_TO_POINTER(posting->id),
+			    posting);
+	return posting;
 }
 
 static void
-read_posts(Posts *posts, const PGresult *rows)
+add_stored_post(Posts *posts, const PGresult *rows, int row)
 {
-	g_autoptr(GHashTable) open =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	Post *post = add_post(posts, rows, row);
 
-	for (int row = 0; row < PQntuples(rows); row++) {
-		Post *post = &posts->all[row];
-
-		*post = (Post){
-			.patch = (guint32)db_get_int(rows, row, PATCH),
-			.message = (guint32)db_get_int(rows, row, MESSAGE),
-			.thread = (guint32)db_get_int(rows, row, THREAD),
-			.author = (guint32)db_get_int(rows, row, AUTHOR),
-			.sent = db_get_time(rows, row, SENT),
-			.title = title_hash(db_get_text(rows, row, TITLE)),
-			.number = (guint)db_get_int(rows, row, NUMBER),
-			.is_reply = db_get_bool(rows, row, IS_REPLY),
-		};
-		print_read_sketch(&post->sketch, rows, row, SKETCH);
-		if (row > 0 && post[-1].message == post->message)
-			post->posting = variant_for(
-				posts, post,
-				db_get_bool(rows, row, IS_NUMBERED));
-		else if (db_get_int(rows, row, TOTAL) > 1)
-			post->posting = set_of(posts, open, post, rows, row);
-		else
-			post->posting =
-				posting_add(posts, post,
-					    (guint)db_get_int(rows, row, TOTAL),
-					    db_get_text(rows, row, LABEL));
-		g_ptr_array_add(post->posting->posts, post);
-		g_hash_table_insert(posts->by_patch,
-				    GUINT_TO_POINTER(post->patch), post);
-	}
-	for (guint i = 0; i < posts->postings->len; i++)
-		g_ptr_array_sort(((Posting *)posts->postings->pdata[i])->posts,
-				 compare_parts);
+	post->number = get_id(rows, row, PART);
+	post->previous = get_id(rows, row, PREVIOUS);
+	post->superseded = db_get_time(rows, row, SUPERSEDED);
+	post->posting = stored_posting(posts, rows, row);
+	g_ptr_array_add(post->posting->posts, post);
+	if (post->posting->posts->len == post->posting->parts)
+		g_ptr_array_sort(post->posting->posts, compare_parts);
 }
 
-/* A cover letter is the part 0 that a patch answers. */
-static gboolean
-read_covers(Posts *posts, Db *db, GError **error)
+gboolean
+posts_load(Posts *posts, const Ids *patches, PostDetail detail, GError **error)
 {
-	static const char sql[] =
-		"SELECT p.id, c.id, c.subject_key, c.subject_version"
-		"  FROM messages c JOIN messages m ON m.parent_message_id = c.message_id"
-		"  JOIN patches p ON p.message_id = m.id"
-		" WHERE c.subject_part = 0 AND NOT c.is_reply AND NOT m.is_reply"
-		"   AND c.author_id = m.author_id"
-		"   AND m.sent_at < c.sent_at + interval '2 hours'"
-		" ORDER BY c.sent_at, c.message_id";
-	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+	g_autoptr(Ids) lacking = ids_new();
 
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		Posting *posting =
-			posts_find(posts, (guint32)db_get_int(rows, row, 0))
-				->posting;
+	for (guint i = 0; i < patches->len; i++)
+		if (!posts_find(posts, ids_data(patches)[i]))
+			ids_add(lacking, ids_data(patches)[i]);
+	if (lacking->len == 0)
+		return TRUE;
 
-		posting->cover = (guint32)db_get_int(rows, row, 1);
-		posting->cover_title = title_hash(db_get_text(rows, row, 2));
-		if (!posting->label && db_get_text(rows, row, 3))
-			posting->label = g_string_chunk_insert_const(
-				posts->labels, db_get_text(rows, row, 3));
-	}
+	g_autoptr(PGresult) rows = db_query(
+		posts->db, stored_sql,
+		DB_PARAMS(ids_param(lacking), db_bool(detail == WITH_SKETCHES)),
+		error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		add_stored_post(posts, rows, row);
 	return rows != NULL;
 }
 
-Posts *
-posts_load(Db *db, GError **error)
+gboolean
+posting_has_higher_label(const Posting *later, const Posting *earlier)
 {
-	g_autoptr(PGresult) rows = db_query(db, posts_sql, NULL, error);
-	if (!rows)
-		return NULL;
-
-	g_autoptr(Posts) posts = g_new(Posts, 1);
-
-	*posts = (Posts){
-		.all = g_new0(Post, PQntuples(rows)),
-		.count = (guint)PQntuples(rows),
-		.postings = g_ptr_array_new_with_free_func(posting_free),
-		.by_patch = g_hash_table_new(NULL, NULL),
-		.labels = g_string_chunk_new(256),
-	};
-	read_posts(posts, rows);
-	return read_covers(posts, db, error) ? g_steal_pointer(&posts) : NULL;
+	return later->label &&
+	       strverscmp(later->label, earlier->label ? earlier->label : "1") >
+		       0;
 }

@@ -1,11 +1,15 @@
 /*
- * indexer/links/posts.h - every posted patch, and the postings that they form
+ * indexer/links/posts.h - the posted patches that a run has read so far
  *
  * A posting is the patches that were sent together: the files of one message,
  * or the messages of one "[PATCH n/m]" set.
+ *
+ * A run begins with the postings that have changed. Each later step loads the
+ * stored posts that it needs, so a posting may lack some of its posts.
  */
 #pragma once
 
+#include "common/db/ids.h"
 #include "indexer/links/print.h"
 
 typedef struct Post Post;
@@ -14,48 +18,106 @@ typedef struct Posting Posting;
 struct Post {
 	guint32 patch, message, thread, author;
 	gint64 sent;
-	guint32 title; /* title_hash() */
-	guint number;  /* the n of n/m, else its place in the message */
-	gboolean is_reply;
-	Print sketch;
+	const char *message_id;
+	guint subject_part; /* G_MAXUINT if its subject has none */
+	guint ord;	    /* its place in the message */
+	guint32 title;	    /* title_hash() */
+	guint number;	    /* it orders the parts of a posting */
+	guint total;	    /* the m of n/m, or 0 */
+	const char *label;
+	gboolean is_reply, is_root, is_numbered;
+	Print sketch; /* empty if it was loaded without */
 	Posting *posting;
 
-	/* series_tie() sets these. */
-	Post *previous;	   /* the same patch in an earlier posting */
-	Post *first;	   /* where those lead back to; maybe itself */
-	Post *next_kin;	   /* from "first" through all that lead back to it */
+	guint32 previous;  /* the same patch in an earlier posting, or 0 */
 	gint64 superseded; /* 0 if it never was */
+
+	/* kin_load() sets these. */
+	Post *first;	/* where "previous" leads back to; maybe itself */
+	Post *next_kin; /* from "first" through all that lead back to it */
 };
 
 struct Posting {
-	GPtrArray *posts; /* in the order to apply them */
+	guint32 id;	  /* the patch of its first part */
+	GPtrArray *posts; /* once all are loaded, in the order to apply them */
+	guint parts;	  /* how many it has, loaded or not */
 	guint total;	  /* the m of n/m, or 0 */
 	const char *label;
 	gint64 sent;
-	guint32 thread, author;
 	guint32 cover, cover_title; /* 0 without a cover letter */
+	guint32 previous;	    /* the id of the version before, or 0 */
+	gint64 digest;		    /* postings_regroup() sets it */
 
 	/* series_tie() sets these. */
-	Posting *previous, *first;
+	Posting *first;
 	guint version;
 	guint versions; /* of the whole series, in its first posting */
 };
 
 typedef struct {
-	Post *all; /* by date */
-	guint count;
-	GPtrArray *postings; /* by date */
-	GHashTable *by_patch;
-	GStringChunk *labels;
+	Db *db;
+	GHashTable *by_patch, *postings;
+	GStringChunk *texts;
+
+	/* Every posting counts as changed, so there is nothing more to load. */
+	gboolean is_complete;
 } Posts;
 
-Posts *posts_load(Db *db, GError **error);
+Posts *posts_new(Db *db, gboolean is_complete);
 void posts_free(Posts *posts);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Posts, posts_free)
 
+/* The order in which they were sent. No two posts are equal in it. */
+int post_compare(const Post *one, const Post *other);
+void posts_sort(GPtrArray *posts);
+
+/* All that are loaded, in that order. The caller frees the array. */
+GPtrArray *posts_in_order(const Posts *posts);
+
+/* Reads the posts of some threads, in no posting yet, and in that order. */
+GPtrArray *posts_read_threads(Posts *posts, const Ids *threads, GError **error);
+
+typedef enum {
+	WITHOUT_SKETCHES,
+	WITH_SKETCHES,
+} PostDetail;
+
+/*
+ * Loads stored posts as the last run left them. It passes over those that are
+ * loaded, however that was, and those that are gone.
+ */
+gboolean posts_load(Posts *posts, const Ids *patches, PostDetail detail,
+		    GError **error);
+
+/* A posting that "post" begins. It has no id, and no post yet. */
+Posting *posting_new(const Post *post, guint total, const char *label);
+
+/* Orders a new posting's parts and takes it over. */
+void posts_add_posting(Posts *posts, Posting *posting);
+
+/* Frees a posting that was added, with its posts. */
+void posts_drop_posting(Posts *posts, Posting *posting);
+
+/* Of a posting whose posts are all loaded, the one that was sent first. */
+const Post *posting_earliest(const Posting *posting);
+
+/* The title of its cover letter, else of its first part. */
+guint32 posting_title(const Posting *posting);
+
+/* Compares the versions that their senders gave. Without one it is the first.
+ */
+gboolean posting_has_higher_label(const Posting *later, const Posting *earlier);
+
+/* These give NULL for what is not loaded, and for 0. */
 static inline Post *
 posts_find(const Posts *posts, guint32 patch)
 {
 	return g_hash_table_lookup(posts->by_patch, GUINT_TO_POINTER(patch));
+}
+
+static inline Posting *
+posts_find_posting(const Posts *posts, guint32 id)
+{
+	return g_hash_table_lookup(posts->postings, GUINT_TO_POINTER(id));
 }

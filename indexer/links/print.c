@@ -146,6 +146,14 @@ print_finish(Print *print)
 	set_settle(&print->files, MAX_FILES);
 }
 
+gboolean
+print_has_line(const Print *print, guint32 hash)
+{
+	return print->lines.count > 0 &&
+	       bsearch(&hash, print->lines.hashes, print->lines.count,
+		       sizeof(guint32), compare_hashes) != NULL;
+}
+
 DbParam
 hash_set_param(const HashSet *set)
 {

@@ -61,6 +61,15 @@ void print_read_sketch(Print *print, const PGresult *rows, int row, int column);
 
 guint hash_weight(guint32 hash);
 
+/* Whether a line is long enough to find a diff by. */
+static inline gboolean
+line_is_telling(guint32 hash)
+{
+	return hash_weight(hash) > 1;
+}
+
+gboolean print_has_line(const Print *print, guint32 hash);
+
 /* A hash of a title's letters and digits; 0 if it says too little to go by. */
 guint32 title_hash(const char *title);
 

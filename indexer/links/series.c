@@ -1,174 +1,49 @@
 /*
  * indexer/links/series.c - which posting is a new version of which
  *
- * Each patch looks back for its earlier self, and each posting then follows the
- * one earlier posting that most of its parts point to. A patch that is carried
- * from one series into another therefore does not join the two.
+ * Each posting follows the one earlier posting that most of its parts came
+ * from. A patch that is carried from one series into another therefore does not
+ * join the two.
  */
-#include "common/parallel.h"
-#include "indexer/links/finder.h"
-#include "indexer/links/replace.h"
+#include "indexer/links/keys.h"
 #include "indexer/links/stages.h"
-
-/* A post is found by this many of its lines, and looks at the latest few. */
-#define KEY_LINES 16
-#define LATEST 12
-
-#define REVIVED_WITHIN DAYS(3 * 365)
-#define REWRITTEN_WITHIN DAYS(120)
+#include "indexer/progress.h"
 
 typedef struct {
 	Posts *posts;
-	Finder *finder;
-} Search;
+	const Ids
+		*unsettled; /* sorted; it has all parts of a posting or none */
+	GHashTable *latest; /* the last posting so far of each posting_key() */
+} Tying;
 
-static guint32
-thread_key(const Post *post)
+static Posting *
+origin_of(const Posts *posts, const Post *post)
 {
-	return post->thread * 0x9e3779b1U;
-}
+	const Post *previous = posts_find(posts, post->previous);
 
-static void
-add_keys(Ids *keys, const Post *post)
-{
-	const HashSet *lines = &post->sketch.lines;
-
-	for (guint32 i = 0; i < lines->count && keys->len < KEY_LINES; i++)
-		if (hash_weight(lines->hashes[i]) > 1)
-			ids_add(keys, lines->hashes[i]);
-	if (post->title)
-		ids_add(keys, post->title);
-	ids_add(keys, thread_key(post));
-}
-
-/* An unlabelled posting is the first. */
-static gboolean
-has_higher_label(const Posting *later, const Posting *earlier)
-{
-	return later->label &&
-	       strverscmp(later->label, earlier->label ? earlier->label : "1") >
-		       0;
-}
-
-/* How much "later" looks like a new version of "earlier"; 0 if it is none. */
-static double
-kinship(const Post *later, const Post *earlier)
-{
-	if (earlier->posting->sent > later->posting->sent ||
-	    earlier->posting == later->posting ||
-	    later->sent - earlier->sent > REVIVED_WITHIN)
-		return 0;
-
-	Overlap overlap = prints_overlap(&later->sketch, &earlier->sketch);
-	double likeness = likeness_of(overlap.of_one, overlap.of_other);
-	gboolean same_title = later->title && later->title == earlier->title;
-	gboolean same_author = later->author == earlier->author;
-	gboolean same_thread = later->thread == earlier->thread;
-	gboolean is_soon = later->sent - earlier->sent <= REWRITTEN_WITHIN;
-	gboolean is_slight = overlap.weight < 3 * LINE_WEIGHT;
-	gboolean is_kin;
-
-	if (same_title)
-		is_kin = likeness >= 0.25 ||
-			 (same_author && is_soon &&
-			  has_higher_label(later->posting, earlier->posting));
-	else if (same_thread)
-		is_kin = overlap.files > 0 &&
-			 likeness >= (same_author ? 0.25 : 0.5);
-	else if (same_author)
-		is_kin = overlap.files > 0 &&
-			 likeness >= (is_soon && !is_slight ? 0.5 : 0.7) &&
-			 (is_soon || !is_slight);
-	else
-		is_kin = overlap.files > 0 && likeness >= 0.8 && !is_slight;
-	return is_kin ? 0.01 + likeness + (same_title ? 0.5 : 0) : 0;
-}
-
-static gboolean
-find_previous(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
-	      G_GNUC_UNUSED GError **error)
-{
-	const Search *search = data;
-	Post *all = search->posts->all, *post = &all[index];
-	g_autoptr(Ids) keys = ids_new();
-	g_autoptr(Ids) earlier = ids_new();
-	double best = 0;
-
-	add_keys(keys, post);
-	for (guint i = 0; i < keys->len; i++) {
-		FinderRange range = finder_find(
-			search->finder, ids_data(keys)[i], 0, (guint32)index);
-
-		for (int left = LATEST; left > 0 && range.end > range.first;
-		     left--)
-			ids_add(earlier, (--range.end)->number);
-	}
-	ids_sort(earlier);
-
-	/* The latest version counts, though an older one may be more alike. */
-	for (guint i = 0; i < earlier->len; i++) {
-		Post *other = &all[ids_data(earlier)[i]];
-		double score = kinship(post, other);
-		gboolean is_newer = !post->previous ||
-				    post->previous->posting != other->posting;
-
-		if (score > (is_newer ? best / 2 : best))
-			post->previous = other;
-		best = MAX(best, score);
-	}
-	return TRUE;
-}
-
-static void
-find_kin(Posts *posts)
-{
-	g_autoptr(Finder) finder = finder_new();
-	g_autoptr(Ids) keys = ids_new();
-	Search search = { posts, finder };
-
-	for (guint i = 0; i < posts->count; i++) {
-		add_keys(g_array_set_size(keys, 0), &posts->all[i]);
-		for (guint k = 0; k < keys->len; k++)
-			finder_add(finder, ids_data(keys)[k], i);
-	}
-	finder_seal(finder);
-	parallel_for(posts->count, find_previous, &search, NULL);
-
-	for (Post *post = posts->all; post < posts->all + posts->count;
-	     post++) {
-		post->first = post->previous ? post->previous->first : post;
-		if (post->previous) {
-			post->next_kin = post->first->next_kin;
-			post->first->next_kin = post;
-		}
-	}
+	return previous ? previous->posting : NULL;
 }
 
 static guint
-parts_from(const Posting *later, const Posting *earlier)
+parts_from(const Posts *posts, const Posting *later, const Posting *earlier)
 {
 	guint count = 0;
 
-	for (guint i = 0; i < later->posts->len; i++) {
-		const Post *post = later->posts->pdata[i];
-
-		count += post->previous && post->previous->posting == earlier;
-	}
+	for (guint i = 0; i < later->parts; i++)
+		count += origin_of(posts, later->posts->pdata[i]) == earlier;
 	return count;
 }
 
 static Posting *
-predecessor_by_parts(const Posting *posting)
+predecessor_by_parts(const Posts *posts, const Posting *posting)
 {
 	Posting *best = NULL;
 	guint most = 0;
 
-	for (guint i = 0; i < posting->posts->len; i++) {
-		const Post *post = posting->posts->pdata[i];
-		Posting *other =
-			post->previous ? post->previous->posting : NULL;
+	for (guint i = 0; i < posting->parts; i++) {
+		Posting *other = origin_of(posts, posting->posts->pdata[i]);
 		guint count = other && other != best && other->first ?
-				      parts_from(posting, other) :
+				      parts_from(posts, posting, other) :
 				      0;
 
 		if (count > most) {
@@ -176,43 +51,48 @@ predecessor_by_parts(const Posting *posting)
 			most = count;
 		}
 	}
-	if (best && 3 * most < posting->posts->len &&
-	    !has_higher_label(posting, best))
+	if (best && 3 * most < posting->parts &&
+	    !posting_has_higher_label(posting, best))
 		return NULL;
 	return best;
 }
 
-/* Files the posting under a key of its sender's, and returns the last one. */
+/* Files the posting under one of its keys, and returns the last one there. */
 static Posting *
-exchange(GHashTable *latest, Posting *posting, char kind, guint32 value)
+exchange(Tying *tying, Posting *posting, PostingKey by)
 {
-	char *key = g_strdup_printf("%c %u %u", kind, posting->author, value);
-	Posting *before = g_hash_table_lookup(latest, key);
+	gint64 key = posting_key(posting, by);
+	Posting *before = g_hash_table_lookup(tying->latest, &key);
 
-	g_hash_table_insert(latest, key, posting);
+	if (key)
+		g_hash_table_insert(tying->latest, g_memdup2(&key, sizeof(key)),
+				    posting);
 	return before && posting->sent - before->sent <= REVIVED_WITHIN ?
 		       before :
 		       NULL;
 }
 
 static Posting *
-predecessor(Posting *posting, GHashTable *latest)
+predecessor(Tying *tying, Posting *posting)
 {
-	const Post *head = posting->posts->pdata[0];
-	guint32 title = posting->cover ? posting->cover_title : head->title;
-	Posting *by_parts = predecessor_by_parts(posting);
-	Posting *by_title =
-		title ? exchange(latest, posting, 's', title) : NULL;
-	Posting *by_thread = exchange(latest, posting, 't', posting->thread);
+	const Posts *posts = tying->posts;
+	Posting *by_title = exchange(tying, posting, BY_TITLE);
+	Posting *by_thread = exchange(tying, posting, BY_THREAD);
 
-	if (by_title && has_higher_label(posting, by_title) &&
-	    (parts_from(posting, by_title) > 0 ||
+	if (!ids_contain(tying->unsettled, posting->id))
+		return posts_find_posting(posts, posting->previous);
+
+	Posting *by_parts = predecessor_by_parts(posts, posting);
+
+	if (by_title && posting_has_higher_label(posting, by_title) &&
+	    (parts_from(posts, posting, by_title) > 0 ||
 	     (!by_parts && posting->sent - by_title->sent <= REWRITTEN_WITHIN)))
 		return by_title;
 	if (by_parts)
 		return by_parts;
-	return by_thread && has_higher_label(posting, by_thread) ? by_thread :
-								   NULL;
+	return by_thread && posting_has_higher_label(posting, by_thread) ?
+		       by_thread :
+		       NULL;
 }
 
 static void
@@ -223,94 +103,230 @@ supersede(Post *post, gint64 time)
 		post->superseded = time;
 }
 
+static guint32
+author_of(const Posting *posting)
+{
+	return ((const Post *)posting->posts->pdata[0])->author;
+}
+
 /* Whether it stands for all of the earlier one, even for parts it drops. */
 static gboolean
-replaces(const Posting *later, const Posting *earlier)
+replaces(const Posts *posts, const Posting *later, const Posting *earlier)
 {
-	if (later->posts->len < later->total)
+	if (later->parts < later->total)
 		return FALSE;
 	/* Another sender has taken it over if they keep its cover's title. */
-	if (later->author != earlier->author)
+	if (author_of(later) != author_of(earlier))
 		return later->cover_title &&
 		       later->cover_title == earlier->cover_title &&
-		       has_higher_label(later, earlier);
-	return has_higher_label(later, earlier) ||
-	       2 * parts_from(later, earlier) > earlier->posts->len;
+		       posting_has_higher_label(later, earlier);
+	return posting_has_higher_label(later, earlier) ||
+	       2 * parts_from(posts, later, earlier) > earlier->parts;
 }
 
 /* The one just before it may have been cut short, and so replaced nothing. */
 static void
-supersede_earlier(const Posting *posting)
+supersede_earlier(const Posts *posts, const Posting *posting)
 {
-	for (const Posting *earlier = posting->previous;
-	     earlier && replaces(posting, earlier); earlier = earlier->previous)
-		for (guint i = 0; i < earlier->posts->len; i++)
+	for (const Posting *earlier =
+		     posts_find_posting(posts, posting->previous);
+	     earlier && replaces(posts, posting, earlier);
+	     earlier = posts_find_posting(posts, earlier->previous))
+		for (guint i = 0; i < earlier->parts; i++)
 			supersede(earlier->posts->pdata[i], posting->sent);
 }
 
-static void
-tie_postings(Posts *posts)
+/* Ties the postings of "patches" anew, and returns them in order. */
+static GPtrArray *
+tie_postings(Posts *posts, const Ids *patches, const Ids *unsettled)
 {
-	g_autoptr(GHashTable) latest =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) latest = g_hash_table_new_full(
+		g_int64_hash, g_int64_equal, g_free, NULL);
+	g_autoptr(GPtrArray) all = posts_in_order(posts);
+	GPtrArray *tied = g_ptr_array_new();
+	Tying tying = { posts, unsettled, latest };
 
-	for (guint i = 0; i < posts->postings->len; i++) {
-		Posting *posting = posts->postings->pdata[i];
-		Posting *earlier = predecessor(posting, latest);
+	for (guint i = 0; i < all->len; i++) {
+		Post *post = all->pdata[i];
+		Posting *posting = post->posting;
 
+		if (!ids_contain(patches, post->patch))
+			continue;
+		post->superseded = 0;
+		if (posting->first)
+			continue;
+
+		Posting *earlier = predecessor(&tying, posting);
+
+		posting->previous = earlier ? earlier->id : 0;
 		posting->first = earlier ? earlier->first : posting;
 		posting->version = ++posting->first->versions;
-		posting->previous = earlier;
-		supersede_earlier(posting);
+		g_ptr_array_add(tied, posting);
 	}
-	for (guint i = 0; i < posts->count; i++)
-		if (posts->all[i].previous)
-			supersede(posts->all[i].previous, posts->all[i].sent);
+	for (guint i = 0; i < tied->len; i++)
+		supersede_earlier(posts, tied->pdata[i]);
+	for (guint i = 0; i < all->len; i++) {
+		const Post *post = all->pdata[i];
+
+		if (ids_contain(patches, post->previous))
+			supersede(posts_find(posts, post->previous),
+				  post->sent);
+	}
+	return tied;
 }
 
-static const Post *
-head_of(const Posting *posting)
+/* Adds to a list what a statement finds for it, and loads all of those. */
+static gboolean
+extend(Posts *posts, Ids *patches, const char *sql, GError **error)
 {
-	return posting->posts->pdata[0];
+	if (!ids_query(patches, posts->db, sql, DB_PARAMS(ids_param(patches)),
+		       error))
+		return FALSE;
+	ids_sort(patches);
+	return posts_load(posts, patches, WITHOUT_SKETCHES, error);
+}
+
+/*
+ * Completes "unsettled" to whole postings. Then fills "patches" with every
+ * series that those may leave or join, or whose patches they may supersede. The
+ * tables still show the ties from before the change.
+ */
+static gboolean
+load_series(Posts *posts, Ids *unsettled, Ids *patches, GError **error)
+{
+	static const char postings_sql[] =
+		"SELECT patch_id FROM series_members WHERE version_id = ANY (ARRAY("
+		"  SELECT version_id FROM series_members WHERE patch_id = ANY ($1)))";
+	static const char former_sql[] =
+		"SELECT previous_patch_id FROM series_members"
+		" WHERE patch_id = ANY ($1) AND previous_patch_id IS NOT NULL";
+	static const char series_sql[] =
+		"SELECT patch_id FROM series_members WHERE version_id = ANY (ARRAY("
+		"  SELECT id FROM series_postings WHERE series_id = ANY (ARRAY("
+		"    SELECT series_id FROM series_postings WHERE id = ANY (ARRAY("
+		"      SELECT version_id FROM series_members WHERE patch_id = ANY ($1)))))))";
+	static const char later_sql[] =
+		"SELECT patch_id FROM series_members WHERE previous_patch_id = ANY ($1)";
+
+	if (!extend(posts, unsettled, postings_sql, error))
+		return FALSE;
+	for (guint i = 0; i < unsettled->len; i++) {
+		const Post *post = posts_find(posts, ids_data(unsettled)[i]);
+
+		ids_add(patches, ids_data(unsettled)[i]);
+		if (post && post->previous)
+			ids_add(patches, post->previous);
+	}
+	if (!ids_query(patches, posts->db, former_sql,
+		       DB_PARAMS(ids_param(unsettled)), error) ||
+	    !keys_find_earlier(posts, unsettled, KEY_POSTING, patches, error) ||
+	    !extend(posts, patches, series_sql, error))
+		return FALSE;
+
+	/* A patch of another series may supersede one of these. */
+	g_autoptr(Ids) later = g_array_copy(patches);
+
+	return extend(posts, later, later_sql, error);
+}
+
+static DbParam
+optional_id(guint32 id)
+{
+	return db_optional(id != 0, copy_int4(id));
 }
 
 static void
 add_rows(const Posting *posting, Copy *postings, Copy *members)
 {
-	const Post *head = head_of(posting);
+	const Post *head = posting->posts->pdata[0];
 
-	copy_add(postings, DB_PARAMS(copy_int4(head->patch),
-				     copy_int4(head_of(posting->first)->patch),
-				     copy_int4(posting->version),
-				     copy_int4(posting->cover ? posting->cover :
-								head->message),
-				     copy_int4(posting->posts->len),
-				     db_text(posting->label)));
-	for (guint i = 0; i < posting->posts->len; i++) {
+	copy_add(postings,
+		 DB_PARAMS(copy_int4(posting->id),
+			   copy_int4(posting->first->id),
+			   copy_int4(posting->version),
+			   copy_int4(posting->cover ? posting->cover :
+						      head->message),
+			   copy_int4(posting->parts), db_text(posting->label),
+			   optional_id(posting->previous),
+			   copy_int4(posting->total),
+			   db_optional(posting->cover != 0,
+				       db_int(posting->cover_title)),
+			   db_time(posting->sent)));
+	for (guint i = 0; i < posting->parts; i++) {
 		const Post *post = posting->posts->pdata[i];
-		guint32 previous = post->previous ? post->previous->patch : 0;
 
 		copy_add(members,
 			 DB_PARAMS(copy_int4(post->patch),
 				   copy_int4(post->message),
-				   copy_int4(head->patch), copy_int4(i + 1),
-				   db_optional(previous != 0,
-					       copy_int4(previous)),
+				   copy_int4(posting->id), copy_int4(i + 1),
+				   optional_id(post->previous),
 				   db_optional(post->superseded != 0,
 					       db_time(post->superseded))));
 	}
 }
 
-gboolean
-series_tie(Db *db, Posts *posts, GError **error)
+static gboolean
+save(Db *db, const Ids *patches, const GPtrArray *tied, GError **error)
 {
-	g_autoptr(Copy) postings = copy_new(COPY_FRESH("series_postings"));
-	g_autoptr(Copy) members = copy_new(COPY_FRESH("series_members"));
+	static const char erase_sql[] =
+		"WITH members AS (DELETE FROM series_members WHERE patch_id = ANY ($1))"
+		" DELETE FROM series_postings WHERE id = ANY ($1)";
+	g_autoptr(Copy) postings =
+		copy_new("COPY series_postings FROM STDIN (FORMAT binary)");
+	g_autoptr(Copy) members =
+		copy_new("COPY series_members FROM STDIN (FORMAT binary)");
 
-	find_kin(posts);
-	tie_postings(posts);
-	for (guint i = 0; i < posts->postings->len; i++)
-		add_rows(posts->postings->pdata[i], postings, members);
-	return REPLACE_ROWS(db, postings, "series_postings", "id", error) &&
-	       REPLACE_ROWS(db, members, "series_members", "patch_id", error);
+	if (!db_exec(db, erase_sql, DB_PARAMS(ids_param(patches)), error))
+		return FALSE;
+	for (guint i = 0; i < tied->len; i++) {
+		const Posting *posting = tied->pdata[i];
+
+		add_rows(posting, postings, members);
+		if (!copy_flush_if_full(postings, db, error) ||
+		    !copy_flush_if_full(members, db, error))
+			return FALSE;
+		progress_advance(posting->parts);
+	}
+	return copy_flush(postings, db, error) &&
+	       copy_flush(members, db, error);
+}
+
+/*
+ * The posts that follow a changed one, where it was and where it is now, may
+ * look back to it or past it.
+ */
+static gboolean
+add_later(const Posts *posts, const Ids *changed, Ids *seekers, Ids *unsettled,
+	  GError **error)
+{
+	return keys_find_later(posts, changed, KEY_KIN, seekers, error) &&
+	       keys_find_later(posts, changed, KEY_POSTING, unsettled, error);
+}
+
+gboolean
+series_tie(Posts *posts, const Ids *changed, Ids *patches, GError **error)
+{
+	g_autoptr(Ids) seekers = g_array_copy((Ids *)changed);
+	g_autoptr(Ids) unsettled = g_array_copy((Ids *)changed);
+
+	if (changed->len == 0)
+		return TRUE;
+	if (!add_later(posts, changed, seekers, unsettled, error) ||
+	    !keys_replace(posts, changed, error) ||
+	    !add_later(posts, changed, seekers, unsettled, error))
+		return FALSE;
+	ids_sort(seekers);
+	if (!kin_find(posts, seekers, changed, unsettled, error))
+		return FALSE;
+	ids_sort(unsettled);
+	if (posts->is_complete)
+		g_array_append_vals(patches, changed->data, changed->len);
+	else if (!load_series(posts, unsettled, patches, error))
+		return FALSE;
+
+	progress_start("tying series together", patches->len);
+
+	g_autoptr(GPtrArray) tied = tie_postings(posts, patches, unsettled);
+
+	return save(posts->db, patches, tied, error);
 }

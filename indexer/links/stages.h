@@ -1,10 +1,10 @@
 /*
  * indexer/links/stages.h - the steps of "annals-index link"
  *
- * They run in this order, in one transaction. The first four read only what is
- * new, and store facts that nothing later can change. The last two judge all of
- * those facts together, so the result does not depend on the order in which
- * mail and commits arrived. docs/links.md explains the method.
+ * They run in this order, in one transaction. Each is told what has changed,
+ * works out what else that concerns, and leaves its tables as a run over all
+ * the mail and commits would. README.md follows one change through them, and
+ * docs/links.md explains the method.
  */
 #pragma once
 
@@ -21,6 +21,10 @@
  */
 #define POSTED_BEFORE DAYS(5 * 365)
 #define POSTED_AFTER DAYS(14)
+
+/* How long after a version the next may come, and one that is much changed. */
+#define REVIVED_WITHIN DAYS(3 * 365)
+#define REWRITTEN_WITHIN DAYS(120)
 
 /* Two titles that are this similar count as the same. */
 #define SAME_TITLE 0.8
@@ -39,8 +43,38 @@ typedef struct {
 	guint32 sync;
 } HistoryMark;
 
-/* Fingerprints the patches that lack one, and adds their ids to "added". */
-gboolean patch_prints_add(Db *db, Ids *added, GError **error);
+/* Fingerprints the threads' patches that lack one, and lists them in "added".
+ */
+gboolean patch_prints_add(Db *db, const Ids *threads, Ids *added,
+			  GError **error);
+
+/*
+ * Forms the postings of the threads, to which it adds those that a set may
+ * reach into. It leaves in "posts" the postings that are new or differ, and
+ * lists their patches in "changed", with the patches that are gone.
+ */
+gboolean postings_regroup(Posts *posts, Ids *threads, Ids *changed,
+			  GError **error);
+
+/*
+ * Brings the tables of series up to date with those, and lists in "patches" all
+ * whose rows it wrote or erased.
+ */
+gboolean series_tie(Posts *posts, const Ids *changed, Ids *patches,
+		    GError **error);
+
+/*
+ * A part of series_tie(): gives each of "seekers" its earlier self. It lists in
+ * "unsettled" those for which that is another patch than before, or a changed
+ * one.
+ */
+gboolean kin_find(Posts *posts, const Ids *seekers, const Ids *changed,
+		  Ids *unsettled, GError **error);
+
+/* After series_tie(), these add the patches' kin. The second also loads them.
+ */
+gboolean kin_add(Db *db, Ids *patches, GError **error);
+gboolean kin_load(Posts *posts, Ids *patches, GError **error);
 
 /* Fingerprints the commits that lack one and may have come from a patch. */
 gboolean commit_prints_add(Store *store, HistoryMark read, GError **error);
@@ -52,8 +86,25 @@ gboolean followups_add(Store *store, CommitId read, GError **error);
 gboolean pairs_add(Store *store, CommitId read, const Ids *new_patches,
 		   GError **error);
 
-/* Ties the posts into series, and brings the tables of series up to date. */
-gboolean series_tie(Db *db, Posts *posts, GError **error);
+/*
+ * Chooses among the pairs again, for "commits" and for all that they or
+ * "patches" concern, or else for every commit. They add to "relinked" the
+ * patches whose rows in patch_links they wrote or erased.
+ */
+gboolean choices_update(Store *store, Posts *posts, const Ids *commits,
+			const Ids *patches, Ids *relinked, GError **error);
+gboolean choices_update_all(Store *store, Posts *posts, Ids *relinked,
+			    GError **error);
 
-/* Chooses among the pairs, and brings patch_links up to date. */
-gboolean choices_update(Store *store, const Posts *posts, GError **error);
+/*
+ * Stores the fates of "patches" anew, and those of "threads" and of the
+ * patches' own threads. Features follow.
+ */
+gboolean fates_update(Db *db, const Ids *patches, const Ids *threads,
+		      GError **error);
+
+/*
+ * Keeps the stored fates from naming commits that a change to the history has
+ * just taken away. What that change brings waits for the next run.
+ */
+gboolean fates_follow_history(Db *db, gboolean is_rebuilt, GError **error);

@@ -1,6 +1,5 @@
 #include "indexer/reviews/reviews.h"
 
-#include "common/db/ids.h"
 #include "common/parallel.h"
 #include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
@@ -8,6 +7,9 @@
 #include "indexer/reviews/remarks.h"
 
 #define MESSAGES_PER_ROUND 3000
+
+/* After fewer, the statistics can wait for autovacuum. */
+#define ANALYZE_AFTER_THREADS 500
 
 /* A reply is read against the patches of this many of the posts above it. */
 #define POSTS_ABOVE 3
@@ -328,10 +330,7 @@ read_threads(Db *db, gpointer data, GError **error)
 		"               WHERE message_id IN (SELECT id FROM mine)),"
 		" tags AS (DELETE FROM review_tags"
 		"           WHERE message_id IN (SELECT id FROM mine))"
-		" INSERT INTO reviews_read"
-		" SELECT id, content_version FROM threads WHERE id = ANY ($1)"
-		" ON CONFLICT (thread_id)"
-		" DO UPDATE SET content_version = excluded.content_version";
+		" DELETE FROM review_threads WHERE thread_id = ANY ($1)";
 	const DbParam *threads = DB_PARAMS(ids_param(data));
 	g_autoptr(PGresult) messages =
 		db_query(db, messages_sql, threads, error);
@@ -371,16 +370,30 @@ read_threads(Db *db, gpointer data, GError **error)
 	return ok;
 }
 
+/* A thread that has lost its patch is read too, to erase what was said of it.
+ */
+gboolean
+reviews_queue(Db *db, const Ids *threads, GError **error)
+{
+	static const char sql[] =
+		"INSERT INTO review_threads SELECT thread FROM unnest($1) thread"
+		" WHERE (SELECT bool_or(has_patch) AND bool_or(is_reply)"
+		"          FROM messages WHERE thread_id = thread)"
+		"    OR EXISTS (SELECT FROM messages m WHERE thread_id = thread AND is_reply"
+		"         AND (EXISTS (SELECT FROM review_comments WHERE message_id = m.id OFFSET 0)"
+		"           OR EXISTS (SELECT FROM review_tags WHERE message_id = m.id OFFSET 0)))"
+		" ON CONFLICT DO NOTHING";
+
+	return threads->len == 0 ||
+	       db_exec(db, sql, DB_PARAMS(ids_param(threads)), error);
+}
+
 gboolean
 reviews_refresh(Db *db, GError **error)
 {
 	static const char sql[] =
-		"SELECT t.id, t.message_count"
-		"  FROM threads t LEFT JOIN reviews_read r ON r.thread_id = t.id"
-		" WHERE r.content_version IS DISTINCT FROM t.content_version"
-		"   AND t.id IN (SELECT thread_id FROM messages WHERE has_patch)"
-		"   AND t.id IN (SELECT thread_id FROM messages WHERE is_reply)"
-		" ORDER BY t.id";
+		"SELECT thread_id, (SELECT message_count FROM threads WHERE id = thread_id)"
+		"  FROM review_threads ORDER BY thread_id";
 	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 	if (!rows || PQntuples(rows) == 0)
 		return rows != NULL;
@@ -400,5 +413,6 @@ reviews_refresh(Db *db, GError **error)
 		progress_advance(threads->len);
 	}
 	progress_finish();
-	return db_script(db, "ANALYZE review_comments, review_tags", error);
+	return PQntuples(rows) < ANALYZE_AFTER_THREADS ||
+	       db_script(db, "ANALYZE review_comments, review_tags", error);
 }

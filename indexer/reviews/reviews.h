@@ -3,11 +3,14 @@
  */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/db/ids.h"
+
+/* Notes that the mail of these threads has changed. Some may be gone. */
+gboolean reviews_queue(Db *db, const Ids *threads, GError **error);
 
 /*
  * Brings review_comments and review_tags up to date, by reading the threads
- * that changed since the last call. It needs neither the history nor the links.
+ * that are queued. It needs neither the history nor the links.
  * It commits as it goes, so "db" must not be in a transaction.
  */
 gboolean reviews_refresh(Db *db, GError **error);

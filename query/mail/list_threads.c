@@ -215,7 +215,8 @@ static gboolean
 filter_by_fate(Listing *listing, GError **error)
 {
 	static const char sql[] =
-		"SELECT ARRAY(SELECT thread_id FROM thread_fates($1) WHERE fate = $2)";
+		"SELECT ARRAY(SELECT thread_id FROM thread_fate_periods"
+		"              WHERE fate = $2 AND began < $1 AND $1 <= ended)";
 	const char *fate = tool_arg_text(listing->call, "fate");
 	if (!fate)
 		return TRUE;

@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Invent a list and a repository in which everything resembles everything else.
+
+    tangle.py SEED STEPS
+
+Three people post the same few changes again and again, under a few titles, often
+within a minute of each other and without threading. A maintainer commits, squashes,
+back-patches and reverts some. So one more message or commit often changes what
+older ones mean. It writes repo.git, and the mail, shuffled, as 1.mbox to STEPS.mbox.
+"""
+
+import random
+import subprocess
+import sys
+from email.utils import formatdate
+
+rng = random.Random(int(sys.argv[1]))
+steps = int(sys.argv[2])
+PEOPLE = ["Ann Reed", "Bob Reed", "Cy Reed"]
+TITLES = [f"Teach the oven to {verb}" for verb in "bake boil grill roast steam toast".split()]
+FILES = ["oven.c", "timer.c", "fan.c"]
+now = 1700000000
+mail, patches, events = [], [], []
+
+
+def lines_of(topic):
+    """Most of a topic's lines, and one that nearly every patch has."""
+    own = [f"\tstep_{topic}_{n}(oven, level_{topic}_{n});" for n in range(14)]
+    return [line for line in own if rng.random() < 0.85] + ["\treturn oven_is_ready(oven);"]
+
+
+def send(who, subject, body, parent=None):
+    name = f"m{len(mail)}@example.org"
+    mail.append(
+        f"From someone Thu Jan  1 00:00:00 1970\n"
+        f"From: {who} <{who.split()[0]}@people.example.org>\n"
+        f"Date: {formatdate(now)}\nSubject: {subject}\nMessage-ID: <{name}>\n"
+        + (f"In-Reply-To: <{parent}>\n" if parent else "")
+        + f"\n{body}\n\n"
+    )
+    return name
+
+
+def post_series():
+    global now
+    who, total = rng.choice(PEOPLE), rng.choice([1, 1, 2, 2, 3])
+    version = rng.choice(["", " v2", " v3", " v4"])
+    threaded = rng.random() < 0.6
+    parent = rng.choice(patches)["id"] if patches and rng.random() < 0.25 else None
+    if total > 1 and rng.random() < 0.5:
+        parent = send(who, f"[PATCH{version} 0/{total}] {rng.choice(TITLES)}", "Why.", parent)
+    for part in range(1, total + 1):
+        now += rng.choice([0, 1, 600])
+        topic = rng.randrange(12)
+        title, path, lines = rng.choice([TITLES[topic % 6], rng.choice(TITLES)]), FILES[topic % 3], lines_of(topic)
+        diff = f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n+" + "\n+".join(lines)
+        number = f" {part}/{total}" if total > 1 else ""
+        name = send(who, f"[PATCH{version}{number}] {title}", diff, parent if threaded else None)
+        parent = parent or name
+        patches.append({"id": name, "who": who, "title": title, "path": path, "lines": lines, "sent": now})
+
+
+def review():
+    patch = rng.choice(patches[-8:])
+    body = f"> +{patch['lines'][0]}\n\nWhy so?\n\nReviewed-by: Di Reed"
+    patch["cited"] = send("Di Reed", f"Re: [PATCH] {patch['title']}", body, patch["id"])
+
+
+def commit(branch, who, subject, path, added, removed=(), authored=None):
+    kept = list(trees[branch].get(path, []))
+    for line in removed:
+        if line in kept:
+            kept.remove(line)
+    trees[branch][path] = kept + added
+    text = "".join(line + "\n" for line in trees[branch][path])
+    events.append(
+        f"commit refs/heads/{branch}\nauthor {who} <x@people.example.org> {authored or now} +0000\n"
+        f"committer Max Keeper <max@people.example.org> {now} +0000\ndata {len(subject)}\n{subject}\n"
+        f"M 644 inline {path}\ndata {len(text)}\n{text}\n"
+    )
+
+
+def apply():
+    patch = rng.choice(patches[-10:])
+    lines = patch["lines"] + (rng.choice(patches[-3:])["lines"] if rng.random() < 0.2 else [])
+    lines = lines[: rng.choice([4, 99, 99, 99])]
+    subject = rng.choice([patch["title"], "Tidy up"])
+    trailer = f"\n\nLink: https://example.org/r/{patch['cited']}" if "cited" in patch else ""
+    path = rng.choice([patch["path"]] * 5 + ["moved.c"])
+    who = rng.choice([patch["who"], "Max Keeper"])
+    commit("main", who, subject + trailer, path, lines, authored=rng.choice([patch["sent"], None]))
+    if rng.random() < 0.4:
+        commit("stable", who, subject, path, rng.choice([lines, [f"\told_way({now});"]]))
+    applied.append((subject, path, lines))
+
+
+def revert():
+    subject, path, lines = applied[-1]
+    commit("main", "Max Keeper", f'Revert "{subject}"', path, [], lines)
+
+
+trees, applied = {"main": {}, "stable": {}}, []
+for branch in trees:
+    commit(branch, "Max Keeper", "Start", "README", ["An oven."])
+post_series()
+apply()
+for _ in range(130):
+    now += rng.choice([0, 60, 900, 86400, 86400, 20 * 86400])
+    rng.choices([post_series, review, apply, revert], [10, 3, 4, 1])[0]()
+
+subprocess.run(["git", "init", "-q", "--bare", "-b", "main", "repo.git"], check=True)
+subprocess.run(["git", "-C", "repo.git", "fast-import", "--quiet"], input="".join(events), text=True, check=True)
+
+# Most of the mail is there from the start, so that the rest arrives amid it.
+rng.shuffle(mail)
+late = 4 * (steps - 1)
+for step in range(1, steps + 1):
+    with open(f"{step}.mbox", "w") as mbox:
+        mbox.writelines(mail[late:] if step == 1 else mail[4 * (step - 2) : 4 * (step - 1)])
