@@ -1,9 +1,32 @@
 #include "common/libgit2.h"
 
+#include <string.h>
+#include <sys/resource.h>
+
 /* Mapped pack files count as the process's memory. */
 #define PACK_WINDOW_BYTES ((size_t)32 << 20)
 #define PACK_MAPPED_BYTES ((size_t)384 << 20)
 #define OBJECT_CACHE_BYTES ((ssize_t)16 << 20)
+
+#define WANTED_OPEN_FILES 16384
+
+/*
+ * libgit2 keeps open every pack that it has read, unless it has a limit. It can
+ * close only some of them, so the limit leaves it room.
+ */
+static void
+limit_open_packs(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return;
+	files.rlim_cur =
+		MAX(files.rlim_cur, MIN(files.rlim_max, WANTED_OPEN_FILES));
+	if (setrlimit(RLIMIT_NOFILE, &files) == 0)
+		git_libgit2_opts(GIT_OPT_SET_MWINDOW_FILE_LIMIT,
+				 (size_t)(files.rlim_cur / 2));
+}
 
 void
 libgit2_start(void)
@@ -26,6 +49,7 @@ libgit2_start(void)
 	git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, PACK_WINDOW_BYTES);
 	git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, PACK_MAPPED_BYTES);
 	git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, OBJECT_CACHE_BYTES);
+	limit_open_packs();
 	g_once_init_leave(&started, 1);
 }
 
@@ -35,4 +59,19 @@ libgit2_reason(void)
 	const git_error *last = git_error_last();
 
 	return last ? last->message : "unknown error";
+}
+
+guint
+oid_hash(gconstpointer id)
+{
+	guint hash;
+
+	memcpy(&hash, id, sizeof hash);
+	return hash;
+}
+
+gboolean
+oid_equal(gconstpointer a, gconstpointer b)
+{
+	return memcmp(a, b, GIT_OID_RAWSZ) == 0;
 }

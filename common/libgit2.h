@@ -12,8 +12,13 @@ void libgit2_start(void);
 /* Why this thread's last call failed. */
 const char *libgit2_reason(void);
 
+/* For a GHashTable whose keys are git_oids, or the 20 bytes of one. */
+guint oid_hash(gconstpointer id);
+gboolean oid_equal(gconstpointer a, gconstpointer b);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb, git_odb_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb_object, git_odb_object_free)

@@ -5,6 +5,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "indexer/git/netrc.h"
 
 git_repository *
 repo_open(const char *dir, GError **error)
@@ -121,21 +122,129 @@ on_transfer(G_GNUC_UNUSED const git_indexer_progress *progress,
  */
 static int
 fetch_unless_stalled(git_remote *remote, const git_strarray *specs,
-		     git_fetch_options *options)
+		     git_fetch_options options)
 {
 	struct sigaction previous;
 
-	options->callbacks.sideband_progress = on_remote_text;
-	options->callbacks.transfer_progress = on_transfer;
+	options.callbacks.sideband_progress = on_remote_text;
+	options.callbacks.transfer_progress = on_transfer;
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm },
 		  &previous);
 	put_off_alarm();
 
-	int status = git_remote_fetch(remote, specs, options, NULL);
+	int status = git_remote_fetch(remote, specs, &options, NULL);
 
 	alarm(0);
 	sigaction(SIGALRM, &previous, NULL);
 	return status;
+}
+
+static gboolean
+wants_http_login(git_remote *remote, int status)
+{
+	return status == GIT_EAUTH &&
+	       g_str_has_prefix(git_remote_url(remote), "http");
+}
+
+/* libgit2 asks again for as long as the server refuses. */
+static int
+give_login_once(git_credential **credential, G_GNUC_UNUSED const char *url,
+		G_GNUC_UNUSED const char *user, G_GNUC_UNUSED unsigned types,
+		void *data)
+{
+	Login **offer = data;
+	const Login *login = g_steal_pointer(offer);
+
+	return login ? git_credential_userpass_plaintext_new(
+			       credential, login->user, login->password) :
+		       GIT_PASSTHROUGH;
+}
+
+/*
+ * libgit2 does not say which host is asking for a login. So only a second
+ * attempt has one, and that follows no redirect to another host.
+ */
+static int
+fetch_with_login(git_remote *remote, const git_strarray *specs,
+		 const git_fetch_options *options)
+{
+	int status = fetch_unless_stalled(remote, specs, *options);
+	g_autoptr(Login) login = wants_http_login(remote, status) ?
+					 netrc_find(git_remote_url(remote)) :
+					 NULL;
+	git_fetch_options second = *options;
+	Login *offer = login;
+
+	if (!login)
+		return status;
+	second.callbacks.credentials = give_login_once;
+	second.callbacks.payload = &offer;
+	second.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+	return fetch_unless_stalled(remote, specs, second);
+}
+
+/* NULL unless the proxy is written as "host:port". */
+static char *
+add_scheme(const char *proxy)
+{
+	return proxy && *proxy && !strstr(proxy, "://") ?
+		       g_strconcat("http://", proxy, NULL) :
+		       NULL;
+}
+
+/*
+ * git and curl take a proxy without a scheme, and libgit2 does not. Variables
+ * are completed in place, so that it still applies no_proxy to them. Returns
+ * the repository's http.proxy if that had to be completed.
+ */
+static char *
+complete_proxy(git_repository *repo)
+{
+	static const char *const variables[] = { "http_proxy", "https_proxy",
+						 "HTTP_PROXY", "HTTPS_PROXY" };
+	g_autoptr(git_config) config = NULL;
+	const char *configured = NULL;
+
+	for (gsize i = 0; i < G_N_ELEMENTS(variables); i++) {
+		g_autofree char *url = add_scheme(g_getenv(variables[i]));
+
+		if (url)
+			g_setenv(variables[i], url, TRUE);
+	}
+	if (git_repository_config_snapshot(&config, repo) == 0)
+		git_config_get_string(&configured, config, "http.proxy");
+	return add_scheme(configured);
+}
+
+static gboolean
+explain_failure(git_remote *remote, int status, GError **error)
+{
+	g_autofree char *shown = repo_public_url(git_remote_url(remote));
+	const git_error *last = git_error_last();
+	const char *why = libgit2_reason();
+	AnnalsError code = ANNALS_ERROR_SYSTEM;
+
+	if (wants_http_login(remote, status))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"could not fetch \"%s\": the login is missing or was refused\n"
+			"hint: Check the address. An HTTP login goes in ~/.netrc.",
+			shown);
+	if (has_stalled) {
+		why = "the connection stalled";
+	} else if (*shown == '/' && !g_file_test(shown, G_FILE_TEST_EXISTS)) {
+		why = "it does not exist";
+		code = ANNALS_ERROR_INVALID;
+	} else if (strstr(why, "status code: 404")) {
+		code = ANNALS_ERROR_INVALID;
+	} else if (last && (last->klass == GIT_ERROR_INDEXER ||
+			    last->klass == GIT_ERROR_ODB)) {
+		code = ANNALS_ERROR_DAMAGED;
+	}
+	return fail(error, code,
+		    "could not fetch \"%s\": %s\n"
+		    "hint: Check the address, and run again.",
+		    shown, why);
 }
 
 gboolean
@@ -159,27 +268,25 @@ repo_fetch(const char *dir, const char *url, GError **error)
 				  "+refs/heads/*:refs/heads/*" :
 				  "+refs/heads/*:refs/remotes/origin/*",
 			  "+refs/tags/*:refs/tags/*" };
+	g_autofree char *proxy = complete_proxy(repo);
 	git_fetch_options options;
 	git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
 	options.update_fetchhead = FALSE;
-	options.proxy_opts.type = GIT_PROXY_AUTO;
+	options.proxy_opts.type = proxy ? GIT_PROXY_SPECIFIED : GIT_PROXY_AUTO;
+	options.proxy_opts.url = proxy;
+	git_libgit2_opts(GIT_OPT_SET_USER_AGENT,
+			 config_text("ANNALS_HTTP_USER_AGENT"));
 
 	/* Pruning a work tree would delete its owner's own tags. */
 	options.prune = git_repository_is_bare(repo) ? GIT_FETCH_PRUNE :
 						       GIT_FETCH_NO_PRUNE;
-	if (fetch_unless_stalled(remote,
-				 &(git_strarray){ specs, G_N_ELEMENTS(specs) },
-				 &options) < 0) {
-		g_autofree char *shown =
-			repo_public_url(git_remote_url(remote));
 
-		return fail(error, ANNALS_ERROR_SYSTEM,
-			    "could not fetch \"%s\": %s\n"
-			    "hint: Check the address, and run again.",
-			    shown,
-			    has_stalled ? "the connection stalled" :
-					  libgit2_reason());
-	}
+	int status = fetch_with_login(
+		remote, &(git_strarray){ specs, G_N_ELEMENTS(specs) },
+		&options);
+
+	if (status < 0)
+		return explain_failure(remote, status, error);
 	adopt_default_branch(repo, remote);
 	return TRUE;
 }

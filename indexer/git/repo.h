@@ -15,6 +15,8 @@ git_repository *repo_open(const char *dir, GError **error);
  * Makes the branches and tags of the bare repository "dir", which is created
  * if absent, those of "url": new, moved and deleted ones. In a work tree it
  * updates origin's remote-tracking branches instead. A NULL url is origin's.
+ * A URL that is wrong or refuses the login is ANNALS_ERROR_INVALID. A pack that
+ * does not fit the objects that are here is ANNALS_ERROR_DAMAGED.
  */
 gboolean repo_fetch(const char *dir, const char *url, GError **error);
 

@@ -8,6 +8,7 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "indexer/db/writer.h"
+#include "indexer/git/packs.h"
 #include "indexer/git/repo.h"
 #include "indexer/history/backpatch.h"
 #include "indexer/history/generation.h"
@@ -86,6 +87,7 @@ input_open(Input *input, Db *db, const HistoryOptions *options,
 		return FALSE;
 	if (options->fetch) {
 		progress_start("fetching", 0);
+		packs_merge(upstream->git_dir);
 		if (!repo_fetch(upstream->git_dir, upstream->url, error))
 			return FALSE;
 		progress_finish();

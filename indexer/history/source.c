@@ -90,18 +90,3 @@ reader_commit(const Reader *reader, const git_oid *id, GError **error)
 		return unreadable(reader, id, error);
 	return commit;
 }
-
-guint
-oid_hash(gconstpointer id)
-{
-	guint hash;
-
-	memcpy(&hash, id, sizeof hash);
-	return hash;
-}
-
-gboolean
-oid_equal(gconstpointer a, gconstpointer b)
-{
-	return memcmp(a, b, GIT_OID_RAWSZ) == 0;
-}

@@ -35,7 +35,3 @@ commit_time_clamp(git_time_t time)
 {
 	return CLAMP(time, 0, G_GINT64_CONSTANT(253402300799));
 }
-
-/* For a GHashTable whose keys are git_oids, or the 20 bytes of one. */
-guint oid_hash(gconstpointer id);
-gboolean oid_equal(gconstpointer a, gconstpointer b);
