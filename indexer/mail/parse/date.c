@@ -197,10 +197,15 @@ received_at(const Headers *headers)
 }
 
 static gboolean
+is_ahead(gint64 sent_at, gint64 arrived_at)
+{
+	return sent_at > arrived_at + (gint64)MAX_DAYS_AHEAD * SECONDS_PER_DAY;
+}
+
+static gboolean
 is_plausible(gint64 sent_at, gint64 arrived_at)
 {
-	return sent_at <=
-		       arrived_at + (gint64)MAX_DAYS_AHEAD * SECONDS_PER_DAY &&
+	return !is_ahead(sent_at, arrived_at) &&
 	       sent_at >=
 		       arrived_at - (gint64)MAX_DAYS_BEHIND * SECONDS_PER_DAY;
 }
@@ -219,6 +224,13 @@ mail_date_sent(const Headers *headers, gint64 arrived_at)
 	/* Of the two, only Received has a zone. */
 	if (received)
 		return received;
+
+	/*
+	 * An archive that drops Received, as HyperKitty does, may have taken
+	 * the message over from another archive years after it was sent.
+	 */
+	if (stated && !is_ahead(stated, arrived_at))
+		return stated;
 	return arrived_at ? arrived_at : stated;
 }
 
