@@ -64,6 +64,7 @@ import_run(const json_t *args, GError **error)
 		.list = json_get_text(args, "list"),
 		.archive_base = json_get_text(args, "archive_url"),
 		.profile = profile ? profile_get(profile, error) : NULL,
+		.is_unescaped = json_get_bool(args, "unescaped"),
 	};
 	MailTally tally = { 0 };
 
@@ -98,6 +99,9 @@ static const ToolParam import_params[] = {
 	  .type = PARAM_TEXT,
 	  .placeholder = "NAME",
 	  .help = "The project's profile. By default the list's name or the history tells." },
+	{ .name = "unescaped",
+	  .type = PARAM_BOOL,
+	  .help = "Keep each \">From \" as it is, for mboxes that escape nothing, as postgresql.org's." },
 	{ 0 }
 };
 

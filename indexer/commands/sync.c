@@ -8,27 +8,38 @@
 #include "indexer/embed/embed.h"
 #include "indexer/links/links.h"
 #include "indexer/progress.h"
+#include "indexer/sources/jobs.h"
 #include "indexer/sources/run.h"
 
-static const ToolParam params[] = { { .name = "source",
-				      .type = PARAM_TEXT,
-				      .positional = TRUE,
-				      .help = "Only this source." },
-				    { 0 } };
+#define SOURCE_PARAM                                                           \
+	{                                                                      \
+		.name = "source", .type = PARAM_TEXT, .positional = TRUE,      \
+		.help = "Only this source."                                    \
+	}
 
 static gboolean
 mail_fetch_run(const json_t *args, GError **error)
 {
+	const char *name = json_get_text(args, "source");
 	g_autoptr(Db) db = writer_open(error);
 
 	return db &&
-	       sources_run(db, json_get_text(args, "source"), FALSE, error);
+	       (!json_get_bool(args, "again") || jobs_reset(db, name, error)) &&
+	       sources_run(db, name, FALSE, error);
 }
+
+static const ToolParam mail_fetch_params[] = {
+	SOURCE_PARAM,
+	{ .name = "again",
+	  .type = PARAM_BOOL,
+	  .help = "Download every month and thread anew, to complete stored mail that lacks something." },
+	{ 0 }
+};
 
 const Command mail_fetch_command = {
 	.name = "mail fetch",
 	.summary = "Download and import what is new in the lists' archives.",
-	.params = params,
+	.params = mail_fetch_params,
 	.run = mail_fetch_run,
 };
 
@@ -85,6 +96,6 @@ const Command sync_command = {
 		"New mail and commits come first, then the backfill, then \"link\" and \"embed\". A source that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",
-	.params = params,
+	.params = (const ToolParam[]){ SOURCE_PARAM, { 0 } },
 	.run = sync_run,
 };

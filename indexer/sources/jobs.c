@@ -3,6 +3,8 @@
  */
 #include "indexer/sources/jobs.h"
 
+#include "common/error.h"
+
 #define OLD_JOBS_PER_RUN 3
 
 static const char *const kind_names[] = { "discover", "month", "thread",
@@ -16,6 +18,7 @@ job_free(Job *job)
 	g_free(job->fingerprint);
 	g_free(job->etag);
 	g_free(job->last_modified);
+	g_free(job->gap);
 	g_free(job);
 }
 
@@ -40,6 +43,18 @@ jobs_queue_sources(Db *db, const char *name, gboolean history, gint64 *now,
 	return rows != NULL;
 }
 
+gboolean
+jobs_reset(Db *db, const char *name, GError **error)
+{
+	static const char sql[] =
+		"UPDATE jobs j SET done_at = NULL, etag = NULL, last_modified = NULL,"
+		"       state = CASE state WHEN 'done' THEN 'queued' ELSE state END"
+		"  FROM sources s WHERE s.id = source_id AND name = coalesce($1, name)"
+		"   AND j.kind IN ('month', 'thread', 'epoch')";
+
+	return db_exec(db, sql, DB_PARAMS(db_text(name)), error);
+}
+
 static gboolean
 queue_one(Db *db, gint64 source_id, const Job *job, GError **error)
 {
@@ -49,21 +64,23 @@ queue_one(Db *db, gint64 source_id, const Job *job, GError **error)
 		" ON CONFLICT (source_id, kind, key) DO UPDATE"
 		" SET url = $4, fingerprint = $6, state = CASE"
 		"   WHEN j.state NOT IN ('done', 'cancelled') THEN j.state"
-		"   WHEN j.done_at IS NULL OR j.done_at < $5 OR j.error IS NOT NULL"
+		"   WHEN j.done_at IS NULL OR j.done_at < $5"
+		"     OR j.error IS NOT NULL AND (j.gaps < $7"
+		"       OR j.done_at < now() - (j.gaps - $7 + 1) * interval '1 day')"
 		"     OR j.kind = 'epoch' AND ($6 = j.done_fingerprint) IS NOT TRUE"
 		"     OR j.kind = 'thread' AND j.done_at < now() - interval '1 day'"
 		"   THEN 'queued' ELSE 'done' END"
 		" WHERE (j.state, j.url, j.fingerprint) IS DISTINCT FROM ('done', $4, $6)"
-		"    OR j.kind <> 'month' OR j.done_at < $5";
+		"    OR j.kind <> 'month' OR j.done_at < $5 OR j.error IS NOT NULL";
 
-	return db_exec(db, sql,
-		       DB_PARAMS(db_int(source_id),
-				 db_text(kind_names[job->kind]),
-				 db_text(job->key), db_text(job->url),
-				 db_optional(job->settles_at != 0,
-					     db_time(job->settles_at)),
-				 db_text(job->fingerprint)),
-		       error);
+	return db_exec(
+		db, sql,
+		DB_PARAMS(db_int(source_id), db_text(kind_names[job->kind]),
+			  db_text(job->key), db_text(job->url),
+			  db_optional(job->settles_at != 0,
+				      db_time(job->settles_at)),
+			  db_text(job->fingerprint), db_int(JOB_MAX_ATTEMPTS)),
+		error);
 }
 
 /* Threads are moved between lists, and lost mail turns up years later. */
@@ -159,6 +176,7 @@ job_of_row(const PGresult *rows)
 	job->settles_at = db_get_time(rows, 0, 6);
 	job->etag = g_strdup(db_get_text(rows, 0, 7));
 	job->last_modified = g_strdup(db_get_text(rows, 0, 8));
+	job->done_at = db_get_time(rows, 0, 9);
 	return job;
 }
 
@@ -183,7 +201,7 @@ jobs_claim(Db *db, const JobFilter *filter, Job **job, GError **error)
 		"     least(settles_at, now()) DESC, settles_at DESC NULLS LAST,"
 		"     length(key) DESC, key DESC LIMIT 1)"
 		" RETURNING id, source_id, kind, key, url, fingerprint, settles_at,"
-		"   etag, last_modified,"
+		"   etag, last_modified, done_at,"
 		"   pg_try_advisory_lock_shared(hashtext('annals jobs'), id::int)";
 	const GArray *skipped = filter->skipped;
 	g_autoptr(PGresult) rows = NULL;
@@ -218,7 +236,8 @@ gboolean
 job_succeed(Db *db, const Job *job, GError **error)
 {
 	static const char sql[] =
-		"UPDATE jobs SET state = 'done', attempts = 0, error = NULL,"
+		"UPDATE jobs SET state = 'done', attempts = 0, error = $6,"
+		"       gaps = CASE WHEN $6 IS NULL THEN 0 ELSE gaps + 1 END, is_absent = false,"
 		"       leased_by = NULL, leased_until = NULL, done_at = started_at,"
 		"       done_fingerprint = $2, etag = $3, last_modified = $4,"
 		"       messages = messages + $5"
@@ -228,20 +247,21 @@ job_succeed(Db *db, const Job *job, GError **error)
 		       DB_PARAMS(db_int(job->id), db_text(job->fingerprint),
 				 db_text(job->etag),
 				 db_text(job->last_modified),
-				 db_int((gint64)job->messages)),
+				 db_int((gint64)job->messages),
+				 db_text(job->gap)),
 		       error) &&
 	       unlock(db, job, error);
 }
 
 gboolean
-job_fail(Db *db, const Job *job, const char *why, gint64 retry_after,
+job_fail(Db *db, const Job *job, const GError *failure, gint64 retry_after,
 	 GError **error)
 {
 	/* New mail is tried at every run; a broken old month, once a day. */
 	static const char fail_sql[] =
 		"UPDATE jobs SET state = CASE WHEN attempts < $3 THEN 'queued' ELSE 'failed' END,"
 		"       error = $2, leased_by = NULL, leased_until = NULL,"
-		"       messages = messages + $4,"
+		"       messages = messages + $4, is_absent = $5,"
 		"       run_after = CASE WHEN attempts >= $3"
 		"         AND (kind = 'thread' OR settles_at < now())"
 		"         THEN now() + interval '1 day' ELSE run_after END"
@@ -249,12 +269,15 @@ job_fail(Db *db, const Job *job, const char *why, gint64 retry_after,
 	static const char pause_sql[] =
 		"UPDATE jobs SET run_after = greatest(run_after, now() + $2 * interval '1 second')"
 		" WHERE source_id = $1";
-	g_autofree char *text = g_utf8_make_valid(why, -1);
+	g_autofree char *text = g_utf8_make_valid(failure->message, -1);
+	gboolean is_absent = (failure->code == ANNALS_ERROR_NOT_FOUND ||
+			      failure->code == ANNALS_ERROR_INVALID);
 	gboolean ok = begin_transaction(db, error) &&
 		      db_exec(db, fail_sql,
 			      DB_PARAMS(db_int(job->id), db_text(text),
 					db_int(JOB_MAX_ATTEMPTS),
-					db_int((gint64)job->messages)),
+					db_int((gint64)job->messages),
+					db_bool(is_absent)),
 			      error) &&
 		      (!retry_after || db_exec(db, pause_sql,
 					       DB_PARAMS(db_int(job->source_id),

@@ -26,8 +26,10 @@ typedef struct {
 	JobKind kind;
 	char *key, *url, *fingerprint;
 	gint64 settles_at; /* 0 unless it is a month */
+	gint64 done_at;	   /* 0 before its first success */
 	char *etag, *last_modified;
 	guint64 messages; /* added by this attempt */
+	char *gap;	  /* what this attempt had to go without */
 } Job;
 
 void job_free(Job *job);
@@ -48,6 +50,9 @@ gboolean jobs_queue_sources(Db *db, const char *name, gboolean history,
 gboolean jobs_queue_found(Db *db, gint64 source_id, const GPtrArray *found,
 			  GError **error);
 
+/* Has the lists' mail, or that of list "name", downloaded as if it were new. */
+gboolean jobs_reset(Db *db, const char *name, GError **error);
+
 /* Which jobs a run takes. */
 typedef struct {
 	const char *name; /* of one source, or NULL */
@@ -59,7 +64,11 @@ typedef struct {
 /* Leases the most urgent job: new mail first. *job is NULL if none is left. */
 gboolean jobs_claim(Db *db, const JobFilter *filter, Job **job, GError **error);
 
-/* Both end the lease. A server's "retry_after" holds back its whole source. */
+/*
+ * Both end the lease. A job that succeeds with a gap is queued again by the
+ * next discoveries, and then ever more rarely. A server's "retry_after" holds
+ * back its whole source.
+ */
 gboolean job_succeed(Db *db, const Job *job, GError **error);
-gboolean job_fail(Db *db, const Job *job, const char *why, gint64 retry_after,
-		  GError **error);
+gboolean job_fail(Db *db, const Job *job, const GError *failure,
+		  gint64 retry_after, GError **error);

@@ -28,16 +28,19 @@ gboolean
 repository_sync_unlisted(Db *db, GError **error)
 {
 	g_autoptr(PGresult) rows =
-		db_query(db, "SELECT FROM sources WHERE kind = 'repository'",
+		db_query(db,
+			 "SELECT repo FROM code_history WHERE NOT EXISTS"
+			 " (SELECT FROM sources WHERE kind = 'repository')",
 			 NULL, error);
 	g_autoptr(GError) failure = NULL;
 
-	if (!rows || PQntuples(rows) > 0)
+	if (!rows || PQntuples(rows) == 0)
 		return rows != NULL;
 	if (history_sync(db, &(HistoryOptions){ 0 }, &failure) ||
 	    failure->code == ANNALS_ERROR_NOT_FOUND ||
 	    failure->code == ANNALS_ERROR_BUSY)
 		return TRUE;
-	g_propagate_error(error, g_steal_pointer(&failure));
+	g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+				   "%s: ", db_get_text(rows, 0, 0));
 	return FALSE;
 }

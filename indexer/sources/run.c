@@ -45,8 +45,8 @@ record_failure(Run *run, const Source *source, const Job *job,
 		g_array_append_val(run->skipped, source->id);
 	run->failed++;
 	progress_warn("%s: %s", what, failure->message);
-	return job_fail(run->db, job, failure->message,
-			http_take_retry_after(run->http), error);
+	return job_fail(run->db, job, failure, http_take_retry_after(run->http),
+			error);
 }
 
 static gboolean

@@ -42,6 +42,7 @@ StatusFunc jobs_status;
 
 /*
  * Fails, listing each problem, if a source has not been synced within
- * "max_age" seconds, a month is missing or a job has used up its attempts.
+ * "max_age" seconds or is not there, a month is missing or a job has used up
+ * its attempts.
  */
 gboolean sources_check(Db *db, gint64 max_age, GError **error);

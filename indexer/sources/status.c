@@ -3,6 +3,9 @@
  */
 #include "indexer/sources/sources.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "common/error.h"
 
 #define MAX_ERRORS_SHOWN 10
@@ -118,6 +121,28 @@ jobs_status(Db *db, GError **error)
 	return g_steal_pointer(&status);
 }
 
+/* A clone that has a URL is made again by the next sync. */
+static gboolean
+check_clone(Db *db, GString *problems, GError **error)
+{
+	static const char sql[] =
+		"SELECT name, config ->> 'git_dir' FROM source_configs"
+		" WHERE kind = 'repository' AND enabled AND config -> 'url' IS NULL"
+		" UNION ALL "
+		"SELECT repo, git_dir FROM history_source"
+		"  JOIN history_generation g ON g.id = generation AND state = 'live'"
+		" WHERE NOT EXISTS (SELECT FROM sources WHERE kind = 'repository')";
+	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+
+	if (rows && PQntuples(rows) > 0 &&
+	    access(db_get_text(rows, 0, 1), F_OK) < 0 && errno == ENOENT)
+		g_string_append_printf(
+			problems,
+			"\n  \"%s\" has lost its clone: \"%s\" does not exist",
+			db_get_text(rows, 0, 0), db_get_text(rows, 0, 1));
+	return rows != NULL;
+}
+
 gboolean
 sources_check(Db *db, gint64 max_age, GError **error)
 {
@@ -143,20 +168,26 @@ sources_check(Db *db, gint64 max_age, GError **error)
 		"SELECT name, format('failed %s times at %s: %s', attempts,"
 		"    trim(j.kind || ' ' || key), split_part(error, E'\\n', 1))"
 		"  FROM s JOIN jobs j ON source_id = s.id WHERE state = 'failed'"
+		" UNION ALL "
+		"(SELECT DISTINCT ON (name) name, format('failed at %s: %s',"
+		"    trim(j.kind || ' ' || key), split_part(error, E'\\n', 1))"
+		"  FROM s JOIN jobs j ON source_id = s.id"
+		" WHERE state IN ('queued', 'running') AND attempts > 0 AND error IS NOT NULL"
+		"   AND (is_absent OR done_at IS NULL) ORDER BY name, started_at DESC)"
 		" ORDER BY 1, 2";
 	g_autoptr(PGresult) rows =
 		db_query(db, sql, DB_PARAMS(db_int(max_age)), error);
 	g_autoptr(GString) problems = g_string_new(NULL);
 
-	if (!rows || PQntuples(rows) == 0)
-		return rows != NULL;
+	if (!rows || !check_clone(db, problems, error))
+		return FALSE;
 	for (int row = 0; row < PQntuples(rows); row++)
 		g_string_append_printf(problems, "\n  \"%s\" %s",
 				       db_get_text(rows, row, 0),
 				       db_get_text(rows, row, 1));
-	return fail(
-		error, ANNALS_ERROR_INVALID,
-		"the sources are not up to date:%s\n"
-		"hint: Run \"annals-index sync\"; \"annals-index status\" shows the errors.",
-		problems->str);
+	return !problems->len ||
+	       fail(error, ANNALS_ERROR_INVALID,
+		    "the sources are not up to date:%s\n"
+		    "hint: Run \"annals-index sync\"; \"annals-index status\" shows the errors.",
+		    problems->str);
 }

@@ -3,18 +3,9 @@
 # check has lists of its own in the one database, and syncs only those.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/mail.sh"
+. "$root/tests/archives.sh"
 
-mkdir -p site/mail site/git
-touch site/faults site/log
-python3 "$root/tests/mocks/archives.py" site &
-at_exit "kill $!"
-eventually test -f site/port
-site=http://127.0.0.1:$(cat site/port)
-today=$(date +%F)
-downloads=$ANNALS_DATA_DIR/downloads
-export ANNALS_HTTP_RATE=1000 ANNALS_FETCH_RETRIES=1
 annals-index init >/dev/null
-allow_libgit2_leak
 check 'status --check fails on a database that was never used' \
 	fails 1 'no source, no history and no mail' annals-index status --check
 
@@ -36,40 +27,6 @@ watches_a_built_history() {
 	annals-index status --check
 }
 check 'status --check watches a history that was built by hand' watches_a_built_history
-
-# post LIST ID DAY [PARENT]
-post() {
-	mkdir -p "site/mail/$1"
-	post_file=site/mail/$1/${3%-*}
-	shift
-	mbox_entry "$@" >>"$post_file"
-}
-
-# three_months LIST: LIST1 and its reply LIST2 in 2020, and LIST3 today.
-three_months() {
-	post "$1" "${1}1" 2020-01-10
-	post "$1" "${1}2" 2020-02-10 "${1}1"
-	post "$1" "${1}3" "$today"
-}
-
-add_pg() {
-	annals-index source add "$@" --archive pgarchives --url "$site"
-}
-
-# Prints the status and path of each request since the last call.
-requests() {
-	cut -d' ' -f2- site/log
-	: >site/log
-}
-
-fault() {
-	echo "$@" >site/faults
-}
-
-job() {
-	sql "SELECT $3 FROM jobs j JOIN sources s ON s.id = source_id
-	      WHERE name = '$1' AND key = '$2'"
-}
 
 fetches_pgarchives() {
 	three_months pg
@@ -96,7 +53,8 @@ follows_growing_month() {
 	post pg pg5 2020-01-20
 	annals-index mail fetch pg
 	same 'pg1 pg2 pg3 pg4' "$(stored pg)"
-	same 2 "$(requests | wc -l)"
+	requests >got
+	lacks got pg.2020
 
 	sql "UPDATE jobs SET done_at = done_at - interval '31 days' WHERE key = '2020-01'"
 	annals-index mail fetch pg
@@ -214,7 +172,7 @@ rejects_bad_content() {
 	fault /pipermail/bad/ login 1
 	fails 1 'links no volume' annals-index sync bad
 	same 'bad1 bad2 bad3' "$(stored bad)"
-	fails 1 ANNALS_ARCHIVE_PASSWORD env ANNALS_ARCHIVE_PASSWORD=hush annals-index sync pg
+	fails 1 ANNALS_ARCHIVE_PASSWORD env ANNALS_ARCHIVE_PASSWORD=hush annals-index mail fetch --again pg
 	lacks err hush
 	annals-index sync pg
 }

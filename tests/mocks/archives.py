@@ -1,11 +1,16 @@
 """Four kinds of mail archive on a loopback port, serving the folder given.
 
     mail/LIST/YYYY-MM   a month's mbox, as each kind then serves it
+    attachments/...     the files that pipermail has scrubbed
     git/INBOX/git/N.git a public-inbox epoch; git/INBOX alone is a v1 inbox
     faults              lines of "TEXT FAULT TIMES": so many requests whose
                         path holds TEXT go wrong in that way
     log                 gets a line for each request: time, status and path
+    clients             gets the User-Agent and the login of each request
     port                appears once the server listens
+
+A path that holds "private" needs the login ann:hush. All that is under /moved
+has moved to the top. As a proxy, the server logs each CONNECT and refuses it.
 """
 
 import base64
@@ -21,9 +26,11 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 LOGIN = "Basic " + base64.b64encode(b"archives:antispam").decode()
+PRIVATE_LOGIN = "Basic " + base64.b64encode(b"ann:hush").decode()
+MIGRATED_AT = b"Tue Mar  7 09:00:00 2023"
 LOGIN_PAGE = b"<html><body><form>Please log in</form></body></html>"
 lock = threading.Lock()
 
@@ -41,12 +48,20 @@ def between(name, start, end):
     )
 
 
+def messages(pattern):
+    mail = b"".join(p.read_bytes() for p in sorted(Path("mail").glob(pattern)))
+    return re.split(rb"(?m)^(?=From \S+@)", mail)[1:]
+
+
+def by_id(pattern):
+    return {re.search(rb"Message-ID: <(.*)>", m)[1].decode(): m for m in messages(pattern)}
+
+
 def thread(is_root):
     """The messages, of any list, that name an ID for which is_root holds."""
-    mail = b"".join(p.read_bytes() for p in sorted(Path("mail").glob("*/*")))
     return b"".join(
         message
-        for message in re.split(rb"(?m)^(?=From )", mail)
+        for message in messages("*/*")
         if any(is_root(id.decode()) for id in re.findall(rb"<(.*?)>", message))
     )
 
@@ -72,6 +87,8 @@ class Archives(BaseHTTPRequestHandler):
     def log_request(self, code, *_):
         with lock, open("log", "a") as log:
             print(f"{time.time():.3f} {code} {self.path}", file=log)
+        with lock, open("clients", "a") as log:
+            print(self.headers["User-Agent"], self.headers["Authorization"], file=log)
 
     def reply(self, status, body=b"", kind="text/html", **headers):
         """Streams the body in chunks, as the archives do."""
@@ -109,11 +126,24 @@ class Archives(BaseHTTPRequestHandler):
             for month in reversed(months(name))
         )
 
-    def pg_mbox(self, mbox):
+    def pg_latest(self, name, year, month):
+        ids = [
+            id
+            for earlier in months(name)
+            if earlier < f"{year}-{month}"
+            for id in by_id(f"{name}/{earlier}")
+        ]
+        self.links(["/list/", *(f"/message-id/{quote(id)}" for id in ids[-200:])])
+
+    def pg_mbox(self, mbox, kind="application/mbox"):
+        """Nothing is escaped, and there is no validator."""
         if self.headers["Authorization"] != LOGIN:
             self.reply(302, Location="/login")
         else:
-            self.reply(200 if mbox else 404, mbox, "application/mbox")
+            self.reply(200 if mbox else 404, mbox, kind)
+
+    def pg_raw(self, id):
+        self.pg_mbox(by_id("*/*")[id].split(b"\n", 1)[1][:-1], "text/plain")
 
     def pg_month(self, name, year, month):
         self.pg_mbox(months(name)[f"{year}-{month}"])
@@ -138,12 +168,21 @@ class Archives(BaseHTTPRequestHandler):
         mbox = re.sub(rb"(?m)^(From:? [^<\n]*)@", rb"\1 at ", mbox)
         self.static(gzip.compress(mbox, mtime=0) if zipped else mbox)
 
+    def piper_attachment(self, path):
+        self.static(Path(path).read_bytes())
+
     def hyperkitty(self, name):
+        """A separator has the time of archiving, which for old mail is a migration's."""
+        if not Path("mail", name).exists():
+            return self.reply(404, b"<html>Page not found</html>")
+        if self.fault == "disabled":
+            return self.reply(400, b"Archive download disabled.")
         if "thread" in self.query:
             wanted = base64.b32decode(self.query["thread"])
             mbox = thread(lambda id: hashlib.sha1(id.encode()).digest() == wanted)
         else:
             mbox = between(name, self.query["start"], self.query["end"])
+        mbox = re.sub(rb"(?m)^(From \S+ ).* (201\d|202[012])$", rb"\1" + MIGRATED_AT, mbox)
         self.reply(200, gzip.compress(mbox), "application/gzip")
 
     def manifest(self):
@@ -155,16 +194,23 @@ class Archives(BaseHTTPRequestHandler):
         }
         self.reply(200, gzip.compress(json.dumps(repos).encode()), "application/gzip")
 
-    def inbox_mbox(self, mbox):
-        self.reply(200 if mbox else 404, gzip.compress(mbox), "application/gzip")
+    def inbox_mbox(self, mbox, otherwise=b""):
+        if mbox:
+            self.reply(200, gzip.compress(mbox), "application/gzip")
+        else:
+            self.reply(404, otherwise, "text/plain")
 
     def inbox_search(self, name):
         if self.command != "POST" or self.query["x"] != "m":
             return self.login()
-        self.inbox_mbox(between(name, *self.query["q"][len("d:") :].split("..")))
+        days = self.query["q"][len("d:") :].split("..")
+        self.inbox_mbox(between(name, *days), b"No results found\n")
 
-    def inbox_thread(self, id):
-        self.inbox_mbox(thread(id.__eq__))
+    def inbox_thread(self, name, id):
+        self.inbox_mbox(months(name) and thread(id.__eq__))
+
+    def moved(self):
+        self.reply(301, Location=self.path.removeprefix("/moved"))
 
     def git(self, path):
         environment = os.environ | {
@@ -186,17 +232,21 @@ class Archives(BaseHTTPRequestHandler):
             self.reply(404)
 
     routes = [
+        (r"/moved/.*", moved),
         (r"/list/([^/]+)/", pg_list),
+        (r"/list/([^/]+)/before/(\d{4})(\d\d)010000", pg_latest),
+        (r"/message-id/raw/(.+)", pg_raw),
         (r"/list/([^/]+)/mbox/\1\.(\d{4})(\d\d)", pg_month),
         (r"/message-id/mbox/(.+)", pg_thread),
         (r"/login", login),
         (r"/pipermail/([^/]+)/", piper_list),
         (r"/pipermail/([^/]+)/(\d+)-(\w+)\.txt(\.gz)?", piper_month),
+        (r"/pipermail/[^/]+/(attachments/.+)", piper_attachment),
         (r"/archives/list/([^/@]+)@[^/]+/export/.*\.mbox\.gz", hyperkitty),
         (r"/manifest\.js\.gz", manifest),
         (r"(.*/(?:info/refs|git-upload-pack))", git),
         (r"/([^/]+)/", inbox_search),
-        (r"/[^/]+/(.+)/t\.mbox\.gz", inbox_thread),
+        (r"/([^/]+)/(.+)/t\.mbox\.gz", inbox_thread),
     ]
 
     def do_GET(self):
@@ -204,6 +254,10 @@ class Archives(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.query = {key: values[0] for key, values in parse_qs(url.query).items()}
         self.fault = take_fault(self.path) or ""
+        if self.fault.startswith("http:"):
+            return self.reply(302, Location=self.fault + self.path)
+        if "private" in self.path and self.headers["Authorization"] != PRIVATE_LOGIN:
+            return self.reply(401, WWW_Authenticate='Basic realm="archive"')
         if self.fault == "login":
             return self.login()
         if self.fault.startswith("wait"):
@@ -217,9 +271,13 @@ class Archives(BaseHTTPRequestHandler):
                     return handler(self, *match.groups())
                 except (KeyError, FileNotFoundError):
                     break
-        self.reply(404)
+        self.reply(404, b"Not Found", "text/plain")
 
     do_POST = do_GET
+
+    def do_CONNECT(self):
+        self.fault = ""
+        self.reply(403)
 
 
 os.chdir(sys.argv[1])

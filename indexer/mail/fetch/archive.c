@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "common/text/dates.h"
-#include "common/text/path.h"
 #include "indexer/mail/parse/html.h"
 
 /* Mail is held for moderation, and archives are rebuilt overnight. */
@@ -142,15 +141,15 @@ on_element(void *context, const xmlChar *name, const xmlChar **attributes)
 		const char *link = (const char *)attributes[1];
 
 		if (link && g_str_equal(*attributes, "href"))
-			g_strv_builder_add(html_data(context),
-					   path_base_name(link));
+			g_strv_builder_add(html_data(context), link);
 	}
 }
 
 GStrv
-discovery_read_links(Discovery *discovery, const char *url, GError **error)
+read_links(Http *http, const char *url, GError **error)
 {
-	g_autoptr(GString) page = http_get(discovery->http, url, error);
+	g_autoptr(GString) page =
+		http_read(http, &(HttpRequest){ .url = url }, error);
 	g_autoptr(GStrvBuilder) links = g_strv_builder_new();
 
 	if (!page)

@@ -17,7 +17,19 @@ typedef struct {
 	GPtrArray *jobs; /* what is wanted of it */
 } Discovery;
 
+typedef struct ArchiveType ArchiveType;
+
+/* One job at work. */
 typedef struct {
+	Db *db;
+	Http *http;
+	const Source *source;
+	const ArchiveType *type;
+	const char *url; /* the source's, with a slash at its end */
+	Job *job;
+} Fetch;
+
+struct ArchiveType {
 	const char *name;
 
 	/* A regular expression for the URLs that are surely of this kind. */
@@ -29,6 +41,14 @@ typedef struct {
 	/* Where the thread of a message is. NULL if it serves no threads. */
 	char *(*thread_url)(const char *url, const char *message_id);
 
+	/*
+	 * For an archive that builds a month anew for each request, or NULL.
+	 * Returns an mbox of the job's newest mail that is not stored yet.
+	 * Unless it fails with ANNALS_ERROR_SYSTEM, the whole month may still
+	 * be had.
+	 */
+	GString *(*read_new_mail)(const Fetch *fetch, GError **error);
+
 	/* What stands between the URL and a Message-ID in a link, or NULL. */
 	const char *message_path;
 
@@ -37,9 +57,12 @@ typedef struct {
 	/* Periods are searched for, not listed, so they may have no mail. */
 	gboolean makes_periods;
 
-	gboolean searches_by_post; /* and answers 404 if nothing matches */
+	gboolean searches_by_post;
+	const char *nothing_found; /* the 404 of a search, not of a wrong URL */
 	gboolean compresses_daily; /* so the .gz of a growing period lags */
-} ArchiveType;
+	gboolean escapes_nothing;  /* so ">From " is what the sender wrote */
+	gboolean scrubs_attachments;
+};
 
 extern const ArchiveType pgarchives, pipermail, hyperkitty, public_inbox;
 
@@ -72,6 +95,5 @@ gboolean discovery_names_months(const Discovery *discovery);
 void discovery_offer_months(Discovery *discovery, int first_year,
 			    char *(*url_of)(const char *url, Period period));
 
-/* The last segment of each link's path on a page. Free with g_strfreev(). */
-GStrv discovery_read_links(Discovery *discovery, const char *url,
-			   GError **error);
+/* The links on a page, as they are written. Free with g_strfreev(). */
+GStrv read_links(Http *http, const char *url, GError **error);

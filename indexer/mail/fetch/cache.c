@@ -11,6 +11,7 @@
 #include "common/remove.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/fetch/file.h"
+#include "indexer/mail/fetch/mirror.h"
 #include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/input.h"
 #include "indexer/mail/input/separator.h"
@@ -92,28 +93,19 @@ id_of(GBytes *raw)
 }
 
 static gboolean
-is_forgotten(Span entry, GHashTable *forgotten)
+copy_entries(Window *window, const Output *output, EntryFilter *filter,
+	     gpointer data, GError **error)
 {
-	if (g_hash_table_size(forgotten) == 0)
-		return FALSE;
-
-	g_autoptr(GBytes) raw = entry_raw(entry);
-	g_autofree char *id = id_of(raw);
-
-	return g_hash_table_contains(forgotten, id);
-}
-
-static gboolean
-copy_messages(Window *window, const Output *output, GHashTable *forgotten,
-	      GError **error)
-{
+	g_autoptr(GString) copy = g_string_new(NULL);
 	gsize size;
 
 	while ((size = separator_find(window, FALSE, ENTRY_MAX_BYTES))) {
 		Span entry = span_head(window_peek(window, size), size);
 
-		if (!is_forgotten(entry, forgotten) &&
-		    !compress(output, entry, ZSTD_e_continue, error))
+		g_string_truncate(copy, 0);
+		if (!filter(entry, copy, data, error) ||
+		    !compress(output, span_of_string(copy), ZSTD_e_continue,
+			      error))
 			return FALSE;
 		window_skip(window, size);
 	}
@@ -122,26 +114,51 @@ copy_messages(Window *window, const Output *output, GHashTable *forgotten,
 }
 
 gboolean
-cache_store(const char *download, const char *path, GHashTable *forgotten,
-	    gboolean may_be_empty, GError **error)
+cache_copy(const char *download, const char *path, gboolean may_be_empty,
+	   EntryFilter *filter, gpointer data, GError **error)
 {
 	g_autoptr(Window) window = window_open(download);
 	g_autoptr(ZSTD_CCtx) compressor = ZSTD_createCCtx();
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *draft = g_build_filename(folder, ".draft", NULL);
-	Output output = { compressor, draft, -1 };
+	Output output = { compressor, path, -1 };
 
 	if (!check_start(window, may_be_empty, error))
 		return FALSE;
-	output.fd = file_create(draft, error);
+	output.fd = file_create(path, error);
 	if (output.fd < 0)
 		return FALSE;
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
 
-	gboolean ok = copy_messages(window, &output, forgotten, error);
+	gboolean ok = copy_entries(window, &output, filter, data, error);
 
 	close(output.fd);
-	if (ok && file_rename(draft, path, error))
+	return ok;
+}
+
+static gboolean
+keep_unless_forgotten(Span entry, GString *copy, gpointer forgotten,
+		      GError **error G_GNUC_UNUSED)
+{
+	if (g_hash_table_size(forgotten) > 0) {
+		g_autoptr(GBytes) raw = entry_raw(entry);
+		g_autofree char *id = id_of(raw);
+
+		if (g_hash_table_contains(forgotten, id))
+			return TRUE;
+	}
+	g_string_append_len(copy, entry.data, (gssize)entry.size);
+	return TRUE;
+}
+
+gboolean
+cache_store(const char *download, const char *path, GHashTable *forgotten,
+	    gboolean may_be_empty, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *draft = g_build_filename(folder, ".draft", NULL);
+
+	if (cache_copy(download, draft, may_be_empty, keep_unless_forgotten,
+		       forgotten, error) &&
+	    file_rename(draft, path, error))
 		return TRUE;
 	remove_tree(draft, NULL);
 	return FALSE;
@@ -150,8 +167,8 @@ cache_store(const char *download, const char *path, GHashTable *forgotten,
 static gboolean
 holds(const char *path, const char *message_id)
 {
-	g_autoptr(MailInput) input =
-		mail_input_open((const char *[]){ path, NULL }, NULL, NULL);
+	g_autoptr(MailInput) input = mail_input_open(
+		(const char *[]){ path, NULL }, NULL, FALSE, NULL);
 
 	for (;;) {
 		g_autoptr(MailItem) item =
@@ -174,39 +191,28 @@ forget_in(const char *path, const char *message_id, GError **error)
 		g_hash_table_new(g_str_hash, g_str_equal);
 
 	g_hash_table_add(forgotten, (char *)message_id);
-	if (!holds(path, message_id) ||
-	    (g_str_has_suffix(path, ".zst") &&
-	     cache_store(path, path, forgotten, TRUE, NULL)))
+	if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+		if (g_str_has_suffix(path, ".git") &&
+		    mirror_forget(path, forgotten, NULL))
+			return TRUE;
+	} else if (!holds(path, message_id) ||
+		   (g_str_has_suffix(path, ".zst") &&
+		    cache_store(path, path, forgotten, TRUE, NULL))) {
 		return TRUE;
+	}
 
-	/*
-	 * A repository is cloned anew, and purged, once it has more mail. It
-	 * cannot be purged now: the next fetch may build on this message.
-	 */
+	/* It is damaged, or is what a killed run left. */
 	return remove_tree(path, error);
-}
-
-/* The paths in a folder, which need not exist. */
-static GPtrArray *
-list_folder(const char *folder)
-{
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-	const char *name;
-
-	while (dir && (name = g_dir_read_name(dir)))
-		g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-	return paths;
 }
 
 gboolean
 cache_forget(const char *message_id, GError **error)
 {
 	g_autofree char *top = cache_path(NULL, NULL);
-	g_autoptr(GPtrArray) lists = list_folder(top);
+	g_autoptr(GPtrArray) lists = file_list(top);
 
 	for (guint i = 0; i < lists->len; i++) {
-		g_autoptr(GPtrArray) paths = list_folder(lists->pdata[i]);
+		g_autoptr(GPtrArray) paths = file_list(lists->pdata[i]);
 
 		for (guint j = 0; j < paths->len; j++)
 			if (!forget_in(paths->pdata[j], message_id, error))

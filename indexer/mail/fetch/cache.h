@@ -7,10 +7,22 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "common/span.h"
 
 /* The path of a list's file or repository, for the caller to free. */
 char *cache_path(const char *list, const char *name);
+
+/* Appends to "copy" what is to stand for one entry of an mbox. */
+typedef gboolean EntryFilter(Span entry, GString *copy, gpointer data,
+			     GError **error);
+
+/*
+ * Copies a whole mbox through a filter to a scratch file, for the caller to
+ * remove. Only this needs no lock.
+ */
+gboolean cache_copy(const char *download, const char *path,
+		    gboolean may_be_empty, EntryFilter *filter, gpointer data,
+		    GError **error);
 
 /*
  * Copies an mbox, which may be compressed, to "path" without the forgotten

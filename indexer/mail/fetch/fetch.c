@@ -6,22 +6,16 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/remove.h"
+#include "common/text/dates.h"
 #include "indexer/db/writer.h"
 #include "indexer/git/repo.h"
 #include "indexer/mail/fetch/cache.h"
 #include "indexer/mail/fetch/file.h"
-#include "indexer/mail/fetch/purge.h"
+#include "indexer/mail/fetch/mirror.h"
+#include "indexer/mail/fetch/scrubbed.h"
+#include "indexer/mail/input/entry.h"
 #include "indexer/mail/store/import.h"
 #include "indexer/progress.h"
-
-typedef struct {
-	Db *db;
-	Http *http;
-	const Source *source;
-	const ArchiveType *type;
-	const char *url; /* the source's */
-	Job *job;
-} Fetch;
 
 static void
 warn_of_absent_months(const Discovery *discovery)
@@ -105,7 +99,17 @@ import(const Fetch *fetch, const char *path, GError **error)
 			    &tally, error);
 
 	job->messages = tally.added + tally.cross_posted;
+	if (tally.unreadable && !job->gap)
+		job->gap = g_strdup_printf("%" G_GUINT64_FORMAT
+					   " message(s) could not be read",
+					   tally.unreadable);
 	return ok;
+}
+
+static gboolean
+may_be_empty(const Fetch *fetch)
+{
+	return fetch->job->kind == JOB_MONTH && fetch->type->makes_periods;
 }
 
 /* Puts what was fetched in its place in the cache, and imports it. */
@@ -119,17 +123,15 @@ store_locked(const Fetch *fetch, const char *fetched, const char *path,
 		return FALSE;
 	if (fetch->job->kind != JOB_EPOCH)
 		return cache_store(fetched, path, forgotten,
-				   fetch->job->kind == JOB_MONTH &&
-					   fetch->type->makes_periods,
-				   error) &&
+				   may_be_empty(fetch), error) &&
 		       import(fetch, path, error) &&
 		       (config_bool("ANNALS_KEEP_DOWNLOADS") ||
 			remove_tree(path, error));
-	if (g_str_equal(fetched, path))
-		return import(fetch, path, error);
-	return (!g_hash_table_size(forgotten) ||
-		purge_mirror(fetched, forgotten, error)) &&
-	       file_rename(fetched, path, error) && import(fetch, path, error);
+	return mirror_tidy(fetched, forgotten, error) &&
+	       (g_str_equal(fetched, path) ||
+		(remove_tree(path, error) &&
+		 file_rename(fetched, path, error))) &&
+	       import(fetch, path, error);
 }
 
 /* Another run may be importing another list. That is no failure: wait. */
@@ -161,6 +163,7 @@ download(const Fetch *fetch, const char *path, HttpReply *reply, GError **error)
 			job->kind == JOB_MONTH && fetch->type->searches_by_post,
 		.etag = job->etag,
 		.last_modified = job->last_modified,
+		.nothing_found = fetch->type->nothing_found,
 	};
 	g_autoptr(GError) failure = NULL;
 
@@ -185,11 +188,53 @@ download(const Fetch *fetch, const char *path, HttpReply *reply, GError **error)
 	if (!failure &&
 	    http_download(fetch->http, &request, path, reply, &failure))
 		return TRUE;
-	reply->is_unchanged =
-		request.is_post && failure->code == ANNALS_ERROR_NOT_FOUND;
-	if (!reply->is_unchanged)
-		g_propagate_error(error, g_steal_pointer(&failure));
-	return reply->is_unchanged;
+
+	/* Any period can be searched for, so it is the list that is absent. */
+	if (failure->code == ANNALS_ERROR_NOT_FOUND && may_be_empty(fetch))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "%s\nhint: Check the source's URL.",
+			    failure->message);
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
+}
+
+static gboolean
+escape_entry(Span entry, GString *copy, gpointer data G_GNUC_UNUSED,
+	     GError **error G_GNUC_UNUSED)
+{
+	Span message = entry_without_separator(entry);
+
+	g_string_append_len(copy, entry.data, message.data - entry.data);
+	entry_append_escaped(copy, message);
+	return TRUE;
+}
+
+/*
+ * What is peculiar to the archive is undone before the mbox is cached, so that
+ * "mail import" reads the same mail from the cache.
+ */
+static gboolean
+store_mbox(const Fetch *fetch, const char *download, const char *name,
+	   GError **error)
+{
+	g_autofree char *path = cache_path(fetch->source->name, name);
+	g_autofree char *mended = cache_path(fetch->source->name, ".mended");
+	g_autoptr(GError) outage = NULL;
+	gboolean ok;
+
+	if (fetch->type->escapes_nothing)
+		ok = cache_copy(download, mended, FALSE, escape_entry, NULL,
+				error);
+	else if (fetch->type->scrubs_attachments)
+		ok = scrubbed_restore(fetch, download, mended, &outage, error);
+	else
+		return store(fetch, download, path, error);
+	ok = ok && store(fetch, mended, path, error);
+	remove_tree(mended, NULL);
+	if (!ok || !outage)
+		return ok;
+	g_propagate_error(error, g_steal_pointer(&outage));
+	return FALSE;
 }
 
 /* A Message-ID makes no file name. */
@@ -209,41 +254,95 @@ fetch_mbox(const Fetch *fetch, GError **error)
 {
 	Job *job = fetch->job;
 	g_autofree char *name = mbox_name(job);
-	g_autofree char *path = cache_path(fetch->source->name, name);
+	g_autofree char *prefix = g_strconcat(job->key, "+", NULL);
+	g_autofree char *additions = cache_path(fetch->source->name, prefix);
 	g_autofree char *partial = cache_path(fetch->source->name, ".download");
 	HttpReply reply = { 0 };
-	gboolean ok =
-		download(fetch, partial, &reply, error) &&
-		(reply.is_unchanged || store(fetch, partial, path, error));
+	gboolean ok = download(fetch, partial, &reply, error) &&
+		      (reply.is_unchanged ||
+		       store_mbox(fetch, partial, name, error)) &&
+		      (job->kind != JOB_MONTH || !fetch->type->read_new_mail ||
+		       file_remove_all(additions, error));
 
 	remove_tree(partial, NULL);
 	if (ok && !reply.is_unchanged) {
-		g_free(job->etag);
-		g_free(job->last_modified);
-		job->etag = g_steal_pointer(&reply.etag);
-		job->last_modified = g_steal_pointer(&reply.last_modified);
+		g_clear_pointer(&job->etag, g_free);
+		g_clear_pointer(&job->last_modified, g_free);
+
+		/* To fill a gap takes the mbox again, changed or not. */
+		if (!job->gap) {
+			job->etag = g_steal_pointer(&reply.etag);
+			job->last_modified =
+				g_steal_pointer(&reply.last_modified);
+		}
 	}
 	g_free(reply.etag);
 	g_free(reply.last_modified);
 	return ok;
 }
 
-/* A first clone is made aside, so that a killed one is not taken for whole. */
+/* They are cached beside their month, until that is downloaded again. */
+static gboolean
+store_additions(const Fetch *fetch, Span mbox, GError **error)
+{
+	g_autofree char *name =
+		g_strdup_printf("%s+%" G_GINT64_FORMAT ".mbox.zst",
+				fetch->job->key, g_get_real_time());
+	g_autofree char *partial = cache_path(fetch->source->name, ".download");
+	gboolean ok = file_save(partial, mbox, error) &&
+		      store_mbox(fetch, partial, name, error);
+
+	remove_tree(partial, NULL);
+	return ok;
+}
+
+/* Where a month is costly to serve, only a day's first run asks for it. */
+static gboolean
+fetch_month(const Fetch *fetch, GError **error)
+{
+	gint64 now = g_get_real_time() / G_USEC_PER_SEC;
+
+	if (!fetch->type->read_new_mail ||
+	    fetch->job->done_at < now - now % SECONDS_PER_DAY)
+		return fetch_mbox(fetch, error);
+
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GString) mbox = fetch->type->read_new_mail(fetch, &failure);
+
+	if (mbox)
+		return !mbox->len ||
+		       store_additions(fetch, span_of_string(mbox), error);
+	if (failure->code != ANNALS_ERROR_SYSTEM)
+		return fetch_mbox(fetch, error);
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
+}
+
+/* A clone is made aside, so that a killed one is not taken for whole. */
 static gboolean
 fetch_epoch(const Fetch *fetch, GError **error)
 {
 	g_autofree char *path =
 		cache_path(fetch->source->name, fetch->job->key);
 	g_autofree char *partial = cache_path(fetch->source->name, ".download");
-	gboolean is_new = !g_file_test(path, G_FILE_TEST_EXISTS);
-	const char *target = is_new ? partial : path;
+	g_autoptr(GError) failure = NULL;
 
 	if (!remove_tree(partial, error))
 		return FALSE;
-	if (is_new)
-		g_mkdir_with_parents(partial, 0700);
-	return repo_fetch(target, fetch->job->url, error) &&
-	       store(fetch, target, path, error);
+	if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+		if (repo_fetch(path, fetch->job->url, &failure))
+			return store(fetch, path, path, error);
+
+		/* New mail may come as a delta against a forgotten message. */
+		if (failure->code != ANNALS_ERROR_DAMAGED ||
+		    !mirror_has_forgotten(path)) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return FALSE;
+		}
+	}
+	g_mkdir_with_parents(partial, 0700);
+	return repo_fetch(partial, fetch->job->url, error) &&
+	       store(fetch, partial, path, error);
 }
 
 gboolean
@@ -263,6 +362,8 @@ fetch_job(Db *db, Http *http, const Source *source, Job *job, GError **error)
 		return FALSE;
 	if (job->kind == JOB_DISCOVER)
 		return discover(&fetch, error);
+	if (job->kind == JOB_MONTH)
+		return fetch_month(&fetch, error);
 	return job->kind == JOB_EPOCH ? fetch_epoch(&fetch, error) :
 					fetch_mbox(&fetch, error);
 }

@@ -7,7 +7,8 @@
 
 /*
  * Runs a discovery, which queues the other jobs, or downloads and imports a
- * month, thread or epoch. Updates the job's validators and count of messages.
+ * month, thread or epoch. Updates the job's validators, count of messages and
+ * gap.
  */
 gboolean fetch_job(Db *db, Http *http, const Source *source, Job *job,
 		   GError **error);

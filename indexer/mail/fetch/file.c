@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/remove.h"
 
 static gboolean
 fail_with_errno(const char *action, const char *path, GError **error)
@@ -51,7 +52,43 @@ file_write(int fd, const char *path, Span bytes, GError **error)
 }
 
 gboolean
+file_save(const char *path, Span bytes, GError **error)
+{
+	int fd = file_create(path, error);
+	gboolean ok = fd >= 0 && file_write(fd, path, bytes, error);
+
+	if (fd >= 0)
+		close(fd);
+	return ok;
+}
+
+gboolean
 file_rename(const char *from, const char *to, GError **error)
 {
 	return rename(from, to) == 0 || fail_with_errno("replace", to, error);
+}
+
+GPtrArray *
+file_list(const char *folder)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir)))
+		g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+	return paths;
+}
+
+gboolean
+file_remove_all(const char *start, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(start);
+	g_autoptr(GPtrArray) paths = file_list(folder);
+
+	for (guint i = 0; i < paths->len; i++)
+		if (g_str_has_prefix(paths->pdata[i], start) &&
+		    !remove_tree(paths->pdata[i], error))
+			return FALSE;
+	return TRUE;
 }

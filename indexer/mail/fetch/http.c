@@ -14,6 +14,7 @@
 #define MAX_PAGE_BYTES ((gsize)32 << 20)
 #define MAX_REDIRECTS 5L
 #define MAX_WAIT_SECONDS 120
+#define MAX_REASON_BYTES 200
 
 struct Http {
 	CURL *curl;
@@ -24,8 +25,11 @@ struct Http {
 /* Where a body goes: a page in memory, else a file. */
 typedef struct {
 	GString *page;
+	gsize max_bytes; /* of the page */
 	const char *path;
 	int fd;
+	char head[MAX_REASON_BYTES]; /* how the body begins */
+	gsize head_size;
 	GError *error;
 } Sink;
 
@@ -45,6 +49,12 @@ http_free(Http *http)
 	g_free(http);
 }
 
+gboolean
+http_is_held_back(const Http *http)
+{
+	return http->retry_after > 0;
+}
+
 gint64
 http_take_retry_after(Http *http)
 {
@@ -58,18 +68,17 @@ static size_t
 receive(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data)
 {
 	Sink *sink = data;
+	gsize kept = MIN(size, sizeof sink->head - sink->head_size);
 
+	memcpy(sink->head + sink->head_size, bytes, kept);
+	sink->head_size += kept;
 	if (!sink->page)
 		return file_write(sink->fd, sink->path, (Span){ bytes, size },
 				  &sink->error) ?
 			       size :
 			       0;
 	g_string_append_len(sink->page, bytes, (gssize)size);
-	if (sink->page->len <= MAX_PAGE_BYTES)
-		return size;
-	g_set_error(&sink->error, ANNALS_ERROR, ANNALS_ERROR_LIMIT,
-		    "the page is larger than %zu MiB", MAX_PAGE_BYTES >> 20);
-	return 0;
+	return sink->page->len <= sink->max_bytes ? size : 0;
 }
 
 static struct curl_slist *
@@ -88,7 +97,12 @@ configure(CURL *curl, const HttpRequest *request, Sink *sink)
 	curl_easy_reset(curl);
 	curl_easy_setopt(curl, CURLOPT_URL, request->url);
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION,
+			 (long)!request->stays_on_host);
+	curl_easy_setopt(curl, CURLOPT_POSTREDIR,
+			 (long)(CURL_REDIR_POST_301 | CURL_REDIR_POST_302));
+	curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE,
+			 (curl_off_t)sink->max_bytes);
 	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT,
 			 config_text("ANNALS_HTTP_USER_AGENT"));
@@ -181,13 +195,54 @@ back_off(Http *http, int tries, gboolean is_last)
 	return TRUE;
 }
 
+/* The body, if it is one line of plain text rather than a page. */
+static Span
+stated_reason(const Sink *sink)
+{
+	Span reason = span_trim((Span){ sink->head, sink->head_size });
+	gboolean is_plain = sink->head_size < sizeof sink->head;
+
+	for (gsize i = 0; i < reason.size; i++)
+		is_plain &= g_ascii_isprint(reason.data[i]) &&
+			    reason.data[i] != '<';
+	return span_head(reason, is_plain ? reason.size : 0);
+}
+
 static gboolean
-check_reply(Http *http, const HttpRequest *request, CURLcode code,
-	    GError **error)
+explain_status(long status, Span reason, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	gboolean is_absent = status == 404 || status == 410;
+
+	if (reason.size)
+		g_string_printf(text, ": \"%.*s\"", (int)reason.size,
+				reason.data);
+	if (status == 401 || status == 403)
+		g_string_append(
+			text,
+			"\nhint: A private archive needs a login in ~/.netrc.");
+	return fail(error,
+		    is_absent		       ? ANNALS_ERROR_NOT_FOUND :
+		    may_pass(CURLE_OK, status) ? ANNALS_ERROR_SYSTEM :
+						 ANNALS_ERROR_INVALID,
+		    "the server answered with status %ld%s", status, text->str);
+}
+
+static gboolean
+check_reply(Http *http, const HttpRequest *request, const Sink *sink,
+	    CURLcode code, GError **error)
 {
 	long status = status_of(http);
 	const char *type = NULL;
 
+	if (code == CURLE_FILESIZE_EXCEEDED ||
+	    (sink->page && sink->page->len > sink->max_bytes)) {
+		g_autofree char *limit = g_format_size_full(
+			sink->max_bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+		return fail(error, ANNALS_ERROR_LIMIT, "it is larger than %s",
+			    limit);
+	}
 	if (code == CURLE_PARTIAL_FILE)
 		return fail(error, ANNALS_ERROR_SYSTEM,
 			    "the download was cut short");
@@ -200,16 +255,16 @@ check_reply(Http *http, const HttpRequest *request, CURLcode code,
 			    curl_easy_strerror(code));
 	if (status == 304 && (request->etag || request->last_modified))
 		return TRUE;
+	if (status == 404 && request->nothing_found &&
+	    span_is(stated_reason(sink), request->nothing_found))
+		return TRUE;
 	if (status != 200)
-		return fail(
-			error,
-			status == 404 ? ANNALS_ERROR_NOT_FOUND :
-					ANNALS_ERROR_SYSTEM,
-			"the server answered with status %ld%s", status,
-			status == 401 || status == 403 ?
-				"\nhint: A private archive needs a login in ~/.netrc." :
-				"");
+		return explain_status(status, stated_reason(sink), error);
 	curl_easy_getinfo(http->curl, CURLINFO_CONTENT_TYPE, &type);
+	if (request->refuses_html && type &&
+	    span_starts_nocase(span_of(type), "text/html"))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "it is HTML, and may be a login page");
 	if (request->content_type &&
 	    !span_starts_nocase(span_of(type ? type : ""),
 				request->content_type))
@@ -224,6 +279,7 @@ check_reply(Http *http, const HttpRequest *request, CURLcode code,
 static CURLcode
 try_once(Http *http, const HttpRequest *request, Sink *sink)
 {
+	sink->head_size = 0;
 	if (sink->page) {
 		g_string_truncate(sink->page, 0);
 		return perform(http, request, sink);
@@ -238,8 +294,8 @@ try_once(Http *http, const HttpRequest *request, Sink *sink)
 	return code;
 }
 
-static gboolean
-transfer(Http *http, const HttpRequest *request, Sink *sink, GError **error)
+static CURLcode
+try_repeatedly(Http *http, const HttpRequest *request, Sink *sink)
 {
 	gint64 retries = config_int("ANNALS_FETCH_RETRIES");
 	CURLcode code;
@@ -250,9 +306,62 @@ transfer(Http *http, const HttpRequest *request, Sink *sink, GError **error)
 		tries++;
 	} while (may_pass(code, status_of(http)) &&
 		 back_off(http, tries, tries > retries));
+	return code;
+}
+
+/* The port is part of a host. The scheme may change only to HTTPS. */
+static gboolean
+is_same_host(const char *from_url, const char *to_url)
+{
+	g_autoptr(GUri) from = g_uri_parse(from_url, G_URI_FLAGS_ENCODED, NULL);
+	g_autoptr(GUri) to = g_uri_parse(to_url, G_URI_FLAGS_ENCODED, NULL);
+
+	return from && to && g_uri_get_host(from) && g_uri_get_host(to) &&
+	       !g_ascii_strcasecmp(g_uri_get_host(from), g_uri_get_host(to)) &&
+	       g_uri_get_port(from) == g_uri_get_port(to) &&
+	       (g_str_equal(g_uri_get_scheme(from), g_uri_get_scheme(to)) ||
+		g_str_equal(g_uri_get_scheme(to), "https"));
+}
+
+/* Follows the redirects that libcurl was told to leave to us. */
+static CURLcode
+follow_redirects(Http *http, const HttpRequest *request, Sink *sink)
+{
+	g_autofree char *url = g_strdup(request->url);
+	HttpRequest hop = *request;
+
+	for (long count = 0; count <= MAX_REDIRECTS; count++) {
+		const char *next = NULL;
+
+		hop.url = url;
+
+		CURLcode code = try_repeatedly(http, &hop, sink);
+
+		curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &next);
+		if (code != CURLE_OK || !next)
+			return code;
+		if (!is_same_host(url, next)) {
+			g_set_error(
+				&sink->error, ANNALS_ERROR,
+				ANNALS_ERROR_INVALID,
+				"it redirects to another host\n"
+				"hint: If the archive has moved, give the source its new URL.");
+			return code;
+		}
+		g_free(url);
+		url = g_strdup(next);
+	}
+	return CURLE_TOO_MANY_REDIRECTS;
+}
+
+static gboolean
+transfer(Http *http, const HttpRequest *request, Sink *sink, GError **error)
+{
+	CURLcode code = follow_redirects(http, request, sink);
+
 	if (sink->error)
 		g_propagate_error(error, sink->error);
-	else if (check_reply(http, request, code, error))
+	else if (check_reply(http, request, sink, code, error))
 		return TRUE;
 	g_prefix_error(error, "could not download \"%s\": ", request->url);
 	return FALSE;
@@ -277,18 +386,19 @@ http_download(Http *http, const HttpRequest *request, const char *path,
 	if (!transfer(http, request, &(Sink){ .path = path }, error))
 		return FALSE;
 	*reply =
-		(HttpReply){ status_of(http) == 304, reply_header(http, "ETag"),
+		(HttpReply){ status_of(http) != 200, reply_header(http, "ETag"),
 			     reply_header(http, "Last-Modified") };
 	return TRUE;
 }
 
 GString *
-http_get(Http *http, const char *url, GError **error)
+http_read(Http *http, const HttpRequest *request, GError **error)
 {
 	g_autoptr(GString) page = g_string_new(NULL);
+	Sink sink = { .page = page,
+		      .max_bytes = request->max_bytes ? request->max_bytes :
+							MAX_PAGE_BYTES };
 
-	if (!transfer(http, &(HttpRequest){ .url = url },
-		      &(Sink){ .page = page }, error))
-		return NULL;
-	return g_steal_pointer(&page);
+	return transfer(http, request, &sink, error) ? g_steal_pointer(&page) :
+						       NULL;
 }

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/span.h"
 #include "common/text/dates.h"
+#include "common/text/path.h"
 #include "indexer/mail/fetch/archive.h"
 
 static gboolean
@@ -59,25 +60,26 @@ static gboolean
 discover(Discovery *discovery, GError **error)
 {
 	g_auto(GStrv) links =
-		discovery_read_links(discovery, discovery->url, error);
+		read_links(discovery->http, discovery->url, error);
 	gboolean has_volumes = FALSE;
 
 	if (!links)
 		return FALSE;
 	for (char **link = links; *link; link++) {
-		const char *extension = strchr(*link, '.');
+		const char *name = path_base_name(*link);
+		const char *extension = strchr(name, '.');
 		g_autofree char *key = NULL;
 		Period period;
 
 		if (!g_strcmp0(extension, ".txt") ||
 		    !g_strcmp0(extension, ".txt.gz"))
-			key = volume_key(span_between(*link, extension),
+			key = volume_key(span_between(name, extension),
 					 &period);
 		if (!key)
 			continue;
 		has_volumes = TRUE;
 		discovery_offer(discovery, key, period,
-				g_strconcat(discovery->url, *link, NULL));
+				g_strconcat(discovery->url, name, NULL));
 	}
 	return has_volumes ||
 	       fail(error, ANNALS_ERROR_INVALID,
@@ -91,4 +93,5 @@ const ArchiveType pipermail = {
 	.url_mark = "/pipermail/",
 	.discover = discover,
 	.compresses_daily = TRUE,
+	.scrubs_attachments = TRUE,
 };

@@ -43,12 +43,14 @@ read_manifest(Discovery *discovery, GError **error)
 	g_autofree char *shared =
 		g_strconcat(discovery->url, "../manifest.js.gz", NULL);
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(GString) page = http_get(discovery->http, own, &failure);
+	g_autoptr(GString) page = http_read(
+		discovery->http, &(HttpRequest){ .url = own }, &failure);
 	gsize bytes_left = MAIL_MAX_BYTES;
 	json_t *manifest = NULL;
 
 	if (g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND))
-		page = http_get(discovery->http, shared, NULL);
+		page = http_read(discovery->http,
+				 &(HttpRequest){ .url = shared }, NULL);
 	if (!page) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return NULL;
@@ -129,4 +131,5 @@ const ArchiveType public_inbox = {
 	.message_path = "",
 	.makes_periods = TRUE,
 	.searches_by_post = TRUE,
+	.nothing_found = "No results found",
 };

@@ -51,3 +51,49 @@ entry_raw(Span entry)
 {
 	return unescape(without_gap(entry_without_separator(entry)));
 }
+
+GBytes *
+entry_verbatim(Span entry)
+{
+	Span raw = without_gap(entry_without_separator(entry));
+
+	return g_bytes_new(raw.data, raw.size);
+}
+
+static gboolean
+needs_escape(Span line)
+{
+	while (span_take(&line, ">"))
+		continue;
+	return span_starts(line, "From ");
+}
+
+void
+entry_append_escaped(GString *entry, Span message)
+{
+	for (Span rest = message; rest.size;) {
+		Span line = span_take_line(&rest);
+
+		if (line.data > message.data && needs_escape(line))
+			g_string_append_c(entry, '>');
+		g_string_append_len(entry, line.data, rest.data - line.data);
+	}
+}
+
+gboolean
+entry_lost_quotes(Span whole, Span part)
+{
+	whole = span_trim_end(whole);
+	part = span_trim_end(part);
+	while (whole.size || part.size) {
+		Span line = span_take_line(&whole);
+		Span other = span_take_line(&part);
+
+		if (span_compare(line, other) == 0)
+			continue;
+		if (!span_take(&line, ">") || !needs_escape(line) ||
+		    span_compare(line, other) != 0)
+			return FALSE;
+	}
+	return TRUE;
+}

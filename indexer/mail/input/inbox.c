@@ -13,12 +13,13 @@
 #include "indexer/mail/parse/date.h"
 
 #define COMMITS_PER_CHECKPOINT 2000
+#define EMPTY_BLOB "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, git_diff_free)
 
 typedef struct {
 	ItemReader reader;
-	char *name; /* the absolute path, in UTF-8 */
+	const char *name; /* the absolute path, in UTF-8 and interned */
 	git_repository *repo;
 	git_odb *odb;
 	GArray *todo;	 /* git_oid, the next one last */
@@ -28,6 +29,11 @@ typedef struct {
 	GQueue ready;	 /* MailItem */
 } Inbox;
 
+typedef struct {
+	MailItemKind kind; /* a message or a deletion */
+	git_oid blob;
+} Change;
+
 static char *
 origin_of(const Inbox *inbox, const git_oid *commit)
 {
@@ -36,31 +42,99 @@ origin_of(const Inbox *inbox, const git_oid *commit)
 }
 
 static gboolean
-add_blob(Inbox *inbox, MailItemKind kind, const git_commit *commit,
-	 const git_oid *id)
+is_forgotten(const Inbox *inbox, const git_oid *blob)
 {
-	git_odb_object *blob;
+	g_autofree char *mark = g_build_filename(
+		git_repository_path(inbox->repo), INBOX_FORGOTTEN_FOLDER,
+		git_oid_tostr_s(blob), NULL);
 
-	if (git_odb_read(&blob, inbox->odb, id) < 0)
-		return FALSE;
+	return g_file_test(mark, G_FILE_TEST_EXISTS);
+}
 
-	Span raw = { git_odb_object_data(blob), git_odb_object_size(blob) };
-	MailItem *item =
-		mail_item_new(kind, origin_of(inbox, git_commit_id(commit)));
+static gint64
+blob_key(const git_oid *id)
+{
+	gint64 key;
 
-	raw = entry_without_separator(raw);
+	memcpy(&key, id->id, sizeof key);
+	return GINT64_FROM_BE(key);
+}
+
+static gboolean
+is_empty_blob(const git_oid *id)
+{
+	return git_oid_streq(id, EMPTY_BLOB) == 0;
+}
+
+static MailItem *
+add_item(Inbox *inbox, MailItemKind kind, char *origin)
+{
+	MailItem *item = mail_item_new(kind, origin);
+
+	item->repository = inbox->name;
+	g_queue_push_tail(&inbox->ready, item);
+	return item;
+}
+
+static gboolean
+add_blob(Inbox *inbox, const git_commit *commit, const Change *change)
+{
+	g_autoptr(git_odb_object) blob = NULL;
+
+	if (git_odb_read(&blob, inbox->odb, &change->blob) < 0)
+		return is_forgotten(inbox, &change->blob);
+
+	Span raw = entry_without_separator(
+		(Span){ git_odb_object_data(blob), git_odb_object_size(blob) });
+
+	if (!raw.size)
+		return TRUE;
+
+	MailItem *item = add_item(inbox, change->kind,
+				  origin_of(inbox, git_commit_id(commit)));
+
 	item->raw = g_bytes_new(raw.data, raw.size);
+	item->blob = blob_key(&change->blob);
 
 	/* A mirror's commits are dated when it was made. */
 	item->arrived_at = mail_date_last_resort(raw, git_commit_time(commit));
-	git_odb_object_free(blob);
-
-	/* A purge leaves an empty file. */
-	if (raw.size)
-		g_queue_push_tail(&inbox->ready, item);
-	else
-		mail_item_free(item);
 	return TRUE;
+}
+
+static gboolean
+take_oid(Span *text, git_oid *id)
+{
+	Span hex = span_take_word(text);
+
+	return hex.size == GIT_OID_HEXSZ &&
+	       git_oid_fromstrn(id, hex.data, hex.size) == 0;
+}
+
+/*
+ * A purge leaves an empty file, in a commit that names the old blob. A clone
+ * that still has that blob gives a deletion, which needs no earlier record.
+ */
+static void
+add_purge(Inbox *inbox, const git_commit *commit)
+{
+	Span subject = span_of(git_commit_message(commit));
+	Change change = { MAIL_ITEM_DELETION, { { 0 } } };
+
+	if (!span_take(&subject, "purged "))
+		return;
+	while (take_oid(&subject, &change.blob))
+		if (!add_blob(inbox, commit, &change))
+			add_item(inbox, MAIL_ITEM_PURGE,
+				 origin_of(inbox, git_commit_id(commit)))
+				->blob = blob_key(&change.blob);
+}
+
+static void
+append_change(GArray *changes, MailItemKind kind, const git_oid *blob)
+{
+	Change change = { kind, *blob };
+
+	g_array_append_val(changes, change);
 }
 
 /* Two hex digits, a slash and 38 more. */
@@ -72,12 +146,12 @@ is_v1_path(const char *path)
 }
 
 static gboolean
-add_v1_changes(Inbox *inbox, const git_commit *commit, git_tree *tree)
+list_v1_changes(const Inbox *inbox, const git_commit *commit, git_tree *tree,
+		GArray *changes)
 {
 	g_autoptr(git_commit) parent = NULL;
 	g_autoptr(git_tree) before = NULL;
 	g_autoptr(git_diff) diff = NULL;
-	gboolean ok = TRUE;
 
 	if (git_commit_parentcount(commit) &&
 	    (git_commit_parent(&parent, commit, 0) < 0 ||
@@ -91,32 +165,86 @@ add_v1_changes(Inbox *inbox, const git_commit *commit, git_tree *tree)
 		if (!is_v1_path(delta->new_file.path))
 			continue;
 		if (delta->status == GIT_DELTA_DELETED)
-			ok &= add_blob(inbox, MAIL_ITEM_DELETION, commit,
-				       &delta->old_file.id);
+			append_change(changes, MAIL_ITEM_DELETION,
+				      &delta->old_file.id);
 		else
-			ok &= add_blob(inbox, MAIL_ITEM_MESSAGE, commit,
-				       &delta->new_file.id);
+			append_change(changes, MAIL_ITEM_MESSAGE,
+				      &delta->new_file.id);
 	}
-	return ok;
+	return TRUE;
+}
+
+/* Appends what a commit does, without reading any blob. */
+static gboolean
+list_changes(const Inbox *inbox, const git_commit *commit, GArray *changes)
+{
+	g_autoptr(git_tree) tree = NULL;
+	const git_tree_entry *entry;
+
+	if (git_commit_tree(&tree, commit) < 0)
+		return FALSE;
+	if ((entry = git_tree_entry_byname(tree, "m")))
+		append_change(changes, MAIL_ITEM_MESSAGE,
+			      git_tree_entry_id(entry));
+	else if ((entry = git_tree_entry_byname(tree, "d")))
+		append_change(changes, MAIL_ITEM_DELETION,
+			      git_tree_entry_id(entry));
+	else
+		return list_v1_changes(inbox, commit, tree, changes);
+	return TRUE;
 }
 
 static gboolean
 add_commit(Inbox *inbox, const git_oid *id)
 {
 	g_autoptr(git_commit) commit = NULL;
-	g_autoptr(git_tree) tree = NULL;
-	const git_tree_entry *entry;
+	g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
+	gboolean ok = TRUE;
 
 	if (git_commit_lookup(&commit, inbox->repo, id) < 0 ||
-	    git_commit_tree(&tree, commit) < 0)
+	    !list_changes(inbox, commit, changes))
 		return FALSE;
-	if ((entry = git_tree_entry_byname(tree, "m")))
-		return add_blob(inbox, MAIL_ITEM_MESSAGE, commit,
-				git_tree_entry_id(entry));
-	if ((entry = git_tree_entry_byname(tree, "d")))
-		return add_blob(inbox, MAIL_ITEM_DELETION, commit,
-				git_tree_entry_id(entry));
-	return add_v1_changes(inbox, commit, tree);
+	for (guint i = 0; i < changes->len; i++) {
+		const Change *change = &g_array_index(changes, Change, i);
+
+		if (is_empty_blob(&change->blob))
+			add_purge(inbox, commit);
+		else
+			ok &= add_blob(inbox, commit, change);
+	}
+	return ok;
+}
+
+/*
+ * The trees say what is left, so a blob that the clone lacks still counts. If a
+ * tree is missing too, nothing can be said.
+ */
+static void
+add_rewrite(Inbox *inbox)
+{
+	g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
+
+	for (guint i = 0; i < inbox->todo->len; i++) {
+		g_autoptr(git_commit) commit = NULL;
+
+		if (git_commit_lookup(&commit, inbox->repo,
+				      &g_array_index(inbox->todo, git_oid, i)) <
+			    0 ||
+		    !list_changes(inbox, commit, changes))
+			return;
+	}
+
+	MailItem *item =
+		add_item(inbox, MAIL_ITEM_REWRITE, g_strdup(inbox->name));
+
+	item->blobs = g_array_new(FALSE, FALSE, sizeof(gint64));
+	for (guint i = 0; i < changes->len; i++) {
+		const git_oid *id = &g_array_index(changes, Change, i).blob;
+		gint64 key = blob_key(id);
+
+		g_array_append_val(item->blobs, key);
+		item->emptied += is_empty_blob(id);
+	}
 }
 
 static void
@@ -131,6 +259,7 @@ add_checkpoint(Inbox *inbox)
 				       git_oid_tostr_s(&g_array_index(
 					       inbox->failed, git_oid, i)));
 	item->cursor = g_string_free(cursor, FALSE);
+	item->ends_repository = inbox->todo->len == 0;
 	g_queue_push_tail(&inbox->ready, item);
 }
 
@@ -185,15 +314,6 @@ holds_mail(const git_tree *tree)
 	return TRUE;
 }
 
-static gboolean
-take_oid(Span *cursor, git_oid *id)
-{
-	Span hex = span_take_word(cursor);
-
-	return hex.size == GIT_OID_HEXSZ &&
-	       git_oid_fromstrn(id, hex.data, hex.size) == 0;
-}
-
 /*
  * Lists the commits after the cursor's. If a purge has rewritten history, that
  * commit is never met, and all are read. Returns why it could not, or NULL.
@@ -218,7 +338,9 @@ list_commits(Inbox *inbox, Span cursor)
 	if (!holds_mail((git_tree *)tree))
 		return "it is a git repository, but not public-inbox's\n"
 		       "hint: Index a project's code with \"annals-index history build\".";
-	take_oid(&cursor, &inbox->last);
+
+	gboolean has_cursor = take_oid(&cursor, &inbox->last);
+
 	while (!(has_met = git_oid_equal(&id, &inbox->last))) {
 		g_autoptr(git_commit) commit = NULL;
 
@@ -234,8 +356,12 @@ list_commits(Inbox *inbox, Span cursor)
 		id = *git_commit_parent_id(commit, 0);
 	}
 	inbox->new_count = inbox->todo->len;
+	if (has_cursor && !has_met && !git_repository_is_shallow(inbox->repo))
+		add_rewrite(inbox);
+
+	/* In their old order, lest a message follow its own deletion. */
 	while (has_met && take_oid(&cursor, &id))
-		g_array_append_val(inbox->todo, id);
+		g_array_insert_val(inbox->todo, inbox->new_count, id);
 	return NULL;
 }
 
@@ -249,7 +375,6 @@ inbox_close(ItemReader *reader)
 	g_array_unref(inbox->failed);
 	git_odb_free(inbox->odb);
 	git_repository_free(inbox->repo);
-	g_free(inbox->name);
 	g_free(inbox);
 }
 
@@ -258,10 +383,11 @@ inbox_open(const char *path, GHashTable *cursors)
 {
 	Inbox *inbox = g_new0(Inbox, 1);
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	g_autofree char *name = g_utf8_make_valid(absolute, -1);
 	const char *why;
 
 	inbox->reader = (ItemReader){ inbox_next, inbox_close };
-	inbox->name = g_utf8_make_valid(absolute, -1);
+	inbox->name = g_intern_string(name);
 	inbox->todo = g_array_new(FALSE, FALSE, sizeof(git_oid));
 	inbox->failed = g_array_new(FALSE, FALSE, sizeof(git_oid));
 	inbox->repo = repo_open(path, NULL);

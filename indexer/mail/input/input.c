@@ -13,6 +13,7 @@
 struct MailInput {
 	GQueue paths; /* still to be read */
 	GHashTable *cursors;
+	gboolean is_unescaped;
 	GHashTable *folders_seen; /* symbolic links can make a loop */
 	ItemReader *reader;
 };
@@ -50,18 +51,21 @@ mail_item_free(MailItem *item)
 		return;
 	g_free(item->origin);
 	g_clear_pointer(&item->raw, g_bytes_unref);
+	g_clear_pointer(&item->blobs, g_array_unref);
 	g_free(item->problem);
 	g_free(item->cursor);
 	g_free(item);
 }
 
 MailInput *
-mail_input_open(const char *const *paths, GHashTable *cursors, GError **error)
+mail_input_open(const char *const *paths, GHashTable *cursors,
+		gboolean is_unescaped, GError **error)
 {
 	g_autoptr(MailInput) input = g_new0(MailInput, 1);
 	struct stat status;
 
 	input->cursors = cursors;
+	input->is_unescaped = is_unescaped;
 	input->folders_seen =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (; *paths; paths++) {
@@ -167,7 +171,8 @@ open_path(MailInput *input, const char *path)
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
-		input->reader = mbox_open(path, is_in_maildir(path));
+		input->reader = mbox_open(path, is_in_maildir(path),
+					  input->is_unescaped);
 	else if (is_repository(path))
 		input->reader = inbox_open(path, input->cursors);
 	else if (g_hash_table_add(input->folders_seen,

@@ -16,7 +16,7 @@ typedef struct {
 	char *name; /* the path, in UTF-8 */
 	Window *window;
 	gint64 modified_at;
-	gboolean is_started, is_done, is_empty;
+	gboolean is_started, is_done, is_empty, is_unescaped;
 	gboolean is_single;  /* its name or place says so */
 	gboolean of_commits; /* written by git format-patch */
 } Mbox;
@@ -74,7 +74,7 @@ read_from_mbox(Mbox *mbox)
 
 	MailItem *item = mail_item_new(MAIL_ITEM_MESSAGE, origin_of(mbox));
 
-	item->raw = entry_raw(text);
+	item->raw = mbox->is_unescaped ? entry_verbatim(text) : entry_raw(text);
 	if (!separator.is_commit)
 		item->arrived_at =
 			separator.is_exact ?
@@ -182,7 +182,7 @@ mbox_close(ItemReader *reader)
 }
 
 ItemReader *
-mbox_open(const char *path, gboolean in_maildir)
+mbox_open(const char *path, gboolean in_maildir, gboolean is_unescaped)
 {
 	Mbox *mbox = g_new0(Mbox, 1);
 	struct stat status;
@@ -190,6 +190,7 @@ mbox_open(const char *path, gboolean in_maildir)
 	mbox->reader = (ItemReader){ mbox_next, mbox_close };
 	mbox->name = g_utf8_make_valid(path, -1);
 	mbox->window = window_open(path);
+	mbox->is_unescaped = is_unescaped;
 	mbox->is_single = in_maildir || g_str_has_suffix(path, ".eml") ||
 			  g_str_has_suffix(path, ".EML");
 	if (stat(path, &status) == 0) {

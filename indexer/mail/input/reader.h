@@ -15,7 +15,8 @@ struct ItemReader {
 };
 
 /* Neither fails: what is wrong with the path becomes an item. */
-ItemReader *mbox_open(const char *path, gboolean in_maildir);
+ItemReader *mbox_open(const char *path, gboolean in_maildir,
+		      gboolean is_unescaped);
 ItemReader *inbox_open(const char *path, GHashTable *cursors);
 
 /* Both take over "origin". */

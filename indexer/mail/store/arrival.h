@@ -30,7 +30,8 @@ typedef enum {
 	ARRIVAL_REPLACES,   /* the stored message "id" */
 	ARRIVAL_CROSS_POST, /* which "id" is, but for another list */
 	ARRIVAL_KNOWN,
-	ARRIVAL_WITHDRAWS, /* the stored message "id" */
+	ARRIVAL_WITHDRAWS,   /* the stored message "id" */
+	ARRIVAL_LEAVES_LIST, /* withdraws "id" from just one of its lists */
 } ArrivalFate;
 
 typedef struct {

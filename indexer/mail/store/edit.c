@@ -120,3 +120,18 @@ mail_edit_cross_post(MailEdit *edit, const Ids *messages, const char *list,
 	       ids_query(edit->threads->seeds, edit->db, sql,
 			 DB_PARAMS(ids_param(messages), db_text(list)), error);
 }
+
+gboolean
+mail_edit_leave_list(MailEdit *edit, const Ids *messages, const char *list,
+		     GError **error)
+{
+	static const char sql[] =
+		"WITH raw AS (UPDATE raw_messages SET lists = array_remove(lists, $2)"
+		"              WHERE id = ANY ($1) RETURNING id, lists)"
+		" UPDATE messages m SET lists = raw.lists, list = raw.lists[1]"
+		"   FROM raw WHERE m.id = raw.id RETURNING thread_id";
+
+	return messages->len == 0 ||
+	       ids_query(edit->threads->seeds, edit->db, sql,
+			 DB_PARAMS(ids_param(messages), db_text(list)), error);
+}

@@ -38,6 +38,10 @@ gboolean mail_edit_erase(MailEdit *edit, Ids *messages, GError **error);
 gboolean mail_edit_cross_post(MailEdit *edit, const Ids *messages,
 			      const char *list, GError **error);
 
+/* The reverse, for messages that have another list. */
+gboolean mail_edit_leave_list(MailEdit *edit, const Ids *messages,
+			      const char *list, GError **error);
+
 /*
  * Stores the prepared arrivals that are new or replace a message. "arrivals"
  * may be NULL.

@@ -12,6 +12,7 @@
 #include "indexer/mail/store/edit.h"
 #include "indexer/mail/store/screen.h"
 #include "indexer/mail/store/set_aside.h"
+#include "indexer/mail/store/withdraw.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
 
@@ -40,6 +41,7 @@ typedef struct {
 	GPtrArray *arrivals;
 	GHashTable *by_name;	/* the same, by Message-ID */
 	GPtrArray *withdrawals; /* of mail in earlier batches, as Arrivals */
+	InboxLog *log;
 	GHashTable *cursors;
 	gsize bytes;
 	gboolean is_retry; /* of mail that was set aside */
@@ -56,6 +58,7 @@ batch_new(Import *import)
 		.arrivals = arrivals_new(),
 		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
 		.withdrawals = arrivals_new(),
+		.log = inbox_log_new(),
 		.cursors = g_hash_table_new_full(g_str_hash, g_str_equal,
 						 g_free, g_free),
 	};
@@ -68,6 +71,7 @@ batch_free(Batch *batch)
 	g_hash_table_unref(batch->by_name);
 	g_ptr_array_unref(batch->arrivals);
 	g_ptr_array_unref(batch->withdrawals);
+	inbox_log_free(batch->log);
 	g_hash_table_unref(batch->cursors);
 	g_free(batch);
 }
@@ -104,6 +108,7 @@ take_message(Batch *batch, MailItem *item)
 	g_autofree char *name = mail_message_id(raw, size);
 	Arrival *twin = g_hash_table_lookup(batch->by_name, name);
 
+	inbox_log_add(batch->log, item, name);
 	if (item->kind == MAIL_ITEM_DELETION) {
 		if (twin && g_bytes_equal(twin->raw, item->raw))
 			drop_arrival(batch, twin);
@@ -132,6 +137,10 @@ take_item(Batch *batch, MailItem *item)
 	case MAIL_ITEM_MESSAGE:
 	case MAIL_ITEM_DELETION:
 		take_message(batch, item);
+		break;
+	case MAIL_ITEM_PURGE:
+	case MAIL_ITEM_REWRITE:
+		inbox_log_add(batch->log, item, NULL);
 		break;
 	case MAIL_ITEM_UNREADABLE:
 		progress_warn("%s", item->problem);
@@ -169,6 +178,10 @@ read_batch(gpointer data)
 		}
 		take_item(batch, item);
 		items++;
+
+		/* A batch has the log of one repository. */
+		if (item->ends_repository)
+			break;
 	}
 	return items > 0 ? g_steal_pointer(&batch) : NULL;
 }
@@ -210,6 +223,7 @@ store_changes(Db *db, GPtrArray *changes, gpointer data, GError **error)
 	g_autoptr(GPtrArray) withdrawals = g_ptr_array_new();
 	g_autoptr(GPtrArray) arrivals = g_ptr_array_new();
 	g_autoptr(Ids) withdrawn = ids_new();
+	g_autoptr(Ids) leaving = ids_new();
 	g_autoptr(Ids) cross_posts = ids_new();
 
 	for (guint i = 0; i < changes->len; i++) {
@@ -218,14 +232,17 @@ store_changes(Db *db, GPtrArray *changes, gpointer data, GError **error)
 		g_ptr_array_add(change->is_withdrawal ? withdrawals : arrivals,
 				change);
 	}
-	if (!screen_withdrawals(db, withdrawals, error))
+	if (!screen_withdrawals(db, withdrawals, import->list, error))
 		return FALSE;
 	add_ids_by_fate(withdrawn, withdrawals, ARRIVAL_WITHDRAWS);
+	add_ids_by_fate(leaving, withdrawals, ARRIVAL_LEAVES_LIST);
 
 	/* Any earlier screening, which spared the parser, was a batch behind.
 	 */
 	if (!mail_edit_erase(&edit, withdrawn, error) ||
-	    !screen_arrivals(db, arrivals, import->list, error))
+	    !mail_edit_leave_list(&edit, leaving, import->list, error) ||
+	    !screen_arrivals(db, arrivals, import->list, error) ||
+	    !screen_withdrawn(db, arrivals, import->list, error))
 		return FALSE;
 	arrivals_prepare(arrivals);
 	add_ids_by_fate(cross_posts, arrivals, ARRIVAL_CROSS_POST);
@@ -249,8 +266,12 @@ store_batch(Db *db, gpointer data, GError **error)
 {
 	Batch *batch = data;
 	const char *list = batch->import->list;
-	g_autoptr(GPtrArray) changes = changes_of(batch);
 
+	if (!inbox_log_save(batch->log, db, batch->import->provenance,
+			    batch->withdrawals, error))
+		return FALSE;
+
+	g_autoptr(GPtrArray) changes = changes_of(batch);
 	if (!store_all_but_refused(db, changes, store_changes, batch->import,
 				   error))
 		return FALSE;
@@ -293,16 +314,17 @@ report_change(Import *import, const Arrival *change)
 	tally->completed += change->fate == ARRIVAL_REPLACES;
 	tally->cross_posted += change->fate == ARRIVAL_CROSS_POST;
 	tally->known += change->fate == ARRIVAL_KNOWN && !change->is_withdrawal;
-	tally->withdrawn += change->fate == ARRIVAL_WITHDRAWS;
+	tally->withdrawn += change->fate == ARRIVAL_WITHDRAWS ||
+			    change->fate == ARRIVAL_LEAVES_LIST;
 }
 
 static gboolean
 commit_batch(Db *db, Batch *batch, GError **error)
 {
-	g_autoptr(GPtrArray) changes = changes_of(batch);
-
 	if (!mail_transaction(db, store_batch, batch, error))
 		return FALSE;
+
+	g_autoptr(GPtrArray) changes = changes_of(batch);
 	progress_advance(batch->arrivals->len);
 	for (guint i = 0; i < changes->len; i++)
 		report_change(batch->import, changes->pdata[i]);
@@ -467,7 +489,8 @@ import_locked(Db *db, const MailSource *source, const char *const *paths,
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	Import import = {
 		.list = source->list,
-		.input = mail_input_open(paths, cursors, error),
+		.input = mail_input_open(paths, cursors, source->is_unescaped,
+					 error),
 		.provenance = provenance,
 		.rules = rule_book_get(book, provenance->profile, source->list),
 		.tally = tally,

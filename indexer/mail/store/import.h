@@ -21,6 +21,8 @@ typedef struct {
 
 	/* By default the one that claims the list, else the history's. */
 	const Profile *profile;
+
+	gboolean is_unescaped; /* see mail_input_open() */
 } MailSource;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "indexer/mail/store/screen.h"
 
+#include "indexer/mail/input/entry.h"
+
 enum {
 	POSITION,
 	ID,
@@ -19,21 +21,29 @@ size_without_blank_end(GBytes *raw)
 }
 
 gboolean
-raw_completes(GBytes *whole, GBytes *part)
+raw_begins_with(GBytes *whole, GBytes *part)
 {
 	gsize size = size_without_blank_end(part);
 
-	return size > 0 && size < size_without_blank_end(whole) &&
+	return size > 0 && size <= size_without_blank_end(whole) &&
 	       memcmp(g_bytes_get_data(whole, NULL),
 		      g_bytes_get_data(part, NULL), size) == 0;
 }
 
+gboolean
+raw_completes(GBytes *whole, GBytes *part)
+{
+	return size_without_blank_end(part) < size_without_blank_end(whole) &&
+	       (raw_begins_with(whole, part) ||
+		entry_lost_quotes(span_of_bytes(whole), span_of_bytes(part)));
+}
+
 /*
  * Has a row for each arrival that is stored or forgotten. The stored bytes come
- * with it if they are fewer than the arrival's, plus "slack".
+ * with it if they are fewer than the arrival's.
  */
 static PGresult *
-find_stored(Db *db, const GPtrArray *arrivals, gint64 slack, GError **error)
+find_stored(Db *db, const GPtrArray *arrivals, GError **error)
 {
 	static const char sql[] =
 		"SELECT a.n - 1, r.id, r.lists,"
@@ -49,7 +59,7 @@ find_stored(Db *db, const GPtrArray *arrivals, gint64 slack, GError **error)
 		const Arrival *arrival = arrivals->pdata[i];
 
 		names[i] = arrival->message_id;
-		sizes[i] = (gint64)g_bytes_get_size(arrival->raw) + slack;
+		sizes[i] = (gint64)g_bytes_get_size(arrival->raw);
 	}
 	return db_query(db, sql,
 			DB_PARAMS(db_texts(names, arrivals->len),
@@ -92,7 +102,7 @@ screen_arrivals(Db *db, GPtrArray *arrivals, const char *list, GError **error)
 	if (arrivals->len == 0)
 		return TRUE;
 
-	g_autoptr(PGresult) rows = find_stored(db, arrivals, 0, error);
+	g_autoptr(PGresult) rows = find_stored(db, arrivals, error);
 	if (!rows)
 		return FALSE;
 
@@ -116,25 +126,4 @@ screen_arrivals(Db *db, GPtrArray *arrivals, const char *list, GError **error)
 		}
 	}
 	return TRUE;
-}
-
-gboolean
-screen_withdrawals(Db *db, GPtrArray *withdrawals, GError **error)
-{
-	if (withdrawals->len == 0)
-		return TRUE;
-
-	g_autoptr(PGresult) rows = find_stored(db, withdrawals, 1, error);
-	for (guint i = 0; i < withdrawals->len; i++)
-		((Arrival *)withdrawals->pdata[i])->fate = ARRIVAL_KNOWN;
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		Arrival *withdrawal =
-			withdrawals->pdata[db_get_int(rows, row, POSITION)];
-		g_autoptr(GBytes) stored = stored_raw(rows, row);
-
-		withdrawal->id = (guint32)db_get_int(rows, row, ID);
-		if (stored && g_bytes_equal(stored, withdrawal->raw))
-			withdrawal->fate = ARRIVAL_WITHDRAWS;
-	}
-	return rows != NULL;
 }

@@ -5,18 +5,16 @@
 
 #include "indexer/mail/store/arrival.h"
 
+/* Blank lines at the end of either do not count. */
+gboolean raw_begins_with(GBytes *whole, GBytes *part);
+
 /*
  * Whether "whole" is the message of which "part" is the start: a download that
- * was cut short ends anywhere.
+ * was cut short ends anywhere. Or "part" was unescaped though it had no
+ * escapes.
  */
 gboolean raw_completes(GBytes *whole, GBytes *part);
 
 /* Sets the fate of arrivals for this list, whose Message-IDs all differ. */
 gboolean screen_arrivals(Db *db, GPtrArray *arrivals, const char *list,
 			 GError **error);
-
-/*
- * Sets the fate of withdrawals. Any mail can bear a Message-ID, so the bytes of
- * the stored message must be the same too.
- */
-gboolean screen_withdrawals(Db *db, GPtrArray *withdrawals, GError **error);

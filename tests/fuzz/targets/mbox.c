@@ -23,7 +23,7 @@ read_messages(Span contents)
 	g_assert_cmpint(write(fd, contents.data, contents.size), ==,
 			contents.size);
 
-	ItemReader *reader = mbox_open(path, FALSE);
+	ItemReader *reader = mbox_open(path, FALSE, FALSE);
 
 	for (MailItem *item; (item = reader->next(reader));
 	     mail_item_free(item)) {
