@@ -58,19 +58,21 @@ allows_additions() {
 check 'an addition, a wider bound and a dropped demand are no loss' allows_additions
 
 notices_real_losses() {
-	mkdir source
+	mkdir -p source/common/config
 	cp -R "$root/schema" source
+	grep -v ANNALS_PAGER "$root/common/config/settings.c" >source/common/config/settings.c
 	echo '-- A remark.' >>source/schema/003_mail.sql
 	sql 'ALTER TABLE threads RENAME subject TO title;
 		ALTER FUNCTION code_addr RENAME TO code_address'
 	ANNALS_WEB=false interface describe --source source \
-		--part sql --part routes --part migrations >changed
-	grep -E '^(column|function|route|migration) ' today >before
+		--part settings --part sql --part routes --part migrations >changed
+	grep -E '^(setting|column|function|route|migration) ' today >before
 	fails 1 'gone: column threads.subject is text' interface compare before changed
 	has err 'gone: function code_addr(rev text)'
+	has err 'gone: setting ANNALS_PAGER is text'
 	has err 'gone: route annals GET /search gives text/html'
 	has err 'gone: migration 003_mail.sql has'
 	lacks err 002_history
 	lacks err /mcp
 }
-check 'so is that of a column, function or route, and an edited migration' notices_real_losses
+check 'so is a real loss of a setting, column, function or route, and an edited migration' notices_real_losses

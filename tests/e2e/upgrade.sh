@@ -9,6 +9,12 @@ if [ -z "${ANNALS_TEST_POSTGRES_18:-}" ]; then
 	exit
 fi
 export ANNALS_POSTGRES_BIN="$ANNALS_TEST_POSTGRES_18"
+
+# An older psql cannot read the dump.
+psql() {
+	"$ANNALS_POSTGRES_BIN/psql" "$@"
+}
+
 mkdir site
 start_mocks
 
@@ -60,7 +66,7 @@ restore_release() {
 		"CREATE DATABASE \"${test_id}_released\" TEMPLATE template0"
 	use_database released
 	from_placeholders <annals.sql |
-		"$ANNALS_POSTGRES_BIN/psql" -Xq1 -v ON_ERROR_STOP=1 "$ANNALS_DATABASE_URL" >/dev/null
+		psql -Xq1 -v ON_ERROR_STOP=1 "$ANNALS_DATABASE_URL" >/dev/null
 	from_placeholders <"$release/annals.conf" >annals.conf
 	from_placeholders <"$release/answers.jsonl" >released.jsonl
 	jq -r 'select(.call != "status") | .call' released.jsonl >released.calls

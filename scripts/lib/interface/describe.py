@@ -117,7 +117,7 @@ def _parts(place: str, schema: Json) -> Iterator[tuple[str, Json]]:
 
 
 def _types(schema: Json) -> list[str]:
-    names = schema.get("type", [] if "anyOf" in schema else "any")
+    names: str | list[str] = schema.get("type", [] if "anyOf" in schema else "any")
     return [names] if isinstance(names, str) else names
 
 
