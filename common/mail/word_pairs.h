@@ -43,6 +43,9 @@ probe_bit(guint32 probe, gsize bits)
 	return (gsize)((guint64)probe * bits >> 32);
 }
 
-/* The same in SQL, as whether the bit is set. */
-#define SQL_PROBE(filter, probe)                                               \
-	"get_bit(" filter ", " probe " * bit_length(" filter ") >> 32) = 1"
+/* In SQL, whether that bit is set. Of a long filter it reads just one chunk. */
+/* clang-format off */
+#define SQL_PROBE(filter, probe) \
+	"get_bit(substr(" filter ", (" probe " * length(" filter ") >> 32)::integer + 1, 1)," \
+	"        (" probe " * length(" filter ") >> 29) & 7) = 1"
+/* clang-format on */

@@ -12,6 +12,21 @@
 #define LARGEST_SLICE 4096
 #define LINE_CHARACTERS 1000
 
+/*
+ * Patches of this size have the trigrams of most queries, and so are read in
+ * vain again and again. The cache keeps those that were.
+ */
+#define LARGE_TEXT_BYTES (32 << 10)
+
+/* The patches of one message. */
+typedef struct {
+	Cached cached;
+	gsize size;
+	char bytes[];
+} LargeText;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LargeText, cached_unref)
+
 /* A thread with a match. */
 typedef struct {
 	json_t *object;	  /* borrowed; NULL if it is not on the page */
@@ -30,7 +45,8 @@ typedef struct {
 enum {
 	THREAD_ID,
 	PATHS,
-	CONTENT
+	CONTENT,
+	MESSAGE
 };
 
 static void
@@ -232,12 +248,89 @@ scan_patch(Scan *scan, const PGresult *rows, int row, GError **error)
 	return TRUE;
 }
 
+static CacheKey
+text_key(const Scan *scan, guint32 message)
+{
+	CacheKey key = mail_cache_key(&scan->search->scope, MAIL_PATCH_TEXT);
+
+	key.id = message;
+	return key;
+}
+
+/* Far quicker than reading it as a patch. A failure is left for that to meet.
+ */
+static gboolean
+may_match(const Scan *scan, const char *text, gsize size)
+{
+	gsize lines = 0;
+
+	return !scan->search->is_literal ||
+	       !matcher_count(scan->search->matcher, text, size, &lines,
+			      NULL) ||
+	       lines > 0;
+}
+
+static gboolean
+is_worth_reading(const Scan *scan, guint32 message)
+{
+	if (!is_wanted(scan, scan->thread_ids->of[message]))
+		return FALSE;
+
+	g_autoptr(LargeText) text = cache_get(text_key(scan, message));
+	return !text || may_match(scan, text->bytes, text->size);
+}
+
+static void
+cache_if_large(const Scan *scan, const PGresult *rows, int first, int end)
+{
+	gsize size = 0;
+
+	for (int row = first; row < end; row++)
+		size += (gsize)PQgetlength(rows, row, CONTENT) + 1;
+	if (size < LARGE_TEXT_BYTES || !scan->search->call->keeps_cache)
+		return;
+
+	g_autoptr(LargeText) text = cached_new(sizeof *text + size, NULL);
+	text->size = 0;
+	for (int row = first; row < end; row++) {
+		gsize length = (gsize)PQgetlength(rows, row, CONTENT);
+
+		memcpy(text->bytes + text->size, PQgetvalue(rows, row, CONTENT),
+		       length);
+		text->size += length;
+		text->bytes[text->size++] = '\n';
+	}
+	cache_put(text_key(scan, (guint32)db_get_int(rows, first, MESSAGE)),
+		  text);
+}
+
+/* The rows from "first" to before "end" are the patches of one message. */
+static gboolean
+scan_message(Scan *scan, const PGresult *rows, int first, int end,
+	     GError **error)
+{
+	gboolean in_vain = TRUE;
+
+	for (int row = first; row < end; row++) {
+		if (!may_match(scan, PQgetvalue(rows, row, CONTENT),
+			       (gsize)PQgetlength(rows, row, CONTENT)))
+			continue;
+		in_vain = FALSE;
+		if (is_wanted(scan, db_get_int(rows, row, THREAD_ID)) &&
+		    !scan_patch(scan, rows, row, error))
+			return FALSE;
+	}
+	if (in_vain)
+		cache_if_large(scan, rows, first, end);
+	return TRUE;
+}
+
 static gboolean
 scan_messages(Scan *scan, const Ids *messages, GError **error)
 {
 	static const char sql[] =
 		"SELECT m.thread_id AS _thread, p.paths AS _paths,"
-		"  p.content AS _content, " SQL_POSTED
+		"  p.content AS _content, m.id AS _id, " SQL_POSTED
 		", p.filename,"
 		"  " SQL_VERSION
 		" AS \"version?\""
@@ -252,10 +345,15 @@ scan_messages(Scan *scan, const Ids *messages, GError **error)
 		DB_PARAMS(db_time(search->scope.until), ids_param(messages)),
 		error);
 
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		if (is_wanted(scan, db_get_int(rows, row, THREAD_ID)) &&
-		    !scan_patch(scan, rows, row, error))
+	for (int first = 0, end = 1; rows && first < PQntuples(rows); end++) {
+		if (end < PQntuples(rows) &&
+		    db_get_int(rows, end, MESSAGE) ==
+			    db_get_int(rows, first, MESSAGE))
+			continue;
+		if (!scan_message(scan, rows, first, end, error))
 			return FALSE;
+		first = end;
+	}
 	return rows != NULL;
 }
 
@@ -268,9 +366,7 @@ scan_slice(Scan *scan, const Ids *slice, GError **error)
 		g_autoptr(Ids) messages = ids_new();
 
 		for (; i < sorted->len && messages->len < MESSAGES_AT_ONCE; i++)
-			if (is_wanted(
-				    scan,
-				    scan->thread_ids->of[ids_data(sorted)[i]]))
+			if (is_worth_reading(scan, ids_data(sorted)[i]))
 				ids_add(messages, ids_data(sorted)[i]);
 		if (messages->len == 0)
 			break;

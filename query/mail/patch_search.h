@@ -11,6 +11,7 @@ typedef struct {
 	ToolCall *call;
 	MailScope scope;
 	const Matcher *matcher;
+	gboolean is_literal; /* so a line matches with its sign as without */
 	const char *signs;   /* of the lines to look at; NULL for all */
 	GStrv paths;	     /* as patched_files() gives them */
 	const Ids *patching; /* the messages that change those */

@@ -27,6 +27,7 @@ typedef enum {
 	MAIL_PATHS,
 	MAIL_PATCH_SEGMENTS,
 	MAIL_PATCH_PAGE,
+	MAIL_PATCH_TEXT,
 } MailCacheKind;
 
 static inline CacheKey

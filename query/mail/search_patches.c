@@ -58,6 +58,8 @@ search_patches_run(ToolCall *call, GError **error)
 	PatchSearch search = {
 		.call = call,
 		.matcher = matcher,
+		.is_literal =
+			!g_str_equal(tool_arg_text(call, "match"), "regex"),
 		.signs = wanted_signs(call),
 		.patching = patching,
 		.author = tool_arg_text(call, "author"),

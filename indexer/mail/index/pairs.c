@@ -13,8 +13,13 @@
  */
 #define BITS_PER_PAIR 8
 
-/* Each probe reads a whole filter. */
-#define MAX_FILTER_BYTES (256 << 10)
+/* A long text is dear to read in vain, and rare. So it gets more bits a pair.
+ */
+#define WORDS_PER_EXTRA_BIT 1024
+#define MAX_EXTRA_BITS 56
+
+/* So that a probe times the filter's bits fits SQL's bigint. */
+#define MAX_FILTER_BYTES (64 << 20)
 
 #define FILLED_AT_ONCE 256
 
@@ -46,7 +51,8 @@ count_distinct(const WordPairs *pairs)
 GBytes *
 word_pairs_finish(WordPairs *pairs)
 {
-	gsize size = count_distinct(pairs) * BITS_PER_PAIR / 8 + 1;
+	gsize extra = MIN(pairs->count / WORDS_PER_EXTRA_BIT, MAX_EXTRA_BITS);
+	gsize size = count_distinct(pairs) * (BITS_PER_PAIR + extra) / 8 + 1;
 
 	size = MIN(size, MAX_FILTER_BYTES);
 
