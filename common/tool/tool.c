@@ -94,6 +94,15 @@ tool_check_time(const ToolCall *call, GError **error)
 }
 
 gboolean
+tool_check_overtime(const ToolCall *call, GError **error)
+{
+	return (!call->cancelled &&
+		g_get_monotonic_time() <=
+			call->deadline + G_TIME_SPAN_SECOND) ||
+	       tool_fail_late(call, error);
+}
+
+gboolean
 tool_fail_late(const ToolCall *call, GError **error)
 {
 	return fail(

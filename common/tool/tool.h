@@ -243,5 +243,8 @@ gboolean tool_out_of_time(const ToolCall *call);
 /* For work that is of no use unless finished: fails once that is so. */
 gboolean tool_check_time(const ToolCall *call, GError **error);
 
+/* The same a second later, for work that even a partial answer needs. */
+gboolean tool_check_overtime(const ToolCall *call, GError **error);
+
 /* Fails with ANNALS_ERROR_LIMIT, naming the call's time limit. */
 gboolean tool_fail_late(const ToolCall *call, GError **error);

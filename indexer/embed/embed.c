@@ -123,20 +123,44 @@ save_chunks(Db *db, gpointer data, GError **error)
 				error);
 }
 
+/*
+ * The messages that lack embeddings, newest first. As a rule they were stored
+ * last, so the search widens from there until it has every chunk that is due.
+ */
+static gboolean
+find_waiting(Db *db, Ids *waiting, GError **error)
+{
+	static const char sql[] =
+		"WITH start AS (SELECT coalesce(max(id), 0) - $1 AS id FROM messages)"
+		" SELECT array_agg(id ORDER BY sent_at DESC), (SELECT id <= 0 FROM start) OR"
+		"        coalesce(sum(cardinality(chunk_spans) / 2), 0)"
+		"          = counted('chunks') - counted('chunks tried')"
+		"   FROM messages m WHERE id > (SELECT id FROM start) AND chunk_spans <> '{}'"
+		"    AND NOT EXISTS (SELECT FROM chunk_embeddings WHERE message_id = m.id OFFSET 0)";
+
+	for (gint64 latest = ITEMS_PER_ROUND;; latest *= 8) {
+		g_autoptr(PGresult) row =
+			db_query(db, sql, DB_PARAMS(db_int(latest)), error);
+
+		if (!row)
+			return FALSE;
+		if (db_get_bool(row, 0, 1)) {
+			ids_add_array(waiting, row, 0, 0);
+			return TRUE;
+		}
+	}
+}
+
 static gboolean
 embed_mail(Embedder *embedder, GError **error)
 {
-	static const char waiting_sql[] =
-		"SELECT id FROM messages m WHERE counted('chunks tried') <> counted('chunks')"
-		"   AND chunk_spans <> '{}' AND NOT EXISTS"
-		"  (SELECT FROM chunk_embeddings WHERE message_id = m.id) ORDER BY sent_at DESC";
 	static const char chunks_sql[] =
 		"SELECT 'message ' || m.message_id, m.id, ord, hashtextextended(content, 0), content"
 		"  FROM message_chunks c JOIN messages m ON m.id = c.message_id"
 		" WHERE c.message_id = ANY ($1)";
 	g_autoptr(Ids) waiting = ids_new();
 
-	if (!ids_query(waiting, embedder->db, waiting_sql, NULL, error))
+	if (!find_waiting(embedder->db, waiting, error))
 		return FALSE;
 	progress_start("embedding messages", waiting->len);
 	for (guint at = 0; at < waiting->len; at += ITEMS_PER_ROUND) {

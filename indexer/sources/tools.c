@@ -197,8 +197,13 @@ ingest_status_run(ToolCall *call, GError **error)
 		" json_build_object('lists', " JSON_ROWS(
 			"SELECT list, coalesce((s.config ->> 'follow')::boolean, false) AS follow,"
 			"       coalesce(s.enabled, false) AS enabled, coalesce(m.months, 0) AS months"
-			"  FROM (SELECT list, count(DISTINCT date_trunc('month', sent_at, 'UTC')) AS months"
-			"          FROM messages GROUP BY list) m"
+			"  FROM (SELECT list, count(*) AS months FROM list_totals t,"
+			"               generate_series(date_trunc('month', first_at AT TIME ZONE 'UTC'),"
+			"                               last_at AT TIME ZONE 'UTC', '1 month') month"
+			"         WHERE (SELECT true FROM messages WHERE list = t.list"
+			"                   AND sent_at >= month AT TIME ZONE 'UTC'"
+			"                   AND sent_at < (month + '1 month') AT TIME ZONE 'UTC'"
+			"                 ORDER BY sent_at LIMIT 1) GROUP BY list) m"
 			"  FULL JOIN (SELECT name AS list, * FROM sources WHERE kind = '" SOURCE_LIST "') s"
 			" USING (list) ORDER BY list") ","
 		"  'months', " JSON_ROWS(
@@ -208,11 +213,10 @@ ingest_status_run(ToolCall *call, GError **error)
 			" ORDER BY j.key DESC, s.name LIMIT 24") ","
 		"  'seed_threads', " JSON_ROWS(
 			"SELECT key AS message_id, state, error FROM jobs WHERE kind = 'thread' ORDER BY id") ","
-		"  'messages', (SELECT count(*) FROM messages), 'threads', (SELECT count(*) FROM threads),"
-		"  'authors', (SELECT count(*) FROM authors WHERE merged_into IS NULL),"
-		"  'patches', (SELECT count(*) FROM patches),"
-		"  'anchors', (SELECT coalesce(json_object_agg(kind, n), '{}') FROM"
-		"              (SELECT kind, count(*) FROM message_anchors GROUP BY kind) a(kind, n))) AS mail";
+		"  'messages', counted('messages'), 'threads', counted('threads'),"
+		"  'authors', counted('authors'), 'patches', counted('patches'),"
+		"  'anchors', (SELECT coalesce(json_object_agg(split_part(name, ' ', 2), count ORDER BY name), '{}')"
+		"                FROM counts WHERE name LIKE 'anchors %' AND count > 0)) AS mail";
 	/* clang-format on */
 	g_autoptr(json_t) result = json_object();
 
@@ -225,7 +229,7 @@ ingest_status_run(ToolCall *call, GError **error)
 			 history_status, call->db, error))
 		return NULL;
 
-	/* The graph is views: never behind, and costly to count. */
+	/* The graph is views, so it is never behind. get_ontology counts it. */
 	json_put(result, "graph",
 		 json_pack("{s:n,s:n,s:n,s:i,s:n,s:n}", "nodes", "edges",
 			   "last_sync", "pending_changes", 0,

@@ -274,6 +274,9 @@ changes_between(ToolCall *call, Store *store, CommitId from, CommitId to,
 				      .version =
 					      order >= 0 ? new->version : 0 };
 
+		if (change.old_version != change.version && filter &&
+		    !tool_check_time(call, error))
+			return NULL;
 		if (change.old_version != change.version &&
 		    (!filter || filter_matches(filter, path)))
 			g_array_append_val(changes, change);

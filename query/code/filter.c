@@ -4,6 +4,9 @@
 #include "common/span.h"
 #include "query/match/glob.h"
 
+/* One path may be tried against thousands of globs, or against none. */
+#define PATHS_PER_TIME_CHECK 256
+
 struct PathFilter {
 	/*
 	 * The paths, as files and folders and as globs. Once one is a glob,
@@ -187,25 +190,35 @@ filter_matches(const PathFilter *filter, const char *path)
 }
 
 GPtrArray *
-filter_entries(const PathFilter *filter, const Tree *tree)
+filter_entries(const ToolCall *call, const PathFilter *filter, const Tree *tree,
+	       GError **error)
 {
-	GPtrArray *entries = g_ptr_array_sized_new(tree->count);
+	g_autoptr(GPtrArray) entries = g_ptr_array_sized_new(tree->count);
 	gboolean all = filter_takes_all(filter);
 
-	for (guint32 i = 0; i < tree->count; i++)
+	for (guint32 i = 0; i < tree->count; i++) {
+		if (!all && (i + 1) % PATHS_PER_TIME_CHECK == 0 &&
+		    !tool_check_overtime(call, error))
+			return NULL;
 		if (all || filter_matches(filter, tree->entries[i].name))
 			entries->pdata[entries->len++] =
 				(gpointer)&tree->entries[i];
-	return entries;
+	}
+	return g_steal_pointer(&entries);
 }
 
 GArray *
-filter_path_ids(const PathFilter *filter, const Paths *paths)
+filter_path_ids(const ToolCall *call, const PathFilter *filter,
+		const Paths *paths, GError **error)
 {
-	GArray *ids = ids_new();
+	g_autoptr(GArray) ids = ids_new();
 
-	for (PathId id = 1; id <= paths->count; id++)
+	for (PathId id = 1; id <= paths->count; id++) {
+		if (id % PATHS_PER_TIME_CHECK == 0 &&
+		    !tool_check_overtime(call, error))
+			return NULL;
 		if (filter_matches(filter, paths->names[id]))
 			ids_add(ids, id);
-	return ids;
+	}
+	return g_steal_pointer(&ids);
 }

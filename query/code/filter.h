@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/tool/tool.h"
 #include "query/code/place.h"
 
 typedef struct PathFilter PathFilter;
@@ -33,7 +34,9 @@ gboolean filter_takes_all(const PathFilter *filter);
 gboolean filter_matches(const PathFilter *filter, const char *path);
 
 /* The TreeEntry of each file that it chooses, in order. */
-GPtrArray *filter_entries(const PathFilter *filter, const Tree *tree);
+GPtrArray *filter_entries(const ToolCall *call, const PathFilter *filter,
+			  const Tree *tree, GError **error);
 
 /* The id of each path that it chooses, in ascending order. */
-GArray *filter_path_ids(const PathFilter *filter, const Paths *paths);
+GArray *filter_path_ids(const ToolCall *call, const PathFilter *filter,
+			const Paths *paths, GError **error);

@@ -63,7 +63,8 @@ add_items(GArray *items, const TreeEntry *entry, guint32 count, gsize skip,
 
 /* A glob is tried on the whole path, and on the part below the folder. */
 static gboolean
-keep_matching(GArray *items, const char *glob, gsize skip, GError **error)
+keep_matching(const ToolCall *call, GArray *items, const char *glob, gsize skip,
+	      GError **error)
 {
 	g_autoptr(GlobSet) set =
 		globset_new((const char *[]){ glob, NULL }, error);
@@ -74,6 +75,8 @@ keep_matching(GArray *items, const char *glob, gsize skip, GError **error)
 		gboolean whole = globset_matches(set, item.entry->name);
 		gboolean below = globset_matches(set, item.entry->name + skip);
 
+		if (!tool_check_time(call, error))
+			return FALSE;
 		if (item.files == 0 &&
 		    (*glob == '!' ? whole && below : whole || below))
 			g_array_index(items, Item, kept++) = item;
@@ -104,7 +107,7 @@ find_items(const ToolCall *call, const Store *store, const Place *place,
 	if (file)
 		g_array_append_val(items, ((Item){ file, 0, 0 }));
 	add_items(items, first, count, skip, depth);
-	return !glob || keep_matching(items, glob, skip, error) ?
+	return !glob || keep_matching(call, items, glob, skip, error) ?
 		       g_steal_pointer(&items) :
 		       NULL;
 }

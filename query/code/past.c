@@ -172,9 +172,11 @@ past_search(Scanner *scanner, const Matcher *matcher, const Range *range,
 
 	g_autoptr(Ids) names = NULL;
 	if (!filter_takes_all(filter)) {
-		g_autoptr(Ids) chosen = filter_path_ids(filter, paths);
+		g_autoptr(Ids) chosen =
+			filter_path_ids(scanner->call, filter, paths, error);
 
-		if (!(names = scanner_narrow(scanner, chosen, error)))
+		if (!chosen ||
+		    !(names = scanner_narrow(scanner, chosen, error)))
 			return NULL;
 	}
 

@@ -150,7 +150,7 @@ search_run(ToolCall *call, GError **error)
 }
 
 /* Patterns are compiled before the deadline is first looked at. */
-#define MAX_PATTERNS_BYTES (128 << 10)
+#define MAX_PATTERNS_BYTES (64 << 10)
 
 static const ToolParam search_params[] = {
 	{ .name = "query",

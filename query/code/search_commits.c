@@ -129,9 +129,9 @@ narrow_by_paths(Log *log, GError **error)
 	const Paths *paths = filter ? store_paths(log->store, error) : NULL;
 	if (!paths)
 		return FALSE;
-	log->paths = filter_path_ids(filter, paths);
-	if (log->lines)
-		return TRUE;
+	log->paths = filter_path_ids(log->call, filter, paths, error);
+	if (!log->paths || log->lines)
+		return log->paths != NULL;
 
 	g_autoptr(PGresult) rows =
 		store_query(log->store, sql, log->paths, error);

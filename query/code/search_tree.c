@@ -325,9 +325,11 @@ static gboolean
 count_files(TreeSearch *tree, GError **error)
 {
 	Search *search = tree->search;
-	g_autoptr(GPtrArray) entries =
-		filter_entries(search->filter, search->place.tree);
+	g_autoptr(GPtrArray) entries = filter_entries(
+		search->call, search->filter, search->place.tree, error);
 
+	if (!entries)
+		return FALSE;
 	scanner_keep_candidates(search->scanner, entries);
 	g_array_set_size(tree->found, entries->len);
 	if (!scan_files(search->scanner, entries,

@@ -106,10 +106,12 @@ names_matching(const Search *search, MatchSyntax syntax,
 				      error) :
 			  NULL;
 	g_autoptr(GPtrArray) entries =
-		filter_entries(search->filter, search->place.tree);
+		scanner ? filter_entries(search->call, search->filter,
+					 search->place.tree, error) :
+			  NULL;
 	g_autoptr(Tally) names = tally_new();
 
-	if (!scanner ||
+	if (!entries ||
 	    !scan_files(scanner, entries, SCAN_EXCERPTS, harvest_file,
 			&(Harvest){ matcher, names }, error))
 		return NULL;

@@ -317,9 +317,6 @@ diff_put(ToolCall *call, Store *store, const GArray *changes,
 	for (guint i = 0; i < changes->len && !page.is_full; i++) {
 		FileChange change = g_array_index(changes, FileChange, i);
 
-		if (filter && !filter_matches(filter, change.path) &&
-		    !filter_matches(filter, change.old_path))
-			continue;
 		if (tool_out_of_time(call))
 			return fail(
 				error, ANNALS_ERROR_LIMIT,
@@ -327,6 +324,9 @@ diff_put(ToolCall *call, Store *store, const GArray *changes,
 				" of the diff\n"
 				"hint: Narrow the call with paths.",
 				offset + 1);
+		if (filter && !filter_matches(filter, change.path) &&
+		    !filter_matches(filter, change.old_path))
+			continue;
 		if (!add_change(&page, store, change,
 				tool_arg_int(call, "context"), error))
 			return FALSE;

@@ -6,7 +6,11 @@
 #include "query/extracts/finding.h"
 #include "query/extracts/known.h"
 #include "query/mail/columns.h"
+#include "query/mail/paths.h"
 #include "query/mail/roster.h"
+
+/* PostgreSQL evaluates a tsquery by recursion, a level for each word. */
+#define MAX_QUERY_BYTES (8 << 10)
 
 /* clang-format off */
 static const char feature_sql[] =
@@ -142,6 +146,7 @@ const Tool search_extracts_tool = {
 		(const ToolParam[]){
 			{ .name = "query",
 			  .type = PARAM_TEXT,
+			  .max_bytes = MAX_QUERY_BYTES,
 			  .required = TRUE,
 			  .positional = TRUE,
 			  .help = "Words, of which any may match." },
@@ -156,10 +161,12 @@ const Tool search_extracts_tool = {
 			{ .name = "author",
 			  .type = PARAM_TEXT,
 			  .takes_id = TRUE,
+			  .max_bytes = MAX_AUTHOR_BYTES,
 			  .placeholder = "WHO",
 			  .help = "Only the positions of this author, by name or id." },
 			{ .name = "paths",
 			  .type = PARAM_TEXTS,
+			  .max = MAX_PATHS,
 			  .placeholder = "PATH",
 			  .help = "Only what concerns a feature in these files, folders or globs." },
 			MAIL_UNTIL_PARAM,

@@ -232,6 +232,7 @@ static const ToolParam get_patch_params[] = {
 	  .help = "One of the message's patches. By default all, in order." },
 	{ .name = "paths",
 	  .type = PARAM_TEXTS,
+	  .max = MAX_PATHS,
 	  .placeholder = "PATH",
 	  .help = "Only the changes to these files, folders or globs." },
 	{ .name = "raw",

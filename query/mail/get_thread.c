@@ -243,7 +243,11 @@ const Tool get_thread_tool = {
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
 		" text_truncated:bool " MESSAGE_PARTS_FIELDS
 		"}]" LIST_PAGE_FIELDS,
-	.lists = (const ToolList[]){ { "commits", LIST_PAGE_SIZE }, { 0 } },
+	.lists = (const ToolList[]){ { "commits", LIST_PAGE_SIZE },
+				     { "extracts.features", LIST_PAGE_SIZE },
+				     { "extracts.decisions", LIST_PAGE_SIZE },
+				     { "extracts.positions", LIST_PAGE_SIZE },
+				     { 0 } },
 	.run = get_thread_run,
 	.print = get_thread_print,
 };

@@ -41,11 +41,6 @@ pathspec_read(Pathspec *spec, GStrv given, GError **error)
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
 
 	*spec = (Pathspec){ given, g_ptr_array_new(), g_ptr_array_new(), NULL };
-	if (g_strv_length(given) > MAX_PATHS)
-		return fail(error, ANNALS_ERROR_LIMIT,
-			    "there are more than %d paths\n"
-			    "hint: Give their folders, or a glob.",
-			    MAX_PATHS);
 	for (char **each = given; *each; each++) {
 		char *path = *each;
 

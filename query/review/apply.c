@@ -5,10 +5,6 @@
 #define NOT_IN_TREE G_MAXUINT32
 #define NOWHERE G_MAXUINT
 
-/* Whether the hunks apply is the least of answers, so it may be a little late.
- */
-#define GRACE G_TIME_SPAN_SECOND
-
 typedef struct {
 	Span text;
 	guint32 origin; /* its line in the tree's file, or NOT_IN_TREE */
@@ -258,14 +254,6 @@ has_track(const GPtrArray *tracks, const char *path)
 	return FALSE;
 }
 
-gboolean
-apply_check_time(const ToolCall *call, GError **error)
-{
-	return (!call->cancelled &&
-		g_get_monotonic_time() <= call->deadline + GRACE) ||
-	       tool_fail_late(call, error);
-}
-
 Outcome *
 track_try(const ToolCall *call, const GPtrArray *tracks, guint index,
 	  Store *store, const Tree *tree, GError **error)
@@ -309,7 +297,7 @@ track_apply(const ToolCall *call, const Track *track, Store *store,
 	g_autofree Outcome *outcomes = g_new(Outcome, track->steps->len);
 
 	for (guint i = 0; i < track->steps->len; i++) {
-		if (!apply_check_time(call, error))
+		if (!tool_check_overtime(call, error))
 			return NULL;
 		outcomes[i] = apply_step(&work,
 					 &g_array_index(track->steps, Step, i));

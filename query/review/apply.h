@@ -44,9 +44,6 @@ GPtrArray *tracks_of_series(const GPtrArray *patches);
 /* The tree's file of that path, or the only one that it could be short for. */
 const TreeEntry *track_find(const Track *track, const Tree *tree);
 
-/* As tool_check_time(), but a second later. */
-gboolean apply_check_time(const ToolCall *call, GError **error);
-
 /* An Outcome for each step, for the caller to free. Version 0 is no file. */
 Outcome *track_apply(const ToolCall *call, const Track *track, Store *store,
 		     VersionId version, GError **error);

@@ -140,7 +140,7 @@ gather_paths(Review *review, gboolean *fits, GError **error)
 		const Track *track = review->tracks->pdata[i];
 		const TreeEntry *entry = track_find(track, review->tree);
 
-		if (!apply_check_time(review->call, error))
+		if (!tool_check_overtime(review->call, error))
 			return FALSE;
 		add_path(review, seen, track->path);
 		if (entry)
@@ -250,7 +250,7 @@ push_branches(json_t *branches, const Review *review, GError **error)
 		if (ref->is_tag || (!ref->version && has_releases))
 			continue;
 		if (json_array_size(branches) < MAX_BRANCHES &&
-		    apply_check_time(review->call, &failure) &&
+		    tool_check_overtime(review->call, &failure) &&
 		    push_branch(branches, review, ref->name, &failure))
 			continue;
 		if (failure && !review_can_go_on(review, failure)) {
