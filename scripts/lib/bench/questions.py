@@ -135,7 +135,7 @@ def compare_calls(
         for pair in calls
     ]
     small, large = (statistics.median(column) for column in zip(*times[WARM_UPS:]))
-    holds = large <= MOST_SLOWDOWN * small or large < QUICK_SECONDS
+    holds: bool = large <= MOST_SLOWDOWN * small or large < QUICK_SECONDS
     report(
         label,
         f"{duration(small):>9} {duration(large):>9} {large / small:5.1f} times: {verdict(holds)}",
