@@ -68,7 +68,7 @@ queue_one(Db *db, gint64 source_id, const Job *job, GError **error)
 		"     OR j.error IS NOT NULL AND (j.gaps < $7"
 		"       OR j.done_at < now() - (j.gaps - $7 + 1) * interval '1 day')"
 		"     OR j.kind = 'epoch' AND ($6 = j.done_fingerprint) IS NOT TRUE"
-		"     OR j.kind = 'thread' AND j.done_at < now() - interval '1 day'"
+		"     OR j.kind = 'thread' AND (j.url <> $4 OR j.done_at < now() - interval '1 day')"
 		"   THEN 'queued' ELSE 'done' END"
 		" WHERE (j.state, j.url, j.fingerprint) IS DISTINCT FROM ('done', $4, $6)"
 		"    OR j.kind <> 'month' OR j.done_at < $5 OR j.error IS NOT NULL";

@@ -77,6 +77,11 @@ reports_absent_lists() {
 			is_absent "${archive%%:*}" "${archive#*:}" "$cause" $flags
 		done
 	done
+
+	# A thread that was just fetched does not vouch for another URL.
+	annals-index source add typo --archive public-inbox --url "$site/shifted" --seed shifted1@example.org
+	annals-index mail fetch typo
+	is_absent public-inbox /typo 'status 404' --seed shifted1@example.org
 	annals-index source remove typo
 
 	message here $day | inbox_commit site/git/closed/git/0.git m
@@ -134,8 +139,8 @@ reads_unescaped_mail() {
 	keeps_quotes misread
 	same "$before" "$(of misread id)"
 
-	mbox_entry by-hand $day | sed 's/^The text/>From the text/' >by-hand
-	annals-index mail import --list pg --unescaped by-hand
+	mbox_entry by-hand $day | sed 's/^The text/>From the text/' >own.mbox
+	annals-index mail import --list pg --unescaped own.mbox
 	same '>From the text of by-hand.' "$(of by-hand body)"
 }
 check 'pgarchives: ">From" stays a quote, and a copy that lost it is replaced' reads_unescaped_mail
@@ -211,8 +216,8 @@ fetches_attachments() {
 	{
 		mbox_entry answer $day stubbed
 		sed -n '/next part/,/URL/p; /URL/q' site/mail/piper/2020-01
-	} >answer
-	cat answer >>site/mail/piper/2020-01
+	} >answer.mbox
+	cat answer.mbox >>site/mail/piper/2020-01
 	printf 'machine 127.0.0.1 login ann password hush\n' >.netrc
 	printf '%s\n' 'two.bin 404 1' "four.bin $far 1" 'one.bin login 1' >site/faults
 	annals-index source add piper --url "$site/pipermail/piper"
@@ -286,6 +291,9 @@ reaches_proxy() {
 uses_proxy() {
 	reaches_proxy https_proxy="${site#http://}"
 	git -C proxied.git config http.proxy "${site#http://}"
+
+	# libgit2 1.5 leaks its copy of this proxy's URL.
+	export LSAN_OPTIONS=detect_leaks=0
 	reaches_proxy https_proxy="$far"
 }
 check 'git takes a proxy without a scheme' uses_proxy

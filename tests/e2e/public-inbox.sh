@@ -180,7 +180,9 @@ keeps_forgotten_mail_out() {
 	mirror_lacks early
 
 	long_message next | inbox_commit site/git/hush/git/0.git m
+	requests >/dev/null
 	annals-index mail fetch hush
+	same 2 "$(requests | grep -c info/refs)"
 	mirror_lacks early
 	annals-index mail forget unlisted@example.org
 	mirror_lacks unlisted
