@@ -335,7 +335,10 @@ load_hostile() {
 		post 'e/v?i#l' '1 Jan 2023' "\"$markup\" <eve@example.org>" "[PATCH] $markup" \
 			"$markup data:text/html,x javascript:alert(5) (https://example.org/b).\\n\\n$(change '<b>.c' 'int old;' "$markup")"
 		post review '2 Jan 2023' Ann "Re: [PATCH] $markup" "> -int old;\\n> +$markup\\n\\nWhy $markup here?" 'e/v?i#l'
-		for n in $(seq 101 620); do
+		for n in $(seq 201); do
+			post "c$n" '2 Jan 2023' Cy "Re: [PATCH] $markup" "> -int old;\\n> +$markup\\n\\nComment $n." 'e/v?i#l'
+		done
+		for n in $(seq 302 620); do
 			post "r$n" '3 Jan 2023' Bob "Re: [PATCH] $markup" "Reply $n." 'e/v?i#l'
 		done
 	} | import
@@ -378,12 +381,13 @@ hostile_and_long() {
 		$inert
 		click '.mail a' Patch
 		see .comment '$markup'
+		holds 'document.querySelectorAll(".comment").length === 202'
 		see h3 '<b>.c'
 		$inert
 		open /thread/r620@example.org
 		see .mail.named 'Reply 620.'
 		click a Previous
-		see .mail 'Reply 101.'
+		see .mail 'Reply 302.'
 	EOF
 }
 check 'hostile text stays text, and long things come in pages' hostile_and_long
