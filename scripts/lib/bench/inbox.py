@@ -1,0 +1,30 @@
+"""The messages of a public-inbox repository, as they came."""
+
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def read_inbox(inbox: Path, newest: int | None = None) -> Iterator[bytes]:
+    """All of them, or the newest few; the oldest comes first."""
+    limit = [f"--max-count={newest}"] if newest else []
+    commits = subprocess.Popen(
+        ["git", "-C", inbox, "log", "--reverse", *limit, "--format=%H:m", "HEAD"],
+        stdout=subprocess.PIPE,
+    )
+    with commits, subprocess.Popen(
+        ["git", "-C", inbox, "cat-file", "--batch"],
+        stdin=commits.stdout,
+        stdout=subprocess.PIPE,
+    ) as blobs:
+        assert blobs.stdout
+        for header in blobs.stdout:
+            if not header.endswith(b"missing\n"):
+                yield blobs.stdout.read(int(header.split()[2]) + 1)[:-1]
+
+
+def write_maildir(inbox: Path, maildir: Path) -> None:
+    for folder in ("cur", "new", "tmp"):
+        (maildir / folder).mkdir(parents=True)
+    for number, raw in enumerate(read_inbox(inbox)):
+        (maildir / "cur" / f"{number:08}:2,").write_bytes(raw)
