@@ -11,6 +11,9 @@
 
 #define COMMITS_PER_ROUND 10000
 
+/* git abbreviates to no fewer digits. */
+#define SHORTEST_SHA 4
+
 static gboolean
 resolve_commits(Db *db, const GPtrArray *prefixes, GError **error)
 {
@@ -221,6 +224,33 @@ read_mailmap(Db *db, GError **error)
 					   db_get_text(text, 0, 0), error);
 }
 
+/*
+ * The anchors that a sync can have changed: the paths that the history knows, and
+ * the digits that begin a commit which has come or gone. After a build, all.
+ */
+static PGresult *
+find_targets(Db *db, gint64 read, GError **error)
+{
+	static const char sql[] =
+		"SELECT t.* FROM history_file f, LATERAL ("
+		"    SELECT kind, value FROM anchor_targets"
+		"     WHERE value = f.path AND kind = 'file' OFFSET 0) t"
+		" WHERE f.generation = (SELECT live_generation())"
+		" UNION"
+		" SELECT t.* FROM history_commit c, LATERAL ("
+		"    SELECT kind, value FROM anchor_targets"
+		"     WHERE value BETWEEN left(c.sha, $2::integer) AND c.sha"
+		"       AND starts_with(c.sha, value) AND kind = 'commit' OFFSET 0) t"
+		" WHERE c.generation = (SELECT live_generation())"
+		"   AND (c.id > $1 OR c.id = ANY (ARRAY(SELECT commit FROM link_commits)))";
+
+	if (read == 0)
+		return db_query(db, "SELECT kind, value FROM anchor_targets",
+				NULL, error);
+	return db_query(db, sql, DB_PARAMS(db_int(read), db_int(SHORTEST_SHA)),
+			error);
+}
+
 static gboolean
 refresh(Db *db, GError **error)
 {
@@ -247,8 +277,7 @@ refresh(Db *db, GError **error)
 		     error))
 		return FALSE;
 
-	g_autoptr(PGresult) targets = db_query(
-		db, "SELECT kind, value FROM anchor_targets", NULL, error);
+	g_autoptr(PGresult) targets = find_targets(db, read, error);
 	return targets && resolve(db, targets, error) &&
 	       read_mailmap(db, error) &&
 	       fates_follow_history(db, read == 0, error) &&

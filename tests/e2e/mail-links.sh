@@ -103,3 +103,18 @@ follows_sync() {
 	links | diff -u want -
 }
 check 'a sync adds links, and a force-push takes them away' follows_sync
+
+resolves_anchors_in_sync() {
+	echo 'int fan;' >repo/src/fan.c
+	fan=$(commit 2024-04-01 'Add a fan')
+	post fan 2024-04-02 bo 'The fan' "Commit $(printf %.10s "$fan") adds src/fan.c." | import
+	resolved="SELECT string_agg(coalesce(resolved, '-'), ' ' ORDER BY kind) FROM anchors
+		WHERE message_id = (SELECT id FROM messages WHERE message_id = 'fan@example.org')"
+	same '- -' "$(sql "$resolved")"
+	annals-index --quiet history sync
+	same "$fan /branch/main/src/fan.c" "$(sql "$resolved")"
+	git -C repo reset -q --hard HEAD~
+	annals-index --quiet history sync
+	same '- -' "$(sql "$resolved")"
+}
+check 'what mail mentions is resolved when its commit comes, and not once it goes' resolves_anchors_in_sync
