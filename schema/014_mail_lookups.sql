@@ -209,7 +209,7 @@ SELECT path, message_id / 32768, array_agg(message_id)
 CREATE TABLE annals_store.word_pairs (
 	message_id integer PRIMARY KEY,
 	filter bytea NOT NULL
-) WITH (toast_tuple_target = 8160);
+) WITH (toast_tuple_target = 8064);
 ALTER TABLE annals_store.word_pairs ALTER filter SET STORAGE EXTERNAL;
 
 COMMENT ON TABLE annals_store.word_pairs IS 'Which words follow each other in a message, so that a search for a phrase reads few texts. A message without a row may have any phrase.';
