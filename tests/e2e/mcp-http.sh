@@ -215,7 +215,7 @@ large_answers() {
 	python3 - "${base##*:}" "[$one,$one,$one,$one,$one]" "$ping" >statuses <<-'END'
 		import http.client, sys
 		unread = []
-		for body in [sys.argv[2]] * 16 + [sys.argv[3]]:
+		for body in [sys.argv[2]] * 30 + [sys.argv[3]]:
 		    link = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
 		    link.request("POST", "/mcp", body, {"Content-Type": "application/json"})
 		    unread.append((link, link.getresponse()))

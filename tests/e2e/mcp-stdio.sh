@@ -109,6 +109,7 @@ keeps_limits() {
 		{jsonrpc: "2.0", id: .key, method: "tools/call", params: {name: .tool, arguments: {(.key):
 		(if .maxLength then "x" * (.maxLength + 1) else [range(.maxItems + 1) | ""] end)}}}' limits >calls
 	"$1" serve --stdio <calls | jq -s . >got
+	# shellcheck disable=SC2016 # a variable of jq
 	json_is got 'map(select(.id as $key | .result.content[0].text |
 		test("^\($key) has [0-9]+ (bytes|items), over the limit"))) | length' "$(wc -l <calls)"
 	[ "$(wc -l <calls)" -gt 10 ]
