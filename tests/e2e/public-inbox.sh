@@ -102,6 +102,40 @@ follows_rewrites() {
 }
 check 'a purge or an edit needs no old history, and another repository is neither' follows_rewrites
 
+keeps_mail_of_older_copies() {
+	epoch back.git first second
+	cp -r back.git backup.git
+	epoch back.git third
+	import back back.git
+	rm -rf back.git
+	mv backup.git back.git
+	import back back.git
+	same 'first second third' "$(stored back)"
+
+	epoch back.git unwanted fourth
+	purge back.git unwanted
+	import back back.git
+	git -C back.git update-ref refs/heads/master master~
+	import back back.git
+	same 'first fourth second third' "$(stored back)"
+}
+check 'a repository that has gone back in time takes nothing back' keeps_mail_of_older_copies
+
+purges_beside_refusal() {
+	epoch both.git spared erased
+	import both both.git
+	purge both.git erased
+	epoch both.git refused
+	sql "ALTER TABLE messages ADD CONSTRAINT picky CHECK (message_id !~ '^refused')"
+	import both both.git 2>err
+	has err 'set aside message "refused@example.org"'
+	same spared "$(stored both)"
+	sql 'ALTER TABLE messages DROP CONSTRAINT picky'
+	import both both.git
+	same 'refused spared' "$(stored both)"
+}
+check 'a purge may come with a message that the database refuses' purges_beside_refusal
+
 keeps_cross_posts() {
 	epoch left.git shared
 	{ echo 'List-Id: <right>' && message shared 2020-01-10; } >copy

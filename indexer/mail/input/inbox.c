@@ -314,6 +314,15 @@ holds_mail(const git_tree *tree)
 	return TRUE;
 }
 
+/* As when the clone is fetched from a mirror that lags. */
+static gboolean
+is_rewound(const Inbox *inbox)
+{
+	return git_graph_descendant_of(
+		       inbox->repo, &inbox->last,
+		       &g_array_index(inbox->todo, git_oid, 0)) == 1;
+}
+
 /*
  * Lists the commits after the cursor's. If a purge has rewritten history, that
  * commit is never met, and all are read. Returns why it could not, or NULL.
@@ -356,7 +365,8 @@ list_commits(Inbox *inbox, Span cursor)
 		id = *git_commit_parent_id(commit, 0);
 	}
 	inbox->new_count = inbox->todo->len;
-	if (has_cursor && !has_met && !git_repository_is_shallow(inbox->repo))
+	if (has_cursor && !has_met && !git_repository_is_shallow(inbox->repo) &&
+	    !is_rewound(inbox))
 		add_rewrite(inbox);
 
 	/* In their old order, lest a message follow its own deletion. */

@@ -268,7 +268,7 @@ store_batch(Db *db, gpointer data, GError **error)
 	const char *list = batch->import->list;
 
 	if (!inbox_log_save(batch->log, db, batch->import->provenance,
-			    batch->withdrawals, error))
+			    batch->import->rules, batch->withdrawals, error))
 		return FALSE;
 
 	g_autoptr(GPtrArray) changes = changes_of(batch);

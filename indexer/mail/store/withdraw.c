@@ -145,10 +145,16 @@ check_same_repository(const InboxLog *log, Db *db, const char *list,
 	return rows != NULL;
 }
 
-/* The text is gone, so the Message-ID stands in for a withdrawal's bytes. */
+/*
+ * A purge or an edit puts another blob in the place of a message. A history
+ * that has no new blob is only an older copy, and takes nothing back.
+ *
+ * The text is gone, so the Message-ID stands in for a withdrawal's bytes.
+ */
 static gboolean
 withdraw_purged(const InboxLog *log, Db *db, gint64 repository,
-		Provenance *provenance, GPtrArray *withdrawals, GError **error)
+		Provenance *provenance, const MailRules *rules,
+		GPtrArray *withdrawals, GError **error)
 {
 	static const char sql[] =
 		"WITH purged AS ("
@@ -159,7 +165,8 @@ withdraw_purged(const InboxLog *log, Db *db, gint64 repository,
 		"    JOIN unnest($2) named(blob) USING (blob)"
 		"  UNION"
 		"  SELECT message_id, repository, blob FROM inbox_copies"
-		"   WHERE $3 IS NOT NULL AND repository = $1"
+		"   WHERE $3 IS NOT NULL AND repository = $1 AND EXISTS (SELECT unnest($3)"
+		"           EXCEPT SELECT blob FROM inbox_copies WHERE repository = $1)"
 		"     AND NOT EXISTS (SELECT FROM unnest($3) kept WHERE kept = blob))"
 		" UPDATE inbox_copies c SET is_deleted = true FROM purged p"
 		"  WHERE (c.message_id, c.repository, c.blob) = (p.message_id, p.repository, p.blob)"
@@ -176,7 +183,7 @@ withdraw_purged(const InboxLog *log, Db *db, gint64 repository,
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
 		const char *id = db_get_text(rows, row, 0);
 		Arrival *withdrawal =
-			arrivals_add(withdrawals, provenance, NULL);
+			arrivals_add(withdrawals, provenance, rules);
 
 		withdrawal->origin = g_strdup(log->repository);
 		withdrawal->message_id = g_strdup(id);
@@ -188,7 +195,7 @@ withdraw_purged(const InboxLog *log, Db *db, gint64 repository,
 
 gboolean
 inbox_log_save(const InboxLog *log, Db *db, Provenance *provenance,
-	       GPtrArray *withdrawals, GError **error)
+	       const MailRules *rules, GPtrArray *withdrawals, GError **error)
 {
 	static const char sql[] =
 		"INSERT INTO inbox_copies AS c"
@@ -211,8 +218,8 @@ inbox_log_save(const InboxLog *log, Db *db, Provenance *provenance,
 
 	return repository &&
 	       (!(log->contents || log->purged->len) ||
-		withdraw_purged(log, db, repository, provenance, withdrawals,
-				error)) &&
+		withdraw_purged(log, db, repository, provenance, rules,
+				withdrawals, error)) &&
 	       db_exec(db, sql,
 		       DB_PARAMS(db_int(repository),
 				 texts_param(log->message_ids),

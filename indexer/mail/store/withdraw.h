@@ -23,7 +23,8 @@ void inbox_log_add(InboxLog *log, const MailItem *item, const char *message_id);
 
 /* Records it, and adds a withdrawal for each message that has been purged. */
 gboolean inbox_log_save(const InboxLog *log, Db *db, Provenance *provenance,
-			GPtrArray *withdrawals, GError **error);
+			const MailRules *rules, GPtrArray *withdrawals,
+			GError **error);
 
 /*
  * Sets the fate of withdrawals. Any mail can bear a Message-ID, so the bytes of
