@@ -179,10 +179,13 @@ read_first_commits(Breaker *breaker, CommitId base, VersionId id,
 			ids_add(ids, block);
 
 	g_autoptr(GPtrArray) blocks = store_blocks(store, ids, TRUE, error);
+	if (!blocks)
+		return FALSE;
+
 	g_autofree Bitset *ancestors = graph_ancestors(graph, base);
 
 	breaker->first_commits = g_hash_table_new(NULL, NULL);
-	for (guint b = 0; blocks && b < blocks->len; b++) {
+	for (guint b = 0; b < blocks->len; b++) {
 		const Block *block = blocks->pdata[b];
 
 		for (const Tag *tag = block->tags;
@@ -190,7 +193,7 @@ read_first_commits(Breaker *breaker, CommitId base, VersionId id,
 			if (bitset_has(ancestors, tag->commit))
 				note_lines(breaker->first_commits, block, tag);
 	}
-	return blocks != NULL;
+	return TRUE;
 }
 
 /* A later part of a series may change lines that an earlier one adds. */
