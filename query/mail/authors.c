@@ -1,6 +1,7 @@
 /*
  * query/mail/authors.c - search_authors and get_author
  */
+#include "common/tool/lists.h"
 #include "query/extracts/known.h"
 #include "query/mail/print.h"
 #include "query/mail/results.h"
@@ -11,18 +12,6 @@
 
 /* A robot's address sends under the name of everyone whom it speaks for. */
 #define NAMES_PER_PAGE 100
-
-/* Returns the row at which a page of a person's names ends. */
-static int
-put_name_page(json_t *object, const Person *person, gint64 offset)
-{
-	gint64 next = offset + NAMES_PER_PAGE;
-
-	if (next >= person->end_row - person->first_row)
-		return person->end_row;
-	json_put_int(object, "next_name_offset", next);
-	return person->first_row + (int)next;
-}
 
 static void
 put_person(json_t *object, const Person *person)
@@ -58,8 +47,7 @@ push_match(json_t *authors, const Roster *roster, const Person *person)
 	put_person(author, person);
 
 	json_t *others = json_put_array(author, "other_names");
-	int end = put_name_page(author, person, 0);
-	for (int row = person->first_row; row < end; row++) {
+	for (int row = person->first_row; row < person->end_row; row++) {
 		const char *name = db_get_text(roster->names, row, ROSTER_NAME);
 
 		if (!g_str_equal(name, person->name))
@@ -134,6 +122,7 @@ static const ToolParam search_authors_params[] = {
 	  .letter = 'n',
 	  .help = "Most authors to return." },
 	OFFSET_PARAM("authors"),
+	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -148,7 +137,9 @@ const Tool search_authors_tool = {
 	.result =
 		"offset:int next_offset:int?"
 		" authors:[{" PERSON_FIELDS
-		" other_names:[str] next_name_offset?:int positions:int}]",
+		" other_names:[str] positions:int}]" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "authors.other_names", NAMES_PER_PAGE },
+				     { 0 } },
 	.run = search_authors_run,
 	.print = search_authors_print,
 };
@@ -198,13 +189,10 @@ get_author_run(ToolCall *call, GError **error)
 		return NULL;
 
 	g_autoptr(json_t) result = json_object();
-	const Person *person = &g_array_index(roster->people, Person, 0);
-	put_person(result, person);
+	put_person(result, &g_array_index(roster->people, Person, 0));
 
 	json_t *names = json_put_array(result, "names");
-	int offset = (int)tool_arg_int(call, "name_offset");
-	int end = put_name_page(result, person, offset);
-	for (int row = offset; row < end; row++) {
+	for (int row = 0; row < PQntuples(roster->names); row++) {
 		json_t *name = json_push_object(names);
 
 		json_put_text(name, "name",
@@ -230,11 +218,6 @@ get_author_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		print_format(out, STYLE_PLAIN, "%8" G_GINT64_FORMAT " as %s\n",
 			     json_get_int(item, "messages"),
 			     json_get_text(item, "name"));
-	if (json_object_get(result, "next_name_offset"))
-		print_format(out, STYLE_FAINT,
-			     "[cut: --name-offset %" G_GINT64_FORMAT
-			     " lists more]\n",
-			     json_get_int(result, "next_name_offset"));
 	print_format(out, STYLE_PLAIN, "\n");
 	json_array_foreach(json_object_get(result, "threads"), i, item) {
 		print_format(out, STYLE_PLAIN,
@@ -270,10 +253,7 @@ static const ToolParam get_author_params[] = {
 	  .letter = 'n',
 	  .help = "Most threads to return." },
 	OFFSET_PARAM("threads"),
-	{ .name = "name_offset",
-	  .type = PARAM_INT,
-	  .max = G_MAXINT32,
-	  .help = "How many of their names to skip; 100 are listed." },
+	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -288,7 +268,8 @@ const Tool get_author_tool = {
 	.result = PERSON_FIELDS
 	" names:[{name:str messages:int}] threads:[{thread_id:int subject:str"
 	" their_messages:int messages:int first:str last:str}] offset:int"
-	" next_offset:int? next_name_offset?:int " AUTHOR_EXTRACTS_FIELDS,
+	" next_offset:int? " AUTHOR_EXTRACTS_FIELDS LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "names", NAMES_PER_PAGE }, { 0 } },
 	.run = get_author_run,
 	.print = get_author_print,
 };

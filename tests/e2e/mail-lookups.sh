@@ -149,8 +149,10 @@ pages_lists() {
 	ask get_thread '{"message_id": "wide@example.org"}' ".messages[0] | $counts" '[500,500,500,500]'
 	ask get_message '{"message_id": "wide@example.org", "file_offset": 500}' "$counts" '[1,null,500,500]'
 	ask get_message '{"message_id": "wide@example.org", "item_offset": 500}' "$counts" '[0,null,1,null]'
-	ask search_authors '{"query": "robot"}' '[.authors[].next_name_offset]' '[100]'
-	ask get_author '{"author": "robot"}' '[(.names | length), .next_name_offset]' '[100,100]'
-	ask get_author '{"author": "robot", "name_offset": 100}' '[(.names | length), .next_name_offset]' '[1,null]'
+	ask search_authors '{"query": "robot"}' '[(.authors[].other_names | length), .next_list_page]' '[100,null]'
+	ask get_author '{"author": "robot"}' '[(.names | length), .next_list_page]' '[100,2]'
+	ask get_author '{"author": "robot", "list_page": 2}' '[(.names | length), .next_list_page]' '[1,null]'
+	annals get-author robot >out
+	same 101 "$(grep -c ' as Robot ' out)"
 }
 check "a message's files and mentions, and an author's names, have pages" pages_lists
