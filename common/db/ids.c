@@ -109,6 +109,18 @@ ids_round(const Ids *ids, guint at, guint most)
 	return db_ints(ids_data(ids) + at, MIN(most, ids->len - at));
 }
 
+GArray *
+longs_new(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(gint64));
+}
+
+DbParam
+longs_param(const GArray *longs)
+{
+	return db_longs((const gint64 *)longs->data, longs->len);
+}
+
 DbParam
 texts_param(const GPtrArray *texts)
 {

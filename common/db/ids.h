@@ -44,5 +44,9 @@ DbParam ids_param(const Ids *ids);
 /* The same for at most "most" of them, from the place "at" on. */
 DbParam ids_round(const Ids *ids, guint at, guint most);
 
+/* A GArray of gint64, such as hashes, and the parameter that it makes. */
+GArray *longs_new(void);
+DbParam longs_param(const GArray *longs);
+
 /* The same for a GPtrArray of strings. */
 DbParam texts_param(const GPtrArray *texts);

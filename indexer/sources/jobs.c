@@ -3,6 +3,7 @@
  */
 #include "indexer/sources/jobs.h"
 
+#include "common/db/ids.h"
 #include "common/error.h"
 
 #define OLD_JOBS_PER_RUN 3
@@ -208,14 +209,12 @@ jobs_claim(Db *db, const JobFilter *filter, Job **job, GError **error)
 
 	*job = NULL;
 	if (begin_transaction(db, error) && end_lapsed_leases(db, error))
-		rows = db_query(
-			db, sql,
-			DB_PARAMS(db_text(filter->name),
-				  db_bool(filter->history),
-				  db_int(filter->started),
-				  db_longs((const gint64 *)skipped->data,
-					   skipped->len)),
-			error);
+		rows = db_query(db, sql,
+				DB_PARAMS(db_text(filter->name),
+					  db_bool(filter->history),
+					  db_int(filter->started),
+					  longs_param(skipped)),
+				error);
 	if (!end_transaction(db, rows != NULL, error))
 		return FALSE;
 	if (PQntuples(rows))

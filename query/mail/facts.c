@@ -86,8 +86,7 @@ facts_load(Db *db, const MailScope *scope, GError **error)
 	return facts;
 }
 
-/* Whether so many messages from the start of a block on are within the facts.
- */
+/* Whether the facts cover the first "count" messages of a block. */
 static gboolean
 block_fits(const Facts *facts, gint64 block, gsize count)
 {

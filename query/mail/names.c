@@ -201,8 +201,7 @@ names_like(ToolCall *call, const MailScope *scope, const NameQuery *query,
 				"the search for an author ran out of time\n"
 				"hint: Give a shorter name, or the author's id.");
 
-		/* A name without letters scores nothing, yet can be asked for.
-		 */
+		/* A name without letters has no score, but may be equal. */
 		if (*query->bare ?
 			    score_folded(query, name, 1) >= NAME_SCORE_LEAST :
 			    g_str_equal(name, query->padded))

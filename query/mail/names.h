@@ -23,8 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NameQuery, name_query_free)
 /* "if_equal" for the same words; less for a part, and less for a near miss. */
 double name_score(const NameQuery *query, const char *name, double if_equal);
 
-/* The authors with a name like the query. Fails once the call is out of time.
- */
+/* The authors with a name like the query. Fails if the time runs out. */
 Ids *names_like(ToolCall *call, const MailScope *scope, const NameQuery *query,
 		GError **error);
 

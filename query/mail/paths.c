@@ -164,8 +164,7 @@ read_path_rows(Db *db, const char *const *prefixes, guint count, GError **error)
 	return found;
 }
 
-/* A process that keeps its cache reads all paths once; another, what it needs.
- */
+/* With a lasting cache it reads all paths, once. Otherwise only a few. */
 static PathRows *
 load_path_rows(const ToolCall *call, const Pathspec *spec, GError **error)
 {

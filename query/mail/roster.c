@@ -36,13 +36,13 @@ names_today(Db *db, const Ids *authors, GError **error)
 	return db_query(db, sql, DB_PARAMS(ids_param(authors)), error);
 }
 
-/* The mail under each sender, that is under each name and address. */
+/* Each sender's number of messages, and the ids of its first and last. */
 typedef struct {
 	Ids *counts, *firsts, *lasts;
-} Sendings;
+} SenderTotals;
 
 static void
-sum_up_senders(Sendings *sendings, const Facts *facts, const Keys *senders,
+sum_up_senders(SenderTotals *totals, const Facts *facts, const Keys *senders,
 	       const Bitset *messages, gint64 until)
 {
 	/* Where each sender is in the lists, from 1. */
@@ -54,15 +54,15 @@ sum_up_senders(Sendings *sendings, const Facts *facts, const Keys *senders,
 		if (!facts_have(facts, id, until))
 			continue;
 		if (!*place) {
-			ids_add(sendings->counts, 0);
-			ids_add(sendings->firsts, id);
-			ids_add(sendings->lasts, id);
-			*place = sendings->counts->len;
+			ids_add(totals->counts, 0);
+			ids_add(totals->firsts, id);
+			ids_add(totals->lasts, id);
+			*place = totals->counts->len;
 		}
 
-		guint32 *first = &ids_data(sendings->firsts)[*place - 1];
-		guint32 *last = &ids_data(sendings->lasts)[*place - 1];
-		ids_data(sendings->counts)[*place - 1]++;
+		guint32 *first = &ids_data(totals->firsts)[*place - 1];
+		guint32 *last = &ids_data(totals->lasts)[*place - 1];
+		ids_data(totals->counts)[*place - 1]++;
 		if (facts->of[id].sent_at < facts->of[*first].sent_at)
 			*first = id;
 		if (facts->of[id].sent_at > facts->of[*last].sent_at)
@@ -96,7 +96,7 @@ names_until(Db *db, const MailScope *scope, const Ids *wanted, GError **error)
 	g_autoptr(Ids) firsts = ids_new();
 	g_autoptr(Ids) lasts = ids_new();
 
-	sum_up_senders(&(Sendings){ counts, firsts, lasts }, facts, senders,
+	sum_up_senders(&(SenderTotals){ counts, firsts, lasts }, facts, senders,
 		       messages, scope->until);
 	return db_query(db, sql,
 			DB_PARAMS(ids_param(counts), ids_param(firsts),

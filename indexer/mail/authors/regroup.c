@@ -31,18 +31,6 @@ typedef struct {
 	Ids *stale_authors;		  /* whose rows are to be renewed */
 } Moves;
 
-static GArray *
-keys_new(void)
-{
-	return g_array_new(FALSE, FALSE, sizeof(gint64));
-}
-
-static DbParam
-keys_param(const GArray *keys)
-{
-	return db_longs((const gint64 *)keys->data, keys->len);
-}
-
 static void
 moves_clear(Moves *moves)
 {
@@ -167,8 +155,8 @@ save_senders(Db *db, const Moves *moves, GError **error)
 		       DB_PARAMS(ids_param(moves->senders),
 				 ids_param(moves->new_authors),
 				 texts_param(moves->proper_names),
-				 keys_param(moves->name_keys),
-				 keys_param(moves->address_keys)),
+				 longs_param(moves->name_keys),
+				 longs_param(moves->address_keys)),
 		       error);
 }
 
@@ -221,8 +209,8 @@ regroup(Db *db, const PGresult *rows, const Mailmap *mailmap, GError **error)
 		.new_authors = ids_new(),
 		.proper_names = g_ptr_array_new(),
 		.stale_authors = ids_new(),
-		.name_keys = keys_new(),
-		.address_keys = keys_new(),
+		.name_keys = longs_new(),
+		.address_keys = longs_new(),
 	};
 
 	find_moves(&moves, rows, mailmap);
@@ -262,14 +250,13 @@ static PGresult *
 load_related(Db *db, const PGresult *erased, const Mailmap *mailmap,
 	     GError **error)
 {
-	/* Without the subquery, the order tempts the planner to read them all.
-	 */
+	/* Without the subquery, the order makes the planner read them all. */
 	static const char sql[] = SELECT_SENDERS
 		" WHERE id = ANY (ARRAY(SELECT id FROM senders"
 		"    WHERE name_key IS NULL OR name_key = ANY ($1)"
 		"       OR address_key = ANY ($1) OR author_id = ANY ($2)))"
 		" ORDER BY id";
-	g_autoptr(GArray) keys = keys_new();
+	g_autoptr(GArray) keys = longs_new();
 	g_autoptr(Ids) authors = ids_new();
 
 	for (int row = 0; erased && row < PQntuples(erased); row++) {
@@ -281,7 +268,8 @@ load_related(Db *db, const PGresult *erased, const Mailmap *mailmap,
 	for (int found = 0;;) {
 		g_autoptr(PGresult) rows = db_query(
 			db, sql,
-			DB_PARAMS(keys_param(keys), ids_param(authors)), error);
+			DB_PARAMS(longs_param(keys), ids_param(authors)),
+			error);
 
 		if (!rows || PQntuples(rows) == found)
 			return g_steal_pointer(&rows);

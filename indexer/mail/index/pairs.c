@@ -13,8 +13,7 @@
  */
 #define BITS_PER_PAIR 8
 
-/* A long text is dear to read in vain, and rare. So it gets more bits a pair.
- */
+/* Long texts are rare, and slow to read in vain, so they get more bits. */
 #define WORDS_PER_EXTRA_BIT 1024
 #define MAX_EXTRA_BITS 56
 
@@ -127,11 +126,10 @@ word_pairs_fill(Db *db, GError **error)
 		return ok;
 	progress_start("indexing phrases", ids->len);
 	for (guint done = 0; ok && done < ids->len; done += FILLED_AT_ONCE) {
-		guint count = MIN(ids->len - done, FILLED_AT_ONCE);
-		DbParam some = db_ints(ids_data(ids) + done, count);
+		DbParam some = ids_round(ids, done, FILLED_AT_ONCE);
 
 		ok = mail_transaction(db, fill_some, &some, error);
-		progress_advance(count);
+		progress_advance(some.count);
 	}
 	progress_finish();
 	return ok;

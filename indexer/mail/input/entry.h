@@ -30,6 +30,5 @@ GBytes *entry_verbatim(Span entry);
 /* Appends a message so that entry_raw() gives it back, as mboxrd does. */
 void entry_append_escaped(GString *entry, Span message);
 
-/* Whether "whole" is "part" but for a ">" that some ">From " lines have lost.
- */
+/* Whether "part" is "whole" with one ">" less on some ">From " lines. */
 gboolean entry_lost_quotes(Span whole, Span part);

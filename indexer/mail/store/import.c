@@ -237,8 +237,7 @@ store_changes(Db *db, GPtrArray *changes, gpointer data, GError **error)
 	add_ids_by_fate(withdrawn, withdrawals, ARRIVAL_WITHDRAWS);
 	add_ids_by_fate(leaving, withdrawals, ARRIVAL_LEAVES_LIST);
 
-	/* Any earlier screening, which spared the parser, was a batch behind.
-	 */
+	/* The screening that spared the parser was a batch behind. */
 	if (!mail_edit_erase(&edit, withdrawn, error) ||
 	    !mail_edit_leave_list(&edit, leaving, import->list, error) ||
 	    !screen_arrivals(db, arrivals, import->list, error) ||
@@ -358,8 +357,7 @@ retry_one(Import *import, Db *db, RuleBook *book, const char *sha256,
 	return TRUE;
 }
 
-/* An input's cursor has moved past what was set aside, so it is not read again.
- */
+/* The inputs' cursors are past what was set aside, so only this finds it. */
 static gboolean
 retry_set_aside(Import *import, Db *db, RuleBook *book, GError **error)
 {

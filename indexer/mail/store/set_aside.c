@@ -38,8 +38,7 @@ attempt(const Storer *storer, GPtrArray *arrivals, gboolean dry_run,
 {
 	static const char undo_sql[] = "ROLLBACK TO attempt; RELEASE attempt";
 
-	/* A deferred trigger that failed at the commit would name no message.
-	 */
+	/* At the commit, a deferred trigger could blame no message. */
 	static const char keep_sql[] =
 		"SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED;"
 		"RELEASE attempt";

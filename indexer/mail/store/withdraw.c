@@ -30,18 +30,6 @@ struct InboxLog {
 	guint emptied;
 };
 
-static GArray *
-longs_new(void)
-{
-	return g_array_new(FALSE, FALSE, sizeof(gint64));
-}
-
-static DbParam
-longs_param(const GArray *longs)
-{
-	return db_longs((const gint64 *)longs->data, longs->len);
-}
-
 static gint64
 digest_of(GBytes *raw)
 {

@@ -126,12 +126,6 @@ follow_node(Leads *leads, const ThreadSet *set, const ThreadNode *node,
 		g_array_append_val(leads->headerless_topics, node->topic_hash);
 }
 
-static DbParam
-topics_param(const GArray *topics)
-{
-	return db_longs((const gint64 *)topics->data, topics->len);
-}
-
 static gboolean
 load_leads(ThreadSet *set, Db *db, const Leads *leads, const Ids *loaded,
 	   GError **error)
@@ -154,8 +148,8 @@ load_leads(ThreadSet *set, Db *db, const Leads *leads, const Ids *loaded,
 	return load_nodes(set, db, sql,
 			  DB_PARAMS(texts_param(leads->names),
 				    texts_param(leads->lower_names),
-				    topics_param(leads->opener_topics),
-				    topics_param(leads->headerless_topics),
+				    longs_param(leads->opener_topics),
+				    longs_param(leads->headerless_topics),
 				    ids_param(leads->threads),
 				    ids_param(loaded)),
 			  error);

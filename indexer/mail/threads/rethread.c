@@ -172,10 +172,7 @@ rethread_plan(Db *db, GError **error)
 		(guint64)XXH3_64bits(changes->data,
 				     changes->len * sizeof(guint64)));
 	json_put_text(result, "plan", plan);
-	if (!db_exec(db, sql,
-		     DB_PARAMS(db_text(plan),
-			       db_longs((const gint64 *)changes->data,
-					changes->len)),
+	if (!db_exec(db, sql, DB_PARAMS(db_text(plan), longs_param(changes)),
 		     error))
 		return NULL;
 	return g_steal_pointer(&result);
