@@ -2,7 +2,7 @@
  * query/main.c - annals, the program that reads
  */
 #include "common/cli/program.h"
-#include "query/code/warm.h"
+#include "common/db/warmer.h"
 #include "query/commands/commands.h"
 #include "query/tools.h"
 
@@ -43,7 +43,7 @@ main(G_GNUC_UNUSED int argc, char **argv)
 		.tools = query_tools,
 		.options = options,
 		.run_tool = run_tool_command,
-		.finish = warm_stop,
+		.finish = warmer_stop,
 	};
 
 	return program_main(&program, argv);

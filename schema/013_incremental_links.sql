@@ -293,7 +293,7 @@ CREATE TABLE annals_store.thread_fate_periods (
 	fate text NOT NULL,
 	PRIMARY KEY (thread_id, began)
 );
-CREATE INDEX ON annals_store.thread_fate_periods (fate, ended, began, thread_id);
+CREATE INDEX ON annals_store.thread_fate_periods (fate);
 
 COMMENT ON TABLE annals_store.thread_fate_periods IS 'What thread_fates() gives at every time, so that threads can be found by their fate.';
 COMMENT ON COLUMN annals_store.thread_fate_periods.thread_id IS 'threads.id.';

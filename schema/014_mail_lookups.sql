@@ -8,7 +8,7 @@ CREATE TABLE annals_store.mail_stamp (
 INSERT INTO annals_store.mail_stamp DEFAULT VALUES;
 
 COMMENT ON TABLE annals_store.mail_stamp IS 'Names the present state of the mail: one row.';
-COMMENT ON COLUMN annals_store.mail_stamp.stamp IS 'A random number that keys caches. It changes whenever messages or authors do.';
+COMMENT ON COLUMN annals_store.mail_stamp.stamp IS 'A random number that keys caches. It changes whenever messages, authors or the fates of threads do.';
 
 CREATE FUNCTION annals_private.renew_mail_stamp() RETURNS trigger
 LANGUAGE plpgsql AS $$
@@ -23,6 +23,8 @@ COMMENT ON FUNCTION annals_private.renew_mail_stamp IS 'Makes servers drop what 
 CREATE TRIGGER renew_mail_stamp AFTER INSERT OR UPDATE OR DELETE ON annals.messages
 	EXECUTE FUNCTION annals_private.renew_mail_stamp();
 CREATE TRIGGER renew_mail_stamp AFTER INSERT OR UPDATE OR DELETE ON annals.authors
+	EXECUTE FUNCTION annals_private.renew_mail_stamp();
+CREATE TRIGGER renew_mail_stamp AFTER INSERT OR DELETE ON annals_store.thread_fate_periods
 	EXECUTE FUNCTION annals_private.renew_mail_stamp();
 
 CREATE TABLE annals_store.message_keys (

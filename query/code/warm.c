@@ -1,6 +1,6 @@
 #include "query/code/warm.h"
 
-#include "common/db/reader.h"
+#include "common/db/warmer.h"
 #include "common/history/file.h"
 #include "common/history/segments.h"
 #include "common/history/tree.h"
@@ -8,22 +8,11 @@
 #define PAGES_PER_STEP 1024
 #define FILES_PER_STEP 128
 
-/* Warming never pushes out what callers have really asked for. */
-#define MIN_ROOM_BYTES ((gsize)64 << 20)
-
 typedef struct {
 	guint64 stamp;
 	CommitId commit;
 	guint32 segment, page, file; /* how far it has come */
 } Job;
-
-static struct {
-	GMutex lock;
-	GHashTable *asked; /* each stamp plus commit that has had its job */
-	GAsyncQueue *jobs;
-	GThread *thread;
-	atomic_bool stopping;
-} warmer;
 
 static gboolean
 warm_postings(Store *store, const Segments *segments, Job *job)
@@ -57,12 +46,10 @@ warm_files(Store *store, Job *job)
 	return files && files->len > 0;
 }
 
-/*
- * Returns whether there is more to do. A failure is left for a call to report.
- */
 static gboolean
-warm_step(Db *db, Job *job)
+warm_step(Db *db, gpointer data)
 {
+	Job *job = data;
 	g_autoptr(Store) store = store_open(db, STORE_LIVE, NULL);
 	const Segments *segments = store ? store_segments(store, NULL) : NULL;
 
@@ -74,62 +61,12 @@ warm_step(Db *db, Job *job)
 	return warm_files(store, job);
 }
 
-/* A transaction for each step, so that none holds up an install. */
-static void
-warm_job(Job *job)
-{
-	g_autoptr(Db) db = reader_open(NULL);
-
-	while (db && !warmer.stopping && cache_room() > MIN_ROOM_BYTES &&
-	       db_script(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-			 NULL) &&
-	       warm_step(db, job) && db_script(db, "COMMIT", NULL))
-		;
-}
-
-static gpointer
-warm_run(gpointer unused G_GNUC_UNUSED)
-{
-	for (;;) {
-		g_autofree Job *job = g_async_queue_pop(warmer.jobs);
-
-		if (warmer.stopping)
-			return NULL;
-		warm_job(job);
-	}
-}
-
 void
 warm_revision(const Store *store, const Revision *revision)
 {
 	const Ref *base = revision->base;
 	Job job = { .stamp = store->stamp, .commit = revision->commit };
 
-	if (!base || base->is_tag || base->commit != revision->commit)
-		return;
-
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warmer.lock);
-	if (warmer.stopping)
-		return;
-	if (!warmer.thread) {
-		warmer.asked = g_hash_table_new(NULL, NULL);
-		warmer.jobs = g_async_queue_new();
-		warmer.thread = g_thread_new("warmer", warm_run, NULL);
-	}
-	if (g_hash_table_add(warmer.asked,
-			     GSIZE_TO_POINTER(job.stamp + job.commit)))
-		g_async_queue_push(warmer.jobs, g_memdup2(&job, sizeof job));
-}
-
-void
-warm_stop(void)
-{
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warmer.lock);
-
-	warmer.stopping = TRUE;
-	if (warmer.thread) {
-		/* An empty job wakes it. */
-		g_async_queue_push(warmer.jobs, g_new0(Job, 1));
-		g_thread_join(g_steal_pointer(&warmer.thread));
-	}
+	if (base && !base->is_tag && base->commit == revision->commit)
+		warmer_add(job.stamp + job.commit, warm_step, &job, sizeof job);
 }

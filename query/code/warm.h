@@ -1,5 +1,5 @@
 /*
- * query/code/warm.h - fills a server's cache before it is asked
+ * query/code/warm.h - reads a branch ahead
  *
  * A branch that was searched once is likely to be searched again, for other
  * things. With its files and the trigram index in memory, a search needs the
@@ -11,6 +11,3 @@
 
 /* Returns at once. It does nothing unless the revision is a branch's head. */
 void warm_revision(const Store *store, const Revision *revision);
-
-/* Call it before exiting, which frees what libpq's libraries are using. */
-void warm_stop(void);

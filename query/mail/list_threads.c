@@ -2,6 +2,7 @@
  * query/mail/list_threads.c - threads by what they are, without a query
  */
 #include "query/mail/facts.h"
+#include "query/mail/fates.h"
 #include "query/mail/heap.h"
 #include "query/mail/paths.h"
 #include "query/mail/print.h"
@@ -214,27 +215,16 @@ filter_by_anchor(Listing *listing, GError **error)
 static gboolean
 filter_by_fate(Listing *listing, GError **error)
 {
-	static const char sql[] =
-		"SELECT ARRAY(SELECT thread_id FROM thread_fate_periods"
-		"              WHERE fate = $2 AND began < $1 AND $1 <= ended)";
 	const char *fate = tool_arg_text(listing->call, "fate");
+	guint32 limit = listing->threads->limit;
 	if (!fate)
 		return TRUE;
 
-	g_autoptr(PGresult) rows = db_query(
-		listing->call->db, sql,
-		DB_PARAMS(db_time(listing->scope.until), db_text(fate)), error);
-	if (!rows)
-		return FALSE;
-
-	g_autoptr(Ids) ids = ids_new();
-	g_autofree Bitset *kept = bitset_new(listing->threads->limit);
-	ids_add_array(ids, rows, 0, 0);
-	for (guint i = 0; i < ids->len; i++)
-		if (ids_data(ids)[i] < listing->threads->limit)
-			bitset_add(kept, ids_data(ids)[i]);
-	bitset_intersect(listing->chosen, kept, listing->threads->limit);
-	return TRUE;
+	g_autofree Bitset *kept = threads_of_fate(
+		listing->call->db, &listing->scope, fate, limit, error);
+	if (kept)
+		bitset_intersect(listing->chosen, kept, limit);
+	return kept != NULL;
 }
 
 /* The chosen threads that have mail within the dates, by their last. */

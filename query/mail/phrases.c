@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/mail/word_pairs.h"
+#include "query/mail/pair_filters.h"
 
 #define TEXTS_AT_ONCE 32
 
@@ -40,6 +41,19 @@ list_probes(const PhraseQuery *query, gint64 *probes)
 						   probe);
 	}
 	return count;
+}
+
+void
+phrases_narrow(const PhraseQuery *query, const MailScope *scope,
+	       Bitset *messages, guint32 id_limit)
+{
+	gint64 probes[MAX_QUERY_WORDS * PAIR_PROBES];
+	guint count = list_probes(query, probes);
+
+	if (count == 0 || !query->call->keeps_cache)
+		return;
+	pair_filters_warm(scope, id_limit);
+	pair_filters_screen(scope, probes, count, messages, id_limit);
 }
 
 /* Drops the messages whose filters lack a pair of the phrases. */

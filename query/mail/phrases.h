@@ -19,6 +19,13 @@ typedef struct {
 } PhraseQuery;
 
 /*
+ * Removes from a set, at little cost, many of the messages that lack the
+ * phrases. How many depends on what the cache holds.
+ */
+void phrases_narrow(const PhraseQuery *query, const MailScope *scope,
+		    Bitset *messages, guint32 id_limit);
+
+/*
  * Leaves in "messages", of each thread, the first "per_thread" that have the
  * phrases. Fails with ANNALS_ERROR_LIMIT once the call is out of time.
  */

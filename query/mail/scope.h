@@ -28,6 +28,8 @@ typedef enum {
 	MAIL_PATCH_SEGMENTS,
 	MAIL_PATCH_PAGE,
 	MAIL_PATCH_TEXT,
+	MAIL_PAIR_FILTERS,
+	MAIL_FATES,
 } MailCacheKind;
 
 static inline CacheKey

@@ -25,6 +25,23 @@ keep_with_phrases(const Search *search, const Phrase *only, Ids *messages,
 	return phrases_keep(&query, messages, per_thread, error);
 }
 
+/* The exclusions need no such help: they concern only the best threads. */
+static void
+narrow_by_phrases(const Search *search)
+{
+	const PhraseQuery query = { search->call, search->threads,
+				    &search->terms, NULL };
+	const Phrase *phrase = terms_first_required(&search->terms);
+
+	if (!phrase)
+		return;
+
+	g_autofree Bitset *messages = ranking_having(search->ranking, phrase);
+	phrases_narrow(&query, &search->scope, messages,
+		       search->facts->id_limit);
+	ranking_restrict(search->ranking, messages);
+}
+
 /* What is known so far of each thread, by its id. */
 typedef struct {
 	Bitset *taken, *excluded;
@@ -343,13 +360,15 @@ search_rank(Search *search, const char *query, const Mode *mode, guint32 author,
 	const MailScope *scope = &search->scope;
 	Db *db = search->call->db;
 
-	return terms_parse(&search->terms, query, error) &&
-	       (search->facts = facts_load(db, scope, error)) &&
-	       (search->threads = facts_load_keys(search->facts, db, scope,
-						  MAIL_THREAD_IDS, error)) &&
-	       (search->ranking = ranking_new(db, scope, search->facts,
-					      &search->terms, error)) &&
-	       (!author || restrict_to_author(search, author, error)) &&
+	if (!terms_parse(&search->terms, query, error) ||
+	    !(search->facts = facts_load(db, scope, error)) ||
+	    !(search->threads = facts_load_keys(search->facts, db, scope,
+						MAIL_THREAD_IDS, error)) ||
+	    !(search->ranking = ranking_new(db, scope, search->facts,
+					    &search->terms, error)))
+		return FALSE;
+	narrow_by_phrases(search);
+	return (!author || restrict_to_author(search, author, error)) &&
 	       (!mode->vector || add_meaning(search, mode, author, error)) &&
 	       (!scope->list || restrict_to_list(search, error));
 }

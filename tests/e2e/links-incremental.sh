@@ -123,3 +123,21 @@ leaves_the_rest() {
 	sql 'SELECT DISTINCT xmin::text FROM patch_links' | diff -u before -
 }
 check 'an unrelated patch rewrites only its own rows' leaves_the_rest
+
+# No mail arrives with the commit, so only "link" can outdate the cached fates.
+server_sees_new_fate() {
+	export ANNALS_DAEMON=true
+	finds list_threads '{"fate": "landed", "participant": "Ed Reed"}' ''
+	git clone -q repo.git work
+	echo shut >work/door.c
+	for subject in Start 'Add a door'; do
+		git -C work add door.c
+		GIT_AUTHOR_DATE=2025-01-02T12:00Z GIT_COMMITTER_DATE=2025-01-02T12:00Z git -C work \
+			-c user.name='Ed Reed' -c user.email=ed@people.example.org commit -q -m "$subject"
+		echo open >work/door.c
+	done
+	git -C work push -q
+	annals-index -q sync
+	finds list_threads '{"fate": "landed", "participant": "Ed Reed"}' new
+}
+check 'a server lists a thread by its new fate' server_sees_new_fate

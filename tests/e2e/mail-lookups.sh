@@ -62,6 +62,8 @@ fills_filters() {
 	before=$(filters)
 	sql 'DELETE FROM word_pairs WHERE message_id % 3 > 0'
 	agrees 'ash elm' 'fir oak'
+	# The daemon has read the filters ahead before its first page is through.
+	(export ANNALS_DAEMON=true && finds_phrases)
 	annals-index init
 	same "$before" "$(filters)"
 }

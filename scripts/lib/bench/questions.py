@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from lib.bench.asking import WARMING_SECONDS
 from lib.bench.rig import duration, report
 from lib.mcp import Json, Server, ToolError
 
@@ -234,8 +235,11 @@ def notmuch_seconds(config: Path, query: Query) -> float:
 def compare_with_notmuch(large: Server, config: Path, seed: int = 1) -> bool:
     """Asks each query once, and returns whether both targets hold.
 
-    Other queries come first, so that neither program's start-up is measured.
+    Other queries come first, so that neither program's start-up is measured. After
+    its first phrase, the server is given time to read ahead.
     """
+    seconds(large, "search_threads", {"query": '"read ahead"', "mode": "fulltext"})
+    time.sleep(WARMING_SECONDS)
     queries = draw_queries(large, 2 * WARM_UPS + QUERIES, seed)
     times = []
     for query in queries:
