@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "common/turnstile.h"
+#include "common/semaphore.h"
 
 /* Counted, since a helper may get its turn after the loop has ended. */
 struct ParallelLoop {
@@ -55,18 +55,18 @@ loop_clear(gpointer data)
 static gboolean
 loop_step(const ParallelLoop *loop, gsize index, guint worker, GError **error)
 {
-	static Turnstile *slow_lane;
+	static Semaphore *slow_lane;
 
 	if (!loop->slow_from || g_get_monotonic_time() < loop->slow_from)
 		return loop->func(index, worker, loop->data, error);
 	if (g_once_init_enter(&slow_lane))
 		g_once_init_leave(&slow_lane,
-				  turnstile_new((int)parallel_workers()));
+				  semaphore_new((int)parallel_workers()));
 
-	gboolean entered = turnstile_enter(slow_lane, G_TIME_SPAN_SECOND);
+	gboolean entered = semaphore_enter(slow_lane, G_TIME_SPAN_SECOND);
 	gboolean done = loop->func(index, worker, loop->data, error);
 	if (entered)
-		turnstile_leave(slow_lane);
+		semaphore_leave(slow_lane);
 	return done;
 }
 

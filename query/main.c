@@ -1,10 +1,10 @@
 /*
  * query/main.c - annals, the program that reads
  */
+#include "common/cache/warmer.h"
 #include "common/cli/program.h"
-#include "common/db/warmer.h"
 #include "query/commands/commands.h"
-#include "query/tools.h"
+#include "query/tools/table.h"
 
 static const Command *const commands[] = { &call_command, &serve_command,
 					   &daemon_run_command,

@@ -9,7 +9,7 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/http/serve.h"
-#include "common/observe/log.h"
+#include "common/log/log.h"
 #include "common/tool/call.h"
 
 /* The reader role may have 160, which leaves some for people and probes. */

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "common/cluster/place.h"
-#include "common/db/reader.h"
+#include "common/db/db.h"
 #include "common/error.h"
 
 #define HEADER "# \"annals-index db run\" writes this file at each start.\n"

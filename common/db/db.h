@@ -14,6 +14,8 @@
 #include <glib.h>
 #include <libpq-fe.h>
 
+#define READER_ROLE "annals_reader"
+
 typedef struct Db Db;
 
 /* Takes over an open connection. */

@@ -4,13 +4,13 @@
 #include "common/db/pool.h"
 
 #include "common/error.h"
-#include "common/turnstile.h"
+#include "common/semaphore.h"
 
 struct DbPool {
 	DbOpener open;
 	int size;
 	GTimeSpan max_wait;
-	Turnstile *turnstile;
+	Semaphore *semaphore;
 	GMutex lock;
 	GQueue idle; /* last used first: its server process has warm caches */
 };
@@ -23,7 +23,7 @@ db_pool_new(DbOpener open, int size, GTimeSpan max_wait)
 	pool->open = open;
 	pool->size = size;
 	pool->max_wait = max_wait;
-	pool->turnstile = turnstile_new(size);
+	pool->semaphore = semaphore_new(size);
 	g_mutex_init(&pool->lock);
 	return pool;
 }
@@ -39,7 +39,7 @@ pop_idle(DbPool *pool)
 Db *
 db_pool_take(DbPool *pool, GError **error)
 {
-	if (!turnstile_enter(pool->turnstile, pool->max_wait))
+	if (!semaphore_enter(pool->semaphore, pool->max_wait))
 		return fail_null(error, ANNALS_ERROR_BUSY,
 				 "all %d database connections are busy\n"
 				 "hint: Try again shortly.",
@@ -53,7 +53,7 @@ db_pool_take(DbPool *pool, GError **error)
 	}
 	db = pool->open(error);
 	if (!db)
-		turnstile_leave(pool->turnstile);
+		semaphore_leave(pool->semaphore);
 	return db;
 }
 
@@ -63,14 +63,14 @@ db_pool_return(DbPool *pool, Db *db)
 	g_mutex_lock(&pool->lock);
 	g_queue_push_head(&pool->idle, db);
 	g_mutex_unlock(&pool->lock);
-	turnstile_leave(pool->turnstile);
+	semaphore_leave(pool->semaphore);
 }
 
 void
 db_pool_discard(DbPool *pool, Db *db)
 {
 	db_close(db);
-	turnstile_leave(pool->turnstile);
+	semaphore_leave(pool->semaphore);
 }
 
 void
@@ -87,6 +87,6 @@ db_pool_usage(DbPool *pool)
 	DbPoolUsage usage = { .size = pool->size,
 			      .idle = (int)pool->idle.length };
 
-	turnstile_count(pool->turnstile, &usage.busy, &usage.waiting);
+	semaphore_count(pool->semaphore, &usage.busy, &usage.waiting);
 	return usage;
 }

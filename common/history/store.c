@@ -1,7 +1,7 @@
 #include "common/history/store.h"
 
-#include "common/db/reader.h"
 #include "common/error.h"
+#include "common/project/reader.h"
 
 static const char *const kind_names[] = {
 	[CACHED_COMMIT] = "commit",

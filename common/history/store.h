@@ -2,14 +2,14 @@
  * common/history/store.h - one state of the history store, for reading
  *
  * The other headers of this folder each load one kind of thing through a
- * Store. What they load never changes, and is kept in common/cache.h: under
- * the generation, or under the sync if a sync replaces it.
+ * Store. What they load never changes, and is kept in common/cache/cache.h:
+ * under the generation, or under the sync if a sync replaces it.
  *
  * One thread at a time may use a Store, and any thread what it has loaded.
  */
 #pragma once
 
-#include "common/cache.h"
+#include "common/cache/cache.h"
 #include "common/db/db.h"
 #include "common/history/ids.h"
 

@@ -22,7 +22,7 @@ struct Client {
 	double tokens;
 	gint64 refilled;
 	int running;
-	Turnstile *queries;
+	Semaphore *queries;
 };
 
 static void
@@ -30,7 +30,7 @@ client_free(gpointer data)
 {
 	Client *client = data;
 
-	turnstile_free(client->queries);
+	semaphore_free(client->queries);
 	g_free(client);
 }
 
@@ -94,7 +94,7 @@ find_client(Clients *clients, const char *name)
 		.clients = clients,
 		.tokens = clients->limits.burst,
 		.refilled = clients->now,
-		.queries = turnstile_new(clients->limits.queries_at_once),
+		.queries = semaphore_new(clients->limits.queries_at_once),
 	};
 	g_hash_table_insert(clients->by_name, g_strdup(name), client);
 	return client;
@@ -149,7 +149,7 @@ client_charge(Client *client, gsize requests)
 	client->tokens -= (double)requests;
 }
 
-Turnstile *
+Semaphore *
 client_queries(Client *client)
 {
 	return client->queries;

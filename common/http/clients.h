@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/turnstile.h"
+#include "common/semaphore.h"
 
 typedef struct Clients Clients;
 typedef struct Client Client;
@@ -36,4 +36,4 @@ void client_leave(Client *client);
 void client_charge(Client *client, gsize requests);
 
 /* Its share of the connections for SQL; borrowed until it leaves. */
-Turnstile *client_queries(Client *client);
+Semaphore *client_queries(Client *client);

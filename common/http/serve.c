@@ -8,7 +8,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
-#include "common/observe/log.h"
+#include "common/log/log.h"
 
 #define DRAIN_POLL_NS (20 * 1000 * 1000)
 

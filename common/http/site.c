@@ -4,10 +4,10 @@
 #include "common/http/site.h"
 
 #include "common/config/config.h"
-#include "common/db/reader.h"
 #include "common/http/clients.h"
-#include "common/observe/log.h"
-#include "common/observe/metrics.h"
+#include "common/log/log.h"
+#include "common/project/reader.h"
+#include "common/tool/metrics.h"
 
 #define DIGEST_SIZE 32
 
@@ -17,7 +17,7 @@ struct Site {
 	gboolean internal, has_metrics;
 	const char *hosts, *origins, *key;
 	Clients *clients;
-	Turnstile *admission;
+	Semaphore *admission;
 	GTimeSpan max_wait;
 };
 
@@ -33,7 +33,7 @@ typedef struct {
 } Route;
 
 /* The public site's, for /metrics on either. */
-static Turnstile *public_admission;
+static Semaphore *public_admission;
 
 const char *
 site_internal_address(const McpService *service)
@@ -93,7 +93,7 @@ site_new(const McpService *service, const SitePages *pages, SiteKind kind)
 						      "ANNALS_MCP_KEY");
 	site->clients = clients_new(read_limits(site->internal));
 	site->admission =
-		turnstile_new(site->internal ? G_MAXINT : site_max_calls());
+		semaphore_new(site->internal ? G_MAXINT : site_max_calls());
 	site->max_wait =
 		config_int("ANNALS_MCP_POOL_WAIT_SECONDS") * G_USEC_PER_SEC;
 	if (!site->internal)
@@ -105,7 +105,7 @@ void
 site_free(Site *site)
 {
 	clients_free(site->clients);
-	turnstile_free(site->admission);
+	semaphore_free(site->admission);
 	g_free(site);
 }
 
@@ -136,7 +136,7 @@ answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 {
 	int running, waiting;
 
-	turnstile_count(public_admission, &running, &waiting);
+	semaphore_count(public_admission, &running, &waiting);
 	metrics_write(request->reply);
 	metrics_write_gauge(request->reply, "annals_requests_running",
 			    "Requests that the public listener has admitted.",
@@ -150,14 +150,14 @@ answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 static void
 admit(Site *site, HttpRequest *request, McpExchange *exchange, json_t *message)
 {
-	if (!turnstile_enter(site->admission, site->max_wait)) {
+	if (!semaphore_enter(site->admission, site->max_wait)) {
 		http_say(request, MHD_HTTP_SERVICE_UNAVAILABLE,
 			 "the server is busy: try again shortly");
 		http_set_retry_after(request, 1);
 		return;
 	}
 	mcp_answer(exchange, message);
-	turnstile_leave(site->admission);
+	semaphore_leave(site->admission);
 }
 
 static void
@@ -165,7 +165,7 @@ admit_within_share(Site *site, HttpRequest *request, McpExchange *exchange,
 		   json_t *message)
 {
 	const Tool *tool = mcp_called_tool(site->service, message);
-	Turnstile *share = client_queries(request->state);
+	Semaphore *share = client_queries(request->state);
 
 	/* A batch may hold anything. */
 	if (json_is_array(message)) {
@@ -176,14 +176,14 @@ admit_within_share(Site *site, HttpRequest *request, McpExchange *exchange,
 		admit(site, request, exchange, message);
 		return;
 	}
-	if (!turnstile_enter(share, site->max_wait)) {
+	if (!semaphore_enter(share, site->max_wait)) {
 		http_say(request, MHD_HTTP_TOO_MANY_REQUESTS,
 			 "this client has too many queries running");
 		http_set_retry_after(request, 1);
 		return;
 	}
 	admit(site, request, exchange, message);
-	turnstile_leave(share);
+	semaphore_leave(share);
 }
 
 static void

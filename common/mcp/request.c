@@ -5,7 +5,7 @@
 
 #include "common/config/config.h"
 #include "common/json/write.h"
-#include "common/observe/log.h"
+#include "common/log/log.h"
 #include "common/text/utf8.h"
 #include "common/version.h"
 

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "common/config/config.h"
-#include "common/db/reader.h"
 #include "common/error.h"
-#include "common/observe/log.h"
+#include "common/log/log.h"
 #include "common/parallel.h"
+#include "common/project/reader.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
 #include "common/tool/limits.h"

@@ -5,10 +5,10 @@
 
 #include "common/cli/command.h"
 #include "common/cluster/cluster.h"
-#include "common/daemon.h"
+#include "common/daemon/sockets.h"
 #include "common/db/connect.h"
-#include "common/db/reader.h"
 #include "common/error.h"
+#include "common/project/reader.h"
 #include "indexer/db/writer.h"
 #include "indexer/progress.h"
 

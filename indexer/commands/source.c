@@ -7,7 +7,7 @@
 #include "common/json/write.h"
 #include "indexer/db/writer.h"
 #include "indexer/progress.h"
-#include "indexer/sources/config.h"
+#include "indexer/sync/config.h"
 
 static gboolean
 source_add_run(const json_t *args, GError **error)

@@ -9,7 +9,7 @@
 #include "indexer/links/links.h"
 #include "indexer/progress.h"
 #include "indexer/sources/jobs.h"
-#include "indexer/sources/run.h"
+#include "indexer/sync/run.h"
 
 #define SOURCE_PARAM                                                           \
 	{                                                                      \

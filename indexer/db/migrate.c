@@ -5,9 +5,9 @@
 
 #include "common/config/config.h"
 #include "common/db/connect.h"
-#include "common/db/reader.h"
 #include "common/db/schema.h"
 #include "common/error.h"
+#include "common/project/reader.h"
 
 #define OLDEST_SERVER 150000
 

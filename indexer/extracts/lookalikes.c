@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/text/similarity.h"
+#include "common/postings/similarity.h"
 
 #define LEAST_NAME 0.2
 

@@ -5,7 +5,7 @@
  * by in rounds. Whether a pair is kept depends on those two alone.
  */
 #include "common/parallel.h"
-#include "common/text/similarity.h"
+#include "common/postings/similarity.h"
 #include "indexer/db/copy.h"
 #include "indexer/links/finder.h"
 #include "indexer/links/keys.h"

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#include "common/text/similarity.h"
+#include "common/postings/similarity.h"
 #include "query/code/tally.h"
 
 #define MAX_QUERIES 3

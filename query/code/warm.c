@@ -1,6 +1,6 @@
 #include "query/code/warm.h"
 
-#include "common/db/warmer.h"
+#include "common/cache/warmer.h"
 #include "common/history/file.h"
 #include "common/history/segments.h"
 #include "common/history/tree.h"

@@ -3,9 +3,9 @@
  */
 #include "query/daemon/daemon.h"
 
-#include "common/daemon.h"
+#include "common/daemon/sockets.h"
 #include "query/commands/commands.h"
-#include "query/tools.h"
+#include "query/tools/table.h"
 
 static gboolean
 run(G_GNUC_UNUSED const json_t *args, GError **error)

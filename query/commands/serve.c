@@ -4,11 +4,11 @@
 #include "common/cli/serve.h"
 
 #include "common/config/config.h"
-#include "common/db/reader.h"
 #include "common/error.h"
+#include "common/project/reader.h"
 #include "query/commands/commands.h"
 #include "query/sql/masks.h"
-#include "query/tools.h"
+#include "query/tools/table.h"
 #include "query/web/pages.h"
 
 static const McpService service = {

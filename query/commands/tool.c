@@ -7,7 +7,7 @@
 #include "query/commands/commands.h"
 #include "query/daemon/daemon.h"
 #include "query/remote/remote.h"
-#include "query/tools.h"
+#include "query/tools/table.h"
 
 /* An empty --server overrides the setting, to ask the database after all. */
 static json_t *

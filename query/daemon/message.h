@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include "common/daemon.h"
+#include "common/daemon/sockets.h"
 #include "common/json/fields.h"
 
 gboolean daemon_send(Descriptor connection, const json_t *message);

@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 
 #include "common/config/config.h"
-#include "common/db/reader.h"
 #include "common/db/schema.h"
 #include "common/error.h"
+#include "common/project/reader.h"
 #include "common/tool/call.h"
 #include "common/watchdog.h"
 #include "query/daemon/daemon.h"

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "common/bitset.h"
-#include "common/cache.h"
+#include "common/cache/cache.h"
 #include "common/db/ids.h"
 #include "common/mail/word_pages.h"
 #include "query/mail/scope.h"

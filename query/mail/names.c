@@ -2,7 +2,7 @@
 
 #include "common/bitset.h"
 #include "common/error.h"
-#include "common/text/similarity.h"
+#include "common/postings/similarity.h"
 
 #define SCORE_WHOLE_WORDS 0.88
 #define SCORE_SUBSTRING 0.7

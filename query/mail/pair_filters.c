@@ -1,6 +1,6 @@
 #include "query/mail/pair_filters.h"
 
-#include "common/db/warmer.h"
+#include "common/cache/warmer.h"
 #include "common/mail/word_pairs.h"
 
 #define FILTERS_PER_BLOCK 1024

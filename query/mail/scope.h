@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "common/cache.h"
+#include "common/cache/cache.h"
 #include "common/tool/tool.h"
 
 typedef struct {

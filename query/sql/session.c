@@ -3,8 +3,8 @@
  */
 #include "query/sql/session.h"
 
-#include "common/db/reader.h"
 #include "common/error.h"
+#include "common/project/reader.h"
 #include "common/text/utf8.h"
 #include "query/sql/masks.h"
 #include "query/sql/meter.h"

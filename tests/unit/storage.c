@@ -1,5 +1,5 @@
 /* Packed numbers, postings and the cache. */
-#include "common/cache.h"
+#include "common/cache/cache.h"
 #include "common/pack.h"
 #include "common/postings/postings.h"
 #include "indexer/postings/builder.h"

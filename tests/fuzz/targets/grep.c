@@ -8,7 +8,7 @@
 #include "query/grep/request.h"
 #include "query/grep/shell.h"
 #include "query/grep/stage.h"
-#include "query/tools.h"
+#include "query/tools/table.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STAGES_TIME (200 * G_TIME_SPAN_MILLISECOND)

@@ -3,9 +3,9 @@
  * reply must be JSON-RPC on one line, and a request must get one with its id.
  * The tools check their arguments as the real ones do, and then return them.
  */
+#include "common/log/log.h"
 #include "common/mcp/mcp.h"
-#include "common/observe/log.h"
-#include "query/tools.h"
+#include "query/tools/table.h"
 #include "tests/fuzz/fuzz.h"
 
 static json_t *

@@ -1,0 +1,183 @@
+/*
+ * query/tools/blame.c - the blame tool
+ */
+#include "query/code/attribution.h"
+#include "query/code/target.h"
+#include "query/mail/commits.h"
+
+#define SHORT_SHA_DIGITS 12
+
+/* Returns how many commits were looked through, or -1. */
+static gint64
+attribute(ToolCall *call, Store *store, const Target *target, Slice *slice,
+	  GError **error)
+{
+	const Revision *revision = &target->place.revision;
+
+	if (tool_arg_bool(call, "reverse")) {
+		const Ref *branch = revision_branch(store, revision, error);
+
+		return branch && attribution_reverse(store, slice,
+						     target->entry,
+						     revision->commit,
+						     branch->commit, error) ?
+			       0 :
+			       -1;
+	}
+
+	g_autoptr(GHashTable) ignored = NULL;
+	if (tool_arg_bool(call, "ignore_revs") &&
+	    !(ignored = attribution_ignored(store, target->place.tree, error)))
+		return -1;
+	return attribution_look_through(
+		call, store, slice,
+		(Transparent){ ignored, tool_arg_bool(call, "skip_reformats") },
+		error);
+}
+
+static gboolean
+put_lines(json_t *result, Store *store, const Target *target,
+	  const Slice *slice, GError **error)
+{
+	g_autoptr(Ids) ids = slice_commits(slice);
+	g_autoptr(GPtrArray) commits =
+		store_commits(store, ids_data(ids), ids->len, error);
+
+	if (!commits)
+		return FALSE;
+
+	json_t *lines = json_put_array(result, "lines");
+	for (guint32 i = 0; i < slice->count; i++) {
+		const TaggedLine *line = &slice->lines[i];
+		const Commit *commit = line->tag.commit ?
+					       commits->pdata[ids_position(
+						       ids, line->tag.commit)] :
+					       NULL;
+		json_t *item = json_push_object(lines);
+
+		json_put_int(item, "line", target->start + i + 1);
+		json_put_bytes(item, "commit", commit ? commit->sha : "",
+			       commit ? SHORT_SHA_DIGITS : 0);
+		json_put_bytes(item, "text", line->text.data, line->text.size);
+	}
+
+	/*
+	 * In order of first use, which unlike that of the ids is the same in
+	 * every build.
+	 */
+	json_t *by_sha = json_put_object(result, "commits");
+	g_autofree Bitset *listed = bitset_new(ids->len);
+	for (guint32 i = 0; i < slice->count; i++) {
+		guint at = ids_position(ids, slice->lines[i].tag.commit);
+		char key[SHORT_SHA_DIGITS + 1];
+
+		if (!slice->lines[i].tag.commit || bitset_has(listed, at))
+			continue;
+		bitset_add(listed, at);
+		g_strlcpy(key, ((const Commit *)commits->pdata[at])->sha,
+			  sizeof key);
+		json_put(by_sha, key, answer_commit_by(commits->pdata[at]));
+	}
+	return TRUE;
+}
+
+static json_t *
+blame_run(ToolCall *call, GError **error)
+{
+	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_auto(Target) target = { 0 };
+
+	if (!store || !target_resolve(call, store, &target, error))
+		return NULL;
+
+	g_autoptr(Slice) slice =
+		target_page(call, store, &target, MAX_PAGE_BYTES, error);
+	gint64 passed =
+		slice ? attribute(call, store, &target, slice, error) : -1;
+	g_autoptr(json_t) result =
+		passed < 0 ? NULL :
+			     target_answer(store, &target, slice->count, error);
+	if (!result)
+		return NULL;
+
+	json_put_bool(result, "reverse", tool_arg_bool(call, "reverse"));
+	json_put_int(result, "ignored_revs", passed);
+	json_put_bool(result, "cut", target.start + slice->count < target.end);
+	if (!put_lines(result, store, &target, slice, error) ||
+	    (tool_arg_bool(call, "proposals") &&
+	     !mail_put_proposals(json_object_get(result, "lines"), call,
+				 json_get_text(result, "path"), error)))
+		return NULL;
+	return g_steal_pointer(&result);
+}
+
+static void
+blame_print(Printer *out, const json_t *args G_GNUC_UNUSED,
+	    const json_t *result)
+{
+	json_t *commits = json_object_get(result, "commits"), *value;
+	int digits = g_snprintf(NULL, 0, "%" G_GINT64_FORMAT,
+				json_get_int(result, "end_line"));
+	glong width = 0;
+	const char *key;
+	size_t i;
+
+	json_object_foreach(commits, key, value)
+		width = MAX(width,
+			    g_utf8_strlen(json_get_text(value, "author"), -1));
+
+	json_array_foreach(json_object_get(result, "lines"), i, value) {
+		const char *sha = json_get_text(value, "commit");
+		const json_t *commit = json_object_get(commits, sha);
+		const char *author =
+			commit ? json_get_text(commit, "author") : "";
+
+		mail_print_proposal(out, json_object_get(result, "lines"), i);
+		print_format(out, STYLE_ID, "%-*s", SHORT_SHA_DIGITS, sha);
+		print_format(out, STYLE_FAINT,
+			     " (%s%*s %-10s %*" G_GINT64_FORMAT ") ", author,
+			     (int)(width - g_utf8_strlen(author, -1)), "",
+			     commit ? json_get_text(commit, "date") : "",
+			     digits, json_get_int(value, "line"));
+		print_field(out, STYLE_PLAIN, value, "text");
+		print_bytes(out, STYLE_PLAIN, "\n", 1);
+	}
+	print_next_lines(out, result);
+}
+
+static const ToolParam blame_params[] = {
+	TARGET_PARAMS,
+	{ .name = "ignore_revs",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "Look through the commits of that tree's .git-blame-ignore-revs, as git does." },
+	{ .name = "skip_reformats",
+	  .type = PARAM_BOOL,
+	  .letter = 'w',
+	  .help = "Look through commits that only reindent or rewrap, also where they joined or split lines." },
+	{ .name = "reverse",
+	  .type = PARAM_BOOL,
+	  .help = "Name the commit that later removed each line on that branch instead, or none. Give an old version." },
+	{ .name = "proposals",
+	  .type = PARAM_BOOL,
+	  .help = "Also name the earliest posted patch that added each line." },
+	{ 0 }
+};
+
+const Tool blame_tool = {
+	.name = "blame",
+	.summary = "Name the commit that wrote each line, across renames.",
+	.description =
+		"The answers are git blame's, for at most 2,000 lines: if cut is true, go on from end_line + 1. "
+		"Set skip_reformats to find who really wrote a line, then read that commit with get_commit.",
+	.example =
+		"annals blame src/backend/access/heap/heapam.c --function heap_insert --skip-reformats",
+	.params = blame_params,
+	.result = TARGET_FIELDS
+	"reverse:bool ignored_revs:int cut:bool"
+	" lines:[{line:int commit:str text:str " PROPOSED_FIELDS
+	"}]"
+	" commits:{*:{" COMMIT_BY_FIELDS "}}",
+	.run = blame_run,
+	.print = blame_print,
+};

@@ -1,0 +1,298 @@
+/*
+ * query/tools/compare_patches.c - the compare_patches tool
+ */
+#include "common/error.h"
+#include "common/history/commit.h"
+#include "query/code/unified.h"
+#include "query/links/interdiff.h"
+#include "query/links/parts.h"
+
+#define MAX_COMMIT_LINES 200000
+
+typedef struct {
+	GPtrArray *patches;
+	json_t *about;
+} Side;
+
+static void
+side_clear(Side *side)
+{
+	g_clear_pointer(&side->patches, g_ptr_array_unref);
+	json_decref(side->about);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+static gboolean
+read_commit(Side *side, ToolCall *call, const char *name, GError **error)
+{
+	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	Revision revision;
+
+	if (!store || !revision_resolve(store, name, &revision, error))
+		return FALSE;
+
+	g_autoptr(Commit) commit = store_commit(store, revision.commit, error);
+	g_autoptr(GArray) changes =
+		commit ? changes_of_commit(call, store, commit->id, error) :
+			 NULL;
+	gint64 lines = 0;
+
+	for (guint i = 0; changes && i < changes->len; i++)
+		lines += g_array_index(changes, FileChange, i).added +
+			 g_array_index(changes, FileChange, i).removed;
+	if (lines > MAX_COMMIT_LINES)
+		return fail(
+			error, ANNALS_ERROR_LIMIT,
+			"commit %.12s changes %" G_GINT64_FORMAT
+			" lines, and the limit is %d\n"
+			"hint: Read it in parts with get_commit and its paths.",
+			commit->sha, lines, MAX_COMMIT_LINES);
+
+	GString *text =
+		changes ? diff_text(call, store, (FileChange *)changes->data,
+				    changes->len, error) :
+			  NULL;
+	if (!text)
+		return FALSE;
+	side->patches = patches_new();
+	g_ptr_array_add(side->patches, patch_of_text(text, commit->subject));
+	json_put_text(side->about, "sha", commit->sha);
+	return TRUE;
+}
+
+static gboolean
+read_post(Side *side, ToolCall *call, const char *name, GError **error)
+{
+	MailScope scope;
+
+	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
+		return FALSE;
+	side->patches = patches_of_post(
+		call, &scope, name, NULL,
+		tool_arg_bool(call, "series") ? PATCHES_POSTING : PATCHES_OWN,
+		error);
+	if (!side->patches)
+		return FALSE;
+	json_put_text(side->about, "message_id", name);
+	return TRUE;
+}
+
+/* A revision may have an "@" too, and a Message-ID may lack one. */
+static gboolean
+read_side(Side *side, ToolCall *call, const char *argument, GError **error)
+{
+	const char *name = tool_arg_text(call, argument);
+	gboolean seems_post = strchr(name, '@') || strstr(name, "://");
+	g_autoptr(GError) failure = NULL;
+
+	side->about = json_object();
+	if ((seems_post ? read_post : read_commit)(side, call, name,
+						   &failure) ||
+	    (failure->code == ANNALS_ERROR_NOT_FOUND &&
+	     (seems_post ? read_commit : read_post)(side, call, name, NULL)))
+		return TRUE;
+	g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+				   "%s: ", argument);
+	return FALSE;
+}
+
+/* If the later side is one patch made of several earlier ones, joins those. */
+static gboolean
+join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
+		 json_t *comments, GError **error)
+{
+	g_autoptr(GPtrArray) squashed =
+		new->len == 1 ? squashed_parts(old, new->pdata[0]) : NULL;
+	g_autoptr(GString) unused = g_string_new(NULL);
+	g_autoptr(json_t) files = json_array();
+
+	if (!squashed)
+		return TRUE;
+
+	/* Comments count lines within their own part, so mark them first. */
+	for (guint i = 1; i < squashed->len; i++)
+		if (!interdiff(call, squashed->pdata[i], new->pdata[0], unused,
+			       files, comments, error))
+			return FALSE;
+	tool_note(
+		call,
+		"%u parts were squashed into one, and are compared with it together.",
+		squashed->len);
+	join_parts(old, squashed);
+	return TRUE;
+}
+
+static void
+put_patch(json_t *part, const char *key, const Patch *patch)
+{
+	if (!patch)
+		return;
+
+	json_t *about = json_put_object(part, key);
+
+	json_put_text(about, "subject", patch->subject);
+	if (patch->id) {
+		json_put_text(about, "message_id", patch->message_id);
+		json_put_text(about, "filename", patch->filename);
+	}
+}
+
+static gboolean
+compare_part(const ToolCall *call, json_t *result, GString *out,
+	     const Patch *old, const Patch *new, GError **error)
+{
+	json_t *part = json_push_object(json_object_get(result, "parts"));
+	g_autoptr(GString) text = g_string_new(NULL);
+	json_t *files = json_put_array(part, "files"), *file;
+	gboolean is_same = old && new;
+	gsize i;
+
+	if (!interdiff(call, old, new, text, files,
+		       json_object_get(result, "comments"), error))
+		return FALSE;
+	json_array_foreach(files, i, file)
+		is_same &= g_str_equal(json_get_text(file, "status"), "same");
+
+	const char *status = !old    ? "added" :
+			     !new    ? "dropped" :
+			     is_same ? "same" :
+				       "changed";
+
+	json_put_text(part, "status", status);
+	put_patch(part, "from", old);
+	put_patch(part, "to", new);
+	if (!is_same) {
+		json_put_bool(result, "identical", FALSE);
+		g_string_append_printf(out, "## %s: %s\n%s", status,
+				       part_title(new ? new : old), text->str);
+	}
+	return TRUE;
+}
+
+static gboolean
+compare_sides(const ToolCall *call, json_t *result, GString *out,
+	      const Side *from, const Side *to, GError **error)
+{
+	const GPtrArray *old = from->patches, *new = to->patches;
+	g_autofree const Patch **partners = pair_parts(call, old, new, error);
+	g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
+
+	if (!partners)
+		return FALSE;
+	for (guint i = 0; i < new->len; i++) {
+		g_hash_table_add(paired, (gpointer)partners[i]);
+		if (!compare_part(call, result, out, partners[i], new->pdata[i],
+				  error))
+			return FALSE;
+	}
+
+	/* A commit is one part of a series, and has not dropped the others. */
+	if (json_get_text(to->about, "sha") && partners[0])
+		return TRUE;
+	for (guint i = 0; i < old->len; i++)
+		if (!g_hash_table_contains(paired, old->pdata[i]) &&
+		    !compare_part(call, result, out, old->pdata[i], NULL,
+				  error))
+			return FALSE;
+	return TRUE;
+}
+
+static json_t *
+compare_patches_run(ToolCall *call, GError **error)
+{
+	g_auto(Side) from = { 0 };
+	g_auto(Side) to = { 0 };
+
+	if (!read_side(&from, call, "from", error) ||
+	    !read_side(&to, call, "to", error))
+		return NULL;
+
+	g_autoptr(Ids) ids = patches_ids(from.patches);
+	json_t *comments =
+		comments_load(call->db, MAIL_END_OF_TIME, ids, error);
+	if (!comments)
+		return NULL;
+
+	g_autoptr(json_t) result = json_object();
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	json_put(result, "from", json_incref(from.about));
+	json_put(result, "to", json_incref(to.about));
+	json_put_bool(result, "identical", TRUE);
+	json_put_array(result, "parts");
+	json_put(result, "comments", comments);
+	if (!join_if_squashed(call, from.patches, to.patches, comments,
+			      error) ||
+	    !compare_sides(call, result, text, &from, &to, error) ||
+	    !text_put_page(result, "diff", call, span_of_string(text), error))
+		return NULL;
+	for (gsize i = json_array_size(comments); i-- > 0;)
+		if (!json_object_get(json_array_get(comments, i), "touched"))
+			json_array_remove(comments, i);
+	return g_steal_pointer(&result);
+}
+
+static void
+compare_patches_print(Printer *out, G_GNUC_UNUSED const json_t *args,
+		      const json_t *result)
+{
+	const json_t *comment;
+	gsize i;
+
+	if (json_get_bool(result, "identical"))
+		print_format(out, STYLE_PLAIN, "Both make the same changes.\n");
+	print_diff(out, json_object_get(result, "diff"));
+	json_array_foreach(json_object_get(result, "comments"), i, comment) {
+		print_format(out, STYLE_PLAIN, "\n");
+		print_comment(out, comment);
+	}
+	print_next_page(out, result);
+}
+
+static const ToolParam compare_patches_params[] = {
+	{ .name = "from",
+	  .type = PARAM_TEXT,
+	  .required = TRUE,
+	  .positional = TRUE,
+	  .help = "The earlier: a Message-ID or a commit. A cover letter stands for its series." },
+	{ .name = "to",
+	  .type = PARAM_TEXT,
+	  .required = TRUE,
+	  .positional = TRUE,
+	  .help = "The later, likewise." },
+	{ .name = "series",
+	  .type = PARAM_BOOL,
+	  .help = "Let any part stand for all that were posted with it." },
+	OFFSET_PARAM("lines of the diff"),
+	LIST_PAGE_PARAM,
+	{ 0 }
+};
+
+#define SIDE_FIELDS "{message_id?:str sha?:str}"
+#define PART_FIELDS "{subject:str message_id?:str filename?:str}"
+
+const Tool compare_patches_tool = {
+	.name = "compare_patches",
+	.summary =
+		"Show what changed between two versions of a patch, or a patch and its commit.",
+	.description =
+		"Like git range-diff, but neither has to apply: a line's first sign says how the versions differ, its second is the patch's own. Each review comment on the earlier version is marked as touched or not by the later. Each side may have 8 MiB.",
+	.example =
+		"annals compare-patches v1.1234@example.org v2.5678@example.org",
+	.params = compare_patches_params,
+	.result =
+		"from:" SIDE_FIELDS " to:" SIDE_FIELDS
+		" identical:bool"
+		" parts:[{status:(same|changed|added|dropped) from?:" PART_FIELDS
+		" to?:" PART_FIELDS " files:[" INTERDIFF_FILE_FIELDS
+		"]}]"
+		" comments:[{" COMMENT_FIELDS
+		" touched:bool}] diff:str " PAGE_FIELDS
+		"cut:bool" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "parts.files", FILES_PER_PAGE },
+				     { "comments", LIST_PAGE_SIZE },
+				     { 0 } },
+	.run = compare_patches_run,
+	.print = compare_patches_print,
+};

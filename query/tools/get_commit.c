@@ -1,0 +1,233 @@
+/*
+ * query/tools/get_commit.c - the get_commit tool
+ */
+#include "query/code/answer.h"
+#include "query/code/backpatches.h"
+#include "query/code/presence.h"
+#include "query/code/unified.h"
+#include "query/links/aftermath.h"
+#include "query/mail/commits.h"
+
+static json_t *
+describe(Store *store, CommitId id, GError **error)
+{
+	static const char sql[] =
+		"SELECT sha, branch, author_name, authored_at, committer_name, committed_at,"
+		"       subject, message, trailers::text, is_reformat,"
+		"       ARRAY(SELECT (SELECT sha FROM history_commit"
+		"                      WHERE generation = $1 AND id = parent)"
+		"               FROM unnest(c.parents) parent),"
+		"       cardinality(parents)"
+		"  FROM history_commit c WHERE generation = $1 AND id = $2";
+	g_autoptr(PGresult) row = db_query(
+		store->db, sql,
+		DB_PARAMS(db_int(store->generation), db_int(id)), error);
+
+	if (!row ||
+	    (PQntuples(row) == 0 && !store_damaged(error, "commit", id)))
+		return NULL;
+
+	g_auto(GStrv) parents = db_get_texts(row, 0, 10);
+	if (g_strv_length(parents) != db_get_int(row, 0, 11)) {
+		store_damaged(error, "a parent of commit", id);
+		return NULL;
+	}
+
+	json_t *result = json_object();
+	json_put_text(result, "repo", store->repo);
+	json_put_text(result, "sha", db_get_text(row, 0, 0));
+	if (*parents)
+		json_put_text(result, "parent", *parents);
+	json_put(result, "parents", json_texts((const char *const *)parents));
+	json_put_text(result, "branch", db_get_text(row, 0, 1));
+	json_put_text(result, "author", db_get_text(row, 0, 2));
+	json_put_time(result, "authored_at", db_get_time(row, 0, 3));
+	json_put_text(result, "committer", db_get_text(row, 0, 4));
+	json_put_time(result, "committed_at", db_get_time(row, 0, 5));
+	json_put_text(result, "subject", db_get_text(row, 0, 6));
+	json_put_text(result, "message", db_get_text(row, 0, 7));
+	json_put(result, "trailers",
+		 json_loads(db_get_text(row, 0, 8), 0, NULL));
+	if (db_get_bool(row, 0, 9))
+		json_put_bool(result, "reformat", TRUE);
+	return result;
+}
+
+static gboolean
+put_group(json_t *result, Store *store, CommitId id, GError **error)
+{
+	g_autoptr(GPtrArray) group = backpatch_group(store, id, error);
+	g_autoptr(Presence) presence =
+		group ? presence_new(store, error) : NULL;
+
+	if (!presence)
+		return FALSE;
+
+	json_t *backpatches = json_put_array(result, "backpatches");
+	json_t *releases = json_put_array(result, "releases");
+	for (guint i = 0; i < group->len; i++) {
+		const Commit *member = group->pdata[i];
+		const Ref *first =
+			releases_among(store_refs(store, NULL),
+				       presence_of_commit(presence, member->id))
+				.first;
+
+		if (member->id != id)
+			json_array_append_new(backpatches,
+					      answer_commit(member));
+		if (!first)
+			continue;
+
+		json_t *release = json_push_object(releases);
+		json_put_text(release, "branch", member->branch);
+		json_put_text(release, "tag", first->name);
+		json_put_date(
+			release, "date",
+			graph_node(store_graph(store, NULL), first->commit)
+				->time);
+	}
+	return TRUE;
+}
+
+static json_t *
+get_commit_run(ToolCall *call, GError **error)
+{
+	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_auto(GStrv) paths = tool_arg_texts(call, "paths");
+	Revision revision;
+
+	if (!store || !revision_resolve(store, tool_arg_text(call, "commit"),
+					&revision, error))
+		return NULL;
+
+	g_autoptr(PathFilter) filter = filter_for_history(store, paths, error);
+	g_autoptr(GArray) changes =
+		filter ?
+			changes_of_commit(call, store, revision.commit, error) :
+			NULL;
+	g_autoptr(json_t) result =
+		changes ? describe(store, revision.commit, error) : NULL;
+	if (!result || !put_group(result, store, revision.commit, error) ||
+	    !mail_put_commit(result, call, store, revision.commit, error) ||
+	    !aftermath_put(result, call, store, revision.commit, changes,
+			   error))
+		return NULL;
+
+	changes_put(result, changes, 0, changes->len);
+	if (!tool_arg_bool(call, "diff"))
+		json_put_bool(result, "cut", FALSE);
+	else if (!diff_put(call, store, changes, filter, result, error))
+		return NULL;
+	return g_steal_pointer(&result);
+}
+
+static void
+print_heading(Printer *out, const json_t *result)
+{
+	const json_t *parents = json_object_get(result, "parents");
+	size_t i;
+	json_t *value;
+
+	print_format(out, STYLE_ID, "commit %s (%s)\n",
+		     json_get_text(result, "sha"),
+		     json_get_text(result, "branch"));
+	if (json_array_size(parents) > 1) {
+		print_format(out, STYLE_PLAIN, "Merge:    ");
+		json_array_foreach(parents, i, value)
+			print_format(out, STYLE_PLAIN, " %.12s",
+				     json_string_value(value));
+		print_format(out, STYLE_PLAIN, "\n");
+	}
+	print_format(out, STYLE_PLAIN, "Author:    %s, %s\nCommitter: %s, %s\n",
+		     json_get_text(result, "author"),
+		     json_get_text(result, "authored_at"),
+		     json_get_text(result, "committer"),
+		     json_get_text(result, "committed_at"));
+	json_array_foreach(json_object_get(result, "backpatches"), i, value) {
+		print_format(out, STYLE_PLAIN, "Also as:   ");
+		print_commit_line(out, value);
+	}
+	json_array_foreach(json_object_get(result, "releases"), i, value)
+		print_format(out, STYLE_PLAIN, "Released:  %s, %s\n",
+			     json_get_text(value, "tag"),
+			     json_get_text(value, "date"));
+}
+
+static void
+get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
+		 const json_t *result)
+{
+	if (json_get_int(result, "offset") == 0) {
+		print_heading(out, result);
+		mail_print_commit(out, result);
+		print_aftermath(out, "", json_object_get(result, "aftermath"));
+		print_format(out, STYLE_PLAIN, "\n");
+		for (Span rest = json_span(json_object_get(result, "message"));
+		     rest.size > 0;) {
+			Span line = span_take_line(&rest);
+
+			print_format(out, STYLE_PLAIN, "    %.*s\n",
+				     (int)line.size, line.data);
+		}
+		print_format(out, STYLE_PLAIN, "\n");
+		changes_print(out, result);
+		if (json_string_length(json_object_get(result, "diff")) > 0)
+			print_format(out, STYLE_PLAIN, "\n");
+	}
+	print_diff(out, json_object_get(result, "diff"));
+	print_next_page(out, result);
+}
+
+static const ToolParam get_commit_params[] = {
+	{ .name = "commit",
+	  .type = PARAM_TEXT,
+	  .required = TRUE,
+	  .positional = TRUE,
+	  .placeholder = "REV",
+	  .help = "A SHA, or any other revision." },
+	{ .name = "paths",
+	  .type = PARAM_TEXTS,
+	  .positional = TRUE,
+	  .placeholder = "PATH",
+	  .help = "Show the diff of only these files, folders or globs." },
+	CONTEXT_PARAM,
+	{ .name = "diff",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "Include the diff." },
+	OFFSET_PARAM("lines of the diff"),
+	LIST_PAGE_PARAM,
+	{ 0 }
+};
+
+const Tool get_commit_tool = {
+	.name = "get_commit",
+	.summary =
+		"Show a commit: its message, discussion, back-patches, releases and diff.",
+	.description =
+		"Like git show, and also names the mail threads that discussed it, the patches that it came from, the same change on other branches, the first release of each, and its aftermath: reverts, fixes, later citations and how many of its lines survive. "
+		"A merge is compared with its first parent. The diff comes in pages of 3,000 lines, and the files in pages of 5,000.",
+	.example = "annals get-commit master~3",
+	.params = get_commit_params,
+	.result =
+		"repo:str sha:str parent?:str parents:[str] branch:str author:str authored_at:str"
+		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
+		" backpatches:[" COMMIT_FIELDS
+		"] releases:[{branch:str tag:str date:str}]"
+		" " COMMIT_MAIL_FIELDS AFTERMATH_FIELDS FILES_FIELDS
+		"diff?:str offset?:int next_offset?:int cut:bool" LIST_PAGE_FIELDS,
+	.lists =
+		(const ToolList[]){
+			{ "files", FILES_PER_PAGE },
+			{ "backpatches", LIST_PAGE_SIZE },
+			{ "releases", LIST_PAGE_SIZE },
+			{ "threads", LIST_PAGE_SIZE },
+			{ "patches", LIST_PAGE_SIZE },
+			{ "aftermath.reverted_by", LIST_PAGE_SIZE },
+			{ "aftermath.fixed_by", LIST_PAGE_SIZE },
+			{ "aftermath.mentioned_by", LIST_PAGE_SIZE },
+			{ "aftermath.cited_in", LIST_PAGE_SIZE },
+			{ 0 } },
+	.run = get_commit_run,
+	.print = get_commit_print,
+};

@@ -1,0 +1,253 @@
+/*
+ * query/tools/get_thread.c - a thread's messages, by date
+ */
+#include "common/error.h"
+#include "query/extracts/known.h"
+#include "query/links/discussion.h"
+#include "query/mail/columns.h"
+#include "query/mail/print.h"
+#include "query/mail/results.h"
+
+#define TEXT_CHARACTERS 6000
+
+typedef struct {
+	MailScope scope;
+	guint32 thread_id;
+	guint32 message; /* that the caller named, or 0 */
+	gint64 offset, limit;
+} Reading;
+
+static gboolean
+find_thread(Reading *reading, ToolCall *call, GError **error)
+{
+	const char *start_at = tool_arg_text(call, "start_at");
+	const char *name =
+		start_at ? start_at : tool_arg_text(call, "message_id");
+	guint32 named = 0;
+
+	if (!name && !tool_has_arg(call, "thread_id"))
+		return fail(
+			error, ANNALS_ERROR_USAGE,
+			"no thread is named\n"
+			"hint: Give thread_id, or the message_id of any of its messages.");
+	if (tool_has_arg(call, "thread_id") &&
+	    !mail_find_thread(call, &reading->scope,
+			      tool_arg_int(call, "thread_id"), &named, error))
+		return FALSE;
+
+	/* What stands alone on a command line may be either. */
+	guint64 number = 0;
+	if (name && !named && call->for_person &&
+	    g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT32, &number, NULL))
+		return mail_find_thread(call, &reading->scope, (gint64)number,
+					&reading->thread_id, error);
+
+	reading->thread_id = named;
+	if (name &&
+	    !mail_find_message(call, &reading->scope, name, &reading->message,
+			       &reading->thread_id, error))
+		return FALSE;
+	if (named && named != reading->thread_id)
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "message \"%s\" is in thread %u, not %u\n"
+			    "hint: Leave thread_id out.",
+			    name, reading->thread_id, named);
+	return TRUE;
+}
+
+static gboolean
+put_summary(json_t *result, const Reading *reading, Db *db, GError **error)
+{
+	static const char sql[] =
+		"SELECT id AS thread_id, list,"
+		"  ARRAY(SELECT DISTINCT unnest(lists) FROM messages"
+		"         WHERE thread_id = t.id AND sent_at < $1 ORDER BY 1) AS lists,"
+		"  subject, root_message_id, started_at, last_at, message_count,"
+		"  participant_count, (SELECT archive_url FROM messages"
+		"                       WHERE message_id = t.root_message_id)"
+		"  FROM threads_until($1) t WHERE id = $2";
+	gint64 until = reading->scope.until;
+
+	return result_put_query(
+		       result, db, sql,
+		       DB_PARAMS(db_time(until), db_int(reading->thread_id)),
+		       error) &&
+	       extracts_put_of_thread(result, db, until, error);
+}
+
+/* A message that the first page holds is best read with what precedes it. */
+static gboolean
+open_at_message(json_t *result, Reading *reading, ToolCall *call,
+		GError **error)
+{
+	static const char sql[] =
+		"SELECT n - 1 FROM"
+		" (SELECT id, row_number() OVER (ORDER BY " SQL_DATE_ORDER
+		") AS n"
+		"    FROM messages m WHERE sent_at < $1 AND thread_id = $2) numbered"
+		" WHERE id = $3";
+	g_autoptr(PGresult) rows = db_query(
+		call->db, sql,
+		DB_PARAMS(db_time(reading->scope.until),
+			  db_int(reading->thread_id), db_int(reading->message)),
+		error);
+	if (!rows)
+		return FALSE;
+
+	gint64 position = db_get_int(rows, 0, 0);
+	json_put_int(result, "position", position);
+	if (!tool_has_arg(call, "offset") &&
+	    (tool_has_arg(call, "start_at") || position >= reading->limit))
+		reading->offset = position;
+	return TRUE;
+}
+
+static gboolean
+put_messages(json_t *result, const Reading *reading, ToolCall *call,
+	     GError **error)
+{
+	static const char sql[] =
+		"SELECT id AS _id, message_id, author_id, " SQL_AUTHOR
+		" AS author,"
+		"  sent_at, subject, parent_message_id AS in_reply_to, lists,"
+		"  archive_url, left(text, $6::integer) AS text,"
+		"  length(text) > $6 AS text_truncated"
+		"  FROM (SELECT * FROM messages m WHERE sent_at < $1 AND thread_id = $2"
+		"         ORDER BY " SQL_DATE_ORDER
+		" OFFSET $3 LIMIT $4) m,"
+		"       left(CASE WHEN $5 THEN body ELSE body_clean END,"
+		"            $6::integer + 1) text"
+		" ORDER BY " SQL_DATE_ORDER;
+	g_autoptr(PGresult) rows = db_query(
+		call->db, sql,
+		DB_PARAMS(db_time(reading->scope.until),
+			  db_int(reading->thread_id), db_int(reading->offset),
+			  db_int(reading->limit),
+			  db_bool(tool_arg_bool(call, "full_text")),
+			  db_int(TEXT_CHARACTERS)),
+		error);
+	if (!rows)
+		return FALSE;
+
+	int count = PQntuples(rows);
+	result_put_page(result, reading->offset, count,
+			reading->offset + count <
+				json_get_int(result, "message_count"));
+
+	json_t *messages = json_put_array(result, "messages");
+	g_autoptr(Ids) ids = ids_new();
+	ids_add_column(ids, rows, 0);
+	for (int row = 0; row < count; row++)
+		result_put_row(json_push_object(messages), rows, row);
+	return result_put_parts(messages, call->db, &reading->scope, ids,
+				(PartsPage){ 0 }, error);
+}
+
+static json_t *
+get_thread_run(ToolCall *call, GError **error)
+{
+	g_autoptr(json_t) result = json_object();
+	Reading reading = { .offset = tool_arg_int(call, "offset"),
+			    .limit = tool_arg_int(call, "limit") };
+
+	if (!mail_scope_read(&reading.scope, call, UNTIL_EXCLUDED, error) ||
+	    !find_thread(&reading, call, error) ||
+	    !put_summary(result, &reading, call->db, error) ||
+	    !thread_put_commits(result, call->db, reading.scope.until, error) ||
+	    (reading.message &&
+	     !open_at_message(result, &reading, call, error)) ||
+	    !put_messages(result, &reading, call, error))
+		return NULL;
+	return g_steal_pointer(&result);
+}
+
+static void
+get_thread_print(Printer *out, G_GNUC_UNUSED const json_t *args,
+		 const json_t *result)
+{
+	gint64 offset = json_get_int(result, "offset");
+	const json_t *message;
+	gsize i;
+
+	print_thread_title(out, result);
+	print_format(out, STYLE_FAINT, " (");
+	print_names(out, STYLE_FAINT, json_object_get(result, "lists"));
+	print_format(out, STYLE_FAINT, ")");
+	print_format(out, STYLE_PLAIN, "\n");
+	print_thread_commits(out, result);
+
+	json_array_foreach(json_object_get(result, "messages"), i, message) {
+		print_format(out, STYLE_PLAIN, "\n");
+		print_format(out, STYLE_HUNK,
+			     "--- %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT,
+			     offset + (gint64)i + 1,
+			     json_get_int(result, "message_count"));
+		print_format(out, STYLE_PLAIN, "\n");
+		print_message(out, message);
+		if (json_get_bool(message, "text_truncated"))
+			print_format(
+				out, STYLE_PLAIN,
+				"[cut: annals get-message shows it all]\n");
+	}
+	print_next_page(out, result);
+}
+
+static const ToolParam get_thread_params[] = {
+	{ .name = "message_id",
+	  .type = PARAM_TEXT,
+	  .positional = TRUE,
+	  .help = "Any of its messages. Without offset, the page holds that message." },
+	{ .name = "thread_id",
+	  .type = PARAM_INT,
+	  .min = 1,
+	  .strict = TRUE,
+	  .no_fallback = TRUE,
+	  .help = "The thread, in place of message_id." },
+	{ .name = "start_at",
+	  .type = PARAM_TEXT,
+	  .placeholder = "ID",
+	  .help = "Like message_id, but the page begins with that message." },
+	{ .name = "offset",
+	  .type = PARAM_INT,
+	  .max = G_MAXINT32,
+	  .no_fallback = TRUE,
+	  .help = "How many messages to skip: a page's next_offset." },
+	{ .name = "limit",
+	  .type = PARAM_INT,
+	  .min = 1,
+	  .max = 100,
+	  .fallback = 30,
+	  .letter = 'n',
+	  .help = "Most messages to return." },
+	{ .name = "full_text",
+	  .type = PARAM_BOOL,
+	  .help = "Keep quotes, inline diffs and signatures in the text." },
+	MAIL_UNTIL_PARAM,
+	LIST_PAGE_PARAM,
+	{ 0 }
+};
+
+const Tool get_thread_tool = {
+	.name = "get_thread",
+	.summary = "Read a thread's messages, oldest first.",
+	.description =
+		"Each message has its sender's own words, up to 6,000 characters, and lists its patches, attachments and mentions. get_message reads a cut message or list, a patch or an attachment in full. \"commits\" are those that came from the thread, or that it only mentions.",
+	.example = "annals get-thread 20240601.1234@example.org",
+	.params = get_thread_params,
+	.result =
+		"thread_id:int list:str lists:[str] subject:str root_message_id:str"
+		" started_at:str last_at:str message_count:int participant_count:int"
+		" archive_url:str? position?:int offset:int next_offset:int? " THREAD_COMMITS_FIELDS
+			THREAD_EXTRACTS_FIELDS
+		" messages:[{message_id:str author_id:int author:str sent_at:str"
+		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
+		" text_truncated:bool " MESSAGE_PARTS_FIELDS
+		"}]" LIST_PAGE_FIELDS,
+	.lists = (const ToolList[]){ { "commits", LIST_PAGE_SIZE },
+				     { "extracts.features", LIST_PAGE_SIZE },
+				     { "extracts.decisions", LIST_PAGE_SIZE },
+				     { "extracts.positions", LIST_PAGE_SIZE },
+				     { 0 } },
+	.run = get_thread_run,
+	.print = get_thread_print,
+};

@@ -1,0 +1,44 @@
+/*
+ * query/tools/table.c - the tool table
+ */
+#include "query/tools/table.h"
+
+/* Each is a Tool named NAME_tool. */
+/* clang-format off */
+#define TOOLS(X) \
+	X(search) \
+	X(read_file) \
+	X(list_files) \
+	X(why) \
+	X(blame) \
+	X(line_history) \
+	X(get_commit) \
+	X(search_commits) \
+	X(diff_revisions) \
+	X(search_threads) \
+	X(list_threads) \
+	X(get_thread) \
+	X(get_message) \
+	X(search_patches) \
+	X(get_patch) \
+	X(compare_patches) \
+	X(review_patch) \
+	X(search_authors) \
+	X(get_author) \
+	X(search_extracts) \
+	X(author_perspective) \
+	X(check_citations) \
+	X(grep) \
+	X(query) \
+	X(get_ontology) \
+	X(describe_table) \
+	X(explain_query) \
+	X(health)
+/* clang-format on */
+
+#define DECLARE(name) extern const Tool name##_tool;
+#define ADDRESS(name) &name##_tool,
+
+TOOLS(DECLARE)
+
+const Tool *const query_tools[] = { TOOLS(ADDRESS) NULL };

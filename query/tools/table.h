@@ -1,0 +1,9 @@
+/*
+ * query/tools/table.h - the tools of annals
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+
+/* In the order of help and of MCP's list. Ends with NULL. */
+extern const Tool *const query_tools[];
