@@ -11,7 +11,7 @@ static GQueue watches;
 static GThread *thread;
 
 G_NORETURN static gpointer
-patrol(G_GNUC_UNUSED gpointer data)
+check_watches(G_GNUC_UNUSED gpointer data)
 {
 	for (;;) {
 		g_usleep(INTERVAL);
@@ -37,7 +37,7 @@ watchdog_add(Watch *watch)
 	watch->link = (GList){ .data = watch };
 	g_queue_push_tail_link(&watches, &watch->link);
 	if (!thread)
-		thread = g_thread_new("watchdog", patrol, NULL);
+		thread = g_thread_new("watchdog", check_watches, NULL);
 	g_cond_signal(&wanted);
 }
 

@@ -43,20 +43,22 @@ block_set_line(const BlockSet *set, Instance instance)
 static void
 file_clear(gpointer file)
 {
-	g_free(((File *)file)->sketch);
+	g_free(((File *)file)->chunk_index);
 }
 
-const Sketch *
-file_sketch(File *file)
+const ChunkIndex *
+file_chunk_index(File *file)
 {
-	if (!file->sketch && sketch_size(file->size) > 0) {
-		Sketch *made = sketch_new((Span){ file->text, file->size }),
-		       *none = NULL;
+	if (!file->chunk_index && chunk_index_size(file->size) > 0) {
+		ChunkIndex *made = chunk_index_new(
+				   (Span){ file->text, file->size }),
+			   *none = NULL;
 
-		if (!atomic_compare_exchange_strong(&file->sketch, &none, made))
+		if (!atomic_compare_exchange_strong(&file->chunk_index, &none,
+						    made))
 			g_free(made);
 	}
-	return file->sketch;
+	return file->chunk_index;
 }
 
 static File *
@@ -68,9 +70,9 @@ file_join(const Version *version, const BlockSet *blocks, GError **error)
 	g_autoptr(File) file = cached_new(sizeof *file + size, file_clear);
 	gsize used = 0;
 
-	file->cached.size += sketch_size(size);
+	file->cached.size += chunk_index_size(size);
 	file->info = *info;
-	file->sketch = NULL;
+	file->chunk_index = NULL;
 	file->size = size;
 	for (guint32 i = 0; i < version->run_count && used <= size; i++) {
 		const Block *block =

@@ -4,13 +4,13 @@
 #pragma once
 
 #include "common/history/version.h"
-#include "common/postings/sketch.h"
+#include "common/postings/chunk_index.h"
 
 /* A version's lines, joined. One that is not text has none. */
 typedef struct {
 	Cached cached;
 	FileInfo info;
-	Sketch *_Atomic sketch; /* NULL until file_sketch() */
+	ChunkIndex *_Atomic chunk_index; /* NULL until file_chunk_index() */
 	gsize size; /* every line here ends with a newline, the last one too */
 	char text[];
 } File;
@@ -30,8 +30,9 @@ file_lines(const File *file, Lines *lines)
 	lines_init(lines, file->text, file_bytes(file).size);
 }
 
-/* Lends its sketch, made at the first call; NULL if it is too small for one. */
-const Sketch *file_sketch(File *file);
+/* Lends its chunk index, made at the first call; NULL if it is too small for
+ * one. */
+const ChunkIndex *file_chunk_index(File *file);
 
 /* A File for each id, in order. Their blocks are read, but not kept. */
 GPtrArray *store_files(Store *store, const VersionId *ids, guint count,

@@ -23,7 +23,7 @@ redacted(Span line)
 }
 
 static void
-append_ink(GString *out, Span line)
+append_nonblank(GString *out, Span line)
 {
 	gsize size = out->len;
 
@@ -43,16 +43,16 @@ patch_line_squeeze(GString *out, Span line)
 {
 	g_autofree char *text = redacted(line);
 
-	append_ink(out, text ? span_of(text) : line);
+	append_nonblank(out, text ? span_of(text) : line);
 }
 
 guint64
 patch_line_hash(Span line)
 {
-	g_autoptr(GString) ink = g_string_sized_new(line.size);
+	g_autoptr(GString) squeezed = g_string_sized_new(line.size);
 
-	patch_line_squeeze(ink, line);
-	return XXH3_64bits(ink->str, ink->len);
+	patch_line_squeeze(squeezed, line);
+	return XXH3_64bits(squeezed->str, squeezed->len);
 }
 
 static gboolean
@@ -63,13 +63,13 @@ same_bytes(Span one, Span other)
 }
 
 static gboolean
-same_ink(Span one, Span other)
+same_nonblank(Span one, Span other)
 {
 	g_autoptr(GString) a = g_string_sized_new(one.size);
 	g_autoptr(GString) b = g_string_sized_new(other.size);
 
-	append_ink(a, one);
-	append_ink(b, other);
+	append_nonblank(a, one);
+	append_nonblank(b, other);
 	return g_string_equal(a, b);
 }
 
@@ -105,5 +105,5 @@ patch_lines_equal(Span one, Span other)
 gboolean
 patch_lines_alike(Span one, Span other)
 {
-	return same_but_for_addresses(one, other, same_ink);
+	return same_but_for_addresses(one, other, same_nonblank);
 }

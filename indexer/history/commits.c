@@ -21,7 +21,7 @@
 #define JSONB_VERSION "\1"
 
 typedef struct {
-	guint64 files, added, removed, relaid, patch_id;
+	guint64 files, added, removed, reformatted, patch_id;
 } Totals;
 
 static Totals
@@ -48,7 +48,7 @@ add_changes(Copy *copy, guint32 generation, const NewCommit *commit)
 		totals.files++;
 		totals.added += measure->added;
 		totals.removed += measure->removed;
-		totals.relaid += measure->relaid;
+		totals.reformatted += measure->reformatted;
 		totals.patch_id += measure->patch_hash;
 	}
 	return totals;
@@ -57,12 +57,12 @@ add_changes(Copy *copy, guint32 generation, const NewCommit *commit)
 static gboolean
 is_reformat(const Totals *totals)
 {
-	guint64 percent = totals->relaid >= LARGE_REFORMAT_LINES ?
+	guint64 percent = totals->reformatted >= LARGE_REFORMAT_LINES ?
 				  LARGE_REFORMAT_PERCENT :
 				  REFORMAT_PERCENT;
 
-	return totals->relaid > 0 &&
-	       totals->relaid * 100 >=
+	return totals->reformatted > 0 &&
+	       totals->reformatted * 100 >=
 		       (totals->added + totals->removed) * percent;
 }
 

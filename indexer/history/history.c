@@ -11,10 +11,10 @@
 #include "indexer/git/packs.h"
 #include "indexer/git/repo.h"
 #include "indexer/history/backpatch.h"
+#include "indexer/history/bloat.h"
 #include "indexer/history/generation.h"
 #include "indexer/history/index.h"
 #include "indexer/history/update.h"
-#include "indexer/history/wear.h"
 #include "indexer/links/links.h"
 #include "indexer/progress.h"
 
@@ -250,7 +250,7 @@ stage(Db *db, const char *name, const char *const *paths,
 
 	g_autoptr(Store) empty = store_open(db, STORE_STAGED, error);
 	if (!empty || apply(empty, STORE_STAGED, input, error) < 0 ||
-	    !wear_start(db, empty->generation, error) ||
+	    !bloat_set_baseline(db, empty->generation, error) ||
 	    !db_script(db, analyze, error))
 		return NULL;
 	return store_open(db, STORE_STAGED, error);
@@ -366,20 +366,20 @@ rebuild(const Store *live, Input *input, GError **error)
 }
 
 static gboolean
-compact_if_worn(Db *db, Input *input, GError **error)
+compact_if_bloated(Db *db, Input *input, GError **error)
 {
 	g_autoptr(Store) staged = store_open(db, STORE_STAGED, NULL);
 	g_autoptr(GError) failure = NULL;
-	gboolean worn = FALSE;
+	gboolean is_bloated = FALSE;
 
 	/* A build would discard the one that the operator has staged. */
 	if (staged)
 		return TRUE;
 
 	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
-	if (!live || !wear_check(db, &worn, error))
+	if (!live || !bloat_check(db, &is_bloated, error))
 		return FALSE;
-	if (!worn)
+	if (!is_bloated)
 		return TRUE;
 
 	if (rebuild(live, input, &failure)) {
@@ -453,8 +453,8 @@ sync_live(Db *db, const HistoryOptions *options, GError **error)
 	if (added < 0 || !commit_sync(live, error))
 		return FALSE;
 	say_added(live->repo, added);
-	return (added == 0 || wear_vacuum(db, error)) &&
-	       compact_if_worn(db, &input, error);
+	return (added == 0 || bloat_vacuum(db, error)) &&
+	       compact_if_bloated(db, &input, error);
 }
 
 static gboolean

@@ -20,7 +20,7 @@ typedef struct {
 	Copy *blocks, *versions, *removals;
 	IndexWriter *index;
 	GByteArray *packed;
-} Loom;
+} WeaveWriter;
 
 static int
 compare_largest_first(gconstpointer a, gconstpointer b)
@@ -96,7 +96,7 @@ renumber(Weave *weave, BlockId first)
 	}
 	for (guint i = 0; i < weave->removals->len; i++) {
 		BlockId *id =
-			&g_array_index(weave->removals, WovenRemoval, i).block;
+			&g_array_index(weave->removals, NewRemoval, i).block;
 
 		*id += *id >= weave->first_block ? shift : 0;
 	}
@@ -104,15 +104,15 @@ renumber(Weave *weave, BlockId first)
 }
 
 static gboolean
-store_woven_blocks(Loom *loom, const Weave *weave, LineageId lineage,
-		   GError **error)
+write_blocks(WeaveWriter *writer, const Weave *weave, LineageId lineage,
+	     GError **error)
 {
-	const Store *store = loom->update->store;
-	GByteArray *tags = loom->packed;
+	const Store *store = writer->update->store;
+	GByteArray *tags = writer->packed;
 
 	for (guint i = 0; i < weave->blocks->len; i++) {
-		const WovenBlock *block =
-			&g_array_index(weave->blocks, WovenBlock, i);
+		const NewBlock *block =
+			&g_array_index(weave->blocks, NewBlock, i);
 		const GString *text = block->text;
 		BlockId id = weave->first_block + i;
 
@@ -120,29 +120,29 @@ store_woven_blocks(Loom *loom, const Weave *weave, LineageId lineage,
 			  (const Tag *)block->tags->data, block->tags->len);
 		gint64 checksum = block_checksum(id, tags->data, tags->len,
 						 text->str, text->len);
-		copy_add(loom->blocks,
+		copy_add(writer->blocks,
 			 DB_PARAMS(copy_int4(store->generation), copy_int4(id),
 				   db_int(checksum),
 				   db_bytes(tags->data, tags->len),
 				   db_bytes(text->str, text->len)));
-		if (!index_writer_add(loom->index, lineage, text->str,
+		if (!index_writer_add(writer->index, lineage, text->str,
 				      text->len, error) ||
-		    !copy_flush_if_full(loom->blocks, store->db, error))
+		    !copy_flush_if_full(writer->blocks, store->db, error))
 			return FALSE;
 	}
 	return TRUE;
 }
 
 static gboolean
-store_woven_versions(Loom *loom, const Weave *weave, LineageId lineage,
-		     GError **error)
+write_versions(WeaveWriter *writer, const Weave *weave, LineageId lineage,
+	       GError **error)
 {
-	const Store *store = loom->update->store;
-	GByteArray *pieces = loom->packed;
+	const Store *store = writer->update->store;
+	GByteArray *pieces = writer->packed;
 
 	for (guint i = 0; i < weave->versions->len; i++) {
-		const WovenVersion *version =
-			&g_array_index(weave->versions, WovenVersion, i);
+		const NewVersion *version =
+			&g_array_index(weave->versions, NewVersion, i);
 		const FileInfo *info = &version->info;
 
 		g_byte_array_set_size(pieces, 0);
@@ -155,7 +155,7 @@ store_woven_versions(Loom *loom, const Weave *weave, LineageId lineage,
 		gint64 checksum = version_checksum(
 			version->id, version->base, version->commit,
 			version->path, info, pieces->data, pieces->len);
-		copy_add(loom->versions,
+		copy_add(writer->versions,
 			 DB_PARAMS(copy_int4(store->generation),
 				   copy_int4(version->id), db_int(checksum),
 				   db_int(info->size), copy_int4(lineage),
@@ -168,28 +168,28 @@ store_woven_versions(Loom *loom, const Weave *weave, LineageId lineage,
 				   db_bool(info->final_newline),
 				   db_bytes(info->blob, sizeof info->blob),
 				   db_bytes(pieces->data, pieces->len)));
-		loom->update->unreadable_blobs +=
+		writer->update->unreadable_blobs +=
 			info->content == CONTENT_UNREADABLE;
 	}
-	return copy_flush_if_full(loom->versions, store->db, error);
+	return copy_flush_if_full(writer->versions, store->db, error);
 }
 
 static int
 compare_blocks(gconstpointer a, gconstpointer b)
 {
-	BlockId left = ((const WovenRemoval *)a)->block;
-	BlockId right = ((const WovenRemoval *)b)->block;
+	BlockId left = ((const NewRemoval *)a)->block;
+	BlockId right = ((const NewRemoval *)b)->block;
 
 	return (left > right) - (left < right);
 }
 
 /* The removals are sorted by block. */
 static gboolean
-store_woven_removals(Loom *loom, const Weave *weave, GError **error)
+write_removals(WeaveWriter *writer, const Weave *weave, GError **error)
 {
-	const Store *store = loom->update->store;
-	const WovenRemoval *all = (const WovenRemoval *)weave->removals->data;
-	GByteArray *packed = loom->packed;
+	const Store *store = writer->update->store;
+	const NewRemoval *all = (const NewRemoval *)weave->removals->data;
+	GByteArray *packed = writer->packed;
 	guint32 sync = store->sync + 1;
 	g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(Removal));
 
@@ -202,39 +202,39 @@ store_woven_removals(Loom *loom, const Weave *weave, GError **error)
 		removals_pack(g_byte_array_set_size(packed, 0),
 			      (const Removal *)row->data, row->len);
 		copy_add(
-			loom->removals,
+			writer->removals,
 			DB_PARAMS(copy_int4(store->generation),
 				  copy_int4(all[i].block), copy_int4(sync),
 				  db_int(ROW_CHECKSUM(packed->data, packed->len,
 						      all[i].block, sync)),
 				  db_bytes(packed->data, packed->len)));
-		loom->update->removal_rows++;
+		writer->update->removal_rows++;
 		g_array_set_size(row, 0);
 	}
-	return copy_flush_if_full(loom->removals, store->db, error);
+	return copy_flush_if_full(writer->removals, store->db, error);
 }
 
 static gboolean
 weave_family(gsize index, guint worker, gpointer data, GError **error)
 {
-	Loom *loom = data;
-	Update *update = loom->update;
-	const GPtrArray *changes = loom->families->pdata[index];
+	WeaveWriter *writer = data;
+	Update *update = writer->update;
+	const GPtrArray *changes = writer->families->pdata[index];
 	LineageId lineage = ((const Change *)changes->pdata[0])->lineage;
 	g_autoptr(Weave) weave = weave_changes(
-		changes, loom->stored, update->store->last_block + 1,
+		changes, writer->stored, update->store->last_block + 1,
 		source_reader(update->source, worker), error);
 
 	if (!weave)
 		return FALSE;
 	g_array_sort(weave->removals, compare_blocks);
 
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loom->lock);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
 	renumber(weave, update->last_block + 1);
 	update->last_block += weave->blocks->len;
-	return store_woven_blocks(loom, weave, lineage, error) &&
-	       store_woven_versions(loom, weave, lineage, error) &&
-	       store_woven_removals(loom, weave, error);
+	return write_blocks(writer, weave, lineage, error) &&
+	       write_versions(writer, weave, lineage, error) &&
+	       write_removals(writer, weave, error);
 }
 
 gboolean
@@ -262,23 +262,22 @@ update_lineages(Update *update, GError **error)
 	g_autoptr(IndexWriter) index =
 		index_writer_new(store, store->last_block + 1);
 	g_autoptr(GByteArray) packed = g_byte_array_new();
-	Loom loom = { .update = update,
-		      .families = families,
-		      .stored = stored,
-		      .blocks = blocks,
-		      .versions = versions,
-		      .removals = removals,
-		      .index = index,
-		      .packed = packed };
+	WeaveWriter writer = { .update = update,
+			       .families = families,
+			       .stored = stored,
+			       .blocks = blocks,
+			       .versions = versions,
+			       .removals = removals,
+			       .index = index,
+			       .packed = packed };
 
 	progress_start("indexing file versions", total);
-	g_mutex_init(&loom.lock);
-	gboolean woven =
-		parallel_for(families->len, weave_family, &loom, error);
-	g_mutex_clear(&loom.lock);
+	g_mutex_init(&writer.lock);
+	gboolean ok = parallel_for(families->len, weave_family, &writer, error);
+	g_mutex_clear(&writer.lock);
 	progress_finish();
 
-	return woven && copy_flush(blocks, store->db, error) &&
+	return ok && copy_flush(blocks, store->db, error) &&
 	       copy_flush(versions, store->db, error) &&
 	       copy_flush(removals, store->db, error) &&
 	       index_writer_finish(index, error);

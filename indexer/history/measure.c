@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "common/diff/diff.h"
-#include "common/diff/essence.h"
+#include "common/diff/layout.h"
 
 #define MAX_CLUSTER_GAP 3
 
@@ -34,19 +34,19 @@ hash_changed_lines(const Lines *old, const Lines *new, const GArray *hunks)
 	return sum;
 }
 
-/* Leaves the lines' essence in "essence". */
+/* Leaves the lines, without their layout, in "normalized". */
 static guint64
-hash_essence(GString *essence, const Lines *lines, guint32 start, guint32 count,
-	     guint64 seed)
+hash_normalized(GString *normalized, const Lines *lines, guint32 start,
+		guint32 count, guint64 seed)
 {
 	g_autofree guint32 *ends = g_new(guint32, count + 1);
 	guint64 sum = 0;
 
-	essence_of(essence, lines, start, count, ends);
+	layout_normalize(normalized, lines, start, count, ends);
 	for (guint32 i = 0, from = 0; i < count; from = ends[i++]) {
-		from += from < ends[i] && essence->str[from] == ' ';
+		from += from < ends[i] && normalized->str[from] == ' ';
 		if (from < ends[i])
-			sum += XXH3_64bits_withSeed(essence->str + from,
+			sum += XXH3_64bits_withSeed(normalized->str + from,
 						    ends[i] - from, seed);
 	}
 	return sum;
@@ -63,32 +63,34 @@ measure_cluster(Measure *measure, const Lines *old, const Lines *new,
 {
 	g_autoptr(GString) before = g_string_new(NULL);
 	g_autoptr(GString) after = g_string_new(NULL);
-	guint32 lines = 0, relaid = 0;
+	guint32 lines = 0, reformatted = 0;
 
 	for (const Hunk *hunk = first; hunk <= last; hunk++) {
 		measure->removed += hunk->old_count;
 		measure->added += hunk->new_count;
 		measure->patch_hash +=
-			hash_essence(before, old, hunk->old_start,
-				     hunk->old_count, seed) +
-			hash_essence(after, new, hunk->new_start,
-				     hunk->new_count, ~seed);
+			hash_normalized(before, old, hunk->old_start,
+					hunk->old_count, seed) +
+			hash_normalized(after, new, hunk->new_start,
+					hunk->new_count, ~seed);
 		lines += hunk->old_count + hunk->new_count;
 		if (g_string_equal(before, after))
-			relaid += hunk->old_count + hunk->new_count;
+			reformatted += hunk->old_count + hunk->new_count;
 	}
 
-	if (relaid < lines && first < last) {
-		essence_of(before, old, first->old_start,
-			   last->old_start + last->old_count - first->old_start,
-			   NULL);
-		essence_of(after, new, first->new_start,
-			   last->new_start + last->new_count - first->new_start,
-			   NULL);
+	if (reformatted < lines && first < last) {
+		layout_normalize(before, old, first->old_start,
+				 last->old_start + last->old_count -
+					 first->old_start,
+				 NULL);
+		layout_normalize(after, new, first->new_start,
+				 last->new_start + last->new_count -
+					 first->new_start,
+				 NULL);
 		if (g_string_equal(before, after))
-			relaid = lines;
+			reformatted = lines;
 	}
-	measure->relaid += relaid;
+	measure->reformatted += reformatted;
 }
 
 static void

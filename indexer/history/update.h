@@ -33,7 +33,7 @@ typedef struct {
 /* What git show says of a change. */
 typedef struct {
 	guint32 added, removed;
-	guint32 relaid; /* how many of both differ only in layout */
+	guint32 reformatted; /* how many of both differ only in layout */
 	guint64 patch_hash;
 	gboolean is_binary;
 	Irregularity irregular;

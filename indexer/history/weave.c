@@ -111,35 +111,34 @@ add_removals(Weave *weave, const Change *change, const Instance *lines,
 	for (guint32 at = 0, length; at < count; at += length) {
 		length = run_length(lines + at, count - at);
 
-		WovenRemoval removal = { instance_block(lines[at]),
-					 { instance_index(lines[at]), length,
-					   change->commit,
-					   change->new.path->id } };
+		NewRemoval removal = { instance_block(lines[at]),
+				       { instance_index(lines[at]), length,
+					 change->commit,
+					 change->new.path->id } };
 		g_array_append_val(weave->removals, removal);
 	}
 }
 
-static WovenBlock *
+static NewBlock *
 open_block(Weave *weave)
 {
 	GArray *blocks = weave->blocks;
 
 	if (blocks->len == 0 ||
-	    g_array_index(blocks, WovenBlock, blocks->len - 1).text->len >=
+	    g_array_index(blocks, NewBlock, blocks->len - 1).text->len >=
 		    BLOCK_BYTES) {
-		WovenBlock empty = { g_string_new(NULL),
-				     g_array_new(FALSE, FALSE, sizeof(Tag)),
-				     0 };
+		NewBlock empty = { g_string_new(NULL),
+				   g_array_new(FALSE, FALSE, sizeof(Tag)), 0 };
 
 		g_array_append_val(blocks, empty);
 	}
-	return &g_array_index(blocks, WovenBlock, blocks->len - 1);
+	return &g_array_index(blocks, NewBlock, blocks->len - 1);
 }
 
 static Instance
 add_line(Weave *weave, const Change *change, const Lines *lines, guint32 index)
 {
-	WovenBlock *block = open_block(weave);
+	NewBlock *block = open_block(weave);
 	Tag tag = { block->lines, 1, change->commit, change->new.path->id,
 		    index };
 	Tag *last = block->lines == 0 ? NULL :
@@ -216,11 +215,11 @@ add_version(Weaver *weaver, const Change *change, const Blob *blob,
 	    Instance *lines, const GArray *hunks)
 {
 	Weave *weave = weaver->weave;
-	WovenVersion version = { .id = change->new.version,
-				 .commit = change->commit,
-				 .path = change->new.path->id,
-				 .info = blob_info(blob, change->new.file.mode),
-				 .first_piece = weave->pieces->len };
+	NewVersion version = { .id = change->new.version,
+			       .commit = change->commit,
+			       .path = change->new.path->id,
+			       .info = blob_info(blob, change->new.file.mode),
+			       .first_piece = weave->pieces->len };
 	const Held *base =
 		hunks ? held_find(weaver, change->origins->side.version) : NULL;
 
@@ -325,9 +324,9 @@ weave_change(Weaver *weaver, Change *change, GError **error)
 }
 
 static void
-woven_block_clear(gpointer data)
+new_block_clear(gpointer data)
 {
-	WovenBlock *block = data;
+	NewBlock *block = data;
 
 	g_string_free(block->text, TRUE);
 	g_array_unref(block->tags);
@@ -341,20 +340,20 @@ weave_changes(const GPtrArray *changes, GHashTable *stored, BlockId first_block,
 	g_autoptr(GHashTable) held =
 		g_hash_table_new_full(NULL, NULL, NULL, held_free);
 	Weaver weaver = { weave, held, { .reader = reader } };
-	gboolean woven = TRUE;
+	gboolean ok = TRUE;
 
 	*weave = (Weave){ first_block,
-			  g_array_new(FALSE, FALSE, sizeof(WovenBlock)),
-			  g_array_new(FALSE, FALSE, sizeof(WovenVersion)),
+			  g_array_new(FALSE, FALSE, sizeof(NewBlock)),
+			  g_array_new(FALSE, FALSE, sizeof(NewVersion)),
 			  g_array_new(FALSE, FALSE, sizeof(Piece)),
-			  g_array_new(FALSE, FALSE, sizeof(WovenRemoval)) };
-	g_array_set_clear_func(weave->blocks, woven_block_clear);
+			  g_array_new(FALSE, FALSE, sizeof(NewRemoval)) };
+	g_array_set_clear_func(weave->blocks, new_block_clear);
 
 	count_uses(&weaver, changes, stored);
-	for (guint i = 0; woven && i < changes->len; i++)
-		woven = weave_change(&weaver, changes->pdata[i], error);
+	for (guint i = 0; ok && i < changes->len; i++)
+		ok = weave_change(&weaver, changes->pdata[i], error);
 	blob_cache_clear(&weaver.blobs);
-	return woven ? g_steal_pointer(&weave) : NULL;
+	return ok ? g_steal_pointer(&weave) : NULL;
 }
 
 void

@@ -13,7 +13,7 @@ typedef struct {
 	GString *text;
 	GArray *tags;
 	guint32 lines;
-} WovenBlock;
+} NewBlock;
 
 typedef struct {
 	VersionId id, base;
@@ -21,12 +21,12 @@ typedef struct {
 	PathId path;
 	FileInfo info;
 	guint first_piece, piece_count;
-} WovenVersion;
+} NewVersion;
 
 typedef struct {
 	BlockId block;
 	Removal removal;
-} WovenRemoval;
+} NewRemoval;
 
 typedef struct {
 	BlockId first_block; /* of "blocks"; lower ids are of stored ones */

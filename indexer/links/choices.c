@@ -1,7 +1,7 @@
 /*
  * indexer/links/choices.c - from the pairs to the table patch_links
  */
-#include "indexer/links/judge.h"
+#include "indexer/links/ranking.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
 
@@ -59,7 +59,7 @@ static const char pairs_sql[] =
 	" ORDER BY c.committed_at, c.sha, m.sent_at, m.message_id, p.ord";
 
 typedef struct {
-	double likeness;
+	double similarity;
 	gint64 group;
 } Claim;
 
@@ -115,10 +115,10 @@ mark_taken(Choices *choices)
 		const Pair *pair = &choices->pairs[row];
 		const Claim *held =
 			g_hash_table_lookup(claims, pair->post->first);
-		Claim claim = { pair_likeness(pair),
+		Claim claim = { pair_similarity(pair),
 				db_get_int(choices->rows, row, GROUP) };
 
-		if (claim.likeness >= (held ? held->likeness : CLAIMED))
+		if (claim.similarity >= (held ? held->similarity : CLAIMED))
 			g_hash_table_insert(claims, pair->post->first,
 					    g_memdup2(&claim, sizeof(claim)));
 	}
@@ -130,14 +130,15 @@ mark_taken(Choices *choices)
 		pair->is_taken =
 			claim &&
 			claim->group != db_get_int(choices->rows, row, GROUP) &&
-			claim->likeness > pair_likeness(pair) + CLAIM_MARGIN &&
+			claim->similarity >
+				pair_similarity(pair) + CLAIM_MARGIN &&
 			!pair->same_date && pair->titles < SAME_TITLE;
 	}
 }
 
 static void
 add_links(Choices *choices, const char *sha, const GArray *links,
-	  gboolean is_borrowed)
+	  gboolean is_inherited)
 {
 	for (guint i = 0; i < links->len; i++) {
 		const Link *link = &g_array_index(links, Link, i);
@@ -148,11 +149,11 @@ add_links(Choices *choices, const char *sha, const GArray *links,
 				   copy_int4(link->post->message),
 				   copy_int4(link->rank),
 				   thousandths(link->score *
-					       (is_borrowed ? 0.9 : 1)),
+					       (is_inherited ? 0.9 : 1)),
 				   thousandths(link->overlap.of_one),
 				   thousandths(link->overlap.of_other),
-				   db_text(is_borrowed ? "backpatch" :
-							 link->method)));
+				   db_text(is_inherited ? "backpatch" :
+							  link->method)));
 	}
 }
 
@@ -169,7 +170,7 @@ key_at(const PGresult *rows, int row, int column)
 }
 
 static void
-judge_commits(Choices *choices)
+link_commits(Choices *choices)
 {
 	const PGresult *rows = choices->rows;
 
@@ -183,8 +184,8 @@ judge_commits(Choices *choices)
 			continue;
 
 		g_autoptr(GArray) links =
-			judge_pairs(choices->pairs + row, (guint)(end - row),
-				    db_get_time(rows, row, COMMITTED));
+			rank_pairs(choices->pairs + row, (guint)(end - row),
+				   db_get_time(rows, row, COMMITTED));
 		gpointer group = key_at(rows, row, GROUP);
 
 		if (links->len == 0)
@@ -201,7 +202,7 @@ judge_commits(Choices *choices)
 
 /* A back-patch that was reworked for its branch came from the same post. */
 static gboolean
-lend_to_backpatches(Choices *choices, Store *store, GError **error)
+inherit_links(Choices *choices, Store *store, GError **error)
 {
 	static const char sql[] =
 		"SELECT b.commit, b.head, c.sha FROM history_backpatch b"
@@ -233,7 +234,7 @@ choose(Store *store, Posts *posts, const Ids *commits, Ids *relinked,
 
 	if (!ids_query(patches, store->db, patches_sql,
 		       DB_PARAMS(ids_param(commits)), error) ||
-	    !kin_load(posts, patches, error))
+	    !versions_load(posts, patches, error))
 		return FALSE;
 
 	g_autoptr(PGresult) rows =
@@ -258,15 +259,15 @@ choose(Store *store, Posts *posts, const Ids *commits, Ids *relinked,
 	for (int row = 0; row < PQntuples(rows); row++)
 		pairs[row] = read_pair(posts, rows, row);
 	mark_taken(&choices);
-	judge_commits(&choices);
-	return lend_to_backpatches(&choices, store, error) &&
+	link_commits(&choices);
+	return inherit_links(&choices, store, error) &&
 	       copy_flush(copy, store->db, error);
 }
 
 /*
- * A commit's links depend on the patches that it is paired with, on their kin,
- * on the commits that claim any of those, and on its back-patch group. What a
- * commit reverts is added because its fate changes.
+ * A commit's links depend on the patches that it is paired with, on their other
+ * versions, on the commits that claim any of those, and on its back-patch
+ * group. What a commit reverts is added because its fate changes.
  */
 static gboolean
 add_concerned(Store *store, Ids *commits, const Ids *patches, GError **error)
@@ -285,15 +286,15 @@ add_concerned(Store *store, Ids *commits, const Ids *patches, GError **error)
 		" SELECT commit FROM history_backpatch WHERE generation = $1 AND head = ANY (ARRAY("
 		"   SELECT head FROM history_backpatch"
 		"    WHERE generation = $1 AND commit = ANY (ARRAY(SELECT commit FROM own))))";
-	g_autoptr(Ids) kin = g_array_copy((Ids *)patches);
+	g_autoptr(Ids) versions = g_array_copy((Ids *)patches);
 
 	return (commits->len == 0 ||
-		ids_query(kin, store->db, claimed_sql,
+		ids_query(versions, store->db, claimed_sql,
 			  DB_PARAMS(ids_param(commits)), error)) &&
-	       kin_add(store->db, kin, error) &&
+	       versions_add(store->db, versions, error) &&
 	       ids_query(commits, store->db, concerned_sql,
 			 DB_PARAMS(db_int(store->generation),
-				   ids_param(commits), ids_param(kin)),
+				   ids_param(commits), ids_param(versions)),
 			 error);
 }
 

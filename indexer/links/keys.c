@@ -34,60 +34,60 @@ keys_param(const GArray *keys)
 }
 
 void
-print_key_lines(const Print *print, Ids *hashes)
+fingerprint_key_lines(const Fingerprint *fingerprint, Ids *hashes)
 {
-	guint32 count = MIN(print->lines.count, SKETCH_HASHES);
+	guint32 count = MIN(fingerprint->lines.count, SKETCH_HASHES);
 
 	for (guint32 i = 0, left = KEY_LINES; i < count && left > 0; i++)
-		if (line_is_telling(print->lines.hashes[i])) {
-			ids_add(hashes, print->lines.hashes[i]);
+		if (line_is_distinctive(fingerprint->lines.hashes[i])) {
+			ids_add(hashes, fingerprint->lines.hashes[i]);
 			left--;
 		}
 }
 
 void
-post_kin_keys(const Post *post, Ids *hashes)
+post_version_keys(const Post *post, Ids *hashes)
 {
-	print_key_lines(&post->sketch, hashes);
+	fingerprint_key_lines(&post->sketch, hashes);
 	if (post->title)
 		ids_add(hashes, post->title);
 	ids_add(hashes, post->thread * 0x9e3779b1U);
 }
 
 gint64
-posting_key(const Posting *posting, PostingKey by)
+patchset_key(const Patchset *patchset, PatchsetKey by)
 {
-	const Post *post = posting_earliest(posting);
+	const Post *post = patchset_earliest(patchset);
 	const guint32 facts[] = { by, post->author,
-				  by == BY_TITLE ? posting_title(posting) :
+				  by == BY_TITLE ? patchset_title(patchset) :
 						   post->thread };
 
 	if (facts[2] == 0)
 		return 0;
-	return key_of(KEY_POSTING, XXH3_64bits(facts, sizeof(facts)));
+	return key_of(KEY_PATCHSET, XXH3_64bits(facts, sizeof(facts)));
 }
 
-/* A posting's keys stand with the post that gives it its place in time. */
+/* A patchset's keys stand with the post that gives it its place in time. */
 static void
 list_keys(const Post *post, GArray *keys)
 {
 	g_autoptr(Ids) hashes = ids_new();
 	const HashSet *files = &post->sketch.files;
 
-	post_kin_keys(post, hashes);
+	post_version_keys(post, hashes);
 	for (guint i = 0; i < hashes->len; i++)
-		add_key(keys, key_of(KEY_KIN, ids_data(hashes)[i]));
+		add_key(keys, key_of(KEY_VERSION, ids_data(hashes)[i]));
 	if (files->count == SKETCH_HASHES)
 		add_key(keys, key_of(KEY_FILE, ANY_FILE));
 	else
 		for (guint32 i = 0; i < files->count; i++)
 			add_key(keys, key_of(KEY_FILE, files->hashes[i]));
-	if (post->sent != post->posting->sent ||
-	    post != posting_earliest(post->posting))
+	if (post->sent != post->patchset->sent ||
+	    post != patchset_earliest(post->patchset))
 		return;
-	if (posting_title(post->posting))
-		add_key(keys, posting_key(post->posting, BY_TITLE));
-	add_key(keys, posting_key(post->posting, BY_THREAD));
+	if (patchset_title(post->patchset))
+		add_key(keys, patchset_key(post->patchset, BY_TITLE));
+	add_key(keys, patchset_key(post->patchset, BY_THREAD));
 }
 
 static gboolean
@@ -109,7 +109,7 @@ add_rows(const Posts *posts, GError **error)
 				   copy_int4(post->thread),
 				   copy_int4(post->author),
 				   copy_int4(post->total), db_time(post->sent),
-				   db_int(post->posting->digest),
+				   db_int(post->patchset->digest),
 				   keys_param(keys)));
 		for (guint k = 0; k < keys->len; k++)
 			copy_add(index, DB_PARAMS(db_int(g_array_index(
@@ -190,7 +190,7 @@ find_neighbours(const Posts *posts, const char *sql, const Ids *patches,
 	return ids_query(
 		found, posts->db, sql,
 		DB_PARAMS(ids_param(patches), db_int(kind),
-			  db_int(kind == KEY_KIN ? LATEST_WITH_KEY : 1),
+			  db_int(kind == KEY_VERSION ? LATEST_WITH_KEY : 1),
 			  db_int(REVIVED_WITHIN)),
 		error);
 }
@@ -239,19 +239,19 @@ are_too_many(const CommitKeys *keys)
 }
 
 void
-commit_keys_add(CommitKeys *keys, const Print *commit, guint32 title)
+commit_keys_add(CommitKeys *keys, const Fingerprint *commit, guint32 title)
 {
 	if (are_too_many(keys))
 		return;
 	if (title)
-		add_key(keys->sufficient, key_of(KEY_KIN, title));
+		add_key(keys->sufficient, key_of(KEY_VERSION, title));
 	for (guint32 i = 0; i < commit->files.count; i++)
 		add_key(keys->sufficient,
 			key_of(KEY_FILE, commit->files.hashes[i]));
 	for (guint32 i = 0; i < commit->lines.count; i++)
-		if (line_is_telling(commit->lines.hashes[i]))
+		if (line_is_distinctive(commit->lines.hashes[i]))
 			add_key(keys->lines,
-				key_of(KEY_KIN, commit->lines.hashes[i]));
+				key_of(KEY_VERSION, commit->lines.hashes[i]));
 }
 
 gboolean

@@ -13,25 +13,26 @@
 #define LATEST_WITH_KEY 12
 
 typedef enum {
-	KEY_KIN,     /* see post_kin_keys() */
-	KEY_POSTING, /* see posting_key() */
+	KEY_VERSION,  /* see post_version_keys() */
+	KEY_PATCHSET, /* see patchset_key() */
 	KEY_FILE,
 } KeyKind;
 
 /* Adds the hashes of a few of a diff's lines: the same for a sketch of it. */
-void print_key_lines(const Print *print, Ids *hashes);
+void fingerprint_key_lines(const Fingerprint *fingerprint, Ids *hashes);
 
 /* Adds what finds a post's other versions: those lines, its title and thread.
  */
-void post_kin_keys(const Post *post, Ids *hashes);
+void post_version_keys(const Post *post, Ids *hashes);
 
 typedef enum {
 	BY_TITLE,
 	BY_THREAD,
-} PostingKey;
+} PatchsetKey;
 
-/* What a whole posting shares with others of its sender's; 0 if it has none. */
-gint64 posting_key(const Posting *posting, PostingKey by);
+/* What a whole patchset shares with others of its sender's; 0 if it has none.
+ */
+gint64 patchset_key(const Patchset *patchset, PatchsetKey by);
 
 /*
  * Replaces what the tables posts and post_keys say of the changed patches. At
@@ -64,7 +65,8 @@ void commit_keys_clear(CommitKeys *keys);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommitKeys, commit_keys_clear)
 
-void commit_keys_add(CommitKeys *keys, const Print *commit, guint32 title);
+void commit_keys_add(CommitKeys *keys, const Fingerprint *commit,
+		     guint32 title);
 
 /* Adds at least those patches, if they were sent within the two times. */
 gboolean commit_keys_find(const CommitKeys *keys, Db *db, gint64 from,

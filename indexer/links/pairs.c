@@ -7,7 +7,7 @@
 #include "common/parallel.h"
 #include "common/postings/similarity.h"
 #include "indexer/db/copy.h"
-#include "indexer/links/finder.h"
+#include "indexer/links/hash_index.h"
 #include "indexer/links/keys.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
@@ -30,16 +30,16 @@ typedef struct {
 	gint64 time;
 	const char *subject;
 	guint32 title; /* title_hash() */
-	Print print;
+	Fingerprint fingerprint;
 	guint weight; /* of the lines that find it */
 } Target;
 
 /* What one thread needs. */
 typedef struct {
-	guint *shared; /* by target; 0 for those not in "met" */
-	Ids *met;
+	guint *shared; /* by target; 0 for those not in "candidates" */
+	Ids *candidates;
 	Copy *pairs;
-} Desk;
+} Accumulator;
 
 typedef struct {
 	CommitId read;
@@ -47,8 +47,8 @@ typedef struct {
 	PGresult *commits;
 	Target *targets; /* by time */
 	guint32 count;
-	Finder *finder;
-	Desk *desks;
+	HashIndex *hash_index;
+	Accumulator *accumulators;
 	const PGresult *patches;
 } Pairing;
 
@@ -56,20 +56,21 @@ static void
 index_target(Pairing *pairing, guint32 number)
 {
 	Target *target = &pairing->targets[number];
-	const Print *print = &target->print;
+	const Fingerprint *fingerprint = &target->fingerprint;
 
-	for (guint32 i = 0; i < print->lines.count; i++)
-		if (line_is_telling(print->lines.hashes[i])) {
-			finder_add(pairing->finder, print->lines.hashes[i],
-				   number);
-			target->weight += hash_weight(print->lines.hashes[i]);
+	for (guint32 i = 0; i < fingerprint->lines.count; i++)
+		if (line_is_distinctive(fingerprint->lines.hashes[i])) {
+			hash_index_add(pairing->hash_index,
+				       fingerprint->lines.hashes[i], number);
+			target->weight +=
+				hash_weight(fingerprint->lines.hashes[i]);
 		}
 	if (target->title)
-		finder_add(pairing->finder, target->title, number);
-	if (print->lines.count <= TINY_LINES)
-		for (guint32 i = 0; i < print->files.count; i++)
-			finder_add(pairing->finder, print->files.hashes[i],
-				   number);
+		hash_index_add(pairing->hash_index, target->title, number);
+	if (fingerprint->lines.count <= TINY_LINES)
+		for (guint32 i = 0; i < fingerprint->files.count; i++)
+			hash_index_add(pairing->hash_index,
+				       fingerprint->files.hashes[i], number);
 }
 
 /* The new commits, and the old ones that a new patch could have become. */
@@ -83,7 +84,7 @@ load_targets(Pairing *pairing, Store *store, GError **error)
 		"    FROM (SELECT sent_at FROM posts WHERE patch_id = ANY ($3) OFFSET 0) new)"
 		" SELECT commit, committed_at,"
 		"        (SELECT subject FROM history_commit"
-		"          WHERE generation = $1 AND id = commit), " PRINT_COLUMNS
+		"          WHERE generation = $1 AND id = commit), " FINGERPRINT_COLUMNS
 		"   FROM commit_prints"
 		"  WHERE commit > $2 OR committed_at BETWEEN (SELECT first FROM near)"
 		"                                        AND (SELECT last FROM near)"
@@ -110,10 +111,10 @@ load_targets(Pairing *pairing, Store *store, GError **error)
 		target->time = db_get_time(rows, row, 1);
 		target->subject = db_get_text(rows, row, 2);
 		target->title = title_hash(target->subject);
-		print_read(&target->print, rows, row, 3);
+		fingerprint_read(&target->fingerprint, rows, row, 3);
 		index_target(pairing, (guint32)row);
 	}
-	finder_seal(pairing->finder);
+	hash_index_seal(pairing->hash_index);
 	return TRUE;
 }
 
@@ -134,45 +135,49 @@ first_target_at(const Pairing *pairing, gint64 time)
 }
 
 static void
-meet(Desk *desk, FinderRange range, guint weight)
+accumulate(Accumulator *accumulator, HashRange range, guint weight)
 {
-	for (const FinderEntry *entry = range.first; entry < range.end;
-	     entry++) {
-		if (!desk->shared[entry->number])
-			ids_add(desk->met, entry->number);
-		desk->shared[entry->number] += weight;
+	for (const HashEntry *entry = range.first; entry < range.end; entry++) {
+		if (!accumulator->shared[entry->number])
+			ids_add(accumulator->candidates, entry->number);
+		accumulator->shared[entry->number] += weight;
 	}
 }
 
-/* Fills the desk, and returns the weight of the lines that were looked for. */
+/* Fills the accumulator, and returns the weight of the lines that were looked
+ * for. */
 static guint
-meet_targets(const Pairing *pairing, Desk *desk, const Print *print,
-	     guint32 title, gint64 sent)
+find_candidates(const Pairing *pairing, Accumulator *accumulator,
+		const Fingerprint *fingerprint, guint32 title, gint64 sent)
 {
 	const guint enough = 1U << 16;
-	const Finder *finder = pairing->finder;
+	const HashIndex *hash_index = pairing->hash_index;
 	guint32 from = first_target_at(pairing, sent - POSTED_AFTER);
 	guint32 to = first_target_at(pairing, sent + POSTED_BEFORE);
 	guint32 soon = first_target_at(pairing, sent + TINY_REACH);
 	guint weight = 0;
 
-	for (guint32 i = 0; i < print->lines.count; i++) {
-		guint32 line = print->lines.hashes[i];
+	for (guint32 i = 0; i < fingerprint->lines.count; i++) {
+		guint32 line = fingerprint->lines.hashes[i];
 
-		if (line_is_telling(line)) {
-			meet(desk, finder_find(finder, line, from, to),
-			     hash_weight(line));
+		if (line_is_distinctive(line)) {
+			accumulate(accumulator,
+				   hash_index_find(hash_index, line, from, to),
+				   hash_weight(line));
 			weight += hash_weight(line);
 		}
 	}
 	if (title)
-		meet(desk, finder_find(finder, title, from, to), enough);
-	if (print->lines.count <= TINY_LINES)
-		for (guint32 i = 0; i < print->files.count; i++)
-			meet(desk,
-			     finder_find(finder, print->files.hashes[i], from,
-					 soon),
-			     enough);
+		accumulate(accumulator,
+			   hash_index_find(hash_index, title, from, to),
+			   enough);
+	if (fingerprint->lines.count <= TINY_LINES)
+		for (guint32 i = 0; i < fingerprint->files.count; i++)
+			accumulate(accumulator,
+				   hash_index_find(hash_index,
+						   fingerprint->files.hashes[i],
+						   from, soon),
+				   enough);
 	return weight;
 }
 
@@ -183,10 +188,11 @@ is_revert(const char *title)
 }
 
 static void
-compare(Desk *desk, const Target *target, guint32 patch, const Print *print,
-	const char *title)
+compare(Accumulator *accumulator, const Target *target, guint32 patch,
+	const Fingerprint *fingerprint, const char *title)
 {
-	Overlap overlap = prints_overlap(&target->print, print);
+	Overlap overlap =
+		fingerprints_overlap(&target->fingerprint, fingerprint);
 	double titles = is_revert(target->subject) == is_revert(title) ?
 				text_similarity(target->subject, title) :
 				0;
@@ -194,25 +200,27 @@ compare(Desk *desk, const Target *target, guint32 patch, const Print *print,
 	if (MAX(overlap.of_one, overlap.of_other) < WORTH_KEEPING &&
 	    titles < SAME_TITLE)
 		return;
-	copy_add(desk->pairs,
+	copy_add(accumulator->pairs,
 		 DB_PARAMS(copy_int4(target->id), copy_int4(patch),
 			   copy_int4(overlap.weight),
 			   thousandths(overlap.of_one),
 			   thousandths(overlap.of_other),
 			   thousandths(overlap.files), thousandths(titles),
-			   db_bool(target->print.exact == print->exact)));
+			   db_bool(target->fingerprint.exact ==
+				   fingerprint->exact)));
 }
 
 /* The rule of keys.h, without which a new commit could not find the patch. */
 static gboolean
-has_keys_of(const Target *target, const Print *patch, guint32 title)
+has_keys_of(const Target *target, const Fingerprint *patch, guint32 title)
 {
 	g_autoptr(Ids) lines = ids_new();
 	guint shared = 0;
 
-	print_key_lines(patch, lines);
+	fingerprint_key_lines(patch, lines);
 	for (guint i = 0; i < lines->len; i++)
-		shared += print_has_line(&target->print, ids_data(lines)[i]);
+		shared += fingerprint_has_line(&target->fingerprint,
+					       ids_data(lines)[i]);
 	return shared >= KEY_LINES_SHARED || (title && title == target->title);
 }
 
@@ -221,33 +229,36 @@ pair_patch(gsize index, guint worker, gpointer data,
 	   G_GNUC_UNUSED GError **error)
 {
 	const Pairing *pairing = data;
-	Desk *desk = &pairing->desks[worker];
+	Accumulator *accumulator = &pairing->accumulators[worker];
 	int row = (int)index;
 	guint32 patch = (guint32)db_get_int(pairing->patches, row, 0);
 	const char *title = db_get_text(pairing->patches, row, 2);
 	guint32 titled = title_hash(title);
 	gboolean is_new = ids_contain(pairing->new_patches, patch);
-	g_auto(Print) print;
+	g_auto(Fingerprint) fingerprint;
 
-	print_read(&print, pairing->patches, row, 3);
+	fingerprint_read(&fingerprint, pairing->patches, row, 3);
 
-	guint weight = meet_targets(pairing, desk, &print, titled,
-				    db_get_time(pairing->patches, row, 1));
+	guint weight =
+		find_candidates(pairing, accumulator, &fingerprint, titled,
+				db_get_time(pairing->patches, row, 1));
 
-	for (guint i = 0; i < desk->met->len; i++) {
-		guint32 number = ids_data(desk->met)[i];
+	for (guint i = 0; i < accumulator->candidates->len; i++) {
+		guint32 number = ids_data(accumulator->candidates)[i];
 		const Target *target = &pairing->targets[number];
-		guint shared = desk->shared[number];
+		guint shared = accumulator->shared[number];
 
-		desk->shared[number] = 0;
+		accumulator->shared[number] = 0;
 		if ((is_new || target->id > pairing->read) &&
 		    shared >= WORTH_COMPARING * MIN(weight, target->weight) &&
-		    (prints_share_file(&target->print, &print) ||
+		    (fingerprints_share_file(&target->fingerprint,
+					     &fingerprint) ||
 		     (shared >= MOVED_WEIGHT &&
-		      has_keys_of(target, &print, titled))))
-			compare(desk, target, patch, &print, title);
+		      has_keys_of(target, &fingerprint, titled))))
+			compare(accumulator, target, patch, &fingerprint,
+				title);
 	}
-	g_array_set_size(desk->met, 0);
+	g_array_set_size(accumulator->candidates, 0);
 	return TRUE;
 }
 
@@ -255,7 +266,7 @@ static gboolean
 pair_round(Pairing *pairing, Db *db, DbParam patches, GError **error)
 {
 	static const char sql[] =
-		"SELECT patch_id, sent_at, title, " PRINT_COLUMNS
+		"SELECT patch_id, sent_at, title, " FINGERPRINT_COLUMNS
 		"  FROM patch_prints JOIN posts USING (patch_id)"
 		" WHERE patch_id = ANY ($1)";
 	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(patches), error);
@@ -266,7 +277,7 @@ pair_round(Pairing *pairing, Db *db, DbParam patches, GError **error)
 	parallel_for(PQntuples(rows), pair_patch, pairing, NULL);
 	progress_advance(patches.count);
 	for (guint i = 0; i < parallel_workers(); i++)
-		if (!copy_flush(pairing->desks[i].pairs, db, error))
+		if (!copy_flush(pairing->accumulators[i].pairs, db, error))
 			return FALSE;
 	return TRUE;
 }
@@ -282,7 +293,7 @@ find_patches(const Pairing *pairing, Db *db, Ids *patches, GError **error)
 		if (pairing->targets[i].id > pairing->read) {
 			last = &pairing->targets[i];
 			first = first ? first : last;
-			commit_keys_add(&keys, &last->print, last->title);
+			commit_keys_add(&keys, &last->fingerprint, last->title);
 		}
 	g_array_append_vals(patches, pairing->new_patches->data,
 			    pairing->new_patches->len);
@@ -298,15 +309,16 @@ static gboolean
 pair_all(Pairing *pairing, Db *db, GError **error)
 {
 	g_autoptr(Ids) patches = ids_new();
-	g_autofree Desk *desks = g_new0(Desk, parallel_workers());
+	g_autofree Accumulator *accumulators =
+		g_new0(Accumulator, parallel_workers());
 	gboolean ok = find_patches(pairing, db, patches, error);
 
 	for (guint i = 0; i < parallel_workers(); i++)
-		desks[i] = (Desk){
+		accumulators[i] = (Accumulator){
 			g_new0(guint, pairing->count), ids_new(),
 			copy_new("COPY link_pairs FROM STDIN (FORMAT binary)")
 		};
-	pairing->desks = desks;
+	pairing->accumulators = accumulators;
 	progress_start("comparing patches with commits", patches->len);
 	for (guint at = 0; ok && at < patches->len; at += PATCHES_PER_ROUND)
 		ok = pair_round(pairing, db,
@@ -314,9 +326,9 @@ pair_all(Pairing *pairing, Db *db, GError **error)
 				error);
 	progress_finish();
 	for (guint i = 0; i < parallel_workers(); i++) {
-		g_free(desks[i].shared);
-		g_array_unref(desks[i].met);
-		copy_free(desks[i].pairs);
+		g_free(accumulators[i].shared);
+		g_array_unref(accumulators[i].candidates);
+		copy_free(accumulators[i].pairs);
 	}
 	return ok;
 }
@@ -324,16 +336,16 @@ pair_all(Pairing *pairing, Db *db, GError **error)
 gboolean
 pairs_add(Store *store, CommitId read, const Ids *new_patches, GError **error)
 {
-	g_autoptr(Finder) finder = finder_new();
+	g_autoptr(HashIndex) hash_index = hash_index_new();
 	Pairing pairing = { .read = read,
 			    .new_patches = new_patches,
-			    .finder = finder };
+			    .hash_index = hash_index };
 	gboolean ok =
 		load_targets(&pairing, store, error) &&
 		(pairing.count == 0 || pair_all(&pairing, store->db, error));
 
 	for (guint32 i = 0; i < pairing.count; i++)
-		print_clear(&pairing.targets[i].print);
+		fingerprint_clear(&pairing.targets[i].fingerprint);
 	g_free(pairing.targets);
 	PQclear(pairing.commits);
 	return ok;

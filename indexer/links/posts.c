@@ -26,14 +26,14 @@ enum {
 	PART = SKETCH + 4,
 	PREVIOUS,
 	SUPERSEDED,
-	POSTING,
-	POSTING_MESSAGE,
-	POSTING_PARTS,
-	POSTING_TOTAL,
-	POSTING_LABEL,
-	POSTING_SENT,
-	POSTING_COVER_TITLE,
-	POSTING_PREVIOUS,
+	PATCHSET,
+	PATCHSET_MESSAGE,
+	PATCHSET_PARTS,
+	PATCHSET_TOTAL,
+	PATCHSET_LABEL,
+	PATCHSET_SENT,
+	PATCHSET_COVER_TITLE,
+	PATCHSET_PREVIOUS,
 };
 
 /* clang-format off */
@@ -67,15 +67,15 @@ static const char stored_sql[] =
 static void
 post_free(gpointer post)
 {
-	print_clear(&((Post *)post)->sketch);
+	fingerprint_clear(&((Post *)post)->sketch);
 	g_free(post);
 }
 
 static void
-posting_free(gpointer posting)
+patchset_free(gpointer patchset)
 {
-	g_ptr_array_unref(((Posting *)posting)->posts);
-	g_free(posting);
+	g_ptr_array_unref(((Patchset *)patchset)->posts);
+	g_free(patchset);
 }
 
 Posts *
@@ -86,8 +86,8 @@ posts_new(Db *db, gboolean is_complete)
 	*posts = (Posts){
 		.db = db,
 		.by_patch = g_hash_table_new_full(NULL, NULL, NULL, post_free),
-		.postings =
-			g_hash_table_new_full(NULL, NULL, NULL, posting_free),
+		.patchsets =
+			g_hash_table_new_full(NULL, NULL, NULL, patchset_free),
 		.texts = g_string_chunk_new(4096),
 		.is_complete = is_complete,
 	};
@@ -98,7 +98,7 @@ void
 posts_free(Posts *posts)
 {
 	g_hash_table_unref(posts->by_patch);
-	g_hash_table_unref(posts->postings);
+	g_hash_table_unref(posts->patchsets);
 	g_string_chunk_free(posts->texts);
 	g_free(posts);
 }
@@ -190,7 +190,7 @@ add_post(Posts *posts, const PGresult *rows, int row)
 		.is_numbered = db_get_bool(rows, row, IS_NUMBERED),
 	};
 	if (!PQgetisnull(rows, row, SKETCH))
-		print_read_sketch(&post->sketch, rows, row, SKETCH);
+		fingerprint_read_sketch(&post->sketch, rows, row, SKETCH);
 	g_hash_table_insert(posts->by_patch, GUINT_TO_POINTER(post->patch),
 			    post);
 	return post;
@@ -216,84 +216,85 @@ posts_read_threads(Posts *posts, const Ids *threads, GError **error)
 	return g_steal_pointer(&read);
 }
 
-Posting *
-posting_new(const Post *post, guint total, const char *label)
+Patchset *
+patchset_new(const Post *post, guint total, const char *label)
 {
-	Posting *posting = g_new(Posting, 1);
+	Patchset *patchset = g_new(Patchset, 1);
 
-	*posting = (Posting){ .posts = g_ptr_array_new(),
-			      .total = total,
-			      .label = label,
-			      .sent = post->sent };
-	return posting;
+	*patchset = (Patchset){ .posts = g_ptr_array_new(),
+				.total = total,
+				.label = label,
+				.sent = post->sent };
+	return patchset;
 }
 
 void
-posts_add_posting(Posts *posts, Posting *posting)
+posts_add_patchset(Posts *posts, Patchset *patchset)
 {
-	g_ptr_array_sort(posting->posts, compare_parts);
-	posting->id = ((const Post *)posting->posts->pdata[0])->patch;
-	posting->parts = posting->posts->len;
-	g_hash_table_insert(posts->postings, GUINT_TO_POINTER(posting->id),
-			    posting);
+	g_ptr_array_sort(patchset->posts, compare_parts);
+	patchset->id = ((const Post *)patchset->posts->pdata[0])->patch;
+	patchset->parts = patchset->posts->len;
+	g_hash_table_insert(posts->patchsets, GUINT_TO_POINTER(patchset->id),
+			    patchset);
 }
 
 void
-posts_drop_posting(Posts *posts, Posting *posting)
+posts_drop_patchset(Posts *posts, Patchset *patchset)
 {
-	for (guint i = 0; i < posting->posts->len; i++) {
-		const Post *post = posting->posts->pdata[i];
+	for (guint i = 0; i < patchset->posts->len; i++) {
+		const Post *post = patchset->posts->pdata[i];
 
 		g_hash_table_remove(posts->by_patch,
 				    GUINT_TO_POINTER(post->patch));
 	}
-	g_hash_table_remove(posts->postings, GUINT_TO_POINTER(posting->id));
+	g_hash_table_remove(posts->patchsets, GUINT_TO_POINTER(patchset->id));
 }
 
 const Post *
-posting_earliest(const Posting *posting)
+patchset_earliest(const Patchset *patchset)
 {
-	const Post *earliest = posting->posts->pdata[0];
+	const Post *earliest = patchset->posts->pdata[0];
 
-	for (guint i = 1; i < posting->posts->len; i++)
-		if (post_compare(posting->posts->pdata[i], earliest) < 0)
-			earliest = posting->posts->pdata[i];
+	for (guint i = 1; i < patchset->posts->len; i++)
+		if (post_compare(patchset->posts->pdata[i], earliest) < 0)
+			earliest = patchset->posts->pdata[i];
 	return earliest;
 }
 
 guint32
-posting_title(const Posting *posting)
+patchset_title(const Patchset *patchset)
 {
-	return posting->cover ? posting->cover_title :
-				((const Post *)posting->posts->pdata[0])->title;
+	return patchset->cover ?
+		       patchset->cover_title :
+		       ((const Post *)patchset->posts->pdata[0])->title;
 }
 
-static Posting *
-stored_posting(Posts *posts, const PGresult *rows, int row)
+static Patchset *
+stored_patchset(Posts *posts, const PGresult *rows, int row)
 {
-	Posting *posting =
-		posts_find_posting(posts, get_id(rows, row, POSTING));
+	Patchset *patchset =
+		posts_find_patchset(posts, get_id(rows, row, PATCHSET));
 
-	if (posting)
-		return posting;
+	if (patchset)
+		return patchset;
 
-	posting = g_new(Posting, 1);
-	*posting = (Posting){
-		.id = get_id(rows, row, POSTING),
+	patchset = g_new(Patchset, 1);
+	*patchset = (Patchset){
+		.id = get_id(rows, row, PATCHSET),
 		.posts = g_ptr_array_new(),
-		.parts = get_id(rows, row, POSTING_PARTS),
-		.total = get_id(rows, row, POSTING_TOTAL),
-		.label = keep_text(posts, rows, row, POSTING_LABEL),
-		.sent = db_get_time(rows, row, POSTING_SENT),
-		.cover = PQgetisnull(rows, row, POSTING_COVER_TITLE) ?
+		.parts = get_id(rows, row, PATCHSET_PARTS),
+		.total = get_id(rows, row, PATCHSET_TOTAL),
+		.label = keep_text(posts, rows, row, PATCHSET_LABEL),
+		.sent = db_get_time(rows, row, PATCHSET_SENT),
+		.cover = PQgetisnull(rows, row, PATCHSET_COVER_TITLE) ?
 				 0 :
-				 get_id(rows, row, POSTING_MESSAGE),
-		.cover_title = get_id(rows, row, POSTING_COVER_TITLE),
-		.previous = get_id(rows, row, POSTING_PREVIOUS),
+				 get_id(rows, row, PATCHSET_MESSAGE),
+		.cover_title = get_id(rows, row, PATCHSET_COVER_TITLE),
+		.previous = get_id(rows, row, PATCHSET_PREVIOUS),
 	};
-	g_hash_table_insert(posts->postings, GUINT_TO_POINTER(posting->id),
-			    posting);
-	return posting;
+	g_hash_table_insert(posts->patchsets, GUINT_TO_POINTER(patchset->id),
+			    patchset);
+	return patchset;
 }
 
 static void
@@ -304,10 +305,10 @@ add_stored_post(Posts *posts, const PGresult *rows, int row)
 	post->number = get_id(rows, row, PART);
 	post->previous = get_id(rows, row, PREVIOUS);
 	post->superseded = db_get_time(rows, row, SUPERSEDED);
-	post->posting = stored_posting(posts, rows, row);
-	g_ptr_array_add(post->posting->posts, post);
-	if (post->posting->posts->len == post->posting->parts)
-		g_ptr_array_sort(post->posting->posts, compare_parts);
+	post->patchset = stored_patchset(posts, rows, row);
+	g_ptr_array_add(post->patchset->posts, post);
+	if (post->patchset->posts->len == post->patchset->parts)
+		g_ptr_array_sort(post->patchset->posts, compare_parts);
 }
 
 gboolean
@@ -332,7 +333,7 @@ posts_load(Posts *posts, const Ids *patches, PostDetail detail, GError **error)
 }
 
 gboolean
-posting_has_higher_label(const Posting *later, const Posting *earlier)
+patchset_has_higher_label(const Patchset *later, const Patchset *earlier)
 {
 	return later->label &&
 	       strverscmp(later->label, earlier->label ? earlier->label : "1") >

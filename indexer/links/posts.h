@@ -1,19 +1,19 @@
 /*
  * indexer/links/posts.h - the posted patches that a run has read so far
  *
- * A posting is the patches that were sent together: the files of one message,
+ * A patchset is the patches that were sent together: the files of one message,
  * or the messages of one "[PATCH n/m]" set.
  *
- * A run begins with the postings that have changed. Each later step loads the
- * stored posts that it needs, so a posting may lack some of its posts.
+ * A run begins with the patchsets that have changed. Each later step loads the
+ * stored posts that it needs, so a patchset may lack some of its posts.
  */
 #pragma once
 
 #include "common/db/ids.h"
-#include "indexer/links/print.h"
+#include "indexer/links/fingerprint.h"
 
 typedef struct Post Post;
-typedef struct Posting Posting;
+typedef struct Patchset Patchset;
 
 struct Post {
 	guint32 patch, message, thread, author;
@@ -22,22 +22,22 @@ struct Post {
 	guint subject_part; /* G_MAXUINT if its subject has none */
 	guint ord;	    /* its place in the message */
 	guint32 title;	    /* title_hash() */
-	guint number;	    /* it orders the parts of a posting */
+	guint number;	    /* it orders the parts of a patchset */
 	guint total;	    /* the m of n/m, or 0 */
 	const char *label;
 	gboolean is_reply, is_root, is_numbered;
-	Print sketch; /* empty if it was loaded without */
-	Posting *posting;
+	Fingerprint sketch; /* empty if it was loaded without */
+	Patchset *patchset;
 
-	guint32 previous;  /* the same patch in an earlier posting, or 0 */
+	guint32 previous;  /* the same patch in an earlier patchset, or 0 */
 	gint64 superseded; /* 0 if it never was */
 
-	/* kin_load() sets these. */
-	Post *first;	/* where "previous" leads back to; maybe itself */
-	Post *next_kin; /* from "first" through all that lead back to it */
+	/* versions_load() sets these. */
+	Post *first;	     /* where "previous" leads back to; maybe itself */
+	Post *other_version; /* from "first" through all that lead back to it */
 };
 
-struct Posting {
+struct Patchset {
 	guint32 id;	  /* the patch of its first part */
 	GPtrArray *posts; /* once all are loaded, in the order to apply them */
 	guint parts;	  /* how many it has, loaded or not */
@@ -46,20 +46,21 @@ struct Posting {
 	gint64 sent;
 	guint32 cover, cover_title; /* 0 without a cover letter */
 	guint32 previous;	    /* the id of the version before, or 0 */
-	gint64 digest;		    /* postings_regroup() sets it */
+	gint64 digest;		    /* patchsets_regroup() sets it */
 
 	/* series_tie() sets these. */
-	Posting *first;
+	Patchset *first;
 	guint version;
-	guint versions; /* of the whole series, in its first posting */
+	guint versions; /* of the whole series, in its first patchset */
 };
 
 typedef struct {
 	Db *db;
-	GHashTable *by_patch, *postings;
+	GHashTable *by_patch, *patchsets;
 	GStringChunk *texts;
 
-	/* Every posting counts as changed, so there is nothing more to load. */
+	/* Every patchset counts as changed, so there is nothing more to load.
+	 */
 	gboolean is_complete;
 } Posts;
 
@@ -75,7 +76,7 @@ void posts_sort(GPtrArray *posts);
 /* All that are loaded, in that order. The caller frees the array. */
 GPtrArray *posts_in_order(const Posts *posts);
 
-/* Reads the posts of some threads, in no posting yet, and in that order. */
+/* Reads the posts of some threads, in no patchset yet, and in that order. */
 GPtrArray *posts_read_threads(Posts *posts, const Ids *threads, GError **error);
 
 typedef enum {
@@ -90,24 +91,25 @@ typedef enum {
 gboolean posts_load(Posts *posts, const Ids *patches, PostDetail detail,
 		    GError **error);
 
-/* A posting that "post" begins. It has no id, and no post yet. */
-Posting *posting_new(const Post *post, guint total, const char *label);
+/* A patchset that "post" begins. It has no id, and no post yet. */
+Patchset *patchset_new(const Post *post, guint total, const char *label);
 
-/* Orders a new posting's parts and takes it over. */
-void posts_add_posting(Posts *posts, Posting *posting);
+/* Orders a new patchset's parts and takes it over. */
+void posts_add_patchset(Posts *posts, Patchset *patchset);
 
-/* Frees a posting that was added, with its posts. */
-void posts_drop_posting(Posts *posts, Posting *posting);
+/* Frees a patchset that was added, with its posts. */
+void posts_drop_patchset(Posts *posts, Patchset *patchset);
 
-/* Of a posting whose posts are all loaded, the one that was sent first. */
-const Post *posting_earliest(const Posting *posting);
+/* Of a patchset whose posts are all loaded, the one that was sent first. */
+const Post *patchset_earliest(const Patchset *patchset);
 
 /* The title of its cover letter, else of its first part. */
-guint32 posting_title(const Posting *posting);
+guint32 patchset_title(const Patchset *patchset);
 
 /* Compares the versions that their senders gave. Without one it is the first.
  */
-gboolean posting_has_higher_label(const Posting *later, const Posting *earlier);
+gboolean patchset_has_higher_label(const Patchset *later,
+				   const Patchset *earlier);
 
 /* These give NULL for what is not loaded, and for 0. */
 static inline Post *
@@ -116,8 +118,8 @@ posts_find(const Posts *posts, guint32 patch)
 	return g_hash_table_lookup(posts->by_patch, GUINT_TO_POINTER(patch));
 }
 
-static inline Posting *
-posts_find_posting(const Posts *posts, guint32 id)
+static inline Patchset *
+posts_find_patchset(const Posts *posts, guint32 id)
 {
-	return g_hash_table_lookup(posts->postings, GUINT_TO_POINTER(id));
+	return g_hash_table_lookup(posts->patchsets, GUINT_TO_POINTER(id));
 }

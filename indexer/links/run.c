@@ -23,7 +23,7 @@ typedef struct {
 	Db *db;
 	Store *store; /* NULL until there is a history */
 	gboolean anew;
-	HistoryMark read;
+	HistoryPosition read;
 	Ids *threads, *commits; /* what has changed */
 } Linking;
 
@@ -50,9 +50,9 @@ read_state(Linking *linking, GError **error)
 		return FALSE;
 	if (linking->anew || db_get_int(rows, 0, 1) != stamp)
 		return db_script(linking->db, forget_commits_sql, error);
-	linking->read = (HistoryMark){ (CommitId)db_get_int(rows, 0, 2),
-				       (BlockId)db_get_int(rows, 0, 3),
-				       (guint32)db_get_int(rows, 0, 4) };
+	linking->read = (HistoryPosition){ (CommitId)db_get_int(rows, 0, 2),
+					   (BlockId)db_get_int(rows, 0, 3),
+					   (guint32)db_get_int(rows, 0, 4) };
 	return TRUE;
 }
 
@@ -112,7 +112,7 @@ find_pairs(const Linking *linking, const Ids *new_patches, GError **error)
 
 	if (new_patches->len == 0 && linking->read.commit >= store->last_commit)
 		return TRUE;
-	return commit_prints_add(store, linking->read, error) &&
+	return commit_fingerprints_add(store, linking->read, error) &&
 	       followups_add(store, linking->read.commit, error) &&
 	       pairs_add(store, linking->read.commit, new_patches, error);
 }
@@ -151,8 +151,9 @@ follow_changes(Linking *linking, gboolean is_complete, GError **error)
 	g_autoptr(Ids) touched = ids_new();
 
 	if (linking->threads->len > 0 &&
-	    !(patch_prints_add(db, linking->threads, new_patches, error) &&
-	      postings_regroup(posts, linking->threads, changed, error) &&
+	    !(patch_fingerprints_add(db, linking->threads, new_patches,
+				     error) &&
+	      patchsets_regroup(posts, linking->threads, changed, error) &&
 	      series_tie(posts, changed, touched, error)))
 		return FALSE;
 	if (linking->store &&

@@ -1,7 +1,7 @@
 /*
- * indexer/links/series.c - which posting is a new version of which
+ * indexer/links/series.c - which patchset is a new version of which
  *
- * Each posting follows the one earlier posting that most of its parts came
+ * Each patchset follows the one earlier patchset that most of its parts came
  * from. A patch that is carried from one series into another therefore does not
  * join the two.
  */
@@ -12,38 +12,41 @@
 typedef struct {
 	Posts *posts;
 	const Ids
-		*unsettled; /* sorted; it has all parts of a posting or none */
-	GHashTable *latest; /* the last posting so far of each posting_key() */
+		*unsettled; /* sorted; it has all parts of a patchset or none */
+	GHashTable
+		*latest; /* the last patchset so far of each patchset_key() */
 } Tying;
 
-static Posting *
-origin_of(const Posts *posts, const Post *post)
+static Patchset *
+previous_patchset(const Posts *posts, const Post *post)
 {
 	const Post *previous = posts_find(posts, post->previous);
 
-	return previous ? previous->posting : NULL;
+	return previous ? previous->patchset : NULL;
 }
 
 static guint
-parts_from(const Posts *posts, const Posting *later, const Posting *earlier)
+parts_from(const Posts *posts, const Patchset *later, const Patchset *earlier)
 {
 	guint count = 0;
 
 	for (guint i = 0; i < later->parts; i++)
-		count += origin_of(posts, later->posts->pdata[i]) == earlier;
+		count += previous_patchset(posts, later->posts->pdata[i]) ==
+			 earlier;
 	return count;
 }
 
-static Posting *
-predecessor_by_parts(const Posts *posts, const Posting *posting)
+static Patchset *
+predecessor_by_parts(const Posts *posts, const Patchset *patchset)
 {
-	Posting *best = NULL;
+	Patchset *best = NULL;
 	guint most = 0;
 
-	for (guint i = 0; i < posting->parts; i++) {
-		Posting *other = origin_of(posts, posting->posts->pdata[i]);
+	for (guint i = 0; i < patchset->parts; i++) {
+		Patchset *other =
+			previous_patchset(posts, patchset->posts->pdata[i]);
 		guint count = other && other != best && other->first ?
-				      parts_from(posts, posting, other) :
+				      parts_from(posts, patchset, other) :
 				      0;
 
 		if (count > most) {
@@ -51,46 +54,47 @@ predecessor_by_parts(const Posts *posts, const Posting *posting)
 			most = count;
 		}
 	}
-	if (best && 3 * most < posting->parts &&
-	    !posting_has_higher_label(posting, best))
+	if (best && 3 * most < patchset->parts &&
+	    !patchset_has_higher_label(patchset, best))
 		return NULL;
 	return best;
 }
 
-/* Files the posting under one of its keys, and returns the last one there. */
-static Posting *
-exchange(Tying *tying, Posting *posting, PostingKey by)
+/* Files the patchset under one of its keys, and returns the last one there. */
+static Patchset *
+exchange(Tying *tying, Patchset *patchset, PatchsetKey by)
 {
-	gint64 key = posting_key(posting, by);
-	Posting *before = g_hash_table_lookup(tying->latest, &key);
+	gint64 key = patchset_key(patchset, by);
+	Patchset *before = g_hash_table_lookup(tying->latest, &key);
 
 	if (key)
 		g_hash_table_insert(tying->latest, g_memdup2(&key, sizeof(key)),
-				    posting);
-	return before && posting->sent - before->sent <= REVIVED_WITHIN ?
+				    patchset);
+	return before && patchset->sent - before->sent <= REVIVED_WITHIN ?
 		       before :
 		       NULL;
 }
 
-static Posting *
-predecessor(Tying *tying, Posting *posting)
+static Patchset *
+predecessor(Tying *tying, Patchset *patchset)
 {
 	const Posts *posts = tying->posts;
-	Posting *by_title = exchange(tying, posting, BY_TITLE);
-	Posting *by_thread = exchange(tying, posting, BY_THREAD);
+	Patchset *by_title = exchange(tying, patchset, BY_TITLE);
+	Patchset *by_thread = exchange(tying, patchset, BY_THREAD);
 
-	if (!ids_contain(tying->unsettled, posting->id))
-		return posts_find_posting(posts, posting->previous);
+	if (!ids_contain(tying->unsettled, patchset->id))
+		return posts_find_patchset(posts, patchset->previous);
 
-	Posting *by_parts = predecessor_by_parts(posts, posting);
+	Patchset *by_parts = predecessor_by_parts(posts, patchset);
 
-	if (by_title && posting_has_higher_label(posting, by_title) &&
-	    (parts_from(posts, posting, by_title) > 0 ||
-	     (!by_parts && posting->sent - by_title->sent <= REWRITTEN_WITHIN)))
+	if (by_title && patchset_has_higher_label(patchset, by_title) &&
+	    (parts_from(posts, patchset, by_title) > 0 ||
+	     (!by_parts &&
+	      patchset->sent - by_title->sent <= REWRITTEN_WITHIN)))
 		return by_title;
 	if (by_parts)
 		return by_parts;
-	return by_thread && posting_has_higher_label(posting, by_thread) ?
+	return by_thread && patchset_has_higher_label(patchset, by_thread) ?
 		       by_thread :
 		       NULL;
 }
@@ -104,14 +108,14 @@ supersede(Post *post, gint64 time)
 }
 
 static guint32
-author_of(const Posting *posting)
+author_of(const Patchset *patchset)
 {
-	return ((const Post *)posting->posts->pdata[0])->author;
+	return ((const Post *)patchset->posts->pdata[0])->author;
 }
 
 /* Whether it stands for all of the earlier one, even for parts it drops. */
 static gboolean
-replaces(const Posts *posts, const Posting *later, const Posting *earlier)
+replaces(const Posts *posts, const Patchset *later, const Patchset *earlier)
 {
 	if (later->parts < later->total)
 		return FALSE;
@@ -119,26 +123,26 @@ replaces(const Posts *posts, const Posting *later, const Posting *earlier)
 	if (author_of(later) != author_of(earlier))
 		return later->cover_title &&
 		       later->cover_title == earlier->cover_title &&
-		       posting_has_higher_label(later, earlier);
-	return posting_has_higher_label(later, earlier) ||
+		       patchset_has_higher_label(later, earlier);
+	return patchset_has_higher_label(later, earlier) ||
 	       2 * parts_from(posts, later, earlier) > earlier->parts;
 }
 
 /* The one just before it may have been cut short, and so replaced nothing. */
 static void
-supersede_earlier(const Posts *posts, const Posting *posting)
+supersede_earlier(const Posts *posts, const Patchset *patchset)
 {
-	for (const Posting *earlier =
-		     posts_find_posting(posts, posting->previous);
-	     earlier && replaces(posts, posting, earlier);
-	     earlier = posts_find_posting(posts, earlier->previous))
+	for (const Patchset *earlier =
+		     posts_find_patchset(posts, patchset->previous);
+	     earlier && replaces(posts, patchset, earlier);
+	     earlier = posts_find_patchset(posts, earlier->previous))
 		for (guint i = 0; i < earlier->parts; i++)
-			supersede(earlier->posts->pdata[i], posting->sent);
+			supersede(earlier->posts->pdata[i], patchset->sent);
 }
 
-/* Ties the postings of "patches" anew, and returns them in order. */
+/* Ties the patchsets of "patches" anew, and returns them in order. */
 static GPtrArray *
-tie_postings(Posts *posts, const Ids *patches, const Ids *unsettled)
+tie_patchsets(Posts *posts, const Ids *patches, const Ids *unsettled)
 {
 	g_autoptr(GHashTable) latest = g_hash_table_new_full(
 		g_int64_hash, g_int64_equal, g_free, NULL);
@@ -148,20 +152,20 @@ tie_postings(Posts *posts, const Ids *patches, const Ids *unsettled)
 
 	for (guint i = 0; i < all->len; i++) {
 		Post *post = all->pdata[i];
-		Posting *posting = post->posting;
+		Patchset *patchset = post->patchset;
 
 		if (!ids_contain(patches, post->patch))
 			continue;
 		post->superseded = 0;
-		if (posting->first)
+		if (patchset->first)
 			continue;
 
-		Posting *earlier = predecessor(&tying, posting);
+		Patchset *earlier = predecessor(&tying, patchset);
 
-		posting->previous = earlier ? earlier->id : 0;
-		posting->first = earlier ? earlier->first : posting;
-		posting->version = ++posting->first->versions;
-		g_ptr_array_add(tied, posting);
+		patchset->previous = earlier ? earlier->id : 0;
+		patchset->first = earlier ? earlier->first : patchset;
+		patchset->version = ++patchset->first->versions;
+		g_ptr_array_add(tied, patchset);
 	}
 	for (guint i = 0; i < tied->len; i++)
 		supersede_earlier(posts, tied->pdata[i]);
@@ -187,14 +191,14 @@ extend(Posts *posts, Ids *patches, const char *sql, GError **error)
 }
 
 /*
- * Completes "unsettled" to whole postings. Then fills "patches" with every
+ * Completes "unsettled" to whole patchsets. Then fills "patches" with every
  * series that those may leave or join, or whose patches they may supersede. The
  * tables still show the ties from before the change.
  */
 static gboolean
 load_series(Posts *posts, Ids *unsettled, Ids *patches, GError **error)
 {
-	static const char postings_sql[] =
+	static const char patchsets_sql[] =
 		"SELECT patch_id FROM series_members WHERE version_id = ANY (ARRAY("
 		"  SELECT version_id FROM series_members WHERE patch_id = ANY ($1)))";
 	static const char former_sql[] =
@@ -208,7 +212,7 @@ load_series(Posts *posts, Ids *unsettled, Ids *patches, GError **error)
 	static const char later_sql[] =
 		"SELECT patch_id FROM series_members WHERE previous_patch_id = ANY ($1)";
 
-	if (!extend(posts, unsettled, postings_sql, error))
+	if (!extend(posts, unsettled, patchsets_sql, error))
 		return FALSE;
 	for (guint i = 0; i < unsettled->len; i++) {
 		const Post *post = posts_find(posts, ids_data(unsettled)[i]);
@@ -219,7 +223,8 @@ load_series(Posts *posts, Ids *unsettled, Ids *patches, GError **error)
 	}
 	if (!ids_query(patches, posts->db, former_sql,
 		       DB_PARAMS(ids_param(unsettled)), error) ||
-	    !keys_find_earlier(posts, unsettled, KEY_POSTING, patches, error) ||
+	    !keys_find_earlier(posts, unsettled, KEY_PATCHSET, patches,
+			       error) ||
 	    !extend(posts, patches, series_sql, error))
 		return FALSE;
 
@@ -236,29 +241,29 @@ optional_id(guint32 id)
 }
 
 static void
-add_rows(const Posting *posting, Copy *postings, Copy *members)
+add_rows(const Patchset *patchset, Copy *patchsets, Copy *members)
 {
-	const Post *head = posting->posts->pdata[0];
+	const Post *head = patchset->posts->pdata[0];
 
-	copy_add(postings,
-		 DB_PARAMS(copy_int4(posting->id),
-			   copy_int4(posting->first->id),
-			   copy_int4(posting->version),
-			   copy_int4(posting->cover ? posting->cover :
-						      head->message),
-			   copy_int4(posting->parts), db_text(posting->label),
-			   optional_id(posting->previous),
-			   copy_int4(posting->total),
-			   db_optional(posting->cover != 0,
-				       db_int(posting->cover_title)),
-			   db_time(posting->sent)));
-	for (guint i = 0; i < posting->parts; i++) {
-		const Post *post = posting->posts->pdata[i];
+	copy_add(patchsets,
+		 DB_PARAMS(copy_int4(patchset->id),
+			   copy_int4(patchset->first->id),
+			   copy_int4(patchset->version),
+			   copy_int4(patchset->cover ? patchset->cover :
+						       head->message),
+			   copy_int4(patchset->parts), db_text(patchset->label),
+			   optional_id(patchset->previous),
+			   copy_int4(patchset->total),
+			   db_optional(patchset->cover != 0,
+				       db_int(patchset->cover_title)),
+			   db_time(patchset->sent)));
+	for (guint i = 0; i < patchset->parts; i++) {
+		const Post *post = patchset->posts->pdata[i];
 
 		copy_add(members,
 			 DB_PARAMS(copy_int4(post->patch),
 				   copy_int4(post->message),
-				   copy_int4(posting->id), copy_int4(i + 1),
+				   copy_int4(patchset->id), copy_int4(i + 1),
 				   optional_id(post->previous),
 				   db_optional(post->superseded != 0,
 					       db_time(post->superseded))));
@@ -271,7 +276,7 @@ save(Db *db, const Ids *patches, const GPtrArray *tied, GError **error)
 	static const char erase_sql[] =
 		"WITH members AS (DELETE FROM series_members WHERE patch_id = ANY ($1))"
 		" DELETE FROM series_postings WHERE id = ANY ($1)";
-	g_autoptr(Copy) postings =
+	g_autoptr(Copy) patchsets =
 		copy_new("COPY series_postings FROM STDIN (FORMAT binary)");
 	g_autoptr(Copy) members =
 		copy_new("COPY series_members FROM STDIN (FORMAT binary)");
@@ -279,15 +284,15 @@ save(Db *db, const Ids *patches, const GPtrArray *tied, GError **error)
 	if (!db_exec(db, erase_sql, DB_PARAMS(ids_param(patches)), error))
 		return FALSE;
 	for (guint i = 0; i < tied->len; i++) {
-		const Posting *posting = tied->pdata[i];
+		const Patchset *patchset = tied->pdata[i];
 
-		add_rows(posting, postings, members);
-		if (!copy_flush_if_full(postings, db, error) ||
+		add_rows(patchset, patchsets, members);
+		if (!copy_flush_if_full(patchsets, db, error) ||
 		    !copy_flush_if_full(members, db, error))
 			return FALSE;
-		progress_advance(posting->parts);
+		progress_advance(patchset->parts);
 	}
-	return copy_flush(postings, db, error) &&
+	return copy_flush(patchsets, db, error) &&
 	       copy_flush(members, db, error);
 }
 
@@ -296,27 +301,27 @@ save(Db *db, const Ids *patches, const GPtrArray *tied, GError **error)
  * look back to it or past it.
  */
 static gboolean
-add_later(const Posts *posts, const Ids *changed, Ids *seekers, Ids *unsettled,
+add_later(const Posts *posts, const Ids *changed, Ids *stale, Ids *unsettled,
 	  GError **error)
 {
-	return keys_find_later(posts, changed, KEY_KIN, seekers, error) &&
-	       keys_find_later(posts, changed, KEY_POSTING, unsettled, error);
+	return keys_find_later(posts, changed, KEY_VERSION, stale, error) &&
+	       keys_find_later(posts, changed, KEY_PATCHSET, unsettled, error);
 }
 
 gboolean
 series_tie(Posts *posts, const Ids *changed, Ids *patches, GError **error)
 {
-	g_autoptr(Ids) seekers = g_array_copy((Ids *)changed);
+	g_autoptr(Ids) stale = g_array_copy((Ids *)changed);
 	g_autoptr(Ids) unsettled = g_array_copy((Ids *)changed);
 
 	if (changed->len == 0)
 		return TRUE;
-	if (!add_later(posts, changed, seekers, unsettled, error) ||
+	if (!add_later(posts, changed, stale, unsettled, error) ||
 	    !keys_replace(posts, changed, error) ||
-	    !add_later(posts, changed, seekers, unsettled, error))
+	    !add_later(posts, changed, stale, unsettled, error))
 		return FALSE;
-	ids_sort(seekers);
-	if (!kin_find(posts, seekers, changed, unsettled, error))
+	ids_sort(stale);
+	if (!versions_find_previous(posts, stale, changed, unsettled, error))
 		return FALSE;
 	ids_sort(unsettled);
 	if (posts->is_complete)
@@ -326,7 +331,7 @@ series_tie(Posts *posts, const Ids *changed, Ids *patches, GError **error)
 
 	progress_start("tying series together", patches->len);
 
-	g_autoptr(GPtrArray) tied = tie_postings(posts, patches, unsettled);
+	g_autoptr(GPtrArray) tied = tie_patchsets(posts, patches, unsettled);
 
 	return save(posts->db, patches, tied, error);
 }

@@ -41,20 +41,20 @@ typedef struct {
 	CommitId commit;
 	BlockId block;
 	guint32 sync;
-} HistoryMark;
+} HistoryPosition;
 
 /* Fingerprints the threads' patches that lack one, and lists them in "added".
  */
-gboolean patch_prints_add(Db *db, const Ids *threads, Ids *added,
-			  GError **error);
+gboolean patch_fingerprints_add(Db *db, const Ids *threads, Ids *added,
+				GError **error);
 
 /*
- * Forms the postings of the threads, to which it adds those that a set may
- * reach into. It leaves in "posts" the postings that are new or differ, and
+ * Forms the patchsets of the threads, to which it adds those that a set may
+ * reach into. It leaves in "posts" the patchsets that are new or differ, and
  * lists their patches in "changed", with the patches that are gone.
  */
-gboolean postings_regroup(Posts *posts, Ids *threads, Ids *changed,
-			  GError **error);
+gboolean patchsets_regroup(Posts *posts, Ids *threads, Ids *changed,
+			   GError **error);
 
 /*
  * Brings the tables of series up to date with those, and lists in "patches" all
@@ -64,20 +64,23 @@ gboolean series_tie(Posts *posts, const Ids *changed, Ids *patches,
 		    GError **error);
 
 /*
- * A part of series_tie(): gives each of "seekers" its earlier self. It lists in
- * "unsettled" those for which that is another patch than before, or a changed
- * one.
+ * A part of series_tie(): gives each of "stale" its previous version. It lists
+ * in "unsettled" those for which that is another patch than before, or a
+ * changed one.
  */
-gboolean kin_find(Posts *posts, const Ids *seekers, const Ids *changed,
-		  Ids *unsettled, GError **error);
+gboolean versions_find_previous(Posts *posts, const Ids *stale,
+				const Ids *changed, Ids *unsettled,
+				GError **error);
 
-/* After series_tie(), these add the patches' kin. The second also loads them.
+/* After series_tie(), these add the patches' other versions. The second also
+ * loads them.
  */
-gboolean kin_add(Db *db, Ids *patches, GError **error);
-gboolean kin_load(Posts *posts, Ids *patches, GError **error);
+gboolean versions_add(Db *db, Ids *patches, GError **error);
+gboolean versions_load(Posts *posts, Ids *patches, GError **error);
 
 /* Fingerprints the commits that lack one and may have come from a patch. */
-gboolean commit_prints_add(Store *store, HistoryMark read, GError **error);
+gboolean commit_fingerprints_add(Store *store, HistoryPosition read,
+				 GError **error);
 
 /* Records what the new commits' messages say of earlier commits. */
 gboolean followups_add(Store *store, CommitId read, GError **error);

@@ -4,7 +4,7 @@
 #include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
-#include "indexer/reviews/remarks.h"
+#include "indexer/reviews/comments.h"
 
 #define MESSAGES_PER_ROUND 3000
 
@@ -120,23 +120,26 @@ add_comments(Round *round, const Message *reply, Span body, Copy *copy)
 		return;
 
 	gboolean has_diff = reply->patch_count > 0 && span_find(body, "\n@@ -");
-	g_autoptr(GArray) remarks = remarks_find(body, patches, !has_diff);
+	g_autoptr(GArray) comments =
+		review_comments_find(body, patches, !has_diff);
 
-	for (guint i = 0; i < remarks->len; i++) {
-		const Remark *remark = &g_array_index(remarks, Remark, i);
-		const HunkLine *line = remark->line;
+	for (guint i = 0; i < comments->len; i++) {
+		const ReviewComment *comment =
+			&g_array_index(comments, ReviewComment, i);
+		const HunkLine *line = comment->line;
 		g_autofree char *text = span_dup(line->text);
 		const char sign[] = { line->sign, '\0' };
 
-		copy_add(copy, DB_PARAMS(copy_int4(number_of(round, reply, ID)),
-					 copy_int4(i), copy_int4(remark->patch),
-					 copy_int4(line->number),
-					 line_number(line->old_line),
-					 line_number(line->new_line),
-					 copy_int4(remark->depth),
-					 db_text(remark->path), db_text(sign),
-					 db_text(text), db_text(remark->quote),
-					 db_text(remark->comment)));
+		copy_add(copy,
+			 DB_PARAMS(copy_int4(number_of(round, reply, ID)),
+				   copy_int4(i), copy_int4(comment->patch),
+				   copy_int4(line->number),
+				   line_number(line->old_line),
+				   line_number(line->new_line),
+				   copy_int4(comment->depth),
+				   db_text(comment->path), db_text(sign),
+				   db_text(text), db_text(comment->quote),
+				   db_text(comment->text)));
 	}
 }
 

@@ -8,7 +8,7 @@
 
 #include "common/db/ids.h"
 #include "common/diff/diff.h"
-#include "common/diff/essence.h"
+#include "common/diff/layout.h"
 
 typedef struct {
 	GString *text;
@@ -31,21 +31,22 @@ tokenize(const Lines *lines)
 {
 	Tokens tokens = { .text = g_string_sized_new(2 * lines->size),
 			  .line_of = ids_new() };
-	g_autoptr(GString) essence = g_string_new(NULL);
+	g_autoptr(GString) normalized = g_string_new(NULL);
 	g_autofree guint32 *ends = g_new(guint32, lines->count + 1);
 
-	essence_of(essence, lines, 0, lines->count, ends);
+	layout_normalize(normalized, lines, 0, lines->count, ends);
 	for (guint32 line = 0, at = 0; line < lines->count; line++)
 		while (at < ends[line]) {
 			guint32 start = at++;
 
-			if (essence->str[start] == ' ')
+			if (normalized->str[start] == ' ')
 				continue;
 			while (at < ends[line] &&
-			       is_name_byte(essence->str[start]) &&
-			       is_name_byte(essence->str[at]))
+			       is_name_byte(normalized->str[start]) &&
+			       is_name_byte(normalized->str[at]))
 				at++;
-			g_string_append_len(tokens.text, essence->str + start,
+			g_string_append_len(tokens.text,
+					    normalized->str + start,
 					    at - start);
 			g_string_append_c(tokens.text, '\n');
 			ids_add(tokens.line_of, line);

@@ -1,9 +1,9 @@
 /*
  * query/code/scan_files.c - scanning the files of a tree
  *
- * Of a file that the cache has, its sketch says which lines to scan. Of any
- * other, only the runs in selected blocks are fetched, unless they are most of
- * it: then it is joined, and kept for the next search.
+ * Of a file that the cache has, its chunk index says which lines to scan. Of
+ * any other, only the runs in selected blocks are fetched, unless they are most
+ * of it: then it is joined, and kept for the next search.
  */
 #include "query/code/scan.h"
 
@@ -131,14 +131,15 @@ gather_from_file(const FileScan *scan, File *file, Gathered *gathered)
 {
 	const Scanner *scanner = scan->scanner;
 
-	/* Making a sketch pays only where there will be more searches. */
+	/* Making a chunk index pays only where there will be more searches. */
 	if (!scanner->call->keeps_cache ||
 	    scanner->query->op == TRIGRAM_ANYTHING)
 		return FALSE;
 
-	const Sketch *sketch = file_sketch(file);
-	if (!sketch || !sketch_select(sketch, scanner->query,
-				      g_array_set_size(gathered->ranges, 0)))
+	const ChunkIndex *chunk_index = file_chunk_index(file);
+	if (!chunk_index ||
+	    !chunk_index_select(chunk_index, scanner->query,
+				g_array_set_size(gathered->ranges, 0)))
 		return FALSE;
 	for (guint i = 0; i < gathered->ranges->len; i++) {
 		const TextRange *range =

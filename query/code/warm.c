@@ -42,7 +42,7 @@ warm_files(Store *store, Job *job)
 	g_autoptr(GPtrArray) files =
 		store_files(store, ids_data(ids), ids->len, NULL);
 	for (guint i = 0; files && i < files->len; i++)
-		file_sketch(files->pdata[i]);
+		file_chunk_index(files->pdata[i]);
 	return files && files->len > 0;
 }
 

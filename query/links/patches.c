@@ -129,7 +129,7 @@ patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 	if (!ids_query(ids, call->db, sql,
 		       DB_PARAMS(db_time(scope->until), db_int(message),
 				 db_text(filename),
-				 db_bool(choice == PATCHES_POSTING)),
+				 db_bool(choice == PATCHES_PATCHSET)),
 		       error))
 		return NULL;
 	if (ids->len == 0)

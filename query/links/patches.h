@@ -30,8 +30,8 @@ GPtrArray *patches_new(void);
 GPtrArray *patches_load(Db *db, const Ids *ids, GError **error);
 
 typedef enum {
-	PATCHES_OWN,	 /* the message's; a cover letter's are its series' */
-	PATCHES_POSTING, /* all that were sent with it */
+	PATCHES_OWN,	  /* the message's; a cover letter's are its series' */
+	PATCHES_PATCHSET, /* all that were sent with it */
 } PatchChoice;
 
 /*

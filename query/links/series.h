@@ -30,5 +30,5 @@ gboolean fate_put(json_t *result, Db *db, gint64 until, const Ids *patches,
 void print_series(Printer *out, const json_t *result);
 void print_fate(Printer *out, const json_t *result);
 
-/* "v3" for a posting that its author called that, else its place, as "#2". */
+/* "v3" for a patchset that its author called that, else its place, as "#2". */
 void print_version(Printer *out, const json_t *version);

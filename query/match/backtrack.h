@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "query/match/harvest.h"
+#include "query/match/collector.h"
 
 /*
  * ripgrep judges what comes before a place by the last character that starts

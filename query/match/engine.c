@@ -250,7 +250,7 @@ typedef struct {
 	Engine *engine;
 	const char *text;
 	gsize size;
-	Harvest *harvest;
+	HitCollector *collector;
 	LineHit line; /* the next one; its length is not known yet */
 } Walk;
 
@@ -271,7 +271,7 @@ static gboolean
 pass_line(Walk *walk, Verdict verdict)
 {
 	if (verdict == VERDICT_YES)
-		harvest_add(walk->harvest, walk->line);
+		collector_add(walk->collector, walk->line);
 	walk->line.offset += walk->line.length + 1;
 	walk->line.index++;
 	return verdict != VERDICT_FAILED;
@@ -319,10 +319,10 @@ stretch_end(const Walk *walk)
 }
 
 gboolean
-engine_scan(Engine *engine, const char *text, gsize size, Harvest *harvest,
-	    GError **error)
+engine_scan(Engine *engine, const char *text, gsize size,
+	    HitCollector *collector, GError **error)
 {
-	Walk walk = { engine, text, size, harvest, { 0 } };
+	Walk walk = { engine, text, size, collector, { 0 } };
 	const Automaton *automaton = get_automaton(engine, FALSE);
 
 	while (walk.line.offset < size) {

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "query/match/harvest.h"
+#include "query/match/collector.h"
 #include "query/match/tree.h"
 
 typedef struct Engine Engine;
@@ -27,4 +27,4 @@ gboolean engine_spans(Engine *engine, const char *line, gsize length,
 		      GArray *spans, GError **error);
 
 gboolean engine_scan(Engine *engine, const char *text, gsize size,
-		     Harvest *harvest, GError **error);
+		     HitCollector *collector, GError **error);

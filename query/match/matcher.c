@@ -3,13 +3,13 @@
 #include "common/error.h"
 #include "query/match/engine.h"
 #include "query/match/plan.h"
-#include "query/match/sieve.h"
+#include "query/match/prefilter.h"
 
 /* Patterns of which any may match, as one condition on a line. */
 typedef struct {
 	SyntaxTree *tree;
 	Engine *engine;
-	Sieve *sieve; /* NULL if there is nothing to look for first */
+	Prefilter *prefilter; /* NULL if there is nothing to look for first */
 	double cost;
 	gboolean every_line, negated;
 } Condition;
@@ -25,17 +25,18 @@ condition_free(gpointer data)
 {
 	Condition *condition = data;
 
-	g_clear_pointer(&condition->sieve, sieve_free);
+	g_clear_pointer(&condition->prefilter, prefilter_free);
 	engine_free(condition->engine);
 	syntax_tree_free(condition->tree);
 	g_free(condition);
 }
 
 static gboolean
-has_empty_fragment(const Clue *fragments)
+has_empty_fragment(const Requirement *fragments)
 {
 	for (guint i = 0; i < fragments->parts->len; i++) {
-		const Clue *fragment = g_ptr_array_index(fragments->parts, i);
+		const Requirement *fragment =
+			g_ptr_array_index(fragments->parts, i);
 
 		if (fragment->parts->len == 0)
 			return TRUE;
@@ -54,18 +55,19 @@ add_condition(Matcher *matcher, const char *const *patterns,
 
 	Condition *condition = g_new0(Condition, 1);
 	gboolean sufficient;
-	g_autoptr(Clue) clue = clue_for_tree(tree, &sufficient);
+	g_autoptr(Requirement) required =
+		requirement_for_tree(tree, &sufficient);
 	GPtrArray *needles =
-		needles_for_clue(clue, sufficient, &condition->cost);
+		needles_for_requirement(required, sufficient, &condition->cost);
 
 	condition->tree = tree;
 	condition->engine = engine_new(tree, spec->deadline);
-	condition->sieve = needles ? sieve_new(needles) : NULL;
-	condition->every_line = sufficient && has_empty_fragment(clue);
+	condition->prefilter = needles ? prefilter_new(needles) : NULL;
+	condition->every_line = sufficient && has_empty_fragment(required);
 	condition->negated = negated;
 	g_ptr_array_add(matcher->conditions, condition);
 	if (!negated) {
-		plan_require(matcher->trigrams, clue);
+		plan_require(matcher->trigrams, required);
 		if (!matcher->leader || condition->cost < matcher->leader->cost)
 			matcher->leader = condition;
 	}
@@ -131,28 +133,28 @@ static Verdict
 condition_test(const Condition *condition, const char *line, gsize length,
 	       GError **error)
 {
-	Harvest harvest;
+	HitCollector collector;
 
 	if (condition->every_line)
 		return VERDICT_YES;
-	if (!condition->sieve)
+	if (!condition->prefilter)
 		return ask_engine(condition, line, length, error);
-	harvest_init(&harvest, NULL);
-	if (!sieve_scan(condition->sieve, line, length, ask_engine, condition,
-			&harvest, error))
+	collector_init(&collector, NULL);
+	if (!prefilter_scan(condition->prefilter, line, length, ask_engine,
+			    condition, &collector, error))
 		return VERDICT_FAILED;
-	return harvest.count > 0 ? VERDICT_YES : VERDICT_NO;
+	return collector.count > 0 ? VERDICT_YES : VERDICT_NO;
 }
 
 static void
-take_every_line(const char *text, gsize size, Harvest *harvest)
+take_every_line(const char *text, gsize size, HitCollector *collector)
 {
 	for (LineHit hit = { 0 }; hit.offset < size; hit.index++) {
 		const char *start = text + hit.offset;
 		const char *end = memchr(start, '\n', size - hit.offset);
 
 		hit.length = (end ? end : text + size) - start;
-		harvest_add(harvest, hit);
+		collector_add(collector, hit);
 		hit.offset += hit.length + 1;
 	}
 }
@@ -162,20 +164,20 @@ static gboolean
 condition_scan(const Condition *condition, const char *text, gsize size,
 	       GArray *hits, gsize *count, GError **error)
 {
-	Harvest harvest;
+	HitCollector collector;
 	gboolean done = TRUE;
 
-	harvest_init(&harvest, hits);
+	collector_init(&collector, hits);
 	if (condition->every_line)
-		take_every_line(text, size, &harvest);
-	else if (condition->sieve)
-		done = sieve_scan(condition->sieve, text, size, ask_engine,
-				  condition, &harvest, error);
+		take_every_line(text, size, &collector);
+	else if (condition->prefilter)
+		done = prefilter_scan(condition->prefilter, text, size,
+				      ask_engine, condition, &collector, error);
 	else
-		done = engine_scan(condition->engine, text, size, &harvest,
+		done = engine_scan(condition->engine, text, size, &collector,
 				   error);
-	harvest_flush(&harvest);
-	*count = harvest.count;
+	collector_flush(&collector);
+	*count = collector.count;
 	return done;
 }
 

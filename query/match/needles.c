@@ -249,23 +249,23 @@ select_piece(const GPtrArray *nodes)
 }
 
 static Selection
-select_needles(const Clue *clue, gboolean sufficient)
+select_needles(const Requirement *required, gboolean sufficient)
 {
-	if (clue->type == CLUE_FRAGMENT) {
-		Selection best = select_whole(clue->parts, sufficient);
+	if (required->type == REQUIRE_FRAGMENT) {
+		Selection best = select_whole(required->parts, sufficient);
 
 		if (byteset_frequency(&best.stand_in[0]) > 0)
-			keep_cheaper(&best, select_piece(clue->parts));
+			keep_cheaper(&best, select_piece(required->parts));
 		best.cost += COST_PER_NEEDLE;
 		return best;
 	}
 
-	gboolean all = clue->type == CLUE_ALL_OF;
+	gboolean all = required->type == REQUIRE_ALL_OF;
 	Selection result = selection_new(NULL, all ? INFINITY : 0);
 
-	for (guint i = 0; i < clue->parts->len; i++) {
+	for (guint i = 0; i < required->parts->len; i++) {
 		Selection part = select_needles(
-			g_ptr_array_index(clue->parts, i), sufficient);
+			g_ptr_array_index(required->parts, i), sufficient);
 
 		if (all) {
 			keep_cheaper(&result, part);
@@ -284,9 +284,10 @@ select_needles(const Clue *clue, gboolean sufficient)
 }
 
 GPtrArray *
-needles_for_clue(const Clue *clue, gboolean sufficient, double *cost)
+needles_for_requirement(const Requirement *required, gboolean sufficient,
+			double *cost)
 {
-	Selection best = select_needles(clue, sufficient);
+	Selection best = select_needles(required, sufficient);
 
 	*cost = MIN(best.cost, WORST_COST);
 	if (best.cost >= WORST_COST) {
@@ -296,7 +297,7 @@ needles_for_clue(const Clue *clue, gboolean sufficient, double *cost)
 	if (byteset_frequency(&best.stand_in[0]) > 0) {
 		Needle *stand_in = needle_new();
 
-		stand_in->rare = TRUE;
+		stand_in->is_stand_in = TRUE;
 		g_array_append_vals(stand_in->bytes, best.stand_in, 2);
 		g_ptr_array_add(best.needles, stand_in);
 	}

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "query/match/clues.h"
+#include "query/match/requirement.h"
 
 #define MAX_NEEDLES 64
 
@@ -29,15 +29,15 @@ typedef struct {
 } NeedleCheck;
 
 typedef struct {
-	GArray *bytes;	   /* of ByteSet; never empty, and with no newline */
-	GArray *checks;	   /* of NeedleCheck */
-	gboolean decisive; /* a line that holds it needs no further test */
-	gboolean rare;	   /* stands in for characters beyond ASCII */
+	GArray *bytes;	      /* of ByteSet; never empty, and with no newline */
+	GArray *checks;	      /* of NeedleCheck */
+	gboolean decisive;    /* a line that holds it needs no further test */
+	gboolean is_stand_in; /* stands in for characters beyond ASCII */
 } Needle;
 
 /*
  * The Needles that cost least to follow up, or NULL if none would pay. *cost
  * estimates the share of a text's positions where they raise false hopes.
  */
-GPtrArray *needles_for_clue(const Clue *clue, gboolean sufficient,
-			    double *cost);
+GPtrArray *needles_for_requirement(const Requirement *required,
+				   gboolean sufficient, double *cost);

@@ -169,20 +169,23 @@ require_fragment(TrigramQuery *plan, const GPtrArray *nodes)
 }
 
 void
-plan_require(TrigramQuery *plan, const Clue *clue)
+plan_require(TrigramQuery *plan, const Requirement *required)
 {
-	if (clue->type == CLUE_FRAGMENT) {
-		require_fragment(plan, clue->parts);
-	} else if (clue->type == CLUE_ALL_OF || clue->parts->len == 1) {
-		for (guint i = 0; i < clue->parts->len; i++)
-			plan_require(plan, g_ptr_array_index(clue->parts, i));
+	if (required->type == REQUIRE_FRAGMENT) {
+		require_fragment(plan, required->parts);
+	} else if (required->type == REQUIRE_ALL_OF ||
+		   required->parts->len == 1) {
+		for (guint i = 0; i < required->parts->len; i++)
+			plan_require(plan,
+				     g_ptr_array_index(required->parts, i));
 	} else {
 		GPtrArray *choice = g_ptr_array_new();
 
-		for (guint i = 0; i < clue->parts->len; i++) {
+		for (guint i = 0; i < required->parts->len; i++) {
 			TrigramQuery *term = plan_new();
 
-			plan_require(term, g_ptr_array_index(clue->parts, i));
+			plan_require(term,
+				     g_ptr_array_index(required->parts, i));
 			g_ptr_array_add(choice, term);
 		}
 		require_choice(plan, choice);

@@ -1,13 +1,13 @@
 /*
- * query/match/plan.h - the trigrams that a clue calls for
+ * query/match/plan.h - the trigrams that a requirement calls for
  */
 #pragma once
 
-#include "query/match/clues.h"
+#include "query/match/requirement.h"
 
 /* A query that asks for nothing yet. */
 TrigramQuery *plan_new(void);
 void plan_free(TrigramQuery *plan);
 
-/* Narrows the query to the texts that may satisfy the clue too. */
-void plan_require(TrigramQuery *plan, const Clue *clue);
+/* Narrows the query to the texts that may satisfy the requirement too. */
+void plan_require(TrigramQuery *plan, const Requirement *required);

@@ -70,7 +70,7 @@ read_post(Side *side, ToolCall *call, const char *name, GError **error)
 		return FALSE;
 	side->patches = patches_of_post(
 		call, &scope, name, NULL,
-		tool_arg_bool(call, "series") ? PATCHES_POSTING : PATCHES_OWN,
+		tool_arg_bool(call, "series") ? PATCHES_PATCHSET : PATCHES_OWN,
 		error);
 	if (!side->patches)
 		return FALSE;

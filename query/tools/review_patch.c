@@ -64,7 +64,7 @@ read_post(Review *review, const char *message_id, GError **error)
 	review->patches =
 		patches_of_post(review->call, &always, message_id,
 				tool_arg_text(review->call, "filename"),
-				PATCHES_POSTING, error);
+				PATCHES_PATCHSET, error);
 	return review->patches != NULL;
 }
 

@@ -424,4 +424,4 @@ supersedes_whole_versions() {
 	ask get_patch '{"message_id": "k1@example.org"}' '[.series.versions[] | .label, .fate] | join(" ")' \
 		'1 superseded 2 superseded 2 superseded 3 not_landed'
 }
-check 'a version is superseded past a cut posting, and by another sender' supersedes_whole_versions
+check 'a version is superseded past a cut patchset, and by another sender' supersedes_whole_versions

@@ -1,5 +1,5 @@
 /* What the history makes of lines' layout and of commit messages. */
-#include "common/diff/essence.h"
+#include "common/diff/layout.h"
 #include "indexer/history/trailers.h"
 
 static const struct {
@@ -41,22 +41,22 @@ static const struct {
 };
 
 static char *
-essence(const char *text)
+normalized(const char *text)
 {
 	GString *out = g_string_new(NULL);
 	g_auto(Lines) lines = { 0 };
 
 	lines_init(&lines, text, strlen(text));
-	essence_of(out, &lines, 0, lines.count, NULL);
+	layout_normalize(out, &lines, 0, lines.count, NULL);
 	return g_string_free(out, FALSE);
 }
 
 static void
-test_essence(void)
+test_layout(void)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(layouts); i++) {
-		g_autofree char *before = essence(layouts[i].before);
-		g_autofree char *after = essence(layouts[i].after);
+		g_autofree char *before = normalized(layouts[i].before);
+		g_autofree char *after = normalized(layouts[i].after);
 
 		if (layouts[i].only_layout)
 			g_assert_cmpstr(before, ==, after);
@@ -97,7 +97,7 @@ int
 main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
-	g_test_add_func("/essence", test_essence);
+	g_test_add_func("/layout", test_layout);
 	g_test_add_func("/trailers/table", test_trailers);
 	g_test_add_func("/trailers/cut-between-characters", test_long_trailer);
 	return g_test_run();

@@ -1,9 +1,9 @@
 /*
  * The input is a patch; then, after a line "=====", a reply that quotes it.
- * The patch's counts must add up, and each remark must be on one of its lines.
+ * The patch's counts must add up, and each comment must be on one of its lines.
  */
 #include "common/patch/patch.h"
-#include "indexer/reviews/remarks.h"
+#include "indexer/reviews/comments.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *const tree_folders[] = { "src", "doc", NULL };
@@ -73,7 +73,7 @@ check_parsed(Span text)
 }
 
 static void
-check_remarks(Span patch, Span reply, gboolean may_paste)
+check_comments(Span patch, Span reply, gboolean may_paste)
 {
 	char *paths[] = { "src/a.c", NULL };
 	g_autoptr(GPtrArray) patches =
@@ -81,16 +81,18 @@ check_remarks(Span patch, Span reply, gboolean may_paste)
 
 	g_ptr_array_add(patches, quotable_new(1, patch, paths));
 
-	g_autoptr(GArray) remarks = remarks_find(reply, patches, may_paste);
+	g_autoptr(GArray) comments =
+		review_comments_find(reply, patches, may_paste);
 
-	for (guint i = 0; i < remarks->len; i++) {
-		const Remark *remark = &g_array_index(remarks, Remark, i);
-		g_autofree char *line = span_dup(remark->line->text);
+	for (guint i = 0; i < comments->len; i++) {
+		const ReviewComment *comment =
+			&g_array_index(comments, ReviewComment, i);
+		g_autofree char *line = span_dup(comment->line->text);
 
-		g_assert_true(is_storable(span_of(remark->quote)));
-		g_assert_true(g_str_has_suffix(remark->quote, line));
-		g_assert_true(is_storable(span_of(remark->comment)));
-		g_assert_nonnull(span_find(reply, remark->comment));
+		g_assert_true(is_storable(span_of(comment->quote)));
+		g_assert_true(g_str_has_suffix(comment->quote, line));
+		g_assert_true(is_storable(span_of(comment->text)));
+		g_assert_nonnull(span_find(reply, comment->text));
 	}
 }
 
@@ -102,9 +104,9 @@ fuzz_target(Span input)
 	check_every_line_is_read(patch);
 	check_parsed(patch);
 
-	/* Remarks are looked for in stored mail only. */
+	/* Comments are looked for in stored mail only. */
 	if (is_storable(input)) {
-		check_remarks(patch, reply, FALSE);
-		check_remarks(patch, reply, TRUE);
+		check_comments(patch, reply, FALSE);
+		check_comments(patch, reply, TRUE);
 	}
 }

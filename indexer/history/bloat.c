@@ -1,4 +1,4 @@
-#include "indexer/history/wear.h"
+#include "indexer/history/bloat.h"
 
 /*
  * What a build would make now is not known, but it is no less than what the
@@ -13,7 +13,7 @@
 #define NEGLIGIBLE_BLOCKS 100
 
 gboolean
-wear_start(Db *db, guint32 generation, GError **error)
+bloat_set_baseline(Db *db, guint32 generation, GError **error)
 {
 	static const char sql[] =
 		"UPDATE history_generation SET built_commits = last_commit,"
@@ -24,7 +24,7 @@ wear_start(Db *db, guint32 generation, GError **error)
 }
 
 gboolean
-wear_vacuum(Db *db, GError **error)
+bloat_vacuum(Db *db, GError **error)
 {
 	/*
 	 * Autovacuum comes too seldom for a burst. Truncating would block
@@ -46,7 +46,7 @@ exceeds(gint64 now, gint64 built, gint64 percent_kept, gint64 negligible)
 }
 
 gboolean
-wear_check(Db *db, gboolean *worn, GError **error)
+bloat_check(Db *db, gboolean *is_bloated, GError **error)
 {
 	enum {
 		BYTES,
@@ -70,11 +70,11 @@ wear_check(Db *db, gboolean *worn, GError **error)
 		return FALSE;
 
 	gint64 kept = db_get_int(row, 0, PERCENT_KEPT);
-	*worn = exceeds(db_get_int(row, 0, BYTES),
-			db_get_int(row, 0, BUILT_BYTES), kept,
-			NEGLIGIBLE_BYTES) ||
-		exceeds(db_get_int(row, 0, BLOCKS),
-			db_get_int(row, 0, BUILT_BLOCKS), kept,
-			NEGLIGIBLE_BLOCKS);
+	*is_bloated = exceeds(db_get_int(row, 0, BYTES),
+			      db_get_int(row, 0, BUILT_BYTES), kept,
+			      NEGLIGIBLE_BYTES) ||
+		      exceeds(db_get_int(row, 0, BLOCKS),
+			      db_get_int(row, 0, BUILT_BLOCKS), kept,
+			      NEGLIGIBLE_BLOCKS);
 	return TRUE;
 }

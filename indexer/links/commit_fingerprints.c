@@ -1,5 +1,5 @@
 /*
- * indexer/links/commit_prints.c - fingerprints of commits
+ * indexer/links/commit_fingerprints.c - fingerprints of commits
  *
  * Blocks say which commit added and which removed each line, so one pass over
  * them gives every diff without comparing any files. Hashing the lines is what
@@ -15,9 +15,9 @@
 #define BLOCKS_PER_ROUND 1024
 
 typedef struct {
-	const Ids *commits; /* sorted */
-	Print *prints;	    /* for each of those */
-	gint *locks;	    /* likewise */
+	const Ids *commits;	   /* sorted */
+	Fingerprint *fingerprints; /* for each of those */
+	gint *locks;		   /* likewise */
 	GPtrArray *blocks, *removals;
 } Pass;
 
@@ -32,8 +32,8 @@ add_run(Pass *pass, CommitId commit, char sign, const Block *block,
 		return;
 	g_bit_lock(&pass->locks[index], 0);
 	for (guint32 i = first; i < MIN(first + count, block->lines.count); i++)
-		print_add_line(&pass->prints[index], sign,
-			       lines_span(&block->lines, i), scratch);
+		fingerprint_add_line(&pass->fingerprints[index], sign,
+				     lines_span(&block->lines, i), scratch);
 	g_bit_unlock(&pass->locks[index], 0);
 }
 
@@ -60,7 +60,7 @@ read_block(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 }
 
 static gboolean
-read_blocks(Pass *pass, Store *store, HistoryMark read, GError **error)
+read_blocks(Pass *pass, Store *store, HistoryPosition read, GError **error)
 {
 	static const char sql[] =
 		"SELECT id FROM history_block"
@@ -109,22 +109,24 @@ read_files(Pass *pass, Store *store, GError **error)
 		paths ? store_query(store, sql, pass->commits, error) : NULL;
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		Print *print = &pass->prints[ids_position(
+		Fingerprint *fingerprint = &pass->fingerprints[ids_position(
 			pass->commits, db_get_int(rows, row, 0))];
 
-		print_add_file(print,
-			       paths_name(paths, db_get_int(rows, row, 1)));
-		print_add_file(print,
-			       paths_name(paths, db_get_int(rows, row, 2)));
+		fingerprint_add_file(
+			fingerprint,
+			paths_name(paths, db_get_int(rows, row, 1)));
+		fingerprint_add_file(
+			fingerprint,
+			paths_name(paths, db_get_int(rows, row, 2)));
 	}
 	return rows != NULL;
 }
 
 static gboolean
-finish_print(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
-	     G_GNUC_UNUSED GError **error)
+finish_fingerprint(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
+		   G_GNUC_UNUSED GError **error)
 {
-	print_finish(&((Pass *)data)->prints[index]);
+	fingerprint_finish(&((Pass *)data)->fingerprints[index]);
 	return TRUE;
 }
 
@@ -132,16 +134,16 @@ static gboolean
 save(Pass *pass, const PGresult *commits, Db *db, GError **error)
 {
 	g_autoptr(Copy) copy = copy_new(
-		"COPY commit_prints (commit, committed_at, " PRINT_COLUMNS
+		"COPY commit_prints (commit, committed_at, " FINGERPRINT_COLUMNS
 		") FROM STDIN (FORMAT binary)");
 
 	progress_start("storing commits' changes", pass->commits->len);
-	parallel_for(pass->commits->len, finish_print, pass, NULL);
+	parallel_for(pass->commits->len, finish_fingerprint, pass, NULL);
 	for (guint i = 0; i < pass->commits->len; i++) {
 		copy_add(copy,
 			 DB_PARAMS(copy_int4(ids_data(pass->commits)[i]),
 				   db_time(db_get_time(commits, (int)i, 1)),
-				   PRINT_CELLS(&pass->prints[i])));
+				   FINGERPRINT_CELLS(&pass->fingerprints[i])));
 		progress_advance(1);
 		if (!copy_flush_if_full(copy, db, error))
 			return FALSE;
@@ -183,7 +185,7 @@ take_commits(Store *store, CommitId read, GError **error)
 }
 
 gboolean
-commit_prints_add(Store *store, HistoryMark read, GError **error)
+commit_fingerprints_add(Store *store, HistoryPosition read, GError **error)
 {
 	g_autoptr(PGresult) rows = take_commits(store, read.commit, error);
 	g_autoptr(Ids) commits = ids_new();
@@ -192,20 +194,22 @@ commit_prints_add(Store *store, HistoryMark read, GError **error)
 		return rows != NULL;
 	ids_add_column(commits, rows, 0);
 	if (ids_data(commits)[0] <= read.commit)
-		read = (HistoryMark){ 0 };
+		read = (HistoryPosition){ 0 };
 
-	g_autofree Print *prints = g_new(Print, commits->len);
+	g_autofree Fingerprint *fingerprints = g_new(Fingerprint, commits->len);
 	g_autofree gint *locks = g_new0(gint, commits->len);
-	Pass pass = { .commits = commits, .prints = prints, .locks = locks };
+	Pass pass = { .commits = commits,
+		      .fingerprints = fingerprints,
+		      .locks = locks };
 
 	for (guint i = 0; i < commits->len; i++)
-		print_init(&prints[i]);
+		fingerprint_init(&fingerprints[i]);
 
 	gboolean ok = read_blocks(&pass, store, read, error) &&
 		      read_files(&pass, store, error) &&
 		      save(&pass, rows, store->db, error);
 
 	for (guint i = 0; i < commits->len; i++)
-		print_clear(&prints[i]);
+		fingerprint_clear(&fingerprints[i]);
 	return ok;
 }

@@ -1,5 +1,5 @@
 /*
- * indexer/links/patch_prints.c - fingerprints of posted patches
+ * indexer/links/patch_fingerprints.c - fingerprints of posted patches
  */
 #include "common/parallel.h"
 #include "common/patch/parsed.h"
@@ -13,7 +13,7 @@
 
 typedef struct {
 	const PGresult *rows;
-	Print *prints;
+	Fingerprint *fingerprints;
 	char **titles;
 } Round;
 
@@ -52,31 +52,31 @@ own_title(Span text)
 }
 
 static gboolean
-print_patch(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
-	    G_GNUC_UNUSED GError **error)
+fingerprint_patch(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
+		  G_GNUC_UNUSED GError **error)
 {
 	Round *round = data;
-	Print *print = &round->prints[index];
+	Fingerprint *fingerprint = &round->fingerprints[index];
 	Span text = span_of(db_get_text(round->rows, (int)index, 1));
 	g_autoptr(ParsedPatch) patch = patch_parse(text, NULL);
 	g_autoptr(GString) scratch = g_string_new(NULL);
 
-	print_init(print);
+	fingerprint_init(fingerprint);
 	for (guint i = 0; i < patch->file_count; i++) {
-		print_add_file(print, patch->files[i].path);
-		print_add_file(print, patch->files[i].old_path);
+		fingerprint_add_file(fingerprint, patch->files[i].path);
+		fingerprint_add_file(fingerprint, patch->files[i].old_path);
 	}
 	for (guint i = 0; i < patch->line_count; i++)
 		if (patch->lines[i].sign != ' ')
-			print_add_line(print, patch->lines[i].sign,
-				       patch->lines[i].text, scratch);
-	print_finish(print);
+			fingerprint_add_line(fingerprint, patch->lines[i].sign,
+					     patch->lines[i].text, scratch);
+	fingerprint_finish(fingerprint);
 	round->titles[index] = own_title(text);
 	return TRUE;
 }
 
 static gboolean
-print_round(Db *db, const Ids *patches, GError **error)
+fingerprint_round(Db *db, const Ids *patches, GError **error)
 {
 	static const char sql[] =
 		"SELECT p.id, p.content, CASE WHEN m.is_reply THEN ''"
@@ -88,22 +88,23 @@ print_round(Db *db, const Ids *patches, GError **error)
 	if (!rows)
 		return FALSE;
 
-	g_autoptr(Copy) copy =
-		copy_new("COPY patch_prints (patch_id, title, " PRINT_COLUMNS
-			 ") FROM STDIN (FORMAT binary)");
-	g_autofree Print *prints = g_new(Print, PQntuples(rows));
+	g_autoptr(Copy) copy = copy_new(
+		"COPY patch_prints (patch_id, title, " FINGERPRINT_COLUMNS
+		") FROM STDIN (FORMAT binary)");
+	g_autofree Fingerprint *fingerprints =
+		g_new(Fingerprint, PQntuples(rows));
 	g_autofree char **titles = g_new(char *, PQntuples(rows));
-	Round round = { rows, prints, titles };
+	Round round = { rows, fingerprints, titles };
 
-	parallel_for(PQntuples(rows), print_patch, &round, NULL);
+	parallel_for(PQntuples(rows), fingerprint_patch, &round, NULL);
 	for (int row = 0; row < PQntuples(rows); row++) {
 		copy_add(copy,
 			 DB_PARAMS(copy_int4(db_get_int(rows, row, 0)),
 				   db_text(titles[row] ?
 						   titles[row] :
 						   db_get_text(rows, row, 2)),
-				   PRINT_CELLS(&prints[row])));
-		print_clear(&prints[row]);
+				   FINGERPRINT_CELLS(&fingerprints[row])));
+		fingerprint_clear(&fingerprints[row]);
 		g_free(titles[row]);
 	}
 	progress_advance(patches->len);
@@ -111,7 +112,7 @@ print_round(Db *db, const Ids *patches, GError **error)
 }
 
 gboolean
-patch_prints_add(Db *db, const Ids *threads, Ids *added, GError **error)
+patch_fingerprints_add(Db *db, const Ids *threads, Ids *added, GError **error)
 {
 	static const char sql[] =
 		"SELECT p.id, added + removed"
@@ -139,7 +140,7 @@ patch_prints_add(Db *db, const Ids *threads, Ids *added, GError **error)
 			ids_add(round, ids_data(added)[row]);
 			lines += db_get_int(rows, row, 1);
 		}
-		if (!print_round(db, round, error))
+		if (!fingerprint_round(db, round, error))
 			return FALSE;
 	}
 	progress_finish();

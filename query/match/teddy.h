@@ -1,5 +1,5 @@
 /*
- * query/match/marks.h - the inner loop of the sieve
+ * query/match/teddy.h - the inner loop of the prefilter
  *
  * It uses AVX2 where the processor has it, unless ANNALS_NO_SIMD is set.
  */
@@ -26,13 +26,13 @@ typedef struct {
 /* Bit n stands for byte n of a block. */
 typedef struct {
 	guint64 candidates, newlines;
-} Marks;
+} BlockBitmaps;
 
 /* Reads up to MAX_PROBE_OFFSET bytes past the last block. */
-typedef void (*MarkFunc)(const Probe probes[PROBES], const guint8 *text,
-			 gsize blocks, Marks *marks);
+typedef void (*TeddyFunc)(const Probe probes[PROBES], const guint8 *text,
+			  gsize blocks, BlockBitmaps *bitmaps);
 
-MarkFunc marks_best_function(void);
+TeddyFunc teddy_best_function(void);
 
 static inline guint8
 probes_buckets(const Probe probes[PROBES], const guint8 *at)

@@ -1,5 +1,5 @@
 /*
- * indexer/links/judge.h - which of the patches like a commit it came from
+ * indexer/links/ranking.h - which of the patches like a commit it came from
  */
 #pragma once
 
@@ -13,9 +13,9 @@ typedef struct {
 	gint64 age;	 /* of the post when the commit was made */
 	gboolean is_exact;
 	gboolean same_author, same_date;
-	gboolean is_cited; /* a trailer names the post's thread */
-	gboolean is_taken; /* another commit fits the patch far better */
-	double kin_credit; /* judge_pairs() sets it */
+	gboolean is_cited;     /* a trailer names the post's thread */
+	gboolean is_taken;     /* another commit fits the patch far better */
+	double metadata_bonus; /* rank_pairs() sets it */
 } Pair;
 
 typedef struct {
@@ -27,10 +27,10 @@ typedef struct {
 } Link;
 
 static inline double
-pair_likeness(const Pair *pair)
+pair_similarity(const Pair *pair)
 {
-	return likeness_of(pair->overlap.of_one, pair->overlap.of_other);
+	return harmonic_mean(pair->overlap.of_one, pair->overlap.of_other);
 }
 
 /* The Links of one commit, by rank, given all of its pairs. Often none. */
-GArray *judge_pairs(Pair *pairs, guint count, gint64 committed);
+GArray *rank_pairs(Pair *pairs, guint count, gint64 committed);

@@ -1,7 +1,7 @@
-#include "query/match/sieve.h"
+#include "query/match/prefilter.h"
 
 #include "common/span.h"
-#include "query/match/marks.h"
+#include "query/match/teddy.h"
 
 #define BUCKETS 8
 #define BATCH_BLOCKS 64
@@ -20,13 +20,13 @@ typedef struct {
 	const Needle *needle;
 } Placed;
 
-struct Sieve {
+struct Prefilter {
 	GPtrArray *needles;
 	Placed placed[MAX_NEEDLES]; /* needle n is in bucket n % BUCKETS */
 	Probe probes[PROBES];
-	MarkFunc mark;
+	TeddyFunc teddy;
 	gboolean any_decisive;
-	gboolean marks_decide; /* a mark is a match, with no need to look */
+	gboolean teddy_is_exact; /* a mark is a match, with no need to look */
 };
 
 static guint
@@ -70,18 +70,19 @@ probe_allow(Probe *probe, const Placed *placed, guint8 bucket)
 }
 
 static gboolean
-marks_decide(const Sieve *sieve)
+teddy_is_exact(const Prefilter *prefilter)
 {
-	if (sieve->needles->len > BUCKETS)
+	if (prefilter->needles->len > BUCKETS)
 		return FALSE;
-	for (guint i = 0; i < sieve->needles->len; i++) {
-		const Needle *needle = sieve->placed[i].needle;
+	for (guint i = 0; i < prefilter->needles->len; i++) {
+		const Needle *needle = prefilter->placed[i].needle;
 
 		if (!needle->decisive || needle->checks->len > 0 ||
 		    needle->bytes->len > PROBES)
 			return FALSE;
 	}
-	for (const Probe *p = sieve->probes; p < sieve->probes + PROBES; p++)
+	for (const Probe *p = prefilter->probes; p < prefilter->probes + PROBES;
+	     p++)
 		for (guint byte = 0; byte < 256; byte++)
 			if (p->by_byte[byte] !=
 			    (p->by_low[byte % 16] & p->by_high[byte / 16]))
@@ -89,48 +90,48 @@ marks_decide(const Sieve *sieve)
 	return TRUE;
 }
 
-Sieve *
-sieve_new(GPtrArray *needles)
+Prefilter *
+prefilter_new(GPtrArray *needles)
 {
-	Sieve *sieve = g_new0(Sieve, 1);
+	Prefilter *prefilter = g_new0(Prefilter, 1);
 	guint span = MAX_PROBE_OFFSET;
 
-	sieve->needles = needles;
-	sieve->mark = marks_best_function();
+	prefilter->needles = needles;
+	prefilter->teddy = teddy_best_function();
 	for (guint i = 0; i < needles->len; i++) {
 		const Needle *needle = g_ptr_array_index(needles, i);
 
-		sieve->placed[i] = (Placed){
+		prefilter->placed[i] = (Placed){
 			.bytes = &g_array_index(needle->bytes, ByteSet, 0),
 			.length = needle->bytes->len,
 			.needle = needle,
 		};
-		sieve->any_decisive |= needle->decisive;
-		if (!needle->rare)
+		prefilter->any_decisive |= needle->decisive;
+		if (!needle->is_stand_in)
 			span = MIN(span, needle->bytes->len - 1);
 	}
 
 	/* Bytes far apart say more together than neighbours do. */
 	span = MAX(span, PROBES - 1);
-	sieve->probes[1].offset = span / 2;
-	sieve->probes[2].offset = span;
+	prefilter->probes[1].offset = span / 2;
+	prefilter->probes[2].offset = span;
 	for (guint i = 0; i < needles->len; i++) {
-		Placed *placed = &sieve->placed[i];
+		Placed *placed = &prefilter->placed[i];
 
-		placed->anchor = best_anchor(placed, sieve->probes);
+		placed->anchor = best_anchor(placed, prefilter->probes);
 		for (guint p = 0; p < PROBES; p++)
-			probe_allow(&sieve->probes[p], placed,
+			probe_allow(&prefilter->probes[p], placed,
 				    1 << i % BUCKETS);
 	}
-	sieve->marks_decide = marks_decide(sieve);
-	return sieve;
+	prefilter->teddy_is_exact = teddy_is_exact(prefilter);
+	return prefilter;
 }
 
 void
-sieve_free(Sieve *sieve)
+prefilter_free(Prefilter *prefilter)
 {
-	g_ptr_array_unref(sieve->needles);
-	g_free(sieve);
+	g_ptr_array_unref(prefilter->needles);
+	g_free(prefilter);
 }
 
 typedef enum {
@@ -140,12 +141,12 @@ typedef enum {
 } Finding;
 
 typedef struct {
-	const Sieve *sieve;
+	const Prefilter *prefilter;
 	const guint8 *text;
 	gsize size;
 	LineTest test;
 	gconstpointer data;
-	Harvest *harvest;
+	HitCollector *collector;
 
 	/* The line that is open where the next block starts. */
 	gsize line_start;
@@ -203,14 +204,14 @@ find_needle(const Scan *scan, const Placed *placed, gsize position)
 static inline Finding
 find_needles(const Scan *scan, guint buckets, gsize position)
 {
-	const Sieve *sieve = scan->sieve;
+	const Prefilter *prefilter = scan->prefilter;
 	Finding best = FOUND_NOTHING;
 
 	for (; buckets && best != FOUND_MATCH; buckets &= buckets - 1) {
-		for (guint i = __builtin_ctz(buckets); i < sieve->needles->len;
-		     i += BUCKETS) {
-			Finding finding =
-				find_needle(scan, &sieve->placed[i], position);
+		for (guint i = __builtin_ctz(buckets);
+		     i < prefilter->needles->len; i += BUCKETS) {
+			Finding finding = find_needle(
+				scan, &prefilter->placed[i], position);
 
 			best = MAX(best, finding);
 		}
@@ -227,26 +228,27 @@ from_first(guint64 newlines)
 
 /* Sorts a block's candidates into matches and possible matches. */
 static inline void
-examine(const Scan *scan, const guint8 *block, gsize offset, Marks marks,
-	guint64 *matches, guint64 *maybes)
+examine(const Scan *scan, const guint8 *block, gsize offset,
+	BlockBitmaps bitmaps, guint64 *matches, guint64 *maybes)
 {
-	guint64 left = marks.candidates;
+	guint64 left = bitmaps.candidates;
 
 	if (scan->line_matches)
-		left &= from_first(marks.newlines);
+		left &= from_first(bitmaps.newlines);
 	while (left) {
 		guint i = __builtin_ctzll(left);
 		guint64 bit = left & -left;
 		Finding finding = find_needles(
-			scan, probes_buckets(scan->sieve->probes, block + i),
+			scan,
+			probes_buckets(scan->prefilter->probes, block + i),
 			offset + i);
 
 		left -= bit;
 		if (finding == FOUND_NOTHING)
 			continue;
 		*(finding == FOUND_MATCH ? matches : maybes) |= bit;
-		if (finding == FOUND_MATCH || !scan->sieve->any_decisive)
-			left &= from_first(marks.newlines & -bit);
+		if (finding == FOUND_MATCH || !scan->prefilter->any_decisive)
+			left &= from_first(bitmaps.newlines & -bit);
 	}
 }
 
@@ -277,10 +279,10 @@ static inline gboolean
 take_lines(Scan *scan, gsize offset, guint64 newlines, guint64 sure,
 	   guint64 unsure, GError **error)
 {
-	Harvest *harvest = scan->harvest;
+	HitCollector *collector = scan->collector;
 
-	if (!harvest->hits) {
-		harvest->count += __builtin_popcountll(sure);
+	if (!collector->hits) {
+		collector->count += __builtin_popcountll(sure);
 		sure = 0;
 	}
 	for (guint64 ends = sure | unsure; ends; ends &= ends - 1) {
@@ -301,7 +303,7 @@ take_lines(Scan *scan, gsize offset, guint64 newlines, guint64 sure,
 		if (verdict == VERDICT_FAILED)
 			return FALSE;
 		if (verdict == VERDICT_YES)
-			harvest_add(harvest, hit);
+			collector_add(collector, hit);
 	}
 	return TRUE;
 }
@@ -312,17 +314,17 @@ scan_batch(Scan *outer, const guint8 *blocks, gsize count, gsize offset,
 	   GError **error)
 {
 	Scan scan = *outer; /* a copy can stay in registers */
-	Marks marks[BATCH_BLOCKS];
+	BlockBitmaps bitmaps[BATCH_BLOCKS];
 
-	scan.sieve->mark(scan.sieve->probes, blocks, count, marks);
+	scan.prefilter->teddy(scan.prefilter->probes, blocks, count, bitmaps);
 	for (gsize i = 0; i < count; i++, offset += BLOCK_SIZE) {
-		guint64 newlines = marks[i].newlines, matches = 0, maybes = 0;
+		guint64 newlines = bitmaps[i].newlines, matches = 0, maybes = 0;
 
-		if (scan.sieve->marks_decide)
-			matches = marks[i].candidates;
-		else if (marks[i].candidates)
+		if (scan.prefilter->teddy_is_exact)
+			matches = bitmaps[i].candidates;
+		else if (bitmaps[i].candidates)
 			examine(&scan, blocks + i * BLOCK_SIZE, offset,
-				marks[i], &matches, &maybes);
+				bitmaps[i], &matches, &maybes);
 		if (matches || maybes || scan.line_matches ||
 		    scan.line_may_match) {
 			guint64 sure = line_ends(matches, newlines,
@@ -342,15 +344,16 @@ scan_batch(Scan *outer, const guint8 *blocks, gsize count, gsize offset,
 }
 
 gboolean
-sieve_scan(const Sieve *sieve, const char *text, gsize size, LineTest test,
-	   gconstpointer data, Harvest *harvest, GError **error)
+prefilter_scan(const Prefilter *prefilter, const char *text, gsize size,
+	       LineTest test, gconstpointer data, HitCollector *collector,
+	       GError **error)
 {
-	Scan scan = { .sieve = sieve,
+	Scan scan = { .prefilter = prefilter,
 		      .text = (const guint8 *)text,
 		      .size = size,
 		      .test = test,
 		      .data = data,
-		      .harvest = harvest };
+		      .collector = collector };
 	gsize offset = 0;
 
 	while (size - offset >= BLOCK_SIZE + MAX_PROBE_OFFSET) {

@@ -1,5 +1,5 @@
 /*
- * indexer/links/print.h - the fingerprint of a diff
+ * indexer/links/fingerprint.h - the fingerprint of a diff
  *
  * Sets of hashes that say what a commit or a patch changes, but not where or in
  * what layout. A set that outgrows its bound keeps its least hashes, which is a
@@ -14,7 +14,7 @@
 #define LINE_WEIGHT 8
 
 typedef struct {
-	guint32 *hashes; /* ascending, once the print is finished */
+	guint32 *hashes; /* ascending, once the fingerprint is finished */
 	guint32 count, room;
 	guint32 limit; /* greater hashes were dropped */
 } HashSet;
@@ -24,10 +24,10 @@ typedef struct {
 	HashSet words; /* word pairs, which outlast edits and rewrapping */
 	HashSet files; /* names without folders, which outlast moves */
 	guint64 exact; /* of all changed lines, indentation included */
-} Print;
+} Fingerprint;
 
-/* How a print is kept in a table, in the order of print_read(). */
-#define PRINT_COLUMNS "lines, words, files, exact"
+/* How a fingerprint is kept in a table, in the order of fingerprint_read(). */
+#define FINGERPRINT_COLUMNS "lines, words, files, exact"
 
 /* Enough of those columns to tell how alike two diffs of one size are. */
 #define SKETCH_HASHES 64
@@ -36,39 +36,43 @@ typedef struct {
 #define SKETCH_COLUMNS                                                         \
 	SKETCH_OF("lines") SKETCH_OF("words") SKETCH_OF("files") "exact"
 
-void print_init(Print *print);
-void print_clear(Print *print);
+void fingerprint_init(Fingerprint *fingerprint);
+void fingerprint_clear(Fingerprint *fingerprint);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Print, print_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fingerprint, fingerprint_clear)
 
 /* "scratch" is any string of the calling thread's. */
-void print_add_line(Print *print, char sign, Span line, GString *scratch);
-void print_add_file(Print *print, const char *path);
-void print_finish(Print *print);
+void fingerprint_add_line(Fingerprint *fingerprint, char sign, Span line,
+			  GString *scratch);
+void fingerprint_add_file(Fingerprint *fingerprint, const char *path);
+void fingerprint_finish(Fingerprint *fingerprint);
 
-/* A set of a finished print as a column's value. It borrows the set. */
+/* A set of a finished fingerprint as a column's value. It borrows the set. */
 DbParam hash_set_param(const HashSet *set);
 
-/* The values of PRINT_COLUMNS, within DB_PARAMS(). */
-#define PRINT_CELLS(print)                                                     \
-	hash_set_param(&(print)->lines), hash_set_param(&(print)->words),      \
-		hash_set_param(&(print)->files),                               \
-		db_int((gint64)(print)->exact)
+/* The values of FINGERPRINT_COLUMNS, within DB_PARAMS(). */
+#define FINGERPRINT_CELLS(fingerprint)                                         \
+	hash_set_param(&(fingerprint)->lines),                                 \
+		hash_set_param(&(fingerprint)->words),                         \
+		hash_set_param(&(fingerprint)->files),                         \
+		db_int((gint64)(fingerprint)->exact)
 
-/* From PRINT_COLUMNS or SKETCH_COLUMNS, which begin at "column". */
-void print_read(Print *print, const PGresult *rows, int row, int column);
-void print_read_sketch(Print *print, const PGresult *rows, int row, int column);
+/* From FINGERPRINT_COLUMNS or SKETCH_COLUMNS, which begin at "column". */
+void fingerprint_read(Fingerprint *fingerprint, const PGresult *rows, int row,
+		      int column);
+void fingerprint_read_sketch(Fingerprint *fingerprint, const PGresult *rows,
+			     int row, int column);
 
 guint hash_weight(guint32 hash);
 
 /* Whether a line is long enough to find a diff by. */
 static inline gboolean
-line_is_telling(guint32 hash)
+line_is_distinctive(guint32 hash)
 {
 	return hash_weight(hash) > 1;
 }
 
-gboolean print_has_line(const Print *print, guint32 hash);
+gboolean fingerprint_has_line(const Fingerprint *fingerprint, guint32 hash);
 
 /* A hash of a title's letters and digits; 0 if it says too little to go by. */
 guint32 title_hash(const char *title);
@@ -79,12 +83,13 @@ typedef struct {
 	guint weight;		 /* of the lines that both have */
 } Overlap;
 
-gboolean prints_share_file(const Print *one, const Print *other);
-Overlap prints_overlap(const Print *one, const Print *other);
+gboolean fingerprints_share_file(const Fingerprint *one,
+				 const Fingerprint *other);
+Overlap fingerprints_overlap(const Fingerprint *one, const Fingerprint *other);
 
 /* Two shares as one figure, which is high only if both are. */
 static inline double
-likeness_of(double one, double other)
+harmonic_mean(double one, double other)
 {
 	return one + other > 0 ? 2 * one * other / (one + other) : 0;
 }

@@ -1,5 +1,5 @@
 /*
- * indexer/reviews/remarks.h - the comments that a reply makes on lines of a
+ * indexer/reviews/comments.h - the comments that a reply makes on lines of a
  * patch
  *
  * A comment belongs to the last line of a patch that is quoted above it. Lines
@@ -21,14 +21,15 @@ typedef struct {
 	const char *path;
 	const HunkLine *line; /* this and the path are the Quotable's */
 	guint depth;	      /* as in review_comments */
-	char *quote, *comment;
-} Remark;
+	char *quote, *text;
+} ReviewComment;
 
 /*
- * The Remarks of a message's body on "patches", of which the earlier are
+ * The ReviewComments of a message's body on "patches", of which the earlier are
  * preferred. A body that has a diff of its own pastes none.
  */
-GArray *remarks_find(Span body, const GPtrArray *patches, gboolean may_paste);
+GArray *review_comments_find(Span body, const GPtrArray *patches,
+			     gboolean may_paste);
 
 /* "Reviewed-by", "Tested-by" or "Acked-by" if the line gives one, else NULL. */
 const char *review_tag(Span line, Span *name);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# A sync builds the history anew once it is worn, and no answer changes by that.
+# A sync builds the history anew once it is bloated, and no answer changes by that.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/posts.sh"
 . "$root/tests/repo.sh"

@@ -1,4 +1,4 @@
-#include "indexer/reviews/remarks.h"
+#include "indexer/reviews/comments.h"
 
 #include "common/patch/equal.h"
 #include "common/patch/patch.h"
@@ -14,7 +14,7 @@
 #define MAX_PLACES 64
 
 /* Text of fewer bytes than this is in a patch by chance. */
-#define TELLING_BYTES 12
+#define MIN_QUOTED_BYTES 12
 
 struct Quotable {
 	guint32 id;
@@ -43,7 +43,7 @@ typedef struct {
 	guint run_start;  /* where that quotation began, in the patch */
 	guint code_depth; /* how deep it was quoted */
 	gboolean is_pinned, is_answer;
-	GArray *remarks;
+	GArray *comments;
 } Reading;
 
 static guint64
@@ -157,7 +157,7 @@ static Place
 search(const Reading *reading, guint at)
 {
 	Place best = { 0 };
-	gsize most = 2 * TELLING_BYTES - 1;
+	gsize most = 2 * MIN_QUOTED_BYTES - 1;
 
 	for (guint i = 0; i < reading->patches->len; i++) {
 		const Quotable *patch = reading->patches->pdata[i];
@@ -281,7 +281,7 @@ path_at(Place place)
 }
 
 static void
-add_remark(Reading *reading, Span comment)
+add_comment(Reading *reading, Span text)
 {
 	const HunkLine *lines = reading->place.patch->parsed->lines;
 	guint last = reading->place.line;
@@ -297,20 +297,19 @@ add_remark(Reading *reading, Span comment)
 
 	const char *end;
 
-	g_utf8_validate_len(comment.data, MIN(comment.size, MAX_COMMENT_BYTES),
-			    &end);
+	g_utf8_validate_len(text.data, MIN(text.size, MAX_COMMENT_BYTES), &end);
 
-	Remark remark = {
+	ReviewComment comment = {
 		.patch = reading->place.patch->id,
 		.path = path_at(reading->place),
 		.line = &lines[last],
 		.depth = reading->is_answer ? MAX(reading->code_depth, 2) - 1 :
 					      0,
 		.quote = g_string_free(quote, FALSE),
-		.comment = span_dup(span_between(comment.data, end)),
+		.text = span_dup(span_between(text.data, end)),
 	};
 
-	g_array_append_val(reading->remarks, remark);
+	g_array_append_val(reading->comments, comment);
 }
 
 /* Whether the sender has nothing more to say of the quotation from here on. */
@@ -333,7 +332,7 @@ ends_comment(Span text)
 
 /* Whether it answers a patch that was quoted to its end, not that last line. */
 static gboolean
-is_verdict(const Reading *reading, Span comment)
+is_verdict(const Reading *reading, Span text)
 {
 	static const char *const openings[] = {
 		"applied",   "lgtm",   "looks good", "looks fine", "pushed",
@@ -342,7 +341,7 @@ is_verdict(const Reading *reading, Span comment)
 
 	if (reading->place.line + 2 < reading->place.patch->parsed->line_count)
 		return FALSE;
-	return span_starts_any_nocase(span_trim(comment), openings);
+	return span_starts_any_nocase(span_trim(text), openings);
 }
 
 /* Reads the sender's own lines from "at" on, and returns where they end. */
@@ -368,21 +367,21 @@ take_comment(Reading *reading, guint at, gboolean may_paste)
 	}
 	if (start && reading->is_pinned &&
 	    !is_verdict(reading, span_between(start, end)))
-		add_remark(reading, span_between(start, end));
+		add_comment(reading, span_between(start, end));
 	if (start || is_over)
 		reading->is_pinned = FALSE;
 	return at;
 }
 
 static void
-remark_clear(gpointer data)
+comment_clear(gpointer data)
 {
-	g_free(((Remark *)data)->quote);
-	g_free(((Remark *)data)->comment);
+	g_free(((ReviewComment *)data)->quote);
+	g_free(((ReviewComment *)data)->text);
 }
 
 GArray *
-remarks_find(Span body, const GPtrArray *patches, gboolean may_paste)
+review_comments_find(Span body, const GPtrArray *patches, gboolean may_paste)
 {
 	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(ReplyLine));
 
@@ -401,10 +400,10 @@ remarks_find(Span body, const GPtrArray *patches, gboolean may_paste)
 	Reading reading = { .patches = patches,
 			    .lines = (const ReplyLine *)lines->data,
 			    .count = lines->len,
-			    .remarks =
-				    g_array_new(FALSE, FALSE, sizeof(Remark)) };
+			    .comments = g_array_new(FALSE, FALSE,
+						    sizeof(ReviewComment)) };
 
-	g_array_set_clear_func(reading.remarks, remark_clear);
+	g_array_set_clear_func(reading.comments, comment_clear);
 	for (guint at = 0; at < reading.count;) {
 		const ReplyLine *line = &reading.lines[at];
 
@@ -421,5 +420,5 @@ remarks_find(Span body, const GPtrArray *patches, gboolean may_paste)
 			at = take_comment(&reading, at, may_paste);
 		}
 	}
-	return reading.remarks;
+	return reading.comments;
 }

@@ -1,11 +1,11 @@
-#include "query/match/marks.h"
+#include "query/match/teddy.h"
 
 static void
-mark_portably(const Probe probes[PROBES], const guint8 *text, gsize blocks,
-	      Marks *marks)
+teddy_portable(const Probe probes[PROBES], const guint8 *text, gsize blocks,
+	       BlockBitmaps *bitmaps)
 {
 	for (; blocks > 0; blocks--, text += BLOCK_SIZE) {
-		Marks block = { 0 };
+		BlockBitmaps block = { 0 };
 
 		for (guint i = 0; i < BLOCK_SIZE; i++) {
 			block.candidates |=
@@ -13,7 +13,7 @@ mark_portably(const Probe probes[PROBES], const guint8 *text, gsize blocks,
 				<< i;
 			block.newlines |= (guint64)(text[i] == '\n') << i;
 		}
-		*marks++ = block;
+		*bitmaps++ = block;
 	}
 }
 
@@ -61,13 +61,13 @@ equal_bits(__m256i bytes, char value)
 }
 
 static AVX2 void
-mark_with_avx2(const Probe probes[PROBES], const guint8 *text, gsize blocks,
-	       Marks *marks)
+teddy_avx2(const Probe probes[PROBES], const guint8 *text, gsize blocks,
+	   BlockBitmaps *bitmaps)
 {
 	WideProbe a = widen(&probes[0]), b = widen(&probes[1]);
 	WideProbe c = widen(&probes[2]);
 
-	for (; blocks > 0; blocks--, text += BLOCK_SIZE, marks++) {
+	for (; blocks > 0; blocks--, text += BLOCK_SIZE, bitmaps++) {
 		const guint8 *rest = text + BLOCK_SIZE / 2;
 		__m256i low =
 			allowed(a, text) & allowed(b, text) & allowed(c, text);
@@ -75,9 +75,9 @@ mark_with_avx2(const Probe probes[PROBES], const guint8 *text, gsize blocks,
 			allowed(a, rest) & allowed(b, rest) & allowed(c, rest);
 
 		__builtin_prefetch(text + PREFETCH_DISTANCE);
-		marks->candidates =
+		bitmaps->candidates =
 			~(equal_bits(low, 0) | equal_bits(high, 0) << 32);
-		marks->newlines =
+		bitmaps->newlines =
 			equal_bits(_mm256_loadu_si256((const void *)text),
 				   '\n') |
 			equal_bits(_mm256_loadu_si256((const void *)rest), '\n')
@@ -86,12 +86,12 @@ mark_with_avx2(const Probe probes[PROBES], const guint8 *text, gsize blocks,
 }
 #endif
 
-MarkFunc
-marks_best_function(void)
+TeddyFunc
+teddy_best_function(void)
 {
 #ifdef __x86_64__
 	if (__builtin_cpu_supports("avx2") && !g_getenv("ANNALS_NO_SIMD"))
-		return mark_with_avx2;
+		return teddy_avx2;
 #endif
-	return mark_portably;
+	return teddy_portable;
 }

@@ -1,5 +1,5 @@
 /*
- * indexer/history/wear.h - what syncs leave behind, and when it is too much
+ * indexer/history/bloat.h - what syncs leave behind, and when it is too much
  *
  * A sync only appends. So it leaves small blocks where a build makes full ones,
  * and the commits that a force-push drops stay. A build is the one way to be
@@ -10,10 +10,11 @@
 #include "common/db/db.h"
 
 /* Notes the measures of a generation that has just been built. */
-gboolean wear_start(Db *db, guint32 generation, GError **error);
+gboolean bloat_set_baseline(Db *db, guint32 generation, GError **error);
 
 /* Outside a transaction: frees the rows that a sync replaced, for the next. */
-gboolean wear_vacuum(Db *db, GError **error);
+gboolean bloat_vacuum(Db *db, GError **error);
 
-/* Sets *worn if the live generation may be much larger or slower than new. */
-gboolean wear_check(Db *db, gboolean *worn, GError **error);
+/* Sets *is_bloated if the live generation may be much larger or slower than
+ * new. */
+gboolean bloat_check(Db *db, gboolean *is_bloated, GError **error);

@@ -1,7 +1,8 @@
 /*
- * A sketch may select too much, but never leaves out a line that has a word.
+ * A chunk index may select too much, but never leaves out a line that has a
+ * word.
  */
-#include "common/postings/sketch.h"
+#include "common/postings/chunk_index.h"
 
 #include "common/text/lines.h"
 
@@ -28,7 +29,7 @@ random_text(GRand *rand, gsize size)
 
 /* Returns how many bytes were selected. */
 static gsize
-check_word(const Sketch *sketch, const Lines *lines, const char *word)
+check_word(const ChunkIndex *chunk_index, const Lines *lines, const char *word)
 {
 	g_autoptr(GArray) trigrams = g_array_new(FALSE, FALSE, sizeof(Trigram));
 	g_autoptr(GPtrArray) children = g_ptr_array_new();
@@ -42,8 +43,8 @@ check_word(const Sketch *sketch, const Lines *lines, const char *word)
 		if (i >= 2)
 			g_array_append_val(trigrams, trigram);
 	}
-	if (!sketch_select(
-		    sketch,
+	if (!chunk_index_select(
+		    chunk_index,
 		    &(TrigramQuery){ TRIGRAM_ALL_OF, trigrams, children },
 		    ranges))
 		return lines->size;
@@ -69,7 +70,8 @@ check_size(gconstpointer size)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
 	g_autoptr(GString) text = random_text(rand, GPOINTER_TO_SIZE(size));
-	g_autofree Sketch *sketch = sketch_new((Span){ text->str, text->len });
+	g_autofree ChunkIndex *chunk_index =
+		chunk_index_new((Span){ text->str, text->len });
 	g_auto(Lines) lines = { 0 };
 	gsize bytes = 0, asked = 0;
 
@@ -77,7 +79,7 @@ check_size(gconstpointer size)
 	for (int i = 0; i < WORDS; i += 37, asked++) {
 		g_autofree char *word = g_strdup_printf("W%04x ", i);
 
-		bytes += check_word(sketch, &lines, word);
+		bytes += check_word(chunk_index, &lines, word);
 	}
 	g_assert_cmpuint(bytes / asked, <, text->len / 2);
 }
@@ -86,11 +88,11 @@ int
 main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
-	g_test_add_data_func("/sketch/one-group", GSIZE_TO_POINTER(30000),
+	g_test_add_data_func("/chunk-index/one-group", GSIZE_TO_POINTER(30000),
 			     check_size);
-	g_test_add_data_func("/sketch/full-group", GSIZE_TO_POINTER(65535),
+	g_test_add_data_func("/chunk-index/full-group", GSIZE_TO_POINTER(65535),
 			     check_size);
-	g_test_add_data_func("/sketch/many-groups", GSIZE_TO_POINTER(300000),
-			     check_size);
+	g_test_add_data_func("/chunk-index/many-groups",
+			     GSIZE_TO_POINTER(300000), check_size);
 	return g_test_run();
 }

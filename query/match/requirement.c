@@ -1,71 +1,75 @@
-#include "query/match/clues.h"
+#include "query/match/requirement.h"
 
 #define MAX_FRAGMENTS 48
 #define MAX_FRAGMENT_LENGTH 256
 #define MAX_UNROLLED 64
 
 /*
- * What is known of a node's matches. "starts" and "ends" are ONE_OF clues of
- * fragments. If "ends" is NULL, "starts" lists the matches whole.
+ * What is known of a node's matches. "starts" and "ends" are ONE_OF
+ * requirements of fragments. If "ends" is NULL, "starts" lists the matches
+ * whole.
  */
 typedef struct {
-	Clue *starts, *ends;
-	Clue *inside; /* ALL_OF */
+	Requirement *starts, *ends;
+	Requirement *inside; /* ALL_OF */
 } Shape;
 
 void
-clue_free(Clue *clue)
+requirement_free(Requirement *required)
 {
-	if (!clue)
+	if (!required)
 		return;
-	for (guint i = 0; clue->type != CLUE_FRAGMENT && i < clue->parts->len;
+	for (guint i = 0;
+	     required->type != REQUIRE_FRAGMENT && i < required->parts->len;
 	     i++)
-		clue_free(g_ptr_array_index(clue->parts, i));
-	g_ptr_array_unref(clue->parts);
-	g_free(clue);
+		requirement_free(g_ptr_array_index(required->parts, i));
+	g_ptr_array_unref(required->parts);
+	g_free(required);
 }
 
-static Clue *
-clue_new(ClueType type, gpointer part)
+static Requirement *
+requirement_new(RequirementType type, gpointer part)
 {
-	Clue *clue = g_new(Clue, 1);
+	Requirement *required = g_new(Requirement, 1);
 
-	clue->type = type;
-	clue->parts = g_ptr_array_new();
+	required->type = type;
+	required->parts = g_ptr_array_new();
 	if (part)
-		g_ptr_array_add(clue->parts, part);
-	return clue;
+		g_ptr_array_add(required->parts, part);
+	return required;
 }
 
-static Clue *
-part_at(const Clue *clue, guint i)
+static Requirement *
+part_at(const Requirement *required, guint i)
 {
-	return g_ptr_array_index(clue->parts, i);
+	return g_ptr_array_index(required->parts, i);
 }
 
-/* Moves the parts of "other" to "clue", and frees it. */
+/* Moves the parts of "other" to "requirement", and frees it. */
 static void
-clue_absorb(Clue *clue, Clue *other)
+requirement_absorb(Requirement *required, Requirement *other)
 {
-	g_ptr_array_extend_and_steal(clue->parts, other->parts);
+	g_ptr_array_extend_and_steal(required->parts, other->parts);
 	g_free(other);
 }
 
-static Clue *
+static Requirement *
 fragments_of(const Node *node)
 {
-	return clue_new(CLUE_ONE_OF, clue_new(CLUE_FRAGMENT, (Node *)node));
+	return requirement_new(REQUIRE_ONE_OF,
+			       requirement_new(REQUIRE_FRAGMENT, (Node *)node));
 }
 
 /* Each fragment of "left" followed by each of "right", which may be NULL. */
-static Clue *
-fragments_product(const Clue *left, const Clue *right)
+static Requirement *
+fragments_product(const Requirement *left, const Requirement *right)
 {
-	Clue *product = clue_new(CLUE_ONE_OF, NULL);
+	Requirement *product = requirement_new(REQUIRE_ONE_OF, NULL);
 
 	for (guint i = 0; i < left->parts->len; i++) {
 		for (guint j = 0; j < (right ? right->parts->len : 1); j++) {
-			Clue *joined = clue_new(CLUE_FRAGMENT, NULL);
+			Requirement *joined =
+				requirement_new(REQUIRE_FRAGMENT, NULL);
 
 			g_ptr_array_extend(joined->parts,
 					   part_at(left, i)->parts, NULL, NULL);
@@ -79,14 +83,14 @@ fragments_product(const Clue *left, const Clue *right)
 	return product;
 }
 
-static Clue *
-fragments_copy(const Clue *fragments)
+static Requirement *
+fragments_copy(const Requirement *fragments)
 {
 	return fragments_product(fragments, NULL);
 }
 
 static guint
-longest_fragment(const Clue *fragments)
+longest_fragment(const Requirement *fragments)
 {
 	guint longest = 0;
 
@@ -96,7 +100,7 @@ longest_fragment(const Clue *fragments)
 }
 
 static gboolean
-product_fits(const Clue *left, const Clue *right)
+product_fits(const Requirement *left, const Requirement *right)
 {
 	return left->parts->len * right->parts->len <= MAX_FRAGMENTS &&
 	       longest_fragment(left) + longest_fragment(right) <=
@@ -108,7 +112,7 @@ static Shape
 shape_whole(const Node *node)
 {
 	return (Shape){ .starts = fragments_of(node),
-			.inside = clue_new(CLUE_ALL_OF, NULL) };
+			.inside = requirement_new(REQUIRE_ALL_OF, NULL) };
 }
 
 static Shape
@@ -123,9 +127,9 @@ shape_unknown(void)
 static void
 shape_clear(Shape *shape)
 {
-	clue_free(shape->starts);
-	clue_free(shape->ends);
-	clue_free(shape->inside);
+	requirement_free(shape->starts);
+	requirement_free(shape->ends);
+	requirement_free(shape->inside);
 }
 
 /* Allows for anything between a match's start and its end. */
@@ -137,8 +141,8 @@ shape_open(Shape *shape)
 }
 
 /* Consumes the shape. */
-static Clue *
-shape_to_clue(Shape shape)
+static Requirement *
+shape_to_requirement(Shape shape)
 {
 	g_ptr_array_add(shape.inside->parts, shape.starts);
 	if (shape.ends)
@@ -150,14 +154,14 @@ shape_to_clue(Shape shape)
 static void
 shape_append(Shape *left, Shape right)
 {
-	Clue **tail = left->ends ? &left->ends : &left->starts;
+	Requirement **tail = left->ends ? &left->ends : &left->starts;
 
-	clue_absorb(left->inside, right.inside);
+	requirement_absorb(left->inside, right.inside);
 	if (product_fits(*tail, right.starts)) {
-		Clue *joined = fragments_product(*tail, right.starts);
+		Requirement *joined = fragments_product(*tail, right.starts);
 
-		clue_free(*tail);
-		clue_free(right.starts);
+		requirement_free(*tail);
+		requirement_free(right.starts);
 		*tail = joined;
 	} else if (right.ends) {
 		g_ptr_array_add(left->inside->parts, right.starts);
@@ -209,31 +213,32 @@ shape_of_sequence(const Node *node, FreeSides cuttable)
 }
 
 static void
-limit_fragments(Clue **fragments)
+limit_fragments(Requirement **fragments)
 {
 	if ((*fragments)->parts->len <= MAX_FRAGMENTS)
 		return;
-	clue_free(*fragments);
+	requirement_free(*fragments);
 	*fragments = fragments_of(NULL);
 }
 
 static Shape
 shape_of_choice(const Node *node, FreeSides cuttable)
 {
-	Shape shape = { .starts = clue_new(CLUE_ONE_OF, NULL),
-			.inside = clue_new(CLUE_ALL_OF, NULL) };
-	g_autoptr(Clue) ends = clue_new(CLUE_ONE_OF, NULL);
-	g_autoptr(Clue) branches = clue_new(CLUE_ONE_OF, NULL);
+	Shape shape = { .starts = requirement_new(REQUIRE_ONE_OF, NULL),
+			.inside = requirement_new(REQUIRE_ALL_OF, NULL) };
+	g_autoptr(Requirement) ends = requirement_new(REQUIRE_ONE_OF, NULL);
+	g_autoptr(Requirement) branches = requirement_new(REQUIRE_ONE_OF, NULL);
 	gboolean whole = TRUE;
 
 	for (guint i = 0; i < node->children->len; i++) {
 		Shape branch = shape_of(node_child(node, i), cuttable);
 
 		whole &= !branch.ends;
-		clue_absorb(shape.starts, fragments_copy(branch.starts));
-		clue_absorb(ends, fragments_copy(branch.ends ? branch.ends :
-							       branch.starts));
-		g_ptr_array_add(branches->parts, shape_to_clue(branch));
+		requirement_absorb(shape.starts, fragments_copy(branch.starts));
+		requirement_absorb(ends,
+				   fragments_copy(branch.ends ? branch.ends :
+								branch.starts));
+		g_ptr_array_add(branches->parts, shape_to_requirement(branch));
 	}
 	if (whole && shape.starts->parts->len <= MAX_FRAGMENTS)
 		return shape;
@@ -256,7 +261,7 @@ shape_of_optional(const Node *node)
 		shape_clear(&shape);
 		return shape_unknown();
 	}
-	clue_absorb(shape.starts, fragments_of(NULL));
+	requirement_absorb(shape.starts, fragments_of(NULL));
 	return shape;
 }
 
@@ -271,13 +276,13 @@ shape_of_repeat(const Node *node, FreeSides cuttable)
 	if (shape.ends)
 		return shape;
 
-	g_autoptr(Clue) once = fragments_copy(shape.starts);
+	g_autoptr(Requirement) once = fragments_copy(shape.starts);
 	int copies = 1;
 
 	for (; copies < MIN(node->min, MAX_UNROLLED) &&
 	       product_fits(shape.starts, once);
 	     copies++) {
-		g_autoptr(Clue) fewer = shape.starts;
+		g_autoptr(Requirement) fewer = shape.starts;
 
 		shape.starts = fragments_product(fewer, once);
 	}
@@ -296,8 +301,9 @@ shape_of_look(const Node *node)
 
 	Shape shape = shape_unknown();
 
-	clue_absorb(shape.inside,
-		    shape_to_clue(shape_of(node_child(node, 0), FREE_NEITHER)));
+	requirement_absorb(shape.inside,
+			   shape_to_requirement(shape_of(node_child(node, 0),
+							 FREE_NEITHER)));
 	return shape;
 }
 
@@ -324,14 +330,14 @@ shape_of(const Node *node, FreeSides cuttable)
 	}
 }
 
-Clue *
-clue_for_tree(const SyntaxTree *tree, gboolean *sufficient)
+Requirement *
+requirement_for_tree(const SyntaxTree *tree, gboolean *sufficient)
 {
 	Shape shape = shape_of(tree->root, FREE_START | FREE_END);
 
 	*sufficient = !shape.ends && tree->regular;
 	if (!*sufficient)
-		return shape_to_clue(shape);
-	clue_free(shape.inside);
+		return shape_to_requirement(shape);
+	requirement_free(shape.inside);
 	return shape.starts;
 }

@@ -1,12 +1,12 @@
 /*
- * indexer/links/judge.c - which of the patches like a commit it came from
+ * indexer/links/ranking.c - which of the patches like a commit it came from
  *
  * No one signal is safe. A committer may rewrite a small diff and keep its
  * subject, an author date may be that of an older version, and a one-line diff
  * matches posts that are years apart. So the less that two diffs share, the
  * more else must agree.
  */
-#include "indexer/links/judge.h"
+#include "indexer/links/ranking.h"
 
 #include "indexer/links/stages.h"
 
@@ -18,11 +18,11 @@
 #define FRESH DAYS(30)
 #define RECENT DAYS(180)
 
-/* One way to account for a commit: one patch, or parts of one posting. */
+/* One way to account for a commit: one patch, or parts of one patchset. */
 typedef struct {
 	GPtrArray *pairs;
 	const char *method;
-	double likeness, merit;
+	double similarity, merit;
 } Account;
 
 /* How many things besides the diff point to the post. */
@@ -39,7 +39,7 @@ is_open(const Pair *pair)
 	/*
 	 * What was posted afterwards is the commit itself, or else a follow-up.
 	 */
-	if (pair->age < -DAYS(1) && pair_likeness(pair) < 0.8)
+	if (pair->age < -DAYS(1) && pair_similarity(pair) < 0.8)
 		return FALSE;
 	return !pair->is_taken;
 }
@@ -51,7 +51,7 @@ is_believable(const Pair *pair, guint weight)
 	if (pair->overlap.files == 0)
 		return weight >= AMPLE &&
 		       (support(pair) >= 2 ||
-			(pair_likeness(pair) >= 0.7 && pair->age <= RECENT));
+			(pair_similarity(pair) >= 0.7 && pair->age <= RECENT));
 	return support(pair) >= 2 || weight >= AMPLE ||
 	       pair->age <= (weight >= SLIGHT || pair->is_exact ? 2 * RECENT :
 			     support(pair)			? RECENT :
@@ -84,7 +84,7 @@ method_of(const Pair *pair)
 		if (is_solid && overlap->of_one >= 0.8 &&
 		    overlap->of_other < 0.6 && pair->titles < SAME_TITLE)
 			return pair->age >= 0 ? "split" : NULL;
-		if (pair_likeness(pair) >= least_likeness(pair))
+		if (pair_similarity(pair) >= least_likeness(pair))
 			return "diff";
 		if (overlap->weight >= AMPLE && overlap->of_other >= 0.8 &&
 		    pair->age >= 0)
@@ -121,7 +121,7 @@ preference(const Pair *pair)
 {
 	double days = (double)ABS(pair->age) / DAYS(1);
 
-	return pair->kin_credit + 0.05 * pair->overlap.files +
+	return pair->metadata_bonus + 0.05 * pair->overlap.files +
 	       0.035 * pair->is_exact + 0.03 * pair->same_date +
 	       0.015 * (pair->age >= 0 && was_current(pair)) +
 	       0.01 / (1 + days / 30) + 0.005 * (pair->titles >= SAME_TITLE) +
@@ -130,7 +130,7 @@ preference(const Pair *pair)
 }
 
 static void
-credit_kin(Pair *pairs, guint count)
+add_metadata_bonuses(Pair *pairs, guint count)
 {
 	for (const Pair *pair = pairs; pair < pairs + count; pair++) {
 		double credit = 0.3 * pair->same_date +
@@ -138,23 +138,24 @@ credit_kin(Pair *pairs, guint count)
 				0.05 * pair->is_cited +
 				(pair->titles >= 0.5 ? 0.15 * pair->titles : 0);
 
-		for (Pair *kin = pairs; credit > 0 && kin < pairs + count;
-		     kin++)
-			if (kin->post->first == pair->post->first)
-				kin->kin_credit = MAX(kin->kin_credit, credit);
+		for (Pair *versions = pairs;
+		     credit > 0 && versions < pairs + count; versions++)
+			if (versions->post->first == pair->post->first)
+				versions->metadata_bonus =
+					MAX(versions->metadata_bonus, credit);
 	}
 }
 
 static void
-consider(Account *best, GPtrArray *pairs, const char *method, double likeness)
+consider(Account *best, GPtrArray *pairs, const char *method, double similarity)
 {
 	double merit = 0;
 
 	for (guint i = 0; i < pairs->len; i++)
-		merit = MAX(merit, likeness + preference(pairs->pdata[i]));
+		merit = MAX(merit, similarity + preference(pairs->pdata[i]));
 	if (merit > best->merit) {
 		g_ptr_array_unref(best->pairs);
-		*best = (Account){ g_ptr_array_ref(pairs), method, likeness,
+		*best = (Account){ g_ptr_array_ref(pairs), method, similarity,
 				   merit };
 	}
 }
@@ -184,7 +185,7 @@ choose_versions(GPtrArray *parts, const Pair *pairs, guint count)
 
 			if (pair->post->first == part->post->first &&
 			    may_be_squashed(pair) &&
-			    pair->post->posting->parts < parts->len &&
+			    pair->post->patchset->parts < parts->len &&
 			    pair->post->sent > part->post->sent &&
 			    merit_as_part(pair) > merit_as_part(part) &&
 			    !g_ptr_array_find(parts, pair, NULL))
@@ -194,35 +195,35 @@ choose_versions(GPtrArray *parts, const Pair *pairs, guint count)
 
 static void
 consider_squash(Account *best, const Pair *pairs, guint count,
-		const Posting *posting)
+		const Patchset *patchset)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new();
 	double covered = 0, largest = 0, size = 0;
 	guint weight = 0;
 
 	for (const Pair *pair = pairs; pair < pairs + count; pair++)
-		if (pair->post->posting == posting && may_be_squashed(pair))
+		if (pair->post->patchset == patchset && may_be_squashed(pair))
 			g_ptr_array_add(parts, (gpointer)pair);
 	choose_versions(parts, pairs, count);
 	for (guint i = 0; i < parts->len; i++) {
 		const Pair *pair = parts->pdata[i];
 
 		covered += pair->overlap.of_one;
-		largest = MAX(largest, pair_likeness(pair));
+		largest = MAX(largest, pair_similarity(pair));
 		size += pair->overlap.of_one / pair->overlap.of_other;
 		weight += pair->overlap.weight;
 	}
 	if (parts->len < 2 || largest >= 1)
 		return;
 
-	double likeness = likeness_of(MIN(covered, 1), covered / size);
+	double similarity = harmonic_mean(MIN(covered, 1), covered / size);
 
-	if (likeness >= 0.5 && is_believable(parts->pdata[0], weight))
-		consider(best, parts, "squash", likeness);
+	if (similarity >= 0.5 && is_believable(parts->pdata[0], weight))
+		consider(best, parts, "squash", similarity);
 }
 
 static gboolean
-has_kin(const GPtrArray *pairs, const Post *post)
+has_version_of(const GPtrArray *pairs, const Post *post)
 {
 	for (guint i = 0; i < pairs->len; i++)
 		if (((const Pair *)pairs->pdata[i])->post->first == post->first)
@@ -256,24 +257,25 @@ add_remainder(Account *account, const Pair *pairs, guint count)
 		for (const Pair *pair = pairs; pair < pairs + count; pair++)
 			if (may_be_remainder(pair, account->pairs->pdata[0]) &&
 			    pair->overlap.of_one <= 1.2 * (1 - covered) &&
-			    !has_kin(account->pairs, pair->post) &&
+			    !has_version_of(account->pairs, pair->post) &&
 			    (!next ||
-			     pair_likeness(pair) + preference(pair) >
-				     pair_likeness(next) + preference(next)))
+			     pair_similarity(pair) + preference(pair) >
+				     pair_similarity(next) + preference(next)))
 				next = pair;
 		if (!next)
 			return;
 		g_ptr_array_add(account->pairs, (gpointer)next);
 		covered += next->overlap.of_one;
 		account->method = "squash";
-		account->likeness = MAX(account->likeness, MIN(covered, 0.9));
+		account->similarity =
+			MAX(account->similarity, MIN(covered, 0.9));
 	}
 }
 
 static Account
 best_account(const Pair *pairs, guint count)
 {
-	g_autoptr(GHashTable) postings = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) patchsets = g_hash_table_new(NULL, NULL);
 	Account best = { .pairs = g_ptr_array_new() };
 
 	for (const Pair *pair = pairs; pair < pairs + count; pair++) {
@@ -283,12 +285,12 @@ best_account(const Pair *pairs, guint count)
 			g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
 			g_ptr_array_add(alone, (gpointer)pair);
-			consider(&best, alone, method, pair_likeness(pair));
+			consider(&best, alone, method, pair_similarity(pair));
 		}
 		if (may_be_squashed(pair) &&
-		    g_hash_table_add(postings, pair->post->posting))
+		    g_hash_table_add(patchsets, pair->post->patchset))
 			consider_squash(&best, pairs, count,
-					pair->post->posting);
+					pair->post->patchset);
 	}
 	if (best.method)
 		add_remainder(&best, pairs, count);
@@ -297,11 +299,11 @@ best_account(const Pair *pairs, guint count)
 
 /* Each thing that agrees takes away a part of the doubt that is left. */
 static double
-sureness(const Pair *pair, double likeness)
+sureness(const Pair *pair, double similarity)
 {
 	double slightness =
 		(double)LINE_WEIGHT / (LINE_WEIGHT + 4 * pair->overlap.weight);
-	double doubt = 1 - MAX(likeness, 0.8 * pair->overlap.of_one) *
+	double doubt = 1 - MAX(similarity, 0.8 * pair->overlap.of_one) *
 				   (1 - slightness / 2);
 
 	for (guint i = support(pair); i > 0; i--)
@@ -329,7 +331,7 @@ add_version(GArray *others, const Post *post, const Pair *pairs, guint count,
 	for (const Pair *pair = pairs; pair < pairs + count; pair++)
 		if (pair->post == post) {
 			const char *method = method_of(pair);
-			double score = sureness(pair, pair_likeness(pair));
+			double score = sureness(pair, pair_similarity(pair));
 
 			link.overlap = pair->overlap;
 			link.method = method ? method : link.method;
@@ -358,13 +360,16 @@ add_other_versions(GArray *links, const Pair *pairs, guint count,
 	for (guint i = 0; i < links->len; i++) {
 		const Post *applied = g_array_index(links, Link, i).post;
 
-		for (const Post *kin = applied->first; kin; kin = kin->next_kin)
-			if (kin->sent <= MAX(committed, applied->sent) &&
-			    !is_linked(links, kin) && !is_linked(others, kin))
-				add_version(others, kin, pairs, count, score);
+		for (const Post *versions = applied->first; versions;
+		     versions = versions->other_version)
+			if (versions->sent <= MAX(committed, applied->sent) &&
+			    !is_linked(links, versions) &&
+			    !is_linked(others, versions))
+				add_version(others, versions, pairs, count,
+					    score);
 	}
 	for (const Pair *pair = pairs; pair < pairs + count; pair++)
-		if (pair_likeness(pair) >= 0.8 && method_of(pair) &&
+		if (pair_similarity(pair) >= 0.8 && method_of(pair) &&
 		    !is_linked(links, pair->post) &&
 		    !is_linked(others, pair->post))
 			add_version(others, pair->post, pairs, count, score);
@@ -376,18 +381,18 @@ add_other_versions(GArray *links, const Pair *pairs, guint count,
 }
 
 GArray *
-judge_pairs(Pair *pairs, guint count, gint64 committed)
+rank_pairs(Pair *pairs, guint count, gint64 committed)
 {
 	GArray *links = g_array_new(FALSE, FALSE, sizeof(Link));
 
-	credit_kin(pairs, count);
+	add_metadata_bonuses(pairs, count);
 
 	Account account = best_account(pairs, count);
 
 	for (guint i = 0; i < account.pairs->len; i++) {
 		const Pair *pair = account.pairs->pdata[i];
 		Link link = { pair->post, pair->overlap, account.method,
-			      sureness(pair, account.likeness), 1 };
+			      sureness(pair, account.similarity), 1 };
 
 		g_array_append_val(links, link);
 	}

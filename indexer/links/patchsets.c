@@ -1,5 +1,5 @@
 /*
- * indexer/links/postings.c - which patches were sent together
+ * indexer/links/patchsets.c - which patches were sent together
  */
 #include <xxhash.h>
 
@@ -45,93 +45,93 @@ static const char neighbours_sql[] =
 	" SELECT thread FROM scope ORDER BY 1";
 
 typedef struct {
-	GPtrArray *postings;
+	GPtrArray *patchsets;
 
 	/* The latest set of each sender and size, also for each thread. */
 	GHashTable *open;
 } Grouping;
 
-static Posting *
-begin_posting(Grouping *grouping, const Post *post, guint total,
-	      const char *label)
+static Patchset *
+begin_patchset(Grouping *grouping, const Post *post, guint total,
+	       const char *label)
 {
-	Posting *posting = posting_new(post, total, label);
+	Patchset *patchset = patchset_new(post, total, label);
 
-	g_ptr_array_add(grouping->postings, posting);
-	return posting;
+	g_ptr_array_add(grouping->patchsets, patchset);
+	return patchset;
 }
 
 static gboolean
-has_room_for(const Posting *posting, const Post *post, gint64 gap)
+has_room_for(const Patchset *patchset, const Post *post, gint64 gap)
 {
-	if (!posting)
+	if (!patchset)
 		return FALSE;
 
-	const Post *last = posting->posts->pdata[posting->posts->len - 1];
+	const Post *last = patchset->posts->pdata[patchset->posts->len - 1];
 
-	for (guint i = 0; i < posting->posts->len; i++)
-		if (((const Post *)posting->posts->pdata[i])->number ==
+	for (guint i = 0; i < patchset->posts->len; i++)
+		if (((const Post *)patchset->posts->pdata[i])->number ==
 		    post->number)
 			return FALSE;
 	return post->sent - last->sent <= gap;
 }
 
-static Posting *
-set_of(Grouping *grouping, const Post *post)
+static Patchset *
+numbered_patchset(Grouping *grouping, const Post *post)
 {
 	char *anywhere = g_strdup_printf("%u %u", post->author, post->total);
 	char *threaded = g_strdup_printf("%s %u", anywhere, post->thread);
-	Posting *posting = g_hash_table_lookup(grouping->open, threaded);
+	Patchset *patchset = g_hash_table_lookup(grouping->open, threaded);
 	gint64 gap = THREADED_GAP;
 
-	if (!posting && post->is_root) {
-		posting = g_hash_table_lookup(grouping->open, anywhere);
+	if (!patchset && post->is_root) {
+		patchset = g_hash_table_lookup(grouping->open, anywhere);
 		gap = UNTHREADED_GAP;
 	}
 	/* Senders forget the version on some of the parts. */
-	if (!has_room_for(posting, post, gap) ||
-	    (post->label && posting->label &&
-	     !g_str_equal(post->label, posting->label)))
-		posting =
-			begin_posting(grouping, post, post->total, post->label);
-	g_hash_table_insert(grouping->open, anywhere, posting);
-	g_hash_table_insert(grouping->open, threaded, posting);
-	return posting;
+	if (!has_room_for(patchset, post, gap) ||
+	    (post->label && patchset->label &&
+	     !g_str_equal(post->label, patchset->label)))
+		patchset = begin_patchset(grouping, post, post->total,
+					  post->label);
+	g_hash_table_insert(grouping->open, anywhere, patchset);
+	g_hash_table_insert(grouping->open, threaded, patchset);
+	return patchset;
 }
 
 static gboolean
-are_rivals(const Post *post, const Post *other)
+are_variants(const Post *post, const Post *other)
 {
-	Overlap overlap = prints_overlap(&post->sketch, &other->sketch);
+	Overlap overlap = fingerprints_overlap(&post->sketch, &other->sketch);
 
 	return overlap.files > 0 &&
 	       (post->is_numbered ?
 			post->number == other->number :
-			likeness_of(overlap.of_one, overlap.of_other) >= 0.5);
+			harmonic_mean(overlap.of_one, overlap.of_other) >= 0.5);
 }
 
 /*
- * A message may have the same patch once for each branch, each a posting.
+ * A message may have the same patch once for each branch, each a patchset.
  * "siblings" are the message's patches before this one.
  */
-static Posting *
+static Patchset *
 variant_for(Grouping *grouping, const Post *post, Post *const *siblings,
 	    guint count)
 {
 	for (guint sibling = 0; sibling < count; sibling++) {
-		const GPtrArray *parts = siblings[sibling]->posting->posts;
-		gboolean has_rival = FALSE;
+		const GPtrArray *parts = siblings[sibling]->patchset->posts;
+		gboolean has_variant = FALSE;
 
-		for (guint i = 0; i < parts->len && !has_rival; i++)
-			has_rival = are_rivals(post, parts->pdata[i]);
-		if (!has_rival)
-			return siblings[sibling]->posting;
+		for (guint i = 0; i < parts->len && !has_variant; i++)
+			has_variant = are_variants(post, parts->pdata[i]);
+		if (!has_variant)
+			return siblings[sibling]->patchset;
 	}
-	return begin_posting(grouping, post, siblings[0]->posting->total,
-			     siblings[0]->posting->label);
+	return begin_patchset(grouping, post, siblings[0]->patchset->total,
+			      siblings[0]->patchset->label);
 }
 
-/* Returns the postings, which "posts" owns. */
+/* Returns the patchsets, which "posts" owns. */
 static GPtrArray *
 group(Posts *posts, const GPtrArray *in_order)
 {
@@ -146,18 +146,18 @@ group(Posts *posts, const GPtrArray *in_order)
 		if (all[first]->message != post->message)
 			first = i;
 		if (first < i)
-			post->posting = variant_for(&grouping, post,
-						    all + first, i - first);
+			post->patchset = variant_for(&grouping, post,
+						     all + first, i - first);
 		else if (post->total > 1)
-			post->posting = set_of(&grouping, post);
+			post->patchset = numbered_patchset(&grouping, post);
 		else
-			post->posting = begin_posting(&grouping, post,
-						      post->total, post->label);
-		g_ptr_array_add(post->posting->posts, post);
+			post->patchset = begin_patchset(
+				&grouping, post, post->total, post->label);
+		g_ptr_array_add(post->patchset->posts, post);
 	}
-	for (guint i = 0; i < grouping.postings->len; i++)
-		posts_add_posting(posts, grouping.postings->pdata[i]);
-	return grouping.postings;
+	for (guint i = 0; i < grouping.patchsets->len; i++)
+		posts_add_patchset(posts, grouping.patchsets->pdata[i]);
+	return grouping.patchsets;
 }
 
 /* A cover letter is the part 0 that a patch answers. */
@@ -177,14 +177,14 @@ read_covers(Posts *posts, const Ids *threads, GError **error)
 		db_query(posts->db, sql, DB_PARAMS(ids_param(threads)), error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		Posting *posting =
+		Patchset *patchset =
 			posts_find(posts, (guint32)db_get_int(rows, row, 0))
-				->posting;
+				->patchset;
 
-		posting->cover = (guint32)db_get_int(rows, row, 1);
-		posting->cover_title = title_hash(db_get_text(rows, row, 2));
-		if (!posting->label && db_get_text(rows, row, 3))
-			posting->label = g_string_chunk_insert(
+		patchset->cover = (guint32)db_get_int(rows, row, 1);
+		patchset->cover_title = title_hash(db_get_text(rows, row, 2));
+		if (!patchset->label && db_get_text(rows, row, 3))
+			patchset->label = g_string_chunk_insert(
 				posts->texts, db_get_text(rows, row, 3));
 	}
 	return rows != NULL;
@@ -219,22 +219,22 @@ hash_post(guint64 hash, const Post *post)
 	return hash_set(hash, &post->sketch.files);
 }
 
-/* It must cover all that a later step reads of the posting and its posts. */
+/* It must cover all that a later step reads of the patchset and its posts. */
 static gint64
-digest_of(const Posting *posting)
+digest_of(const Patchset *patchset)
 {
-	const guint32 facts[] = { posting->total, posting->cover,
-				  posting->cover_title };
+	const guint32 facts[] = { patchset->total, patchset->cover,
+				  patchset->cover_title };
 	guint64 hash =
-		hash_text(XXH3_64bits(facts, sizeof(facts)), posting->label);
+		hash_text(XXH3_64bits(facts, sizeof(facts)), patchset->label);
 
-	for (guint i = 0; i < posting->posts->len; i++)
-		hash = hash_post(hash, posting->posts->pdata[i]);
+	for (guint i = 0; i < patchset->posts->len; i++)
+		hash = hash_post(hash, patchset->posts->pdata[i]);
 	return (gint64)hash;
 }
 
 /*
- * Drops the postings that are as the last run saw them, and adds the patches
+ * Drops the patchsets that are as the last run saw them, and adds the patches
  * that are gone to "changed".
  */
 static gboolean
@@ -252,17 +252,17 @@ drop_unchanged(Posts *posts, const Ids *threads, Ids *changed, GError **error)
 
 		if (!post)
 			ids_add(changed, patch);
-		else if (post->posting->id == patch &&
-			 post->posting->digest == db_get_int(rows, row, 1))
-			g_ptr_array_add(unchanged, post->posting);
+		else if (post->patchset->id == patch &&
+			 post->patchset->digest == db_get_int(rows, row, 1))
+			g_ptr_array_add(unchanged, post->patchset);
 	}
 	for (guint i = 0; i < unchanged->len; i++)
-		posts_drop_posting(posts, unchanged->pdata[i]);
+		posts_drop_patchset(posts, unchanged->pdata[i]);
 	return rows != NULL;
 }
 
 gboolean
-postings_regroup(Posts *posts, Ids *threads, Ids *changed, GError **error)
+patchsets_regroup(Posts *posts, Ids *threads, Ids *changed, GError **error)
 {
 	progress_start("grouping the patches of threads", threads->len);
 	if (!posts->is_complete &&
@@ -273,14 +273,14 @@ postings_regroup(Posts *posts, Ids *threads, Ids *changed, GError **error)
 	ids_sort(threads);
 
 	g_autoptr(GPtrArray) read = posts_read_threads(posts, threads, error);
-	g_autoptr(GPtrArray) postings = read ? group(posts, read) : NULL;
+	g_autoptr(GPtrArray) patchsets = read ? group(posts, read) : NULL;
 
 	if (!read || (read->len > 0 && !read_covers(posts, threads, error)))
 		return FALSE;
-	for (guint i = 0; i < postings->len; i++) {
-		Posting *posting = postings->pdata[i];
+	for (guint i = 0; i < patchsets->len; i++) {
+		Patchset *patchset = patchsets->pdata[i];
 
-		posting->digest = digest_of(posting);
+		patchset->digest = digest_of(patchset);
 	}
 	if (posts->is_complete ?
 		    !ids_query(changed, posts->db,

@@ -1,23 +1,23 @@
 /*
- * common/postings/sketch.h - which parts of one text in memory may match
+ * common/postings/chunk_index.h - which parts of one text in memory may match
  *
  * A block of the index is large enough to hold most common trigrams, so it
- * rules out few files for a name like "result". A sketch is a much finer index,
- * never stored: the text is cut into chunks of at most a kilobyte or so, and
- * each hash of a trigram has a bit for each chunk.
+ * rules out few files for a name like "result". A chunk index is a much finer
+ * index, never stored: the text is cut into chunks of at most a kilobyte or so,
+ * and each hash of a trigram has a bit for each chunk.
  */
 #pragma once
 
 #include "common/postings/trigram.h"
 #include "common/span.h"
 
-typedef struct Sketch Sketch;
+typedef struct ChunkIndex ChunkIndex;
 
 /* How much memory one takes; 0 for a text too small to need one. */
-gsize sketch_size(gsize text_size);
+gsize chunk_index_size(gsize text_size);
 
 /* Of whole lines. The caller frees it with g_free(). */
-Sketch *sketch_new(Span text);
+ChunkIndex *chunk_index_new(Span text);
 
 /* Consecutive lines of a text; they count from 0. */
 typedef struct {
@@ -29,5 +29,5 @@ typedef struct {
  * Adds to "ranges" the lines that may satisfy the query, in order. Returns
  * FALSE instead, perhaps midway, if they are most of the text.
  */
-gboolean sketch_select(const Sketch *sketch, const TrigramQuery *query,
-		       GArray *ranges);
+gboolean chunk_index_select(const ChunkIndex *chunk_index,
+			    const TrigramQuery *query, GArray *ranges);

@@ -1,4 +1,4 @@
-#include "indexer/links/print.h"
+#include "indexer/links/fingerprint.h"
 
 #include <xxhash.h>
 
@@ -40,7 +40,7 @@ compare_hashes(const void *one, const void *other)
 }
 
 static void
-set_settle(HashSet *set, guint32 bound)
+set_compact(HashSet *set, guint32 bound)
 {
 	guint32 kept = 0;
 
@@ -61,7 +61,7 @@ set_add(HashSet *set, guint32 hash, guint32 bound)
 	if (hash > set->limit)
 		return;
 	if (set->count == 2 * bound)
-		set_settle(set, bound);
+		set_compact(set, bound);
 	if (set->count == set->room) {
 		set->room = MAX(8, 2 * set->room);
 		set->hashes = g_renew(guint32, set->hashes, set->room);
@@ -70,24 +70,24 @@ set_add(HashSet *set, guint32 hash, guint32 bound)
 }
 
 void
-print_init(Print *print)
+fingerprint_init(Fingerprint *fingerprint)
 {
 	const HashSet empty = { .limit = G_MAXUINT32 };
 
-	*print = (Print){ empty, empty, empty, 0 };
+	*fingerprint = (Fingerprint){ empty, empty, empty, 0 };
 }
 
 void
-print_clear(Print *print)
+fingerprint_clear(Fingerprint *fingerprint)
 {
-	g_free(print->lines.hashes);
-	g_free(print->words.hashes);
-	g_free(print->files.hashes);
-	print_init(print);
+	g_free(fingerprint->lines.hashes);
+	g_free(fingerprint->words.hashes);
+	g_free(fingerprint->files.hashes);
+	fingerprint_init(fingerprint);
 }
 
 static void
-add_words(Print *print, char sign, Span line)
+add_words(Fingerprint *fingerprint, char sign, Span line)
 {
 	guint64 before = 0;
 
@@ -102,7 +102,7 @@ add_words(Print *print, char sign, Span line)
 		guint64 word = XXH3_64bits(line.data + start, at - start);
 		guint64 pair[] = { before, word + (guint64)sign };
 
-		set_add(&print->words,
+		set_add(&fingerprint->words,
 			weighted(XXH3_64bits(pair, sizeof(pair)),
 				 3 * (at - start)),
 			MAX_WORDS);
@@ -111,7 +111,8 @@ add_words(Print *print, char sign, Span line)
 }
 
 void
-print_add_line(Print *print, char sign, Span line, GString *scratch)
+fingerprint_add_line(Fingerprint *fingerprint, char sign, Span line,
+		     GString *scratch)
 {
 	gsize indent = line.size - span_trim_start(line).size;
 
@@ -121,37 +122,38 @@ print_add_line(Print *print, char sign, Span line, GString *scratch)
 	guint64 hash =
 		XXH3_64bits_withSeed(scratch->str, scratch->len, (guint64)sign);
 
-	print->exact += hash * (scratch->len ? 2 * indent + 1 : 1);
+	fingerprint->exact += hash * (scratch->len ? 2 * indent + 1 : 1);
 	if (scratch->len == 0)
 		return;
-	set_add(&print->lines, weighted(hash, scratch->len), MAX_LINES);
-	add_words(print, sign, line);
+	set_add(&fingerprint->lines, weighted(hash, scratch->len), MAX_LINES);
+	add_words(fingerprint, sign, line);
 }
 
 void
-print_add_file(Print *print, const char *path)
+fingerprint_add_file(Fingerprint *fingerprint, const char *path)
 {
 	const char *name = path_base_name(path);
 
-	set_add(&print->files,
+	set_add(&fingerprint->files,
 		(guint32)XXH3_64bits(name, strlen(name)) | WEIGHT_BITS,
 		MAX_FILES);
 }
 
 void
-print_finish(Print *print)
+fingerprint_finish(Fingerprint *fingerprint)
 {
-	set_settle(&print->lines, MAX_LINES);
-	set_settle(&print->words, MAX_WORDS);
-	set_settle(&print->files, MAX_FILES);
+	set_compact(&fingerprint->lines, MAX_LINES);
+	set_compact(&fingerprint->words, MAX_WORDS);
+	set_compact(&fingerprint->files, MAX_FILES);
 }
 
 gboolean
-print_has_line(const Print *print, guint32 hash)
+fingerprint_has_line(const Fingerprint *fingerprint, guint32 hash)
 {
-	return print->lines.count > 0 &&
-	       bsearch(&hash, print->lines.hashes, print->lines.count,
-		       sizeof(guint32), compare_hashes) != NULL;
+	return fingerprint->lines.count > 0 &&
+	       bsearch(&hash, fingerprint->lines.hashes,
+		       fingerprint->lines.count, sizeof(guint32),
+		       compare_hashes) != NULL;
 }
 
 DbParam
@@ -175,21 +177,25 @@ set_read(const PGresult *rows, int row, int column, guint32 bound)
 }
 
 void
-print_read(Print *print, const PGresult *rows, int row, int column)
+fingerprint_read(Fingerprint *fingerprint, const PGresult *rows, int row,
+		 int column)
 {
-	*print = (Print){ set_read(rows, row, column, MAX_LINES),
-			  set_read(rows, row, column + 1, MAX_WORDS),
-			  set_read(rows, row, column + 2, MAX_FILES),
-			  (guint64)db_get_int(rows, row, column + 3) };
+	*fingerprint =
+		(Fingerprint){ set_read(rows, row, column, MAX_LINES),
+			       set_read(rows, row, column + 1, MAX_WORDS),
+			       set_read(rows, row, column + 2, MAX_FILES),
+			       (guint64)db_get_int(rows, row, column + 3) };
 }
 
 void
-print_read_sketch(Print *print, const PGresult *rows, int row, int column)
+fingerprint_read_sketch(Fingerprint *fingerprint, const PGresult *rows, int row,
+			int column)
 {
-	*print = (Print){ set_read(rows, row, column, SKETCH_HASHES),
-			  set_read(rows, row, column + 1, SKETCH_HASHES),
-			  set_read(rows, row, column + 2, SKETCH_HASHES),
-			  (guint64)db_get_int(rows, row, column + 3) };
+	*fingerprint =
+		(Fingerprint){ set_read(rows, row, column, SKETCH_HASHES),
+			       set_read(rows, row, column + 1, SKETCH_HASHES),
+			       set_read(rows, row, column + 2, SKETCH_HASHES),
+			       (guint64)db_get_int(rows, row, column + 3) };
 }
 
 guint32
@@ -242,13 +248,13 @@ blend(double lines, double words)
 }
 
 gboolean
-prints_share_file(const Print *one, const Print *other)
+fingerprints_share_file(const Fingerprint *one, const Fingerprint *other)
 {
 	return sets_tally(&one->files, &other->files).both > 0;
 }
 
 Overlap
-prints_overlap(const Print *one, const Print *other)
+fingerprints_overlap(const Fingerprint *one, const Fingerprint *other)
 {
 	Tally lines = sets_tally(&one->lines, &other->lines);
 	Tally words = sets_tally(&one->words, &other->words);

@@ -1,4 +1,4 @@
-#include "common/diff/essence.h"
+#include "common/diff/layout.h"
 
 static gboolean
 is_word_byte(char byte)
@@ -55,8 +55,8 @@ append_line(GString *out, const char *next, const char *end, char *leader)
 }
 
 void
-essence_of(GString *out, const Lines *lines, guint32 start, guint32 count,
-	   guint32 *ends)
+layout_normalize(GString *out, const Lines *lines, guint32 start, guint32 count,
+		 guint32 *ends)
 {
 	char leader = '\0';
 
