@@ -19,7 +19,7 @@ import sys
 import tempfile
 import time
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 SHIFT = 8
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowDown": 40}
 
@@ -107,7 +107,7 @@ class Steps:
         self.scheme("light")
 
     def _wait(self, function, *arguments):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not self.tab.run(function, *arguments):
             if time.monotonic() > deadline:
                 raise Failure("the page does not finish loading")

@@ -20,7 +20,7 @@
 #define POLL_INTERVAL (5 * G_TIME_SPAN_MILLISECOND)
 
 /* Recovery after a crash, and the last checkpoint, can take minutes. */
-#define PATIENCE (10 * G_TIME_SPAN_MINUTE)
+#define START_STOP_TIMEOUT (10 * G_TIME_SPAN_MINUTE)
 
 #define MAX_LOG_SIZE (1 << 20)
 
@@ -92,7 +92,7 @@ cluster_start(GError **error)
 		return FALSE;
 
 	g_autofree char *log = g_build_filename(folder, "server.log", NULL);
-	gint64 deadline = g_get_monotonic_time() + PATIENCE;
+	gint64 deadline = g_get_monotonic_time() + START_STOP_TIMEOUT;
 	GPid pid = 0;
 
 	for (PGPing state; (state = PQping(url)) != PQPING_OK;) {
@@ -138,7 +138,7 @@ cluster_find_server(GPid *pid, GError **error)
 static gboolean
 stop_server(GError **error)
 {
-	gint64 deadline = g_get_monotonic_time() + PATIENCE;
+	gint64 deadline = g_get_monotonic_time() + START_STOP_TIMEOUT;
 	GPid pid = -1;
 
 	if (!cluster_find_server(&pid, error))

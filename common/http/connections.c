@@ -11,7 +11,7 @@
 struct Connection {
 	int socket;
 	char peer[ADDRESS_SIZE];
-	GTimeSpan patience;
+	GTimeSpan timeout;
 	_Atomic gint64 deadline;
 	Watch watch;
 };
@@ -65,7 +65,7 @@ connection_new(int socket, const struct sockaddr *peer)
 	Connection *connection = g_new0(Connection, 1);
 
 	connection->socket = socket;
-	connection->patience =
+	connection->timeout =
 		config_int("ANNALS_HTTP_TIMEOUT_SECONDS") * G_USEC_PER_SEC;
 	connection->watch =
 		(Watch){ .check = check_deadline, .data = connection };
@@ -87,7 +87,7 @@ connection_free(Connection *connection)
 void
 connection_start_clock(Connection *connection)
 {
-	connection->deadline = g_get_monotonic_time() + connection->patience;
+	connection->deadline = g_get_monotonic_time() + connection->timeout;
 }
 
 void

@@ -7,7 +7,10 @@
 #include "common/error.h"
 
 #define MAX_DIMENSIONS 4000
-#define CALL_PATIENCE_MS 5000
+
+/* While a tool's caller waits. */
+#define CALL_TRIES 2
+#define CALL_TIMEOUT_MS 5000
 
 static json_t *
 vector_of(const json_t *numbers)
@@ -77,7 +80,7 @@ read_answer(const json_t *answer, gsize count, GError **error)
 }
 
 json_t *
-embeddings_ask(json_t *texts, const Patience *patience, GError **error)
+embeddings_ask(json_t *texts, const RetryPolicy *retry, GError **error)
 {
 	g_autoptr(Endpoint) endpoint =
 		endpoint_new(EMBED_SETTINGS, "embeddings", error);
@@ -91,8 +94,7 @@ embeddings_ask(json_t *texts, const Patience *patience, GError **error)
 			     config_int(EMBED_SETTINGS "_DIM"));
 
 	g_autoptr(json_t) answer =
-		endpoint ? endpoint_ask(endpoint, request, patience, error) :
-			   NULL;
+		endpoint ? endpoint_ask(endpoint, request, retry, error) : NULL;
 
 	return answer ? read_answer(answer, json_array_size(texts), error) :
 			NULL;
@@ -117,16 +119,17 @@ extract_text(const char *title, const char *body)
 void
 embeddings_fetch(ToolCall *call, json_t *texts)
 {
-	const Patience patience = { 2, CALL_PATIENCE_MS, CALL_PATIENCE_MS,
-				    &call->cancelled };
+	RetryPolicy retry = endpoint_retry_policy(CALL_TRIES);
 	g_autoptr(json_t) owned = texts;
 	g_autoptr(GError) error = NULL;
 
 	if (!endpoint_is_configured(EMBED_SETTINGS) ||
 	    json_array_size(owned) == 0)
 		return;
+	retry.try_ms = retry.total_ms = CALL_TIMEOUT_MS;
+	retry.cancelled = &call->cancelled;
 
-	json_t *vectors = embeddings_ask(owned, &patience, &error);
+	json_t *vectors = embeddings_ask(owned, &retry, &error);
 
 	if (vectors)
 		json_put(call->fetched, "vectors", vectors);

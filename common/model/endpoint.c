@@ -1,17 +1,14 @@
 /*
- * common/model/endpoint.c - settings, retries and errors of a model's API
+ * common/model/endpoint.c - settings and errors of a model's API
  */
 #include "common/model/endpoint.h"
 
 #include "common/config/config.h"
 #include "common/error.h"
-#include "common/http/post.h"
 #include "common/json/write.h"
 #include "common/text/utf8.h"
 
 #define FIRST_PAUSE_MS 250
-#define LONGEST_PAUSE_MS 30000
-#define NAP_MS 50
 
 /* How much of a server's own explanation is passed on. */
 #define REASON_CHARACTERS 300
@@ -167,18 +164,11 @@ reason_of(const Endpoint *endpoint, const json_t *answer)
 	return g_strconcat(": ", g_strdelimit(reason->str, "\n", ' '), NULL);
 }
 
-static gboolean
-may_pass(long status)
-{
-	return status == 408 || status == 429 ||
-	       (status >= 500 && status != 501);
-}
-
 static json_t *
-fail_status(const Endpoint *endpoint, const PostOutcome *outcome,
+fail_status(const Endpoint *endpoint, const HttpResponse *response,
 	    const json_t *answer, GError **error)
 {
-	long status = outcome->status;
+	long status = response->status;
 	const char *prefix = endpoint->prefix;
 	gboolean is_denied = status == 401 || status == 403;
 
@@ -192,12 +182,13 @@ fail_status(const Endpoint *endpoint, const PostOutcome *outcome,
 			"it answered HTTP %ld\n"
 			"hint: Check %s_API_KEY. Azure takes a key with %s_API_KEY_HEADER=api-key.",
 			status, prefix, prefix);
-	if (may_pass(status) && outcome->retry_after_ms)
+	if (http_status_is_transient(status) && response->retry_after_ms)
 		return fail_null(
 			error, ANNALS_ERROR_UNAVAILABLE,
 			"it answered HTTP %ld, asking for a wait of %g s%s",
-			status, (double)outcome->retry_after_ms / 1000, reason);
-	if (may_pass(status))
+			status, (double)response->retry_after_ms / 1000,
+			reason);
+	if (http_status_is_transient(status))
 		return fail_null(error, ANNALS_ERROR_UNAVAILABLE,
 				 "it answered HTTP %ld%s", status, reason);
 	if (status == 400 || status == 413 || status == 422)
@@ -213,50 +204,17 @@ fail_status(const Endpoint *endpoint, const PostOutcome *outcome,
 }
 
 static json_t *
-ask_once(const Endpoint *endpoint, const PostRequest *request,
-	 PostOutcome *outcome, GError **error)
+read_answer(const Endpoint *endpoint, const HttpResponse *response,
+	    GError **error)
 {
-	g_autoptr(GString) reply = g_string_new(NULL);
-
-	if (!http_post(request, reply, outcome, error))
-		return NULL;
-
-	g_autoptr(json_t) answer =
-		json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL);
+	g_autoptr(json_t) answer = json_loadb(
+		response->body->str, response->body->len, JSON_ALLOW_NUL, NULL);
 	const json_t *problem = json_object_get(answer, "error");
 
-	if (outcome->status != 200 || !json_is_object(answer) ||
+	if (response->status != 200 || !json_is_object(answer) ||
 	    (problem && !json_is_null(problem)))
-		return fail_status(endpoint, outcome, answer, error);
+		return fail_status(endpoint, response, answer, error);
 	return g_steal_pointer(&answer);
-}
-
-static gint64
-now_ms(void)
-{
-	return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
-}
-
-/* Workers that were throttled together should not come back together. */
-static gint64
-pause_ms(int tries, const PostOutcome *outcome)
-{
-	int pause = MIN(FIRST_PAUSE_MS << MIN(tries - 1, 10), LONGEST_PAUSE_MS);
-
-	return outcome->retry_after_ms ?
-		       outcome->retry_after_ms :
-		       pause + g_random_int_range(0, pause / 4);
-}
-
-static gboolean
-sleep_until(gint64 time_ms, const atomic_bool *cancelled)
-{
-	for (gint64 left; (left = time_ms - now_ms()) > 0;) {
-		if (cancelled && *cancelled)
-			return FALSE;
-		g_usleep(MIN(left, NAP_MS) * G_TIME_SPAN_MILLISECOND);
-	}
-	return TRUE;
 }
 
 static json_t *
@@ -278,37 +236,38 @@ give_up(const Endpoint *endpoint, const GError *failure, int tries,
 			 failure->message);
 }
 
+RetryPolicy
+endpoint_retry_policy(int tries)
+{
+	gint64 try_ms = 1000 * config_int("ANNALS_MODEL_TIMEOUT_SECONDS");
+
+	return (RetryPolicy){ .tries = tries,
+			      .first_pause_ms = FIRST_PAUSE_MS,
+			      .try_ms = try_ms,
+			      .total_ms = 3 * try_ms };
+}
+
 json_t *
 endpoint_ask(const Endpoint *endpoint, json_t *request,
-	     const Patience *patience, GError **error)
+	     const RetryPolicy *retry, GError **error)
 {
 	/* Not every server answers the "Expect" that libcurl would send. */
 	const char *headers[] = { "Content-Type: application/json",
 				  "Accept: application/json",
 				  "Expect:", endpoint->key_header, NULL };
 	g_autoptr(GString) body = g_string_new(NULL);
-	PostRequest post = { endpoint->url, headers, body, 0,
-			     patience->cancelled };
-	gint64 deadline = now_ms() + patience->total_ms;
+	g_auto(HttpResponse) response = { 0 };
+	g_autoptr(GError) failure = NULL;
 
 	json_put_text(request, "model", endpoint->model);
 	json_write(body, request, JSON_REPAIRED);
-	for (int tries = 1;; tries++) {
-		g_autoptr(GError) failure = NULL;
-		PostOutcome outcome;
 
-		post.timeout_ms = MIN(patience->try_ms, deadline - now_ms());
+	HttpTransfer transfer = { endpoint->url, *retry, headers,
+				  .body = body->str };
+	json_t *answer = http_transfer(&transfer, &response, &failure) ?
+				 read_answer(endpoint, &response, &failure) :
+				 NULL;
 
-		json_t *answer = ask_once(endpoint, &post, &outcome, &failure);
-		if (answer)
-			return answer;
-
-		gint64 next = now_ms() + pause_ms(tries, &outcome);
-		if (failure->code != ANNALS_ERROR_UNAVAILABLE ||
-		    tries >= patience->tries || next >= deadline)
-			return give_up(endpoint, failure, tries, error);
-		if (!sleep_until(next, patience->cancelled))
-			return fail_null(error, ANNALS_ERROR_CANCELLED,
-					 "the request was cancelled");
-	}
+	return answer ? answer :
+			give_up(endpoint, failure, response.tries, error);
 }

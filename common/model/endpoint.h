@@ -13,8 +13,7 @@
  */
 #pragma once
 
-#include <stdatomic.h>
-
+#include "common/http/transfer.h"
 #include "common/json/fields.h"
 
 typedef struct Endpoint Endpoint;
@@ -32,21 +31,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
 
 const char *endpoint_model(const Endpoint *endpoint);
 
-/* How long to keep asking. A wait that would pass total_ms is not begun. */
-typedef struct {
-	int tries;
-	gint64 try_ms, total_ms;
-	const atomic_bool *cancelled; /* or NULL */
-} Patience;
+/* For work that nobody waits on: ANNALS_MODEL_TIMEOUT_SECONDS for each try. */
+RetryPolicy endpoint_retry_policy(int tries);
 
 /*
  * Sets "model" in the request, posts it, and returns the object that answers.
- * Throttling, server errors, stalls and broken connections are tried again,
- * after the server's Retry-After or else ever longer pauses.
  *
  * ANNALS_ERROR_INVALID means that this request was refused and another may not
  * be, as when it is too long for the model. Otherwise the failure is
  * ANNALS_ERROR_SYSTEM or ANNALS_ERROR_CANCELLED.
  */
 json_t *endpoint_ask(const Endpoint *endpoint, json_t *request,
-		     const Patience *patience, GError **error);
+		     const RetryPolicy *retry, GError **error);

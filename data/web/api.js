@@ -35,7 +35,7 @@ async function post(body, signal) {
 	}
 }
 
-async function postPatiently(body, signal) {
+async function postWithRetries(body, signal) {
 	for (let retries = 0; ; retries++) {
 		const response = await post(body, signal);
 		const seconds = Number(response.headers.get("Retry-After"));
@@ -49,7 +49,7 @@ async function postPatiently(body, signal) {
 async function callOnce(name, args, signal) {
 	const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } };
 	const body = JSON.stringify(request, (_, value) => value ?? undefined);
-	const response = await postPatiently(body, signal);
+	const response = await postWithRetries(body, signal);
 
 	if (response.status === 401)
 		throw new KeyNeeded("this server needs its key");

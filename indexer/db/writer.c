@@ -12,7 +12,7 @@
 #include "indexer/progress.h"
 
 /* Long enough for the server to notice that a lock's holder was killed. */
-#define LOCK_PATIENCE (2 * G_TIME_SPAN_SECOND)
+#define LOCK_TIMEOUT (2 * G_TIME_SPAN_SECOND)
 #define LOCK_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 /* What a table's grants are depends on who creates it. */
@@ -179,7 +179,7 @@ writer_url(GError **error)
 gboolean
 writer_lock(Db *db, WriterArea area, GError **error)
 {
-	gint64 deadline = g_get_monotonic_time() + LOCK_PATIENCE;
+	gint64 deadline = g_get_monotonic_time() + LOCK_TIMEOUT;
 
 	do {
 		g_autoptr(PGresult) rows = db_query(

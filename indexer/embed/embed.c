@@ -9,6 +9,7 @@
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
 
+#define TRIES 8
 #define TEXTS_PER_REQUEST 64
 #define ITEMS_PER_ROUND 256 /* messages, or extracts */
 
@@ -17,7 +18,7 @@
 
 typedef struct {
 	Db *db;
-	Patience patience;
+	RetryPolicy retry;
 	guint dimensions, refusals;
 	guint64 embedded;
 	const PGresult *rows; /* of this round; the last column is the text */
@@ -65,7 +66,7 @@ embed_rows(Embedder *embedder, GError **error)
 						      PQnfields(rows) - 1)));
 
 		g_autoptr(json_t) vectors =
-			embeddings_ask(texts, &embedder->patience, &failure);
+			embeddings_ask(texts, &embedder->retry, &failure);
 
 		if (vectors) {
 			if (!take_vectors(embedder, vectors, error))
@@ -258,7 +259,7 @@ settle_model(Embedder *embedder, gboolean reset, GError **error)
 	const char *model = config_text(EMBED_SETTINGS "_MODEL");
 	g_autoptr(json_t) probe = json_pack("[s]", "annals");
 	g_autoptr(json_t) vectors =
-		embeddings_ask(probe, &embedder->patience, error);
+		embeddings_ask(probe, &embedder->retry, error);
 	g_autoptr(PGresult) stored =
 		vectors ?
 			db_query(
@@ -309,10 +310,9 @@ make_index(const Embedder *embedder, GError **error)
 gboolean
 embed_run(Db *db, gboolean reset, GError **error)
 {
-	gint64 try_ms = 1000 * config_int("ANNALS_MODEL_TIMEOUT_SECONDS");
 	g_autoptr(GPtrArray) vectors = g_ptr_array_new_with_free_func(g_free);
 	Embedder embedder = { .db = db,
-			      .patience = { 8, try_ms, 3 * try_ms, NULL },
+			      .retry = endpoint_retry_policy(TRIES),
 			      .vectors = vectors };
 
 	if (!writer_lock(db, WRITER_EMBEDDINGS, error) ||

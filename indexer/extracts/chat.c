@@ -1,8 +1,9 @@
 #include "indexer/extracts/chat.h"
 
-#include "common/config/config.h"
 #include "common/error.h"
 #include "common/resource.h"
+
+#define TRIES 6
 
 void
 answer_clear(Answer *answer)
@@ -40,7 +41,7 @@ gboolean
 chat_ask(Chat *chat, const char *const *turns, Answer *answer, GError **error)
 {
 	const Resource *prompt = resource_find("data/prompts/extract.md");
-	gint64 try_ms = 1000 * config_int("ANNALS_MODEL_TIMEOUT_SECONDS");
+	RetryPolicy retry = endpoint_retry_policy(TRIES);
 	g_autoptr(json_t) request =
 		json_pack("{s:[{s:s,s:s}]}", "messages", "role", "system",
 			  "content", prompt->data);
@@ -70,8 +71,7 @@ chat_ask(Chat *chat, const char *const *turns, Answer *answer, GError **error)
 	}
 
 	g_autoptr(json_t) reply =
-		endpoint_ask(chat->endpoint, request,
-			     &(Patience){ 6, try_ms, 3 * try_ms, NULL }, error);
+		endpoint_ask(chat->endpoint, request, &retry, error);
 	const json_t *choice =
 		json_array_get(json_object_get(reply, "choices"), 0);
 	gint64 used =

@@ -13,7 +13,7 @@
 
 typedef struct {
 	Db *db;
-	Http *http;
+	Downloader downloader;
 	GArray *skipped;      /* the sources given up on, for this run */
 	GHashTable *failures; /* in a row, by the name of the source */
 	guint failed;
@@ -45,7 +45,7 @@ record_failure(Run *run, const Source *source, const Job *job,
 		g_array_append_val(run->skipped, source->id);
 	run->failed++;
 	progress_warn("%s: %s", what, failure->message);
-	return job_fail(run->db, job, failure, http_take_retry_after(run->http),
+	return job_fail(run->db, job, failure, run->downloader.retry_after,
 			error);
 }
 
@@ -57,9 +57,11 @@ run_job(Run *run, Job *job, GError **error)
 
 	if (!source)
 		return FALSE;
+	run->downloader.retry_after = 0;
 	if (job->kind == JOB_HISTORY ?
 		    !repository_sync(run->db, source, &failure) :
-		    !fetch_job(run->db, run->http, source, job, &failure))
+		    !fetch_job(run->db, &run->downloader, source, job,
+			       &failure))
 		return record_failure(run, source, job, failure, error);
 	g_hash_table_remove(run->failures, source->name);
 	if (job->messages) {
@@ -106,12 +108,11 @@ warn_if_idle(Db *db, gboolean history, GError **error)
 gboolean
 sources_run(Db *db, const char *name, gboolean history, GError **error)
 {
-	g_autoptr(Http) http = http_new();
 	g_autoptr(GArray) skipped = g_array_new(FALSE, FALSE, sizeof(gint64));
 	g_autoptr(GHashTable) failures =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GError) failure = NULL;
-	Run run = { db, http, skipped, failures, 0 };
+	Run run = { db, { 0 }, skipped, failures, 0 };
 	JobFilter filter = { name, history, 0, skipped };
 
 	if ((name && !check_enabled(db, name, error)) ||

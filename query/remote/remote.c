@@ -7,17 +7,20 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
-#include "common/http/post.h"
+#include "common/http/transfer.h"
 #include "common/json/latin1.h"
 #include "common/json/write.h"
 #include "common/mcp/mcp.h"
 #include "common/tool/shape.h"
 
-#define MAX_ATTEMPTS 4
-#define MAX_RETRY_MS 5000
+static const RetryPolicy retry = {
+	.tries = 4,
+	.first_pause_ms = 50, /* a person is waiting */
+	.max_retry_after_ms = 5000,
 
-/* Past a server's wait for a turn and its deadline for the call. */
-#define TOTAL_MS 120000
+	/* Past a server's wait for a turn and its deadline for the call. */
+	.total_ms = 120000,
+};
 
 static char *
 endpoint(const char *url)
@@ -57,8 +60,7 @@ write_request(const ToolCall *call)
 }
 
 static gboolean
-post_patiently(const char *url, const ToolCall *call, GString *reply,
-	       PostOutcome *outcome, GError **error)
+post(const char *url, const ToolCall *call, HttpResponse *reply, GError **error)
 {
 	const char *key = config_text("ANNALS_SERVER_KEY");
 	g_autoptr(GString) body = write_request(call);
@@ -76,16 +78,11 @@ post_patiently(const char *url, const ToolCall *call, GString *reply,
 		NULL
 	};
 
-	PostRequest request = { url, headers, body, TOTAL_MS, NULL };
+	HttpTransfer transfer = { url, retry, headers, .body = body->str };
 	g_autoptr(GError) failure = NULL;
 
-	for (int attempt = 1; http_post(&request, reply, outcome, &failure);
-	     attempt++) {
-		if (outcome->retry_after_ms == 0 || attempt == MAX_ATTEMPTS ||
-		    outcome->retry_after_ms > MAX_RETRY_MS)
-			return TRUE;
-		g_usleep(outcome->retry_after_ms * G_TIME_SPAN_MILLISECOND);
-	}
+	if (http_transfer(&transfer, reply, &failure))
+		return TRUE;
 	return fail(error, ANNALS_ERROR_UNAVAILABLE,
 		    "could not reach the server: %s\n"
 		    "hint: Check --server or ANNALS_SERVER.",
@@ -167,14 +164,13 @@ json_t *
 remote_call_once(const char *url, ToolCall *call, GError **error)
 {
 	g_autofree char *address = endpoint(url);
-	g_autoptr(GString) reply = g_string_new(NULL);
-	PostOutcome outcome;
+	g_auto(HttpResponse) reply = { 0 };
 
-	if (!post_patiently(address, call, reply, &outcome, error))
+	if (!post(address, call, &reply, error))
 		return NULL;
 
-	g_autoptr(json_t) response =
-		json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL);
+	g_autoptr(json_t) response = json_loadb(
+		reply.body->str, reply.body->len, JSON_ALLOW_NUL, NULL);
 	const char *refusal =
 		json_get_text(json_object_get(response, "error"), "message");
 	const json_t *result = json_object_get(response, "result");
@@ -183,7 +179,7 @@ remote_call_once(const char *url, ToolCall *call, GError **error)
 		return fail_null(error, ANNALS_ERROR_INVALID,
 				 "the server refused the call: %s", refusal);
 	if (!result)
-		return fail_status(outcome.status, reply->str, error);
+		return fail_status(reply.status, reply.body->str, error);
 	if (json_get_bool(result, "isError")) {
 		const json_t *about = json_object_get(
 			json_object_get(result, "_meta"), MCP_META_EXACT);

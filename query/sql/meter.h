@@ -1,9 +1,20 @@
 /*
  * query/sql/meter.h - bounding what libpq reads
  *
- * libpq holds each message whole, be it a row or an error, and one call may
- * read a gigabyte. A meter stands between it and its socket, and passes bytes
- * on a piece at a time. It never looks at them, so it works under TLS too.
+ * libpq holds each message whole, be it a row or an error, and a message may
+ * have a gigabyte. A meter stands between libpq and its socket, and passes
+ * bytes on a piece at a time. It never looks at them, so it works under TLS
+ * too.
+ *
+ * Plainer ways do not bound the memory. These figures are for libpq 15 and one
+ * cell of 200 MB, where "annals query" grows by 1.5 MB with the meter:
+ *
+ * - In single-row mode, a client grew by 382 MB for the row, and by 953 MB for
+ *   an error that quoted it.
+ * - PQconsumeInput() reads on while bytes keep coming, and does not say how
+ * many it took. One call took up to 17 MB.
+ * - The server has no setting for the size of a row. A statement could be
+ *   wrapped to cut its cells, but that would not cut an error.
  */
 #pragma once
 

@@ -255,7 +255,7 @@ limits_attachments() {
 	scrubbed huge "$site" five six
 	truncate -s 50M site/attachments/*/*/five.bin
 	annals-index mail fetch --again piper 2>err
-	has err 'five.bin": it is larger than'
+	has err 'five.bin": the reply is larger than'
 	patches >got
 	has got six.c
 }

@@ -146,10 +146,10 @@ on_element(void *context, const xmlChar *name, const xmlChar **attributes)
 }
 
 GStrv
-read_links(Http *http, const char *url, GError **error)
+read_links(Downloader *downloader, const char *url, GError **error)
 {
 	g_autoptr(GString) page =
-		http_read(http, &(HttpRequest){ .url = url }, error);
+		download_page(downloader, &(Download){ .url = url }, error);
 	g_autoptr(GStrvBuilder) links = g_strv_builder_new();
 
 	if (!page)

@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "indexer/mail/fetch/http.h"
+#include "indexer/mail/fetch/download.h"
 #include "indexer/sources/jobs.h"
 #include "indexer/sources/sources.h"
 
 /* One look at what an archive has. */
 typedef struct {
-	Http *http;
+	Downloader *downloader;
 	const Source *source;
 	const char *url; /* the source's, with a slash at its end */
 	GPtrArray *jobs; /* what is wanted of it */
@@ -22,7 +22,7 @@ typedef struct ArchiveType ArchiveType;
 /* One job at work. */
 typedef struct {
 	Db *db;
-	Http *http;
+	Downloader *downloader;
 	const Source *source;
 	const ArchiveType *type;
 	const char *url; /* the source's, with a slash at its end */
@@ -96,4 +96,4 @@ void discovery_offer_months(Discovery *discovery, int first_year,
 			    char *(*url_of)(const char *url, Period period));
 
 /* The links on a page, as they are written. Free with g_strfreev(). */
-GStrv read_links(Http *http, const char *url, GError **error);
+GStrv read_links(Downloader *downloader, const char *url, GError **error);

@@ -8,9 +8,9 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/file.h"
 #include "common/remove.h"
 #include "common/text/utf8.h"
-#include "indexer/mail/fetch/file.h"
 #include "indexer/mail/fetch/mirror.h"
 #include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/input.h"

@@ -5,12 +5,12 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/file.h"
 #include "common/remove.h"
 #include "common/text/dates.h"
 #include "indexer/db/writer.h"
 #include "indexer/git/repo.h"
 #include "indexer/mail/fetch/cache.h"
-#include "indexer/mail/fetch/file.h"
 #include "indexer/mail/fetch/mirror.h"
 #include "indexer/mail/fetch/scrubbed.h"
 #include "indexer/mail/input/entry.h"
@@ -48,7 +48,8 @@ discover(const Fetch *fetch, GError **error)
 		g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
 	g_auto(GStrv) seeds =
 		json_get_texts(fetch->source->config, "seed_threads");
-	Discovery discovery = { fetch->http, fetch->source, fetch->url, jobs };
+	Discovery discovery = { fetch->downloader, fetch->source, fetch->url,
+				jobs };
 	gboolean wants_periods = !*seeds ||
 				 discovery_names_months(&discovery) ||
 				 json_get_bool(fetch->source->config, "follow");
@@ -154,10 +155,11 @@ store(const Fetch *fetch, const char *fetched, const char *path, GError **error)
 }
 
 static gboolean
-download(const Fetch *fetch, const char *path, HttpReply *reply, GError **error)
+download(const Fetch *fetch, const char *path, HttpResponse *response,
+	 GError **error)
 {
 	const Job *job = fetch->job;
-	HttpRequest request = {
+	Download request = {
 		.url = job->url,
 		.is_post =
 			job->kind == JOB_MONTH && fetch->type->searches_by_post,
@@ -177,16 +179,17 @@ download(const Fetch *fetch, const char *path, HttpReply *reply, GError **error)
 	    job->settles_at > g_get_real_time() / G_USEC_PER_SEC) {
 		g_autofree char *fresh =
 			g_strndup(job->url, strlen(job->url) - strlen(".gz"));
-		HttpRequest first = request;
+		Download first = request;
 
 		first.url = fresh;
-		if (http_download(fetch->http, &first, path, reply, &failure))
+		if (download_file(fetch->downloader, &first, path, response,
+				  &failure))
 			return TRUE;
 		if (failure->code == ANNALS_ERROR_NOT_FOUND)
 			g_clear_error(&failure);
 	}
-	if (!failure &&
-	    http_download(fetch->http, &request, path, reply, &failure))
+	if (!failure && download_file(fetch->downloader, &request, path,
+				      response, &failure))
 		return TRUE;
 
 	/* Any period can be searched for, so it is the list that is absent. */
@@ -257,27 +260,25 @@ fetch_mbox(const Fetch *fetch, GError **error)
 	g_autofree char *prefix = g_strconcat(job->key, "+", NULL);
 	g_autofree char *additions = cache_path(fetch->source->name, prefix);
 	g_autofree char *partial = cache_path(fetch->source->name, ".download");
-	HttpReply reply = { 0 };
-	gboolean ok = download(fetch, partial, &reply, error) &&
-		      (reply.is_unchanged ||
+	g_auto(HttpResponse) response = { 0 };
+	gboolean ok = download(fetch, partial, &response, error) &&
+		      (response.status != 200 ||
 		       store_mbox(fetch, partial, name, error)) &&
 		      (job->kind != JOB_MONTH || !fetch->type->read_new_mail ||
 		       file_remove_all(additions, error));
 
 	remove_tree(partial, NULL);
-	if (ok && !reply.is_unchanged) {
+	if (ok && response.status == 200) {
 		g_clear_pointer(&job->etag, g_free);
 		g_clear_pointer(&job->last_modified, g_free);
 
 		/* To fill a gap takes the mbox again, changed or not. */
 		if (!job->gap) {
-			job->etag = g_steal_pointer(&reply.etag);
+			job->etag = g_steal_pointer(&response.etag);
 			job->last_modified =
-				g_steal_pointer(&reply.last_modified);
+				g_steal_pointer(&response.last_modified);
 		}
 	}
-	g_free(reply.etag);
-	g_free(reply.last_modified);
 	return ok;
 }
 
@@ -346,7 +347,8 @@ fetch_epoch(const Fetch *fetch, GError **error)
 }
 
 gboolean
-fetch_job(Db *db, Http *http, const Source *source, Job *job, GError **error)
+fetch_job(Db *db, Downloader *downloader, const Source *source, Job *job,
+	  GError **error)
 {
 	/* The config spells "@" as "%40", lest readers see a list's address. */
 	g_autoptr(GString) url =
@@ -355,7 +357,8 @@ fetch_job(Db *db, Http *http, const Source *source, Job *job, GError **error)
 
 	g_string_replace(url, "%40", "@", 0);
 
-	Fetch fetch = { db,	  http, source, archive_type(archive, url->str),
+	Fetch fetch = { db,	  downloader,
+			source,	  archive_type(archive, url->str),
 			url->str, job };
 
 	if (!config_make_data_dir(error))

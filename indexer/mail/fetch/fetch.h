@@ -10,5 +10,5 @@
  * month, thread or epoch. Updates the job's validators, count of messages and
  * gap.
  */
-gboolean fetch_job(Db *db, Http *http, const Source *source, Job *job,
-		   GError **error);
+gboolean fetch_job(Db *db, Downloader *downloader, const Source *source,
+		   Job *job, GError **error);

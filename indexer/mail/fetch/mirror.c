@@ -1,11 +1,11 @@
 #include "indexer/mail/fetch/mirror.h"
 
 #include "common/error.h"
+#include "common/file.h"
 #include "common/remove.h"
 #include "common/text/path.h"
 #include "indexer/git/packs.h"
 #include "indexer/git/repo.h"
-#include "indexer/mail/fetch/file.h"
 #include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/input.h"
 

@@ -22,7 +22,7 @@ discover(Discovery *discovery, GError **error)
 	const char *list = discovery->source->name;
 	g_autofree char *page =
 		g_strconcat(discovery->url, "list/", list, "/", NULL);
-	g_auto(GStrv) links = read_links(discovery->http, page, error);
+	g_auto(GStrv) links = read_links(discovery->downloader, page, error);
 	gboolean has_months = FALSE;
 
 	if (!links)
@@ -68,7 +68,7 @@ read_latest_ids(const Fetch *fetch, Period month, GError **error)
 	g_string_printf(page, "%slist/%s/before/%.4s%.2s010000", fetch->url,
 			fetch->source->name, day, day + strlen("2024-"));
 
-	g_auto(GStrv) links = read_links(fetch->http, page->str, error);
+	g_auto(GStrv) links = read_links(fetch->downloader, page->str, error);
 
 	if (!links)
 		return NULL;
@@ -96,13 +96,14 @@ append_message(const Fetch *fetch, const char *message_id, GString *mbox,
 	g_autofree char *id = msgid_escape(message_id);
 	g_autofree char *url =
 		g_strconcat(fetch->url, "message-id/raw/", id, NULL);
-	HttpRequest request = {
+	Download request = {
 		.url = url,
 		.user = config_text("ANNALS_ARCHIVE_USER"),
 		.password = config_text("ANNALS_ARCHIVE_PASSWORD"),
 		.max_bytes = MAIL_MAX_BYTES,
 	};
-	g_autoptr(GString) raw = http_read(fetch->http, &request, error);
+	g_autoptr(GString) raw =
+		download_page(fetch->downloader, &request, error);
 
 	if (!raw)
 		return FALSE;

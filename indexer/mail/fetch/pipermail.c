@@ -60,7 +60,7 @@ static gboolean
 discover(Discovery *discovery, GError **error)
 {
 	g_auto(GStrv) links =
-		read_links(discovery->http, discovery->url, error);
+		read_links(discovery->downloader, discovery->url, error);
 	gboolean has_volumes = FALSE;
 
 	if (!links)

@@ -43,14 +43,14 @@ read_manifest(Discovery *discovery, GError **error)
 	g_autofree char *shared =
 		g_strconcat(discovery->url, "../manifest.js.gz", NULL);
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(GString) page = http_read(
-		discovery->http, &(HttpRequest){ .url = own }, &failure);
+	g_autoptr(GString) page = download_page(
+		discovery->downloader, &(Download){ .url = own }, &failure);
 	gsize bytes_left = MAIL_MAX_BYTES;
 	json_t *manifest = NULL;
 
 	if (g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND))
-		page = http_read(discovery->http,
-				 &(HttpRequest){ .url = shared }, NULL);
+		page = download_page(discovery->downloader,
+				     &(Download){ .url = shared }, NULL);
 	if (!page) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return NULL;

@@ -156,7 +156,7 @@ note_failure(Restore *restore, GError *failure)
 	restore->missing += failure->code != ANNALS_ERROR_LIMIT;
 	restore->failures_in_a_row += failure->code == ANNALS_ERROR_SYSTEM;
 	if (restore->failures_in_a_row == MAX_FAILURES_IN_A_ROW ||
-	    http_is_held_back(restore->fetch->http))
+	    restore->fetch->downloader->retry_after)
 		*restore->outage = g_error_copy(failure);
 	else
 		progress_warn("%s %s: %s", restore->fetch->source->name,
@@ -179,7 +179,7 @@ append_file(Restore *restore, const Stub *stub, GString *message)
 
 	g_autofree char *url =
 		g_strconcat(restore->fetch->url, stub->path, NULL);
-	HttpRequest request = {
+	Download request = {
 		.url = url,
 		.stays_on_host = TRUE,
 		.refuses_html = !strstr(stub->path, ".htm"),
@@ -188,7 +188,7 @@ append_file(Restore *restore, const Stub *stub, GString *message)
 	};
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(GString) file =
-		http_read(restore->fetch->http, &request, &failure);
+		download_page(restore->fetch->downloader, &request, &failure);
 
 	if (!file) {
 		note_failure(restore, failure);

@@ -1,7 +1,7 @@
 /*
- * indexer/mail/fetch/file.c - files of the download cache
+ * common/file.c - files that only their owner may read
  */
-#include "indexer/mail/fetch/file.h"
+#include "common/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /*
- * indexer/mail/fetch/file.h - files of the download cache
+ * common/file.h - files that only their owner may read
  *
- * They hold addresses, so only their owner may read them.
+ * Downloaded mail is kept in these, since it holds addresses.
  */
 #pragma once
 
