@@ -100,6 +100,15 @@ json_push_object(json_t *array)
 	return item;
 }
 
+void
+json_append_to(json_t *object, const char *key, json_t *value)
+{
+	json_t *array = json_object_get(object, key);
+
+	json_array_append_new(array ? array : json_put_array(object, key),
+			      value);
+}
+
 const char *
 json_get_text(const json_t *object, const char *key)
 {

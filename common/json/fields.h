@@ -9,6 +9,8 @@
 #include <glib.h>
 #include <jansson.h>
 
+#include "common/span.h"
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* New values. A NULL text is JSON's null, and NULL texts an empty array. */
@@ -34,6 +36,9 @@ json_t *json_put_object(json_t *object, const char *key);
 json_t *json_put_array(json_t *object, const char *key);
 json_t *json_push_object(json_t *array);
 
+/* Takes over "value", and appends it to an array member, which it may add. */
+void json_append_to(json_t *object, const char *key, json_t *value);
+
 /* NULL, 0 or FALSE if the member is absent or of another type. Borrowed. */
 const char *json_get_text(const json_t *object, const char *key);
 gint64 json_get_int(const json_t *object, const char *key);
@@ -41,3 +46,10 @@ gboolean json_get_bool(const json_t *object, const char *key);
 
 /* An array of strings, for the caller to g_strfreev(); empty when absent. */
 GStrv json_get_texts(const json_t *object, const char *key);
+
+/* A string's bytes; none for any other value. */
+static inline Span
+json_span(const json_t *string)
+{
+	return (Span){ json_string_value(string), json_string_length(string) };
+}

@@ -50,14 +50,20 @@ result_put_row(json_t *object, const PGresult *rows, int row)
 	}
 }
 
+void
+result_push_all(json_t *array, const PGresult *rows)
+{
+	for (int row = 0; row < PQntuples(rows); row++)
+		result_put_row(json_push_object(array), rows, row);
+}
+
 gboolean
 result_push_rows(json_t *array, Db *db, const char *sql, const DbParam *params,
 		 GError **error)
 {
 	g_autoptr(PGresult) rows = db_query(db, sql, params, error);
 
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		result_put_row(json_push_object(array), rows, row);
+	result_push_all(array, rows);
 	return rows != NULL;
 }
 

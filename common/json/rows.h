@@ -14,6 +14,9 @@
  */
 void result_put_row(json_t *object, const PGresult *rows, int row);
 
+/* Appends an object for each row. */
+void result_push_all(json_t *array, const PGresult *rows);
+
 /* Runs a statement and appends an object for each row. */
 gboolean result_push_rows(json_t *array, Db *db, const char *sql,
 			  const DbParam *params, GError **error);

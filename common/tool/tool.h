@@ -145,6 +145,20 @@ typedef struct {
 	gboolean for_person;   /* a subcommand, rather than MCP or "call" */
 } ToolCall;
 
+/*
+ * Mends the rest of a result whose page now ends after "kept" items, lines or
+ * characters. Returns the argument that goes on, as "offset 20", to be freed.
+ */
+typedef char *PageEndFunc(const ToolCall *call, json_t *result, gint64 kept);
+
+/* The list or text of a result that comes in pages: see query/answer/page.h. */
+typedef struct {
+	const char
+		*fields; /* its name; or several, of which the first present */
+	gboolean by_characters; /* a text is otherwise paged by lines */
+	PageEndFunc *end_early;
+} ToolPaging;
+
 struct Tool {
 	const char *name; /* the subcommand has hyphens for its underscores */
 	const char *summary;	 /* one line */
@@ -164,6 +178,7 @@ struct Tool {
 	 * for one of those strings.
 	 */
 	const char *result;
+	ToolPaging paging;
 	const ToolList *lists; /* ends with { 0 }; may be NULL */
 
 	/*

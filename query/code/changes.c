@@ -3,7 +3,6 @@
 #include "common/error.h"
 #include "common/history/graph.h"
 #include "common/parallel.h"
-#include "common/tool/printer.h"
 
 #define FILES_PER_BATCH 64
 
@@ -337,66 +336,4 @@ changes_of_commit(ToolCall *call, Store *store, CommitId commit, GError **error)
 				db_get_bool(rows, i, 6) }));
 	g_array_sort(changes, compare_paths);
 	return changes;
-}
-
-static void
-put_change(json_t *file, const FileChange *change)
-{
-	gboolean is_renamed = change->old_path != change->path;
-
-	json_put_text(file, "path", change->path);
-	if (is_renamed)
-		json_put_text(file, "old_path", change->old_path);
-	json_put_text(file, "status",
-		      !change->old_version ? "A" :
-		      !change->version	   ? "D" :
-		      is_renamed	   ? "R" :
-					     "M");
-	json_put_int(file, "added", change->added);
-	json_put_int(file, "removed", change->removed);
-	if (change->is_binary)
-		json_put_bool(file, "binary", TRUE);
-}
-
-void
-changes_put(json_t *result, const GArray *changes, guint64 first, guint64 count)
-{
-	json_t *files = json_put_array(result, "files");
-	gint64 added = 0, removed = 0;
-
-	for (guint i = 0; i < changes->len; i++) {
-		const FileChange *change =
-			&g_array_index(changes, FileChange, i);
-
-		if (i >= first && i - first < count)
-			put_change(json_push_object(files), change);
-		added += change->added;
-		removed += change->removed;
-	}
-	json_put_int(result, "added", added);
-	json_put_int(result, "removed", removed);
-}
-
-void
-changes_print(Printer *out, const json_t *result)
-{
-	size_t i;
-	json_t *file;
-
-	json_array_foreach(json_object_get(result, "files"), i, file) {
-		if (json_get_bool(file, "binary")) {
-			print_format(out, STYLE_FAINT, "-\t-\t");
-		} else {
-			print_format(out, STYLE_ADDED, "%" G_GINT64_FORMAT "\t",
-				     json_get_int(file, "added"));
-			print_format(out, STYLE_REMOVED,
-				     "%" G_GINT64_FORMAT "\t",
-				     json_get_int(file, "removed"));
-		}
-		if (json_object_get(file, "old_path"))
-			print_format(out, STYLE_PLAIN, "%s => ",
-				     json_get_text(file, "old_path"));
-		print_format(out, STYLE_PLAIN, "%s\n",
-			     json_get_text(file, "path"));
-	}
 }

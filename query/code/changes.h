@@ -40,16 +40,3 @@ gboolean file_diff_load(FileDiff *diff, Store *store, VersionId old,
 void file_diff_clear(FileDiff *diff);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileDiff, file_diff_clear)
-
-#define FILES_PER_PAGE 5000
-
-#define FILES_FIELDS                                                                     \
-	"files:[{path:str old_path?:str status:str added:int removed:int binary?:bool}]" \
-	" added:int removed:int "
-
-/* Adds FILES_FIELDS: "count" files from "first" on, and the totals of all. */
-void changes_put(json_t *result, const GArray *changes, guint64 first,
-		 guint64 count);
-
-/* As git's --numstat. */
-void changes_print(Printer *out, const json_t *result);

@@ -1,9 +1,6 @@
 #include "query/code/pickaxe.h"
 
-#include "query/code/answer.h"
 #include "query/code/changes.h"
-
-#define LINES_SHOWN 10
 
 /* A matching line that a commit added or removed. */
 typedef struct {
@@ -24,13 +21,13 @@ typedef struct {
 	VersionId old_version, version;
 	LineageId old_lineage, lineage;
 	Irregularity irregular;
-} Oddity;
+} IrregularChange;
 
 typedef struct {
 	Cached cached;
 	guint count;
-	Oddity changes[];
-} Oddities;
+	IrregularChange changes[];
+} IrregularChanges;
 
 struct Pickaxe {
 	Scanner *scanner;
@@ -46,7 +43,7 @@ struct Pickaxe {
 };
 
 static gpointer
-load_oddities(Store *store, GError **error)
+load_irregular_changes(Store *store, GError **error)
 {
 	static const char sql[] =
 		"SELECT commit, old_path, path, old_version, version,"
@@ -59,11 +56,11 @@ load_oddities(Store *store, GError **error)
 	if (!rows)
 		return NULL;
 
-	Oddities *all = cached_new(
-		sizeof *all + PQntuples(rows) * sizeof(Oddity), NULL);
+	IrregularChanges *all = cached_new(
+		sizeof *all + PQntuples(rows) * sizeof(IrregularChange), NULL);
 	all->count = PQntuples(rows);
 	for (int i = 0; i < PQntuples(rows); i++)
-		all->changes[i] = (Oddity){
+		all->changes[i] = (IrregularChange){
 			db_get_int(rows, i, 0),
 			db_get_int(rows, i, 1),
 			db_get_int(rows, i, 2),
@@ -184,7 +181,7 @@ add_diff_side(Pickaxe *pickaxe, GArray *events, Event event, const Lines *lines,
  * To git log -- PATHS, a rename across their edge is an addition or a deletion.
  */
 static gboolean
-diff_again(Pickaxe *pickaxe, const Oddity *change, GArray *events,
+diff_again(Pickaxe *pickaxe, const IrregularChange *change, GArray *events,
 	   GError **error)
 {
 	gboolean has_new = takes_path(pickaxe, change->path);
@@ -214,19 +211,19 @@ diff_again(Pickaxe *pickaxe, const Oddity *change, GArray *events,
 }
 
 static gboolean
-needs_diff(const Pickaxe *pickaxe, const Oddity *change)
+needs_diff(const Pickaxe *pickaxe, const IrregularChange *change)
 {
 	const Segments *segments = pickaxe->scanner->segments;
 	gboolean has_old = takes_path(pickaxe, change->old_path);
 	gboolean has_new = takes_path(pickaxe, change->path);
 
 	/* Other lines of the same pair of files leave its counts the same. */
-	gboolean is_odd = has_old != has_new ||
-			  change->irregular == IRREGULAR_PAIR ||
-			  (change->irregular == IRREGULAR_LINES &&
-			   pickaxe->kind == PICKAXE_CHANGED_LINES);
+	gboolean is_irregular = has_old != has_new ||
+				change->irregular == IRREGULAR_PAIR ||
+				(change->irregular == IRREGULAR_LINES &&
+				 pickaxe->kind == PICKAXE_CHANGED_LINES);
 
-	return is_odd && (has_old || has_new) &&
+	return is_irregular && (has_old || has_new) &&
 	       bitset_has(pickaxe->commits, change->commit) &&
 	       (bitset_has(pickaxe->families,
 			   segments_family(segments, change->old_lineage)) ||
@@ -241,15 +238,16 @@ change_key(CommitId commit, PathId path)
 }
 
 static gboolean
-mend_oddities(Pickaxe *pickaxe, GError **error)
+mend_irregular_changes(Pickaxe *pickaxe, GError **error)
 {
-	const Oddities *all = store_keep(pickaxe->scanner->store,
-					 CACHED_ODDITIES, load_oddities, error);
+	const IrregularChanges *all =
+		store_keep(pickaxe->scanner->store, CACHED_ODDITIES,
+			   load_irregular_changes, error);
 	g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) mended = g_array_new(FALSE, FALSE, sizeof(Event));
 
 	for (guint i = 0; all && i < all->count; i++) {
-		const Oddity *change = &all->changes[i];
+		const IrregularChange *change = &all->changes[i];
 
 		if (!needs_diff(pickaxe, change) ||
 		    !scanner_goes_on(pickaxe->scanner))
@@ -290,7 +288,7 @@ compare_events(gconstpointer a, gconstpointer b, gpointer paths)
 
 /* Keeps the events of the files that count, and in "commits" their commits. */
 static void
-judge(Pickaxe *pickaxe, const Graph *graph, Bitset *commits)
+keep_counted(Pickaxe *pickaxe, const Graph *graph, Bitset *commits)
 {
 	Event *events = (Event *)pickaxe->events->data;
 	guint kept = 0;
@@ -347,12 +345,12 @@ pickaxe_run(Scanner *scanner, const Matcher *matcher, PickaxeKind kind,
 			   .texts = g_ptr_array_new_with_free_func(text_free) };
 	g_mutex_init(&pickaxe->lock);
 	if (!scan_blocks(scanner, matcher, TRUE, collect, pickaxe, error) ||
-	    !mend_oddities(pickaxe, error))
+	    !mend_irregular_changes(pickaxe, error))
 		return NULL;
 
 	g_array_sort_with_data(pickaxe->events, compare_events,
 			       (gpointer)names);
-	judge(pickaxe, graph, commits);
+	keep_counted(pickaxe, graph, commits);
 	return g_steal_pointer(&pickaxe);
 }
 
@@ -383,14 +381,16 @@ first_event_from(const Pickaxe *pickaxe, CommitId commit)
 	return low;
 }
 
-gboolean
-pickaxe_put_lines(const Pickaxe *pickaxe, CommitId commit, json_t *item,
-		  GError **error)
+GPtrArray *
+pickaxe_lines(const Pickaxe *pickaxe, CommitId commit, guint most, guint *total,
+	      GError **error)
 {
 	Store *store = pickaxe->scanner->store;
 	guint first = first_event_from(pickaxe, commit);
-	guint count = first_event_from(pickaxe, commit + 1) - first,
-	      shown = MIN(count, LINES_SHOWN);
+
+	*total = first_event_from(pickaxe, commit + 1) - first;
+
+	guint shown = MIN(*total, most);
 	const Event *events = &g_array_index(pickaxe->events, Event, first);
 	g_auto(BlockSet) blocks = { 0 };
 	Ids *ids = ids_new();
@@ -399,24 +399,20 @@ pickaxe_put_lines(const Pickaxe *pickaxe, CommitId commit, json_t *item,
 		if (events[i].instance)
 			ids_add(ids, instance_block(events[i].instance));
 	if (!block_set_load(&blocks, store, ids, TRUE, error))
-		return FALSE;
+		return NULL;
 
-	json_t *lines = json_put_array(item, "lines");
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 	for (const Event *event = events; event < events + shown; event++) {
-		json_t *line = json_push_object(lines);
 		Span text = event->instance ?
 				    block_set_line(&blocks, event->instance) :
 				    span_of_string(event->text);
+		PickaxeLine *line = g_malloc(sizeof *line + text.size);
 
-		json_put_text(
-			line, "path",
-			paths_name(store_paths(store, NULL), event->path));
-		json_put_text(line, "sign", event->weight < 0 ? "-" : "+");
-		json_put(line, "text",
-			 answer_line(pickaxe->scanner->call, text,
-				     MAX_LINE_CHARS));
+		line->path = paths_name(store_paths(store, NULL), event->path);
+		line->is_removed = event->weight < 0;
+		line->size = text.size;
+		memcpy(line->text, text.data, text.size);
+		g_ptr_array_add(lines, line);
 	}
-	if (count > shown)
-		json_put_int(item, "more_lines", count - shown);
-	return TRUE;
+	return lines;
 }

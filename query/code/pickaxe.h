@@ -26,6 +26,14 @@ void pickaxe_free(Pickaxe *pickaxe);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pickaxe, pickaxe_free)
 
-/* Adds a commit's first matching "lines", and how many "more_lines" it has. */
-gboolean pickaxe_put_lines(const Pickaxe *pickaxe, CommitId commit,
-			   json_t *item, GError **error);
+typedef struct {
+	const char *path;
+	gboolean is_removed;
+	gsize size;
+	char text[];
+} PickaxeLine;
+
+/* A commit's first PickaxeLines, up to "most". Sets *total to how many it has.
+ */
+GPtrArray *pickaxe_lines(const Pickaxe *pickaxe, CommitId commit, guint most,
+			 guint *total, GError **error);

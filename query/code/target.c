@@ -1,6 +1,7 @@
 #include "query/code/target.h"
 
 #include "common/error.h"
+#include "query/answer/size.h"
 #include "query/code/definition.h"
 #include "query/code/scan.h"
 
@@ -230,26 +231,4 @@ target_page(const ToolCall *call, Store *store, const Target *target,
 			slice->count = i;
 	}
 	return g_steal_pointer(&slice);
-}
-
-json_t *
-target_answer(Store *store, const Target *target, guint32 count, GError **error)
-{
-	json_t *result = answer_head(store, &target->place.revision, error);
-
-	if (!result)
-		return NULL;
-	json_put_text(result, "path", target->entry->name);
-	json_put_int(result, "start_line", target->start + 1);
-	json_put_int(result, "end_line", target->start + count);
-	json_put_int(result, "total_lines", target->version->info.lines);
-	return result;
-}
-
-void
-print_next_lines(Printer *out, const json_t *result)
-{
-	if (json_get_bool(result, "cut"))
-		print_aside(out, "more with --start-line %" G_GINT64_FORMAT,
-			    json_get_int(result, "end_line") + 1);
 }

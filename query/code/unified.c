@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 #include "common/text/utf8.h"
-#include "query/code/answer.h"
+#include "query/answer/size.h"
 
 #define MAX_PAGE_LINES 3000
 #define MAX_FUNCTION_BYTES 80
@@ -292,60 +292,39 @@ add_change(DiffPage *page, Store *store, FileChange change, guint32 context,
 	return TRUE;
 }
 
-static gboolean
-put_page(json_t *result, const char *key, DiffPage *page, gint64 offset,
-	 GError **error)
-{
-	if (page->error) {
-		g_propagate_error(error, g_steal_pointer(&page->error));
-		return FALSE;
-	}
-
-	json_put_bytes(result, key, page->text->str, page->text->len);
-	answer_page(result, offset, (gint64)page->lines, page->is_full);
-	json_put_bool(result, "cut", page->is_full);
-	return TRUE;
-}
-
 gboolean
-diff_put(ToolCall *call, Store *store, const GArray *changes,
-	 const PathFilter *filter, json_t *result, GError **error)
+diff_page_add_changes(DiffPage *page, Store *store, const GArray *changes,
+		      const PathFilter *filter, guint32 context, GError **error)
 {
-	gint64 offset = tool_arg_int(call, "offset");
-	g_auto(DiffPage) page = diff_page(call, offset);
+	guint64 first_line = page->skip + 1;
 
-	for (guint i = 0; i < changes->len && !page.is_full; i++) {
+	for (guint i = 0; i < changes->len && !page->is_full; i++) {
 		FileChange change = g_array_index(changes, FileChange, i);
 
-		if (tool_out_of_time(call))
+		if (tool_out_of_time(page->call))
 			return fail(
 				error, ANNALS_ERROR_LIMIT,
-				"ran out of time on the way to line %" G_GINT64_FORMAT
+				"ran out of time on the way to line %" G_GUINT64_FORMAT
 				" of the diff\n"
 				"hint: Narrow the call with paths.",
-				offset + 1);
+				first_line);
 		if (filter && !filter_matches(filter, change.path) &&
 		    !filter_matches(filter, change.old_path))
 			continue;
-		if (!add_change(&page, store, change,
-				tool_arg_int(call, "context"), error))
+		if (!add_change(page, store, change, context, error))
 			return FALSE;
 	}
-	return put_page(result, "diff", &page, offset, error);
+	return TRUE;
 }
 
-gboolean
-text_put_page(json_t *result, const char *key, const ToolCall *call, Span text,
-	      GError **error)
+void
+diff_page_add_text(DiffPage *page, Span text)
 {
-	gint64 offset = tool_arg_int(call, "offset");
-	g_auto(DiffPage) page = diff_page(call, offset);
 	g_auto(Lines) lines = { 0 };
 
 	lines_init(&lines, text.data, text.size);
-	for (guint32 i = 0; i < lines.count && !page.is_full; i++)
-		add_line(&page, "the patch", "", lines_span(&lines, i));
-	return put_page(result, key, &page, offset, error);
+	for (guint32 i = 0; i < lines.count && !page->is_full; i++)
+		add_line(page, "the patch", "", lines_span(&lines, i));
 }
 
 GString *

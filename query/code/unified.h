@@ -5,13 +5,6 @@
 
 #include "query/code/changes.h"
 
-#define CONTEXT_PARAM                                                          \
-	{                                                                      \
-		.name = "context", .type = PARAM_INT, .letter = 'U',           \
-		.max = 1000, .fallback = 3,                                    \
-		.help = "How many unchanged lines to show around each change." \
-	}
-
 /* Takes all the lines of a diff, and keeps those of one page. */
 typedef struct {
 	const ToolCall *call;
@@ -34,17 +27,14 @@ void diff_page_add_names(DiffPage *page, const FileChange *change);
 void diff_page_add_hunk(DiffPage *page, const FileDiff *diff, const char *path,
 			Hunk span, const Hunk *hunks, guint count);
 
-/*
- * Adds "diff", "cut" and PAGE_FIELDS for the changes that the filter chooses,
- * by the call's "offset" and "context".
- */
-gboolean diff_put(ToolCall *call, Store *store, const GArray *changes,
-		  const PathFilter *filter, json_t *result, GError **error);
+/* The changes that the filter, which may be NULL, chooses. */
+gboolean diff_page_add_changes(DiffPage *page, Store *store,
+			       const GArray *changes, const PathFilter *filter,
+			       guint32 context, GError **error);
+
+/* A diff that is text already. */
+void diff_page_add_text(DiffPage *page, Span text);
 
 /* The whole diff of some changes, with 3 lines of context. */
 GString *diff_text(const ToolCall *call, Store *store,
 		   const FileChange *changes, guint count, GError **error);
-
-/* Adds the call's page of any diff as "key", and "cut" and PAGE_FIELDS. */
-gboolean text_put_page(json_t *result, const char *key, const ToolCall *call,
-		       Span text, GError **error);

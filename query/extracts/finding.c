@@ -1,6 +1,5 @@
 #include "query/extracts/finding.h"
 
-#include "query/extracts/known.h"
 #include "query/mail/paths.h"
 
 /* Past either of these, an extract is not about the topic at all. */

@@ -5,6 +5,11 @@
 
 #include "query/mail/meaning.h"
 
+/* A tsquery that any word of the text satisfies. */
+#define SQL_ANY_WORD(text)                                                     \
+	"CAST(replace(plainto_tsquery('english', " text                        \
+	")::text, ' & ', ' | ') AS tsquery)"
+
 typedef struct {
 	const char *text;
 	const Mode *mode;

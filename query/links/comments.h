@@ -1,27 +1,46 @@
 /*
- * query/links/comments.h - review comments in answers
+ * query/links/comments.h - what reviewers said of lines of patches
  */
 #pragma once
 
-#include "query/code/answer.h"
-#include "query/links/align.h"
+#include "query/patch/align.h"
 
-#define COMMENT_FIELDS                                                         \
-	"message_id:str date:str author:str on:str filename:str path:str"      \
-	" line:int sign:str line_text:str patch_line:int depth:int quote:str"  \
-	" comment:str"
+/* What a later version of the patch did to the lines of a comment. */
+typedef enum {
+	COMMENT_NOT_COMPARED,
+	COMMENT_UNTOUCHED,
+	COMMENT_TOUCHED,
+} CommentState;
 
-/*
- * A new array of objects with those fields: the comments on some patches, in
- * the patches' order and then by line and date. "on" is the patch's message.
- */
-json_t *comments_load(Db *db, gint64 until, const Ids *patches, GError **error);
+typedef struct {
+	const char *message_id, *date, *author, *text;
+
+	/* What it is on: a line of a file, in the patch of another message. */
+	guint32 patch;
+	const char *patch_message_id, *patch_filename, *path;
+	const char *sign, *line_text, *quote;
+	guint line, patch_line;
+	guint depth; /* how deeply that line is quoted */
+
+	CommentState state;
+} Comment;
+
+typedef struct {
+	PGresult *rows; /* holds the strings */
+	guint count;
+	Comment of[];
+} Comments;
+
+/* Those on some patches, in the patches' order and then by line and date. */
+Comments *comments_load(Db *db, gint64 until, const Ids *patches,
+			GError **error);
+void comments_free(Comments *comments);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comments, comments_free)
 
 /* Whether a comment is one on that patch's file. */
-gboolean comment_is_on(const json_t *comment, const Patch *patch,
+gboolean comment_is_on(const Comment *comment, const Patch *patch,
 		       const char *path);
 
 /* What it is about, on the old side of an alignment of that file. */
-Stretch comment_subject(const json_t *comment, const Alignment *alignment);
-
-void print_comment(Printer *out, const json_t *comment);
+Stretch comment_subject(const Comment *comment, const Alignment *alignment);

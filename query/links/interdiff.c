@@ -85,9 +85,17 @@ append_file(GString *out, const Alignment *alignment, const char *path)
 typedef struct {
 	const ToolCall *call;
 	const Patch *old, *new;
-	GString *out;
-	json_t *files, *comments;
+	Interdiff *diff;
+	Comments *comments;
 } Comparison;
+
+static InterdiffStatus
+status_of(gconstpointer old, gconstpointer new, gboolean differs)
+{
+	if (!old || !new)
+		return old ? INTERDIFF_DROPPED : INTERDIFF_ADDED;
+	return differs ? INTERDIFF_CHANGED : INTERDIFF_SAME;
+}
 
 static gboolean
 compare_file(const Comparison *in, const char *old_path, const char *new_path,
@@ -95,8 +103,6 @@ compare_file(const Comparison *in, const char *old_path, const char *new_path,
 {
 	g_auto(Alignment) alignment = { 0 };
 	const char *path = new_path ? new_path : old_path;
-	json_t *comment;
-	gsize i;
 
 	if (!tool_check_time(in->call, error) ||
 	    !alignment_init(&alignment, old_path ? in->old->parsed : NULL,
@@ -104,24 +110,25 @@ compare_file(const Comparison *in, const char *old_path, const char *new_path,
 			    new_path, ALIGN_EXACTLY, error))
 		return FALSE;
 
-	gboolean differs = append_file(in->out, &alignment, path);
-	json_t *file = json_push_object(in->files);
+	gboolean differs = append_file(in->diff->text, &alignment, path);
+	InterdiffFile file = { path, status_of(old_path, new_path, differs) };
 
-	json_put_text(file, "path", path);
-	json_put_text(file, "status",
-		      !old_path ? "added" :
-		      !new_path ? "dropped" :
-		      differs	? "changed" :
-				  "same");
-	json_array_foreach(in->comments, i, comment)
-		if (old_path && comment_is_on(comment, in->old, old_path))
-			json_put_bool(
-				comment, "touched",
-				!new_path ||
-					alignment_touches(
-						&alignment,
-						comment_subject(comment,
-								&alignment)));
+	g_array_append_val(in->diff->files, file);
+	if (file.status != INTERDIFF_SAME)
+		in->diff->status = status_of(in->old, in->new, TRUE);
+	for (guint i = 0; old_path && i < in->comments->count; i++) {
+		Comment *comment = &in->comments->of[i];
+
+		if (!comment_is_on(comment, in->old, old_path))
+			continue;
+
+		Stretch subject = comment_subject(comment, &alignment);
+
+		comment->state =
+			!new_path || alignment_touches(&alignment, subject) ?
+				COMMENT_TOUCHED :
+				COMMENT_UNTOUCHED;
+	}
 	return TRUE;
 }
 
@@ -139,12 +146,15 @@ counterpart(const Comparison *in, const char *old_path)
 }
 
 gboolean
-interdiff(const ToolCall *call, const Patch *old, const Patch *new,
-	  GString *out, json_t *files, json_t *comments, GError **error)
+interdiff_init(Interdiff *diff, const ToolCall *call, const Patch *old,
+	       const Patch *new, Comments *comments, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	Comparison in = { call, old, new, out, files, comments };
+	Comparison in = { call, old, new, diff, comments };
 
+	diff->status = status_of(old, new, FALSE);
+	diff->files = g_array_new(FALSE, FALSE, sizeof(InterdiffFile));
+	diff->text = g_string_new(NULL);
 	for (guint i = 0; old && i < old->parsed->file_count; i++) {
 		const char *old_path = old->parsed->files[i].path;
 		const char *new_path = counterpart(&in, old_path);
@@ -164,4 +174,12 @@ interdiff(const ToolCall *call, const Patch *old, const Patch *new,
 			return FALSE;
 	}
 	return TRUE;
+}
+
+void
+interdiff_clear(Interdiff *diff)
+{
+	g_clear_pointer(&diff->files, g_array_unref);
+	if (diff->text)
+		g_string_free(diff->text, TRUE);
 }

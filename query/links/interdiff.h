@@ -3,16 +3,34 @@
  */
 #pragma once
 
+#include "common/tool/tool.h"
 #include "query/links/comments.h"
 
-#define INTERDIFF_FILE_FIELDS "{path:str status:(same|changed|added|dropped)}"
+/* What became of a file, or of a whole part of a series. */
+typedef enum {
+	INTERDIFF_SAME,
+	INTERDIFF_CHANGED,
+	INTERDIFF_ADDED,
+	INTERDIFF_DROPPED,
+} InterdiffStatus;
+
+typedef struct {
+	const char *path; /* belongs to one of the patches */
+	InterdiffStatus status;
+} InterdiffFile;
+
+typedef struct {
+	InterdiffStatus status;
+	GArray *files; /* of InterdiffFile */
+	GString *text; /* a diff of the two diffs */
+} Interdiff;
 
 /*
- * Appends a diff of the two diffs to "out", and an object for each file to
- * "files". Differences of context and position alone are left out. Each of
- * "comments" that is on the old patch is given "touched". Either patch may be
- * NULL.
+ * Differences of context and position alone are left out. Either patch may be
+ * NULL. Sets the state of each of "comments" that is on the old patch.
  */
-gboolean interdiff(const ToolCall *call, const Patch *old, const Patch *new,
-		   GString *out, json_t *files, json_t *comments,
-		   GError **error);
+gboolean interdiff_init(Interdiff *diff, const ToolCall *call, const Patch *old,
+			const Patch *new, Comments *comments, GError **error);
+void interdiff_clear(Interdiff *diff);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interdiff, interdiff_clear)

@@ -1,36 +1,8 @@
 #include "query/links/patches.h"
 
 #include "common/error.h"
-
-#define TELLING_LETTERS 6
-
-Patch *
-patch_of_text(GString *text, const char *subject)
-{
-	Patch *patch = g_new(Patch, 1);
-
-	*patch = (Patch){ .subject = g_strdup(subject),
-			  .text = text,
-			  .parsed = patch_parse(span_of_string(text), NULL) };
-	return patch;
-}
-
-void
-patch_free(Patch *patch)
-{
-	parsed_patch_free(patch->parsed);
-	g_string_free(patch->text, TRUE);
-	g_free(patch->message_id);
-	g_free(patch->filename);
-	g_free(patch->subject);
-	g_free(patch);
-}
-
-GPtrArray *
-patches_new(void)
-{
-	return g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
-}
+#include "common/profile.h"
+#include "query/code/unified.h"
 
 GPtrArray *
 patches_load(Db *db, const Ids *ids, GError **error)
@@ -100,6 +72,24 @@ explain_no_patch(Db *db, const MailScope *scope, guint32 message,
 		name);
 }
 
+/* The one that the message's list is read by. */
+static const Profile *
+profile_of_message(Db *db, guint32 message, GError **error)
+{
+	static const char sql[] =
+		"SELECT list, coalesce((SELECT profile FROM history_generation"
+		"                        WHERE id = (SELECT live_generation())), $2)"
+		"  FROM messages WHERE id = $1";
+	g_autoptr(PGresult) row = db_query(
+		db, sql, DB_PARAMS(db_int(message), db_text(PROFILE_GENERIC)),
+		error);
+	const Profile *history =
+		row ? profile_get(db_get_text(row, 0, 1), error) : NULL;
+
+	return history ? profile_claiming(db_get_text(row, 0, 0), history) :
+			 NULL;
+}
+
 Ids *
 patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 	     const char *filename, PatchChoice choice, GError **error)
@@ -109,8 +99,8 @@ patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 		"WITH own AS (SELECT p.id, p.filename, s.version_id FROM patches p"
 		"    LEFT JOIN series_members s ON s.patch_id = p.id"
 		"   WHERE p.message_id = $2 AND p.filename = coalesce($3, p.filename)),"
-		" chosen AS ((SELECT version_id FROM own ORDER BY filename !~* 'master|head|main',"
-		"              filename ~* 'rel_?\\d|pg_?\\d|stable|backp', id LIMIT 1)"
+		" chosen AS ((SELECT version_id FROM own ORDER BY filename !~* $5,"
+		"              filename ~* $6, id LIMIT 1)"
 		"   UNION SELECT v.id FROM series_postings v JOIN messages c ON c.id = v.message"
 		"          WHERE c.id = $2 AND NOT c.has_patch)"
 		" SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
@@ -124,12 +114,18 @@ patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 	static const char others_sql[] =
 		"SELECT string_agg(filename, ', ' ORDER BY ord) FROM patches"
 		" WHERE message_id = $1 AND id <> ALL ($2)";
+	const Profile *profile = profile_of_message(call->db, message, error);
 	g_autoptr(Ids) ids = ids_new();
 
-	if (!ids_query(ids, call->db, sql,
+	if (!profile ||
+	    !ids_query(ids, call->db, sql,
 		       DB_PARAMS(db_time(scope->until), db_int(message),
 				 db_text(filename),
-				 db_bool(choice == PATCHES_PATCHSET)),
+				 db_bool(choice == PATCHES_PATCHSET),
+				 db_text(profile_text(profile, "links",
+						      "main_variant")),
+				 db_text(profile_text(profile, "links",
+						      "release_variant"))),
 		       error))
 		return NULL;
 	if (ids->len == 0)
@@ -186,27 +182,23 @@ patches_of_post(ToolCall *call, const MailScope *scope, const char *message_id,
 	return patches_load(call->db, ids, error);
 }
 
-Ids *
-patches_ids(const GPtrArray *patches)
+Patch *
+patch_of_commit(ToolCall *call, Store *store, const Commit *commit,
+		const char *const *paths, GError **error)
 {
-	Ids *ids = ids_new();
+	g_autoptr(GArray) changes =
+		changes_of_commit(call, store, commit->id, error);
+	if (!changes)
+		return NULL;
 
-	for (guint i = 0; i < patches->len; i++) {
-		const Patch *patch = patches->pdata[i];
+	FileChange *all = (FileChange *)changes->data;
+	guint kept = 0;
 
-		if (patch->id)
-			ids_add(ids, patch->id);
-	}
-	return ids;
-}
+	for (guint i = 0; i < changes->len; i++)
+		if (!paths || g_strv_contains(paths, all[i].path))
+			all[kept++] = all[i];
 
-gboolean
-line_is_telling(Span text)
-{
-	gsize letters = 0;
+	GString *text = diff_text(call, store, all, kept, error);
 
-	for (gsize i = 0; i < text.size && letters < TELLING_LETTERS; i++)
-		letters += is_name_byte(text.data[i]) ||
-			   (guchar)text.data[i] >= 0x80;
-	return letters == TELLING_LETTERS;
+	return text ? patch_of_text(text, commit->subject) : NULL;
 }

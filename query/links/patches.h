@@ -1,30 +1,14 @@
 /*
- * query/links/patches.h - diffs, whether posted, committed or the caller's own
+ * query/links/patches.h - the Patches of posts and of commits
  */
 #pragma once
 
-#include "common/patch/parsed.h"
-#include "query/code/changes.h"
+#include "common/history/commit.h"
 #include "query/mail/scope.h"
+#include "query/patch/patch.h"
 
 /* What is compared or applied in one call. */
 #define MAX_DIFF_BYTES (8 << 20)
-
-typedef struct {
-	guint32 id; /* patches.id; 0 unless it was posted */
-	char *message_id, *filename, *subject; /* the first two may be NULL */
-	GString *text;
-	ParsedPatch *parsed;
-} Patch;
-
-/* Takes over the text. */
-Patch *patch_of_text(GString *text, const char *subject);
-void patch_free(Patch *patch);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
-
-/* An empty array that owns the Patches added to it. */
-GPtrArray *patches_new(void);
 
 /* The Patches with these ids, in that order. */
 GPtrArray *patches_load(Db *db, const Ids *ids, GError **error);
@@ -49,8 +33,6 @@ GPtrArray *patches_of_post(ToolCall *call, const MailScope *scope,
 			   const char *message_id, const char *filename,
 			   PatchChoice choice, GError **error);
 
-/* The ids of those that were posted. */
-Ids *patches_ids(const GPtrArray *patches);
-
-/* Whether a line says enough to be recognised by. */
-gboolean line_is_telling(Span text);
+/* A commit's diff of the files "paths", or of all if that is NULL. */
+Patch *patch_of_commit(ToolCall *call, Store *store, const Commit *commit,
+		       const char *const *paths, GError **error);

@@ -1,23 +1,20 @@
 #include "query/links/provenance.h"
 
+#include "common/bitset.h"
 #include "common/history/paths.h"
-#include "common/json/rows.h"
 #include "common/patch/equal.h"
 #include "common/text/path.h"
 #include "common/text/utf8.h"
-#include "query/code/unified.h"
-#include "query/links/comments.h"
 #include "query/mail/columns.h"
 
 /* A line that replaced more lines than this is the heir of none of them. */
 #define MAX_REPLACED 8
 
 typedef struct {
-	json_t *origin;
+	Provenance *found;
 	const Patch *committed; /* the commit's diff of the one file */
 	const char *path;
 	const Ids *lines; /* their numbers there, sorted */
-	json_t *comments; /* on any version */
 } Tracing;
 
 static gboolean
@@ -65,18 +62,9 @@ trace_lines(const Tracing *tracing, const Alignment *alignment, Bitset *marks)
 	return wants_telling ? has_telling : has_any;
 }
 
-static void
-copy_fields(json_t *to, const json_t *from, const char *const *keys)
-{
-	for (; *keys; keys++)
-		if (json_object_get(from, *keys))
-			json_object_set(to, *keys,
-					json_object_get(from, *keys));
-}
-
 static gboolean
-trace_version(const Tracing *tracing, const Patch *patch, const json_t *version,
-	      GError **error)
+trace_version(const Tracing *tracing, const Patch *patch,
+	      const PostedVersion *version, GError **error)
 {
 	const char *path = patch_name_for(patch->parsed, tracing->path);
 	g_auto(Alignment) alignment = { 0 };
@@ -90,75 +78,46 @@ trace_version(const Tracing *tracing, const Patch *patch, const json_t *version,
 		return FALSE;
 
 	g_autofree Bitset *marks = bitset_new(alignment.old->len);
-	const json_t *comment;
-	gsize i;
+	Provenance *found = tracing->found;
 
-	if (trace_lines(tracing, &alignment, marks) &&
-	    !json_object_get(tracing->origin, "first_appeared"))
-		copy_fields(json_put_object(tracing->origin, "first_appeared"),
-			    version,
-			    (const char *const[]){ "version", "label",
-						   "message_id", NULL });
-	json_array_foreach(tracing->comments, i, comment) {
+	if (trace_lines(tracing, &alignment, marks) && !found->first)
+		found->first = version;
+	for (guint i = 0; i < found->all_comments->count; i++) {
+		const Comment *comment = &found->all_comments->of[i];
+
 		if (!comment_is_on(comment, patch, path))
 			continue;
 
 		Stretch about = comment_subject(comment, &alignment);
 
-		if (bitset_next(marks, about.start, about.end) >= about.end)
-			continue;
-
-		json_t *shown = json_push_object(
-			json_object_get(tracing->origin, "comments"));
-
-		copy_fields(shown, version,
-			    (const char *const[]){ "version", "label", NULL });
-		copy_fields(shown, comment,
-			    (const char *const[]){ "message_id", "date",
-						   "author", "line_text",
-						   "comment", NULL });
+		if (bitset_next(marks, about.start, about.end) < about.end)
+			g_array_append_val(
+				found->comments,
+				((VersionComment){ comment, version }));
 	}
 	return TRUE;
 }
 
-static Patch *
-committed_diff(ToolCall *call, Store *store, CommitId commit, const char *path,
-	       GError **error)
-{
-	g_autoptr(GArray) changes =
-		changes_of_commit(call, store, commit, error);
-	if (!changes)
-		return NULL;
-
-	const FileChange *all = (const FileChange *)changes->data;
-	guint i = 0;
-
-	while (i < changes->len && !g_str_equal(all[i].path, path))
-		i++;
-
-	GString *text =
-		diff_text(call, store, i < changes->len ? &all[i] : NULL,
-			  i < changes->len, error);
-
-	return text ? patch_of_text(text, "") : NULL;
-}
-
 static gboolean
-trace_file(json_t *origin, ToolCall *call, Store *store, Tag first,
-	   const Slice *slice, const Ids *patch_ids, GError **error)
+trace_file(Provenance *found, ToolCall *call, Store *store,
+	   const Commit *commit, Tag first, const Slice *slice, GError **error)
 {
 	const char *path = paths_name(store_paths(store, NULL), first.path);
-	g_autoptr(Patch) committed =
-		committed_diff(call, store, first.commit, path, error);
+	g_autoptr(Patch) committed = patch_of_commit(
+		call, store, commit, (const char *[]){ path, NULL }, error);
+	g_autoptr(Ids) ids = ids_new();
+
+	ids_add_column(ids, found->rows, 0);
+
 	g_autoptr(GPtrArray) patches =
-		committed ? patches_load(call->db, patch_ids, error) : NULL;
-	g_autoptr(json_t) comments =
-		patches ? comments_load(call->db, MAIL_END_OF_TIME, patch_ids,
-					error) :
+		committed ? patches_load(call->db, ids, error) : NULL;
+	found->all_comments =
+		patches ? comments_load(call->db, END_OF_TIME, ids, error) :
 			  NULL;
+
 	g_autoptr(Ids) lines = ids_new();
-	Tracing tracing = { origin, committed, path, lines, comments };
-	gboolean ok = comments != NULL;
+	Tracing tracing = { found, committed, path, lines };
+	gboolean ok = found->all_comments != NULL;
 
 	for (guint32 i = 0; i < slice->count; i++)
 		if (slice->lines[i].tag.commit == first.commit &&
@@ -169,15 +128,14 @@ trace_file(json_t *origin, ToolCall *call, Store *store, Tag first,
 		ok = tool_check_time(call, error) &&
 		     trace_version(
 			     &tracing, patches->pdata[i],
-			     json_array_get(json_object_get(origin, "versions"),
-					    i),
+			     &g_array_index(found->versions, PostedVersion, i),
 			     error);
 	return ok;
 }
 
 gboolean
-provenance_put(json_t *origin, ToolCall *call, Store *store,
-	       const Commit *commit, const Slice *slice, GError **error)
+provenance_init(Provenance *provenance, ToolCall *call, Store *store,
+		const Commit *commit, const Slice *slice, GError **error)
 {
 	/* Of a squashed series, the parts that changed a file of that name. */
 	static const char sql[] =
@@ -185,8 +143,8 @@ provenance_put(json_t *origin, ToolCall *call, Store *store,
 		"       (SELECT FROM patches p, unnest(p.paths) path WHERE p.id = l.patch_id"
 		"           AND right('/' || path, length($2) + 1) = '/' || $2) AS has_file"
 		"     FROM patch_links l WHERE l.sha = $1 ORDER BY l.rank LIMIT 60)"
-		" SELECT s.patch_id AS _patch, s.version, s.label AS \"label?\", s.message_id,"
-		"        " SQL_DAY("s.sent_at") " AS date, nullif(rank = 1, false) AS \"applied?\""
+		" SELECT s.patch_id, s.version, s.label, s.message_id,"
+		"        " SQL_DAY("s.sent_at") ", rank = 1"
 		"   FROM post JOIN series_patches s USING (patch_id)"
 		"  WHERE has_file OR NOT EXISTS (SELECT FROM post o JOIN series_members t"
 		"        USING (patch_id) WHERE o.has_file AND t.version_id = s.version_id)"
@@ -202,7 +160,7 @@ provenance_put(json_t *origin, ToolCall *call, Store *store,
 					    paths_name(paths, first->tag.path)),
 				    -1) :
 			NULL;
-	g_autoptr(PGresult) rows =
+	PGresult *rows =
 		name ? db_query(call->db, sql,
 				DB_PARAMS(db_text(commit->sha), db_text(name)),
 				error) :
@@ -210,13 +168,32 @@ provenance_put(json_t *origin, ToolCall *call, Store *store,
 	if (!rows)
 		return FALSE;
 
-	json_t *versions = json_put_array(origin, "versions");
-	g_autoptr(Ids) patches = ids_new();
+	*provenance = (Provenance){
+		.versions = g_array_new(FALSE, FALSE, sizeof(PostedVersion)),
+		.comments = g_array_new(FALSE, FALSE, sizeof(VersionComment)),
+		.rows = rows,
+	};
+	for (int row = 0; row < PQntuples(rows); row++) {
+		PostedVersion version = {
+			.number = (guint)db_get_int(rows, row, 1),
+			.label = db_get_text(rows, row, 2),
+			.message_id = db_get_text(rows, row, 3),
+			.date = db_get_text(rows, row, 4),
+			.is_applied = db_get_bool(rows, row, 5)
+		};
 
-	json_put_array(origin, "comments");
-	ids_add_column(patches, rows, 0);
-	for (int row = 0; row < PQntuples(rows); row++)
-		result_put_row(json_push_object(versions), rows, row);
-	return patches->len == 0 || trace_file(origin, call, store, first->tag,
-					       slice, patches, error);
+		g_array_append_val(provenance->versions, version);
+	}
+	return PQntuples(rows) == 0 ||
+	       trace_file(provenance, call, store, commit, first->tag, slice,
+			  error);
+}
+
+void
+provenance_clear(Provenance *provenance)
+{
+	g_clear_pointer(&provenance->versions, g_array_unref);
+	g_clear_pointer(&provenance->comments, g_array_unref);
+	g_clear_pointer(&provenance->all_comments, comments_free);
+	g_clear_pointer(&provenance->rows, PQclear);
 }

@@ -3,21 +3,38 @@
  */
 #pragma once
 
-#include "common/history/commit.h"
 #include "common/history/file.h"
-#include "common/tool/tool.h"
+#include "query/links/comments.h"
+#include "query/links/patches.h"
 
-#define PROVENANCE_FIELDS                                                      \
-	"versions:[{version:int label?:str message_id:str date:str"            \
-	" applied?:bool}] first_appeared?:{version:int label?:str"             \
-	" message_id:str} comments:[{message_id:str date:str author:str"       \
-	" version:int label?:str line_text:str comment:str}]"
+typedef struct {
+	guint number;
+	const char *label; /* what its author called it; may be NULL */
+	const char *message_id, *date;
+	gboolean is_applied;
+} PostedVersion;
 
-/*
- * Adds those fields for the lines of "slice" that the commit wrote: the posts
- * of its patch, the first that had any of the lines, and what reviewers said of
- * them or of the lines that they replaced.
- */
-gboolean provenance_put(json_t *origin, ToolCall *call, Store *store,
-			const Commit *commit, const Slice *slice,
-			GError **error);
+typedef struct {
+	const Comment *comment;
+	const PostedVersion *version;
+} VersionComment;
+
+typedef struct {
+	GArray *versions;	    /* of PostedVersion, the oldest first */
+	const PostedVersion *first; /* to have any of the lines; may be NULL */
+
+	/* Of VersionComment: on the lines, or on those that they replaced. */
+	GArray *comments;
+
+	/* What the above borrow from. */
+	PGresult *rows;
+	Comments *all_comments;
+} Provenance;
+
+/* For the lines of "slice" that the commit wrote. */
+gboolean provenance_init(Provenance *provenance, ToolCall *call, Store *store,
+			 const Commit *commit, const Slice *slice,
+			 GError **error);
+void provenance_clear(Provenance *provenance);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Provenance, provenance_clear)

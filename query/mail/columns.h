@@ -25,4 +25,3 @@
 #define SQL_POSTED \
 	"m.message_id, " SQL_DAY("m.sent_at") " AS date, " SQL_AUTHOR " AS author"
 /* clang-format on */
-#define POSTED_FIELDS "message_id:str date:str author:str"

@@ -32,7 +32,7 @@ sum_up(const Facts *facts, gint64 until)
 FactTotals
 facts_totals(const Facts *facts, gint64 until)
 {
-	return until < MAIL_END_OF_TIME ? sum_up(facts, until) : facts->totals;
+	return until < END_OF_TIME ? sum_up(facts, until) : facts->totals;
 }
 
 static Facts *
@@ -71,7 +71,7 @@ read_facts(Db *db, GError **error)
 		message->own_words = GUINT16_FROM_LE(message->own_words);
 		message->all_words = GUINT16_FROM_LE(message->all_words);
 	}
-	facts->totals = sum_up(facts, MAIL_END_OF_TIME);
+	facts->totals = sum_up(facts, END_OF_TIME);
 	return facts;
 }
 
@@ -161,7 +161,7 @@ Bitset *
 facts_in_dates(const Facts *facts, gint64 since, gint64 until)
 {
 	/* No index names an id that has no message. */
-	if (since <= 0 && until >= MAIL_END_OF_TIME)
+	if (since <= 0 && until >= END_OF_TIME)
 		return bitset_new_full(facts->id_limit);
 
 	Bitset *set = bitset_new(facts->id_limit);

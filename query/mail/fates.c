@@ -27,8 +27,7 @@ load_periods(Db *db, const MailScope *scope, const char *fate, GError **error)
 		return periods;
 
 	g_autoptr(PGresult) rows = db_query(
-		db, sql, DB_PARAMS(db_text(fate), db_time(MAIL_END_OF_TIME)),
-		error);
+		db, sql, DB_PARAMS(db_text(fate), db_time(END_OF_TIME)), error);
 	if (!rows)
 		return NULL;
 
@@ -49,7 +48,7 @@ threads_of_fate(Db *db, const MailScope *scope, const char *fate, guint32 limit,
 {
 	g_autoptr(Periods) periods = load_periods(db, scope, fate, error);
 	Bitset *threads = periods ? bitset_new(limit) : NULL;
-	gint64 until = MIN(scope->until, MAIL_END_OF_TIME);
+	gint64 until = MIN(scope->until, END_OF_TIME);
 
 	for (guint i = 0; periods && i < periods->count; i++) {
 		const Period *period = &periods->all[i];

@@ -8,17 +8,6 @@
 /* Up to so many messages, comparing them all is quick, and it misses none. */
 #define EXACT_MESSAGES 10000
 
-const char *const search_modes[] = { "hybrid", "fulltext", "semantic", NULL };
-
-void
-mode_fetch(ToolCall *call, const char *argument)
-{
-	const char *query = tool_arg_text(call, argument);
-
-	if (*query && !g_str_equal(tool_arg_text(call, "mode"), "fulltext"))
-		embeddings_fetch(call, json_pack("[o]", json_text(query)));
-}
-
 gboolean
 mode_settle(Mode *mode, ToolCall *call, GError **error)
 {
@@ -101,7 +90,7 @@ nearest_messages(Db *db, const MailScope *scope, guint32 author,
 		"SELECT count(*) FROM (SELECT FROM messages m WHERE" SQL_IN_SCOPE
 		" LIMIT $5) few";
 	gboolean is_filtered = author || scope->list || scope->since > 0 ||
-			       scope->until < MAIL_END_OF_TIME;
+			       scope->until < END_OF_TIME;
 	DbParam params[] = { db_time(scope->until),  db_time(scope->since),
 			     db_text(scope->list),   db_int(author),
 			     db_int(EXACT_MESSAGES), { .type = DB_END } };

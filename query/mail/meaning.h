@@ -6,14 +6,6 @@
 #include "common/db/ids.h"
 #include "query/mail/scope.h"
 
-extern const char *const search_modes[];
-
-#define MODE_PARAM                                                                                 \
-	{                                                                                          \
-		.name = "mode", .type = PARAM_CHOICE, .choices = search_modes,                     \
-		.help = "By words, by meaning or by both. Without embeddings, hybrid is fulltext." \
-	}
-
 /* The k of reciprocal rank fusion. */
 #define FUSION_RANK 60
 
@@ -23,9 +15,6 @@ typedef struct {
 	gboolean by_words;
 	const char *vector; /* the query's; NULL unless it goes by meaning */
 } Mode;
-
-/* For Tool.fetch: embeds that argument, unless the mode is fulltext. */
-void mode_fetch(ToolCall *call, const char *argument);
 
 /* Falls back to full text with a note, but fails if semantic is not set up. */
 gboolean mode_settle(Mode *mode, ToolCall *call, GError **error);

@@ -6,7 +6,6 @@
 #include "query/mail/names.h"
 #include "query/mail/patch_index.h"
 #include "query/mail/patch_lines.h"
-#include "query/mail/results.h"
 
 #define MESSAGES_AT_ONCE 32
 #define LARGEST_SLICE 4096
@@ -29,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LargeText, cached_unref)
 
 /* A thread with a match. */
 typedef struct {
-	json_t *object;	  /* borrowed; NULL if it is not on the page */
+	MatchingThread *thread; /* borrowed; NULL if it is not on the page */
 	GHashTable *seen; /* its distinct lines; each version repeats most */
 } Found;
 
@@ -39,15 +38,32 @@ typedef struct {
 	const Keys *thread_ids;
 	GHashTable *paths; /* NULL for any */
 	GHashTable *found; /* by thread id */
-	json_t *threads;
+	GPtrArray *threads;
 } Scan;
 
 enum {
 	THREAD_ID,
 	PATHS,
 	CONTENT,
-	MESSAGE
+	MESSAGE,
+	PATCH
 };
+
+static void
+line_clear(gpointer data)
+{
+	MatchingLine *line = data;
+
+	g_free(line->path);
+	g_free(line->text);
+}
+
+static void
+thread_free(gpointer data)
+{
+	g_array_unref(((MatchingThread *)data)->lines);
+	g_free(data);
+}
 
 static void
 found_free(gpointer data)
@@ -140,7 +156,7 @@ is_wanted(const Scan *scan, gint64 thread_id)
 	const Found *found =
 		g_hash_table_lookup(scan->found, GUINT_TO_POINTER(thread_id));
 
-	return found ? found->object != NULL : !scan->search->more;
+	return found ? found->thread != NULL : !scan->search->more;
 }
 
 /* Counts the row's patch, which has a match, for its thread. */
@@ -148,7 +164,8 @@ static Found *
 add_patch(Scan *scan, const PGresult *rows, int row)
 {
 	PatchSearch *search = scan->search;
-	gint64 thread_id = db_get_int(rows, row, THREAD_ID);
+	guint32 thread_id = (guint32)db_get_int(rows, row, THREAD_ID);
+	guint32 patch = (guint32)db_get_int(rows, row, PATCH);
 	Found *found =
 		g_hash_table_lookup(scan->found, GUINT_TO_POINTER(thread_id));
 
@@ -164,18 +181,16 @@ add_patch(Scan *scan, const PGresult *rows, int row)
 		if (before < search->offset || search->more)
 			return found;
 
-		found->object = json_push_object(scan->threads);
-		json_put_int(found->object, "thread_id", thread_id);
-		json_put(found->object, "subject", json_null());
-		json_put_int(found->object, "patches", 0);
-		result_put_row(json_put_object(found->object, "latest"), rows,
-			       row);
+		found->thread = g_new0(MatchingThread, 1);
+		found->thread->thread_id = thread_id;
+		found->thread->latest_patch = patch;
+		found->thread->lines =
+			g_array_new(FALSE, FALSE, sizeof(MatchingLine));
+		g_array_set_clear_func(found->thread->lines, line_clear);
+		g_ptr_array_add(scan->threads, found->thread);
 	}
-	json_put_int(found->object, "patches",
-		     json_get_int(found->object, "patches") + 1);
-	result_put_row(json_put_object(found->object, "first"), rows, row);
-	if (!json_object_get(found->object, "lines"))
-		json_put_array(found->object, "lines");
+	found->thread->patches++;
+	found->thread->first_patch = patch;
 	return found;
 }
 
@@ -196,22 +211,17 @@ add_line(const PatchSearch *search, Found *found, const PatchLine *line,
 	    before < search->line_offset)
 		return;
 	if (before - search->line_offset >= search->line_limit) {
-		json_put_int(found->object, "more_lines",
-			     before + 1 - search->line_offset -
-				     search->line_limit);
+		found->thread->more_lines++;
 		return;
 	}
 
-	const json_t *patch = json_object_get(found->object, "first");
-	json_t *object =
-		json_push_object(json_object_get(found->object, "lines"));
-	if (path)
-		json_put_text(object, "path", path);
-	json_put_text(object, "sign", sign);
-	json_put_text(object, "text", text);
-	json_put_int(object, "line", line->number);
-	json_put_text(object, "message_id", json_get_text(patch, "message_id"));
-	json_put_text(object, "filename", json_get_text(patch, "filename"));
+	MatchingLine match = { .path = g_strdup(path),
+			       .sign = { line->sign },
+			       .text = g_steal_pointer(&text),
+			       .patch = found->thread->first_patch,
+			       .number = line->number };
+
+	g_array_append_val(found->thread->lines, match);
 }
 
 static gboolean
@@ -241,7 +251,7 @@ scan_patch(Scan *scan, const PGresult *rows, int row, GError **error)
 			continue;
 		if (!found)
 			found = add_patch(scan, rows, row);
-		if (!found->object)
+		if (!found->thread)
 			break;
 		add_line(search, found, &line, path);
 	}
@@ -329,21 +339,15 @@ static gboolean
 scan_messages(Scan *scan, const Ids *messages, GError **error)
 {
 	static const char sql[] =
-		"SELECT m.thread_id AS _thread, p.paths AS _paths,"
-		"  p.content AS _content, m.id AS _id, " SQL_POSTED
-		", p.filename,"
-		"  " SQL_VERSION
-		" AS \"version?\""
-		"  FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL"
+		"SELECT m.thread_id, p.paths, p.content, m.id, p.id"
+		"  FROM unnest($1) WITH ORDINALITY wanted(id, n), LATERAL"
 		"       (SELECT * FROM messages WHERE id = wanted.id LIMIT 1) m, LATERAL"
 		"       (SELECT * FROM patches WHERE message_id = m.id"
 		"         ORDER BY ord DESC) p"
 		" ORDER BY n";
 	const PatchSearch *search = scan->search;
 	g_autoptr(PGresult) rows = db_query(
-		search->call->db, sql,
-		DB_PARAMS(db_time(search->scope.until), ids_param(messages)),
-		error);
+		search->call->db, sql, DB_PARAMS(ids_param(messages)), error);
 
 	for (int first = 0, end = 1; rows && first < PQntuples(rows); end++) {
 		if (end < PQntuples(rows) &&
@@ -426,24 +430,16 @@ scan_candidates(Scan *scan, GError **error)
 	if (!scan->search->more)
 		return TRUE;
 
-	g_autoptr(Ids) shown = result_ids(scan->threads, "thread_id");
+	g_autoptr(Ids) shown = ids_new();
+	for (guint i = 0; i < scan->threads->len; i++)
+		ids_add(shown,
+			((MatchingThread *)scan->threads->pdata[i])->thread_id);
 	narrow(scan, candidates,
 	       facts_with_keys(scan->facts, scan->thread_ids, shown));
 	return scan_newest(scan, candidates, error);
 }
 
-static gboolean
-put_subjects(const PatchSearch *search, json_t *threads, GError **error)
-{
-	static const char sql[] =
-		"SELECT (SELECT subject FROM threads_until($1) WHERE id = wanted.id)"
-		"  FROM unnest($2) WITH ORDINALITY wanted(id, n) ORDER BY n";
-
-	return result_put_each(threads, "thread_id", search->call->db, sql,
-			       search->scope.until, error);
-}
-
-json_t *
+GPtrArray *
 patch_search(PatchSearch *search, GError **error)
 {
 	Db *db = search->call->db;
@@ -455,7 +451,8 @@ patch_search(PatchSearch *search, GError **error)
 	if (!thread_ids)
 		return NULL;
 
-	g_autoptr(json_t) threads = json_array();
+	g_autoptr(GPtrArray) threads =
+		g_ptr_array_new_with_free_func(thread_free);
 	g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) found =
 		g_hash_table_new_full(NULL, NULL, NULL, found_free);
@@ -464,8 +461,7 @@ patch_search(PatchSearch *search, GError **error)
 
 	for (char **path = search->paths; path && *path; path++)
 		g_hash_table_add(paths, *path);
-	if (!scan_candidates(&scan, error) ||
-	    !put_subjects(search, threads, error))
+	if (!scan_candidates(&scan, error))
 		return NULL;
 	return g_steal_pointer(&threads);
 }

@@ -24,5 +24,21 @@ typedef struct {
 	gboolean more, incomplete;
 } PatchSearch;
 
-/* An array of the page's threads, the one with the newest match first. */
-json_t *patch_search(PatchSearch *search, GError **error);
+typedef struct {
+	char *path; /* may be NULL */
+	char sign[2];
+	char *text;
+	guint32 patch;
+	guint number; /* within that */
+} MatchingLine;
+
+typedef struct {
+	guint32 thread_id;
+	guint patches; /* that match */
+	guint32 first_patch, latest_patch;
+	GArray *lines; /* of MatchingLine: a page of the distinct ones */
+	guint more_lines;
+} MatchingThread;
+
+/* The page's MatchingThreads, the one with the newest match first. */
+GPtrArray *patch_search(PatchSearch *search, GError **error);

@@ -9,13 +9,6 @@
 /* Each is tried against every path that any of them may name. */
 #define MAX_PATHS 1000
 
-#define MAIL_PATHS_PARAM                                                          \
-	{                                                                         \
-		.name = "paths", .type = PARAM_TEXTS, .placeholder = "PATH",      \
-		.max = MAX_PATHS,                                                 \
-		.help = "Only patches that change these files, folders or globs." \
-	}
-
 /*
  * Sets *paths to those of the stored patches' paths that the argument names,
  * or to NULL if the call has none. The caller frees them.

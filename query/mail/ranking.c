@@ -188,7 +188,7 @@ choose_ranked(Ranking *ranking, const Terms *terms, const MailScope *scope)
 {
 	guint32 limit = ranking->facts->id_limit;
 	g_autofree Bitset *recent =
-		facts_in_dates(ranking->facts, scope->since, MAIL_END_OF_TIME);
+		facts_in_dates(ranking->facts, scope->since, END_OF_TIME);
 
 	bitset_unite(ranking->ranked, ranking->subjects->having, limit);
 	for (guint i = 0; i < ranking->word_count; i++)

@@ -107,7 +107,7 @@ names_until(Db *db, const MailScope *scope, const Ids *wanted, GError **error)
 static Roster *
 load_people(Db *db, const MailScope *scope, const Ids *authors, GError **error)
 {
-	PGresult *rows = scope->until < MAIL_END_OF_TIME ?
+	PGresult *rows = scope->until < END_OF_TIME ?
 				 names_until(db, scope, authors, error) :
 				 names_today(db, authors, error);
 	if (!rows)

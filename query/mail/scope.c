@@ -2,32 +2,6 @@
 
 #include "common/error.h"
 #include "common/mail/msgid.h"
-#include "common/text/dates.h"
-
-static gboolean
-read_time(const ToolCall *call, const char *name, gboolean to_its_end,
-	  gint64 *seconds, GError **error)
-{
-	const char *text = json_get_text(call->args, name);
-	gboolean whole_day = FALSE;
-
-	if (!text)
-		return TRUE;
-	if (!date_parse(text, seconds, &whole_day, error)) {
-		g_prefix_error(error, "%s: ", name);
-		return FALSE;
-	}
-	if (to_its_end)
-		*seconds += whole_day ? SECONDS_PER_DAY : 1;
-	return TRUE;
-}
-
-gboolean
-mail_read_until(const ToolCall *call, gint64 *until, GError **error)
-{
-	*until = MAIL_END_OF_TIME;
-	return read_time(call, "until", FALSE, until, error);
-}
 
 static gboolean
 explain_no_list(const MailScope *scope, Db *db, GError **error)
@@ -48,20 +22,19 @@ explain_no_list(const MailScope *scope, Db *db, GError **error)
 }
 
 gboolean
-mail_scope_read(MailScope *scope, const ToolCall *call, UntilMeaning meaning,
-		GError **error)
+mail_scope_read(MailScope *scope, const ToolCall *call, GError **error)
 {
 	static const char sql[] =
 		"SELECT stamp FROM mail_stamp"
 		" WHERE EXISTS (SELECT FROM list_messages WHERE list = $1)"
 		"    OR $1 IS NULL AND EXISTS (SELECT FROM list_messages)";
+	TimeRange range;
 
-	*scope = (MailScope){ .until = MAIL_END_OF_TIME,
-			      .list = json_get_text(call->args, "list") };
-	if (!read_time(call, "since", FALSE, &scope->since, error) ||
-	    !read_time(call, "until", meaning == UNTIL_INCLUDED, &scope->until,
-		       error))
+	if (!time_range_read(call, &range, error))
 		return FALSE;
+	*scope = (MailScope){ .since = range.since,
+			      .until = range.until,
+			      .list = tool_arg_text(call, "list") };
 
 	g_autoptr(PGresult) rows =
 		db_query(call->db, sql, DB_PARAMS(db_text(scope->list)), error);
@@ -77,7 +50,7 @@ mail_scope_read(MailScope *scope, const ToolCall *call, UntilMeaning meaning,
 static const char *
 as_of(const MailScope *scope)
 {
-	return scope->until < MAIL_END_OF_TIME ? " before \"until\"" : "";
+	return scope->until < END_OF_TIME ? " before \"until\"" : "";
 }
 
 gboolean

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "common/cache/cache.h"
-#include "common/tool/tool.h"
+#include "query/answer/times.h"
 
 typedef struct {
 	gint64 since, until; /* the first second in it, and the first past it */
@@ -38,37 +38,12 @@ mail_cache_key(const MailScope *scope, MailCacheKind kind)
 	return (CacheKey){ .scope = scope->stamp, .kind = kind };
 }
 
-#define MAIL_END_OF_TIME G_GINT64_CONSTANT(253402300799)
-
-#define MAIL_SINCE_PARAM                                                       \
-	{                                                                      \
-		.name = "since", .type = PARAM_TEXT, .placeholder = "DATE",    \
-		.help = "Only mail from this day (UTC) or RFC 3339 time on."   \
-	}
-
-#define MAIL_UNTIL_PARAM                                                                         \
-	{                                                                                        \
-		.name = "until", .type = PARAM_TEXT, .placeholder = "DATE",                      \
-		.help = "Answer as if the archive ended before this day (UTC) or RFC 3339 time." \
-	}
-
-#define MAIL_LIST_PARAM                                                        \
-	{                                                                      \
-		.name = "list", .type = PARAM_TEXT, .placeholder = "NAME",     \
-		.help = "Only mail posted to this list, cross-posts included." \
-	}
-
-typedef enum {
-	UNTIL_EXCLUDED,
-	UNTIL_INCLUDED, /* as in the code tools */
-} UntilMeaning;
-
 /*
  * Reads those of the arguments since, until and list that the call has. Fails
  * if there is no such list, or no mail at all.
  */
 gboolean mail_scope_read(MailScope *scope, const ToolCall *call,
-			 UntilMeaning meaning, GError **error);
+			 GError **error);
 
 /* By its id, or by that of a thread that was merged into it; or NOT_FOUND. */
 gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
@@ -78,6 +53,3 @@ gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,
 gboolean mail_find_message(ToolCall *call, const MailScope *scope,
 			   const char *message_id, guint32 *id,
 			   guint32 *thread_id, GError **error);
-
-/* Reads "until" alone, for a tool that works without any mail too. */
-gboolean mail_read_until(const ToolCall *call, gint64 *until, GError **error);

@@ -3,13 +3,11 @@
 #include "common/json/rows.h"
 #include "common/mail/word_pairs.h"
 #include "common/text/utf8.h"
-#include "query/mail/columns.h"
 #include "query/mail/heap.h"
 #include "query/mail/passage.h"
 #include "query/mail/phrases.h"
 
 #define PASSAGES_PER_THREAD 3
-#define PASSAGE_CHARACTERS 320
 
 /* How many messages are checked at once, at most. */
 #define LARGEST_SLICE 4096
@@ -176,9 +174,8 @@ search_best_threads(Search *search, guint count, GError **error)
 	return g_steal_pointer(&best);
 }
 
-/* The best few messages of each thread, the best first. */
-static Ids *
-pick_matches(const Search *search, const Ids *threads, GError **error)
+Ids *
+search_best_in_threads(const Search *search, const Ids *threads, GError **error)
 {
 	static const char sql[] =
 		"SELECT m.id FROM unnest($1) wanted, LATERAL"
@@ -209,10 +206,16 @@ nearest_chunk(const Search *search, guint32 message, const char *own)
 	return own;
 }
 
-/* "all" is NULL if the own words are known to do. */
-static char *
-cut_passage(const Search *search, guint32 message, const char *own,
-	    const char *all, guint characters)
+gboolean
+search_needs_all_text(const Search *search, guint32 message)
+{
+	return terms_first_required(&search->terms) ||
+	       !ranking_standing(search->ranking, message)->own_word;
+}
+
+char *
+search_passage(const Search *search, guint32 message, const char *own,
+	       const char *all, guint characters)
 {
 	const Standing *standing = ranking_standing(search->ranking, message);
 	const Phrase *phrase = terms_first_required(&search->terms);
@@ -233,63 +236,6 @@ cut_passage(const Search *search, guint32 message, const char *own,
 	}
 	own = nearest_chunk(search, message, own ? own : "");
 	return passage_around(own, own, characters);
-}
-
-char *
-search_own_passage(const Search *search, guint32 message, const char *own,
-		   guint characters)
-{
-	return cut_passage(search, message, own, NULL, characters);
-}
-
-gboolean
-search_put_matches(Search *search, const Ids *threads, json_t *objects,
-		   GError **error)
-{
-	static const char sql[] =
-		"SELECT m.id AS _id, array_position($4, m.thread_id) - 1 AS _thread,"
-		"  body_clean AS _own,"
-		"  CASE WHEN m.id = ANY ($3) THEN " SQL_ALL_TEXT
-		" END AS _all,"
-		"  m.message_id, " SQL_AUTHOR
-		" AS author, m.sent_at, m.archive_url"
-		"  FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL"
-		"       (SELECT * FROM messages WHERE id = wanted.id LIMIT 1) m"
-		" ORDER BY n";
-	g_autoptr(Ids) picked = pick_matches(search, threads, error);
-	g_autoptr(Ids) in_full = ids_new();
-
-	if (!picked)
-		return FALSE;
-	for (guint i = 0; i < picked->len; i++) {
-		guint32 id = ids_data(picked)[i];
-
-		if (terms_first_required(&search->terms) ||
-		    !ranking_standing(search->ranking, id)->own_word)
-			ids_add(in_full, id);
-	}
-	for (guint i = 0; i < threads->len; i++)
-		json_put_array(json_array_get(objects, i), "matches");
-
-	g_autoptr(PGresult) rows = db_query(
-		search->call->db, sql,
-		DB_PARAMS(db_time(search->scope.until), ids_param(picked),
-			  ids_param(in_full), ids_param(threads)),
-		error);
-	for (int row = 0; rows && row < PQntuples(rows); row++) {
-		json_t *thread = json_array_get(
-			objects, (gsize)db_get_int(rows, row, 1));
-		json_t *match =
-			json_push_object(json_object_get(thread, "matches"));
-		g_autofree char *passage = cut_passage(
-			search, (guint32)db_get_int(rows, row, 0),
-			db_get_text(rows, row, 2), db_get_text(rows, row, 3),
-			PASSAGE_CHARACTERS);
-
-		result_put_row(match, rows, row);
-		json_put_text(match, "passage", passage);
-	}
-	return rows != NULL;
 }
 
 Ids *

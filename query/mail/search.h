@@ -26,13 +26,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 /* The best "count" messages, whatever their threads. */
 Ids *search_best_messages(Search *search, guint count, GError **error);
 
-/* What shows best why a message was found, within its own words. */
-char *search_own_passage(const Search *search, guint32 message, const char *own,
-			 guint characters);
-
 /* Up to "count" threads, ranked by their best message. */
 Ids *search_best_threads(Search *search, guint count, GError **error);
 
-/* Sets "matches" in each of "objects", which stand for "threads". */
-gboolean search_put_matches(Search *search, const Ids *threads, json_t *objects,
+/* The best few messages of each of those threads, the best first. */
+Ids *search_best_in_threads(const Search *search, const Ids *threads,
 			    GError **error);
+
+/* Whether a message may have been found by more than its sender's own words. */
+gboolean search_needs_all_text(const Search *search, guint32 message);
+
+/* What shows best why it was found: in its own words, or in "all" if given. */
+char *search_passage(const Search *search, guint32 message, const char *own,
+		     const char *all, guint characters);

@@ -4,22 +4,22 @@
 #pragma once
 
 #include "common/history/tree.h"
-#include "query/code/answer.h"
-
-#define REVIEWER_FIELDS                                                               \
-	"{author_id:int name:str score:num evidence:[{why:(series|files|author|list)" \
-	" reviews:int message_id:str date:str subject:str}]}"
 
 /*
- * Appends the people who answered patches like this one before "until", the
- * likeliest first. "patch" is one of its stored parts, or 0.
+ * A row for each person who answered patches like this one before "until", the
+ * likeliest first: author_id, name, score and evidence. "patch" is one of its
+ * stored parts, or 0.
  */
-gboolean reviewers_push(json_t *reviewers, Db *db, gint64 until,
-			const GPtrArray *paths, guint32 patch, GError **error);
+PGresult *find_reviewers(Db *db, gint64 until, const GPtrArray *paths,
+			 guint32 patch, GError **error);
 
-#define COMPANION_FIELDS "{path:str with:str together:int of:int shas:[str]}"
+/* A file that mostly changed with another. The store owns the paths. */
+typedef struct {
+	const char *path, *with;
+	guint together, of;   /* so many of the other's latest commits */
+	CommitId examples[3]; /* the newest of them */
+} Companion;
 
-/* Appends the files that mostly changed with one of "paths" up to "base". */
-gboolean companions_push(json_t *companions, Store *store, CommitId base,
-			 const Tree *tree, const GPtrArray *paths,
-			 GError **error);
+/* The Companions of "paths" up to "base" that are not among them. */
+GArray *find_companions(Store *store, CommitId base, const Tree *tree,
+			const GPtrArray *paths, GError **error);

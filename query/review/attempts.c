@@ -2,13 +2,9 @@
 
 #include "common/patch/equal.h"
 #include "common/text/path.h"
-#include "query/mail/columns.h"
-#include "query/mail/results.h"
 
 #define MAX_PATCHES 2000
 #define MAX_BYTES (32 << 20)
-#define MAX_SHOWN 3
-#define REPLY_BYTES 400
 
 /* A line with fewer letters may be anywhere in a file. */
 #define UNMISTAKABLE_BYTES 30
@@ -18,7 +14,7 @@ struct Attempts {
 	gint64 until;
 	PGresult *rows;	     /* the patches, newest first */
 	GHashTable *by_spot; /* for each spot, the rows that change it */
-	GHashTable *answers; /* for each row, its object */
+	GHashTable *answers; /* for each row, its Attempt */
 };
 
 /*
@@ -103,13 +99,11 @@ attempts_load(ToolCall *call, gint64 until, const GPtrArray *paths,
 	if (!rows)
 		return NULL;
 
-	Attempts attempts = {
-		call->db, until, rows,
-		g_hash_table_new_full(NULL, NULL, NULL,
+	Attempts attempts = { call->db, until, rows,
+			      g_hash_table_new_full(
+				      NULL, NULL, NULL,
 				      (GDestroyNotify)g_array_unref),
-		g_hash_table_new_full(NULL, NULL, NULL,
-				      (GDestroyNotify)json_decref)
-	};
+			      g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 
 	g_autoptr(GHashTable) wanted =
 		g_hash_table_new(g_str_hash, g_str_equal);
@@ -136,56 +130,39 @@ attempts_free(Attempts *attempts)
 	g_free(attempts);
 }
 
-static json_t *
-describe(const Attempts *attempts, int row, GError **error)
+static Attempt *
+read_attempt(const Attempts *attempts, int row, GError **error)
 {
-	static const char post_sql[] =
-		"SELECT " SQL_POSTED
-		", m.thread_id, m.subject,"
-		"       (SELECT fate FROM patch_fates($1) WHERE patch_id = $2) AS \"fate?\""
-		"  FROM patches p JOIN messages m ON m.id = p.message_id WHERE p.id = $2";
 	/* An answer to the cover letter is one to each part. */
-	static const char replies_sql[] =
-		"SELECT count(*) OVER () AS _count, " SQL_POSTED
-		", m.body_clean AS text"
+	static const char sql[] =
+		"SELECT m.id, count(*) OVER ()"
 		"  FROM patches p JOIN messages post ON post.id = p.message_id"
 		"  JOIN messages m ON m.thread_id = post.thread_id"
 		" WHERE p.id = $2 AND m.sent_at < $1 AND m.is_reply"
 		"   AND m.author_id <> post.author_id"
 		"   AND (post.message_id = ANY (m.references_ids) OR post.subject_part > 0"
 		"        AND m.parent_message_id = post.parent_message_id)"
-		" ORDER BY m.parent_message_id <> post.message_id, m.sent_at, m.id LIMIT 3";
-	const DbParam *params =
-		DB_PARAMS(db_time(attempts->until),
-			  db_int(db_get_int(attempts->rows, row, 0)));
-	g_autoptr(json_t) attempt = json_object();
-	g_autoptr(PGresult) rows =
-		result_put_query(attempt, attempts->db, post_sql, params,
-				 error) ?
-			db_query(attempts->db, replies_sql, params, error) :
-			NULL;
-	if (!rows)
-		return NULL;
-
-	json_put_bool(attempt, "same_series",
-		      db_get_bool(attempts->rows, row, 2));
-	json_put_int(attempt, "reply_count",
-		     PQntuples(rows) ? db_get_int(rows, 0, 0) : 0);
-
-	json_t *replies = json_put_array(attempt, "replies");
+		" ORDER BY m.parent_message_id <> post.message_id, m.sent_at, m.id LIMIT $3";
+	Attempt attempt = { .patch =
+				    (guint32)db_get_int(attempts->rows, row, 0),
+			    .same_series =
+				    db_get_bool(attempts->rows, row, 2) };
+	g_autoptr(PGresult) rows = db_query(
+		attempts->db, sql,
+		DB_PARAMS(db_time(attempts->until), db_int(attempt.patch),
+			  db_int(MAX_REPLIES_SHOWN)),
+		error);
 
 	for (int i = 0; i < PQntuples(rows); i++) {
-		json_t *reply = json_push_object(replies);
-
-		result_put_row(reply, rows, i);
-		result_shorten(reply, "text", REPLY_BYTES);
+		attempt.replies[i] = (guint32)db_get_int(rows, i, 0);
+		attempt.reply_count = (guint)db_get_int(rows, i, 1);
 	}
-	return g_steal_pointer(&attempt);
+	return rows ? g_memdup2(&attempt, sizeof attempt) : NULL;
 }
 
 gboolean
-attempts_push(json_t *array, Attempts *attempts, const char *path,
-	      const PatchHunk *hunk, GError **error)
+attempts_on_hunk(Attempts *attempts, const char *path, const PatchHunk *hunk,
+		 GArray *chosen, GError **error)
 {
 	g_autoptr(GHashTable) series = g_hash_table_new(NULL, NULL);
 	g_autoptr(Ids) spots = ids_new();
@@ -201,14 +178,14 @@ attempts_push(json_t *array, Attempts *attempts, const char *path,
 			g_array_append_vals(found, rows->data, rows->len);
 	}
 	ids_sort(found);
-	for (guint i = 0; i < found->len && json_array_size(array) < MAX_SHOWN;
+	for (guint i = 0; i < found->len && chosen->len < MAX_ATTEMPTS_SHOWN;
 	     i++) {
 		int row = (int)ids_data(found)[i];
-		json_t *attempt = g_hash_table_lookup(attempts->answers,
-						      GINT_TO_POINTER(row));
+		Attempt *attempt = g_hash_table_lookup(attempts->answers,
+						       GINT_TO_POINTER(row));
 
 		if (!attempt) {
-			if (!(attempt = describe(attempts, row, error)))
+			if (!(attempt = read_attempt(attempts, row, error)))
 				return FALSE;
 			g_hash_table_insert(attempts->answers,
 					    GINT_TO_POINTER(row), attempt);
@@ -218,8 +195,8 @@ attempts_push(json_t *array, Attempts *attempts, const char *path,
 		if (g_hash_table_add(series,
 				     GINT_TO_POINTER(db_get_int(attempts->rows,
 								row, 1))) ||
-		    json_get_int(attempt, "reply_count") > 0)
-			json_array_append(array, attempt);
+		    attempt->reply_count > 0)
+			g_array_append_vals(chosen, attempt, 1);
 	}
 	return TRUE;
 }

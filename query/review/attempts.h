@@ -3,14 +3,18 @@
  */
 #pragma once
 
-#include "query/links/patches.h"
-#include "query/links/series.h"
+#include "common/tool/tool.h"
+#include "query/patch/patch.h"
 
-#define ATTEMPT_FIELDS                                                         \
-	"{message_id:str date:str author:str thread_id:int subject:str"        \
-	" fate?:" FATE_TYPE                                                    \
-	" same_series:bool reply_count:int"                                    \
-	" replies:[{message_id:str date:str author:str text:str}]}"
+#define MAX_ATTEMPTS_SHOWN 3
+#define MAX_REPLIES_SHOWN 3
+
+typedef struct {
+	guint32 patch;
+	gboolean same_series;
+	guint reply_count;		    /* from others than its author */
+	guint32 replies[MAX_REPLIES_SHOWN]; /* the first of those messages */
+} Attempt;
 
 typedef struct Attempts Attempts;
 
@@ -24,6 +28,7 @@ void attempts_free(Attempts *attempts);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempts, attempts_free)
 
-/* Appends those on a hunk's lines: a few, the newest first. */
-gboolean attempts_push(json_t *array, Attempts *attempts, const char *path,
-		       const PatchHunk *hunk, GError **error);
+/* Appends an Attempt for a few of those on a hunk's lines, the newest first. */
+gboolean attempts_on_hunk(Attempts *attempts, const char *path,
+			  const PatchHunk *hunk, GArray *chosen,
+			  GError **error);

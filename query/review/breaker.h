@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "query/review/apply.h"
+#include "query/patch/apply.h"
 
 typedef struct {
 	CommitId commit;   /* 0 if none was found */

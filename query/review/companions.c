@@ -72,15 +72,18 @@ count_companions(Store *store, CommitId base, const GPtrArray *names,
 			error);
 }
 
-gboolean
-companions_push(json_t *companions, Store *store, CommitId base,
-		const Tree *tree, const GPtrArray *paths, GError **error)
+GArray *
+find_companions(Store *store, CommitId base, const Tree *tree,
+		const GPtrArray *paths, GError **error)
 {
 	g_autoptr(PGresult) rows = count_companions(store, base, paths, error);
+	if (!rows)
+		return NULL;
 
-	for (int row = 0; rows && row < PQntuples(rows) &&
-			  json_array_size(companions) < MAX_COMPANIONS;
-	     row++) {
+	GArray *companions = g_array_new(FALSE, FALSE, sizeof(Companion));
+
+	for (int row = 0;
+	     row < PQntuples(rows) && companions->len < MAX_COMPANIONS; row++) {
 		const Paths *known = store_paths(store, NULL);
 		const char *path =
 			paths_name(known, (PathId)db_get_int(rows, row, 0));
@@ -90,28 +93,20 @@ companions_push(json_t *companions, Store *store, CommitId base,
 						     g_str_equal, NULL))
 			continue;
 
-		json_t *companion = json_push_object(companions);
 		g_autoptr(Ids) examples = ids_new();
-		char hex[SHA_HEX_SIZE];
+		Companion companion = {
+			.path = path,
+			.with = paths_name(known,
+					   (PathId)db_get_int(rows, row, 1)),
+			.together = (guint)db_get_int(rows, row, 2),
+			.of = (guint)db_get_int(rows, row, 3)
+		};
 
-		json_put_text(companion, "path", path);
-		json_put_text(
-			companion, "with",
-			paths_name(known, (PathId)db_get_int(rows, row, 1)));
-		json_put_int(companion, "together", db_get_int(rows, row, 2));
-		json_put_int(companion, "of", db_get_int(rows, row, 3));
-
-		json_t *shas = json_put_array(companion, "shas");
-
+		/* The statement asks for at least three commits. */
 		ids_add_array(examples, rows, row, 4);
-		for (guint i = 0; i < examples->len; i++)
-			json_array_append_new(
-				shas,
-				json_text(sha_to_hex(
-					graph_node(store_graph(store, NULL),
-						   ids_data(examples)[i])
-						->sha,
-					hex)));
+		memcpy(companion.examples, examples->data,
+		       sizeof companion.examples);
+		g_array_append_val(companions, companion);
 	}
-	return rows != NULL;
+	return companions;
 }

@@ -1,37 +1,73 @@
 /*
- * query/review/review.h - what the parts of the review_patch tool share
+ * query/review/review.h - a series, tried on a revision
  */
 #pragma once
 
-#include "query/links/discussion.h"
-#include "query/review/apply.h"
+#include "query/code/revision.h"
+#include "query/patch/apply.h"
 #include "query/review/attempts.h"
+#include "query/review/breaker.h"
 
+/* It owns all but the call. */
 typedef struct {
 	ToolCall *call;
 	Store *store;
-	gint64 until;
+	gint64 until; /* nothing later counts */
+	GPtrArray *patches;
+
+	/* review_open() sets these. */
 	Ids *stored; /* the ids of the patches, if they were posted */
-	GPtrArray *patches, *tracks;
+	GPtrArray *tracks;
 	GPtrArray *paths; /* each file's name in the patches, and in the tree */
 	Revision base;
 	Tree *tree;
+
+	GPtrArray *breakers; /* one for each track, once the hunks are tried */
 } Review;
 
-#define HUNKS_FIELDS                                                                 \
-	"applies:bool total_hunks:int failing_hunks:int " PAGE_FIELDS                \
-	"hunks:[{part:int path:str old_start?:int old_count?:int heading?:str"       \
-	" status:(applies|already_applied|conflicts|no_file) applies:bool line?:int" \
-	" broken_by?:" COMMIT_FIELDS " origins:[{" COMMIT_BY_FIELDS                  \
-	" message:str threads:[" DISCUSSION_FIELDS                                   \
-	"]}]"                                                                        \
-	" earlier_attempts:[" ATTEMPT_FIELDS "]}] "
+/* "version" is NULL for the main branch. A branch is taken as it was at
+ * "until". */
+gboolean review_open(Review *review, const char *version, GError **error);
+void review_clear(Review *review);
 
-/* hunks.c: adds those fields. */
-gboolean review_put_hunks(json_t *result, const Review *review, GError **error);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 
 /* Whether some work only met a limit, and left the transaction usable. */
 gboolean review_can_go_on(const Review *review, const GError *failure);
 
-/* print.c */
-void review_print(Printer *out, const json_t *args, const json_t *result);
+typedef struct {
+	const char *name;
+	CommitId head;
+	guint failing_hunks;
+	GPtrArray *failing_files;
+} BranchTrial;
+
+/*
+ * A BranchTrial for each release branch, the newest first; if none has a
+ * version, for all but the main one.
+ */
+GArray *review_try_branches(const Review *review, GError **error);
+
+#define MAX_HUNK_ORIGINS 3
+
+/* A step of a track, with how it fared. */
+typedef struct {
+	const Step *step;
+	guint index; /* in its track */
+	VersionId version;
+	Outcome outcome;
+	Breaker *breaker;
+
+	/* review_explain_hunks() sets these. */
+	gboolean has_history;
+	CommitId broken_by;		    /* or 0 */
+	CommitId origins[MAX_HUNK_ORIGINS]; /* that wrote its lines; then 0 */
+	GArray *attempts;		    /* of Attempt; may be NULL */
+} HunkTrial;
+
+/* hunks.c: a HunkTrial for each step, in the order of the series. */
+GArray *review_try_hunks(Review *review, GError **error);
+
+/* Looks into the past of some of them, as far as the call's time allows. */
+gboolean review_explain_hunks(const Review *review, HunkTrial *trials,
+			      gint64 count, GError **error);

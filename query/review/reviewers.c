@@ -6,7 +6,6 @@
  * reviews: of earlier versions, of the same files, of the same author's work,
  * and of anything lately.
  */
-#include "common/json/rows.h"
 #include "query/mail/columns.h"
 #include "query/review/advice.h"
 
@@ -57,12 +56,12 @@ static const char sql[] =
 	"   FROM share s JOIN messages m ON m.id = s.latest"
 	"  GROUP BY s.author_id ORDER BY sum(score) DESC, 2 LIMIT 5";
 
-gboolean
-reviewers_push(json_t *reviewers, Db *db, gint64 until, const GPtrArray *paths,
-	       guint32 patch, GError **error)
+PGresult *
+find_reviewers(Db *db, gint64 until, const GPtrArray *paths, guint32 patch,
+	       GError **error)
 {
-	return result_push_rows(
-		reviewers, db, sql,
+	return db_query(
+		db, sql,
 		DB_PARAMS(db_time(until), texts_param(paths), db_int(patch)),
 		error);
 }

@@ -1,14 +1,10 @@
 /*
  * query/tools/author_perspective.c - the author_perspective tool
  */
+#include "query/answer/size.h"
 #include "query/extracts/finding.h"
-#include "query/extracts/known.h"
-#include "query/mail/columns.h"
-#include "query/mail/paths.h"
-#include "query/mail/print.h"
-#include "query/mail/results.h"
-#include "query/mail/roster.h"
 #include "query/mail/search.h"
+#include "query/tools/shared/extracts.h"
 
 #define MESSAGES 5
 #define PASSAGE_CHARACTERS 400
@@ -107,9 +103,9 @@ put_messages(json_t *result, Search *search, const Mode *mode, GError **error)
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
 		json_t *message = json_push_object(messages);
-		g_autofree char *passage = search_own_passage(
+		g_autofree char *passage = search_passage(
 			search, (guint32)db_get_int(rows, row, 0),
-			db_get_text(rows, row, 1), PASSAGE_CHARACTERS);
+			db_get_text(rows, row, 1), NULL, PASSAGE_CHARACTERS);
 
 		result_put_row(message, rows, row);
 		json_put_text(message, "passage", passage);
@@ -149,7 +145,7 @@ put_comments(json_t *result, ToolCall *call, const ExtractQuery *query,
 		    error))
 		return FALSE;
 	json_array_foreach(comments, i, comment)
-		result_shorten(comment, "comment", COMMENT_BYTES);
+		answer_shorten(comment, "comment", COMMENT_BYTES);
 	return TRUE;
 }
 
@@ -164,7 +160,7 @@ author_perspective_run(ToolCall *call, GError **error)
 			       .kind = "position",
 			       .paths = paths };
 
-	if (!mail_scope_read(&search.scope, call, UNTIL_EXCLUDED, error) ||
+	if (!mail_scope_read(&search.scope, call, error) ||
 	    !mode_settle(&mode, call, error) ||
 	    !roster_read_author(call, &search.scope, "author", &query.author,
 				error) ||
@@ -187,7 +183,7 @@ author_perspective_run(ToolCall *call, GError **error)
 	if (*paths)
 		json_put(result, "paths",
 			 json_texts((const char *const *)paths));
-	if (query.until < MAIL_END_OF_TIME)
+	if (query.until < END_OF_TIME)
 		json_put_time(result, "until", query.until);
 	if (!put_positions(result, call, &query, error) ||
 	    !put_messages(result, &search, &mode, error) ||
@@ -262,11 +258,7 @@ const Tool author_perspective_tool = {
 			  .positional = TRUE,
 			  .help = "Words, of which any may match." },
 			MODE_PARAM,
-			{ .name = "paths",
-			  .type = PARAM_TEXTS,
-			  .max = MAX_PATHS,
-			  .placeholder = "PATH",
-			  .help = "Add their positions and comments on these files, folders or globs." },
+			MAIL_PATHS_PARAM("Add their positions and comments on"),
 			MAIL_UNTIL_PARAM,
 			{ .name = "limit",
 			  .type = PARAM_INT,

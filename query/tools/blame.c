@@ -1,9 +1,11 @@
 /*
  * query/tools/blame.c - the blame tool
  */
+#include "query/answer/size.h"
 #include "query/code/attribution.h"
-#include "query/code/target.h"
-#include "query/mail/commits.h"
+#include "query/links/proposals.h"
+#include "query/tools/shared/mail.h"
+#include "query/tools/shared/target.h"
 
 #define SHORT_SHA_DIGITS 12
 
@@ -81,6 +83,34 @@ put_lines(json_t *result, Store *store, const Target *target,
 	return TRUE;
 }
 
+static gboolean
+put_proposals(json_t *lines, ToolCall *call, const char *path,
+	      const Slice *slice, GError **error)
+{
+	g_autoptr(Ids) proposals = find_proposals(call, path, slice, error);
+	if (!proposals)
+		return FALSE;
+
+	g_autoptr(Ids) patches = ids_new();
+	for (guint i = 0; i < proposals->len; i++)
+		if (ids_data(proposals)[i])
+			ids_add(patches, ids_data(proposals)[i]);
+	ids_sort(patches);
+
+	g_autoptr(PGresult) posts = db_query(
+		call->db, SQL_POSTS("m.thread_id"),
+		DB_PARAMS(db_time(END_OF_TIME), ids_param(patches)), error);
+	for (guint i = 0; posts && i < proposals->len; i++)
+		if (ids_data(proposals)[i])
+			result_put_row(
+				json_put_object(json_array_get(lines, i),
+						"proposed"),
+				posts,
+				(int)ids_position(patches,
+						  ids_data(proposals)[i]));
+	return posts != NULL;
+}
+
 static json_t *
 blame_run(ToolCall *call, GError **error)
 {
@@ -105,10 +135,49 @@ blame_run(ToolCall *call, GError **error)
 	json_put_bool(result, "cut", target.start + slice->count < target.end);
 	if (!put_lines(result, store, &target, slice, error) ||
 	    (tool_arg_bool(call, "proposals") &&
-	     !mail_put_proposals(json_object_get(result, "lines"), call,
-				 json_get_text(result, "path"), error)))
+	     !put_proposals(json_object_get(result, "lines"), call,
+			    target.entry->name, slice, error)))
 		return NULL;
 	return g_steal_pointer(&result);
+}
+
+/* Keeps only the commits of the lines that are left. */
+static char *
+blame_end_early(const ToolCall *call, json_t *result, gint64 kept)
+{
+	const json_t *all = json_object_get(result, "commits"), *line;
+	json_t *used = json_object();
+	gsize i;
+
+	json_array_foreach(json_object_get(result, "lines"), i, line) {
+		const char *sha = json_get_text(line, "commit");
+
+		json_object_set(used, sha, json_object_get(all, sha));
+	}
+	json_put(result, "commits", used);
+	return target_end_early(call, result, kept);
+}
+
+/* Tells of a line's proposal, unless that of the line before is the same. */
+static void
+print_proposal(Printer *out, const json_t *lines, gsize index)
+{
+	const json_t *proposal =
+		json_object_get(json_array_get(lines, index), "proposed");
+	const json_t *before = NULL;
+
+	while (proposal && !before && index-- > 0)
+		before = json_object_get(json_array_get(lines, index),
+					 "proposed");
+	if (!proposal || json_equal(proposal, before))
+		return;
+	print_format(out, STYLE_HUNK,
+		     "proposed by %s on %s in thread %" G_GINT64_FORMAT ", %s",
+		     json_get_text(proposal, "author"),
+		     json_get_text(proposal, "date"),
+		     json_get_int(proposal, "thread_id"),
+		     json_get_text(proposal, "message_id"));
+	print_format(out, STYLE_PLAIN, "\n");
 }
 
 static void
@@ -132,7 +201,7 @@ blame_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		const char *author =
 			commit ? json_get_text(commit, "author") : "";
 
-		mail_print_proposal(out, json_object_get(result, "lines"), i);
+		print_proposal(out, json_object_get(result, "lines"), i);
 		print_format(out, STYLE_ID, "%-*s", SHORT_SHA_DIGITS, sha);
 		print_format(out, STYLE_FAINT,
 			     " (%s%*s %-10s %*" G_GINT64_FORMAT ") ", author,
@@ -175,9 +244,10 @@ const Tool blame_tool = {
 	.params = blame_params,
 	.result = TARGET_FIELDS
 	"reverse:bool ignored_revs:int cut:bool"
-	" lines:[{line:int commit:str text:str " PROPOSED_FIELDS
-	"}]"
+	" lines:[{line:int commit:str text:str proposed?:{thread_id:int " POSTED_FIELDS
+	"}}]"
 	" commits:{*:{" COMMIT_BY_FIELDS "}}",
+	.paging = { .fields = "lines", .end_early = blame_end_early },
 	.run = blame_run,
 	.print = blame_print,
 };

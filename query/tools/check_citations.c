@@ -3,9 +3,8 @@
  */
 #include "common/error.h"
 #include "common/mail/quotes.h"
-#include "common/tool/printer.h"
 #include "query/code/revision.h"
-#include "query/mail/scope.h"
+#include "query/tools/shared/mail.h"
 
 enum {
 	TIME,
@@ -71,8 +70,8 @@ conclude(json_t *verdict, const char *code, const char *reason)
 }
 
 static void
-judge(json_t *verdict, const json_t *citation, const PGresult *source,
-      gint64 until)
+check_quote(json_t *verdict, const json_t *citation, const PGresult *source,
+	    gint64 until)
 {
 	const char *quote = json_get_text(citation, "quote");
 	const json_t *author = json_object_get(citation, "author");
@@ -134,7 +133,7 @@ static gboolean
 check(json_t *verdict, ToolCall *call, const json_t *citation, gint64 until,
       GError **error)
 {
-	const MailScope always = { .until = MAIL_END_OF_TIME };
+	const MailScope always = { .until = END_OF_TIME };
 	const char *message = json_get_text(citation, "message_id");
 	const char *sha = json_get_text(citation, "sha");
 	g_autoptr(GError) failure = NULL;
@@ -165,7 +164,7 @@ check(json_t *verdict, ToolCall *call, const json_t *citation, gint64 until,
 			 DB_PARAMS(db_int(id)), error);
 
 	if (PQntuples(source) > 0)
-		judge(verdict, citation, source, until);
+		check_quote(verdict, citation, source, until);
 	else
 		conclude(verdict, "unknown",
 			 "No branch or tag has that commit.");
@@ -178,17 +177,17 @@ check_citations_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result =
 		json_pack("{s:b,s:[]}", "ok", TRUE, "citations");
 	const json_t *citation;
-	gint64 until;
+	TimeRange range;
 	gsize i;
 
-	if (!mail_read_until(call, &until, error))
+	if (!time_range_read(call, &range, error))
 		return NULL;
 	json_array_foreach(tool_arg_json(call, "citations"), i, citation) {
 		json_t *verdict =
 			json_push_object(json_object_get(result, "citations"));
 
 		if (!tool_check_time(call, error) ||
-		    !check(verdict, call, citation, until, error))
+		    !check(verdict, call, citation, range.until, error))
 			return NULL;
 		if (!json_get_bool(verdict, "ok"))
 			json_put_bool(result, "ok", FALSE);

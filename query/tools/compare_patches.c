@@ -2,10 +2,11 @@
  * query/tools/compare_patches.c - the compare_patches tool
  */
 #include "common/error.h"
-#include "common/history/commit.h"
-#include "query/code/unified.h"
 #include "query/links/interdiff.h"
-#include "query/links/parts.h"
+#include "query/links/patches.h"
+#include "query/patch/parts.h"
+#include "query/tools/shared/diff.h"
+#include "query/tools/shared/series.h"
 
 #define MAX_COMMIT_LINES 200000
 
@@ -38,7 +39,9 @@ read_commit(Side *side, ToolCall *call, const char *name, GError **error)
 			 NULL;
 	gint64 lines = 0;
 
-	for (guint i = 0; changes && i < changes->len; i++)
+	if (!changes)
+		return FALSE;
+	for (guint i = 0; i < changes->len; i++)
 		lines += g_array_index(changes, FileChange, i).added +
 			 g_array_index(changes, FileChange, i).removed;
 	if (lines > MAX_COMMIT_LINES)
@@ -49,14 +52,11 @@ read_commit(Side *side, ToolCall *call, const char *name, GError **error)
 			"hint: Read it in parts with get_commit and its paths.",
 			commit->sha, lines, MAX_COMMIT_LINES);
 
-	GString *text =
-		changes ? diff_text(call, store, (FileChange *)changes->data,
-				    changes->len, error) :
-			  NULL;
-	if (!text)
+	Patch *patch = patch_of_commit(call, store, commit, NULL, error);
+	if (!patch)
 		return FALSE;
 	side->patches = patches_new();
-	g_ptr_array_add(side->patches, patch_of_text(text, commit->subject));
+	g_ptr_array_add(side->patches, patch);
 	json_put_text(side->about, "sha", commit->sha);
 	return TRUE;
 }
@@ -66,7 +66,7 @@ read_post(Side *side, ToolCall *call, const char *name, GError **error)
 {
 	MailScope scope;
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
+	if (!mail_scope_read(&scope, call, error))
 		return FALSE;
 	side->patches = patches_of_post(
 		call, &scope, name, NULL,
@@ -100,21 +100,22 @@ read_side(Side *side, ToolCall *call, const char *argument, GError **error)
 /* If the later side is one patch made of several earlier ones, joins those. */
 static gboolean
 join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
-		 json_t *comments, GError **error)
+		 Comments *comments, GError **error)
 {
 	g_autoptr(GPtrArray) squashed =
 		new->len == 1 ? squashed_parts(old, new->pdata[0]) : NULL;
-	g_autoptr(GString) unused = g_string_new(NULL);
-	g_autoptr(json_t) files = json_array();
 
 	if (!squashed)
 		return TRUE;
 
 	/* Comments count lines within their own part, so mark them first. */
-	for (guint i = 1; i < squashed->len; i++)
-		if (!interdiff(call, squashed->pdata[i], new->pdata[0], unused,
-			       files, comments, error))
+	for (guint i = 1; i < squashed->len; i++) {
+		g_auto(Interdiff) diff = { 0 };
+
+		if (!interdiff_init(&diff, call, squashed->pdata[i],
+				    new->pdata[0], comments, error))
 			return FALSE;
+	}
 	tool_note(
 		call,
 		"%u parts were squashed into one, and are compared with it together.",
@@ -138,52 +139,62 @@ put_patch(json_t *part, const char *key, const Patch *patch)
 	}
 }
 
+typedef struct {
+	const ToolCall *call;
+	Comments *comments; /* on the earlier side */
+	json_t *parts;
+	GString *text; /* empty while the sides are the same */
+} Comparison;
+
 static gboolean
-compare_part(const ToolCall *call, json_t *result, GString *out,
-	     const Patch *old, const Patch *new, GError **error)
+compare_part(const Comparison *in, const Patch *old, const Patch *new,
+	     GError **error)
 {
-	json_t *part = json_push_object(json_object_get(result, "parts"));
-	g_autoptr(GString) text = g_string_new(NULL);
-	json_t *files = json_put_array(part, "files"), *file;
-	gboolean is_same = old && new;
-	gsize i;
+	static const char *const statuses[] = { [INTERDIFF_SAME] = "same",
+						[INTERDIFF_CHANGED] = "changed",
+						[INTERDIFF_ADDED] = "added",
+						[INTERDIFF_DROPPED] =
+							"dropped" };
+	g_auto(Interdiff) diff = { 0 };
 
-	if (!interdiff(call, old, new, text, files,
-		       json_object_get(result, "comments"), error))
+	if (!interdiff_init(&diff, in->call, old, new, in->comments, error))
 		return FALSE;
-	json_array_foreach(files, i, file)
-		is_same &= g_str_equal(json_get_text(file, "status"), "same");
 
-	const char *status = !old    ? "added" :
-			     !new    ? "dropped" :
-			     is_same ? "same" :
-				       "changed";
+	json_t *part = json_push_object(in->parts);
+	json_t *files = json_put_array(part, "files");
 
-	json_put_text(part, "status", status);
+	for (guint i = 0; i < diff.files->len; i++) {
+		InterdiffFile file =
+			g_array_index(diff.files, InterdiffFile, i);
+		json_t *object = json_push_object(files);
+
+		json_put_text(object, "path", file.path);
+		json_put_text(object, "status", statuses[file.status]);
+	}
+	json_put_text(part, "status", statuses[diff.status]);
 	put_patch(part, "from", old);
 	put_patch(part, "to", new);
-	if (!is_same) {
-		json_put_bool(result, "identical", FALSE);
-		g_string_append_printf(out, "## %s: %s\n%s", status,
-				       part_title(new ? new : old), text->str);
-	}
+	if (diff.status != INTERDIFF_SAME)
+		g_string_append_printf(
+			in->text, "## %s: %s\n%s", statuses[diff.status],
+			part_title(new ? new : old), diff.text->str);
 	return TRUE;
 }
 
 static gboolean
-compare_sides(const ToolCall *call, json_t *result, GString *out,
-	      const Side *from, const Side *to, GError **error)
+compare_sides(const Comparison *in, const Side *from, const Side *to,
+	      GError **error)
 {
 	const GPtrArray *old = from->patches, *new = to->patches;
-	g_autofree const Patch **partners = pair_parts(call, old, new, error);
+	g_autofree const Patch **partners =
+		pair_parts(in->call, old, new, error);
 	g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
 
 	if (!partners)
 		return FALSE;
 	for (guint i = 0; i < new->len; i++) {
 		g_hash_table_add(paired, (gpointer)partners[i]);
-		if (!compare_part(call, result, out, partners[i], new->pdata[i],
-				  error))
+		if (!compare_part(in, partners[i], new->pdata[i], error))
 			return FALSE;
 	}
 
@@ -192,8 +203,7 @@ compare_sides(const ToolCall *call, json_t *result, GString *out,
 		return TRUE;
 	for (guint i = 0; i < old->len; i++)
 		if (!g_hash_table_contains(paired, old->pdata[i]) &&
-		    !compare_part(call, result, out, old->pdata[i], NULL,
-				  error))
+		    !compare_part(in, old->pdata[i], NULL, error))
 			return FALSE;
 	return TRUE;
 }
@@ -209,27 +219,28 @@ compare_patches_run(ToolCall *call, GError **error)
 		return NULL;
 
 	g_autoptr(Ids) ids = patches_ids(from.patches);
-	json_t *comments =
-		comments_load(call->db, MAIL_END_OF_TIME, ids, error);
-	if (!comments)
-		return NULL;
-
-	g_autoptr(json_t) result = json_object();
+	g_autoptr(Comments) comments =
+		comments_load(call->db, END_OF_TIME, ids, error);
+	g_autoptr(json_t) parts = json_array();
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	json_put(result, "from", json_incref(from.about));
-	json_put(result, "to", json_incref(to.about));
-	json_put_bool(result, "identical", TRUE);
-	json_put_array(result, "parts");
-	json_put(result, "comments", comments);
-	if (!join_if_squashed(call, from.patches, to.patches, comments,
+	if (!comments ||
+	    !join_if_squashed(call, from.patches, to.patches, comments,
 			      error) ||
-	    !compare_sides(call, result, text, &from, &to, error) ||
-	    !text_put_page(result, "diff", call, span_of_string(text), error))
+	    !compare_sides(&(Comparison){ call, comments, parts, text }, &from,
+			   &to, error))
 		return NULL;
-	for (gsize i = json_array_size(comments); i-- > 0;)
-		if (!json_object_get(json_array_get(comments, i), "touched"))
-			json_array_remove(comments, i);
+
+	g_autoptr(json_t) result = json_pack(
+		"{s:O,s:O,s:b,s:O}", "from", from.about, "to", to.about,
+		"identical", text->len == 0, "parts", parts);
+	json_t *compared = json_put_array(result, "comments");
+
+	for (guint i = 0; i < comments->count; i++)
+		if (comments->of[i].state != COMMENT_NOT_COMPARED)
+			comment_push(compared, &comments->of[i]);
+	if (!text_put_page(result, "diff", call, span_of_string(text), error))
+		return NULL;
 	return g_steal_pointer(&result);
 }
 
@@ -269,6 +280,7 @@ static const ToolParam compare_patches_params[] = {
 	{ 0 }
 };
 
+#define STATUS_FIELD "status:(same|changed|added|dropped)"
 #define SIDE_FIELDS "{message_id?:str sha?:str}"
 #define PART_FIELDS "{subject:str message_id?:str filename?:str}"
 
@@ -281,18 +293,18 @@ const Tool compare_patches_tool = {
 	.example =
 		"annals compare-patches v1.1234@example.org v2.5678@example.org",
 	.params = compare_patches_params,
-	.result =
-		"from:" SIDE_FIELDS " to:" SIDE_FIELDS
-		" identical:bool"
-		" parts:[{status:(same|changed|added|dropped) from?:" PART_FIELDS
-		" to?:" PART_FIELDS " files:[" INTERDIFF_FILE_FIELDS
-		"]}]"
-		" comments:[{" COMMENT_FIELDS
-		" touched:bool}] diff:str " PAGE_FIELDS
-		"cut:bool" LIST_PAGE_FIELDS,
+	.result = "from:" SIDE_FIELDS " to:" SIDE_FIELDS
+		  " identical:bool"
+		  " parts:[{" STATUS_FIELD " from?:" PART_FIELDS
+		  " to?:" PART_FIELDS " files:[{path:str " STATUS_FIELD
+		  "}]}]"
+		  " comments:[{" COMMENT_FIELDS
+		  " touched:bool}] diff:str " OLD_PAGE_FIELDS
+		  "cut:bool" LIST_PAGE_FIELDS,
 	.lists = (const ToolList[]){ { "parts.files", FILES_PER_PAGE },
 				     { "comments", LIST_PAGE_SIZE },
 				     { 0 } },
+	.paging = PAGED("diff"),
 	.run = compare_patches_run,
 	.print = compare_patches_print,
 };

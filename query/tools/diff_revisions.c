@@ -1,8 +1,7 @@
 /*
  * query/tools/diff_revisions.c - the diff_revisions tool
  */
-#include "query/code/answer.h"
-#include "query/code/unified.h"
+#include "query/tools/shared/diff.h"
 
 static CommitId
 put_side(json_t *result, const ToolCall *call, Store *store, const char *name,
@@ -46,9 +45,9 @@ diff_revisions_run(ToolCall *call, GError **error)
 	json_put_int(result, "total_files", changes->len);
 	if (tool_arg_bool(call, "stat")) {
 		changes_put(result, changes, offset, count);
-		answer_page(result, offset, count,
-			    offset + count < changes->len);
-		json_put_bool(result, "cut", offset + count < changes->len);
+		page_put(
+			call, result,
+			(Page){ offset, count, offset + count < changes->len });
 		return g_steal_pointer(&result);
 	}
 
@@ -109,7 +108,8 @@ const Tool diff_revisions_tool = {
 	.example = "annals diff-revisions 10 11 src/backend/access/heap --stat",
 	.params = diff_revisions_params,
 	.result = "repo:str from:str to:str total_files:int " FILES_FIELDS
-		  "diff?:str " PAGE_FIELDS "cut:bool",
+		  "diff?:str " OLD_PAGE_FIELDS "cut:bool",
+	.paging = PAGED("diff files"),
 	.run = diff_revisions_run,
 	.print = diff_revisions_print,
 };

@@ -1,148 +1,7 @@
 /*
- * query/tools/get_author.c - search_authors and get_author
+ * query/tools/get_author.c - the get_author tool
  */
-#include "common/tool/lists.h"
-#include "query/extracts/known.h"
-#include "query/mail/print.h"
-#include "query/mail/results.h"
-#include "query/mail/roster.h"
-
-#define PERSON_FIELDS                                                          \
-	"author_id:int name:str messages:int first_seen:str last_seen:str"
-
-/* A robot's address sends under the name of everyone whom it speaks for. */
-#define NAMES_PER_PAGE 100
-
-static void
-put_person(json_t *object, const Person *person)
-{
-	json_put_int(object, "author_id", person->id);
-	json_put_text(object, "name", person->name);
-	json_put_int(object, "messages", person->messages);
-	json_put_time(object, "first_seen", person->first_seen);
-	json_put_time(object, "last_seen", person->last_seen);
-}
-
-static void
-print_person(Printer *out, const json_t *person)
-{
-	gint64 messages = json_get_int(person, "messages");
-
-	print_format(out, STYLE_ID, "author %" G_GINT64_FORMAT " ",
-		     json_get_int(person, "author_id"));
-	print_field(out, STYLE_HEADING, person, "name");
-	print_format(out, STYLE_FAINT, ", %" G_GINT64_FORMAT " message%s, ",
-		     messages, messages == 1 ? "" : "s");
-	print_day(out, person, "first_seen");
-	print_format(out, STYLE_FAINT, " to ");
-	print_day(out, person, "last_seen");
-	print_format(out, STYLE_PLAIN, "\n");
-}
-
-static void
-push_match(json_t *authors, const Roster *roster, const Person *person)
-{
-	json_t *author = json_push_object(authors);
-
-	put_person(author, person);
-
-	json_t *others = json_put_array(author, "other_names");
-	for (int row = person->first_row; row < person->end_row; row++) {
-		const char *name = db_get_text(roster->names, row, ROSTER_NAME);
-
-		if (!g_str_equal(name, person->name))
-			json_array_append_new(others, json_text(name));
-	}
-}
-
-static json_t *
-search_authors_run(ToolCall *call, GError **error)
-{
-	MailScope scope;
-
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error))
-		return NULL;
-
-	g_autoptr(Roster) roster =
-		roster_find(call, &scope, tool_arg_text(call, "query"), error);
-	if (!roster)
-		return NULL;
-
-	g_autoptr(json_t) result = json_object();
-	gint64 offset = tool_arg_int(call, "offset");
-	gint64 end =
-		MIN(offset + tool_arg_int(call, "limit"), roster->people->len);
-
-	result_put_page(result, offset, end - offset,
-			end < roster->people->len);
-
-	json_t *authors = json_put_array(result, "authors");
-	for (gint64 i = offset; i < end; i++)
-		push_match(authors, roster,
-			   &g_array_index(roster->people, Person, i));
-	if (!extracts_count_positions(authors, call->db, scope.until, error))
-		return NULL;
-	return g_steal_pointer(&result);
-}
-
-static void
-search_authors_print(Printer *out, G_GNUC_UNUSED const json_t *args,
-		     const json_t *result)
-{
-	const json_t *authors = json_object_get(result, "authors"), *author;
-	gsize i;
-
-	json_array_foreach(authors, i, author) {
-		const json_t *others = json_object_get(author, "other_names");
-
-		print_person(out, author);
-		if (json_array_size(others) > 0) {
-			print_format(out, STYLE_PLAIN, "  also ");
-			print_names(out, STYLE_PLAIN, others);
-			print_format(out, STYLE_PLAIN, "\n");
-		}
-	}
-	if (json_array_size(authors) == 0)
-		print_aside(out, "no author matches");
-	print_next_page(out, result);
-}
-
-static const ToolParam search_authors_params[] = {
-	{ .name = "query",
-	  .type = PARAM_TEXT,
-	  .required = TRUE,
-	  .positional = TRUE,
-	  .max_bytes = MAX_AUTHOR_BYTES,
-	  .help = "A name or a part of one. Case, accents and small slips do not matter." },
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .min = 1,
-	  .max = 50,
-	  .fallback = 10,
-	  .letter = 'n',
-	  .help = "Most authors to return." },
-	OFFSET_PARAM("authors"),
-	LIST_PAGE_PARAM,
-	MAIL_UNTIL_PARAM,
-	{ 0 }
-};
-
-const Tool search_authors_tool = {
-	.name = "search_authors",
-	.summary = "Find the people on the lists by name.",
-	.description =
-		"Gives the ids that other tools take as an author, where a name is ambiguous.",
-	.example = "annals search-authors lindqvarn",
-	.params = search_authors_params,
-	.result =
-		"offset:int next_offset:int?"
-		" authors:[{" PERSON_FIELDS
-		" other_names:[str] positions:int}]" LIST_PAGE_FIELDS,
-	.lists = (const ToolList[]){ { "authors.other_names", NAMES_PER_PAGE },
-				     { 0 } },
-	.run = search_authors_run,
-	.print = search_authors_print,
-};
+#include "query/tools/shared/extracts.h"
 
 static gboolean
 put_threads(json_t *result, ToolCall *call, const MailScope *scope, guint32 id,
@@ -169,8 +28,9 @@ put_threads(json_t *result, ToolCall *call, const MailScope *scope, guint32 id,
 					db_int(limit)),
 			      error))
 		return FALSE;
-	result_put_page(result, offset, limit,
-			json_array_remove(threads, (gsize)limit) == 0);
+	page_put(call, result,
+		 (Page){ offset, limit,
+			 json_array_remove(threads, (gsize)limit) == 0 });
 	return TRUE;
 }
 
@@ -180,7 +40,7 @@ get_author_run(ToolCall *call, GError **error)
 	MailScope scope;
 	guint32 id = 0;
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
+	if (!mail_scope_read(&scope, call, error) ||
 	    !roster_read_author(call, &scope, "author", &id, error))
 		return NULL;
 
@@ -245,14 +105,7 @@ static const ToolParam get_author_params[] = {
 	  .type = PARAM_TEXT,
 	  .placeholder = "NAME",
 	  .help = "Only their threads on this list." },
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .min = 1,
-	  .max = 100,
-	  .fallback = 15,
-	  .letter = 'n',
-	  .help = "Most threads to return." },
-	OFFSET_PARAM("threads"),
+	PAGE_PARAMS("threads", 15, 100),
 	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
@@ -267,9 +120,10 @@ const Tool get_author_tool = {
 	.params = get_author_params,
 	.result = PERSON_FIELDS
 	" names:[{name:str messages:int}] threads:[{thread_id:int subject:str"
-	" their_messages:int messages:int first:str last:str}] offset:int"
-	" next_offset:int? " AUTHOR_EXTRACTS_FIELDS LIST_PAGE_FIELDS,
+	" their_messages:int messages:int first:str last:str}] " PAGE_FIELDS
+		AUTHOR_EXTRACTS_FIELDS LIST_PAGE_FIELDS,
 	.lists = (const ToolList[]){ { "names", NAMES_PER_PAGE }, { 0 } },
+	.paging = PAGED("threads"),
 	.run = get_author_run,
 	.print = get_author_print,
 };

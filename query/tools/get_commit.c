@@ -1,12 +1,12 @@
 /*
  * query/tools/get_commit.c - the get_commit tool
  */
-#include "query/code/answer.h"
 #include "query/code/backpatches.h"
 #include "query/code/presence.h"
-#include "query/code/unified.h"
-#include "query/links/aftermath.h"
-#include "query/mail/commits.h"
+#include "query/links/landing.h"
+#include "query/tools/shared/aftermath.h"
+#include "query/tools/shared/diff.h"
+#include "query/tools/shared/discussion.h"
 
 static json_t *
 describe(Store *store, CommitId id, GError **error)
@@ -89,6 +89,70 @@ put_group(json_t *result, Store *store, CommitId id, GError **error)
 	return TRUE;
 }
 
+static gboolean
+put_committed_patch(json_t *result, ToolCall *call, Store *store, CommitId id,
+		    GError **error)
+{
+	static const char sql[] = SQL_POSTS(
+		"m.thread_id, p.filename, p.series_version AS \"version?\"");
+	g_autoptr(Commit) commit = store_commit(store, id, error);
+	CommittedPatch found;
+
+	if (!commit ||
+	    !find_committed_patch(call, store, commit, &found, error))
+		return FALSE;
+	if (!found.patch)
+		return TRUE;
+
+	json_t *patch = json_put_object(result, "committed_patch");
+	if (!result_put_query(
+		    patch, call->db, sql,
+		    DB_PARAMS(db_time(END_OF_TIME), db_ints(&found.patch, 1)),
+		    error))
+		return FALSE;
+	json_put_real(patch, "share", (double)(int)(found.share * 1000) / 1000);
+	return TRUE;
+}
+
+static gboolean
+put_mail(json_t *result, ToolCall *call, Store *store, CommitId commit,
+	 GError **error)
+{
+	/* A thread that discussed it is not listed again for a mention. */
+	static const char sql[] =
+		"WITH link AS MATERIALIZED"
+		"     (SELECT * FROM code_commit_threads WHERE sha = $1)"
+		" SELECT " SQL_LINK
+		", message_id, thread_id AS \"thread_id?\","
+		"        t.root_message_id AS \"root_message_id?\", t.subject AS \"subject?\""
+		"  FROM link l LEFT JOIN threads t ON t.id = l.thread_id"
+		" WHERE via = 'trailer' OR NOT EXISTS (SELECT FROM link"
+		"       WHERE (via = 'trailer' OR via = 'patch' AND l.via = 'anchor')"
+		"         AND thread_id = l.thread_id)"
+		" ORDER BY " SQL_LINK_ORDER
+		", (SELECT ord FROM commit_mentions"
+		"       WHERE sha = $1 AND value = l.message_id), score DESC, thread_id";
+	static const char patches_sql[] =
+		"SELECT " SQL_POSTED
+		", m.thread_id, p.filename,"
+		"       p.series_version AS \"version?\", l.method,"
+		"       to_json(l.score / 1000::float8) AS score, l.rank"
+		"  FROM patch_links l JOIN patches p ON p.id = l.patch_id"
+		"  JOIN messages m ON m.id = p.message_id WHERE l.sha = $2"
+		" ORDER BY l.rank, " SQL_DATE_ORDER ", p.ord";
+	const char *sha = json_get_text(result, "sha");
+	json_t *threads = json_put_array(result, "threads");
+
+	return result_push_rows(threads, store->db, sql,
+				DB_PARAMS(db_text(sha)), error) &&
+	       result_push_rows(json_put_array(result, "patches"), store->db,
+				patches_sql,
+				DB_PARAMS(db_time(END_OF_TIME), db_text(sha)),
+				error) &&
+	       (json_array_size(threads) == 0 ||
+		put_committed_patch(result, call, store, commit, error));
+}
+
 static json_t *
 get_commit_run(ToolCall *call, GError **error)
 {
@@ -108,7 +172,7 @@ get_commit_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result =
 		changes ? describe(store, revision.commit, error) : NULL;
 	if (!result || !put_group(result, store, revision.commit, error) ||
-	    !mail_put_commit(result, call, store, revision.commit, error) ||
+	    !put_mail(result, call, store, revision.commit, error) ||
 	    !aftermath_put(result, call, store, revision.commit, changes,
 			   error))
 		return NULL;
@@ -154,12 +218,43 @@ print_heading(Printer *out, const json_t *result)
 }
 
 static void
+print_mail(Printer *out, const json_t *result)
+{
+	const json_t *patch = json_object_get(result, "committed_patch"), *link;
+	gsize i;
+
+	json_array_foreach(json_object_get(result, "threads"), i, link) {
+		if (!json_get_text(link, "subject"))
+			continue;
+		print_format(out, STYLE_PLAIN,
+			     "Thread:    %" G_GINT64_FORMAT " %s ",
+			     json_get_int(link, "thread_id"),
+			     json_get_text(link, "subject"));
+		print_link(out, link);
+		print_format(out, STYLE_PLAIN, "\n");
+	}
+	if (!patch)
+		return;
+
+	double share = json_number_value(json_object_get(patch, "share"));
+
+	print_format(out, STYLE_PLAIN, "Posted as: %s in %s, %s",
+		     json_get_text(patch, "filename"),
+		     json_get_text(patch, "message_id"),
+		     json_get_text(patch, "date"));
+	if (share > 0)
+		print_format(out, STYLE_PLAIN, " (%.0f%% of the added lines)",
+			     share * 100);
+	print_format(out, STYLE_PLAIN, "\n");
+}
+
+static void
 get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		 const json_t *result)
 {
 	if (json_get_int(result, "offset") == 0) {
 		print_heading(out, result);
-		mail_print_commit(out, result);
+		print_mail(out, result);
 		print_aftermath(out, "", json_object_get(result, "aftermath"));
 		print_format(out, STYLE_PLAIN, "\n");
 		for (Span rest = json_span(json_object_get(result, "message"));
@@ -200,6 +295,9 @@ static const ToolParam get_commit_params[] = {
 	{ 0 }
 };
 
+#define POST_FIELDS                                                            \
+	"message_id:str thread_id:int date:str author:str filename:str version?:str"
+
 const Tool get_commit_tool = {
 	.name = "get_commit",
 	.summary =
@@ -214,7 +312,12 @@ const Tool get_commit_tool = {
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
 		" backpatches:[" COMMIT_FIELDS
 		"] releases:[{branch:str tag:str date:str}]"
-		" " COMMIT_MAIL_FIELDS AFTERMATH_FIELDS FILES_FIELDS
+		" threads:[{" LINK_FIELDS
+		" message_id:str thread_id?:int root_message_id?:str subject?:str}]"
+		" patches:[{" POST_FIELDS
+		" method:str score:num rank:int}]"
+		" committed_patch?:{" POST_FIELDS
+		" share:num} " AFTERMATH_FIELDS FILES_FIELDS
 		"diff?:str offset?:int next_offset?:int cut:bool" LIST_PAGE_FIELDS,
 	.lists =
 		(const ToolList[]){
@@ -228,6 +331,7 @@ const Tool get_commit_tool = {
 			{ "aftermath.mentioned_by", LIST_PAGE_SIZE },
 			{ "aftermath.cited_in", LIST_PAGE_SIZE },
 			{ 0 } },
+	.paging = PAGED("diff"),
 	.run = get_commit_run,
 	.print = get_commit_print,
 };

@@ -2,9 +2,7 @@
  * query/tools/get_message.c - one message, or one of its files, in full
  */
 #include "common/error.h"
-#include "query/mail/columns.h"
-#include "query/mail/print.h"
-#include "query/mail/results.h"
+#include "query/tools/shared/mail.h"
 
 #define MAX_REPLIES 100
 #define DEFAULT_CHARACTERS 20000
@@ -140,7 +138,7 @@ put_text(json_t *result, ToolCall *call, guint32 id, GError **error)
 	if (filename)
 		json_put_text(result, "attachment", filename);
 	json_put_int(result, "total_characters", total);
-	result_put_page(result, offset, limit, offset + limit < total);
+	page_put(call, result, (Page){ offset, limit, offset + limit < total });
 	json_put_text(result, "text", db_get_text(rows, 0, 0));
 	return TRUE;
 }
@@ -156,7 +154,7 @@ get_message_run(ToolCall *call, GError **error)
 	guint32 id = 0;
 	MailScope scope;
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
+	if (!mail_scope_read(&scope, call, error) ||
 	    !mail_find_message(call, &scope, tool_arg_text(call, "message_id"),
 			       &id, NULL, error))
 		return NULL;
@@ -251,8 +249,10 @@ const Tool get_message_tool = {
 		"?"
 		" reply_count:int replies:[" RELATIVE_FIELDS
 		"] " MESSAGE_PARTS_FIELDS
-		" attachment?:str total_characters:int offset:int next_offset:int?"
-		" text:str",
+		" attachment?:str total_characters:int " PAGE_FIELDS "text:str",
+	.paging = { .fields = "text",
+		    .by_characters = TRUE,
+		    .end_early = page_end_early },
 	.run = get_message_run,
 	.print = get_message_print,
 };

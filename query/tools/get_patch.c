@@ -2,14 +2,11 @@
  * query/tools/get_patch.c - the get_patch tool
  */
 #include "common/error.h"
-#include "common/json/rows.h"
 #include "common/text/dates.h"
-#include "query/code/unified.h"
-#include "query/links/comments.h"
-#include "query/links/raw.h"
-#include "query/links/series.h"
-#include "query/mail/columns.h"
-#include "query/mail/paths.h"
+#include "query/links/patches.h"
+#include "query/patch/raw.h"
+#include "query/tools/shared/diff.h"
+#include "query/tools/shared/series.h"
 
 #define COMMENTS_PER_PAGE 200
 
@@ -87,6 +84,8 @@ put_text(json_t *result, ToolCall *call, const GPtrArray *patches,
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
+	if (!tool_arg_bool(call, "diff"))
+		return text_put_page(result, "text", call, span_of(""), error);
 	for (guint i = 0; i < patches->len; i++)
 		if (!tool_check_time(call, error) ||
 		    !append_patch(text, patches->pdata[i], wanted, error))
@@ -109,14 +108,13 @@ put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 		"  FROM review_tags t JOIN messages m ON m.id = t.message_id"
 		" WHERE t.patch_id = ANY ($2) AND m.sent_at < $1"
 		" GROUP BY m.id, tag, name ORDER BY m.sent_at, m.id, tag, name";
-	g_autoptr(json_t) all =
+	g_autoptr(Comments) all =
 		comments_load(call->db, scope->until, ids, error);
-	json_t *comments = json_put_array(result, "comments"), *comment;
-	gsize i;
+	json_t *comments = json_put_array(result, "comments");
 
-	json_array_foreach(all, i, comment)
-		if (is_wanted(wanted, json_get_text(comment, "path")))
-			json_array_append(comments, comment);
+	for (guint i = 0; all && i < all->count; i++)
+		if (is_wanted(wanted, all->of[i].path))
+			comment_push(comments, &all->of[i]);
 	return all &&
 	       result_push_rows(
 		       json_put_array(result, "tags"), call->db, tags_sql,
@@ -152,7 +150,7 @@ get_patch_run(ToolCall *call, GError **error)
 	MailScope scope;
 	guint32 message;
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
+	if (!mail_scope_read(&scope, call, error) ||
 	    !mail_find_message(call, &scope, tool_arg_text(call, "message_id"),
 			       &message, NULL, error))
 		return NULL;
@@ -230,11 +228,11 @@ static const ToolParam get_patch_params[] = {
 	  .type = PARAM_TEXT,
 	  .positional = TRUE,
 	  .help = "One of the message's patches. By default all, in order." },
-	{ .name = "paths",
-	  .type = PARAM_TEXTS,
-	  .max = MAX_PATHS,
-	  .placeholder = "PATH",
-	  .help = "Only the changes to these files, folders or globs." },
+	MAIL_PATHS_PARAM("Only the changes to"),
+	{ .name = "diff",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "Include the patch itself. If false, text is empty." },
 	{ .name = "raw",
 	  .type = PARAM_BOOL,
 	  .help = "Give the text as git apply takes it; the command prints nothing else." },
@@ -258,7 +256,7 @@ const Tool get_patch_tool = {
 	" patches:[{message_id:str filename:str files:[str] added:int removed:int}] " SERIES_FIELDS
 		FATE_FIELDS "tags:[{tag:str name:str " POSTED_FIELDS
 	" for_series:bool}]"
-	" comments:[{" COMMENT_FIELDS "}] text:str " PAGE_FIELDS
+	" comments:[{" COMMENT_FIELDS "}] text:str " OLD_PAGE_FIELDS
 	"cut:bool" LIST_PAGE_FIELDS,
 	.lists = (const ToolList[]){ { "patches.files", FILES_PER_PAGE },
 				     { "series.commits", LIST_PAGE_SIZE },
@@ -267,6 +265,7 @@ const Tool get_patch_tool = {
 				     { "tags", LIST_PAGE_SIZE },
 				     { "comments", COMMENTS_PER_PAGE },
 				     { 0 } },
+	.paging = PAGED("text"),
 	.run = get_patch_run,
 	.print = get_patch_print,
 };

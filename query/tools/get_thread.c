@@ -2,11 +2,8 @@
  * query/tools/get_thread.c - a thread's messages, by date
  */
 #include "common/error.h"
-#include "query/extracts/known.h"
-#include "query/links/discussion.h"
-#include "query/mail/columns.h"
-#include "query/mail/print.h"
-#include "query/mail/results.h"
+#include "query/tools/shared/discussion.h"
+#include "query/tools/shared/extracts.h"
 
 #define TEXT_CHARACTERS 6000
 
@@ -75,6 +72,29 @@ put_summary(json_t *result, const Reading *reading, Db *db, GError **error)
 	       extracts_put_of_thread(result, db, until, error);
 }
 
+static gboolean
+put_commits(json_t *result, Db *db, gint64 until, GError **error)
+{
+	static const char fate_sql[] =
+		"SELECT fate FROM thread_fates($1) WHERE thread_id = $2";
+	static const char commits_sql[] =
+		"WITH link AS MATERIALIZED"
+		"     (SELECT * FROM code_commit_threads WHERE thread_id = $2)"
+		" SELECT c.sha, " SQL_DAY("c.committed_at") " AS date, c.branch,"
+		"        c.subject, l.message_id, " SQL_LINK
+		"   FROM (SELECT DISTINCT ON (sha) l.* FROM link l"
+		"           JOIN messages m USING (message_id) WHERE m.sent_at < $1"
+		"          ORDER BY sha, " SQL_LINK_ORDER ") l"
+		"   JOIN code_commits c USING (sha) WHERE c.committed_at < $1"
+		"  ORDER BY l.via = 'anchor', c.committed_at, c.addr";
+	const DbParam *params = DB_PARAMS(
+		db_time(until), db_int(json_get_int(result, "thread_id")));
+
+	return result_put_query(result, db, fate_sql, params, error) &&
+	       result_push_rows(json_put_array(result, "commits"), db,
+				commits_sql, params, error);
+}
+
 /* A message that the first page holds is best read with what precedes it. */
 static gboolean
 open_at_message(json_t *result, Reading *reading, ToolCall *call,
@@ -130,15 +150,15 @@ put_messages(json_t *result, const Reading *reading, ToolCall *call,
 		return FALSE;
 
 	int count = PQntuples(rows);
-	result_put_page(result, reading->offset, count,
-			reading->offset + count <
-				json_get_int(result, "message_count"));
+	page_put(call, result,
+		 (Page){ reading->offset, count,
+			 reading->offset + count <
+				 json_get_int(result, "message_count") });
 
 	json_t *messages = json_put_array(result, "messages");
 	g_autoptr(Ids) ids = ids_new();
 	ids_add_column(ids, rows, 0);
-	for (int row = 0; row < count; row++)
-		result_put_row(json_push_object(messages), rows, row);
+	result_push_all(messages, rows);
 	return result_put_parts(messages, call->db, &reading->scope, ids,
 				(PartsPage){ 0 }, error);
 }
@@ -150,10 +170,10 @@ get_thread_run(ToolCall *call, GError **error)
 	Reading reading = { .offset = tool_arg_int(call, "offset"),
 			    .limit = tool_arg_int(call, "limit") };
 
-	if (!mail_scope_read(&reading.scope, call, UNTIL_EXCLUDED, error) ||
+	if (!mail_scope_read(&reading.scope, call, error) ||
 	    !find_thread(&reading, call, error) ||
 	    !put_summary(result, &reading, call->db, error) ||
-	    !thread_put_commits(result, call->db, reading.scope.until, error) ||
+	    !put_commits(result, call->db, reading.scope.until, error) ||
 	    (reading.message &&
 	     !open_at_message(result, &reading, call, error)) ||
 	    !put_messages(result, &reading, call, error))
@@ -166,7 +186,7 @@ get_thread_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		 const json_t *result)
 {
 	gint64 offset = json_get_int(result, "offset");
-	const json_t *message;
+	const json_t *commit, *message;
 	gsize i;
 
 	print_thread_title(out, result);
@@ -174,7 +194,11 @@ get_thread_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	print_names(out, STYLE_FAINT, json_object_get(result, "lists"));
 	print_format(out, STYLE_FAINT, ")");
 	print_format(out, STYLE_PLAIN, "\n");
-	print_thread_commits(out, result);
+	json_array_foreach(json_object_get(result, "commits"), i, commit) {
+		print_link(out, commit);
+		print_format(out, STYLE_PLAIN, " ");
+		print_commit_line(out, commit);
+	}
 
 	json_array_foreach(json_object_get(result, "messages"), i, message) {
 		print_format(out, STYLE_PLAIN, "\n");
@@ -237,8 +261,10 @@ const Tool get_thread_tool = {
 	.result =
 		"thread_id:int list:str lists:[str] subject:str root_message_id:str"
 		" started_at:str last_at:str message_count:int participant_count:int"
-		" archive_url:str? position?:int offset:int next_offset:int? " THREAD_COMMITS_FIELDS
-			THREAD_EXTRACTS_FIELDS
+		" archive_url:str? position?:int " PAGE_FIELDS
+		"fate?:" FATE_TYPE
+		" commits:[{sha:str date:str branch:str subject:str message_id:str " LINK_FIELDS
+		"}]" THREAD_EXTRACTS_FIELDS
 		" messages:[{message_id:str author_id:int author:str sent_at:str"
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
 		" text_truncated:bool " MESSAGE_PARTS_FIELDS
@@ -248,6 +274,7 @@ const Tool get_thread_tool = {
 				     { "extracts.decisions", LIST_PAGE_SIZE },
 				     { "extracts.positions", LIST_PAGE_SIZE },
 				     { 0 } },
+	.paging = PAGED("messages"),
 	.run = get_thread_run,
 	.print = get_thread_print,
 };

@@ -2,9 +2,8 @@
  * query/tools/grep.c - the grep tool
  */
 #include "common/text/utf8.h"
-#include "query/code/answer.h"
 #include "query/grep/pipeline.h"
-#include "query/grep/print.h"
+#include "query/tools/grep/print.h"
 
 #define MAX_OUTPUT_MIB 1
 #define MAX_OWN_OUTPUT_MIB 1024

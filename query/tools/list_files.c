@@ -2,9 +2,9 @@
  * query/tools/list_files.c - the list_files tool
  */
 #include "common/history/version.h"
-#include "query/code/answer.h"
 #include "query/code/place.h"
 #include "query/match/glob.h"
+#include "query/tools/shared/commit.h"
 
 /* A file; or a folder, whose path is the start of its first file's. */
 typedef struct {
@@ -12,31 +12,16 @@ typedef struct {
 	guint32 length, files; /* of a folder; 0 for a file */
 } Item;
 
-typedef struct {
-	guint total, first, count;
-} Page;
-
-static Page
-page_of(const ToolCall *call, guint total)
-{
-	guint first = MIN(total, tool_arg_int(call, "offset"));
-
-	return (Page){ total, first,
-		       MIN(total - first, tool_arg_int(call, "limit")) };
-}
-
 /* Lends the empty list of entries. */
 static json_t *
-put_page(json_t *result, const Store *store, const char *path, Page page)
+put_page(json_t *result, const ToolCall *call, const Store *store,
+	 const char *path, guint total)
 {
-	gboolean more = page.first + page.count < page.total;
-
 	json_put(result, "loaded_paths",
 		 json_texts((const char *const *)store->paths));
 	json_put_text(result, "path", path);
-	json_put_int(result, "total", page.total);
-	answer_page(result, page.first, page.count, more);
-	json_put_bool(result, "cut", more);
+	json_put_int(result, "total", total);
+	page_put(call, result, page_of(call, total));
 	return json_put_array(result, "entries");
 }
 
@@ -142,7 +127,7 @@ list_tree(ToolCall *call, Store *store, const Place *place, json_t *result,
 		return FALSE;
 
 	Page page = page_of(call, items->len);
-	for (guint i = page.first; i < page.first + page.count; i++)
+	for (guint i = page.offset; i < page.offset + page.count; i++)
 		if (g_array_index(items, Item, i).files == 0)
 			ids_add(ids,
 				g_array_index(items, Item, i).entry->version);
@@ -151,8 +136,9 @@ list_tree(ToolCall *call, Store *store, const Place *place, json_t *result,
 	if (!versions)
 		return FALSE;
 
-	json_t *entries = put_page(result, store, place->path, page);
-	for (guint i = page.first, files = 0; i < page.first + page.count;
+	json_t *entries =
+		put_page(result, call, store, place->path, items->len);
+	for (guint i = page.offset, files = 0; i < page.offset + page.count;
 	     i++) {
 		const Item *item = &g_array_index(items, Item, i);
 		json_t *object = json_push_object(entries);
@@ -214,18 +200,18 @@ list_trees(ToolCall *call, Store *store, const char *kind, json_t *result,
 
 	Page page = page_of(call, ids->len);
 	g_autoptr(GPtrArray) commits = store_commits(
-		store, page.count ? ids_data(ids) + page.first : NULL,
+		store, page.count ? ids_data(ids) + page.offset : NULL,
 		page.count, error);
 	if (!commits)
 		return FALSE;
 
-	json_t *entries = put_page(result, store, folder, page);
+	json_t *entries = put_page(result, call, store, folder, ids->len);
 	for (guint i = 0; i < page.count; i++) {
 		const Commit *commit = commits->pdata[i];
 		json_t *object = json_push_object(entries);
 		g_autofree char *path =
 			names->len ? g_strconcat(folder, "/",
-						 names->pdata[page.first + i],
+						 names->pdata[page.offset + i],
 						 NULL) :
 				     g_strdup_printf("%s/%.12s", folder,
 						     commit->sha);
@@ -310,14 +296,7 @@ static const ToolParam list_files_params[] = {
 	  .min = 1,
 	  .max = G_MAXINT,
 	  .help = "How many levels to list: 1 by default, or all with a glob." },
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .letter = 'n',
-	  .min = 1,
-	  .max = 5000,
-	  .fallback = 500,
-	  .help = "Most entries to list." },
-	OFFSET_PARAM("entries"),
+	PAGE_PARAMS("entries", 500, 5000),
 	VERSION_PARAM,
 	{ 0 }
 };
@@ -331,9 +310,10 @@ const Tool list_files_tool = {
 	.example = "annals list-files src/backend --glob '*vacuum*'",
 	.params = list_files_params,
 	.result = HEAD_FIELDS
-	"loaded_paths:[str] path:str total:int " PAGE_FIELDS
+	"loaded_paths:[str] path:str total:int " OLD_PAGE_FIELDS
 	"cut:bool entries:[{path:str kind:str lines?:int files?:int binary?:bool"
 	" unreadable?:bool mode?:str commit?:str date?:str subject?:str}]",
+	.paging = PAGED("entries"),
 	.run = list_files_run,
 	.print = list_files_print,
 };

@@ -1,7 +1,7 @@
 /*
  * query/tools/read_file.c - the read_file tool
  */
-#include "query/code/target.h"
+#include "query/tools/shared/target.h"
 
 #define MAX_BYTES 200000
 
@@ -83,6 +83,7 @@ const Tool read_file_tool = {
 		"annals read-file src/backend/access/heap/heapam.c --function heap_insert",
 	.params = read_file_params,
 	.result = TARGET_FIELDS "kind?:str content:str cut:bool",
+	.paging = { .fields = "content", .end_early = target_end_early },
 	.run = read_file_run,
 	.print = read_file_print,
 };

@@ -2,9 +2,10 @@
  * query/tools/search.c - the search tool: its arguments, and what every kind of
  * result has
  */
-#include "query/code/search.h"
+#include "query/tools/search/search.h"
 
 #include "common/error.h"
+#include "query/answer/old_ways.h"
 #include "query/code/warm.h"
 
 static void
@@ -94,12 +95,11 @@ put_totals(Search *search)
 
 	json_put_int(result, "total_lines", (gint64)search->total_lines);
 	json_put_int(result, "total_files", (gint64)search->total_files);
-	answer_page(result, (gint64)search->offset, (gint64)search->returned,
-		    more);
-	json_put_int(result, "returned", (gint64)search->returned);
-	json_put_bool(result, "cut", more);
+	page_put(call, result,
+		 (Page){ (gint64)search->offset, (gint64)search->returned,
+			 more });
 	json_put_bool(result, "budget_exceeded", exceeded);
-	json_put_bool(result, "complete", !search->scanner->cut_short);
+	put_complete(call, result, !search->scanner->cut_short);
 	json_put_int(result, "elapsed_ms",
 		     (g_get_monotonic_time() - call->started) /
 			     G_TIME_SPAN_MILLISECOND);
@@ -225,14 +225,7 @@ static const ToolParam search_params[] = {
 	  .type = PARAM_TEXT,
 	  .placeholder = "RANGE",
 	  .help = "Search every commit of \"all\", of a revision and its ancestors, or of A..B. Each line comes once, with the commits that added and removed it, and the branches and releases that have it." },
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .letter = 'n',
-	  .min = 1,
-	  .max = 2000,
-	  .fallback = 100,
-	  .help = "Most results to list. The totals count them all." },
-	OFFSET_PARAM("results"),
+	PAGE_PARAMS("results", 100, 2000),
 	VERSION_PARAM,
 	TOOL_BUDGET_PARAM,
 	{ 0 }
@@ -248,7 +241,7 @@ const Tool search_tool = {
 	.example = "annals search XLogInsert --paths src/backend/access",
 	.params = search_params,
 	.result = HEAD_FIELDS
-	"total_lines:int total_files:int total_matches?:int " PAGE_FIELDS
+	"total_lines:int total_files:int total_matches?:int " OLD_PAGE_FIELDS
 	"returned:int cut:bool budget_exceeded:bool complete:bool elapsed_ms:int"
 	" lines?:[{path:str line:int text:str before?:[str] after?:[str]}]"
 	" files?:[{path:str lines:int terms?:int}] matches?:[{text:str count:int}]"
@@ -257,6 +250,7 @@ const Tool search_tool = {
 	"] branches?:[str]"
 	" releases?:{first:str last:str count:int}}]"
 	" similar?:{spellings?:[{name:str lines:int}] names?:[{name:str lines:int similarity:num}]}",
+	.paging = PAGED("lines files matches history"),
 	.run = search_run,
 	.print = search_print,
 };

@@ -1,47 +1,15 @@
 /*
  * query/tools/search_commits.c - the search_commits tool
- *
- * The tests that the graph and the index can answer narrow a set of commits.
- * Only then are messages read, newest first, until the page is full.
  */
 #include "common/error.h"
-#include "common/text/dates.h"
-#include "query/code/answer.h"
+#include "query/answer/old_ways.h"
+#include "query/answer/size.h"
 #include "query/code/backpatches.h"
-#include "query/code/filter.h"
-#include "query/code/pickaxe.h"
-#include "query/mail/commits.h"
+#include "query/code/log.h"
+#include "query/tools/shared/discussion.h"
 
-#define FIRST_BATCH 256
-#define MAX_BATCH 8192
+#define LINES_SHOWN 10
 #define LINKS_PER_PAGE 100
-
-typedef struct {
-	ToolCall *call;
-	Store *store;
-	const Graph *graph;
-	Range range;
-	Ids *paths;			   /* or NULL for all */
-	Matcher *message, *author, *lines; /* NULL where not asked for */
-	Scanner *scanner;
-	Pickaxe *pickaxe;
-	gboolean incomplete;
-} Log;
-
-static void
-log_clear(Log *log)
-{
-	g_clear_pointer(&log->pickaxe, pickaxe_free);
-	g_clear_pointer(&log->scanner, scanner_free);
-	g_clear_pointer(&log->message, matcher_free);
-	g_clear_pointer(&log->author, matcher_free);
-	g_clear_pointer(&log->lines, matcher_free);
-	g_clear_pointer(&log->paths, g_array_unref);
-	range_clear(&log->range);
-	g_clear_pointer(&log->store, store_close);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Log, log_clear)
 
 static gboolean
 compile(const ToolCall *call, const char *name, MatchSyntax syntax,
@@ -63,7 +31,7 @@ static gboolean
 compile_all(Log *log, GError **error)
 {
 	const ToolCall *call = log->call;
-	gboolean ignore_case = tool_arg_bool(call, "ignore_case");
+	gboolean ignore_case = call_ignores_case(call);
 
 	if (tool_has_arg(call, "changed_lines") &&
 	    tool_has_arg(call, "occurrences"))
@@ -80,168 +48,6 @@ compile_all(Log *log, GError **error)
 		       tool_arg_bool(call, "occurrences_regex") ? SYNTAX_REGEX :
 								  SYNTAX_TEXT,
 		       ignore_case, &log->lines, error);
-}
-
-static gboolean
-read_time(const ToolCall *call, const char *name, gint64 rest_of_day,
-	  gint64 *time, GError **error)
-{
-	gboolean whole_day = FALSE;
-
-	if (!tool_has_arg(call, name))
-		return TRUE;
-	if (!date_parse(tool_arg_text(call, name), time, &whole_day, error)) {
-		g_prefix_error(error, "%s: ", name);
-		return FALSE;
-	}
-	*time += whole_day ? rest_of_day : 0;
-	return TRUE;
-}
-
-static gboolean
-narrow_by_time(Log *log, GError **error)
-{
-	gint64 since = G_MININT64, until = G_MAXINT64;
-
-	if (!read_time(log->call, "since", 0, &since, error) ||
-	    !read_time(log->call, "until", SECONDS_PER_DAY - 1, &until, error))
-		return FALSE;
-	for (CommitId id = 1; id <= graph_last(log->graph); id++)
-		if (graph_node(log->graph, id)->time < since ||
-		    graph_node(log->graph, id)->time > until)
-			bitset_remove(log->range.commits, id);
-	return TRUE;
-}
-
-static gboolean
-narrow_by_paths(Log *log, GError **error)
-{
-	static const char sql[] =
-		"SELECT commit FROM history_change WHERE generation = $1"
-		"   AND (path = ANY ($2) OR old_path <> path AND old_path = ANY ($2))";
-	g_auto(GStrv) given = tool_arg_texts(log->call, "paths");
-
-	if (!*given)
-		return TRUE;
-
-	g_autoptr(PathFilter) filter =
-		filter_for_history(log->store, given, error);
-	const Paths *paths = filter ? store_paths(log->store, error) : NULL;
-	if (!paths)
-		return FALSE;
-	log->paths = filter_path_ids(log->call, filter, paths, error);
-	if (!log->paths || log->lines)
-		return log->paths != NULL;
-
-	g_autoptr(PGresult) rows =
-		store_query(log->store, sql, log->paths, error);
-	g_autofree Bitset *touching = bitset_new(graph_last(log->graph));
-	for (int i = 0; rows && i < PQntuples(rows); i++)
-		bitset_add(touching,
-			   MIN(db_get_int(rows, i, 0), graph_last(log->graph)));
-	for (gsize i = 0; i < bitset_words(graph_last(log->graph)); i++)
-		log->range.commits[i] &= touching[i];
-	return rows != NULL;
-}
-
-static gboolean
-narrow_by_lines(Log *log, GError **error)
-{
-	PickaxeKind kind = tool_has_arg(log->call, "occurrences") ?
-				   PICKAXE_OCCURRENCES :
-				   PICKAXE_CHANGED_LINES;
-
-	if (!log->lines)
-		return TRUE;
-	log->scanner = scanner_new(log->call, log->store, log->lines, error);
-	log->pickaxe = log->scanner ? pickaxe_run(log->scanner, log->lines,
-						  kind, log->paths,
-						  log->range.commits, error) :
-				      NULL;
-	note_unreadable(log->call, log->store);
-	log->incomplete = log->scanner && log->scanner->cut_short;
-	return log->pickaxe != NULL;
-}
-
-/* 1 if a line of the cell matches or there is no matcher, 0 if not, or -1. */
-static int
-cell_matches(const Matcher *matcher, const PGresult *rows, int row, int column,
-	     GError **error)
-{
-	gsize count = 1;
-
-	if (matcher &&
-	    !matcher_count(matcher, PQgetvalue(rows, row, column),
-			   PQgetlength(rows, row, column), &count, error))
-		return -1;
-	return count > 0;
-}
-
-/* Adds to "passed" those of a batch whose message and authors match. */
-static gboolean
-test_batch(const Log *log, const Ids *batch, Bitset *passed, GError **error)
-{
-	static const char sql[] =
-		"SELECT id, CASE WHEN $3 THEN message END,"
-		"       CASE WHEN $4"
-		"            THEN array_to_string(author_name || ARRAY("
-		"              SELECT jsonb_array_elements_text(trailers -> key)"
-		"                FROM unnest('{Author,Co-authored-by}'::text[]) key), E'\\n') END"
-		"  FROM history_commit WHERE generation = $1 AND id = ANY ($2)";
-	g_autoptr(PGresult) rows = db_query(
-		log->store->db, sql,
-		DB_PARAMS(db_int(log->store->generation), ids_param(batch),
-			  db_bool(log->message != NULL),
-			  db_bool(log->author != NULL)),
-		error);
-
-	if (rows && (guint)PQntuples(rows) != batch->len)
-		return store_damaged(error, "a commit up to",
-				     log->store->last_commit);
-	for (int i = 0; rows && i < PQntuples(rows); i++) {
-		int matches = cell_matches(log->message, rows, i, 1, error);
-
-		if (matches > 0)
-			matches = cell_matches(log->author, rows, i, 2, error);
-		if (matches < 0)
-			return FALSE;
-		if (matches)
-			bitset_add(passed, db_get_int(rows, i, 0));
-	}
-	return rows != NULL;
-}
-
-/* The newest commits that pass every test. It may stop once it has "wanted". */
-static Ids *
-find_commits(Log *log, guint64 wanted, GError **error)
-{
-	g_autofree Bitset *passed = bitset_new(graph_last(log->graph));
-	g_autoptr(Ids) all = ids_new();
-	g_autoptr(Ids) found = ids_new();
-	g_autoptr(Ids) batch = ids_new();
-
-	bitset_foreach(id, log->range.commits, graph_last(log->graph) + 1)
-		ids_add(all, id);
-	graph_sort_newest_first(log->graph, all);
-	if (!log->message && !log->author)
-		return g_steal_pointer(&all);
-
-	for (guint at = 0; at < all->len && found->len < wanted;
-	     at += batch->len) {
-		if (at > 0 && tool_out_of_time(log->call)) {
-			log->incomplete = TRUE;
-			break;
-		}
-		g_array_append_vals(
-			g_array_set_size(batch, 0), ids_data(all) + at,
-			MIN(CLAMP(at, FIRST_BATCH, MAX_BATCH), all->len - at));
-		if (!test_batch(log, batch, passed, error))
-			return NULL;
-		for (guint i = 0; i < batch->len; i++)
-			if (bitset_has(passed, ids_data(batch)[i]))
-				ids_add(found, ids_data(batch)[i]);
-	}
-	return g_steal_pointer(&found);
 }
 
 static gboolean
@@ -266,6 +72,85 @@ put_backpatches(const Log *log, const Commit *commit, json_t *item,
 }
 
 static gboolean
+put_lines(const Log *log, CommitId commit, json_t *item, GError **error)
+{
+	guint total = 0;
+	g_autoptr(GPtrArray) lines =
+		pickaxe_lines(log->pickaxe, commit, LINES_SHOWN, &total, error);
+	json_t *objects = json_put_array(item, "lines");
+
+	for (guint i = 0; lines && i < lines->len; i++) {
+		const PickaxeLine *line = lines->pdata[i];
+		json_t *object = json_push_object(objects);
+
+		json_put_text(object, "path", line->path);
+		json_put_text(object, "sign", line->is_removed ? "-" : "+");
+		json_put(object, "text",
+			 answer_line(log->call,
+				     (Span){ line->text, line->size },
+				     MAX_LINE_CHARS));
+	}
+	if (total > LINES_SHOWN)
+		json_put_int(item, "more_lines", total - LINES_SHOWN);
+	return lines != NULL;
+}
+
+static gboolean
+put_trailers(json_t *commits, Db *db, DbParam shas, GError **error)
+{
+	static const char sql[] =
+		"SELECT array_position($1, sha) - 1, value FROM commit_mentions"
+		" WHERE sha = ANY ($1) AND kind = 'message' ORDER BY ord";
+	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++)
+		json_append_to(json_array_get(commits,
+					      (gsize)db_get_int(rows, row, 0)),
+			       "discussion",
+			       json_text(db_get_text(rows, row, 1)));
+	return rows != NULL;
+}
+
+/* "threads" has the ids of "links", in the same order: the best first. */
+static gboolean
+put_links(json_t *commits, Db *db, DbParam shas, GError **error)
+{
+	/* clang-format off */
+	static const char sql[] =
+		"SELECT * FROM (SELECT DISTINCT ON (sha, thread_id)"
+		"       array_position($1, sha) - 1 AS _commit, " SQL_LINK_ORDER " AS _order,"
+		"       thread_id, message_id, " SQL_LINK
+		"  FROM code_commit_threads l WHERE sha = ANY ($1) AND thread_id > 0"
+		" ORDER BY sha, thread_id, 2) best ORDER BY 2, 3";
+	/* clang-format on */
+	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(shas), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		json_t *commit = json_array_get(
+			commits, (gsize)db_get_int(rows, row, 0));
+		json_t *link = json_object();
+
+		result_put_row(link, rows, row);
+		json_append_to(commit, "threads",
+			       json_integer(db_get_int(rows, row, 2)));
+		json_append_to(commit, "links", link);
+	}
+	return rows != NULL;
+}
+
+static gboolean
+put_discussions(json_t *commits, Db *db, GError **error)
+{
+	gsize count = json_array_size(commits);
+	g_autofree const char **shas = g_new0(const char *, count + 1);
+
+	for (gsize i = 0; i < count; i++)
+		shas[i] = json_get_text(json_array_get(commits, i), "sha");
+	return put_trailers(commits, db, db_texts(shas, count), error) &&
+	       put_links(commits, db, db_texts(shas, count), error);
+}
+
+static gboolean
 put_commits(const Log *log, const CommitId *ids, guint count, json_t *result,
 	    GError **error)
 {
@@ -282,41 +167,41 @@ put_commits(const Log *log, const CommitId *ids, guint count, json_t *result,
 		json_put_int(item, "added", commit->added);
 		json_put_int(item, "removed", commit->removed);
 		if (!put_backpatches(log, commit, item, error) ||
-		    (log->pickaxe &&
-		     !pickaxe_put_lines(log->pickaxe, commit->id, item, error)))
+		    (log->pickaxe && !put_lines(log, commit->id, item, error)))
 			return FALSE;
 	}
-	return commits != NULL;
+	return commits && put_discussions(items, log->call->db, error);
 }
 
 static json_t *
 search_commits_run(ToolCall *call, GError **error)
 {
 	const char *range = tool_arg_text(call, "range");
-	gint64 offset = tool_arg_int(call, "offset"),
-	       limit = tool_arg_int(call, "limit");
-	g_auto(Log) log = { .call = call };
+	g_auto(Log) log = { .call = call,
+			    .given_paths = tool_arg_texts(call, "paths"),
+			    .lines_kind = tool_has_arg(call, "occurrences") ?
+						  PICKAXE_OCCURRENCES :
+						  PICKAXE_CHANGED_LINES };
 
 	if (!compile_all(&log, error) ||
+	    !time_range_read(call, &log.dates, error) ||
 	    !(log.store = store_open(call->db, STORE_LIVE, error)) ||
-	    !range_resolve(log.store, range, &log.range, error) ||
-	    !(log.graph = store_graph(log.store, error)) ||
-	    !narrow_by_time(&log, error) || !narrow_by_paths(&log, error) ||
-	    !narrow_by_lines(&log, error))
+	    !range_resolve(log.store, range, &log.range, error))
 		return NULL;
 
-	g_autoptr(Ids) found = find_commits(&log, offset + limit + 1, error);
+	g_autoptr(Ids) found = log_search(&log, page_items_needed(call), error);
 	if (!found)
 		return NULL;
 
-	guint count = CLAMP(found->len - offset, 0, limit);
+	Page page = page_of(call, found->len);
 	g_autoptr(json_t) result = json_object();
 	json_put_text(result, "repo", log.store->repo);
 	json_put_text(result, "range",
 		      range && *range ? range : "every branch");
-	answer_page(result, offset, count, offset + count < found->len);
-	json_put_bool(result, "more", offset + count < found->len);
-	json_put_bool(result, "incomplete", log.incomplete);
+	page_put(call, result, page);
+	put_complete(call, result, !log.incomplete);
+	if (log.lines)
+		note_unreadable(call, log.store);
 	if (log.incomplete) {
 		g_autofree char *reason = describe_limit(call, log.scanner);
 
@@ -325,13 +210,11 @@ search_commits_run(ToolCall *call, GError **error)
 			"The search stopped at %s, so commits may be missing or listed wrongly. Narrow it with paths, a range or a longer pattern.",
 			reason);
 	}
-	return put_commits(&log, count ? ids_data(found) + offset : NULL, count,
-			   result, error) &&
-			       mail_put_discussions(
-				       json_object_get(result, "commits"),
-				       call->db, error) ?
-		       g_steal_pointer(&result) :
-		       NULL;
+	if (!put_commits(&log,
+			 page.count ? ids_data(found) + page.offset : NULL,
+			 page.count, result, error))
+		return NULL;
+	return g_steal_pointer(&result);
 }
 
 static void
@@ -382,14 +265,8 @@ static const ToolParam search_commits_params[] = {
 	  .letter = 'p',
 	  .placeholder = "PATH",
 	  .help = "Only commits that change these files, folders or globs; never merges." },
-	{ .name = "since",
-	  .type = PARAM_TEXT,
-	  .placeholder = "DATE",
-	  .help = "The earliest commit date, or RFC 3339 time." },
-	{ .name = "until",
-	  .type = PARAM_TEXT,
-	  .placeholder = "DATE",
-	  .help = "The latest, which is included." },
+	TIME_PARAM("since", "The earliest commit date"),
+	TIME_PARAM("until", "The latest, which is included"),
 	{ .name = "changed_lines",
 	  .type = PARAM_TEXT,
 	  .letter = 'G',
@@ -403,18 +280,15 @@ static const ToolParam search_commits_params[] = {
 	{ .name = "occurrences_regex",
 	  .type = PARAM_BOOL,
 	  .help = "Read occurrences as a regular expression." },
+	{ .name = "case_sensitive",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "Mind case in changed_lines and occurrences." },
 	{ .name = "ignore_case",
 	  .type = PARAM_BOOL,
 	  .letter = 'i',
-	  .help = "Ignore case in changed_lines and occurrences." },
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .letter = 'n',
-	  .min = 1,
-	  .max = 200,
-	  .fallback = 30,
-	  .help = "Most commits to list." },
-	OFFSET_PARAM("commits"),
+	  .help = "The same as case_sensitive false." },
+	PAGE_PARAMS("commits", 30, 200),
 	LIST_PAGE_PARAM,
 	TOOL_BUDGET_PARAM,
 	{ 0 }
@@ -429,15 +303,17 @@ const Tool search_commits_tool = {
 	.example = "annals search-commits master -S XLogBeginInsert",
 	.params = search_commits_params,
 	.result =
-		"repo:str range:str " PAGE_FIELDS
-		"more:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
+		"repo:str range:str " OLD_PAGE_FIELDS
+		"more:bool complete:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
 		" files:int added:int removed:int backpatched_to?:[str]"
-		" " COMMITS_MAIL_FIELDS
+		" discussion?:[str] threads?:[int] links?:[{thread_id:int message_id:str " LINK_FIELDS
+		"}] "
 		"lines?:[{path:str sign:str text:str}] more_lines?:int}]" LIST_PAGE_FIELDS,
 	.lists = (const ToolList[]){ { "commits.discussion", LINKS_PER_PAGE },
 				     { "commits.threads", LINKS_PER_PAGE },
 				     { "commits.links", LINKS_PER_PAGE },
 				     { 0 } },
+	.paging = PAGED("commits"),
 	.run = search_commits_run,
 	.print = search_commits_print,
 };

@@ -1,13 +1,8 @@
 /*
  * query/tools/search_extracts.c - the search_extracts tool
  */
-#include "common/json/rows.h"
-#include "common/tool/printer.h"
 #include "query/extracts/finding.h"
-#include "query/extracts/known.h"
-#include "query/mail/columns.h"
-#include "query/mail/paths.h"
-#include "query/mail/roster.h"
+#include "query/tools/shared/extracts.h"
 
 /* PostgreSQL evaluates a tsquery by recursion, a level for each word. */
 #define MAX_QUERY_BYTES (8 << 10)
@@ -69,7 +64,7 @@ search_extracts_run(ToolCall *call, GError **error)
 			       .paths = paths,
 			       .needs_paths = TRUE };
 
-	if (!mail_scope_read(&scope, call, UNTIL_EXCLUDED, error) ||
+	if (!mail_scope_read(&scope, call, error) ||
 	    !mode_settle(&mode, call, error) ||
 	    !roster_read_author(call, &scope, "author", &query.author, error))
 		return NULL;
@@ -83,16 +78,19 @@ search_extracts_run(ToolCall *call, GError **error)
 	}
 
 	g_autoptr(GArray) found = extracts_find(call->db, &query, error);
-	g_autoptr(json_t) result =
-		json_pack("{s:s,s:[]}", "mode", mode.name, "results");
-
 	if (!found)
 		return NULL;
-	for (guint i = 0; i < MIN(found->len, tool_arg_int(call, "limit")); i++)
+
+	g_autoptr(json_t) result = json_pack("{s:s}", "mode", mode.name);
+	Page page = page_of(call, found->len);
+
+	page_put(call, result, page);
+
+	json_t *results = json_put_array(result, "results");
+	for (gint64 i = page.offset; i < page.offset + page.count; i++)
 		if (!tool_check_time(call, error) ||
-		    !push_found(json_object_get(result, "results"), call->db,
-				scope.until, &g_array_index(found, Found, i),
-				error))
+		    !push_found(results, call->db, scope.until,
+				&g_array_index(found, Found, i), error))
 			return NULL;
 	if (found->len == 0)
 		tool_note(
@@ -133,6 +131,7 @@ search_extracts_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 			     json_get_text(extract, shown[kind][3]));
 		print_citations(out, extract);
 	}
+	print_next_page(out, result);
 }
 
 const Tool search_extracts_tool = {
@@ -158,34 +157,23 @@ const Tool search_extracts_tool = {
 				  (const char *const[]){ "feature", "decision",
 							 "position", NULL },
 			  .help = "Only this kind." },
-			{ .name = "author",
-			  .type = PARAM_TEXT,
-			  .takes_id = TRUE,
-			  .max_bytes = MAX_AUTHOR_BYTES,
-			  .placeholder = "WHO",
-			  .help = "Only the positions of this author, by name or id." },
-			{ .name = "paths",
-			  .type = PARAM_TEXTS,
-			  .max = MAX_PATHS,
-			  .placeholder = "PATH",
-			  .help = "Only what concerns a feature in these files, folders or globs." },
+			AUTHOR_PARAM(
+				"author",
+				"Only the positions of this author, by name or id."),
+			MAIL_PATHS_PARAM("Only what concerns a feature in"),
 			MAIL_UNTIL_PARAM,
-			{ .name = "limit",
-			  .type = PARAM_INT,
-			  .min = 1,
-			  .max = 30,
-			  .fallback = 10,
-			  .letter = 'n',
-			  .help = "Most extracts to return." },
+			PAGE_PARAMS("extracts", 10, 30),
 			{ 0 } },
 	.result =
-		"mode:str results:[{kind:(feature|decision|position) id:int slug?:str name?:str"
+		"mode:str " PAGE_FIELDS
+		"results:[{kind:(feature|decision|position) id:int slug?:str name?:str"
 		" description?:str status?:str release?:str? threads?:int files?:[str] title?:str"
 		" outcome?:str alternatives?:str? rationale?:str decided_at?:str thread_id?:int"
 		" author?:str author_id?:int stance?:str summary?:str feature?:{slug:str name:str}?"
 		" decision?:{id:int title:str}? " MADE_FIELDS
 		" " CITATIONS_FIELDS "}]",
 	.fetch = search_extracts_fetch,
+	.paging = PAGED("results"),
 	.run = search_extracts_run,
 	.print = search_extracts_print,
 };

@@ -2,13 +2,10 @@
  * query/tools/search_patches.c - lines in posted patches
  */
 #include "common/error.h"
-#include "query/mail/columns.h"
-#include "query/mail/commits.h"
+#include "query/answer/old_ways.h"
+#include "query/links/landing.h"
 #include "query/mail/patch_search.h"
-#include "query/mail/paths.h"
-#include "query/mail/print.h"
-#include "query/mail/results.h"
-#include "query/mail/roster.h"
+#include "query/tools/shared/discussion.h"
 
 static const char *const syntaxes[] = { "text", "regex", "identifier", NULL };
 static const char *const line_kinds[] = { "changed", "added", "removed",
@@ -24,7 +21,7 @@ make_matcher(const ToolCall *call, GError **error)
 		.syntax = g_str_equal(syntax, "regex") ? SYNTAX_REGEX :
 							 SYNTAX_TEXT,
 		.any = (const char *const *)queries,
-		.ignore_case = !tool_arg_bool(call, "case_sensitive"),
+		.ignore_case = call_ignores_case(call),
 		.whole_word = g_str_equal(syntax, "identifier"),
 		.deadline = call->deadline,
 	};
@@ -40,6 +37,137 @@ wanted_signs(const ToolCall *call)
 	while (!g_str_equal(line_kinds[kind], tool_arg_text(call, "lines")))
 		kind++;
 	return signs_of_kinds[kind];
+}
+
+static void
+push_line(json_t *lines, const MatchingLine *line, const json_t *post)
+{
+	json_t *object = json_push_object(lines);
+
+	if (line->path)
+		json_put_text(object, "path", line->path);
+	json_put_text(object, "sign", line->sign);
+	json_put_text(object, "text", line->text);
+	json_put_int(object, "line", line->number);
+	json_put_text(object, "message_id", json_get_text(post, "message_id"));
+	json_put_text(object, "filename", json_get_text(post, "filename"));
+}
+
+/* "posts" describes the "patches", which are sorted. */
+static void
+push_thread(json_t *threads, const MatchingThread *thread, const Ids *patches,
+	    const json_t *posts)
+{
+	json_t *object = json_push_object(threads);
+
+	json_put_int(object, "thread_id", thread->thread_id);
+	json_put_int(object, "patches", thread->patches);
+	json_object_set(
+		object, "latest",
+		json_array_get(posts,
+			       ids_position(patches, thread->latest_patch)));
+	json_object_set(
+		object, "first",
+		json_array_get(posts,
+			       ids_position(patches, thread->first_patch)));
+
+	json_t *lines = json_put_array(object, "lines");
+	for (guint i = 0; i < thread->lines->len; i++) {
+		const MatchingLine *line =
+			&g_array_index(thread->lines, MatchingLine, i);
+
+		push_line(lines, line,
+			  json_array_get(posts,
+					 ids_position(patches, line->patch)));
+	}
+	if (thread->more_lines)
+		json_put_int(object, "more_lines", thread->more_lines);
+}
+
+static gboolean
+push_threads(json_t *threads, const PatchSearch *search, const GPtrArray *found,
+	     GError **error)
+{
+	static const char posts_sql[] =
+		SQL_POSTS("p.filename, " SQL_VERSION " AS \"version?\"");
+	static const char subjects_sql[] =
+		"SELECT (SELECT subject FROM threads_until($1) WHERE id = wanted.id)"
+		"  FROM unnest($2) WITH ORDINALITY wanted(id, n) ORDER BY n";
+	Db *db = search->call->db;
+	g_autoptr(Ids) patches = ids_new();
+	g_autoptr(json_t) posts = json_array();
+
+	for (guint t = 0; t < found->len; t++) {
+		const MatchingThread *thread = found->pdata[t];
+
+		ids_add(patches, thread->first_patch);
+		ids_add(patches, thread->latest_patch);
+		for (guint i = 0; i < thread->lines->len; i++)
+			ids_add(patches,
+				g_array_index(thread->lines, MatchingLine, i)
+					.patch);
+	}
+	ids_sort(patches);
+	if (!result_push_rows(
+		    posts, db, posts_sql,
+		    DB_PARAMS(db_time(search->scope.until), ids_param(patches)),
+		    error))
+		return FALSE;
+	for (guint t = 0; t < found->len; t++)
+		push_thread(threads, found->pdata[t], patches, posts);
+	return result_put_each(threads, "thread_id", db, subjects_sql,
+			       search->scope.until, error);
+}
+
+/* Adds to each thread its commits that added a matching line. */
+static gboolean
+put_landed(json_t *threads, const PatchSearch *search, Store *store,
+	   const GPtrArray *found, GError **error)
+{
+	static const char sql[] =
+		"SELECT DISTINCT ON (c.committed_at, c.addr, l.thread_id)"
+		"       array_position($2, l.thread_id) - 1 AS _thread, c.addr AS _addr, " SQL_LINK
+		"  FROM code_commit_threads l JOIN code_commits c USING (sha)"
+		"  JOIN messages m ON m.message_id = l.message_id"
+		" WHERE l.thread_id = ANY ($2) AND c.committed_at < $1 AND m.sent_at < $1"
+		" ORDER BY c.committed_at, c.addr, l.thread_id, " SQL_LINK_ORDER;
+	ToolCall *call = search->call;
+	g_autoptr(Ids) ids = ids_new();
+
+	for (guint t = 0; t < found->len; t++)
+		ids_add(ids,
+			((const MatchingThread *)found->pdata[t])->thread_id);
+
+	g_autoptr(PGresult) rows = db_query(
+		call->db, sql,
+		DB_PARAMS(db_time(search->scope.until), ids_param(ids)), error);
+	for (int row = 0; row < PQntuples(rows); row++) {
+		g_autoptr(Commit) commit = store_commit(
+			store, (CommitId)db_get_int(rows, row, 1), error);
+		gboolean matches = FALSE;
+
+		if (!commit ||
+		    !commit_adds_match(call, store, commit, search->matcher,
+				       search->paths, &matches, error)) {
+			if (!tool_out_of_time(call))
+				return FALSE;
+			g_clear_error(error);
+			tool_note(
+				call,
+				"The time budget ran out, so \"landed\" may lack commits.");
+			break;
+		}
+		if (!matches)
+			continue;
+
+		json_t *landed = answer_commit(commit);
+
+		result_put_row(landed, rows, row);
+		json_append_to(json_array_get(threads,
+					      (gsize)db_get_int(rows, row, 0)),
+			       "landed", landed);
+	}
+	return rows != NULL;
 }
 
 static json_t *
@@ -69,8 +197,7 @@ search_patches_run(ToolCall *call, GError **error)
 		.line_limit = (guint)tool_arg_int(call, "line_limit"),
 	};
 
-	if (!matcher ||
-	    !mail_scope_read(&search.scope, call, UNTIL_INCLUDED, error) ||
+	if (!matcher || !mail_scope_read(&search.scope, call, error) ||
 	    (tool_has_arg(call, "thread_id") &&
 	     !mail_find_thread(call, &search.scope,
 			       tool_arg_int(call, "thread_id"),
@@ -79,10 +206,10 @@ search_patches_run(ToolCall *call, GError **error)
 		return NULL;
 	search.paths = paths;
 
-	g_autoptr(json_t) threads = patch_search(&search, error);
-	if (!threads ||
-	    (store && !mail_put_landed(call, store, matcher, paths,
-				       search.scope.until, threads, error)))
+	g_autoptr(GPtrArray) found = patch_search(&search, error);
+	g_autoptr(json_t) threads = json_array();
+	if (!found || !push_threads(threads, &search, found, error) ||
+	    (store && !put_landed(threads, &search, store, found, error)))
 		return NULL;
 
 	json_t *result = json_object();
@@ -90,9 +217,9 @@ search_patches_run(ToolCall *call, GError **error)
 		tool_note(
 			call,
 			"The time budget ran out before the older patches were read. Narrow the query, the dates or the paths, or raise budget_ms.");
-	json_put_bool(result, "more", search.more);
-	json_put_bool(result, "incomplete", search.incomplete);
-	result_put_page(result, search.offset, search.limit, search.more);
+	put_complete(call, result, !search.incomplete);
+	page_put(call, result,
+		 (Page){ search.offset, search.limit, search.more });
 	json_put(result, "threads", g_steal_pointer(&threads));
 	return result;
 }
@@ -183,7 +310,7 @@ static const ToolParam search_patches_params[] = {
 	  .type = PARAM_CHOICE,
 	  .choices = line_kinds,
 	  .help = "Which lines to look at. all takes in headers and commit messages." },
-	MAIL_PATHS_PARAM,
+	MAIL_PATHS_PARAM("Only patches that change"),
 	{ .name = "author",
 	  .type = PARAM_TEXT,
 	  .max_bytes = MAX_AUTHOR_BYTES,
@@ -191,24 +318,14 @@ static const ToolParam search_patches_params[] = {
 	  .help = "Only patches whose sender's name holds this." },
 	MAIL_LIST_PARAM,
 	MAIL_SINCE_PARAM,
-	{ .name = "until",
-	  .type = PARAM_TEXT,
-	  .placeholder = "DATE",
-	  .help = "Only mail and commits up to and including this day (UTC) or RFC 3339 time." },
+	TIME_PARAM("until", "Only mail and commits up to and including"),
 	{ .name = "thread_id",
 	  .type = PARAM_INT,
 	  .min = 1,
 	  .strict = TRUE,
 	  .no_fallback = TRUE,
 	  .help = "Only this thread's patches." },
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .min = 1,
-	  .max = 100,
-	  .fallback = 20,
-	  .letter = 'n',
-	  .help = "Most threads to return." },
-	OFFSET_PARAM("threads"),
+	PAGE_PARAMS("threads", 20, 100),
 	{ .name = "line_limit",
 	  .type = PARAM_INT,
 	  .min = 1,
@@ -234,12 +351,13 @@ const Tool search_patches_tool = {
 	.example = "annals search-patches CLOCK_MONOTONIC --lines added",
 	.params = search_patches_params,
 	.result =
-		"more:bool incomplete:bool offset:int next_offset:int?"
+		"more:bool complete:bool incomplete:bool " PAGE_FIELDS
 		" threads:[{thread_id:int subject:str patches:int"
 		" first:" PATCH_FIELDS " latest:" PATCH_FIELDS
 		" lines:[{path?:str sign:str text:str line:int message_id:str filename:str}]"
 		" more_lines?:int landed?:[{sha:str date:str branch:str subject:str " LINK_FIELDS
 		"}]}]",
+	.paging = PAGED("threads"),
 	.run = search_patches_run,
 	.print = search_patches_print,
 };

@@ -1,26 +1,72 @@
 /*
  * query/tools/search_threads.c - threads, ranked by their best message
  */
-#include "query/extracts/known.h"
-#include "query/mail/print.h"
-#include "query/mail/results.h"
-#include "query/mail/roster.h"
+#include "common/mail/word_pairs.h"
 #include "query/mail/search.h"
+#include "query/tools/shared/extracts.h"
+
+#define PASSAGE_CHARACTERS 320
+
+static gboolean
+put_matches(Search *search, const Ids *threads, json_t *objects, GError **error)
+{
+	static const char sql[] =
+		"SELECT m.id AS _id, array_position($4, m.thread_id) - 1 AS _thread,"
+		"  body_clean AS _own,"
+		"  CASE WHEN m.id = ANY ($3) THEN " SQL_ALL_TEXT
+		" END AS _all,"
+		"  m.message_id, " SQL_AUTHOR
+		" AS author, m.sent_at, m.archive_url"
+		"  FROM unnest($2) WITH ORDINALITY wanted(id, n), LATERAL"
+		"       (SELECT * FROM messages WHERE id = wanted.id LIMIT 1) m"
+		" ORDER BY n";
+	g_autoptr(Ids) picked = search_best_in_threads(search, threads, error);
+	g_autoptr(Ids) in_full = ids_new();
+
+	if (!picked)
+		return FALSE;
+	for (guint i = 0; i < picked->len; i++)
+		if (search_needs_all_text(search, ids_data(picked)[i]))
+			ids_add(in_full, ids_data(picked)[i]);
+	for (guint i = 0; i < threads->len; i++)
+		json_put_array(json_array_get(objects, i), "matches");
+
+	g_autoptr(PGresult) rows = db_query(
+		search->call->db, sql,
+		DB_PARAMS(db_time(search->scope.until), ids_param(picked),
+			  ids_param(in_full), ids_param(threads)),
+		error);
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		json_t *thread = json_array_get(
+			objects, (gsize)db_get_int(rows, row, 1));
+		json_t *match =
+			json_push_object(json_object_get(thread, "matches"));
+		g_autofree char *passage = search_passage(
+			search, (guint32)db_get_int(rows, row, 0),
+			db_get_text(rows, row, 2), db_get_text(rows, row, 3),
+			PASSAGE_CHARACTERS);
+
+		result_put_row(match, rows, row);
+		json_put_text(match, "passage", passage);
+	}
+	return rows != NULL;
+}
 
 static json_t *
 find_page(Search *search, const Mode *mode, GError **error)
 {
-	guint offset = (guint)tool_arg_int(search->call, "offset");
-	guint end = offset + (guint)tool_arg_int(search->call, "limit");
-	g_autoptr(Ids) best = search_best_threads(search, end + 1, error);
+	g_autoptr(Ids) best = search_best_threads(
+		search, (guint)page_items_needed(search->call), error);
 	if (!best)
 		return NULL;
 
 	g_autoptr(json_t) result = json_object();
+	Page page = page_of(search->call, best->len);
+
 	json_put_text(result, "mode", mode->name);
-	result_put_page(result, offset, end - offset, best->len > end);
-	g_array_set_size(best, MIN(best->len, end));
-	g_array_remove_range(best, 0, MIN(best->len, offset));
+	page_put(search->call, result, page);
+	g_array_remove_range(best, 0, MIN(best->len, page.offset));
+	g_array_set_size(best, page.count);
 
 	json_t *threads = json_put_array(result, "threads");
 	if (!result_push_threads(threads, search->call->db, &search->scope,
@@ -28,7 +74,7 @@ find_page(Search *search, const Mode *mode, GError **error)
 		return NULL;
 	if (!extracts_put_features(threads, search->call->db,
 				   search->scope.until, error) ||
-	    !search_put_matches(search, best, threads, error))
+	    !put_matches(search, best, threads, error))
 		return NULL;
 	return g_steal_pointer(&result);
 }
@@ -41,7 +87,7 @@ search_threads_run(ToolCall *call, GError **error)
 	Mode mode;
 
 	if (!mode_settle(&mode, call, error) ||
-	    !mail_scope_read(&search.scope, call, UNTIL_EXCLUDED, error) ||
+	    !mail_scope_read(&search.scope, call, error) ||
 	    !roster_read_author(call, &search.scope, "author", &author,
 				error) ||
 	    !search_rank(&search, tool_arg_text(call, "query"), &mode, author,
@@ -111,23 +157,11 @@ static const ToolParam search_threads_params[] = {
 	  .positional = TRUE,
 	  .help = "Words, of which any may match. A \"quoted phrase\" must. -word or -\"a phrase\" drops the threads that have it." },
 	MODE_PARAM,
-	{ .name = "author",
-	  .type = PARAM_TEXT,
-	  .takes_id = TRUE,
-	  .max_bytes = MAX_AUTHOR_BYTES,
-	  .placeholder = "WHO",
-	  .help = "Only what this author, by name or id, wrote." },
+	AUTHOR_PARAM("author", "Only what this author, by name or id, wrote."),
 	MAIL_LIST_PARAM,
 	MAIL_SINCE_PARAM,
 	MAIL_UNTIL_PARAM,
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .min = 1,
-	  .max = 30,
-	  .fallback = 10,
-	  .letter = 'n',
-	  .help = "Most threads to return." },
-	OFFSET_PARAM("threads"),
+	PAGE_PARAMS("threads", 10, 30),
 	{ 0 }
 };
 
@@ -140,11 +174,12 @@ const Tool search_threads_tool = {
 		"annals search-threads 'vacuum \"free space map\" -autovacuum'",
 	.params = search_threads_params,
 	.result =
-		"mode:str offset:int next_offset:int?"
-		" threads:[{" THREAD_SUMMARY_FIELDS " " THREAD_FEATURES_FIELDS
+		"mode:str " PAGE_FIELDS " threads:[{" THREAD_SUMMARY_FIELDS
+		" " THREAD_FEATURES_FIELDS
 		" matches:[{message_id:str author:str sent_at:str archive_url:str?"
 		" passage:str}]}]",
 	.fetch = search_threads_fetch,
+	.paging = PAGED("threads"),
 	.run = search_threads_run,
 	.print = search_threads_print,
 };

@@ -1,27 +1,17 @@
 /*
  * query/tools/why.c - the why tool
  */
+#include "query/tools/why/why.h"
 #include "common/history/paths.h"
-#include "common/json/write.h"
-#include "query/links/aftermath.h"
+#include "query/answer/size.h"
 #include "query/links/authorship.h"
-#include "query/links/checkout.h"
-#include "query/links/discussion.h"
 #include "query/links/provenance.h"
-#include "query/links/why_print.h"
-#include "query/mail/results.h"
+#include "query/tools/shared/aftermath.h"
+#include "query/tools/shared/discussion.h"
+#include "query/tools/why/checkout.h"
 
 #define MAX_TARGET_BYTES (64 << 10)
 #define MAX_ECHOED_LINES 5
-#define MAX_ECHOED_CHARS 200
-
-/* SHAs and Message-IDs take a token for every two or three bytes. */
-#define ORIGIN_BYTES 4000
-#define MESSAGE_BYTES 1200
-#define COMMENT_BYTES 400
-
-/* No origin has room for this many items of a list. */
-#define TOO_MANY_ITEMS 100
 
 /* Splits "FILE:12", "FILE:12-20" and "FILE:12,20"; one line is the default. */
 static void
@@ -119,72 +109,58 @@ put_message(json_t *origin, Db *db, const char *sha, GError **error)
 				error);
 }
 
-static gsize
-json_bytes(const json_t *value)
+static json_t *
+describe_version(const PostedVersion *version, const char *message_id)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
+	json_t *object = json_object();
 
-	json_write(text, value, JSON_REPAIRED);
-	return text->len;
+	json_put_int(object, "version", version->number);
+	if (version->label)
+		json_put_text(object, "label", version->label);
+	json_put_text(object, "message_id", message_id);
+	return object;
 }
 
-/* Drops a list's least useful item, if it has more than "least". */
 static gboolean
-drop_item(json_t *origin, const char *key, gsize least)
+put_provenance(json_t *origin, const Inquiry *inquiry, const Commit *commit,
+	       GError **error)
 {
-	json_t *list = json_object_get(origin, key);
-	json_t *omitted = json_object_get(origin, "omitted");
+	g_auto(Provenance) found = { 0 };
 
-	if (!list)
-		list = json_object_get(json_object_get(origin, "since"), key);
-
-	gsize index = json_array_size(list);
-
-	if (index-- <= least)
+	if (!provenance_init(&found, inquiry->call, inquiry->store, commit,
+			     inquiry->slice, error))
 		return FALSE;
-	/* The first version and the applied one say the most. */
-	while (index > 1 &&
-	       json_get_bool(json_array_get(list, index), "applied"))
-		index--;
-	json_array_remove(list, index);
-	if (!omitted)
-		omitted = json_put_object(origin, "omitted");
-	json_put_int(omitted, key, json_get_int(omitted, key) + 1);
-	return TRUE;
-}
 
-static void
-fit(json_t *origin)
-{
-	static const struct {
-		const char *key;
-		gsize least;
-	} steps[] = { { "mentioned_by", 1 }, { "through", 2 },
-		      { "cited_in", 2 },     { "threads", 3 },
-		      { "fixed_by", 3 },     { "versions", 6 },
-		      { "comments", 3 },     { "mentioned_by", 0 },
-		      { "threads", 1 },	     { "cited_in", 1 },
-		      { "versions", 2 },     { "through", 1 },
-		      { "fixed_by", 1 },     { "comments", 1 },
-		      { "reverted_by", 1 },  { "unindexed_messages", 1 } };
-	json_t *comment;
-	gsize i;
+	json_t *versions = json_put_array(origin, "versions");
+	json_t *comments = json_put_array(origin, "comments");
 
-	if (json_bytes(origin) <= ORIGIN_BYTES)
-		return;
-	result_shorten(origin, "message", MESSAGE_BYTES);
-	json_array_foreach(json_object_get(origin, "comments"), i, comment) {
-		result_shorten(comment, "comment", COMMENT_BYTES);
-		result_shorten(comment, "line_text", MAX_ECHOED_CHARS);
+	for (guint i = 0; i < found.versions->len; i++) {
+		const PostedVersion *version =
+			&g_array_index(found.versions, PostedVersion, i);
+		json_t *object = describe_version(version, version->message_id);
+
+		json_put_text(object, "date", version->date);
+		if (version->is_applied)
+			json_put_bool(object, "applied", TRUE);
+		json_array_append_new(versions, object);
 	}
-	/* Measuring after each of thousands would take quadratic time. */
-	for (i = 0; i < G_N_ELEMENTS(steps);)
-		if (!drop_item(origin, steps[i].key, TOO_MANY_ITEMS))
-			i++;
-	for (i = 0;
-	     i < G_N_ELEMENTS(steps) && json_bytes(origin) > ORIGIN_BYTES;)
-		if (!drop_item(origin, steps[i].key, steps[i].least))
-			i++;
+	for (guint i = 0; i < found.comments->len; i++) {
+		VersionComment on =
+			g_array_index(found.comments, VersionComment, i);
+		json_t *object =
+			describe_version(on.version, on.comment->message_id);
+
+		json_put_text(object, "date", on.comment->date);
+		json_put_text(object, "author", on.comment->author);
+		json_put_text(object, "line_text", on.comment->line_text);
+		json_put_text(object, "comment", on.comment->text);
+		json_array_append_new(comments, object);
+	}
+	if (found.first)
+		json_put(
+			origin, "first_appeared",
+			describe_version(found.first, found.first->message_id));
+	return TRUE;
 }
 
 static json_t *
@@ -200,9 +176,8 @@ describe_origin(const Inquiry *inquiry, CommitId id, GError **error)
 	if (!put_lines(origin, inquiry, id, error) ||
 	    !put_message(origin, call->db, commit->sha, error) ||
 	    !discussions_push(json_put_array(origin, "threads"), call->db,
-			      MAIL_END_OF_TIME, commit->sha, error) ||
-	    !provenance_put(origin, call, inquiry->store, commit,
-			    inquiry->slice, error) ||
+			      END_OF_TIME, commit->sha, error) ||
+	    !put_provenance(origin, inquiry, commit, error) ||
 	    !aftermath_put_followups(json_put_object(origin, "since"), call->db,
 				     commit->sha, error))
 		return NULL;
@@ -212,7 +187,7 @@ describe_origin(const Inquiry *inquiry, CommitId id, GError **error)
 			json_object_get(origin, "unindexed_messages") ?
 				"No discussion is known: the mail that it names is not indexed." :
 				"No discussion of this commit is known.");
-	fit(origin);
+	origin_fit(origin);
 	return g_steal_pointer(&origin);
 }
 
@@ -221,32 +196,31 @@ put_origins(json_t *result, const Inquiry *inquiry, GError **error)
 {
 	g_autoptr(Ids) commits = authorship_commits(inquiry->slice);
 	json_t *origins = json_put_array(result, "origins");
-	gint64 offset = tool_arg_int(inquiry->call, "offset");
-	gint64 end = MIN(commits->len,
-			 offset + tool_arg_int(inquiry->call, "limit"));
+	Page page = page_of(inquiry->call, commits->len);
 
-	for (gint64 i = offset; i < end; i++) {
+	for (gint64 i = 0; i < page.count; i++) {
 		g_autoptr(GError) failure = NULL;
 		json_t *origin =
 			tool_check_time(inquiry->call, &failure) ?
-				describe_origin(inquiry, ids_data(commits)[i],
-						&failure) :
+				describe_origin(
+					inquiry,
+					ids_data(commits)[page.offset + i],
+					&failure) :
 				NULL;
 
 		if (origin) {
 			json_array_append_new(origins, origin);
-		} else if (i > offset && tool_out_of_time(inquiry->call)) {
+		} else if (i > 0 && tool_out_of_time(inquiry->call)) {
 			tool_note(inquiry->call,
 				  "The time ran out, so this page ends early.");
-			end = i;
+			page = (Page){ page.offset, i, TRUE };
 		} else {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return FALSE;
 		}
 	}
 	json_put_int(result, "total_origins", commits->len);
-	answer_page(result, offset, (gint64)json_array_size(origins),
-		    end < commits->len);
+	page_put(inquiry->call, result, page);
 	return TRUE;
 }
 
@@ -289,17 +263,7 @@ why_run(ToolCall *call, GError **error)
 }
 
 static const ToolParam why_params[] = {
-	TARGET_PARAMS,
-	{ .name = "limit",
-	  .type = PARAM_INT,
-	  .min = 1,
-	  .max = 100,
-	  .fallback = 10,
-	  .letter = 'n',
-	  .help = "Most origins to return; those that wrote the most lines come first." },
-	OFFSET_PARAM("origins"),
-	CHECKOUT_PARAM,
-	{ 0 }
+	TARGET_PARAMS, PAGE_PARAMS("origins", 10, 100), CHECKOUT_PARAM, { 0 }
 };
 
 const Tool why_tool = {
@@ -307,18 +271,23 @@ const Tool why_tool = {
 	.summary =
 		"Explain lines of code: the commits, threads and reviews behind them.",
 	.description =
-		"Start here for \"why is this so?\". Gives each commit that wrote the lines, looking through reformatting and moved code, with its threads, the posted versions of its patch, the review comments on these very lines, and later fixes and reverts. start_line alone means one line; the path may end in :LINE or :FIRST-LAST. In a checkout, the command counts lines as your copy does.",
+		"Start here for \"why is this so?\". Gives each commit that wrote the lines, those with the most first, looking through reformatting and moved code, with its threads, the posted versions of its patch, the review comments on these very lines, and later fixes and reverts. start_line alone means one line; the path may end in :LINE or :FIRST-LAST. In a checkout, the command counts lines as your copy does.",
 	.example = "annals why src/backend/access/heap/heapam.c:120",
 	.params = why_params,
 	.result = TARGET_FIELDS
-	"text:[str] cut:bool total_origins:int " PAGE_FIELDS
+	"text:[str] cut:bool total_origins:int " OLD_PAGE_FIELDS
 	"origins:[{" COMMIT_BY_FIELDS
 	" path:str lines:[{start:int end:int}]"
 	" through:[" COMMIT_FIELDS "] message?:str threads:[" DISCUSSION_FIELDS
 	"]"
-	" unindexed_messages?:[str] note?:str " PROVENANCE_FIELDS
+	" unindexed_messages?:[str] note?:str "
+	" versions:[{version:int label?:str message_id:str date:str applied?:bool}]"
+	" first_appeared?:{version:int label?:str message_id:str}"
+	" comments:[{" POSTED_FIELDS
+	" version:int label?:str line_text:str comment:str}]"
 	" since:{" FOLLOWUP_FIELDS "} omitted?:{*:int}}]",
 	.prepare = why_prepare,
+	.paging = PAGED("origins"),
 	.run = why_run,
 	.print = why_print,
 };

@@ -1,0 +1,56 @@
+#include "query/patch/patch.h"
+
+#define TELLING_LETTERS 6
+
+Patch *
+patch_of_text(GString *text, const char *subject)
+{
+	Patch *patch = g_new(Patch, 1);
+
+	*patch = (Patch){ .subject = g_strdup(subject),
+			  .text = text,
+			  .parsed = patch_parse(span_of_string(text), NULL) };
+	return patch;
+}
+
+void
+patch_free(Patch *patch)
+{
+	parsed_patch_free(patch->parsed);
+	g_string_free(patch->text, TRUE);
+	g_free(patch->message_id);
+	g_free(patch->filename);
+	g_free(patch->subject);
+	g_free(patch);
+}
+
+GPtrArray *
+patches_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
+}
+
+Ids *
+patches_ids(const GPtrArray *patches)
+{
+	Ids *ids = ids_new();
+
+	for (guint i = 0; i < patches->len; i++) {
+		const Patch *patch = patches->pdata[i];
+
+		if (patch->id)
+			ids_add(ids, patch->id);
+	}
+	return ids;
+}
+
+gboolean
+line_is_telling(Span text)
+{
+	gsize letters = 0;
+
+	for (gsize i = 0; i < text.size && letters < TELLING_LETTERS; i++)
+		letters += is_name_byte(text.data[i]) ||
+			   (guchar)text.data[i] >= 0x80;
+	return letters == TELLING_LETTERS;
+}

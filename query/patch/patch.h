@@ -1,0 +1,29 @@
+/*
+ * query/patch/patch.h - a diff, whether posted, committed or the caller's own
+ */
+#pragma once
+
+#include "common/db/ids.h"
+#include "common/patch/parsed.h"
+
+typedef struct {
+	guint32 id; /* patches.id; 0 unless it was posted */
+	char *message_id, *filename, *subject; /* the first two may be NULL */
+	GString *text;
+	ParsedPatch *parsed;
+} Patch;
+
+/* Takes over the text. */
+Patch *patch_of_text(GString *text, const char *subject);
+void patch_free(Patch *patch);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
+
+/* An empty array that owns the Patches added to it. */
+GPtrArray *patches_new(void);
+
+/* The ids of those that were posted. */
+Ids *patches_ids(const GPtrArray *patches);
+
+/* Whether a line says enough to be recognised by. */
+gboolean line_is_telling(Span text);

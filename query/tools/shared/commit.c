@@ -1,0 +1,71 @@
+#include "query/tools/shared/commit.h"
+
+json_t *
+answer_head(Store *store, const Revision *revision, GError **error)
+{
+	const Ref *base = revision->base;
+	const Ref *branch = revision_branch(store, revision, error);
+	g_autoptr(Commit) commit =
+		branch ? store_commit(store, revision->commit, error) : NULL;
+
+	if (!commit)
+		return NULL;
+
+	json_t *head = json_object();
+	json_put_text(head, "repo", store->repo);
+	if (!branch->version && !branch->alias && base && base->version &&
+	    base->commit == commit->id)
+		json_put_text(head, "version", base->version);
+	else if (g_str_equal(branch->name, store->main_branch))
+		json_put_text(head, "version", branch->name);
+	else if (branch->version)
+		json_put_text(head, "version", branch->version);
+	json_put_text(head, "ref",
+		      base && base->commit == commit->id ? base->name :
+							   commit->branch);
+	json_put_text(head, "sha", commit->sha);
+	return head;
+}
+
+json_t *
+answer_commit(const Commit *commit)
+{
+	json_t *object = json_object();
+
+	json_put_text(object, "sha", commit->sha);
+	json_put_date(object, "date", commit->time);
+	json_put_text(object, "branch", commit->branch);
+	json_put_text(object, "subject", commit->subject);
+	return object;
+}
+
+json_t *
+answer_commit_by(const Commit *commit)
+{
+	json_t *object = answer_commit(commit);
+
+	json_put_text(object, "author", commit->author);
+	return object;
+}
+
+void
+note_unreadable(ToolCall *call, const Store *store)
+{
+	if (store->unreadable_blobs > 0)
+		tool_note(
+			call,
+			"The indexed clone lacked %u of the history's file versions, which cannot be searched. list_files marks them as unreadable.",
+			store->unreadable_blobs);
+}
+
+void
+print_commit_line(Printer *out, const json_t *commit)
+{
+	const char *author = json_get_text(commit, "author");
+
+	print_format(out, STYLE_ID, "%.12s", json_get_text(commit, "sha"));
+	print_format(out, STYLE_FAINT, " %s %s ", json_get_text(commit, "date"),
+		     author ? author : json_get_text(commit, "branch"));
+	print_format(out, STYLE_PLAIN, "%s\n",
+		     json_get_text(commit, "subject"));
+}

@@ -1,0 +1,33 @@
+/*
+ * query/tools/shared/commit.h - revisions and commits, in arguments and results
+ */
+#pragma once
+
+#include "common/history/commit.h"
+#include "common/tool/lists.h"
+#include "query/answer/page.h"
+#include "query/code/revision.h"
+
+#define HEAD_FIELDS "repo:str version?:str ref:str sha:str "
+#define COMMIT_FIELDS "{sha:str date:str branch:str subject:str}"
+#define COMMIT_BY_FIELDS "sha:str date:str branch:str subject:str author:str"
+
+#define VERSION_PARAM                                                                                                                                                                 \
+	{                                                                                                                                                                             \
+		.name = "version", .type = PARAM_TEXT, .letter = 'r',                                                                                                                 \
+		.placeholder = "REV",                                                                                                                                                 \
+		.help = "A branch, tag, release number or SHA, perhaps with @DATE or ~N after it. By default, the default branch, which for PostgreSQL is the newest release branch." \
+	}
+
+/* A new object with HEAD_FIELDS. */
+json_t *answer_head(Store *store, const Revision *revision, GError **error);
+
+/* New objects, with COMMIT_FIELDS and with COMMIT_BY_FIELDS. */
+json_t *answer_commit(const Commit *commit);
+json_t *answer_commit_by(const Commit *commit);
+
+/* For a search: says so if the history has files whose text is unknown. */
+void note_unreadable(ToolCall *call, const Store *store);
+
+/* One line: a short SHA, the date, and the subject. */
+void print_commit_line(Printer *out, const json_t *commit);
