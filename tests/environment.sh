@@ -8,6 +8,16 @@ make_scratch() {
 	echo "$new_scratch"
 }
 
+# link_tools FOLDER: Debian wraps PostgreSQL's clients in Perl, and pyenv wraps
+# Python in bash. Each wrapper takes several times as long as the program behind it.
+link_tools() {
+	mkdir -p "$1"
+	clients=$(pg_config --bindir)
+	for tool in "$clients/psql" "$clients/pg_isready" /usr/bin/python3; do
+		[ ! -x "$tool" ] || ln -sf "$tool" "$1"
+	done
+}
+
 # isolate BUILD SCRATCH: the programs of BUILD, and none of the user's settings.
 isolate() {
 	for setting in $(env | sed -nE 's/^((ANNALS_|PG|GIT_|XDG_)[A-Z0-9_]*)=.*/\1/p'); do
@@ -16,7 +26,8 @@ isolate() {
 		*) unset "$setting" ;;
 		esac
 	done
-	export PATH="$1/bin:$PATH" HOME="$2" LC_ALL=C.UTF-8 TZ=UTC
+	link_tools "$2/.tools"
+	export PATH="$1/bin:$2/.tools:$PATH" HOME="$2" LC_ALL=C.UTF-8 TZ=UTC
 	export no_proxy=127.0.0.1,localhost,::1
 	export ANNALS_DATA_DIR="$2/data" ANNALS_CHECK_RESULTS=true
 	# Each command is a process without a cache, and leaves none behind.

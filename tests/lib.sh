@@ -9,13 +9,25 @@
 #	}
 #	check 'search counts every line' counts_lines
 #
-# The script then runs with "set -eu" in a scratch folder, with the built
-# programs on its PATH and an empty database of its own. Outside a check, a
-# failing command ends it. The output is TAP.
+# The script then runs in a scratch folder, with the built programs on its PATH
+# and an empty database of its own. The output is TAP.
 #
 #	$root		the project
 #	$scratch	the scratch folder; ANNALS_TEST_KEEP=1 keeps it
-set -eu
+#
+# Any command that fails makes the test fail, also inside "$(...)", in a pipeline
+# or in the background. So this passes only if the search works and finds nothing:
+#
+#	same '' "$(annals search absent)"
+#
+# Run a command that must fail with "fails", and add "|| true" to one that may.
+# The shell overlooks a failure only where it tests the status: after "if",
+# "while" or "!", and before "&&" or "||". scripts/lint looks for such slips.
+
+# Tests are POSIX shell, but of the shells only bash reports every failure.
+[ -n "${BASH_VERSION:-}" ] || exec bash --posix "$0" "$@"
+# shellcheck disable=SC3040,SC3041
+set -euE -o pipefail +o braceexpand
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=${ANNALS_TEST_BUILD:-$root/build}
@@ -26,28 +38,51 @@ failures=0
 databases=0
 exit_commands=
 
+# A subshell's exit status is often lost, so each failure is written to $failed.
+# shellcheck disable=SC3028,SC3047
+watch_commands() {
+	set -e
+	trap 'echo "${BASH_SOURCE##*/}:$LINENO: status $? from: $BASH_COMMAND" >>"$failed"' ERR
+}
+
+# shellcheck disable=SC3047
+ignore_commands() {
+	set +e
+	trap - ERR
+}
+
+# report NAME: prints the next line of TAP, by what $failed holds, and empties it.
+report() {
+	checks=$((checks + 1))
+	if [ -s "$failed" ]; then
+		failures=$((failures + 1))
+		echo "not ok $checks - $1"
+		sed 's/^/#   /' "$failed"
+		: >"$failed"
+	else
+		echo "ok $checks - $1"
+	fi
+}
+
 # check NAME COMMAND...
-# Runs COMMAND, usually a function, in a subshell with "set -e". Its output is
-# shown only if it fails. Beware that "set -e" ignores "! COMMAND" and all but
-# the last command of a pipeline or an && list: use "fails" and "lacks".
+# Runs COMMAND, usually a function, in a subshell. Its output is shown only if it
+# fails.
 check() {
 	check_name=$1
 	shift
-	checks=$((checks + 1))
-	set +e
+	[ ! -s "$failed" ] || report "the commands before: $check_name"
+	ignore_commands
 	(
-		set -e
+		watch_commands
 		"$@"
 	) >"$scratch/.check" 2>&1 </dev/null
 	check_status=$?
-	set -e
-	if [ "$check_status" -eq 0 ]; then
-		echo "ok $checks - $check_name"
-	else
-		failures=$((failures + 1))
-		echo "not ok $checks - $check_name"
-		tail -n 60 "$scratch/.check" | sed 's/^/#   /'
+	if [ "$check_status" -ne 0 ] || [ -s "$failed" ]; then
+		tail -n 60 "$scratch/.check" >>"$failed"
+		echo "exit status $check_status" >>"$failed"
 	fi
+	watch_commands
+	report "$check_name"
 }
 
 # skip NAME REASON
@@ -59,6 +94,7 @@ skip() {
 # fail MESSAGE
 fail() {
 	printf '%s\n' "$*" >&2
+	echo 'an assertion failed' >>"$failed"
 	exit 1
 }
 
@@ -77,9 +113,10 @@ lacks() {
 	! grep -aF -e "$2" "$1" || fail "\"$2\" is in $1"
 }
 
-# json_is FILE FILTER WANT: "jq -cr FILTER" prints WANT. FILE may be "-".
+# json_is FILE FILTER WANT: "jq -cr FILTER" prints WANT. FILE may be "-", and
+# must not be empty.
 json_is() {
-	json_got=$(jq -cr "$2" "$1")
+	json_got=$(jq -ncr "input, inputs | ($2)" "$1") || fail "jq could not run $2 on $1"
 	[ "$json_got" = "$3" ] ||
 		fail "$(printf '%s\nwant: %s\n got: %s' "$2" "$3" "$json_got")"
 }
@@ -91,7 +128,9 @@ fails() {
 	fails_text=$2
 	shift 2
 	fails_got=0
+	failed=/dev/null
 	"$@" >out 2>err || fails_got=$?
+	failed=$scratch/.failed
 	[ "$fails_got" -eq "$fails_want" ] ||
 		fail "$* exited with $fails_got, not $fails_want: $(cat err)"
 	has err "$fails_text"
@@ -143,21 +182,16 @@ allow_libgit2_leak() {
 	echo leak:libpcre2-8.so >>"$scratch/.leaks"
 }
 
-# A sanitizer's report counts even where a test expected the program to fail.
-no_sanitizer_report() {
-	cat "$scratch"/.sanitizer/*
-	return 1
-}
-
 finish() {
 	finish_status=$?
-	set +e
+	ignore_commands
+	[ "$finish_status" -eq 0 ] || echo "exit status $finish_status" >>"$failed"
+	[ ! -s "$failed" ] || report 'the script runs to its end'
 	cd "$scratch" && eval "$exit_commands"
 	ANNALS_DATA_DIR=$scratch/data annals daemon stop
-	[ "$finish_status" -eq 0 ] ||
-		check 'the script runs to its end' fail "exit status $finish_status"
-	[ -z "$(ls "$scratch/.sanitizer")" ] ||
-		check 'no sanitizer reports' no_sanitizer_report
+	# A sanitizer's report counts even where a test expected the program to fail.
+	find "$scratch/.sanitizer" -type f -exec cat {} + >"$failed"
+	[ ! -s "$failed" ] || report 'no sanitizer reports'
 	[ -n "$shared_cluster" ] || test_cluster_stop "$scratch/.cluster"
 	cd /
 	if [ -n "$keep_scratch" ]; then
@@ -173,6 +207,7 @@ finish() {
 . "$root/tests/environment.sh"
 scratch=$(make_scratch)
 test_id=$(basename "$scratch" | tr -c 'A-Za-z0-9\n' _)
+failed=$scratch/.failed
 mkdir -m 1777 "$scratch/.sanitizer"
 isolate "$build" "$scratch"
 export ASAN_OPTIONS="exitcode=99:log_path=$scratch/.sanitizer/report"
@@ -180,6 +215,7 @@ export TSAN_OPTIONS="$ASAN_OPTIONS"
 # OpenSSL never frees the state of a thread that ends as the process does.
 echo leak:libcrypto.so >"$scratch/.leaks"
 export LSAN_OPTIONS="suppressions=$scratch/.leaks:print_suppressions=0"
+watch_commands
 trap finish EXIT
 trap 'exit 130' INT TERM
 cd "$scratch"

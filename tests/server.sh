@@ -10,7 +10,10 @@ load_sample() {
 }
 
 has_exited() {
-	! ps -o stat= -p "$1" | grep -qv Z
+	case $(ps -o stat= -p "$1" || true) in
+	'' | Z*) return 0 ;;
+	*) return 1 ;;
+	esac
 }
 
 listens_or_died() {
@@ -75,7 +78,7 @@ call_works() {
 block_history() {
 	trap clean_up_check EXIT
 	PGAPPNAME=blocker sql 'BEGIN; LOCK history_generation; SELECT pg_sleep(300)' \
-		>/dev/null 2>&1 &
+		>/dev/null 2>&1 || true &
 	blocker=$!
 	eventually history_locks_are "granted AND mode = 'AccessExclusiveLock'" 1
 }

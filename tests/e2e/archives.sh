@@ -131,7 +131,7 @@ reads_unescaped_mail() {
 	quote quoting $day
 	quote misread 2020-02-10
 	annals-index mail import --list pg site/mail/pg/2020-02
-	same 'From a quote.' "$(of misread body | head -n 1)"
+	same 'From a quote.' "$(of misread body | sed -n 1p)"
 	before=$(of misread id)
 	add_pg pg
 	annals-index mail fetch pg

@@ -19,7 +19,7 @@ put main.c \
 	'' \
 	'int untouched;'
 numbered tale 20 | put_bytes tale
-{ numbered common 14 && numbered left 4 && numbered right 4; } | put_bytes old/whole
+{ numbered common 14; numbered left 4; numbered right 4; } | put_bytes old/whole
 commit Begin
 git tag v1.0
 edit main.c 's/so is the next/so is the reworded second one/; s/alpha, beta);/beta, alpha + 1);/'
@@ -57,8 +57,8 @@ edit story '1s/$/ in the merge/; 12d'
 commit Merge
 
 git rm -q old/whole
-{ numbered common 14 && numbered left 4; } | put_bytes old/left
-{ numbered common 14 && numbered right 4; } | put_bytes old/right
+{ numbered common 14; numbered left 4; } | put_bytes old/left
+{ numbered common 14; numbered right 4; } | put_bytes old/right
 commit Split
 edit old/right '15s/$/ improved/'
 commit Improve

@@ -15,10 +15,10 @@ done
 printf 'one\r\ntwo\r\n' | put_bytes crlf
 printf 'one\nunended' | put_bytes unended
 printf 'caf\351 au lait\n\360\237\n\033[1mé\n' | put_bytes invalid
-{ seq 2000 && printf 'late\0nul\n'; } | put_bytes late-nul
+{ seq 2000; printf 'late\0nul\n'; } | put_bytes late-nul
 put_bytes empty </dev/null
-yes '' | head -n 40000 | put_bytes blank
-{ head -c 70000 /dev/zero | tr '\0' x && printf 'needle\nshort\n'; } | put_bytes long
+seq 40000 | tr -d 0-9 | put_bytes blank
+{ head -c 70000 /dev/zero | tr '\0' x; printf 'needle\nshort\n'; } | put_bytes long
 printf 'needle\0binary\n' | put_bytes binary
 put script 'echo script'
 put to-link 'once a file'

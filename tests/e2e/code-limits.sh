@@ -60,13 +60,13 @@ hostile_patterns() {
 	gives search '{"query": "^(a+)+$", "match": "regex", "paths": "trap"}' '[.total_lines, .complete]' '[0,true]'
 	refuses search '{"query": "^(a+)+\\1$", "match": "regex", "paths": "trap"}' limit
 	has err 'hint:'
-	refuses search "{\"query\": \"x\", \"include\": \"$(yes '{a,b}' | head -n 30 | tr -d '\n')\"}" 'hint:'
+	refuses search "{\"query\": \"x\", \"include\": \"$(printf '{a,b}%.0s' $(seq 30))\"}" 'hint:'
 }
 check 'backtracking and braces end at a limit' hostile_patterns
 
 huge_line() {
 	new_repo ../huge
-	{ echo before && head -c 100000000 /dev/zero | tr '\0' x && printf 'needle\nafter\n'; } |
+	{ echo before; head -c 100000000 /dev/zero | tr '\0' x; printf 'needle\nafter\n'; } |
 		put_bytes huge
 	commit 'Begin'
 	build

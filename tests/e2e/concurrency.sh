@@ -48,7 +48,7 @@ outlives_a_rebuild() {
 	trap unblock_history EXIT
 	annals get-patch grow-v2@example.org --json >want
 	json_is want .fate landed
-	PGAPPNAME=blocker sql 'BEGIN; LOCK patches; SELECT pg_sleep(300)' >/dev/null 2>&1 &
+	PGAPPNAME=blocker sql 'BEGIN; LOCK patches; SELECT pg_sleep(300)' >/dev/null 2>&1 || true &
 	blocker=$!
 	eventually waiting_for_patches granted
 	annals get-patch grow-v2@example.org --json >got &

@@ -22,7 +22,7 @@ daemon_url=$(echo "$ANNALS_DATABASE_URL" | sed 's|host=|host=/proc/self/cwd|')
 
 # Prints the process of each daemon of the data folder.
 daemons() {
-	for pid in $(pgrep -fx 'annals daemon run'); do
+	for pid in $(pgrep -fx 'annals daemon run' || true); do
 		if grep -qsxzF "ANNALS_DATA_DIR=$ANNALS_DATA_DIR" "/proc/$pid/environ"; then
 			echo "$pid"
 		fi
@@ -163,7 +163,8 @@ check 'it sees a sync, a new build and a newer schema' sees_changes
 gets_its_own() {
 	daemons >before
 	"$@"
-	daemons | grep -qvxFf before || fail "no new daemon for: $*"
+	daemons >after
+	grep -qvxFf before after || fail "no new daemon for: $*"
 }
 
 other_settings() {

@@ -267,7 +267,7 @@ gives_skills() {
 	}
 	rpc skills/list '{}'
 	jq -r '.result.skills[].resources[] | "\(.digest[7:])  \(.uri[8:])"' answer >digests
-	same 3 "$(cd "$root/data/skills" && sha256sum -c "$OLDPWD/digests" | grep -c OK)"
+	same 3 "$(env -C "$root/data/skills" sha256sum -c <digests | grep -c OK)"
 	rpc resources/read '{"uri": "skill://explain-code/SKILL.md"}'
 	jq -j '.result.contents[0].text' answer | cmp - "$root/data/skills/explain-code/SKILL.md"
 	rpc tools/call '{"name": "load_skill_review_patch"}'

@@ -44,7 +44,7 @@ merges_without_loss() {
 	cp -r own.git upstream.git
 	add_packs upstream.git 61 61
 	git -C upstream.git repack -adq
-	kept=$(find own.git -name '*.pack' | head -n 1)
+	kept=$(find own.git -name '*.pack' -print -quit)
 	touch "${kept%.pack}.keep"
 	stray=$(echo 'On no branch' | git -C own.git hash-object -w --stdin)
 	echo "$stray" | git -C own.git pack-objects -q objects/pack/pack

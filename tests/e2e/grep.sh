@@ -34,14 +34,14 @@ call_grep() {
 # skips binary files, and shows lines that are not UTF-8.
 compare() {
 	while IFS= read -r line; do
-		(cd tree && LC_ALL=C.UTF-8 bash -c '
+		(env -C tree LC_ALL=C.UTF-8 bash -c '
 			grep() {
 				case " $* " in
 				*" odd/b"*) command grep -a "$@" ;;
 				*) command grep -I "$@" ;;
 				esac
 			}
-			'"$line") </dev/null 2>errors | "$1" >want
+			'"$line" || true) </dev/null 2>errors | "$1" >want
 		annals grep --command "$line" </dev/null 2>notes | "$1" >got
 		sed 's/^bash: line [0-9]*: //' errors | "$1" >>want
 		sed 's/^note: //' notes | "$1" >>got
@@ -212,7 +212,7 @@ other_trees() {
 check 'operands may name other trees' other_trees
 
 history() {
-	added=$(git -C work log --reverse --format=%H -S'n < 8' | head -c 12)
+	added=$(git -C work log --reverse --format=%H -S'n < 8' | sed -n 1p | cut -c 1-12)
 	same "/commit/$added/src/hash.c:7:    for (int n = 0; n < 8 && *key; n++)" \
 		"$(annals grep -n 'n < 8' /history/src)"
 	same "/commit/$added/src/hash.c" \

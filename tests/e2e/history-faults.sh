@@ -113,7 +113,7 @@ sessions_are() {
 # stall COMMAND: starts a writer, and holds it when it has written all its lines.
 stall() {
 	PGAPPNAME=holder sql 'BEGIN; LOCK history_ref IN SHARE MODE; SELECT pg_sleep(300)' \
-		>/dev/null 2>&1 &
+		>/dev/null 2>&1 || true &
 	trap release EXIT
 	eventually sessions_are "wait_event = 'PgSleep'" 1
 	annals-index -q history "$1" &

@@ -97,7 +97,7 @@ switch master
 check 'a second root' syncs_as_built
 
 merge other
-{ numbered gamma 12 && numbered delta 12; } | put_bytes src/gamma
+{ numbered gamma 12; numbered delta 12; } | put_bytes src/gamma
 git mv omega src/omega
 commit 'Join the roots'
 joins_lineages() {

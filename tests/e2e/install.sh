@@ -36,7 +36,7 @@ builds_package() {
 	has depends postgresql
 	dpkg-deb --raw-extract "$package" root
 	(cd root && md5sum --quiet --check DEBIAN/md5sums)
-	same '' "$(dpkg-deb --contents "$package" | grep -v ' root/root ')"
+	same '' "$(dpkg-deb --contents "$package" | sed '/ root\/root /d')"
 }
 
 # The units' own command lines and settings, in folders of this test.

@@ -257,7 +257,8 @@ reviews_own_diff() {
 	printf '%s\n' 'diff --git a/fan.c b/door.c' 'rename from fan.c' 'rename to door.c' | reviews .applies false
 	echo 'Dear all' | fails 1 'is no diff' annals review-patch
 	printf %b "$(change nowhere.c a b)" | fails 1 'none of the diff' annals review-patch
-	code huge 300000 | fails 1 'the limit of 8 MiB' annals review-patch
+	code huge 300000 >huge.diff
+	fails 1 'the limit of 8 MiB' annals review-patch <huge.diff
 }
 check 'review_patch finds earlier attempts, authors and missing files' reviews_own_diff
 

@@ -16,7 +16,7 @@ body() {
 
 reads_a_folder() {
 	mkdir -p tree/maildir/cur tree/maildir/tmp tree/maildir/.sub/new
-	{ mbox_entry gz1 $day | gzip && mbox_entry gz2 $day | gzip; } >tree/a.gz
+	{ mbox_entry gz1 $day | gzip; mbox_entry gz2 $day | gzip; } >tree/a.gz
 	mbox_entry zstd $day | zstd -q >tree/b
 	message eml $day >tree/c.eml
 	mbox_entry cr $day | tr '\n' '\r' >tree/d
@@ -150,7 +150,7 @@ file_of() {
 
 stops_unpacking() {
 	# Packed, this is mostly one printable byte.
-	yes | head -c 65M | gzip >packed
+	{ yes || true; } | head -c 65M | gzip >packed
 	attached big.gz application/gzip <packed >bomb.eml
 	import bomb bomb.eml 2>err
 	has err '"big.gz"'
@@ -164,7 +164,7 @@ lists_unopened() {
 	for magic in gz:'\0037\0213' Z:'\0037\0235' xz:'\03757zXZ' zst:'(\0265/\0375' \
 		bz2:'BZh91AY&SY' zip:'PK\03\04' 7z:'7z\0274\0257' lz:'LZIP\01'; do
 		name=damaged.${magic%%:*}
-		{ printf %b "${magic#*:}" && yes U | head -c 999; } | head -c 999 |
+		{ printf %b "${magic#*:}"; seq 999 | sed s/.*/U/; } | head -c 999 |
 			attached "$name" text/plain >"$name.eml"
 	done
 	printf '%256s%s\n' '' mustard | attached menu text/plain >menu.eml

@@ -123,7 +123,7 @@ erases_set_aside() {
 	has out 'forgot b@example.org'
 	same 0 "$(set_aside)"
 
-	{ message long 2024-01-01 && noise 6000 6; } >long.eml
+	{ message long 2024-01-01; noise 6000 6; } >long.eml
 	inbox_commit inbox.git m <long.eml
 	annals-index mail import --list dev inbox.git
 	same 1 "$(set_aside)"

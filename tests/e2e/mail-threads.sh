@@ -47,7 +47,7 @@ ranked() {
 any_order() {
 	tangle 0 1
 	annals-index mail import --list dev part-0.mbox
-	{ derived && ranked; } >want
+	{ derived; ranked; } >want
 	same 't|t' "$(sql "SELECT count(*) BETWEEN 20 AND 200, max(message_count) > 10 FROM threads")"
 
 	for seed in 1 2; do
@@ -56,7 +56,7 @@ any_order() {
 		for part in part-*.mbox; do
 			annals-index mail import --list dev "$part"
 		done
-		{ derived && ranked; } >got
+		{ derived; ranked; } >got
 		diff -u want got
 		same 2 "$(sql 'SELECT count(*) FROM word_segments')"
 	done

@@ -197,7 +197,7 @@ finds_people() {
 		'[.next_offset, (.threads[] | .subject, .their_messages, .messages)]' '[1,"Oven doors",2,4]'
 	fails 1 'several authors match "bo reed": bo Reed (id 2, 3 messages), Bo Reed' annals get-author 'bo reed'
 	fails 1 'no author matches' annals get-author zzz
-	fails 1 'over the limit of 1000 bytes' annals search-authors "$(yes 'ab cd' | head -n 200)"
+	fails 1 'over the limit of 1000 bytes' annals search-authors "$(seq 200 | sed 's/.*/ab cd/')"
 }
 check 'authors are found by any of their names' finds_people
 

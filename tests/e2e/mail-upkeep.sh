@@ -26,7 +26,7 @@ rows() {
 	done | psql -XAt -v ON_ERROR_STOP=1 "$(annals-index db url)"
 }
 
-{ others && regretted; } >all.mbox
+{ others; regretted; } >all.mbox
 annals-index --quiet mail import --list dev --archive-url https://lists.example.org/dev/ all.mbox
 rows >before
 
@@ -76,11 +76,11 @@ forgets() {
 
 	new_database
 	others | import
-	{ derived && index_size; } >want
+	{ derived; index_size; } >want
 	new_database
 	import <all.mbox
 	annals-index mail forget b@example.org
-	{ derived && index_size; } | diff -u want -
+	{ derived; index_size; } | diff -u want -
 	finds search_threads '{"query": "xyzzy"}' ''
 	annals-index mail forget e@example.org
 	fails 1 'there is no thread 2' annals get-thread 2

@@ -138,7 +138,7 @@ check 'a purge may come with a message that the database refuses' purges_beside_
 
 keeps_cross_posts() {
 	epoch left.git shared
-	{ echo 'List-Id: <right>' && message shared 2020-01-10; } >copy
+	{ echo 'List-Id: <right>'; message shared 2020-01-10; } >copy
 	inbox_commit right.git m <copy
 	import left left.git
 	import right right.git

@@ -74,7 +74,7 @@ draws() {
 	same erDiagram "$(head -n 1 got)"
 	has got '    threads ||--o{ messages : thread_id'
 	has got '    code_commits ||--o{ code_commit_files : addr'
-	same '' "$(sed 1d got | grep -vE '^    (\w+ \{|\}|    \w+(\[\])? \w+|\w+ \|\|--o\{ \w+ : \w+)$')"
+	same '' "$(sed -E '1d; /^    (\w+ \{|\}|    \w+(\[\])? \w+|\w+ \|\|--o\{ \w+ : \w+)$/d' got)"
 	annals call get_ontology | json_is - .diagram null
 }
 check 'the diagram comes on request' draws
@@ -138,7 +138,7 @@ walks_by_index() {
 		PGOPTIONS='-c enable_seqscan=off' \
 			reader_sql "EXPLAIN SELECT * FROM graph_edges WHERE $condition" >plan
 		grep -q "Index Cond: .*'commit:'" plan
-		same '' "$(grep -E "Filter: .*'(message|file|cf|release):'::text \|\|" plan)"
+		same '' "$(sed -nE "/Filter: .*'(message|file|cf|release):'::text \|\|/p" plan)"
 	done
 }
 check 'a key is looked up by index' walks_by_index

@@ -94,8 +94,9 @@ keeps_answers() {
 	grep "^${1:-}" released.calls | answers >got.jsonl
 	flatten got.jsonl | sort >got
 	grep "^${1:-}" released.values | comm -23 - got >lost
-	[ ! -s lost ] || fail "$(cat lost && echo 'Now:' &&
-		sed 's/ = .*/ = /' lost | grep -Ff - got)"
+	[ ! -s lost ] || fail "$(cat lost)
+Now:
+$(sed 's/ = .*/ = /' lost | grep -Ff - got)"
 }
 
 upgrades() {
@@ -145,7 +146,7 @@ goes_on() {
 	annals-index -q link
 
 	links >links.after
-	diff links.before links.after | sed -n 's/^[<>] //p' | cut -d'|' -f1 >linked
+	sort links.before links.after | uniq -u | cut -d'|' -f1 >linked
 	same "$(git -C clone rev-parse HEAD)" "$(cat linked)"
 	ask get_patch '{"message_id": "count@example.org"}' '[.author, .fate, .comments[].comment] | join("|")' \
 		'Bruno Tamarack|landed|That counts tombstones too.'

@@ -326,7 +326,7 @@ odd_path='a?b#c%41 <i>.c'
 # too long for one call of any tool.
 load_hostile() {
 	git init -q -b main hostile
-	{ echo "$markup" && seq 2 10500; } >"hostile/$odd_path"
+	{ echo "$markup"; seq 2 10500; } >"hostile/$odd_path"
 	git -C hostile add .
 	git -C hostile commit -q --author '&lt;b&gt; Eve <eve@example.org>' \
 		-m "$markup" -m 'javascript:alert(3) https://example.org/a"onclick="alert(4)'
