@@ -1,10 +1,10 @@
 #include "indexer/embed/embed.h"
 
 #include "common/config/config.h"
-#include "common/db/ids.h"
 #include "common/error.h"
 #include "common/json/rows.h"
 #include "common/model/embeddings.h"
+#include "indexer/backlog.h"
 #include "indexer/db/writer.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
@@ -46,13 +46,17 @@ take_vectors(Embedder *embedder, const json_t *vectors, GError **error)
 	return TRUE;
 }
 
-/* A request that is refused is halved, until the text at fault is found. */
+/*
+ * Asks for the rows' vectors, and has "save" store them. A request that is
+ * refused is halved, until the text at fault is found.
+ */
 static gboolean
-embed_rows(Embedder *embedder, GError **error)
+embed_rows(Embedder *embedder, const PGresult *rows, MailChange *save,
+	   GError **error)
 {
-	const PGresult *rows = embedder->rows;
 	int batch = TEXTS_PER_REQUEST;
 
+	embedder->rows = rows;
 	g_ptr_array_set_size(embedder->vectors, 0);
 	for (int row; (row = (int)embedder->vectors->len) < PQntuples(rows);) {
 		g_autoptr(json_t) texts = json_array();
@@ -86,7 +90,7 @@ embed_rows(Embedder *embedder, GError **error)
 			g_ptr_array_add(embedder->vectors, NULL);
 		}
 	}
-	return TRUE;
+	return mail_transaction(embedder->db, save, embedder, error);
 }
 
 static gboolean
@@ -153,33 +157,28 @@ find_waiting(Db *db, Ids *waiting, GError **error)
 }
 
 static gboolean
-embed_mail(Embedder *embedder, GError **error)
+embed_messages(Db *db, const Ids *messages, gpointer embedder, GError **error)
 {
-	static const char chunks_sql[] =
+	static const char sql[] =
 		"SELECT 'message ' || m.message_id, m.id, ord, hashtextextended(content, 0), content"
 		"  FROM message_chunks c JOIN messages m ON m.id = c.message_id"
 		" WHERE c.message_id = ANY ($1)";
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(ids_param(messages)), error);
+
+	return rows && embed_rows(embedder, rows, save_chunks, error);
+}
+
+static gboolean
+embed_mail(Embedder *embedder, GError **error)
+{
 	g_autoptr(Ids) waiting = ids_new();
+	Backlog backlog = { "embedding messages", waiting,
+			    .max_ids = ITEMS_PER_ROUND };
 
-	if (!find_waiting(embedder->db, waiting, error))
-		return FALSE;
-	progress_start("embedding messages", waiting->len);
-	for (guint at = 0; at < waiting->len; at += ITEMS_PER_ROUND) {
-		guint count = MIN(ITEMS_PER_ROUND, waiting->len - at);
-		g_autoptr(PGresult) rows = db_query(
-			embedder->db, chunks_sql,
-			DB_PARAMS(db_ints(ids_data(waiting) + at, count)),
-			error);
-
-		embedder->rows = rows;
-		if (!rows || !embed_rows(embedder, error) ||
-		    !mail_transaction(embedder->db, save_chunks, embedder,
-				      error))
-			return FALSE;
-		progress_advance(count);
-	}
-	progress_finish();
-	return TRUE;
+	return find_waiting(embedder->db, waiting, error) &&
+	       backlog_drain(embedder->db, &backlog, embed_messages, embedder,
+			     error);
 }
 
 gboolean
@@ -225,10 +224,7 @@ embed_extracts(Embedder *embedder, GError **error)
 
 		if (!rows || PQntuples(rows) == 0)
 			return rows != NULL;
-		embedder->rows = rows;
-		if (!embed_rows(embedder, error) ||
-		    !mail_transaction(embedder->db, save_extracts, embedder,
-				      error))
+		if (!embed_rows(embedder, rows, save_extracts, error))
 			return FALSE;
 	}
 }

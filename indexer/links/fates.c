@@ -3,25 +3,25 @@
  *
  * The rules are functions of the schema, since a migration needs them too.
  */
+#include "indexer/backlog.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
 
 #define IDS_PER_ROUND 5000
 
 static gboolean
+store_round(Db *db, const Ids *round, gpointer sql, GError **error)
+{
+	return db_exec(db, sql, DB_PARAMS(ids_param(round)), error);
+}
+
+static gboolean
 store_fates(Db *db, const char *step, const char *sql, const Ids *ids,
 	    GError **error)
 {
-	progress_start(step, ids->len);
-	for (guint at = 0; at < ids->len; at += IDS_PER_ROUND) {
-		DbParam round = ids_round(ids, at, IDS_PER_ROUND);
+	Backlog backlog = { step, ids, .max_ids = IDS_PER_ROUND };
 
-		if (!db_exec(db, sql, DB_PARAMS(round), error))
-			return FALSE;
-		progress_advance(round.count);
-	}
-	progress_finish();
-	return TRUE;
+	return backlog_drain(db, &backlog, store_round, (gpointer)sql, error);
 }
 
 /* A feature's status follows the series of the threads that it cites. */

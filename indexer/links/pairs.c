@@ -6,6 +6,7 @@
  */
 #include "common/parallel.h"
 #include "common/postings/similarity.h"
+#include "indexer/backlog.h"
 #include "indexer/db/copy.h"
 #include "indexer/links/hash_index.h"
 #include "indexer/links/keys.h"
@@ -263,19 +264,20 @@ pair_patch(gsize index, guint worker, gpointer data,
 }
 
 static gboolean
-pair_round(Pairing *pairing, Db *db, DbParam patches, GError **error)
+pair_round(Db *db, const Ids *patches, gpointer data, GError **error)
 {
 	static const char sql[] =
 		"SELECT patch_id, sent_at, title, " FINGERPRINT_COLUMNS
 		"  FROM patch_prints JOIN posts USING (patch_id)"
 		" WHERE patch_id = ANY ($1)";
-	g_autoptr(PGresult) rows = db_query(db, sql, DB_PARAMS(patches), error);
+	Pairing *pairing = data;
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(ids_param(patches)), error);
 	if (!rows)
 		return FALSE;
 
 	pairing->patches = rows;
 	parallel_for(PQntuples(rows), pair_patch, pairing, NULL);
-	progress_advance(patches.count);
 	for (guint i = 0; i < parallel_workers(); i++)
 		if (!copy_flush(pairing->accumulators[i].pairs, db, error))
 			return FALSE;
@@ -311,7 +313,8 @@ pair_all(Pairing *pairing, Db *db, GError **error)
 	g_autoptr(Ids) patches = ids_new();
 	g_autofree Accumulator *accumulators =
 		g_new0(Accumulator, parallel_workers());
-	gboolean ok = find_patches(pairing, db, patches, error);
+	Backlog backlog = { "comparing patches with commits", patches,
+			    .max_ids = PATCHES_PER_ROUND };
 
 	for (guint i = 0; i < parallel_workers(); i++)
 		accumulators[i] = (Accumulator){
@@ -319,12 +322,10 @@ pair_all(Pairing *pairing, Db *db, GError **error)
 			copy_new("COPY link_pairs FROM STDIN (FORMAT binary)")
 		};
 	pairing->accumulators = accumulators;
-	progress_start("comparing patches with commits", patches->len);
-	for (guint at = 0; ok && at < patches->len; at += PATCHES_PER_ROUND)
-		ok = pair_round(pairing, db,
-				ids_round(patches, at, PATCHES_PER_ROUND),
-				error);
-	progress_finish();
+
+	gboolean ok = find_patches(pairing, db, patches, error) &&
+		      backlog_drain(db, &backlog, pair_round, pairing, error);
+
 	for (guint i = 0; i < parallel_workers(); i++) {
 		g_free(accumulators[i].shared);
 		g_array_unref(accumulators[i].candidates);

@@ -3,6 +3,7 @@
  */
 #include "common/parallel.h"
 #include "common/patch/parsed.h"
+#include "indexer/backlog.h"
 #include "indexer/db/copy.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
@@ -76,7 +77,8 @@ fingerprint_patch(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 }
 
 static gboolean
-fingerprint_round(Db *db, const Ids *patches, GError **error)
+fingerprint_round(Db *db, const Ids *patches, G_GNUC_UNUSED gpointer data,
+		  GError **error)
 {
 	static const char sql[] =
 		"SELECT p.id, p.content, CASE WHEN m.is_reply THEN ''"
@@ -107,7 +109,6 @@ fingerprint_round(Db *db, const Ids *patches, GError **error)
 		fingerprint_clear(&fingerprints[row]);
 		g_free(titles[row]);
 	}
-	progress_advance(patches->len);
 	return copy_flush(copy, db, error);
 }
 
@@ -128,21 +129,11 @@ patch_fingerprints_add(Db *db, const Ids *threads, Ids *added, GError **error)
 	if (!rows)
 		return FALSE;
 
-	ids_add_column(added, rows, 0);
-	progress_start("reading patches", added->len);
-	for (int row = 0; row < PQntuples(rows);) {
-		g_autoptr(Ids) round = ids_new();
+	g_autoptr(Ids) lines = ids_new();
+	Backlog backlog = { "reading patches", added, PATCHES_PER_ROUND, lines,
+			    LINES_PER_ROUND };
 
-		for (gint64 lines = 0;
-		     row < PQntuples(rows) && lines < LINES_PER_ROUND &&
-		     round->len < PATCHES_PER_ROUND;
-		     row++) {
-			ids_add(round, ids_data(added)[row]);
-			lines += db_get_int(rows, row, 1);
-		}
-		if (!fingerprint_round(db, round, error))
-			return FALSE;
-	}
-	progress_finish();
-	return TRUE;
+	ids_add_column(added, rows, 0);
+	ids_add_column(lines, rows, 1);
+	return backlog_drain(db, &backlog, fingerprint_round, NULL, error);
 }

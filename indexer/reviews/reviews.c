@@ -1,9 +1,9 @@
 #include "indexer/reviews/reviews.h"
 
 #include "common/parallel.h"
+#include "indexer/backlog.h"
 #include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
-#include "indexer/progress.h"
 #include "indexer/reviews/comments.h"
 
 #define MESSAGES_PER_ROUND 3000
@@ -391,6 +391,13 @@ reviews_queue(Db *db, const Ids *threads, GError **error)
 	       db_exec(db, sql, DB_PARAMS(ids_param(threads)), error);
 }
 
+static gboolean
+read_round(Db *db, const Ids *threads, G_GNUC_UNUSED gpointer data,
+	   GError **error)
+{
+	return mail_transaction(db, read_threads, (gpointer)threads, error);
+}
+
 gboolean
 reviews_refresh(Db *db, GError **error)
 {
@@ -401,21 +408,14 @@ reviews_refresh(Db *db, GError **error)
 	if (!rows || PQntuples(rows) == 0)
 		return rows != NULL;
 
-	progress_start("reading reviews", PQntuples(rows));
-	for (int row = 0; row < PQntuples(rows);) {
-		g_autoptr(Ids) threads = ids_new();
+	g_autoptr(Ids) threads = ids_new();
+	g_autoptr(Ids) messages = ids_new();
+	Backlog backlog = { "reading reviews", threads, G_MAXUINT, messages,
+			    MESSAGES_PER_ROUND };
 
-		for (gint64 messages = 0;
-		     row < PQntuples(rows) && messages < MESSAGES_PER_ROUND;
-		     row++) {
-			ids_add(threads, (guint32)db_get_int(rows, row, 0));
-			messages += db_get_int(rows, row, 1);
-		}
-		if (!mail_transaction(db, read_threads, threads, error))
-			return FALSE;
-		progress_advance(threads->len);
-	}
-	progress_finish();
-	return PQntuples(rows) < ANALYZE_AFTER_THREADS ||
-	       db_script(db, "ANALYZE review_comments, review_tags", error);
+	ids_add_column(threads, rows, 0);
+	ids_add_column(messages, rows, 1);
+	return backlog_drain(db, &backlog, read_round, NULL, error) &&
+	       (threads->len < ANALYZE_AFTER_THREADS ||
+		db_script(db, "ANALYZE review_comments, review_tags", error));
 }

@@ -1,10 +1,9 @@
 #include "indexer/mail/index/pairs.h"
 
 #include "common/bitset.h"
-#include "common/db/ids.h"
+#include "indexer/backlog.h"
 #include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
-#include "indexer/progress.h"
 
 /*
  * At a byte for each distinct pair, one message in thirty passes for a pair
@@ -94,7 +93,7 @@ fill_some(Db *db, gpointer wanted, GError **error)
 		"SELECT id, subject, " SQL_ALL_TEXT
 		" FROM messages m WHERE id = ANY ($1) AND " LACKS_FILTER;
 	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(*(DbParam *)wanted), error);
+		db_query(db, sql, DB_PARAMS(ids_param(wanted)), error);
 	g_autoptr(GPtrArray) filters =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	g_autoptr(Ids) ids = ids_new();
@@ -113,24 +112,22 @@ fill_some(Db *db, gpointer wanted, GError **error)
 			       ids->len, error);
 }
 
+static gboolean
+fill_round(Db *db, const Ids *messages, G_GNUC_UNUSED gpointer data,
+	   GError **error)
+{
+	return mail_transaction(db, fill_some, (gpointer)messages, error);
+}
+
 gboolean
 word_pairs_fill(Db *db, GError **error)
 {
+	static const char sql[] =
+		"SELECT id FROM messages m WHERE " LACKS_FILTER " ORDER BY id";
 	g_autoptr(Ids) ids = ids_new();
-	gboolean ok = ids_query(ids, db,
-				"SELECT id FROM messages m WHERE " LACKS_FILTER
-				" ORDER BY id",
-				NULL, error);
+	Backlog backlog = { "indexing phrases", ids,
+			    .max_ids = FILLED_AT_ONCE };
 
-	if (!ok || ids->len == 0)
-		return ok;
-	progress_start("indexing phrases", ids->len);
-	for (guint done = 0; ok && done < ids->len; done += FILLED_AT_ONCE) {
-		DbParam some = ids_round(ids, done, FILLED_AT_ONCE);
-
-		ok = mail_transaction(db, fill_some, &some, error);
-		progress_advance(some.count);
-	}
-	progress_finish();
-	return ok;
+	return ids_query(ids, db, sql, NULL, error) &&
+	       backlog_drain(db, &backlog, fill_round, NULL, error);
 }
