@@ -1,9 +1,7 @@
 /*
  * indexer/sources/jobs.h - the durable table of what is to be fetched
  *
- * A job is leased to the database session that claims it, so a killed run's
- * jobs are free at once. A source has one running job at most: a run that finds
- * it busy leaves the work that it queued to the run that is at it.
+ * These queue jobs, and worker.h runs them.
  */
 #pragma once
 
@@ -20,6 +18,9 @@ typedef enum {
 	JOB_HISTORY,
 } JobKind;
 
+/* By JobKind, the values of jobs.kind. */
+extern const char *const job_kind_names[];
+
 /* The columns of table jobs. Strings but the key may be NULL. */
 typedef struct {
 	gint64 id, source_id;
@@ -28,8 +29,14 @@ typedef struct {
 	gint64 settles_at; /* 0 unless it is a month */
 	gint64 done_at;	   /* 0 before its first success */
 	char *etag, *last_modified;
-	guint64 messages; /* added by this attempt */
-	char *gap;	  /* what this attempt had to go without */
+
+	/* What this attempt added, and what it had to go without. */
+	guint64 messages;
+	char *gap; /* has the job queued again, ever more rarely */
+
+	/* After a failure: the seconds for which to hold back the whole source.
+	 */
+	gint64 retry_after;
 } Job;
 
 void job_free(Job *job);
@@ -53,22 +60,6 @@ gboolean jobs_queue_found(Db *db, gint64 source_id, const GPtrArray *found,
 /* Has the lists' mail, or that of list "name", downloaded as if it were new. */
 gboolean jobs_reset(Db *db, const char *name, GError **error);
 
-/* Which jobs a run takes. */
-typedef struct {
-	const char *name; /* of one source, or NULL */
-	gboolean history;
-	gint64 started;	       /* a job tried since then is not tried again */
-	const GArray *skipped; /* gint64 ids of sources */
-} JobFilter;
-
-/* Leases the most urgent job: new mail first. *job is NULL if none is left. */
-gboolean jobs_claim(Db *db, const JobFilter *filter, Job **job, GError **error);
-
-/*
- * Both end the lease. A job that succeeds with a gap is queued again by the
- * next discoveries, and then ever more rarely. A server's "retry_after" holds
- * back its whole source.
- */
-gboolean job_succeed(Db *db, const Job *job, GError **error);
-gboolean job_fail(Db *db, const Job *job, const GError *failure,
-		  gint64 retry_after, GError **error);
+/* A transaction that changes several jobs. Its end commits it if "ok". */
+gboolean jobs_begin(Db *db, GError **error);
+gboolean jobs_end(Db *db, gboolean ok, GError **error);
