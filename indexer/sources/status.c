@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/json/rows.h"
 
 #define MAX_ERRORS_SHOWN 10
 
@@ -15,7 +16,7 @@
  * epoch that is unchanged is as fresh as the discovery that says so.
  */
 #define SOURCE_ROWS                                                             \
-	"SELECT s.id, s.kind, s.name, s.config::text, s.enabled, s.created_at," \
+	"SELECT s.name, s.id, s.kind, s.config::json, s.enabled, s.created_at," \
 	"  (SELECT CASE WHEN count(*) = count(done_at) THEN min(done_at) END"   \
 	"     FROM jobs j WHERE source_id = s.id AND state <> 'cancelled'"      \
 	"      AND (j.kind IN ('discover', 'history')"                          \
@@ -23,53 +24,25 @@
 	"           OR settles_at > coalesce(done_at, now()))) AS synced_at"    \
 	"  FROM source_configs s"
 
-static gboolean
-put_counts(Db *db, json_t *counts, gint64 source_id, GError **error)
-{
-	static const char sql[] =
-		"SELECT s.state, count(j.id)"
-		"  FROM unnest('{queued,running,done,failed}'::text[])"
-		"       WITH ORDINALITY s (state, place)"
-		"  LEFT JOIN jobs j ON j.state = s.state AND $1 IN (0, source_id)"
-		" GROUP BY s.state, place ORDER BY place";
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(db_int(source_id)), error);
-
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		json_put_int(counts, db_get_text(rows, row, 0),
-			     db_get_int(rows, row, 1));
-	return rows != NULL;
-}
+#define JOB_COUNTS                                                             \
+	"SELECT count(*) FILTER (WHERE state = 'queued') AS queued,"           \
+	"  count(*) FILTER (WHERE state = 'running') AS running,"              \
+	"  count(*) FILTER (WHERE state = 'done') AS done,"                    \
+	"  count(*) FILTER (WHERE state = 'failed') AS failed FROM jobs"
 
 json_t *
 sources_list(Db *db, GError **error)
 {
-	g_autoptr(PGresult) rows =
-		db_query(db, SOURCE_ROWS " ORDER BY s.name", NULL, error);
+	static const char sql[] =
+		"SELECT s.*, to_json(counts) AS jobs FROM (" SOURCE_ROWS
+		") s,"
+		"  LATERAL (" JOB_COUNTS
+		" WHERE source_id = s.id) counts ORDER BY name";
 	g_autoptr(json_t) list = json_array();
 
-	if (!rows)
-		return NULL;
-	for (int row = 0; row < PQntuples(rows); row++) {
-		json_t *source = json_push_object(list);
-
-		json_put_text(source, "name", db_get_text(rows, row, 2));
-		json_put_int(source, "id", db_get_int(rows, row, 0));
-		json_put_text(source, "kind", db_get_text(rows, row, 1));
-		json_put(source, "config",
-			 json_loads(db_get_text(rows, row, 3), 0, NULL));
-		json_put_bool(source, "enabled", db_get_bool(rows, row, 4));
-		json_put_time(source, "created_at", db_get_time(rows, row, 5));
-		if (PQgetisnull(rows, row, 6))
-			json_put(source, "synced_at", json_null());
-		else
-			json_put_time(source, "synced_at",
-				      db_get_time(rows, row, 6));
-		if (!put_counts(db, json_put_object(source, "jobs"),
-				db_get_int(rows, row, 0), error))
-			return NULL;
-	}
-	return g_steal_pointer(&list);
+	return result_push_rows(list, db, sql, NULL, error) ?
+		       g_steal_pointer(&list) :
+		       NULL;
 }
 
 json_t *
@@ -95,29 +68,16 @@ json_t *
 jobs_status(Db *db, GError **error)
 {
 	static const char sql[] =
-		"SELECT s.name, j.kind, key, state, attempts, error"
+		"SELECT s.name AS source, j.kind, key, state, attempts, error"
 		"  FROM jobs j JOIN sources s ON s.id = source_id"
 		" WHERE state = 'running' OR error IS NOT NULL AND state <> 'cancelled'"
 		" ORDER BY state = 'running' DESC, started_at DESC LIMIT $1";
 	g_autoptr(json_t) status = json_object();
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(db_int(MAX_ERRORS_SHOWN)), error);
 
-	if (!rows || !put_counts(db, status, 0, error))
+	if (!result_put_query(status, db, JOB_COUNTS, NULL, error) ||
+	    !result_push_rows(json_put_array(status, "unfinished"), db, sql,
+			      DB_PARAMS(db_int(MAX_ERRORS_SHOWN)), error))
 		return NULL;
-
-	json_t *recent = json_put_array(status, "unfinished");
-
-	for (int row = 0; row < PQntuples(rows); row++) {
-		json_t *job = json_push_object(recent);
-
-		json_put_text(job, "source", db_get_text(rows, row, 0));
-		json_put_text(job, "kind", db_get_text(rows, row, 1));
-		json_put_text(job, "key", db_get_text(rows, row, 2));
-		json_put_text(job, "state", db_get_text(rows, row, 3));
-		json_put_int(job, "attempts", db_get_int(rows, row, 4));
-		json_put_text(job, "error", db_get_text(rows, row, 5));
-	}
 	return g_steal_pointer(&status);
 }
 

@@ -114,6 +114,18 @@ releases_ahead(const MailRules *rules, const Release *release, gint64 time)
 }
 
 gboolean
+rules_releases_ahead(const MailRules *rules, const char *major, gint64 time,
+		     gssize *ahead)
+{
+	const Release *release = find_release(rules, span_of(major));
+
+	if (!release || !g_str_equal(release->name, major))
+		return FALSE;
+	*ahead = releases_ahead(rules, release, time);
+	return TRUE;
+}
+
+gboolean
 rules_release_is_known(const MailRules *rules, Span version, gint64 time,
 		       Span *major)
 {

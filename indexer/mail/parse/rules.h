@@ -29,3 +29,10 @@ gboolean rules_release_is_known(const MailRules *rules, Span version,
 /* Whether a file name's "v9.6" then meant that release, not a version. */
 gboolean rules_release_is_current(const MailRules *rules, Span version,
 				  gint64 time);
+
+/*
+ * How many releases past the one then in development a major version is. FALSE
+ * if "major" is not the whole name of one.
+ */
+gboolean rules_releases_ahead(const MailRules *rules, const char *major,
+			      gint64 time, gssize *ahead);

@@ -42,37 +42,48 @@ nonzero_cell(gint64 number)
 	return db_optional(number != 0, db_int(number));
 }
 
-gboolean
-rows_copy_raw(Db *db, const GPtrArray *arrivals, GError **error)
+static gboolean
+copy_table(Db *db, const char *sql, void (*add)(Copy *, const Arrival *),
+	   const GPtrArray *arrivals, GError **error)
 {
-	g_autoptr(Copy) rows = copy_new(
-		"COPY raw_messages (id, size, source_id, arrived_at, message_id,"
-		" lists, profile, archive_month, archive_base, problem, packed)"
-		" FROM STDIN (FORMAT binary)");
+	g_autoptr(Copy) rows = copy_new(sql);
 
 	for (guint i = 0; i < arrivals->len; i++) {
-		const Arrival *arrival = arrivals->pdata[i];
-		const Provenance *from = arrival->provenance;
-		gsize size = 0;
-		const void *packed = g_bytes_get_data(arrival->packed, &size);
-
-		copy_add(rows,
-			 DB_PARAMS(
-				 copy_int4(arrival->id),
-				 db_int((gint64)g_bytes_get_size(arrival->raw)),
-				 nonzero_cell(from->source_id),
-				 db_optional(arrival->arrived_at != 0,
-					     db_time(arrival->arrived_at)),
-				 db_text(arrival->message_id),
-				 strv_cell(from->lists), db_text(from->profile),
-				 db_text(from->archive_month),
-				 db_text(from->archive_base),
-				 db_text(arrival->problem),
-				 db_bytes(packed, size)));
+		add(rows, arrivals->pdata[i]);
 		if (!copy_flush_if_full(rows, db, error))
 			return FALSE;
 	}
 	return copy_flush(rows, db, error);
+}
+
+static const char raw_sql[] =
+	"COPY raw_messages (id, size, source_id, arrived_at, message_id,"
+	" lists, profile, archive_month, archive_base, problem, packed)"
+	" FROM STDIN (FORMAT binary)";
+
+static void
+add_raw(Copy *rows, const Arrival *arrival)
+{
+	const Provenance *from = arrival->provenance;
+	gsize size = 0;
+	const void *packed = g_bytes_get_data(arrival->packed, &size);
+
+	copy_add(rows,
+		 DB_PARAMS(copy_int4(arrival->id),
+			   db_int((gint64)g_bytes_get_size(arrival->raw)),
+			   nonzero_cell(from->source_id),
+			   db_optional(arrival->arrived_at != 0,
+				       db_time(arrival->arrived_at)),
+			   db_text(arrival->message_id), strv_cell(from->lists),
+			   db_text(from->profile), db_text(from->archive_month),
+			   db_text(from->archive_base),
+			   db_text(arrival->problem), db_bytes(packed, size)));
+}
+
+gboolean
+rows_copy_raw(Db *db, const GPtrArray *arrivals, GError **error)
+{
+	return copy_table(db, raw_sql, add_raw, arrivals, error);
 }
 
 gboolean
@@ -205,20 +216,6 @@ add_anchors(Copy *rows, const Arrival *arrival)
 				   db_text(anchor.kind), db_text(anchor.origin),
 				   db_text(anchor.value)));
 	}
-}
-
-static gboolean
-copy_table(Db *db, const char *sql, void (*add)(Copy *, const Arrival *),
-	   const GPtrArray *arrivals, GError **error)
-{
-	g_autoptr(Copy) rows = copy_new(sql);
-
-	for (guint i = 0; i < arrivals->len; i++) {
-		add(rows, arrivals->pdata[i]);
-		if (!copy_flush_if_full(rows, db, error))
-			return FALSE;
-	}
-	return copy_flush(rows, db, error);
 }
 
 static const char patches_sql[] =
