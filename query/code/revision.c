@@ -123,25 +123,37 @@ resolve_name(Store *store, const char *name, Revision *revision, GError **error)
 	return TRUE;
 }
 
-/* As git rev-list --before: the walk stops at commits that are old enough. */
+/*
+ * As "git rev-list -1 --before", which always goes on from the newest commit
+ * that it has met. Of those with one time, it takes the one that it met first.
+ */
 static CommitId
 latest_by(const Graph *graph, CommitId tip, gint64 time)
 {
 	g_autofree Bitset *met = bitset_new(graph_last(graph));
-	CommitId latest = 0, parent;
+	g_autoptr(Ids) queue = ids_new(); /* the next is at its end */
+	CommitId id = tip, parent;
 
-	bitset_add(met, tip);
-	for (CommitId id = tip; id > 0; id--) {
-		if (!bitset_has(met, id))
-			continue;
-		if (graph_node(graph, id)->time > time)
-			for (guint32 n = 0;
-			     (parent = graph_parent(graph, id, n)); n++)
-				bitset_add(met, parent);
-		else if (!latest || graph_compare(graph, id, latest) > 0)
-			latest = id;
+	while (graph_node(graph, id)->time > time) {
+		for (guint32 n = 0; (parent = graph_parent(graph, id, n));
+		     n++) {
+			guint place = 0;
+
+			if (bitset_has(met, parent))
+				continue;
+			bitset_add(met, parent);
+			while (place < queue->len &&
+			       graph_node(graph, ids_data(queue)[place])->time <
+				       graph_node(graph, parent)->time)
+				place++;
+			g_array_insert_val(queue, place, parent);
+		}
+		if (queue->len == 0)
+			return 0;
+		id = ids_data(queue)[queue->len - 1];
+		g_array_set_size(queue, queue->len - 1);
 	}
-	return latest;
+	return id;
 }
 
 static gboolean

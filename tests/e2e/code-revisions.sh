@@ -242,3 +242,31 @@ ambiguous() {
 	unknown abcdef0 'it matches 2 commits'
 }
 check 'a SHA that two commits begin with is refused' ambiguous
+
+# Merges of merges, made on just four days, so that most commits share a time
+# with others. Some are older than their parents.
+cd ..
+new_repo ties
+python3 - <<-'EOF' | git fast-import --quiet
+	import random
+	random.seed(1)
+	for n in range(1, 61):
+	    day = min(n // 16 + (random.random() < 0.2), 3)
+	    print(f"commit refs/heads/b{n}\nmark :{n}")
+	    print(f"committer A <a@example.org> {1577880000 + day * 86400} +0000\ndata <<.\n{n}\n.")
+	    parents = random.sample(range(max(n - 12, 1), n), min(n - 1, random.randint(1, 3)))
+	    for word, parent in zip(["from", "merge", "merge"], parents):
+	        print(f"{word} :{parent}")
+	    print(f"M 644 inline stamp\ndata <<.\n{n}\n.\n")
+EOF
+git branch master b60
+build
+
+ties() {
+	for tip in $(seq -f b%g 30 60); do
+		for date in 2020-01-01 2020-01-02 2020-01-03; do
+			echo "$tip@$date|$(git rev-list -1 --before="${date}T23:59:59Z" "$tip")"
+		done
+	done | spellings
+}
+check 'of commits with one time, R@date is the one that git gives' ties

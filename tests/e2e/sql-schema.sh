@@ -202,6 +202,8 @@ follows_the_profile() {
 	annals-index -q mail import --list pgsql-hackers list.mbox
 	same "cf:4711 commit:$(git -C pg rev-parse HEAD) file:src/backend/new.c file:src/backend/parser/gram.y release:17" \
 		"$(reader_sql "SELECT string_agg(key, ' ' ORDER BY key) FROM graph_step('message:b@example.org', 'MENTIONS')")"
+	same https://commitfest.postgresql.org/patch/4711/ \
+		"$(reader_sql "SELECT properties->>'url' FROM graph_vertices WHERE key = 'cf:4711'")"
 	is_consistent
 }
 check 'PostgreSQL has subsystems, releases and entries of its own' follows_the_profile

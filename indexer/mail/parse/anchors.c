@@ -295,10 +295,11 @@ prefixed_version(const Finder *finder, Span word)
 static void
 find_release(Finder *finder, Span word)
 {
+	const char *ref_prefix = finder->rules->ref_prefix;
 	char digits[16] = "";
 	Span version = word, major;
 
-	if (span_take(&version, "REL"))
+	if (ref_prefix && span_take(&version, ref_prefix))
 		span_take(&version, "_");
 	else
 		version = prefixed_version(finder, word);

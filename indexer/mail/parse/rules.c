@@ -82,6 +82,7 @@ mail_rules_new(const Profile *profile)
 	rules->archives = profile_list(profile, "mail", "archives");
 	rules->release_prefixes =
 		profile_list(profile, "code", "version_prefixes");
+	rules->ref_prefix = profile_text(profile, "mail", "release_ref_prefix");
 	rules->commitfest_host = profile_text(profile, "mail", "commitfest");
 	rules->releases =
 		read_releases(profile_list(profile, "mail", "releases"));

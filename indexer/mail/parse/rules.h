@@ -13,6 +13,7 @@ struct MailRules {
 	const char *const *id_urls;
 	const char *const *archives;
 	const char *const *release_prefixes;
+	const char *ref_prefix;	     /* or NULL */
 	const char *commitfest_host; /* or NULL */
 	GArray *releases;
 	guint first_named_release;

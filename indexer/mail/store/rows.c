@@ -5,6 +5,7 @@
 #include "common/db/ids.h"
 #include "common/mail/msgid.h"
 #include "indexer/db/copy.h"
+#include "indexer/mail/parse/rules.h"
 #include "indexer/mail/transaction.h"
 
 char *
@@ -279,6 +280,20 @@ copy_patches(Db *db, const GPtrArray *arrivals, GHashTable *old_ids,
 	return copy_flush(rows, db, error);
 }
 
+/* The graph's view makes the entries' URLs, and cannot read a profile. */
+static gboolean
+save_commitfest_site(Db *db, const GPtrArray *arrivals, GError **error)
+{
+	static const char sql[] =
+		"INSERT INTO commitfest_site AS s VALUES ($1)"
+		" ON CONFLICT ((true)) DO UPDATE SET host = $1 WHERE s.host <> $1";
+	const char *host = NULL;
+
+	for (guint i = 0; !host && i < arrivals->len; i++)
+		host = ((Arrival *)arrivals->pdata[i])->rules->commitfest_host;
+	return !host || db_exec(db, sql, DB_PARAMS(db_text(host)), error);
+}
+
 gboolean
 rows_copy_parsed(Db *db, const GPtrArray *arrivals, GHashTable *patch_ids,
 		 GError **error)
@@ -287,5 +302,6 @@ rows_copy_parsed(Db *db, const GPtrArray *arrivals, GHashTable *patch_ids,
 	       copy_table(db, attachments_sql, add_attachments, arrivals,
 			  error) &&
 	       copy_table(db, anchors_sql, add_anchors, arrivals, error) &&
+	       save_commitfest_site(db, arrivals, error) &&
 	       copy_patches(db, arrivals, patch_ids, error);
 }
