@@ -36,19 +36,20 @@ typedef struct {
 	gsize bytes;
 	gboolean is_retry; /* of mail that was set aside */
 	guint twins, unreadable;
-} Batch;
+} MailBatch;
 
-Batch *batch_new(Import *import);
-void batch_free(Batch *batch);
+MailBatch *mail_batch_new(Import *import);
+void mail_batch_free(MailBatch *batch);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MailBatch, mail_batch_free)
 
-/* A GThreadFunc: the next Batch of an Import, or NULL at the end of its input.
+/* A GThreadFunc: the next MailBatch of an Import, or NULL at the end of its
+ * input.
  */
-gpointer batch_read(gpointer data);
+gpointer mail_batch_read(gpointer data);
 
 /* Stores it with its cursors, and then reports each of its changes. */
-gboolean batch_commit(Db *db, Batch *batch, GError **error);
+gboolean mail_batch_commit(Db *db, MailBatch *batch, GError **error);
 
 /* Adds what became of one message to the tally, and warns of its problems. */
 void import_report(Import *import, const Arrival *change);

@@ -9,7 +9,7 @@
 #include "indexer/progress.h"
 
 static gboolean
-save_cursors(Db *db, const Batch *batch, GError **error)
+save_cursors(Db *db, const MailBatch *batch, GError **error)
 {
 	static const char sql[] =
 		"INSERT INTO mail_cursors AS c VALUES ($1, $2, $3)"
@@ -73,7 +73,7 @@ store_changes(Db *db, GPtrArray *changes, gpointer data, GError **error)
 
 /* The withdrawals come first, since they are of earlier mail. */
 static GPtrArray *
-changes_of(const Batch *batch)
+changes_of(const MailBatch *batch)
 {
 	GPtrArray *changes = g_ptr_array_new();
 
@@ -85,7 +85,7 @@ changes_of(const Batch *batch)
 static gboolean
 store_batch(Db *db, gpointer data, GError **error)
 {
-	Batch *batch = data;
+	MailBatch *batch = data;
 	const char *list = batch->import->list;
 
 	if (!inbox_log_save(batch->log, db, batch->import->provenance,
@@ -140,7 +140,7 @@ import_report(Import *import, const Arrival *change)
 }
 
 gboolean
-batch_commit(Db *db, Batch *batch, GError **error)
+mail_batch_commit(Db *db, MailBatch *batch, GError **error)
 {
 	if (!mail_transaction(db, store_batch, batch, error))
 		return FALSE;

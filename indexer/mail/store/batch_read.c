@@ -5,12 +5,12 @@
 #include "indexer/mail/store/screen.h"
 #include "indexer/progress.h"
 
-Batch *
-batch_new(Import *import)
+MailBatch *
+mail_batch_new(Import *import)
 {
-	Batch *batch = g_new(Batch, 1);
+	MailBatch *batch = g_new(MailBatch, 1);
 
-	*batch = (Batch){
+	*batch = (MailBatch){
 		.import = import,
 		.arrivals = arrivals_new(),
 		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
@@ -23,7 +23,7 @@ batch_new(Import *import)
 }
 
 void
-batch_free(Batch *batch)
+mail_batch_free(MailBatch *batch)
 {
 	g_hash_table_unref(batch->by_name);
 	g_ptr_array_unref(batch->arrivals);
@@ -34,7 +34,8 @@ batch_free(Batch *batch)
 }
 
 static Arrival *
-add_item(Batch *batch, GPtrArray *arrivals, MailItem *item, char *message_id)
+add_item(MailBatch *batch, GPtrArray *arrivals, MailItem *item,
+	 char *message_id)
 {
 	Arrival *arrival = arrivals_add(arrivals, batch->import->provenance,
 					batch->import->rules);
@@ -49,14 +50,14 @@ add_item(Batch *batch, GPtrArray *arrivals, MailItem *item, char *message_id)
 }
 
 static void
-drop_arrival(Batch *batch, Arrival *arrival)
+drop_arrival(MailBatch *batch, Arrival *arrival)
 {
 	g_hash_table_remove(batch->by_name, arrival->message_id);
 	g_ptr_array_remove(batch->arrivals, arrival);
 }
 
 static void
-take_message(Batch *batch, MailItem *item)
+take_message(MailBatch *batch, MailItem *item)
 {
 	gsize size = 0;
 	const char *raw = g_bytes_get_data(item->raw, &size);
@@ -84,7 +85,7 @@ take_message(Batch *batch, MailItem *item)
 }
 
 static void
-take_item(Batch *batch, MailItem *item)
+take_item(MailBatch *batch, MailItem *item)
 {
 	Import *import = batch->import;
 
@@ -116,10 +117,10 @@ take_item(Batch *batch, MailItem *item)
 }
 
 gpointer
-batch_read(gpointer data)
+mail_batch_read(gpointer data)
 {
 	Import *import = data;
-	g_autoptr(Batch) batch = batch_new(import);
+	g_autoptr(MailBatch) batch = mail_batch_new(import);
 	guint items = 0;
 
 	while (import->input && batch->arrivals->len < BATCH_MESSAGES &&

@@ -23,7 +23,7 @@ retry_one(Import *import, Db *db, RuleBook *book, const char *sha256,
 	static const char sql[] =
 		"SELECT " ARRIVAL_COLUMNS("ARRAY[list]") ", origin, is_withdrawal"
 		"  FROM set_aside_messages WHERE list = $1 AND raw_sha256 = $2";
-	g_autoptr(Batch) batch = batch_new(import);
+	g_autoptr(MailBatch) batch = mail_batch_new(import);
 	g_autoptr(PGresult) rows = db_query(
 		db, sql, DB_PARAMS(db_text(import->list), db_text(sha256)),
 		error);
@@ -36,7 +36,7 @@ retry_one(Import *import, Db *db, RuleBook *book, const char *sha256,
 	arrival->is_withdrawal = db_get_bool(rows, 0, ARRIVAL_COLUMN_COUNT + 1);
 	batch->is_retry = TRUE;
 	if (!arrival->refusal)
-		return batch_commit(db, batch, error);
+		return mail_batch_commit(db, batch, error);
 	import_report(import, arrival);
 	return TRUE;
 }
@@ -61,7 +61,7 @@ retry_set_aside(Import *import, Db *db, RuleBook *book, GError **error)
 static gboolean
 screen_batch(Db *db, gpointer data, GError **error)
 {
-	Batch *batch = data;
+	MailBatch *batch = data;
 
 	return screen_arrivals(db, batch->arrivals, batch->import->list, error);
 }
@@ -69,24 +69,25 @@ screen_batch(Db *db, gpointer data, GError **error)
 static gboolean
 run_pipeline(Import *import, Db *db, GError **error)
 {
-	g_autoptr(Batch) prepared = NULL;
-	g_autoptr(Batch) read = batch_read(import);
+	g_autoptr(MailBatch) prepared = NULL;
+	g_autoptr(MailBatch) read = mail_batch_read(import);
 
 	/* A lone batch has nothing to overlap with. */
 	if (!import->input)
-		return !read || batch_commit(db, read, error);
+		return !read || mail_batch_commit(db, read, error);
 
 	while (prepared || read) {
 		if (read && !mail_transaction(db, screen_batch, read, error))
 			return FALSE;
 
-		GThread *reading = g_thread_new("read", batch_read, import);
+		GThread *reading =
+			g_thread_new("read", mail_batch_read, import);
 		ParallelLoop *preparing =
 			read ? arrivals_start_preparing(read->arrivals) : NULL;
 		gboolean stored =
-			!prepared || batch_commit(db, prepared, error);
+			!prepared || mail_batch_commit(db, prepared, error);
 
-		g_clear_pointer(&prepared, batch_free);
+		g_clear_pointer(&prepared, mail_batch_free);
 		if (preparing)
 			parallel_finish(preparing, NULL);
 		prepared = read;
