@@ -30,8 +30,7 @@ file_lines(const File *file, Lines *lines)
 	lines_init(lines, file->text, file_bytes(file).size);
 }
 
-/* Lends its chunk index, made at the first call; NULL if it is too small for
- * one. */
+/* Lends its index, made at the first call; NULL if the file is too small. */
 const ChunkIndex *file_chunk_index(File *file);
 
 /* A File for each id, in order. Their blocks are read, but not kept. */

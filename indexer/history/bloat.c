@@ -1,10 +1,9 @@
 #include "indexer/history/bloat.h"
 
 /*
- * What a build would make now is not known, but it is no less than what the
- * last one made, less the share that no ref reaches any more. Measuring from
- * there also spaces the builds geometrically, so each commit pays for only a
- * few.
+ * Bloat is measured against the size of a fresh build, which is not known. But
+ * it is at least that of the last build, less the share that no ref reaches any
+ * more. Since the limit is a percentage, builds get rarer as a history grows.
  */
 #define TOLERATED_PERCENT 15
 

@@ -2,8 +2,8 @@
  * indexer/history/bloat.h - what syncs leave behind, and when it is too much
  *
  * A sync only appends. So it leaves small blocks where a build makes full ones,
- * and the commits that a force-push drops stay. A build is the one way to be
- * rid of both that cannot come to other answers than a build's.
+ * and the commits that a force-push drops stay. The cure for both is to build
+ * again, which needs no code of its own and so cannot change an answer.
  */
 #pragma once
 
@@ -15,6 +15,5 @@ gboolean bloat_set_baseline(Db *db, guint32 generation, GError **error);
 /* Outside a transaction: frees the rows that a sync replaced, for the next. */
 gboolean bloat_vacuum(Db *db, GError **error);
 
-/* Sets *is_bloated if the live generation may be much larger or slower than
- * new. */
+/* Whether the live generation may be much larger or slower than a new one. */
 gboolean bloat_check(Db *db, gboolean *is_bloated, GError **error);

@@ -1,3 +1,27 @@
+/*
+ * indexer/history/weave.c - turns a lineage's changes into blocks and versions
+ *
+ * Say that commit A adds a file with the lines "one", "two" and "three", and
+ * commit B then changes "two" to "TWO". Weaving both gives this block:
+ *
+ *	place	text	tag		removal
+ *	0	one	A, line 0
+ *	1	two	A, line 1	B
+ *	2	three	A, line 2
+ *	3	TWO	B, line 1
+ *
+ * A line's block and place are its Instance. A's version of the file is the
+ * places 0, 1, 2, and B's is 0, 3, 2. Weaving B takes four steps:
+ *
+ * 1. inherit_lines() diffs the file with its origin, the file in the parent.
+ *    The unchanged lines keep their instances, which gives 0, ?, 2.
+ * 2. add_line() appends each line that is left to the block, which gives the 3.
+ * 3. add_version() writes 0, 3, 2 as pieces: line 0 of A's version, place 3 of
+ *    the block, and line 2 of A's version.
+ * 4. record_removals() notes that B removed place 1.
+ *
+ * A merge repeats step 1 for each parent, and skips step 4.
+ */
 #include "indexer/history/weave.h"
 
 #include "common/diff/diff.h"
@@ -7,20 +31,24 @@
 /* A reader fetches at most this many bases to rebuild a version. */
 #define MAX_DEPTH 31
 
-/* A version that changes still to come will build on. */
+/* A version that some change has yet to be diffed with, or to delete. */
 typedef struct {
-	guint uses;
-	guint32 depth, count;
-	Instance *lines;
-} Held;
+	guint uses;	 /* that are left; it is freed after the last */
+	guint32 depth;	 /* how many bases lie under it */
+	guint32 count;	 /* of its lines */
+	Instance *lines; /* NULL until it is woven, unless it is stored */
+} Input;
 
 typedef struct {
 	Weave *weave;
-	GHashTable *held; /* by VersionId */
+	GHashTable *inputs; /* by VersionId */
 	BlobCache blobs;
 } Weaver;
 
-/* A file that becomes a link, say, passes on no lines either. */
+/*
+ * Whether all of the old file's lines end here: the file is deleted, or it
+ * changes its type, say to a symbolic link.
+ */
 static gboolean
 ends_old_file(const Change *change)
 {
@@ -38,46 +66,50 @@ weave_list_inputs(const Change *change, Ids *ids)
 }
 
 static void
-held_free(gpointer held)
+input_free(gpointer input)
 {
-	g_free(((Held *)held)->lines);
-	g_free(held);
+	g_free(((Input *)input)->lines);
+	g_free(input);
 }
 
-static Held *
-held_find(const Weaver *weaver, VersionId id)
+static Input *
+input_find(const Weaver *weaver, VersionId id)
 {
-	return g_hash_table_lookup(weaver->held, GUINT_TO_POINTER(id));
-}
-
-static void
-held_release(Weaver *weaver, VersionId id)
-{
-	if (--held_find(weaver, id)->uses == 0)
-		g_hash_table_remove(weaver->held, GUINT_TO_POINTER(id));
+	return g_hash_table_lookup(weaver->inputs, GUINT_TO_POINTER(id));
 }
 
 static void
-count_uses(Weaver *weaver, const GPtrArray *changes, GHashTable *stored)
+input_release(Weaver *weaver, VersionId id)
 {
-	g_autoptr(Ids) inputs = ids_new();
+	if (--input_find(weaver, id)->uses == 0)
+		g_hash_table_remove(weaver->inputs, GUINT_TO_POINTER(id));
+}
+
+/*
+ * Counts how often each version will be needed. A long history then has only a
+ * few versions in memory at once: about one for each branch.
+ */
+static void
+prepare_inputs(Weaver *weaver, const GPtrArray *changes, GHashTable *stored)
+{
+	g_autoptr(Ids) ids = ids_new();
 
 	for (guint i = 0; i < changes->len; i++)
-		weave_list_inputs(changes->pdata[i], inputs);
-	for (guint i = 0; i < inputs->len; i++) {
-		gpointer id = GUINT_TO_POINTER(ids_data(inputs)[i]);
+		weave_list_inputs(changes->pdata[i], ids);
+	for (guint i = 0; i < ids->len; i++) {
+		gpointer id = GUINT_TO_POINTER(ids_data(ids)[i]);
 		const Version *version = g_hash_table_lookup(stored, id);
-		Held *held = g_hash_table_lookup(weaver->held, id);
+		Input *input = g_hash_table_lookup(weaver->inputs, id);
 
-		if (!held) {
-			held = g_new0(Held, 1);
+		if (!input) {
+			input = g_new0(Input, 1);
 			if (version)
-				*held = (Held){ 0, version->depth,
-						version->info.lines,
-						version_instances(version) };
-			g_hash_table_insert(weaver->held, id, held);
+				*input = (Input){ 0, version->depth,
+						  version->info.lines,
+						  version_instances(version) };
+			g_hash_table_insert(weaver->inputs, id, input);
 		}
-		held->uses++;
+		input->uses++;
 	}
 }
 
@@ -92,8 +124,9 @@ run_length(const Instance *lines, guint32 count)
 	return length;
 }
 
+/* Adds a piece for each run of the lines. */
 static void
-add_runs(Weave *weave, const Instance *lines, guint32 count)
+add_block_pieces(Weave *weave, const Instance *lines, guint32 count)
 {
 	for (guint32 at = 0, length; at < count; at += length) {
 		length = run_length(lines + at, count - at);
@@ -119,6 +152,7 @@ add_removals(Weave *weave, const Change *change, const Instance *lines,
 	}
 }
 
+/* The block that takes the next line: the last, or a new one if it is full. */
 static NewBlock *
 open_block(Weave *weave)
 {
@@ -135,6 +169,7 @@ open_block(Weave *weave)
 	return &g_array_index(blocks, NewBlock, blocks->len - 1);
 }
 
+/* Stores line "index" of the changed file as new, and returns its instance. */
 static Instance
 add_line(Weave *weave, const Change *change, const Lines *lines, guint32 index)
 {
@@ -145,6 +180,7 @@ add_line(Weave *weave, const Change *change, const Lines *lines, guint32 index)
 					&g_array_index(block->tags, Tag,
 						       block->tags->len - 1);
 
+	/* Lines that a commit adds in a row share one tag. */
 	if (last && last->commit == tag.commit && last->path == tag.path &&
 	    last->line + last->count == index)
 		last->count++;
@@ -159,18 +195,21 @@ add_line(Weave *weave, const Change *change, const Lines *lines, guint32 index)
 }
 
 /*
- * Gives the lines that an origin shares, and no earlier one did, its instances.
+ * "lines" has an instance for each line of the new file, or 0 where none is
+ * known yet. This fills in those of the lines that are unchanged from the
+ * origin. As in git blame, the first parent that has a line keeps it. Returns
+ * the diff.
  */
 static GArray *
-inherit(Weaver *weaver, const Origin *origin, const Blob *new, Instance *lines,
-	GError **error)
+inherit_lines(Weaver *weaver, const Origin *origin, const Blob *new,
+	      Instance *lines, GError **error)
 {
-	const Held *held = held_find(weaver, origin->side.version);
+	const Input *input = input_find(weaver, origin->side.version);
 	g_autoptr(Blob) old = blob_read(&weaver->blobs, &origin->side.file);
 
 	/* The clone has gained or lost this blob since it was stored. */
-	if (old->lines.count != held->count) {
-		Hunk all = { 0, held->count, 0, new->lines.count };
+	if (old->lines.count != input->count) {
+		Hunk all = { 0, input->count, 0, new->lines.count };
 
 		return g_array_append_val(g_array_new(FALSE, FALSE, sizeof all),
 					  all);
@@ -179,19 +218,20 @@ inherit(Weaver *weaver, const Origin *origin, const Blob *new, Instance *lines,
 	GArray *hunks =
 		diff_lines(&old->lines, &new->lines, DIFF_AS_BLAME, error);
 	for (guint i = 0; hunks && i <= hunks->len; i++) {
-		Hunk same = diff_stretch_before(hunks, i, held->count);
+		Hunk same = diff_stretch_before(hunks, i, input->count);
 
 		for (guint32 n = 0; n < same.new_count; n++)
 			if (!lines[same.new_start + n])
 				lines[same.new_start + n] =
-					held->lines[same.old_start + n];
+					input->lines[same.old_start + n];
 	}
 	return hunks;
 }
 
+/* Adds pieces that copy unchanged lines from the base, and name the rest. */
 static void
-add_edits(Weave *weave, const GArray *hunks, guint32 base_lines,
-	  const Instance *lines)
+add_delta_pieces(Weave *weave, const GArray *hunks, guint32 base_lines,
+		 const Instance *lines)
 {
 	for (guint i = 0; i <= hunks->len; i++) {
 		Hunk same = diff_stretch_before(hunks, i, base_lines);
@@ -203,13 +243,17 @@ add_edits(Weave *weave, const GArray *hunks, guint32 base_lines,
 		if (i < hunks->len) {
 			const Hunk *hunk = &g_array_index(hunks, Hunk, i);
 
-			add_runs(weave, lines + hunk->new_start,
-				 hunk->new_count);
+			add_block_pieces(weave, lines + hunk->new_start,
+					 hunk->new_count);
 		}
 	}
 }
 
-/* Takes over "lines". "hunks" lead from the first origin, if there is one. */
+/*
+ * Writes the version as a delta against its first origin, from which "hunks"
+ * lead. Without an origin, or after too many deltas in a row, it is written
+ * whole. Takes over "lines".
+ */
 static void
 add_version(Weaver *weaver, const Change *change, const Blob *blob,
 	    Instance *lines, const GArray *hunks)
@@ -220,37 +264,31 @@ add_version(Weaver *weaver, const Change *change, const Blob *blob,
 			       .path = change->new.path->id,
 			       .info = blob_info(blob, change->new.file.mode),
 			       .first_piece = weave->pieces->len };
-	const Held *base =
-		hunks ? held_find(weaver, change->origins->side.version) : NULL;
+	const Input *base =
+		hunks ? input_find(weaver, change->origins->side.version) :
+			NULL;
 
 	if (base && base->depth < MAX_DEPTH) {
 		version.base = change->origins->side.version;
-		add_edits(weave, hunks, base->count, lines);
+		add_delta_pieces(weave, hunks, base->count, lines);
 	} else {
-		add_runs(weave, lines, blob->lines.count);
+		add_block_pieces(weave, lines, blob->lines.count);
 	}
 	version.piece_count = weave->pieces->len - version.first_piece;
 	g_array_append_val(weave->versions, version);
 
-	Held *held = held_find(weaver, version.id);
-	if (held)
-		*held = (Held){ held->uses, version.base ? base->depth + 1 : 0,
-				blob->lines.count, lines };
+	/* Later changes may build on this version. */
+	Input *input = input_find(weaver, version.id);
+
+	if (input)
+		*input = (Input){ input->uses,
+				  version.base ? base->depth + 1 : 0,
+				  blob->lines.count, lines };
 	else
 		g_free(lines);
 }
 
-/* Whether git show and git blame agree on what the file was before. */
-static gboolean
-is_paired_as_blamed(const Change *change)
-{
-	if (change->origin_count == 0)
-		return !change->old.file.mode;
-	return change->old.file.mode &&
-	       change->old.path == change->origins->side.path;
-}
-
-/* Sets *blamed to the hunks from the first origin, if there is one. */
+/* Steps 1 to 3. Sets *blamed to the diff from the first origin, if any. */
 static gboolean
 weave_version(Weaver *weaver, const Change *change, GArray **blamed,
 	      GError **error)
@@ -264,8 +302,8 @@ weave_version(Weaver *weaver, const Change *change, GArray **blamed,
 			git_oid_tostr_s(&new->id), change->new.path->text);
 
 	for (guint32 i = 0; i < change->origin_count; i++) {
-		g_autoptr(GArray) hunks =
-			inherit(weaver, &change->origins[i], new, lines, error);
+		g_autoptr(GArray) hunks = inherit_lines(
+			weaver, &change->origins[i], new, lines, error);
 
 		if (!hunks)
 			return FALSE;
@@ -281,44 +319,56 @@ weave_version(Weaver *weaver, const Change *change, GArray **blamed,
 	return TRUE;
 }
 
+/* Whether git show and git blame agree on what the file was before. */
 static gboolean
-weave_shown(Weaver *weaver, Change *change, const GArray *blamed,
-	    GError **error)
+is_paired_as_blamed(const Change *change)
 {
-	if (ends_old_file(change)) {
-		const Held *old = held_find(weaver, change->old.version);
+	if (change->origin_count == 0)
+		return !change->old.file.mode;
+	return change->old.file.mode &&
+	       change->old.path == change->origins->side.path;
+}
 
+/* Step 4, for the old sides of the hunks in "blamed", which may be NULL. */
+static void
+record_removals(Weaver *weaver, const Change *change, const GArray *blamed)
+{
+	const Input *old = input_find(weaver, change->old.version);
+
+	if (ends_old_file(change))
 		add_removals(weaver->weave, change, old->lines, old->count);
-	}
-	if (change->new.file.mode && !is_paired_as_blamed(change)) {
-		change->measure.irregular = IRREGULAR_PAIR;
-		blamed = NULL;
-	}
-
 	for (guint i = 0; blamed && i < blamed->len; i++) {
 		const Hunk *hunk = &g_array_index(blamed, Hunk, i);
-		const Held *old = held_find(weaver, change->old.version);
 
 		add_removals(weaver->weave, change,
 			     old->lines + hunk->old_start, hunk->old_count);
 	}
-	return measure_change(change, &weaver->blobs, blamed, error);
 }
 
 static gboolean
 weave_change(Weaver *weaver, Change *change, GError **error)
 {
 	g_autoptr(GArray) blamed = NULL;
-	g_autoptr(Ids) inputs = ids_new();
+	g_autoptr(Ids) used = ids_new();
 
+	/* A deletion or a plain rename makes no new version. */
 	if (change->is_fresh && !weave_version(weaver, change, &blamed, error))
 		return FALSE;
-	if (change->is_shown && !weave_shown(weaver, change, blamed, error))
-		return FALSE;
 
-	weave_list_inputs(change, inputs);
-	for (guint i = 0; i < inputs->len; i++)
-		held_release(weaver, ids_data(inputs)[i]);
+	if (change->is_shown) {
+		/* A diff from another file says nothing of this one's lines. */
+		if (change->new.file.mode && !is_paired_as_blamed(change)) {
+			change->measure.irregular = IRREGULAR_PAIR;
+			g_clear_pointer(&blamed, g_array_unref);
+		}
+		record_removals(weaver, change, blamed);
+		if (!measure_change(change, &weaver->blobs, blamed, error))
+			return FALSE;
+	}
+
+	weave_list_inputs(change, used);
+	for (guint i = 0; i < used->len; i++)
+		input_release(weaver, ids_data(used)[i]);
 	progress_advance(1);
 	return TRUE;
 }
@@ -337,9 +387,9 @@ weave_changes(const GPtrArray *changes, GHashTable *stored, BlockId first_block,
 	      const Reader *reader, GError **error)
 {
 	g_autoptr(Weave) weave = g_new(Weave, 1);
-	g_autoptr(GHashTable) held =
-		g_hash_table_new_full(NULL, NULL, NULL, held_free);
-	Weaver weaver = { weave, held, { .reader = reader } };
+	g_autoptr(GHashTable) inputs =
+		g_hash_table_new_full(NULL, NULL, NULL, input_free);
+	Weaver weaver = { weave, inputs, { .reader = reader } };
 	gboolean ok = TRUE;
 
 	*weave = (Weave){ first_block,
@@ -349,7 +399,7 @@ weave_changes(const GPtrArray *changes, GHashTable *stored, BlockId first_block,
 			  g_array_new(FALSE, FALSE, sizeof(NewRemoval)) };
 	g_array_set_clear_func(weave->blocks, new_block_clear);
 
-	count_uses(&weaver, changes, stored);
+	prepare_inputs(&weaver, changes, stored);
 	for (guint i = 0; ok && i < changes->len; i++)
 		ok = weave_change(&weaver, changes->pdata[i], error);
 	blob_cache_clear(&weaver.blobs);

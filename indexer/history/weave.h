@@ -1,8 +1,13 @@
 /*
  * indexer/history/weave.h - turns a lineage's changes into blocks and versions
  *
- * It needs no database, and lineages share nothing, so each thread weaves its
- * own. How many blocks the others will make is not known yet, so a weave
+ * As in the weave of SCCS, a line is stored once, marked with the commits that
+ * added and removed it. Unlike there, the lines are kept in the order in which
+ * they were added, so nothing that is stored ever moves. Each version lists
+ * which of them it has. weave.c begins with an example.
+ *
+ * Weaving needs no database, and lineages share nothing, so each thread weaves
+ * its own. How many blocks the others will make is not known yet, so a weave
  * numbers its blocks as if it were the only one.
  */
 #pragma once
@@ -20,7 +25,7 @@ typedef struct {
 	CommitId commit;
 	PathId path;
 	FileInfo info;
-	guint first_piece, piece_count;
+	guint first_piece, piece_count; /* in the Weave's "pieces" */
 } NewVersion;
 
 typedef struct {
@@ -30,10 +35,10 @@ typedef struct {
 
 typedef struct {
 	BlockId first_block; /* of "blocks"; lower ids are of stored ones */
-	GArray *blocks;
-	GArray *versions;
-	GArray *pieces;
-	GArray *removals;
+	GArray *blocks;	     /* of NewBlock */
+	GArray *versions;    /* of NewVersion */
+	GArray *pieces;	     /* of Piece, for all of the versions */
+	GArray *removals;    /* of NewRemoval */
 } Weave;
 
 /*

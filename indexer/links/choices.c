@@ -6,7 +6,8 @@
 #include "indexer/progress.h"
 
 /*
- * A patch is spoken for once a commit has this much of it, and is this alike.
+ * A commit claims a patch that is this similar to it. The patch is then not
+ * offered to commits that are less similar by the margin.
  */
 #define CLAIMED 0.8
 #define CLAIM_MARGIN 0.15

@@ -39,6 +39,7 @@ compare_hashes(const void *one, const void *other)
 	return (a > b) - (a < b);
 }
 
+/* Sorts the hashes, drops repeats, and keeps at most the "bound" least. */
 static void
 set_compact(HashSet *set, guint32 bound)
 {

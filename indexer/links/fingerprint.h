@@ -1,9 +1,12 @@
 /*
  * indexer/links/fingerprint.h - the fingerprint of a diff
  *
- * Sets of hashes that say what a commit or a patch changes, but not where or in
- * what layout. A set that outgrows its bound keeps its least hashes, which is a
- * sample that any other set can still be compared with.
+ * A fingerprint is three sets of hashes. They say what a commit or a patch
+ * changes, but not where or in what layout. README.md has an example.
+ *
+ * A set that outgrows its bound keeps its least hashes, as in MinHash. Two sets
+ * are then compared among the hashes that are low enough for both to have kept.
+ * A sketch is a fingerprint that is cut down further in the same way.
  */
 #pragma once
 
@@ -12,6 +15,11 @@
 
 /* What a line of ordinary length weighs. A lone brace weighs 1. */
 #define LINE_WEIGHT 8
+
+/* Weights of shared lines. Less than FEW_LINES could be chance. */
+#define FEW_LINES (3 * LINE_WEIGHT)
+#define MANY_LINES (10 * LINE_WEIGHT)
+#define VERY_MANY_LINES (50 * LINE_WEIGHT)
 
 typedef struct {
 	guint32 *hashes; /* ascending, once the fingerprint is finished */
@@ -63,6 +71,7 @@ void fingerprint_read(Fingerprint *fingerprint, const PGresult *rows, int row,
 void fingerprint_read_sketch(Fingerprint *fingerprint, const PGresult *rows,
 			     int row, int column);
 
+/* From 1 to LINE_WEIGHT, by the length of the text that was hashed. */
 guint hash_weight(guint32 hash);
 
 /* Whether a line is long enough to find a diff by. */
@@ -92,4 +101,10 @@ static inline double
 harmonic_mean(double one, double other)
 {
 	return one + other > 0 ? 2 * one * other / (one + other) : 0;
+}
+
+static inline double
+overlap_similarity(Overlap overlap)
+{
+	return harmonic_mean(overlap.of_one, overlap.of_other);
 }

@@ -11,26 +11,25 @@ struct HashIndex {
 HashIndex *
 hash_index_new(void)
 {
-	HashIndex *hash_index = g_new0(HashIndex, 1);
+	HashIndex *index = g_new0(HashIndex, 1);
 
-	hash_index->entries =
-		g_array_sized_new(FALSE, FALSE, sizeof(HashEntry), 1);
-	return hash_index;
+	index->entries = g_array_sized_new(FALSE, FALSE, sizeof(HashEntry), 1);
+	return index;
 }
 
 void
-hash_index_free(HashIndex *hash_index)
+hash_index_free(HashIndex *index)
 {
-	g_array_unref(hash_index->entries);
-	g_free(hash_index);
+	g_array_unref(index->entries);
+	g_free(index);
 }
 
 void
-hash_index_add(HashIndex *hash_index, guint32 hash, guint32 number)
+hash_index_add(HashIndex *index, guint32 hash, guint32 number)
 {
 	HashEntry entry = { hash, number };
 
-	g_array_append_val(hash_index->entries, entry);
+	g_array_append_val(index->entries, entry);
 }
 
 /* One pass of a radix sort, which keeps the numbers of a hash in order. */
@@ -48,22 +47,22 @@ distribute(const HashEntry *from, HashEntry *to, guint count, guint shift,
 }
 
 void
-hash_index_seal(HashIndex *hash_index)
+hash_index_seal(HashIndex *index)
 {
-	HashEntry *entries = (HashEntry *)hash_index->entries->data;
-	guint count = hash_index->entries->len;
+	HashEntry *entries = (HashEntry *)index->entries->data;
+	guint count = index->entries->len;
 	g_autofree HashEntry *spare = g_new0(HashEntry, count + 1);
 
-	distribute(entries, spare, count, 0, hash_index->starts);
-	distribute(spare, entries, count, DIGIT_BITS, hash_index->starts);
+	distribute(entries, spare, count, 0, index->starts);
+	distribute(spare, entries, count, DIGIT_BITS, index->starts);
 }
 
 static const HashEntry *
-first_from(const HashIndex *hash_index, guint32 hash, guint32 number)
+first_from(const HashIndex *index, guint32 hash, guint32 number)
 {
-	const HashEntry *entries = (const HashEntry *)hash_index->entries->data;
-	guint32 low = hash_index->starts[hash >> DIGIT_BITS];
-	guint32 high = hash_index->starts[(hash >> DIGIT_BITS) + 1];
+	const HashEntry *entries = (const HashEntry *)index->entries->data;
+	guint32 low = index->starts[hash >> DIGIT_BITS];
+	guint32 high = index->starts[(hash >> DIGIT_BITS) + 1];
 
 	while (low < high) {
 		guint32 middle = low + (high - low) / 2;
@@ -79,9 +78,8 @@ first_from(const HashIndex *hash_index, guint32 hash, guint32 number)
 }
 
 HashRange
-hash_index_find(const HashIndex *hash_index, guint32 hash, guint32 from,
-		guint32 to)
+hash_index_find(const HashIndex *index, guint32 hash, guint32 from, guint32 to)
 {
-	return (HashRange){ first_from(hash_index, hash, from),
-			    first_from(hash_index, hash, MAX(from, to)) };
+	return (HashRange){ first_from(index, hash, from),
+			    first_from(index, hash, MAX(from, to)) };
 }

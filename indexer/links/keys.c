@@ -27,12 +27,6 @@ add_key(GArray *keys, gint64 key)
 	g_array_append_val(keys, key);
 }
 
-static DbParam
-keys_param(const GArray *keys)
-{
-	return db_longs((const gint64 *)keys->data, keys->len);
-}
-
 void
 fingerprint_key_lines(const Fingerprint *fingerprint, Ids *hashes)
 {
@@ -98,7 +92,7 @@ add_rows(const Posts *posts, GError **error)
 		copy_new("COPY posts FROM STDIN (FORMAT binary)");
 	g_autoptr(Copy) index =
 		copy_new("COPY post_keys FROM STDIN (FORMAT binary)");
-	g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(gint64));
+	g_autoptr(GArray) keys = longs_new();
 
 	for (guint i = 0; i < all->len; i++) {
 		const Post *post = all->pdata[i];
@@ -110,7 +104,7 @@ add_rows(const Posts *posts, GError **error)
 				   copy_int4(post->author),
 				   copy_int4(post->total), db_time(post->sent),
 				   db_int(post->patchset->digest),
-				   keys_param(keys)));
+				   longs_param(keys)));
 		for (guint k = 0; k < keys->len; k++)
 			copy_add(index, DB_PARAMS(db_int(g_array_index(
 							  keys, gint64, k)),
@@ -218,8 +212,7 @@ keys_find_later(const Posts *posts, const Ids *patches, KeyKind kind,
 CommitKeys
 commit_keys_new(void)
 {
-	CommitKeys keys = { g_array_new(FALSE, FALSE, sizeof(gint64)),
-			    g_array_new(FALSE, FALSE, sizeof(gint64)) };
+	CommitKeys keys = { longs_new(), longs_new() };
 
 	add_key(keys.sufficient, key_of(KEY_FILE, ANY_FILE));
 	return keys;
@@ -273,8 +266,8 @@ commit_keys_find(const CommitKeys *keys, Db *db, gint64 from, gint64 to,
 				 DB_PARAMS(db_time(from), db_time(to)), error);
 	return ids_query(found, db, sql,
 			 DB_PARAMS(db_time(from), db_time(to),
-				   keys_param(keys->sufficient),
-				   keys_param(keys->lines),
+				   longs_param(keys->sufficient),
+				   longs_param(keys->lines),
 				   db_int(KEY_LINES_SHARED)),
 			 error);
 }

@@ -21,8 +21,7 @@ typedef enum {
 /* Adds the hashes of a few of a diff's lines: the same for a sketch of it. */
 void fingerprint_key_lines(const Fingerprint *fingerprint, Ids *hashes);
 
-/* Adds what finds a post's other versions: those lines, its title and thread.
- */
+/* Adds the keys that find its other versions: those lines, title and thread. */
 void post_version_keys(const Post *post, Ids *hashes);
 
 typedef enum {
@@ -30,8 +29,7 @@ typedef enum {
 	BY_THREAD,
 } PatchsetKey;
 
-/* What a whole patchset shares with others of its sender's; 0 if it has none.
- */
+/* The sender with the title, or with the thread; 0 if there is no title. */
 gint64 patchset_key(const Patchset *patchset, PatchsetKey by);
 
 /*

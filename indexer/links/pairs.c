@@ -1,8 +1,9 @@
 /*
  * indexer/links/pairs.c - the commits and patches that have changes in common
  *
- * The commits are indexed in memory and the patches, which are far larger, pass
- * by in rounds. Whether a pair is kept depends on those two alone.
+ * The commits are indexed in memory by their lines and titles. The patches,
+ * which are far larger, are read in rounds, and each looks its own up in that
+ * index. Whether a pair is kept depends on its commit and its patch alone.
  */
 #include "common/parallel.h"
 #include "common/postings/similarity.h"
@@ -19,9 +20,6 @@
 #define WORTH_COMPARING 0.1
 #define WORTH_KEEPING 0.2
 
-/* Without a file in common, it takes this many lines. */
-#define MOVED_WEIGHT (10 * LINE_WEIGHT)
-
 /* A diff this small may have had every line edited, so its file finds it. */
 #define TINY_LINES 4
 #define TINY_REACH DAYS(60)
@@ -35,7 +33,7 @@ typedef struct {
 	guint weight; /* of the lines that find it */
 } Target;
 
-/* What one thread needs. */
+/* Sums what one patch shares with each commit. A thread has its own. */
 typedef struct {
 	guint *shared; /* by target; 0 for those not in "candidates" */
 	Ids *candidates;
@@ -145,8 +143,10 @@ accumulate(Accumulator *accumulator, HashRange range, guint weight)
 	}
 }
 
-/* Fills the accumulator, and returns the weight of the lines that were looked
- * for. */
+/*
+ * Finds the commits that share anything with a patch, and returns the weight of
+ * the lines that it looked for. A title, or the file of a tiny diff, is enough.
+ */
 static guint
 find_candidates(const Pairing *pairing, Accumulator *accumulator,
 		const Fingerprint *fingerprint, guint32 title, gint64 sent)
@@ -254,7 +254,7 @@ pair_patch(gsize index, guint worker, gpointer data,
 		    shared >= WORTH_COMPARING * MIN(weight, target->weight) &&
 		    (fingerprints_share_file(&target->fingerprint,
 					     &fingerprint) ||
-		     (shared >= MOVED_WEIGHT &&
+		     (shared >= MANY_LINES &&
 		      has_keys_of(target, &fingerprint, titled))))
 			compare(accumulator, target, patch, &fingerprint,
 				title);

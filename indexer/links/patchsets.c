@@ -99,15 +99,15 @@ numbered_patchset(Grouping *grouping, const Post *post)
 	return patchset;
 }
 
+/* Whether two patches of one message are the same change for two branches. */
 static gboolean
 are_variants(const Post *post, const Post *other)
 {
 	Overlap overlap = fingerprints_overlap(&post->sketch, &other->sketch);
 
 	return overlap.files > 0 &&
-	       (post->is_numbered ?
-			post->number == other->number :
-			harmonic_mean(overlap.of_one, overlap.of_other) >= 0.5);
+	       (post->is_numbered ? post->number == other->number :
+				    overlap_similarity(overlap) >= 0.5);
 }
 
 /*

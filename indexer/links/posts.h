@@ -1,8 +1,8 @@
 /*
  * indexer/links/posts.h - the posted patches that a run has read so far
  *
- * A patchset is the patches that were sent together: the files of one message,
- * or the messages of one "[PATCH n/m]" set.
+ * A post is one posted patch. A patchset is the posts that were sent together:
+ * the files of one message, or the messages from "[PATCH 1/m]" to "m/m".
  *
  * A run begins with the patchsets that have changed. Each later step loads the
  * stored posts that it needs, so a patchset may lack some of its posts.
@@ -24,7 +24,7 @@ struct Post {
 	guint32 title;	    /* title_hash() */
 	guint number;	    /* it orders the parts of a patchset */
 	guint total;	    /* the m of n/m, or 0 */
-	const char *label;
+	const char *label;  /* the version that its sender gave, or NULL */
 	gboolean is_reply, is_root, is_numbered;
 	Fingerprint sketch; /* empty if it was loaded without */
 	Patchset *patchset;
@@ -34,7 +34,7 @@ struct Post {
 
 	/* versions_load() sets these. */
 	Post *first;	     /* where "previous" leads back to; maybe itself */
-	Post *other_version; /* from "first" through all that lead back to it */
+	Post *other_version; /* a list of them all, from "first" on */
 };
 
 struct Patchset {
@@ -59,8 +59,7 @@ typedef struct {
 	GHashTable *by_patch, *patchsets;
 	GStringChunk *texts;
 
-	/* Every patchset counts as changed, so there is nothing more to load.
-	 */
+	/* All count as changed, so there is nothing more to load. */
 	gboolean is_complete;
 } Posts;
 
@@ -106,8 +105,7 @@ const Post *patchset_earliest(const Patchset *patchset);
 /* The title of its cover letter, else of its first part. */
 guint32 patchset_title(const Patchset *patchset);
 
-/* Compares the versions that their senders gave. Without one it is the first.
- */
+/* Compares the senders' version numbers. No number means version 1. */
 gboolean patchset_has_higher_label(const Patchset *later,
 				   const Patchset *earlier);
 

@@ -1,23 +1,27 @@
 /*
- * indexer/links/ranking.h - which of the patches like a commit it came from
+ * indexer/links/ranking.h - which of the similar patches a commit came from
+ *
+ * It needs no database: choices.c reads the pairs, and stores the links.
  */
 #pragma once
 
 #include "indexer/links/posts.h"
 
-/* What a commit and a patch have in common. */
+/* What a commit and a posted patch have in common. */
 typedef struct {
 	const Post *post;
 	Overlap overlap; /* the commit is the one, the patch the other */
 	double titles;	 /* how similar they are, from 0 to 1 */
-	gint64 age;	 /* of the post when the commit was made */
-	gboolean is_exact;
-	gboolean same_author, same_date;
+	gint64 age; /* of the post at the commit; below 0 if it came later */
+	gboolean is_exact; /* the same changed lines, equally indented */
+	gboolean same_author;
+	gboolean same_date;    /* the author date is the post's date */
 	gboolean is_cited;     /* a trailer names the post's thread */
 	gboolean is_taken;     /* another commit fits the patch far better */
 	double metadata_bonus; /* rank_pairs() sets it */
 } Pair;
 
+/* A row of the view commit_patches. docs/links.md explains the columns. */
 typedef struct {
 	const Post *post;
 	Overlap overlap;
@@ -29,7 +33,7 @@ typedef struct {
 static inline double
 pair_similarity(const Pair *pair)
 {
-	return harmonic_mean(pair->overlap.of_one, pair->overlap.of_other);
+	return overlap_similarity(pair->overlap);
 }
 
 /* The Links of one commit, by rank, given all of its pairs. Often none. */

@@ -1,9 +1,10 @@
 /*
  * indexer/links/series.c - which patchset is a new version of which
  *
- * Each patchset follows the one earlier patchset that most of its parts came
- * from. A patch that is carried from one series into another therefore does not
- * join the two.
+ * versions.c has found the previous version of each patch. Say that for four of
+ * a patchset's five parts it is in patchset A, and for the fifth in B. Then the
+ * patchset is the next version of A alone. So a patch that is carried from one
+ * series into another does not join the two.
  */
 #include "indexer/links/keys.h"
 #include "indexer/links/stages.h"
@@ -11,10 +12,12 @@
 
 typedef struct {
 	Posts *posts;
-	const Ids
-		*unsettled; /* sorted; it has all parts of a patchset or none */
-	GHashTable
-		*latest; /* the last patchset so far of each patchset_key() */
+
+	/* The patches whose patchsets must find their predecessor again. */
+	const Ids *unsettled; /* sorted */
+
+	/* The last patchset so far of each patchset_key(). */
+	GHashTable *latest;
 } Tying;
 
 static Patchset *
@@ -62,7 +65,7 @@ predecessor_by_parts(const Posts *posts, const Patchset *patchset)
 
 /* Files the patchset under one of its keys, and returns the last one there. */
 static Patchset *
-exchange(Tying *tying, Patchset *patchset, PatchsetKey by)
+replace_latest(Tying *tying, Patchset *patchset, PatchsetKey by)
 {
 	gint64 key = patchset_key(patchset, by);
 	Patchset *before = g_hash_table_lookup(tying->latest, &key);
@@ -79,8 +82,8 @@ static Patchset *
 predecessor(Tying *tying, Patchset *patchset)
 {
 	const Posts *posts = tying->posts;
-	Patchset *by_title = exchange(tying, patchset, BY_TITLE);
-	Patchset *by_thread = exchange(tying, patchset, BY_THREAD);
+	Patchset *by_title = replace_latest(tying, patchset, BY_TITLE);
+	Patchset *by_thread = replace_latest(tying, patchset, BY_THREAD);
 
 	if (!ids_contain(tying->unsettled, patchset->id))
 		return posts_find_patchset(posts, patchset->previous);

@@ -43,15 +43,15 @@ typedef struct {
 	guint32 sync;
 } HistoryPosition;
 
-/* Fingerprints the threads' patches that lack one, and lists them in "added".
- */
+/* Fingerprints the threads' new patches, and lists them in "added". */
 gboolean patch_fingerprints_add(Db *db, const Ids *threads, Ids *added,
 				GError **error);
 
 /*
- * Forms the patchsets of the threads, to which it adds those that a set may
- * reach into. It leaves in "posts" the patchsets that are new or differ, and
- * lists their patches in "changed", with the patches that are gone.
+ * Groups the posts of the threads into patchsets. A patchset may reach into
+ * other threads, so those are added to "threads". It leaves in "posts" the
+ * patchsets that are new or differ, and lists their patches in "changed", with
+ * the patches that are gone.
  */
 gboolean patchsets_regroup(Posts *posts, Ids *threads, Ids *changed,
 			   GError **error);
@@ -64,16 +64,17 @@ gboolean series_tie(Posts *posts, const Ids *changed, Ids *patches,
 		    GError **error);
 
 /*
- * A part of series_tie(): gives each of "stale" its previous version. It lists
- * in "unsettled" those for which that is another patch than before, or a
- * changed one.
+ * A part of series_tie(): looks again for the previous version of each post in
+ * "stale". Where that is another patch than before, or a changed one, it adds
+ * the post to "unsettled".
  */
 gboolean versions_find_previous(Posts *posts, const Ids *stale,
 				const Ids *changed, Ids *unsettled,
 				GError **error);
 
-/* After series_tie(), these add the patches' other versions. The second also
- * loads them.
+/*
+ * After series_tie(), these add the patches' other versions to the list. The
+ * second also loads them.
  */
 gboolean versions_add(Db *db, Ids *patches, GError **error);
 gboolean versions_load(Posts *posts, Ids *patches, GError **error);

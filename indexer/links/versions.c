@@ -1,8 +1,10 @@
 /*
  * indexer/links/versions.c - which patch is a new version of which
  *
- * Each post looks back for its previous version. The posts that are joined so,
- * in any number of steps, are the versions of one patch.
+ * Each post is compared with the latest earlier posts that share a key with it,
+ * and one of those may become its previous version. The posts that are joined
+ * so, in any number of steps, are the versions of one patch. They need not be
+ * in one series, since an author may move a patch from one series to another.
  */
 #include "common/parallel.h"
 #include "indexer/links/hash_index.h"
@@ -28,14 +30,15 @@ version_score(const Post *later, const Post *earlier)
 
 	Overlap overlap =
 		fingerprints_overlap(&later->sketch, &earlier->sketch);
-	double similarity = harmonic_mean(overlap.of_one, overlap.of_other);
+	double similarity = overlap_similarity(overlap);
 	gboolean same_title = later->title && later->title == earlier->title;
 	gboolean same_author = later->author == earlier->author;
 	gboolean same_thread = later->thread == earlier->thread;
 	gboolean is_soon = later->sent - earlier->sent <= REWRITTEN_WITHIN;
-	gboolean is_slight = overlap.weight < 3 * LINE_WEIGHT;
+	gboolean is_slight = overlap.weight < FEW_LINES;
 	gboolean is_version;
 
+	/* The less the headers agree, the more alike the diffs must be. */
 	if (same_title)
 		is_version = similarity >= 0.25 ||
 			     (same_author && is_soon &&

@@ -1,5 +1,5 @@
 /*
- * query/match/collector.h - how the parts of a matcher report lines
+ * query/match/collector.h - gathers the matching lines, or only counts them
  */
 #pragma once
 

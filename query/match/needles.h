@@ -23,6 +23,7 @@ byteset_has(const ByteSet *set, guint8 byte)
 /* The share of the bytes of typical source code that are in the set. */
 double byteset_frequency(const ByteSet *set);
 
+/* An assertion such as "^" or "\b", which must hold at one place. */
 typedef struct {
 	guint offset; /* in the needle */
 	Assertion assertion;
@@ -32,12 +33,12 @@ typedef struct {
 	GArray *bytes;	      /* of ByteSet; never empty, and with no newline */
 	GArray *checks;	      /* of NeedleCheck */
 	gboolean decisive;    /* a line that holds it needs no further test */
-	gboolean is_stand_in; /* stands in for characters beyond ASCII */
+	gboolean is_stand_in; /* for characters beyond ASCII; see needles.c */
 } Needle;
 
 /*
  * The Needles that cost least to follow up, or NULL if none would pay. *cost
- * estimates the share of a text's positions where they raise false hopes.
+ * estimates the share of a text's positions where they are found in vain.
  */
 GPtrArray *needles_for_requirement(const Requirement *required,
 				   gboolean sufficient, double *cost);

@@ -1,10 +1,8 @@
 /*
- * query/match/prefilter.h - the vectorised scan for the lines that hold a
- * needle
+ * query/match/prefilter.h - the fast scan for the lines that hold a needle
  *
- * One pass marks, in two bitmaps, the newlines and the places where three
- * chosen bytes of some needle occur. Lines are then found and counted by
- * arithmetic on the bitmaps, 64 bytes at a time.
+ * Most lines of a text hold none of a pattern's needles, and so need not be
+ * shown to the regular expression. For plain text, no line need be.
  */
 #pragma once
 
@@ -17,7 +15,10 @@ typedef struct Prefilter Prefilter;
 Prefilter *prefilter_new(GPtrArray *needles);
 void prefilter_free(Prefilter *prefilter);
 
-/* Calls "test" for the lines whose needles are not decisive. */
+/*
+ * Collects the lines that match. Where a line has a needle, but none that is
+ * decisive, it asks "test".
+ */
 gboolean prefilter_scan(const Prefilter *prefilter, const char *text,
 			gsize size, LineTest test, gconstpointer data,
 			HitCollector *collector, GError **error);

@@ -5,9 +5,12 @@
 #define MAX_UNROLLED 64
 
 /*
- * What is known of a node's matches. "starts" and "ends" are ONE_OF
- * requirements of fragments. If "ends" is NULL, "starts" lists the matches
- * whole.
+ * What is known of a node's matches: how they start, how they end, and what
+ * they hold between. A node's Shape is made from those of its children. For
+ * "ab.*cd.*ef" it has "ab" in "starts", "cd" in "inside" and "ef" in "ends".
+ *
+ * "starts" and "ends" are each a ONE_OF of fragments. If "ends" is NULL, then
+ * "starts" lists the matches whole, as it does for "ab|cd".
  */
 typedef struct {
 	Requirement *starts, *ends;

@@ -1,17 +1,18 @@
 /*
- * query/match/requirement.h - what a line must hold for a pattern to match in
- * it
+ * query/match/requirement.h - the literal text that every match must hold
  *
- * Both the trigrams asked of the index and the needles of the vectorised scan
- * are drawn from these. Requirements point into the tree they came from.
+ * A line can match "(get|set)_.*lock" only if it holds "get_" or "set_", and
+ * also "lock". Such a piece of text is a fragment, and a Requirement is a tree
+ * of ANDs and ORs over fragments. The trigrams that are asked of the index and
+ * the prefilter's needles are both drawn from it. A Requirement points into the
+ * syntax tree that it came from.
  */
 #pragma once
 
 #include "query/match/tree.h"
 
 typedef enum {
-	REQUIRE_FRAGMENT, /* parts: CHAR and ASSERT nodes, one after the other
-			   */
+	REQUIRE_FRAGMENT, /* parts: CHAR and ASSERT nodes in a row */
 	REQUIRE_ALL_OF,	  /* parts: requirements; with none, any line will do */
 	REQUIRE_ONE_OF,
 } RequirementType;

@@ -1,7 +1,21 @@
 /*
- * query/match/teddy.h - the inner loop of the prefilter
+ * query/match/teddy.h - the vectorised inner loop of the prefilter
  *
- * It uses AVX2 where the processor has it, unless ANNALS_NO_SIMD is set.
+ * This is Teddy, the algorithm of Hyperscan and ripgrep. It finds the places
+ * where one of several needles may be, by testing only three bytes of each.
+ *
+ * The needles are dealt into eight buckets, one for each bit of a byte. A probe
+ * is a table from a byte of the text to the buckets that allow it there. With
+ * "cat" in bucket 0 and "cow" in bucket 1, the three probes are:
+ *
+ *	offset 0:  c -> 11
+ *	offset 1:  a -> 01, o -> 10
+ *	offset 2:  t -> 01, w -> 10
+ *
+ * A place is a candidate if the AND of its three lookups is not 0. That gives
+ * 10 at "cow", but 00 at "cot". One AVX2 shuffle looks 32 bytes up in a table
+ * of 16 entries, so each half of a byte has such a table. AVX2 is used where
+ * the processor has it, unless ANNALS_NO_SIMD is set.
  */
 #pragma once
 
@@ -11,12 +25,8 @@
 #define PROBES 3
 #define MAX_PROBE_OFFSET 7
 
-/*
- * Needles are dealt into eight buckets, one for each bit of these tables. A
- * position is marked if, for some bucket, every probe allows its byte.
- */
 typedef struct {
-	guint offset;
+	guint offset; /* from the place that is tested */
 	guint8 by_byte[256];
 
 	/* The same by halves of a byte, which may allow more. */
@@ -34,6 +44,7 @@ typedef void (*TeddyFunc)(const Probe probes[PROBES], const guint8 *text,
 
 TeddyFunc teddy_best_function(void);
 
+/* The buckets whose needles may be at one place. */
 static inline guint8
 probes_buckets(const Probe probes[PROBES], const guint8 *at)
 {
