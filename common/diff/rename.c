@@ -38,7 +38,7 @@ typedef struct {
 static void
 rename_file_clear(gpointer file)
 {
-	g_clear_pointer(&((RenameFile *)file)->fingerprint, g_array_unref);
+	g_clear_pointer(&((RenameFile *)file)->chunks, g_array_unref);
 }
 
 GArray *
@@ -82,19 +82,19 @@ cut_into_chunks(GArray *chunks, const char *bytes, gsize size)
 }
 
 static void
-take_fingerprint(RenameFile *file, RenameReadFunc read, gpointer data)
+read_chunks(RenameFile *file, RenameReadFunc read, gpointer data)
 {
-	if (file->fingerprint)
+	if (file->chunks)
 		return;
-	file->fingerprint = g_array_new(FALSE, FALSE, sizeof(Chunk));
+	file->chunks = g_array_new(FALSE, FALSE, sizeof(Chunk));
 
 	g_autoptr(GBytes) content = read(file, data);
 	if (!content)
 		return;
 
 	const char *bytes = g_bytes_get_data(content, &file->size);
-	cut_into_chunks(file->fingerprint, bytes, file->size);
-	g_array_sort(file->fingerprint, compare_chunks);
+	cut_into_chunks(file->chunks, bytes, file->size);
+	g_array_sort(file->chunks, compare_chunks);
 }
 
 static guint
@@ -102,18 +102,18 @@ score(RenameFile *old, RenameFile *new, RenameReadFunc read, gpointer data)
 {
 	if (!S_ISREG(old->mode) || !S_ISREG(new->mode))
 		return 0;
-	take_fingerprint(old, read, data);
-	take_fingerprint(new, read, data);
+	read_chunks(old, read, data);
+	read_chunks(new, read, data);
 
 	guint64 larger = MAX(old->size, new->size);
 	if (larger == 0 || MIN(old->size, new->size) * 2 < larger)
 		return 0;
 
-	const Chunk *left = (const Chunk *)old->fingerprint->data;
-	const Chunk *right = (const Chunk *)new->fingerprint->data;
+	const Chunk *left = (const Chunk *)old->chunks->data;
+	const Chunk *right = (const Chunk *)new->chunks->data;
 	guint64 shared = 0;
 	for (guint i = 0, j = 0;
-	     i < old->fingerprint->len && j < new->fingerprint->len;) {
+	     i < old->chunks->len && j < new->chunks->len;) {
 		guint32 a = left[i].hash, b = right[j].hash;
 
 		shared += a == b ? left[i].bytes : 0;

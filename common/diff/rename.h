@@ -19,7 +19,7 @@ typedef struct {
 	gconstpointer data; /* the caller's */
 
 	gsize size;
-	GArray *fingerprint; /* made at first need, and kept */
+	GArray *chunks; /* hashes of its lines, made at first need, and kept */
 } RenameFile;
 
 /* An array of RenameFile that frees what they gather. */
