@@ -205,7 +205,8 @@ large_answers() {
 	git -C wide add .
 	git -C wide commit -qm 'Add a long line'
 	annals-index history build --git-dir wide
-	start_server
+	# The clients below must not be cut off, however slow the machine.
+	start_server ANNALS_HTTP_TIMEOUT_SECONDS=600
 	one=$(request read_file '{"path":"line"}')
 	post "[$one,$one,$one,$one,$one,$one]"
 	json_is reply 'map(.result.isError)' '[null,null,null,null,null,true]'

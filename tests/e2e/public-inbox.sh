@@ -33,7 +33,10 @@ rewrite() {
 		subject=$(git -C "$1" log -1 --format=%s "$commit")
 		git -C "$1" ls-tree "$commit" >tree
 		! grep -q "$old_blob" tree || subject=$3
-		parent=$(git -C "$1" commit-tree -m "$subject" ${parent:+-p "$parent"} \
+		# With their dates, the commits before that message keep their SHAs.
+		parent=$(GIT_AUTHOR_DATE=$(git -C "$1" log -1 --format=%aI "$commit") \
+			GIT_COMMITTER_DATE=$(git -C "$1" log -1 --format=%cI "$commit") \
+			git -C "$1" commit-tree -m "$subject" ${parent:+-p "$parent"} \
 			"$(sed "s/$old_blob/$new_blob/" tree | git -C "$1" mktree)")
 	done
 	git -C "$1" update-ref refs/heads/master "$parent"
