@@ -1,9 +1,21 @@
 # shellcheck shell=sh
 # The surroundings that tests run in, for tests/lib.sh and scripts/test.
 
+# A whole run makes and removes some 100,000 files and 4 GB, which is much quicker
+# in memory. A container's /dev/shm is often too small, or cannot hold programs.
+scratch_parent() {
+	if [ -n "${TMPDIR:-}" ]; then
+		echo "$TMPDIR"
+	elif findmnt -bno AVAIL,OPTIONS /dev/shm | awk '$1 > 8e9 && !/noexec/' | grep -q .; then
+		echo /dev/shm
+	else
+		echo /tmp
+	fi
+}
+
 # Under root PostgreSQL runs as another user, who must be able to pass through.
 make_scratch() {
-	new_scratch=$(mktemp -d "${TMPDIR:-/tmp}/annals-test.XXXXXX")
+	new_scratch=$(mktemp -d "$(scratch_parent)/annals-test.XXXXXX")
 	chmod 711 "$new_scratch"
 	echo "$new_scratch"
 }
@@ -28,7 +40,7 @@ isolate() {
 	done
 	link_tools "$2/.tools"
 	export PATH="$1/bin:$2/.tools:$PATH" HOME="$2" LC_ALL=C.UTF-8 TZ=UTC
-	export no_proxy=127.0.0.1,localhost,::1
+	export no_proxy=127.0.0.1,localhost,::1 PYTHONDONTWRITEBYTECODE=1
 	export ANNALS_DATA_DIR="$2/data" ANNALS_CHECK_RESULTS=true
 	# Each command is a process without a cache, and leaves none behind.
 	# ANNALS_TEST_DAEMON=true puts a test's commands to the daemon instead.
@@ -42,13 +54,15 @@ isolate() {
 }
 
 # test_cluster_start FOLDER: prints the URL options that reach its superuser.
+# Autovacuum would spend its time on the databases of tests that are over, and
+# tests/mocks/interrupt.py needs a cluster that nobody else writes to.
 test_cluster_start() (
 	unset ANNALS_DATABASE_URL
 	url=$(ANNALS_DATA_DIR=$1 annals-index db url) || exit
 	options=$(echo "$url" | sed 's/.*?//; s/user=annals_reader/user=postgres/')
 	psql -Xq -v ON_ERROR_STOP=1 -c 'ALTER SYSTEM SET fsync = off' \
-		-c 'SELECT pg_reload_conf()' "postgresql:///postgres?$options" \
-		>/dev/null && echo "$options"
+		-c 'ALTER SYSTEM SET autovacuum = off' -c 'SELECT pg_reload_conf()' \
+		"postgresql:///postgres?$options" >/dev/null && echo "$options"
 )
 
 # test_cluster_stop FOLDER: also removes a cluster kept outside it.

@@ -20,8 +20,10 @@ export ANNALS_EMBED_URL ANNALS_EMBED_MODEL=mock-1 ANNALS_EMBED_API_KEY=sesame
 	post hot '1 Feb 2020' Ann 'Trouble' 'The oven burns everything.'
 	post cold '2 Feb 2020' Bob 'Fridge' 'The fridge freezes lettuce.'
 	post odd '3 Feb 2020' Cy 'Odd' 'Something unembeddable.'
-	for n in $(seq 1200); do
-		post "n$n" '1 Mar 2020' Di "Chatter $n" "Kitchen sink chatter $(echo "$n" | tr 0-9 a-j)xx."
+	n=0
+	for word in $(seq 1200 | tr 0-9 a-j); do
+		n=$((n + 1))
+		post "n$n" '1 Mar 2020' Di "Chatter $n" "Kitchen sink chatter ${word}xx."
 	done
 } >list.mbox
 

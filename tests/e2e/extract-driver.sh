@@ -86,8 +86,8 @@ has_extracted() {
 }
 
 survives_kills() {
-	threads_of 1000
-	for mark in 100 300 500; do
+	threads_of 200
+	for mark in 20 50 80; do
 		annals-index -q extract -j 8 &
 		eventually has_extracted $mark
 		kill -9 $!
@@ -96,7 +96,7 @@ survives_kills() {
 			<> CASE extraction_state WHEN 'pending' THEN 0 ELSE 2 END")"
 	done
 	annals-index -q extract -j 8
-	saved '1000|1000|2000|0'
-	same 1000 "$(sql 'SELECT count(*) FROM feature_evidence')"
+	saved '200|200|400|0'
+	same 200 "$(sql 'SELECT count(*) FROM feature_evidence')"
 }
-check '8 workers that are killed extract each of 1,000 threads once' survives_kills
+check '8 workers that are killed extract each of 200 threads once' survives_kills

@@ -28,9 +28,8 @@ admin() {
 		psql -XAtq -v ON_ERROR_STOP=1 "postgresql:///postgres?$cluster_options" >/dev/null
 }
 
-# Only the indexer may write, and no spare WAL file may hide a full disk.
-admin 'ALTER SYSTEM SET autovacuum = off' 'ALTER SYSTEM SET wal_recycle = off' \
-	'SELECT pg_reload_conf()'
+# No spare WAL file may hide a full disk.
+admin 'ALTER SYSTEM SET wal_recycle = off' 'SELECT pg_reload_conf()'
 
 # postgres start|stop
 postgres() (

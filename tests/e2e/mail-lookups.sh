@@ -125,7 +125,7 @@ server_notices() {
 	post one 2024-01-10 ann One "$(change a.c old spruce)" | import
 	post two 2024-01-11 bo Two "$(change b.c old spruce)" >more.mbox
 	echo 'Bo Larch <bo@people.example.org>' >mailmap
-	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$root/scripts python3 - >got <<-'EOF'
+	PYTHONPATH=$root/scripts python3 - >got <<-'EOF'
 		import subprocess
 		from lib.mcp import Server
 		with Server("annals") as server:

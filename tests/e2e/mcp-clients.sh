@@ -10,6 +10,8 @@ if [ -z "$node" ]; then
 	exit
 fi
 load_sample
+# Node would otherwise compile the same modules for every scenario.
+export NODE_COMPILE_CACHE="$scratch/node-cache"
 
 drives() {
 	"$node" "$root/tests/mcp/clients.mjs" "$1" stdio

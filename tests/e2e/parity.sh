@@ -2,7 +2,6 @@
 # The code tools agree with git, GNU grep and ripgrep on generated repositories.
 . "$(dirname "$0")/../lib.sh"
 
-export PYTHONDONTWRITEBYTECODE=1
 
 parity() {
 	"$root/scripts/parity" "$@" >report || fail "$(cat report)"

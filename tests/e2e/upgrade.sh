@@ -26,7 +26,6 @@ admin() {
 	printf '%s;\n' "$@" |
 		psql -XAtq -v ON_ERROR_STOP=1 "postgresql:///postgres?$cluster_options" >/dev/null
 }
-admin 'ALTER SYSTEM SET autovacuum = off' 'SELECT pg_reload_conf()'
 
 # changed KIND: what the release's file "changed" names of that kind.
 changed() {
