@@ -10,9 +10,9 @@ older ones mean. It writes repo.git, and the mail, shuffled, as 1.mbox to STEPS.
 """
 
 import random
-import subprocess
 import sys
-from email.utils import formatdate
+
+from invent import Project
 
 rng = random.Random(int(sys.argv[1]))
 steps = int(sys.argv[2])
@@ -20,7 +20,7 @@ PEOPLE = ["Ann Reed", "Bob Reed", "Cy Reed"]
 TITLES = [f"Teach the oven to {verb}" for verb in "bake boil grill roast steam toast".split()]
 FILES = ["oven.c", "timer.c", "fan.c"]
 now = 1700000000
-mail, patches, events = [], [], []
+project, patches = Project(), []
 
 
 def lines_of(topic):
@@ -30,15 +30,7 @@ def lines_of(topic):
 
 
 def send(who, subject, body, parent=None):
-    name = f"m{len(mail)}@example.org"
-    mail.append(
-        f"From someone Thu Jan  1 00:00:00 1970\n"
-        f"From: {who} <{who.split()[0]}@people.example.org>\n"
-        f"Date: {formatdate(now)}\nSubject: {subject}\nMessage-ID: <{name}>\n"
-        + (f"In-Reply-To: <{parent}>\n" if parent else "")
-        + f"\n{body}\n\n"
-    )
-    return name
+    return project.send(now, who, subject, body, parent)
 
 
 def post_series():
@@ -72,12 +64,7 @@ def commit(branch, who, subject, path, added, removed=(), authored=None):
         if line in kept:
             kept.remove(line)
     trees[branch][path] = kept + added
-    text = "".join(line + "\n" for line in trees[branch][path])
-    events.append(
-        f"commit refs/heads/{branch}\nauthor {who} <x@people.example.org> {authored or now} +0000\n"
-        f"committer Max Keeper <max@people.example.org> {now} +0000\ndata {len(subject)}\n{subject}\n"
-        f"M 644 inline {path}\ndata {len(text)}\n{text}\n"
-    )
+    project.commit(now, who, subject, {path: trees[branch][path]}, authored, branch)
 
 
 def apply():
@@ -108,10 +95,10 @@ for _ in range(130):
     now += rng.choice([0, 60, 900, 86400, 86400, 20 * 86400])
     rng.choices([post_series, review, apply, revert], [10, 3, 4, 1])[0]()
 
-subprocess.run(["git", "init", "-q", "--bare", "-b", "main", "repo.git"], check=True)
-subprocess.run(["git", "-C", "repo.git", "fast-import", "--quiet"], input="".join(events), text=True, check=True)
+project.write_repository()
 
 # Most of the mail is there from the start, so that the rest arrives amid it.
+mail = project.mail
 rng.shuffle(mail)
 late = 4 * (steps - 1)
 for step in range(1, steps + 1):
