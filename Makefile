@@ -8,6 +8,7 @@
 #   make man                              the generated parts of the man pages
 #   make SANITIZE=address,undefined ...   the same, in build/address-undefined
 #                                         (also thread, or coverage for gcov)
+#   make PRECOMPILE=1 ...                 parses GLib's header only once
 
 PREFIX ?= /usr/local
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -53,6 +54,9 @@ ifeq ($(SANITIZE),thread)
 ANNOTATIONS := $(BUILD)/obj/tests/tsan.c.o
 LIBS += $(shell sed -n 's/^WRAP(\(\w*\))$$/-Wl,--wrap=\1/p' tests/tsan.c)
 endif
+
+# This saves a fifth of a full build, but ccache cannot cache what it compiles.
+PRELUDE := $(if $(PRECOMPILE),$(BUILD)/prelude.h)
 
 sources = $(sort $(shell find $(1) \( -name '*.c' -o -name '*.cc' \) ! -name main.c))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(call sources,$(1)))
@@ -129,9 +133,14 @@ $(BUILD)/%.a:
 	@rm -f $@
 	$(AR) qcsT $@ $^
 
-$(BUILD)/obj/%.c.o: %.c
+$(BUILD)/prelude.h.gch:
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	echo '#include <glib.h>' >$(basename $@)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -o $@ $(basename $@)
+
+$(BUILD)/obj/%.c.o: %.c | $(PRELUDE:=.gch)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(PRELUDE:%=-include %) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/%.cc.o: %.cc
 	@mkdir -p $(@D)

@@ -50,6 +50,7 @@ lint_packages='
 	clang-tidy
 	libclang-rt-dev
 	mandoc
+	mold
 	mypy
 	shellcheck
 '
