@@ -41,8 +41,7 @@ job_of_row(const PGresult *rows)
 	return job;
 }
 
-/* Leases the most urgent job, new mail first. There is no row if none is left.
- */
+/* Leases the most urgent job, new mail first. Has no row if none is left. */
 static PGresult *
 claim(Db *db, const Worker *worker, const Ids *skipped, GError **error)
 {
@@ -55,7 +54,7 @@ claim(Db *db, const Worker *worker, const Ids *skipped, GError **error)
 		"  SELECT j.id FROM jobs j JOIN sources s ON s.id = source_id"
 		"   WHERE state IN ('queued', 'failed') AND run_after <= now()"
 		"     AND enabled AND name = coalesce($1, name) AND s.id <> ALL ($4)"
-		"     AND j.kind = ANY ($2)"
+		"     AND j.kind = ANY ($2::text[])"
 		"     AND (attempts = 0 OR extract(epoch FROM started_at) * 1000000 < $3)"
 		"     AND NOT EXISTS (SELECT FROM jobs r"
 		"       WHERE r.source_id = s.id AND r.state = 'running')"
@@ -66,18 +65,15 @@ claim(Db *db, const Worker *worker, const Ids *skipped, GError **error)
 		" RETURNING id, source_id, kind, key, url, fingerprint, settles_at,"
 		"   etag, last_modified, done_at,"
 		"   pg_try_advisory_lock_shared(hashtext('annals jobs'), id::int)";
-	g_autoptr(GPtrArray) kinds = g_ptr_array_new();
 	g_autoptr(PGresult) rows = NULL;
 
-	for (guint kind = 0; worker->kinds >> kind; kind++)
-		if (worker->kinds & JOB_KIND_BIT(kind))
-			g_ptr_array_add(kinds, (gpointer)job_kind_names[kind]);
 	if (jobs_begin(db, error) && end_lapsed_leases(db, error))
-		rows = db_query(
-			db, sql,
-			DB_PARAMS(db_text(worker->source), texts_param(kinds),
-				  db_int(worker->started), ids_param(skipped)),
-			error);
+		rows = db_query(db, sql,
+				DB_PARAMS(db_text(worker->source),
+					  db_text(worker->kinds),
+					  db_int(worker->started),
+					  ids_param(skipped)),
+				error);
 	return jobs_end(db, rows != NULL, error) ? g_steal_pointer(&rows) :
 						   NULL;
 }

@@ -17,10 +17,8 @@
 typedef gboolean JobFunc(Db *db, const Source *source, Job *job, gpointer data,
 			 GError **error);
 
-#define JOB_KIND_BIT(kind) (1U << (kind))
-
 typedef struct {
-	guint kinds;	    /* the JOB_KIND_BIT() of each that it takes */
+	const char *kinds;  /* those that it takes, as in "{month,thread}" */
 	const char *source; /* the name of the only one to work on, or NULL */
 	JobFunc *func;
 	gpointer data;

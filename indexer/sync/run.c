@@ -9,9 +9,7 @@
 #include "indexer/sources/worker.h"
 #include "indexer/sync/repository.h"
 
-#define MAIL_JOBS                                                              \
-	(JOB_KIND_BIT(JOB_DISCOVER) | JOB_KIND_BIT(JOB_MONTH) |                \
-	 JOB_KIND_BIT(JOB_THREAD) | JOB_KIND_BIT(JOB_EPOCH))
+#define MAIL_KINDS "discover,month,thread,epoch"
 
 static gboolean
 run_job(Db *db, const Source *source, Job *job, gpointer data, GError **error)
@@ -65,8 +63,8 @@ sources_run(Db *db, const char *name, gboolean history, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	Downloader downloader = { 0 };
-	Worker worker = { .kinds = MAIL_JOBS |
-				   (history ? JOB_KIND_BIT(JOB_HISTORY) : 0),
+	Worker worker = { .kinds = history ? "{" MAIL_KINDS ",history}" :
+					     "{" MAIL_KINDS "}",
 			  .source = name,
 			  .func = run_job,
 			  .data = &downloader };

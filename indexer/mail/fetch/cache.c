@@ -15,7 +15,7 @@
 #include "indexer/mail/input/entry.h"
 #include "indexer/mail/input/input.h"
 #include "indexer/mail/input/separator.h"
-#include "indexer/mail/parse/message.h"
+#include "indexer/mail/store/arrival.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
@@ -85,13 +85,6 @@ check_start(Window *window, gboolean may_be_empty, GError **error)
 			    "not an mbox");
 }
 
-static char *
-id_of(GBytes *raw)
-{
-	return mail_message_id(g_bytes_get_data(raw, NULL),
-			       g_bytes_get_size(raw));
-}
-
 static gboolean
 copy_entries(Window *window, const Output *output, EntryFilter *filter,
 	     gpointer data, GError **error)
@@ -140,7 +133,7 @@ keep_unless_forgotten(Span entry, GString *copy, gpointer forgotten,
 {
 	if (g_hash_table_size(forgotten) > 0) {
 		g_autoptr(GBytes) raw = entry_raw(entry);
-		g_autofree char *id = id_of(raw);
+		g_autofree char *id = raw_message_id(raw);
 
 		if (g_hash_table_contains(forgotten, id))
 			return TRUE;
@@ -178,7 +171,7 @@ holds(const char *path, const char *message_id)
 		if (!item)
 			return FALSE;
 		if (item->raw)
-			id = id_of(item->raw);
+			id = raw_message_id(item->raw);
 		if (!g_strcmp0(id, message_id))
 			return TRUE;
 	}

@@ -208,18 +208,14 @@ take_stored(Db *db, GBytes **raw, GError **error)
 	static const char sql[] =
 		"SELECT (SELECT packed FROM raw_messages WHERE message_id = $1),"
 		"  EXISTS (SELECT FROM forgotten_messages WHERE message_id = $1)";
-	g_autofree char *id = mail_message_id(g_bytes_get_data(*raw, NULL),
-					      g_bytes_get_size(*raw));
+	g_autofree char *id = raw_message_id(*raw);
 	g_autoptr(PGresult) rows =
 		db_query(db, sql, DB_PARAMS(db_text(id)), error);
 
 	if (!rows)
 		return FALSE;
 
-	gsize size = 0;
-	const guint8 *packed = db_get_bytes(rows, 0, 0, &size);
-	g_autoptr(GBytes) stored =
-		packed ? raw_unpack(packed, size, NULL) : NULL;
+	g_autoptr(GBytes) stored = raw_unpack(rows, 0, 0);
 	g_autoptr(GBytes) own = g_steal_pointer(raw);
 
 	/* Without a Message-ID it is known by its bytes, which must stay. */

@@ -2,7 +2,6 @@
 
 #include "common/bitset.h"
 #include "indexer/backlog.h"
-#include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
 
 /*
@@ -67,19 +66,18 @@ word_pairs_finish(WordPairs *pairs)
 	return g_bytes_new_take(filter, size);
 }
 
-gboolean
-word_pairs_save(Db *db, const guint32 *ids, GBytes *const *filters, guint count,
-		GError **error)
+Copy *
+word_pairs_copy_new(void)
 {
-	g_autoptr(Copy) rows =
-		copy_new("COPY word_pairs FROM STDIN (FORMAT binary)");
+	return copy_new("COPY word_pairs FROM STDIN (FORMAT binary)");
+}
 
-	for (guint i = 0; i < count; i++)
-		copy_add(rows,
-			 DB_PARAMS(copy_int4(ids[i]),
-				   db_bytes(g_bytes_get_data(filters[i], NULL),
-					    g_bytes_get_size(filters[i]))));
-	return copy_flush(rows, db, error);
+void
+word_pairs_copy_add(Copy *rows, guint32 message, GBytes *filter)
+{
+	copy_add(rows, DB_PARAMS(copy_int4(message),
+				 db_bytes(g_bytes_get_data(filter, NULL),
+					  g_bytes_get_size(filter))));
 }
 
 #define LACKS_FILTER                                                           \
@@ -94,22 +92,19 @@ fill_some(Db *db, gpointer wanted, GError **error)
 		" FROM messages m WHERE id = ANY ($1) AND " LACKS_FILTER;
 	g_autoptr(PGresult) rows =
 		db_query(db, sql, DB_PARAMS(ids_param(wanted)), error);
-	g_autoptr(GPtrArray) filters =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-	g_autoptr(Ids) ids = ids_new();
+	g_autoptr(Copy) filters = word_pairs_copy_new();
 
-	if (!rows)
-		return FALSE;
-	ids_add_column(ids, rows, 0);
-	for (int row = 0; row < PQntuples(rows); row++) {
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
 		WordPairs pairs = { 0 };
 
 		word_pairs_add_text(&pairs, db_get_text(rows, row, 1));
 		word_pairs_add_text(&pairs, db_get_text(rows, row, 2));
-		g_ptr_array_add(filters, word_pairs_finish(&pairs));
+
+		g_autoptr(GBytes) filter = word_pairs_finish(&pairs);
+		word_pairs_copy_add(filters, (guint32)db_get_int(rows, row, 0),
+				    filter);
 	}
-	return word_pairs_save(db, ids_data(ids), (GBytes **)filters->pdata,
-			       ids->len, error);
+	return rows && copy_flush(filters, db, error);
 }
 
 static gboolean

@@ -5,6 +5,7 @@
 
 #include "common/db/db.h"
 #include "common/mail/word_pairs.h"
+#include "indexer/db/copy.h"
 
 /* The pairs of one message so far. Start with zeros. */
 typedef struct {
@@ -31,9 +32,9 @@ void word_pairs_add_text(WordPairs *pairs, const char *text);
 /* Frees the pairs, and returns their filter. */
 GBytes *word_pairs_finish(WordPairs *pairs);
 
-/* Stores the filters of some messages, within mail_transaction(). */
-gboolean word_pairs_save(Db *db, const guint32 *ids, GBytes *const *filters,
-			 guint count, GError **error);
+/* The rows of table word_pairs, to be flushed within mail_transaction(). */
+Copy *word_pairs_copy_new(void);
+void word_pairs_copy_add(Copy *rows, guint32 message, GBytes *filter);
 
 /* Makes the filters that stored messages lack, in transactions of its own. */
 gboolean word_pairs_fill(Db *db, GError **error);

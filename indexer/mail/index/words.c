@@ -359,14 +359,12 @@ save_facts(Db *db, const IndexEntry *entries, guint count, GError **error)
 static gboolean
 save_pairs(Db *db, const IndexEntry *entries, guint count, GError **error)
 {
-	g_autofree guint32 *ids = g_new(guint32, count);
-	g_autofree GBytes **filters = g_new(GBytes *, count);
+	g_autoptr(Copy) rows = word_pairs_copy_new();
 
-	for (guint i = 0; i < count; i++) {
-		ids[i] = entries[i].id;
-		filters[i] = entries[i].counts->pairs;
-	}
-	return word_pairs_save(db, ids, filters, count, error);
+	for (guint i = 0; i < count; i++)
+		word_pairs_copy_add(rows, entries[i].id,
+				    entries[i].counts->pairs);
+	return copy_flush(rows, db, error);
 }
 
 gboolean

@@ -3,7 +3,6 @@
 #include <openssl/sha.h>
 #include <zstd.h>
 
-#include "common/error.h"
 #include "common/text/utf8.h"
 #include "indexer/progress.h"
 
@@ -11,9 +10,14 @@
 #define ZSTD_LEVEL 1
 
 Provenance *
-provenance_new(void)
+provenance_new(GStrv lists, gint64 source_id, const char *profile,
+	       const char *archive_month, const char *archive_base)
 {
-	return g_atomic_rc_box_new0(Provenance);
+	Provenance provenance = { lists, source_id, g_strdup(profile),
+				  g_strdup(archive_month),
+				  g_strdup(archive_base) };
+
+	return g_atomic_rc_box_dup(sizeof provenance, &provenance);
 }
 
 static void
@@ -84,28 +88,23 @@ arrivals_add_row(GPtrArray *arrivals, RuleBook *book, const PGresult *rows,
 		ARCHIVE_BASE,
 		PACKED,
 	};
-	g_autoptr(Provenance) from = provenance_new();
-	g_autoptr(GError) damage = NULL;
+	g_autoptr(Provenance) from =
+		provenance_new(db_get_texts(rows, row, LISTS),
+			       db_get_int(rows, row, SOURCE_ID),
+			       db_get_text(rows, row, PROFILE),
+			       db_get_text(rows, row, ARCHIVE_MONTH),
+			       db_get_text(rows, row, ARCHIVE_BASE));
 	gsize size = 0;
 	const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
-
-	*from = (Provenance){
-		db_get_texts(rows, row, LISTS),
-		db_get_int(rows, row, SOURCE_ID),
-		g_strdup(db_get_text(rows, row, PROFILE)),
-		g_strdup(db_get_text(rows, row, ARCHIVE_MONTH)),
-		g_strdup(db_get_text(rows, row, ARCHIVE_BASE)),
-	};
-
 	Arrival *arrival = arrivals_add(
 		arrivals, from,
 		rule_book_get(book, from->profile, from->lists[0]));
 	arrival->message_id = g_strdup(db_get_text(rows, row, MESSAGE_ID));
 	arrival->arrived_at = db_get_time(rows, row, ARRIVED_AT);
 	arrival->packed = g_bytes_new(packed, size);
-	arrival->raw = raw_unpack(packed, size, &damage);
-	if (damage)
-		arrival->refusal = g_strdup(damage->message);
+	arrival->raw = raw_unpack(rows, row, PACKED);
+	if (!arrival->raw)
+		arrival->refusal = g_strdup("its stored raw copy is damaged");
 	return arrival;
 }
 
@@ -151,16 +150,28 @@ raw_pack(const char *raw, gsize size)
 }
 
 GBytes *
-raw_unpack(const guint8 *packed, gsize size, GError **error)
+raw_unpack(const PGresult *rows, int row, int column)
 {
+	gsize size = 0;
+	const guint8 *packed = db_get_bytes(rows, row, column, &size);
+
+	if (!packed)
+		return NULL;
+
 	guint64 length = ZSTD_getFrameContentSize(packed, size);
 	g_autofree char *raw =
 		length < G_MAXINT ? g_try_malloc0(length + 1) : NULL;
 
 	if (!raw || ZSTD_decompress(raw, length, packed, size) != length)
-		return fail_null(error, ANNALS_ERROR_DAMAGED,
-				 "its stored raw copy is damaged");
+		return NULL;
 	return g_bytes_new_take(g_steal_pointer(&raw), length);
+}
+
+char *
+raw_message_id(GBytes *raw)
+{
+	return mail_message_id(g_bytes_get_data(raw, NULL),
+			       g_bytes_get_size(raw));
 }
 
 /* GLib's SHA-256 takes five times as long as OpenSSL's. */

@@ -19,8 +19,12 @@ typedef struct {
 	char *profile, *archive_month, *archive_base; /* each may be NULL */
 } Provenance;
 
-/* Counted, since the messages of an import share one. Starts zeroed. */
-Provenance *provenance_new(void);
+/*
+ * Takes over the lists and copies the rest. It is counted, since the messages
+ * of an import share one.
+ */
+Provenance *provenance_new(GStrv lists, gint64 source_id, const char *profile,
+			   const char *archive_month, const char *archive_base);
 void provenance_unref(Provenance *provenance);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provenance, provenance_unref)
@@ -100,5 +104,9 @@ void arrivals_prepare(GPtrArray *arrivals);
  */
 ParallelLoop *arrivals_start_preparing(GPtrArray *arrivals);
 
-/* The raw message in raw_messages.packed, or ANNALS_ERROR_DAMAGED. */
-GBytes *raw_unpack(const guint8 *packed, gsize size, GError **error);
+/* The message in a cell of raw_messages.packed; NULL if that is NULL or
+ * damaged. */
+GBytes *raw_unpack(const PGresult *rows, int row, int column);
+
+/* Its mail_message_id(), for the caller to free. */
+char *raw_message_id(GBytes *raw);

@@ -59,9 +59,7 @@ drop_arrival(MailBatch *batch, Arrival *arrival)
 static void
 take_message(MailBatch *batch, MailItem *item)
 {
-	gsize size = 0;
-	const char *raw = g_bytes_get_data(item->raw, &size);
-	g_autofree char *name = mail_message_id(raw, size);
+	g_autofree char *name = raw_message_id(item->raw);
 	Arrival *twin = g_hash_table_lookup(batch->by_name, name);
 
 	inbox_log_add(batch->log, item, name);

@@ -2,6 +2,7 @@
  * indexer/mail/store/forget.c - erasing a message, and finding its quotes
  */
 #include "common/error.h"
+#include "common/json/rows.h"
 #include "indexer/mail/store/edit.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/mail/transaction.h"
@@ -92,8 +93,8 @@ list_quotes(Db *db, const char *message_id, json_t *quotes, GError **error)
 		"  UNION SELECT child.thread_id"
 		"    FROM branches JOIN messages parent USING (thread_id)"
 		"    JOIN messages child ON child.parent_message_id = parent.message_id)"
-		" SELECT r.message_id, r.from_name, r.sent_at, r.body,"
-		"       $1 = ANY (r.references_ids)"
+		" SELECT r.message_id, r.from_name AS author, r.sent_at, r.body AS _body,"
+		"       $1 = ANY (r.references_ids) AS _is_reply"
 		"  FROM messages m, messages r"
 		" WHERE m.message_id = $1 AND r.id <> m.id"
 		"   AND r.thread_id = ANY (ARRAY(SELECT thread_id FROM branches))"
@@ -115,16 +116,11 @@ list_quotes(Db *db, const char *message_id, json_t *quotes, GError **error)
 		g_autofree char *quoted =
 			quoted_text(db_get_text(later, row, 3));
 
-		if (!quotes_any(quoted, lines,
-				db_get_bool(later, row, 4) ?
-					MIN(longest, TELLING_IN_REPLY) :
-					TELLING_ELSEWHERE))
-			continue;
-
-		json_t *quote = json_push_object(quotes);
-		json_put_text(quote, "message_id", db_get_text(later, row, 0));
-		json_put_text(quote, "author", db_get_text(later, row, 1));
-		json_put_time(quote, "sent_at", db_get_time(later, row, 2));
+		if (quotes_any(quoted, lines,
+			       db_get_bool(later, row, 4) ?
+				       MIN(longest, TELLING_IN_REPLY) :
+				       TELLING_ELSEWHERE))
+			result_put_row(json_push_object(quotes), later, row);
 	}
 	return TRUE;
 }

@@ -116,23 +116,6 @@ load_cursors(Db *db, const char *list, GError **error)
 	return cursors;
 }
 
-static Provenance *
-provenance_of(const MailSource *source)
-{
-	const char *lists[] = { source->list, NULL };
-	Provenance *provenance = provenance_new();
-
-	*provenance = (Provenance){
-		g_strdupv((char **)lists),
-		source->source_id,
-		source->profile ? g_strdup(profile_name(source->profile)) :
-				  NULL,
-		g_strdup(source->archive_month),
-		g_strdup(source->archive_base),
-	};
-	return provenance;
-}
-
 /* Readers should not wait for autovacuum to get good plans. */
 static gboolean
 analyze_if_grown(Db *db, guint64 added, GError **error)
@@ -167,7 +150,11 @@ import_locked(Db *db, const MailSource *source, const char *const *paths,
 	if (!cursors)
 		return FALSE;
 
-	g_autoptr(Provenance) provenance = provenance_of(source);
+	g_autoptr(Provenance) provenance = provenance_new(
+		g_strdupv((char *[]){ (char *)source->list, NULL }),
+		source->source_id,
+		source->profile ? profile_name(source->profile) : NULL,
+		source->archive_month, source->archive_base);
 	g_autoptr(GHashTable) refused =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	Import import = {

@@ -67,16 +67,6 @@ find_stored(Db *db, const GPtrArray *arrivals, GError **error)
 			error);
 }
 
-/* NULL if the row has none, or a damaged one. */
-static GBytes *
-stored_raw(const PGresult *rows, int row)
-{
-	gsize size = 0;
-	const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
-
-	return packed ? raw_unpack(packed, size, NULL) : NULL;
-}
-
 /* A replacement belongs to the stored copy's lists as well as to its own. */
 static void
 inherit_lists(Arrival *arrival, GStrv stored_lists, const char *list)
@@ -87,13 +77,9 @@ inherit_lists(Arrival *arrival, GStrv stored_lists, const char *list)
 	g_strv_builder_addv(lists, (const char **)stored_lists);
 	if (!g_strv_contains((const char *const *)stored_lists, list))
 		g_strv_builder_add(lists, list);
-
-	arrival->provenance = provenance_new();
-	*arrival->provenance = (Provenance){
-		g_strv_builder_end(lists),	shared->source_id,
-		g_strdup(shared->profile),	g_strdup(shared->archive_month),
-		g_strdup(shared->archive_base),
-	};
+	arrival->provenance = provenance_new(
+		g_strv_builder_end(lists), shared->source_id, shared->profile,
+		shared->archive_month, shared->archive_base);
 }
 
 gboolean
@@ -113,7 +99,7 @@ screen_arrivals(Db *db, GPtrArray *arrivals, const char *list, GError **error)
 		Arrival *arrival =
 			arrivals->pdata[db_get_int(rows, row, POSITION)];
 		g_auto(GStrv) lists = db_get_texts(rows, row, LISTS);
-		g_autoptr(GBytes) stored = stored_raw(rows, row);
+		g_autoptr(GBytes) stored = raw_unpack(rows, row, PACKED);
 
 		arrival->id = (guint32)db_get_int(rows, row, ID);
 		arrival->fate = ARRIVAL_KNOWN;

@@ -274,9 +274,7 @@ screen_withdrawals(Db *db, GPtrArray *withdrawals, const char *list,
 	for (int row = 0; rows && row < PQntuples(rows); row++) {
 		Arrival *withdrawal =
 			withdrawals->pdata[db_get_int(rows, row, POSITION)];
-		gsize size = 0;
-		const guint8 *packed = db_get_bytes(rows, row, PACKED, &size);
-		g_autoptr(GBytes) stored = raw_unpack(packed, size, NULL);
+		g_autoptr(GBytes) stored = raw_unpack(rows, row, PACKED);
 
 		withdrawal->id = (guint32)db_get_int(rows, row, ID);
 		if (db_get_bool(rows, row, IS_CROSS_POST)) {
