@@ -249,6 +249,15 @@ span_has_any(Span span, const char *const *texts)
 	return FALSE;
 }
 
+static inline gboolean
+span_has_digit(Span span)
+{
+	for (gsize i = 0; i < span.size; i++)
+		if (g_ascii_isdigit(span.data[i]))
+			return TRUE;
+	return FALSE;
+}
+
 /* Whether "byte" is in "set". Unlike for strchr(), NUL is in none. */
 static inline gboolean
 byte_in(char byte, const char *set)

@@ -6,7 +6,7 @@
  * SANITIZE=thread the linker sends calls of each function that is named in a
  * WRAP() here, where its effect is announced.
  */
-#include <glib.h>
+#include <gmime/gmime.h>
 #include <sanitizer/tsan_interface.h>
 
 /* The runtime has these, but no header does. */
@@ -34,6 +34,12 @@ WRAP(g_thread_pool_new)
 WRAP(g_thread_pool_push)
 WRAP(g_thread_pool_free)
 WRAP(g_atomic_rc_box_release_full)
+WRAP(g_date_time_unref)
+WRAP(g_mime_content_disposition_parse)
+WRAP(g_mime_content_type_parse)
+WRAP(g_mime_utils_decode_8bit)
+WRAP(g_mime_utils_header_decode_date)
+WRAP(g_mime_utils_header_decode_text)
 
 /* As a mutex, and not merely an order, so that lock order is checked too. */
 static void
@@ -260,6 +266,42 @@ wrap_g_atomic_rc_box_release_full(gpointer box, GDestroyNotify clear)
 	__tsan_release(box);
 	clear_box = clear;
 	real_g_atomic_rc_box_release_full(box, clear_after_all_holders);
+}
+
+/*
+ * GMime's table of charsets and GLib's of time zones are under locks that are
+ * taken inside those libraries. So the calls that reach them are not watched.
+ */
+
+#define UNWATCHED(type, name, parameters, arguments)                           \
+	type wrap_##name parameters                                            \
+	{                                                                      \
+		AnnotateIgnoreWritesBegin(__FILE__, __LINE__);                 \
+		type result = real_##name arguments;                           \
+		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);                   \
+		return result;                                                 \
+	}
+
+/* clang-format off */
+UNWATCHED(GMimeContentDisposition *, g_mime_content_disposition_parse,
+	  (GMimeParserOptions *options, const char *text), (options, text))
+UNWATCHED(GMimeContentType *, g_mime_content_type_parse,
+	  (GMimeParserOptions *options, const char *text), (options, text))
+UNWATCHED(char *, g_mime_utils_decode_8bit,
+	  (GMimeParserOptions *options, const char *text, size_t size),
+	  (options, text, size))
+UNWATCHED(GDateTime *, g_mime_utils_header_decode_date,
+	  (const char *text), (text))
+UNWATCHED(char *, g_mime_utils_header_decode_text,
+	  (GMimeParserOptions *options, const char *text), (options, text))
+/* clang-format on */
+
+void
+wrap_g_date_time_unref(GDateTime *date)
+{
+	AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+	real_g_date_time_unref(date);
+	AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
 
 /*

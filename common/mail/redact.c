@@ -147,13 +147,25 @@ find_address(const char *floor, Span sign, const AtSign *kind, Span *address)
 	return address->data < sign.data;
 }
 
+/* A search for one byte is several times faster, where that byte is rare. */
+static const char *
+find_sign(const char *text, const char *sign)
+{
+	if (*sign == ' ')
+		return strstr(text, sign);
+	while ((text = strchr(text, *sign)) &&
+	       strncmp(text, sign, strlen(sign)) != 0)
+		text++;
+	return text;
+}
+
 static void
 redact_spelling(const char *const *id_urls, GString *text, const AtSign *kind)
 {
 	g_autoptr(GString) out = NULL;
 	const char *copied = text->str, *at;
 
-	for (const char *p = copied; (at = strstr(p, kind->text));) {
+	for (const char *p = copied; (at = find_sign(p, kind->text));) {
 		Span sign = { at, strlen(kind->text) }, address;
 		const char *floor = at - copied > REACH ? at - REACH : copied;
 

@@ -74,6 +74,9 @@ after(Span word, const char *marker)
 static Span
 without_punctuation(Span word)
 {
+	if (g_ascii_isalnum(span_at(word, 0)) &&
+	    g_ascii_isalnum(span_last(word)))
+		return word;
 	while (byte_in(span_at(word, 0), "([<{\"'`*"))
 		word = span_from(word, 1);
 	while (byte_in(span_last(word), ")]>}\"'`*.,;:!?"))
@@ -317,14 +320,19 @@ find_release(Finder *finder, Span word)
 static void
 read_word(Finder *finder, Span word)
 {
-	find_cves(finder, word);
+	/* Most words have no digit, which rules out most of the searches. */
+	gboolean may_be_numbered = span_has_digit(word);
+
+	if (may_be_numbered)
+		find_cves(finder, word);
 	find_commit(finder, word);
-	find_numbered(finder, word);
+	if (may_be_numbered)
+		find_numbered(finder, word);
 	if (memchr(word.data, '/', word.size)) {
 		find_in_url(finder, word);
 		find_file(finder, word);
 	}
-	if (finder->rules->releases->len)
+	if (may_be_numbered && finder->rules->releases->len)
 		find_release(finder, word);
 }
 

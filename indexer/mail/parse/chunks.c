@@ -17,9 +17,16 @@
 static Span
 take_piece(Span *text)
 {
-	Span most = span_head(
-		*text, utf8_prefix_chars(text->data, text->size, CHUNK_MOST));
-	const char *end = span_find(span_head(*text, most.size + 2), SEPARATOR);
+	Span most = span_head(*text, CHUNK_MOST);
+	const char *end = span_find(most, SEPARATOR);
+
+	/* Characters need counting only in a paragraph of that many bytes. */
+	if (!end) {
+		most.size =
+			utf8_prefix_chars(text->data, text->size, CHUNK_MOST);
+		end = span_find(span_head(*text, most.size + 2), SEPARATOR);
+	}
+
 	Span piece = end ? span_between(text->data, end) : most;
 
 	if (!end && most.size < text->size) {
@@ -41,7 +48,12 @@ take_piece(Span *text)
 static glong
 characters(const char *start, const char *end)
 {
-	return g_utf8_strlen(start, end - start);
+	glong count = 0;
+
+	/* In valid UTF-8 this equals g_utf8_strlen(), and is much faster. */
+	for (const char *p = start; p < end; p++)
+		count += (*p & 0xc0) != 0x80;
+	return count;
 }
 
 void

@@ -111,15 +111,6 @@ is_attribution(Span line)
 	       span_starts(line, "Excerpts from ");
 }
 
-static gboolean
-has_digit(Span line)
-{
-	for (gsize i = 0; i < line.size; i++)
-		if (g_ascii_isdigit(line.data[i]))
-			return TRUE;
-	return FALSE;
-}
-
 /* What stands for the part of a quotation that was cut. */
 static gboolean
 is_elision(Span line)
@@ -147,7 +138,7 @@ drop_attribution(GArray *kept)
 	for (guint back = 0; back < 3 && kept_line(kept, back).size; back++) {
 		Span line = kept_line(kept, back);
 
-		if (starts_attribution(line) && has_digit(line)) {
+		if (starts_attribution(line) && span_has_digit(line)) {
 			lines = back + 1;
 			break;
 		}
@@ -278,7 +269,7 @@ read_prose(GArray *kept, Span text)
 			end_paragraph(kept);
 		} else if (in_quote || after_diffstat ||
 			   (span_ends(line, " wrote:") &&
-			    starts_attribution(line) && has_digit(line))) {
+			    starts_attribution(line) && span_has_digit(line))) {
 			continue;
 		} else if (starts_other_message(line, text)) {
 			/* Answers can stand between the quoted lines below. */

@@ -62,11 +62,12 @@ files_warn(Files *files, const char *format, ...)
 static char *
 clean_name(const Files *files, const char *written)
 {
+	g_autofree char *path = header_text(span_of(written));
+
 	/* Windows mailers give the sender's whole path. */
-	const char *backslash = strrchr(written, '\\');
-	Span base = span_of(backslash ? backslash + 1 : written);
-	char *name =
-		redact_string(files->rules->id_urls, header_text(base, NULL));
+	const char *backslash = strrchr(path, '\\');
+	char *name = redact_string(files->rules->id_urls,
+				   g_strdup(backslash ? backslash + 1 : path));
 
 	name[utf8_prefix_bytes(name, strlen(name), MAX_NAME_BYTES)] = '\0';
 	if (*name)

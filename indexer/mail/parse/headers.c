@@ -7,6 +7,9 @@
 #include "indexer/mail/parse/charset.h"
 #include "indexer/mail/parse/transfer.h"
 
+/* Far more than any field that is read as text needs. */
+#define MAX_TEXT_BYTES 32768
+
 #define NAME(text)                                                             \
 	{                                                                      \
 		text, sizeof(text) - 1                                         \
@@ -78,7 +81,8 @@ keep_field(Headers *headers, Span name, Span value)
 {
 	for (int i = 0; i < FIELD_COUNT; i++)
 		if (names[i].size == name.size && !headers->fields[i].size &&
-		    span_starts_nocase(name, names[i].data))
+		    names[i].data[0] == (name.data[0] | 0x20) &&
+		    !g_ascii_strncasecmp(name.data, names[i].data, name.size))
 			headers->fields[i] = span_trim(value);
 }
 
@@ -139,117 +143,85 @@ headers_count_essential(const Headers *headers)
 	return count;
 }
 
-/* =?charset?encoding?text?= */
-typedef struct {
-	Span before, charset, text;
-	gboolean is_base64;
-} EncodedWord;
-
-/* Takes off "value" all up to the end of its next encoded word. */
+/*
+ * GMime drops the base64 words that follow one with padding, though a
+ * character may span the two. So each word reaches it in the Q encoding, under
+ * the charset that its label means, and closed if a mailer cut the field short.
+ */
 static gboolean
-take_encoded_word(Span *value, EncodedWord *word)
+respell_word(const GMatchInfo *match, GString *out, gpointer data G_GNUC_UNUSED)
 {
-	Span rest = *value;
-	const char *start;
+	g_autofree char *label = g_match_info_fetch(match, 1);
+	g_autofree char *encoding = g_match_info_fetch(match, 2);
+	g_autofree char *text = g_match_info_fetch(match, 3);
 
-	while ((start = span_find(rest, "=?"))) {
-		rest = span_between(start + 2, span_end(rest));
+	g_string_append_printf(out, "=?%s?Q?", charset_name(label));
+	if (byte_in(*encoding, "Bb")) {
+		g_autoptr(GString) buffer = g_string_new(NULL);
 
-		const char *mark = span_find(span_head(rest, 64), "?");
+		/* A space within the word is a fold, and no footer. */
+		Span bytes = transfer_decode(
+			GMIME_CONTENT_ENCODING_BASE64,
+			span_of(g_strdelimit(text, " ", '\n')), buffer);
 
-		if (!mark)
-			continue;
-
-		Span tail = span_between(mark, span_end(rest));
-
-		if (!byte_in(span_at(tail, 1), "BbQq") ||
-		    span_at(tail, 2) != '?')
-			continue;
-
-		const char *end = span_find(span_from(tail, 3), "?=");
-
-		/* A mailer that cuts a long subject leaves a word open. */
-		if (!end)
-			end = span_end(tail);
-		*word = (EncodedWord){ span_between(value->data, start),
-				       span_between(rest.data, mark),
-				       span_between(mark + 3, end),
-				       byte_in(mark[1], "Bb") };
-		*value = span_from(span_between(end, span_end(tail)), 2);
-		return TRUE;
+		for (gsize i = 0; i < bytes.size; i++)
+			g_string_append_printf(out, "=%02X",
+					       (guchar)bytes.data[i]);
+	} else {
+		g_string_append(out, text);
 	}
+	g_string_append(out, "?=");
 	return FALSE;
 }
 
-static void
-append_word_bytes(GString *out, const EncodedWord *word)
+/* =?charset*language?encoding?text?= */
+static gpointer
+compile_encoded_word(gpointer unused G_GNUC_UNUSED)
 {
-	Span text = word->text;
+	return g_regex_new("=\\?([^?*]*+)[^?]*+\\?([BbQq])\\?(.*?)(?:\\?=|\\z)",
+			   G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+}
 
-	if (word->is_base64) {
-		base64_append(out, text);
-		return;
-	}
-	for (gsize i = 0; i < text.size; i++) {
-		int high = g_ascii_xdigit_value(span_at(text, i + 1));
-		int low = g_ascii_xdigit_value(span_at(text, i + 2));
+static char *
+respell_words(Span value)
+{
+	static GOnce word = G_ONCE_INIT;
 
-		if (text.data[i] == '=' && high >= 0 && low >= 0) {
-			g_string_append_c(out, (char)(high << 4 | low));
-			i += 2;
-		} else {
-			g_string_append_c(
-				out, text.data[i] == '_' ? ' ' : text.data[i]);
-		}
-	}
+	if (!span_find(value, "=?"))
+		return span_dup(value);
+	return g_regex_replace_eval(g_once(&word, compile_encoded_word, NULL),
+				    value.data, (gssize)value.size, 0, 0,
+				    respell_word, NULL, NULL);
 }
 
 static void
-flush_words(GString *out, GString *bytes, const char *charset)
+collapse_space(char *text)
 {
-	charset_append(out, span_of_string(bytes), charset);
-	g_string_truncate(bytes, 0);
-}
+	char *out = text;
 
-static void
-collapse_space(GString *text)
-{
-	char *out = text->str;
-
-	for (const char *in = text->str; *in; in++) {
+	for (const char *in = text; *in; in++) {
 		if ((guchar)*in > ' ' && *in != '\x7f')
 			*out++ = *in;
-		else if (out > text->str && out[-1] != ' ')
+		else if (out > text && out[-1] != ' ')
 			*out++ = ' ';
 	}
-	if (out > text->str && out[-1] == ' ')
+	if (out > text && out[-1] == ' ')
 		out--;
-	g_string_truncate(text, out - text->str);
+	*out = '\0';
 }
 
 char *
-header_text(Span value, const char *label)
+header_text(Span value)
 {
-	GString *text = g_string_sized_new(value.size);
-	g_autoptr(GString) bytes = g_string_new(NULL);
-	g_autofree char *charset = NULL;
-	EncodedWord word;
+	if (!value.size)
+		return g_strdup("");
+	charset_start();
 
-	/* Neighbours are converted together: a character may span two. */
-	while (take_encoded_word(&value, &word)) {
-		gboolean is_next = charset && !span_trim(word.before).size;
+	g_autofree char *words =
+		respell_words(span_head(value, MAX_TEXT_BYTES));
+	g_autofree char *decoded = g_mime_utils_header_decode_text(NULL, words);
+	char *text = utf8_repair(utf8_skip_bom(decoded), -1);
 
-		if (!is_next || !span_is_nocase(word.charset, charset)) {
-			flush_words(text, bytes, charset);
-			g_free(charset);
-			charset = span_dup(word.charset);
-		}
-		if (!is_next)
-			charset_append(text, word.before, label);
-		append_word_bytes(bytes, &word);
-	}
-	flush_words(text, bytes, charset);
-	charset_append(text, value, label);
 	collapse_space(text);
-	return g_string_free(text, FALSE);
+	return text;
 }

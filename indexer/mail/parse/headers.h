@@ -2,7 +2,8 @@
  * indexer/mail/parse/headers.h - the header of a message or of a MIME part
  *
  * A list's mail has some sixty fields and we read a few, so this only notes
- * where those are.
+ * where those are. GMime's parser makes an object of each, which takes as long
+ * as all the rest of a parse.
  */
 #pragma once
 
@@ -48,6 +49,6 @@ int headers_count_essential(const Headers *headers);
 
 /*
  * A value as one line of UTF-8, with its encoded words decoded and its white
- * space collapsed. "label" hints at the charset of raw bytes, or is NULL.
+ * space collapsed. Raw bytes are read as UTF-8, or else as Windows-1252.
  */
-char *header_text(Span value, const char *label);
+char *header_text(Span value);

@@ -37,7 +37,7 @@ field_text(const Headers *headers, Field field)
 	if (value.size > MAX_FIELD_BYTES)
 		value = span_from(value, value.size - MAX_FIELD_BYTES);
 	return span_find(value, "=?") && span_find(value, "?=") ?
-		       header_text(value, NULL) :
+		       header_text(value) :
 		       span_dup(value);
 }
 

@@ -81,8 +81,7 @@ mail_message_free(MailMessage *message)
 static char *
 bracketed_value(Span field)
 {
-	g_autofree char *text =
-		header_text(span_head(field, MAX_URL_BYTES), NULL);
+	g_autofree char *text = header_text(span_head(field, MAX_URL_BYTES));
 	const char *open = strchr(text, '<');
 	const char *start = open ? open + 1 : text;
 	GString *value = g_string_new_len(start, (gssize)strcspn(start, ">"));
@@ -97,18 +96,10 @@ static void
 read_headers(const MailRules *rules, const Headers *headers,
 	     MailMessage *message)
 {
-	g_autofree char *charset = NULL;
-	Span subject = headers->fields[FIELD_SUBJECT];
-	Span from = headers->fields[FIELD_FROM];
+	sender_parse(rules, headers, message);
 
-	/* Raw bytes in a header are most likely in the body's charset. */
-	if (!g_utf8_validate_len(subject.data, subject.size, NULL) ||
-	    !g_utf8_validate_len(from.data, from.size, NULL))
-		charset = mime_charset(headers);
-	sender_parse(rules, headers, charset, message);
-
-	char *text =
-		redact_string(rules->id_urls, header_text(subject, charset));
+	char *text = redact_string(rules->id_urls,
+				   header_text(headers->fields[FIELD_SUBJECT]));
 
 	text[utf8_prefix_bytes(text, strlen(text), MAX_SUBJECT_BYTES)] = '\0';
 	message->subject = text;

@@ -1,8 +1,8 @@
 /*
  * indexer/mail/parse/mime.c - a message's text and files, from its MIME parts
  *
- * GMime reads the fields' parameters. The parts are split here, in place: its
- * parser makes an object of every field, and drops the text of a damaged part.
+ * This walks the tree of parts and decides what each is: the sender's text, a
+ * forwarded message, or a file.
  */
 #include "indexer/mail/parse/mime.h"
 
@@ -28,14 +28,6 @@ typedef struct {
 static void walk_part(Walk *walk, const Headers *headers,
 		      const char *default_type);
 
-char *
-mime_charset(const Headers *headers)
-{
-	g_auto(Part) part = part_describe(headers, "text/plain");
-
-	return g_steal_pointer(&part.charset);
-}
-
 static void
 start_paragraph(GString *body)
 {
@@ -57,8 +49,9 @@ append_without_files(Walk *walk, Span text)
 				    block.data - text.data);
 		files_add(walk->files,
 			  &(File){ filename, "application/octet-stream", NULL,
-				   transfer_decode(span_of("uuencode"), block,
-						   buffer) });
+				   transfer_decode(
+					   GMIME_CONTENT_ENCODING_UUENCODE,
+					   block, buffer) });
 		text = span_between(span_end(block), span_end(text));
 	}
 	g_string_append_len(walk->body, text.data, (gssize)text.size);
@@ -128,7 +121,7 @@ add_forwarded(Walk *walk, Span bytes)
 			"---------- Forwarded message ----------\n");
 	for (gsize i = 0; i < G_N_ELEMENTS(shown); i++) {
 		g_autofree char *value =
-			header_text(headers.fields[shown[i].field], NULL);
+			header_text(headers.fields[shown[i].field]);
 
 		if (*value)
 			g_string_append_printf(inner.body, "%s: %s\n",
@@ -248,8 +241,7 @@ walk_part(Walk *walk, const Headers *headers, const char *default_type)
 	g_auto(Part) part = part_describe(headers, default_type);
 	g_autoptr(GString) buffer = g_string_new(NULL);
 	gboolean is_multipart = g_str_has_prefix(part.type, "multipart/");
-	Span bytes = transfer_decode(headers->fields[FIELD_TRANSFER_ENCODING],
-				     headers->body, buffer);
+	Span bytes = transfer_decode(part.encoding, headers->body, buffer);
 
 	/* A multipart may not be encoded, so its label is usually wrong. */
 	if (is_multipart && part.boundary &&

@@ -6,9 +6,6 @@
 #include "indexer/mail/parse/files.h"
 #include "indexer/mail/parse/headers.h"
 
-/* The charset that Content-Type declares, or NULL. A new string. */
-char *mime_charset(const Headers *headers);
-
 /*
  * Returns the body, not yet redacted: the inline text, then any forwarded
  * messages. Everything else goes to "files".

@@ -3,92 +3,102 @@
  */
 #include "indexer/mail/parse/part.h"
 
-#include <gmime/gmime.h>
-
+#include "common/text/utf8.h"
 #include "indexer/mail/parse/charset.h"
 
+/* GMime copies a parameter's charset to the stack. */
 #define MAX_FIELD_BYTES 8192
 #define MAX_TYPE_BYTES 100
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeParamList, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeContentType, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeContentDisposition, g_object_unref)
 
-/* The part of a field before its parameters. */
-static Span
-main_value(Span field)
+/*
+ * GMime would decode a parameter's encoded words with the faults that
+ * header_text() mends, and its raw bytes by the locale. So it gets the field in
+ * UTF-8, with this in place of each question mark.
+ */
+#define HIDDEN_MARK "\x7f"
+
+static char *
+field_text(Span field)
 {
-	gsize size = 0;
+	g_autofree char *folded = span_dup(span_head(field, MAX_FIELD_BYTES));
+	g_autofree char *line = g_mime_utils_header_unfold(
+		g_strdelimit(folded, "?", HIDDEN_MARK[0]));
 
-	while (g_ascii_isalnum(span_at(field, size)) ||
-	       byte_in(span_at(field, size), "/-+._"))
-		size++;
-	return span_head(field, size);
-}
-
-/* NULL if there are none. */
-static GMimeParamList *
-read_parameters(Span field)
-{
-	static gsize started;
-	Span rest = span_from(span_head(field, MAX_FIELD_BYTES),
-			      main_value(field).size);
-	g_autoptr(GString) text = NULL;
-
-	while (byte_in(span_at(rest, 0), "; \t\r\n"))
-		rest = span_from(rest, 1);
-	if (!rest.size)
-		return NULL;
-	if (g_once_init_enter(&started)) {
-		g_mime_init();
-		g_once_init_leave(&started, 1);
-	}
-	text = g_string_new(NULL);
-	charset_append(text, rest, NULL);
-	g_string_replace(text, "\n", "", 0);
-	return g_mime_param_list_parse(NULL, text->str);
+	return g_mime_utils_header_decode_text(NULL, line);
 }
 
 /* A new string, or NULL if the parameter is absent or empty. */
 static char *
-parameter(GMimeParamList *parameters, const char *name)
+copy_of(const char *value)
 {
-	GMimeParam *found =
-		parameters ? g_mime_param_list_get_parameter(parameters, name) :
-			     NULL;
-	const char *value = found ? g_mime_param_get_value(found) : NULL;
-
-	return value && *value ? g_strdup(value) : NULL;
+	return value && *value ?
+		       g_strdelimit(g_strdup(value), HIDDEN_MARK, '?') :
+		       NULL;
 }
 
 static gboolean
-parameter_is(GMimeParamList *parameters, const char *name, const char *wanted)
+parameter_is(GMimeContentType *type, const char *name, const char *wanted)
 {
-	g_autofree char *value = parameter(parameters, name);
+	const char *value = g_mime_content_type_get_parameter(type, name);
 
 	return value && !g_ascii_strcasecmp(value, wanted);
+}
+
+static void
+read_type(Part *part, const char *field)
+{
+	g_autoptr(GMimeContentType) type =
+		g_mime_content_type_parse(NULL, field);
+	g_autofree char *written = g_mime_content_type_get_mime_type(type);
+	g_autofree char *name = g_ascii_strdown(written, -1);
+
+	part->type = utf8_repair(name, (gssize)strnlen(name, MAX_TYPE_BYTES));
+	part->charset =
+		copy_of(g_mime_content_type_get_parameter(type, "charset"));
+	part->boundary =
+		copy_of(g_mime_content_type_get_parameter(type, "boundary"));
+	part->filename =
+		copy_of(g_mime_content_type_get_parameter(type, "name"));
+	part->is_flowed = parameter_is(type, "format", "flowed");
+	part->deletes_space = parameter_is(type, "delsp", "yes");
+}
+
+static void
+read_disposition(Part *part, Span field)
+{
+	g_autofree char *text = field_text(field);
+	g_autoptr(GMimeContentDisposition) disposition =
+		g_mime_content_disposition_parse(NULL, text);
+	char *filename = copy_of(g_mime_content_disposition_get_parameter(
+		disposition, "filename"));
+
+	part->is_attached =
+		g_mime_content_disposition_is_attachment(disposition);
+	if (filename) {
+		g_free(part->filename);
+		part->filename = filename;
+	}
 }
 
 Part
 part_describe(const Headers *headers, const char *default_type)
 {
-	Span type_field = headers->fields[FIELD_CONTENT_TYPE];
-	Span disposition = headers->fields[FIELD_CONTENT_DISPOSITION];
-	Span type = span_head(main_value(type_field), MAX_TYPE_BYTES);
-	g_autoptr(GMimeParamList) of_type = read_parameters(type_field);
-	g_autoptr(GMimeParamList) of_file = read_parameters(disposition);
-	Part part = {
-		.type = span_find(type, "/") ?
-				g_ascii_strdown(type.data, (gssize)type.size) :
-				g_strdup(default_type),
-		.charset = parameter(of_type, "charset"),
-		.boundary = parameter(of_type, "boundary"),
-		.filename = parameter(of_file, "filename"),
-		.is_attached = span_starts_nocase(disposition, "attachment"),
-		.is_flowed = parameter_is(of_type, "format", "flowed"),
-		.deletes_space = parameter_is(of_type, "delsp", "yes"),
-	};
+	charset_start();
 
-	if (!part.filename)
-		part.filename = parameter(of_type, "name");
+	g_autofree char *type = field_text(headers->fields[FIELD_CONTENT_TYPE]);
+	Span disposition = headers->fields[FIELD_CONTENT_DISPOSITION];
+	g_autofree char *encoding =
+		span_dup(headers->fields[FIELD_TRANSFER_ENCODING]);
+	Part part = { .encoding =
+			      g_mime_content_encoding_from_string(encoding) };
+
+	/* Elm writes "Content-Type: text", which GMime takes for binary. */
+	read_type(&part, strchr(type, '/') ? type : default_type);
+	if (disposition.size)
+		read_disposition(&part, disposition);
 	return part;
 }
 

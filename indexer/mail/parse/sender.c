@@ -1,8 +1,9 @@
 /*
  * indexer/mail/parse/sender.c - who wrote a message
  *
- * A strict parser of addresses refuses much of what archives hold: unquoted
- * commas and brackets, "user at host", two addresses in a row.
+ * GMime's parser of addresses gets wrong what archives hold. It drops the
+ * comment from "Ann Reed (Acme) <ann@example.org>", and refuses pipermail's
+ * "ann at example.org (Ann)" and a name with unquoted square brackets.
  */
 #include "indexer/mail/parse/sender.h"
 
@@ -108,9 +109,8 @@ take_parts(Span *text, Parts *parts)
 
 /* "user@host" from that or from "user at host"; otherwise NULL. */
 static char *
-read_address(Span text)
+read_address(const char *line)
 {
-	g_autofree char *line = header_text(text, NULL);
 	g_auto(GStrv) words = g_strsplit(line, " ", 0);
 
 	for (char **word = words; *word; word++)
@@ -126,7 +126,7 @@ read_address(Span text)
 }
 
 static Mailbox
-take_mailbox(Span *text, const char *label)
+take_mailbox(Span *text)
 {
 	g_autoptr(GString) phrase = g_string_new(NULL);
 	g_autoptr(GString) bare = g_string_new(NULL);
@@ -140,11 +140,12 @@ take_mailbox(Span *text, const char *label)
 		parts.bracketed.size ? parts.bracketed : span_of_string(bare);
 	Span name = span_trim(span_of_string(phrase));
 	gboolean bare_is_name = span_trim(span_of_string(bare)).size > 0;
+	g_autofree char *decoded = header_text(written);
 
-	mailbox.address = read_address(written);
+	mailbox.address = read_address(decoded);
 	if (comment->len && (!parts.bracketed.size || !bare_is_name))
 		name = span_of_string(comment);
-	mailbox.name = header_text(name.size ? name : written, label);
+	mailbox.name = header_text(name.size ? name : written);
 	if (mailbox.address && g_str_has_suffix(mailbox.address, ">"))
 		mailbox.address[strlen(mailbox.address) - 1] = '\0';
 	return mailbox;
@@ -185,7 +186,7 @@ clean_name(const MailRules *rules, char *name)
 	strip_quotes(text->str);
 
 	/* "user at host" and "user@host" are no more a name than the rest. */
-	address = read_address(span_of(text->str));
+	address = read_address(text->str);
 	if (address && (!strchr(text->str, '@') || !strchr(text->str, ' ')))
 		return g_strdup("");
 	return g_strndup(text->str,
@@ -216,7 +217,7 @@ field_of(const Headers *headers, Field field)
 
 /* Such a list moves the writer's address to one of three other fields. */
 static char *
-moved_address(const Headers *headers, const char *label, const Mailbox *from)
+moved_address(const Headers *headers, const Mailbox *from)
 {
 	static const Field fields[] = { FIELD_ORIGINAL_FROM, FIELD_REPLY_TO,
 					FIELD_CC };
@@ -225,7 +226,7 @@ moved_address(const Headers *headers, const char *label, const Mailbox *from)
 		Span text = field_of(headers, fields[i]);
 
 		while (text.size) {
-			g_auto(Mailbox) other = take_mailbox(&text, label);
+			g_auto(Mailbox) other = take_mailbox(&text);
 
 			if (other.address &&
 			    g_strcmp0(other.address, from->address) != 0 &&
@@ -255,20 +256,20 @@ local_part(const MailRules *rules, const char *text)
 }
 
 void
-sender_parse(const MailRules *rules, const Headers *headers, const char *label,
+sender_parse(const MailRules *rules, const Headers *headers,
 	     MailMessage *message)
 {
 	Span text = field_of(headers, headers->fields[FIELD_FROM].size ?
 					      FIELD_FROM :
 					      FIELD_SENDER);
-	g_auto(Mailbox) from = take_mailbox(&text, label);
+	g_auto(Mailbox) from = take_mailbox(&text);
 
 	if (undo_rewriting(from.name) ||
 	    (from.address && is_list_address(headers, from.address))) {
-		char *moved = moved_address(headers, label, &from);
+		char *moved = moved_address(headers, &from);
 
 		g_free(from.address);
-		from.address = moved ? moved : read_address(span_of(from.name));
+		from.address = moved ? moved : read_address(from.name);
 	}
 
 	char *name = clean_name(rules, g_steal_pointer(&from.name));

@@ -6,6 +6,6 @@
 #include "indexer/mail/parse/headers.h"
 #include "indexer/mail/parse/rules.h"
 
-/* Sets from_name and from_address. "label" is as for header_text(). */
+/* Sets from_name and from_address. */
 void sender_parse(const MailRules *rules, const Headers *headers,
-		  const char *label, MailMessage *message);
+		  MailMessage *message);

@@ -3,90 +3,6 @@
  */
 #include "indexer/mail/parse/transfer.h"
 
-#include <gmime/gmime.h>
-
-void
-base64_append(GString *out, Span text)
-{
-	gsize end = out->len;
-	int state = 0;
-	guint save = 0;
-
-	g_string_set_size(out, end + text.size / 4 * 3 + 6);
-	if (text.size)
-		end += g_base64_decode_step(text.data, text.size,
-					    (guchar *)out->str + end, &state,
-					    &save);
-
-	/* GLib counts the digits of an open group, negated after a "=". */
-	if (ABS(state) >= 2)
-		end += g_base64_decode_step("==", 4 - ABS(state),
-					    (guchar *)out->str + end, &state,
-					    &save);
-	g_string_truncate(out, end);
-}
-
-static gboolean
-is_base64_line(Span line)
-{
-	for (gsize i = 0; i < line.size; i++)
-		if (!g_ascii_isalnum(line.data[i]) &&
-		    !byte_in(line.data[i], "+/="))
-			return FALSE;
-	return TRUE;
-}
-
-/* Lists add a plain footer below, and gateways decode but keep the label. */
-static void
-decode_base64(Span body, GString *out)
-{
-	Span plain = body;
-
-	for (Span rest = body; rest.size; plain = rest) {
-		Span line = span_trim(span_take_line(&rest));
-
-		if (!is_base64_line(line) &&
-		    (span_find(line, " ") || line.size < 60 ||
-		     byte_in(line.data[0], "_-")))
-			break;
-	}
-	base64_append(out, span_between(body.data, plain.data));
-	if (out->len && plain.size && !memchr(out->str, '\0', out->len))
-		g_string_append_c(out, '\n');
-	g_string_append_len(out, plain.data, (gssize)plain.size);
-}
-
-static void
-decode_with_gmime(GMimeContentEncoding encoding, Span body, GString *out)
-{
-	GMimeEncoding decoder;
-
-	g_mime_encoding_init_decode(&decoder, encoding);
-	g_string_set_size(out,
-			  g_mime_encoding_outlen(&decoder, body.size) + 64);
-	g_string_truncate(out, g_mime_encoding_flush(&decoder, body.data,
-						     body.size, out->str));
-}
-
-/* A soft break is "=" and the line's end, though relays add spaces between. */
-static void
-decode_quoted(Span body, GString *out)
-{
-	g_autoptr(GString) joined = g_string_sized_new(body.size);
-
-	while (body.size) {
-		const char *start = body.data;
-		Span line = span_trim_end(span_take_line(&body));
-
-		g_string_append_len(joined, start,
-				    span_last(line) == '=' ?
-					    (gssize)line.size - 1 :
-					    body.data - start);
-	}
-	decode_with_gmime(GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE,
-			  span_of_string(joined), out);
-}
-
 static gboolean
 parse_begin(Span line, Span *name)
 {
@@ -100,47 +16,76 @@ parse_begin(Span line, Span *name)
 }
 
 static void
-decode_uuencoded(Span body, GString *out)
+append_decoded(GString *out, GMimeEncoding *decoder, Span text)
 {
-	g_autoptr(GString) lines = g_string_sized_new(body.size);
-	Span name;
+	gsize start = out->len;
 
-	while (body.size && !parse_begin(span_take_line(&body), &name))
-		continue;
-	while (body.size) {
-		Span line = span_take_line(&body);
-		gsize bytes = (span_at(line, 0) - ' ') & 63;
-		gsize width = 1 + (bytes + 2) / 3 * 4;
+	g_string_set_size(out,
+			  start + g_mime_encoding_outlen(decoder, text.size));
+	g_string_truncate(out, start + g_mime_encoding_step(decoder, text.data,
+							    text.size,
+							    out->str + start));
+}
 
-		if (span_is(line, "end"))
+/*
+ * A list adds its footer in plain text, which GMime would decode to noise. It
+ * also stops at the first padding, and loses the last bytes if there is none.
+ */
+static void
+append_base64(GString *out, GMimeEncoding *decoder, Span body)
+{
+	for (Span rest = body; rest.size; body = rest) {
+		Span line = span_trim(span_take_line(&rest));
+
+		if (span_find(line, " ") || byte_in(span_at(line, 0), "-_"))
 			break;
-		if (!line.size)
-			continue;
-
-		/* Mailers trim the spaces that stand for zeros. */
-		for (gsize i = 0; i < width; i++)
-			g_string_append_c(lines,
-					  i < line.size ? line.data[i] : '`');
-		g_string_append_c(lines, '\n');
+		append_decoded(out, decoder, line);
+		if (span_last(line) == '=')
+			g_mime_encoding_reset(decoder);
 	}
-	decode_with_gmime(GMIME_CONTENT_ENCODING_UUENCODE,
-			  span_of_string(lines), out);
+	append_decoded(out, decoder, span_of("="));
+	if (out->len && body.size)
+		g_string_append_c(out, '\n');
+	g_string_append_len(out, body.data, (gssize)body.size);
+}
+
+/* Relays pad lines with spaces, and then GMime misses a soft line break. */
+static void
+append_quoted(GString *out, GMimeEncoding *decoder, Span body)
+{
+	while (body.size) {
+		const char *start = body.data;
+		Span line = span_trim_end(span_take_line(&body));
+
+		append_decoded(out, decoder,
+			       span_last(line) == '=' ?
+				       span_head(line, line.size - 1) :
+				       span_between(start, body.data));
+	}
 }
 
 Span
-transfer_decode(Span encoding, Span body, GString *buffer)
+transfer_decode(GMimeContentEncoding encoding, Span body, GString *buffer)
 {
-	span_take(&encoding, "\"");
-	if (!span_take(&encoding, "x-"))
-		span_take(&encoding, "X-");
-	if (span_starts_nocase(encoding, "base64"))
-		decode_base64(body, buffer);
-	else if (span_starts_nocase(encoding, "quoted"))
-		decode_quoted(body, buffer);
-	else if (span_starts_nocase(encoding, "uue"))
-		decode_uuencoded(body, buffer);
-	else
+	GMimeEncoding decoder;
+	Span name;
+
+	g_mime_encoding_init_decode(&decoder, encoding);
+	switch (encoding) {
+	case GMIME_CONTENT_ENCODING_BASE64:
+		append_base64(buffer, &decoder, body);
+		break;
+	case GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE:
+		append_quoted(buffer, &decoder, body);
+		break;
+	case GMIME_CONTENT_ENCODING_UUENCODE:
+		while (body.size && !parse_begin(span_take_line(&body), &name))
+			continue;
+		append_decoded(buffer, &decoder, body);
+		break;
+	default:
 		return body;
+	}
 	return span_of_string(buffer);
 }
 
@@ -158,7 +103,7 @@ uuencoded_find(Span text, Span *block, Span *name)
 {
 	const char *start = NULL;
 
-	if (!span_find(text, "\nend"))
+	if (!span_find(text, "begin "))
 		return FALSE;
 	while (text.size) {
 		Span line = span_take_line(&text);

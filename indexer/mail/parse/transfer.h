@@ -3,19 +3,18 @@
  */
 #pragma once
 
-#include "common/span.h"
+#include <gmime/gmime.h>
 
-/* Skips what is not base64, and needs no padding. */
-void base64_append(GString *out, Span text);
+#include "common/span.h"
 
 /*
  * Undoes a Content-Transfer-Encoding. Returns "body" itself if there is
- * nothing to undo, and otherwise the contents of "buffer".
+ * nothing to undo, and otherwise the contents of "buffer", which was empty.
  */
-Span transfer_decode(Span encoding, Span body, GString *buffer);
+Span transfer_decode(GMimeContentEncoding encoding, Span body, GString *buffer);
 
 /*
  * Finds the first whole file from "begin 644 NAME" to "end", as mailers
- * attached them before MIME. Decode "block" as "uuencode".
+ * attached them before MIME. GMime decodes such a block, but finds none.
  */
 gboolean uuencoded_find(Span text, Span *block, Span *name);
