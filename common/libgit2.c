@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#define MAX_RECENT_COMMITS 300
+
 /* Mapped pack files count as the process's memory. */
 #define PACK_WINDOW_BYTES ((size_t)32 << 20)
 #define PACK_MAPPED_BYTES ((size_t)384 << 20)
@@ -74,4 +76,24 @@ gboolean
 oid_equal(gconstpointer a, gconstpointer b)
 {
 	return memcmp(a, b, GIT_OID_RAWSZ) == 0;
+}
+
+json_t *
+libgit2_recent_commits(git_repository *repository)
+{
+	json_t *shas = json_array();
+	g_autoptr(git_commit) commit = NULL;
+	git_oid id;
+
+	if (git_reference_name_to_id(&id, repository, "HEAD") != 0)
+		return shas;
+	while (json_array_size(shas) < MAX_RECENT_COMMITS &&
+	       git_commit_lookup(&commit, repository, &id) == 0) {
+		json_array_append_new(shas, json_string(git_oid_tostr_s(&id)));
+		if (git_commit_parentcount(commit) == 0)
+			break;
+		id = *git_commit_parent_id(commit, 0);
+		g_clear_pointer(&commit, git_commit_free);
+	}
+	return shas;
 }

@@ -5,12 +5,19 @@
 
 #include <git2.h>
 #include <glib.h>
+#include <jansson.h>
 
 /* Call before any other use of the library. Only the first call costs. */
 void libgit2_start(void);
 
 /* Why this thread's last call failed. */
 const char *libgit2_reason(void);
+
+/*
+ * A new array of SHAs: HEAD and its first parents, as far back as a work tree
+ * may be ahead of the index.
+ */
+json_t *libgit2_recent_commits(git_repository *repository);
 
 /* For a GHashTable whose keys are git_oids, or the 20 bytes of one. */
 guint oid_hash(gconstpointer id);

@@ -2,6 +2,7 @@
  * indexer/main.c - annals-index, the program that writes
  */
 #include "common/cli/program.h"
+#include "common/project/registry.h"
 #include "indexer/progress.h"
 
 /* In the help's order. Each is a Command, NAME_command, in indexer/commands. */
@@ -27,6 +28,8 @@
 	X(embed) \
 	X(extract) \
 	X(sync) \
+	X(project_list) \
+	X(project_remove) \
 	X(call) \
 	X(serve) \
 	X(db_start) \
@@ -43,17 +46,35 @@ COMMANDS(DECLARE)
 
 static const Command *const commands[] = { COMMANDS(ADDRESS) NULL };
 
-static const ToolParam options[] = { { .name = "quiet",
-				       .type = PARAM_BOOL,
-				       .letter = 'q',
-				       .help = "Print only failures." },
-				     { 0 } };
+static const ToolParam options[] = {
+	PROJECT_OPTION(
+		"The project to work on. Default: ANNALS_PROJECT, else \"default\"."),
+	{ .name = "quiet",
+	  .type = PARAM_BOOL,
+	  .letter = 'q',
+	  .help = "Print only failures." },
+	{ 0 }
+};
 
-static void
-apply_options(const json_t *given)
+static gboolean
+apply_options(const json_t *given, GError **error)
 {
+	const char *name = program_project(given);
+	Project *project = project_load(name ? name : PROJECT_DEFAULT, error);
+
 	if (json_get_bool(given, "quiet"))
 		progress_set_quiet();
+	if (project)
+		project_use(project);
+	return project != NULL;
+}
+
+static void
+finish(GError *failure)
+{
+	progress_finish();
+	if (failure && project_in_use())
+		project_amend_hint(project_in_use(), failure);
 }
 
 int
@@ -67,7 +88,7 @@ main(G_GNUC_UNUSED int argc, char **argv)
 		.commands = commands,
 		.options = options,
 		.apply_options = apply_options,
-		.finish = progress_finish,
+		.finish = finish,
 	};
 
 	return program_main(&program, argv);

@@ -142,3 +142,21 @@ progress_warn(const char *format, ...)
 	print_line(stderr, "annals-index: warning: ", format, args);
 	va_end(args);
 }
+
+gboolean
+progress_confirm(const char *format, ...)
+{
+	char answer[16];
+	va_list args;
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+		return TRUE;
+	progress_finish();
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputs(" [y/N] ", stderr);
+	return fgets(answer, sizeof answer, stdin) &&
+	       g_regex_match_simple("^\\s*y(es)?\\s*$", answer,
+				    G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}

@@ -21,3 +21,6 @@ void progress_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Reports a bad message or blob that the run goes on without. */
 void progress_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Asks for a yes, if there is a terminal to ask on. Without one it is TRUE. */
+gboolean progress_confirm(const char *format, ...) G_GNUC_PRINTF(1, 2);

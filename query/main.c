@@ -13,6 +13,8 @@ static const Command *const commands[] = { &call_command, &serve_command,
 static const char *const colors[] = { "auto", "always", "never", NULL };
 
 static const ToolParam options[] = {
+	PROJECT_OPTION(
+		"The project to ask. Default: ANNALS_PROJECT, else the one that has this work tree's commits, else \"default\"."),
 	{ .name = "json",
 	  .type = PARAM_BOOL,
 	  .help = "Print the result as one JSON value." },
@@ -31,6 +33,12 @@ static const ToolParam options[] = {
 	{ 0 }
 };
 
+static void
+finish(G_GNUC_UNUSED GError *failure)
+{
+	warmer_stop();
+}
+
 int
 main(G_GNUC_UNUSED int argc, char **argv)
 {
@@ -43,7 +51,7 @@ main(G_GNUC_UNUSED int argc, char **argv)
 		.tools = query_tools,
 		.options = options,
 		.run_tool = run_tool_command,
-		.finish = warmer_stop,
+		.finish = finish,
 	};
 
 	return program_main(&program, argv);

@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 typedef struct {
-	guint64 scope; /* which body of data: a random stamp */
+	guint64 scope; /* which body of data: see db_cache_scope() */
 	guint64 id;
 	guint32 kind;
 } CacheKey;

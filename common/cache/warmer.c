@@ -6,6 +6,7 @@
 #define MIN_ROOM_BYTES ((gsize)64 << 20)
 
 typedef struct {
+	Project *project;
 	WarmStep *step;
 	gpointer job;
 } Task;
@@ -31,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 static void
 run_task(const Task *task)
 {
-	g_autoptr(Db) db = reader_open(NULL);
+	g_autoptr(Db) db = reader_open(task->project, NULL);
 
 	while (db && !warmer.stopping && cache_room() > MIN_ROOM_BYTES &&
 	       db_script(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
@@ -53,7 +54,8 @@ run_tasks(gpointer unused G_GNUC_UNUSED)
 }
 
 void
-warmer_add(guint64 name, WarmStep *step, gconstpointer job, gsize size)
+warmer_add(const Db *db, guint64 name, WarmStep *step, gconstpointer job,
+	   gsize size)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&warmer.lock);
 
@@ -65,7 +67,7 @@ warmer_add(guint64 name, WarmStep *step, gconstpointer job, gsize size)
 		warmer.thread = g_thread_new("warmer", run_tasks, NULL);
 	}
 	if (g_hash_table_add(warmer.names, GSIZE_TO_POINTER(name))) {
-		Task task = { step, g_memdup2(job, size) };
+		Task task = { db_owner(db), step, g_memdup2(job, size) };
 
 		g_async_queue_push(warmer.tasks, g_memdup2(&task, sizeof task));
 	}

@@ -15,8 +15,12 @@
  */
 typedef gboolean WarmStep(Db *db, gpointer job);
 
-/* Copies the job and returns at once. Only the first of each "name" is run. */
-void warmer_add(guint64 name, WarmStep *step, gconstpointer job, gsize size);
+/*
+ * Copies the job and returns at once. It will run in the project of "db", and
+ * only if it is the first of its "name", which is made from db_cache_scope().
+ */
+void warmer_add(const Db *db, guint64 name, WarmStep *step, gconstpointer job,
+		gsize size);
 
 /* Call it before exiting, which frees what libpq's libraries are using. */
 void warmer_stop(void);

@@ -81,12 +81,17 @@ describe_flag(const ToolParam *param)
 	return g_string_free(term, FALSE);
 }
 
+/* Leaves out those that "elsewhere" explains. */
 static void
-print_params(const char *heading, const ToolParam *params)
+print_params(const char *heading, const ToolParam *params,
+	     const ToolParam *elsewhere)
 {
-	if (params && params->name)
-		printf("\n%s:\n", heading);
 	for (const ToolParam *param = params; param && param->name; param++) {
+		if (params_find(elsewhere, param->name))
+			continue;
+		if (heading)
+			printf("\n%s:\n", g_steal_pointer(&heading));
+
 		g_autofree char *term = describe_flag(param);
 		g_autoptr(GString) text = g_string_new(param->help);
 		g_autoptr(json_t) fallback = param_default(param);
@@ -152,8 +157,8 @@ help_subcommand(const Program *program, const Command *subcommand)
 		putchar('\n');
 		print_wrapped(subcommand->description, 0, 0);
 	}
-	print_params("Arguments", subcommand->params);
-	print_params("Options of every command", program->options);
+	print_params("Arguments", subcommand->params, program->options);
+	print_params("Options of every command", program->options, NULL);
 	if (subcommand->example)
 		printf("\nExample:\n  %s\n", subcommand->example);
 }
@@ -170,7 +175,7 @@ help_list(const Program *program, const Command *subcommands, const char *group)
 	for (; subcommands->name; subcommands++)
 		if (!group || g_str_has_prefix(subcommands->name, prefix))
 			print_row(subcommands->name, subcommands->summary);
-	print_params("Options", program->options);
+	print_params("Options", program->options, NULL);
 	print_row("-h, --help",
 		  "Explain the program, or the command before it.");
 	print_row("--version", "Print the version.");

@@ -37,6 +37,7 @@ typedef struct {
 	/* The tools, in their order and without "run", then the commands. */
 	GArray *subcommands;
 	GStringChunk *names;
+	GPtrArray *params; /* of the tools */
 
 	const Command *chosen;
 	json_t *given, *options, *requests; /* the last: help and version */
@@ -48,12 +49,14 @@ list_subcommands(Invocation *in)
 	for (const Tool *const *tool = in->program->tools; tool && *tool;
 	     tool++) {
 		char *name = g_string_chunk_insert(in->names, (*tool)->name);
+		ToolParam *params = tool_params(*tool);
 		Command command = { .name = g_strdelimit(name, "_", '-'),
 				    .summary = (*tool)->summary,
 				    .description = (*tool)->description,
 				    .example = (*tool)->example,
-				    .params = (*tool)->params };
+				    .params = params };
 
+		g_ptr_array_add(in->params, params);
 		g_array_append_val(in->subcommands, command);
 	}
 	for (const Command *const *at = in->program->commands; *at; at++)
@@ -138,8 +141,8 @@ run_chosen(const Invocation *in, GError **error)
 
 	if (!options || !config_load(error))
 		return FALSE;
-	if (program->apply_options)
-		program->apply_options(options);
+	if (program->apply_options && !program->apply_options(options, error))
+		return FALSE;
 	if (!in->chosen->run)
 		return program->run_tool(
 			program->tools[in->chosen - first_subcommand(in)],
@@ -214,12 +217,21 @@ report(const Invocation *in, const GError *error)
 	return usage ? EXIT_USAGE : EXIT_FAILED;
 }
 
+const char *
+program_project(const json_t *options)
+{
+	const char *name = json_get_text(options, "project");
+
+	return name ? name : config_text("ANNALS_PROJECT");
+}
+
 int
 program_main(const Program *program, char **argv)
 {
 	g_autoptr(GArray) subcommands =
 		g_array_new(TRUE, TRUE, sizeof(Command));
 	g_autoptr(GStringChunk) names = g_string_chunk_new(512);
+	g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(json_t) given = json_object();
 	g_autoptr(json_t) options = json_object();
 	g_autoptr(json_t) requests = json_object();
@@ -227,6 +239,7 @@ program_main(const Program *program, char **argv)
 	Invocation in = { .program = program,
 			  .subcommands = subcommands,
 			  .names = names,
+			  .params = params,
 			  .given = given,
 			  .options = options,
 			  .requests = requests };
@@ -237,7 +250,7 @@ program_main(const Program *program, char **argv)
 	list_subcommands(&in);
 	gboolean done = dispatch(&in, argv + 1, &error);
 	if (program->finish)
-		program->finish();
+		program->finish(error);
 	if (done && (fflush(stdout) != 0 || ferror(stdout)))
 		done = fail(&error, ANNALS_ERROR_SYSTEM,
 			    "could not write the output: %s",

@@ -19,15 +19,25 @@ typedef struct {
 	const ToolParam *options;
 
 	/* Called before any subcommand runs; or NULL. */
-	void (*apply_options)(const json_t *options);
+	gboolean (*apply_options)(const json_t *options, GError **error);
 
-	/* Called after it, before a failure is printed; or NULL. */
-	void (*finish)(void);
+	/* Called after it, with any failure before that is printed; or NULL. */
+	void (*finish)(GError *failure);
 
 	/* Runs a tool as a subcommand. "given" has not been checked. */
 	gboolean (*run_tool)(const Tool *tool, const json_t *given,
 			     const json_t *options, GError **error);
 } Program;
+
+/* Both programs have this option. */
+#define PROJECT_OPTION(text)                                                   \
+	{                                                                      \
+		.name = "project", .type = PARAM_TEXT, .placeholder = "NAME",  \
+		.help = (text)                                                 \
+	}
+
+/* What it or else ANNALS_PROJECT names; NULL if neither does. */
+const char *program_project(const json_t *options);
 
 /* All of main(): prints any failure, and returns the exit status. */
 int program_main(const Program *program, char **argv);

@@ -10,7 +10,6 @@
 #include "common/error.h"
 #include "common/http/serve.h"
 #include "common/log/log.h"
-#include "common/tool/call.h"
 
 /* The reader role may have 160, which leaves some for people and probes. */
 #define MAX_CONNECTIONS 128
@@ -33,53 +32,99 @@ check_usage(const json_t *args, GError **error)
 
 /* Opening a connection checks the schema and the role. */
 static gboolean
-check_database(GError **error)
+check_database(const Project *project, GError **error)
 {
-	DbPool *pool = tool_pool(TOOL_SNAPSHOT);
-	Db *db = db_pool_take(pool, error);
+	DbPool *pool = project_pool(project, POOL_TOOLS);
+	g_autoptr(GError) failure = NULL;
+	Db *db = db_pool_take(pool, &failure);
 
-	if (db)
+	if (db) {
 		db_pool_return(pool, db);
-	return db != NULL;
+		return TRUE;
+	}
+	project_amend_hint(project, failure);
+	if (!project_is_default(project))
+		g_prefix_error(&failure, "project %s: ", project_name(project));
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
 }
 
 /*
- * A client hides why its server exited, but shows a tool's error. So while
- * there is no database, it is the calls that say so.
+ * Only the first project is connected to now, and the others when they are
+ * asked. Where there are others, it must not keep them from being served.
+ *
+ * A client hides why its server on stdio exited, but shows a tool's error. So
+ * there too, while there is no database, it is the calls that say so.
  */
 static gboolean
-serve_stdio(const McpService *service, GError **error)
+check_first(const GPtrArray *projects, gboolean on_stdio, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
-	if (!check_database(&failure) &&
-	    failure->code != ANNALS_ERROR_UNAVAILABLE) {
-		g_propagate_error(error, g_steal_pointer(&failure));
-		return FALSE;
-	}
-	if (failure)
+	if (check_database(projects->pdata[0], &failure))
+		return TRUE;
+	if (projects->len > 1 ||
+	    (on_stdio && failure->code == ANNALS_ERROR_UNAVAILABLE)) {
 		log_failure(LOG_LEVEL_WARN, "not_ready", failure);
-	mcp_serve_stdio(service);
+		return TRUE;
+	}
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
+}
+
+static gboolean
+validate(const GPtrArray *projects, GError **error)
+{
+	for (guint i = 0; i < projects->len; i++)
+		if (!check_database(projects->pdata[i], error))
+			return FALSE;
+	puts("The settings, the database's schema and the role are in order.");
 	return TRUE;
+}
+
+static gboolean
+open_logs(const GPtrArray *projects, GError **error)
+{
+	if (!log_open(error))
+		return FALSE;
+	for (guint i = 0; i < projects->len; i++)
+		if (!log_open_audit(project_text(projects->pdata[i],
+						 "ANNALS_AUDIT_LOG"),
+				    error))
+			return FALSE;
+	return TRUE;
+}
+
+GPtrArray *
+cli_served_projects(const McpService *service, GError **error)
+{
+	return service->only ?
+		       projects_list(&(ProjectAccess){ .only = service->only },
+				     NULL) :
+		       projects_list_all(error);
 }
 
 gboolean
 cli_serve(const McpService *service, const SitePages *pages,
 	  const char *address, const json_t *args, GError **error)
 {
-	gboolean validate = json_get_bool(args, "validate");
+	g_autoptr(GPtrArray) projects = cli_served_projects(service, error);
 
 	if (json_get_text(args, "listen"))
 		address = json_get_text(args, "listen");
-	if (!check_usage(args, error) || !log_open(error))
+	if (!projects || !check_usage(args, error) ||
+	    !open_logs(projects, error))
 		return FALSE;
 	signal(SIGPIPE, SIG_IGN);
-	if (json_get_bool(args, "stdio") && !validate)
-		return serve_stdio(service, error);
-	if (!http_validate(service, address, error) || !check_database(error))
+	if (json_get_bool(args, "validate"))
+		return http_validate(service, address, error) &&
+		       validate(projects, error);
+	if (!json_get_bool(args, "stdio"))
+		return http_validate(service, address, error) &&
+		       check_first(projects, FALSE, error) &&
+		       http_serve(service, pages, address, error);
+	if (!check_first(projects, TRUE, error))
 		return FALSE;
-	if (!validate)
-		return http_serve(service, pages, address, error);
-	puts("The settings, the database's schema and the role are in order.");
+	mcp_serve_stdio(service);
 	return TRUE;
 }

@@ -5,6 +5,9 @@
 
 #include "common/http/site.h"
 
+/* Those that the service has now. Fails if the file of one cannot be used. */
+GPtrArray *cli_served_projects(const McpService *service, GError **error);
+
 /*
  * "args" may have "stdio", "validate" and "listen", whose default is "address".
  * "pages" may be NULL.

@@ -66,12 +66,6 @@ read_files(const ToolParam *params, json_t *given, GError **error)
 	return TRUE;
 }
 
-static json_t *
-run_with(ToolRunner run, ToolCall *call, const json_t *options, GError **error)
-{
-	return run ? run(call, options, error) : tool_call_run(call, error);
-}
-
 static void
 print_notes(Printer *out, const json_t *notes)
 {
@@ -136,7 +130,7 @@ cli_run_tool(const Tool *tool, ToolRunner run, const json_t *given,
 		return FALSE;
 	call->for_person = !as_json;
 
-	g_autoptr(json_t) result = run_with(run, call, options, error);
+	g_autoptr(json_t) result = run(call, options, error);
 	if (call->refusal)
 		show_to_program(call, call->refusal, TRUE);
 	if (!result)
@@ -184,7 +178,7 @@ cli_call(const Tool *const *tools, ToolRunner run, const json_t *args,
 		return FALSE;
 
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(json_t) result = run_with(run, call, args, &failure);
+	g_autoptr(json_t) result = run(call, args, &failure);
 	if (result) {
 		show_to_program(call, result, json_get_bool(args, "json"));
 		return TRUE;

@@ -5,7 +5,7 @@
 
 #include "common/cli/command.h"
 
-/* Stands in for tool_call_run(), as to ask a server; or NULL. */
+/* Finds the call's project and runs it, here or on a server. */
 typedef json_t *(*ToolRunner)(ToolCall *call, const json_t *options,
 			      GError **error);
 

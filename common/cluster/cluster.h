@@ -12,8 +12,8 @@
 
 #define CLUSTER_SUPERUSER "postgres"
 
-/* Whether it is the database in use, there being no ANNALS_DATABASE_URL. */
-gboolean cluster_is_used(void);
+/* The database that every cluster has, from which others are made. */
+#define CLUSTER_HOME "postgres"
 
 /* Where its folder really is, for the caller to free. */
 char *cluster_place(void);
@@ -21,8 +21,8 @@ char *cluster_place(void);
 /* Fails with ANNALS_ERROR_UNAVAILABLE if it has not been created. */
 gboolean cluster_check_exists(GError **error);
 
-/* How to connect to it as "role", for the caller to free. */
-char *cluster_url(const char *role, GError **error);
+/* How to connect to one of its databases, for the caller to free. */
+char *cluster_url(const char *database, const char *role, GError **error);
 
 /* Each of these does nothing if that is already so. */
 gboolean cluster_create(GError **error);

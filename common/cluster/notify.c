@@ -92,7 +92,8 @@ cluster_notify_when_ready(GError **error)
 	if (!manager_name)
 		return TRUE;
 
-	g_autofree char *url = cluster_url(CLUSTER_SUPERUSER, error);
+	g_autofree char *url =
+		cluster_url(CLUSTER_HOME, CLUSTER_SUPERUSER, error);
 	if (!url)
 		return FALSE;
 

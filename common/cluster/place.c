@@ -25,12 +25,6 @@ cluster_fail_errno(GError **error, const char *verb, const char *path)
 		    path, g_strerror(errno));
 }
 
-gboolean
-cluster_is_used(void)
-{
-	return config_text("ANNALS_DATABASE_URL") == NULL;
-}
-
 char *
 cluster_folder(void)
 {
@@ -119,16 +113,16 @@ cluster_short_path(GError **error)
 }
 
 char *
-cluster_url(const char *role, GError **error)
+cluster_url(const char *database, const char *role, GError **error)
 {
 	g_autofree char *path = cluster_short_path(error);
 
 	if (!path)
 		return NULL;
 	g_autofree char *host = g_uri_escape_string(path, "/", FALSE);
-	return g_strdup_printf("postgresql:///annals?host=%s&port=" CLUSTER_PORT
+	return g_strdup_printf("postgresql:///%s?host=%s&port=" CLUSTER_PORT
 			       "&user=%s",
-			       host, role);
+			       database, host, role);
 }
 
 gboolean

@@ -87,7 +87,8 @@ cluster_start(GError **error)
 	g_autoptr(ClusterLock) lock = cluster_lock(error);
 	g_autofree char *folder = lock ? cluster_short_path(error) : NULL;
 	g_autofree char *url =
-		folder ? cluster_url(CLUSTER_SUPERUSER, error) : NULL;
+		folder ? cluster_url(CLUSTER_HOME, CLUSTER_SUPERUSER, error) :
+			 NULL;
 	if (!url)
 		return FALSE;
 

@@ -13,7 +13,8 @@
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
 
-static GHashTable *from_file;
+/* Objects of values: the configuration file's, and those of config_use(). */
+static json_t *from_file, *in_use;
 
 static const Setting *
 find_setting(const char *name)
@@ -37,17 +38,32 @@ expand_home(const char *path)
 }
 
 const char *
-config_text(const char *name)
+config_text_with(const json_t *own, const char *name)
 {
 	const Setting *setting = find_setting(name);
-	const char *value = g_getenv(name);
+	const json_t *own_value = json_object_get(own, name);
+	const char *value =
+		own_value ? json_string_value(own_value) : g_getenv(name);
 
 	g_assert(setting);
-	if ((!value || !*value) && from_file)
-		value = g_hash_table_lookup(from_file, name);
+	if (!own_value && (!value || !*value))
+		value = json_get_text(from_file, name);
 	if (!value || !*value)
 		return setting->fallback;
 	return setting->type == SETTING_PATH ? expand_home(value) : value;
+}
+
+const char *
+config_text(const char *name)
+{
+	return config_text_with(in_use, name);
+}
+
+void
+config_use(json_t *own)
+{
+	json_decref(in_use);
+	in_use = json_incref(own);
 }
 
 gint64
@@ -83,9 +99,8 @@ config_bool(const char *name)
 }
 
 static gboolean
-check_value(const Setting *setting, GError **error)
+check_value(const Setting *setting, const char *text, GError **error)
 {
-	const char *text = config_text(setting->name);
 	gboolean ignored;
 
 	if (text && setting->type == SETTING_BOOL &&
@@ -117,7 +132,7 @@ unquote(const char *value)
 
 /* Messages never quote the line, which may hold a password. */
 static gboolean
-read_line(char *line, GError **error)
+read_line(json_t *values, char *line, GError **error)
 {
 	char *equals = strchr(line, '=');
 
@@ -139,52 +154,155 @@ read_line(char *line, GError **error)
 			    "hint: The nearest one is %s.",
 			    line, nearest.best);
 	}
-	g_hash_table_insert(from_file, (char *)setting->name,
-			    unquote(g_strchug(equals + 1)));
+
+	g_autofree char *value = unquote(g_strchug(equals + 1));
+	if (*value)
+		json_put_text(values, setting->name, value);
+	else
+		json_object_del(values, setting->name);
 	return TRUE;
 }
 
-static gboolean
-read_file(GError **error)
+static json_t *
+read_file(const char *path, GError **error)
 {
-	const char *named = expand_home(g_getenv("ANNALS_CONFIG"));
-	gboolean is_named = named && *named;
-	g_autofree char *path =
-		is_named ? g_strdup(named) :
-			   g_build_filename(g_get_user_config_dir(), "annals",
-					    "annals.conf", NULL);
+	g_autoptr(json_t) values = json_object();
 	g_autofree char *text = NULL;
+	gsize size;
 
-	if (!is_named && access(path, F_OK) != 0)
-		return TRUE;
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return fail(error, ANNALS_ERROR_INVALID,
-			    "could not read configuration file \"%s\": %s",
-			    path, g_strerror(errno));
+	if (!g_file_get_contents(path, &text, &size, NULL))
+		return fail_null(error, ANNALS_ERROR_INVALID,
+				 "could not read configuration file \"%s\": %s",
+				 path, g_strerror(errno));
+
+	/* What follows a NUL, a key perhaps, would be lost in silence. */
+	if (strlen(text) != size)
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"configuration file \"%s\" has NUL bytes, as UTF-16 does\n"
+			"hint: Save it as UTF-8.",
+			path);
 
 	g_auto(GStrv) lines = g_regex_split_simple(
 		"\r\n?|\n", utf8_skip_bom(text), G_REGEX_RAW, 0);
-
-	from_file =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	for (int i = 0; lines[i]; i++) {
-		if (!read_line(g_strstrip(lines[i]), error)) {
+		if (!read_line(values, g_strstrip(lines[i]), error)) {
 			g_prefix_error(error, "%s:%d: ", path, i + 1);
-			return FALSE;
+			return NULL;
 		}
 	}
-	return TRUE;
+	return g_steal_pointer(&values);
+}
+
+static const char *
+named_file(void)
+{
+	const char *named = expand_home(g_getenv("ANNALS_CONFIG"));
+
+	return named && *named ? named : NULL;
+}
+
+static char *
+file_path(void)
+{
+	return named_file() ? g_strdup(named_file()) :
+			      g_build_filename(g_get_user_config_dir(),
+					       "annals", "annals.conf", NULL);
 }
 
 gboolean
 config_load(GError **error)
 {
-	if (!read_file(error))
+	g_autofree char *path = file_path();
+
+	if ((named_file() || access(path, F_OK) == 0) &&
+	    !(from_file = read_file(path, error)))
 		return FALSE;
 	for (const Setting *setting = settings; setting->name; setting++)
-		if (!check_value(setting, error))
+		if (!check_value(setting, config_text(setting->name), error))
 			return FALSE;
 	return TRUE;
+}
+
+char *
+config_projects_folder(void)
+{
+	g_autofree char *path = file_path();
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	return g_build_filename(folder, CONFIG_PROJECTS_FOLDER, NULL);
+}
+
+char *
+config_project_file(const char *project)
+{
+	g_autofree char *folder = config_projects_folder();
+
+	return g_strconcat(folder, "/", project, CONFIG_PROJECT_SUFFIX, NULL);
+}
+
+/* A file in a folder that is closed to us may hold a key, so it counts. */
+static gboolean
+may_exist(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	struct stat status;
+
+	return lstat(path, &status) == 0 ||
+	       (errno == EACCES && access(folder, F_OK) == 0);
+}
+
+static gboolean
+check_own_value(const char *name, const char *text, GError **error)
+{
+	for (const char *const *glob = process_settings; *glob; glob++)
+		if (g_pattern_match_simple(*glob, name))
+			return fail(
+				error, ANNALS_ERROR_INVALID,
+				"%s cannot be set for one project\n"
+				"hint: It applies to all of them. Set it in the configuration file or the environment.",
+				name);
+	return check_value(find_setting(name), text, error);
+}
+
+/*
+ * With the default's database, a build would replace the default's history. And
+ * a model's key must go only to the endpoint that it was given for.
+ */
+static gboolean
+is_inherited(const char *project, const json_t *own, const char *name)
+{
+	const char *key = strstr(name, "_API_KEY");
+
+	if (g_str_has_suffix(name, "_DATABASE_URL"))
+		return g_str_equal(project, PROJECT_DEFAULT);
+	if (!key)
+		return TRUE;
+
+	g_autofree char *url =
+		g_strdup_printf("%.*s_URL", (int)(key - name), name);
+	return !json_object_get(own, url);
+}
+
+json_t *
+config_read_project(const char *project, GError **error)
+{
+	g_autofree char *path = config_project_file(project);
+	g_autoptr(json_t) own =
+		may_exist(path) ? read_file(path, error) : json_object();
+
+	for (const Setting *setting = settings; own && setting->name;
+	     setting++) {
+		const char *text = json_get_text(own, setting->name);
+
+		if (!text && !is_inherited(project, own, setting->name))
+			json_put(own, setting->name, json_null());
+		if (text && !check_own_value(setting->name, text, error)) {
+			g_prefix_error(error, "%s: ", path);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&own);
 }
 
 const char *

@@ -3,7 +3,6 @@
  */
 #include "common/db/connect.h"
 
-#include "common/config/config.h"
 #include "common/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PQconninfoOption, PQconninfoFree)
@@ -107,17 +106,15 @@ db_url_needs_working_folder(const char *url)
 	return FALSE;
 }
 
-const char *
-db_url_setting(const char *name, GError **error)
+gboolean
+db_url_check(const char *url, const char *setting, GError **error)
 {
-	const char *url = config_text(name);
 	g_autoptr(PQconninfoOption) options = PQconninfoParse(url, NULL);
 
 	if (options)
-		return url;
-	return fail_null(
-		error, ANNALS_ERROR_INVALID,
-		"%s is not a PostgreSQL connection URL\n"
-		"hint: Write it as postgresql://USER@HOST:PORT/DATABASE.",
-		name);
+		return TRUE;
+	return fail(error, ANNALS_ERROR_INVALID,
+		    "%s is not a PostgreSQL connection URL\n"
+		    "hint: Write it as postgresql://USER@HOST:PORT/DATABASE.",
+		    setting);
 }

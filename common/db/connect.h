@@ -22,5 +22,5 @@ char *db_url_set(const char *url, const char *key, const char *value);
  */
 gboolean db_url_needs_working_folder(const char *url);
 
-/* A setting that holds a URL, borrowed; it fails if that does not parse. */
-const char *db_url_setting(const char *name, GError **error);
+/* Fails, naming the setting that it came from, if the URL does not parse. */
+gboolean db_url_check(const char *url, const char *setting, GError **error);

@@ -14,6 +14,7 @@
 
 struct Db {
 	PGconn *connection;
+	gpointer owner;
 	GHashTable *statements; /* SQL to its prepared name, or NULL so far */
 	guint prepared;
 	gboolean never_prepares;
@@ -59,6 +60,25 @@ PGconn *
 db_connection(Db *db)
 {
 	return db->connection;
+}
+
+void
+db_set_owner(Db *db, gpointer owner)
+{
+	db->owner = owner;
+}
+
+gpointer
+db_owner(const Db *db)
+{
+	return db->owner;
+}
+
+/* Owners are never freed, and an odd factor maps no two addresses to one. */
+guint64
+db_cache_scope(const Db *db, guint64 stamp)
+{
+	return stamp ^ (guint64)(guintptr)db->owner * 0x9e3779b97f4a7c15u;
 }
 
 void

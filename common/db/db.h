@@ -25,6 +25,17 @@ void db_close(Db *db);
 /* For what this header lacks: COPY, single-row mode. */
 PGconn *db_connection(Db *db);
 
+/* The Project whose database it leads to; NULL until that is set. */
+void db_set_owner(Db *db, gpointer owner);
+gpointer db_owner(const Db *db);
+
+/*
+ * The scope of a CacheKey, from a random stamp that this database holds. A
+ * restored copy has the same stamps and may come to hold other rows, so each
+ * owner's scopes differ. Given a scope, it returns the stamp.
+ */
+guint64 db_cache_scope(const Db *db, guint64 stamp);
+
 /* For a connection whose session is not its own: see session.h. */
 void db_never_prepare(Db *db);
 

@@ -2,7 +2,8 @@
  * common/db/pool.h - connections, shared between threads
  *
  * They are opened when first needed, so an unused pool costs nothing and one
- * that lost its database recovers by itself.
+ * that lost its database recovers by itself. Pools and quotas live as long as
+ * the process.
  */
 #pragma once
 
@@ -10,10 +11,22 @@
 
 typedef struct DbPool DbPool;
 
-typedef Db *(*DbOpener)(GError **error);
+/*
+ * A limit on the connections of several pools together. To stay within it, a
+ * pool closes the idle connection of another that has lain unused the longest.
+ *
+ * A pool gets a connection only while it uses fewer than the quota has unused.
+ * So one whose database hangs can hold at most half of the quota, a second such
+ * pool half of the rest, and so on, which leaves room for the healthy ones.
+ */
+typedef struct DbQuota DbQuota;
 
-/* It lives as long as the process. */
-DbPool *db_pool_new(DbOpener open, int size, GTimeSpan max_wait);
+DbQuota *db_quota_new(int size);
+
+typedef Db *(*DbOpener)(gpointer data, GError **error);
+
+DbPool *db_pool_new(DbQuota *quota, DbOpener open, gpointer data, int size,
+		    GTimeSpan max_wait);
 
 /*
  * Waits for a connection, in order of arrival. Fails with ANNALS_ERROR_BUSY

@@ -87,7 +87,9 @@ store_key(const Store *store, CachedKind kind, guint64 id)
 {
 	guint64 sync = kind < CACHED_TREE ? store->sync : 0;
 
-	return (CacheKey){ store->stamp + (sync << 32), id, kind };
+	return (CacheKey){
+		db_cache_scope(store->db, store->stamp + (sync << 32)), id, kind
+	};
 }
 
 gconstpointer

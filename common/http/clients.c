@@ -149,6 +149,15 @@ client_charge(Client *client, gsize requests)
 	client->tokens -= (double)requests;
 }
 
+void
+client_refund(Client *client)
+{
+	g_autoptr(GMutexLocker) locker =
+		g_mutex_locker_new(&client->clients->lock);
+
+	client->tokens++;
+}
+
 Semaphore *
 client_queries(Client *client)
 {

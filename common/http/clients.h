@@ -35,5 +35,8 @@ void client_leave(Client *client);
 /* Counts further requests, as those of a batch, against the rate. */
 void client_charge(Client *client, gsize requests);
 
+/* Takes its request back out of that count. */
+void client_refund(Client *client);
+
 /* Its share of the connections for SQL; borrowed until it leaves. */
 Semaphore *client_queries(Client *client);

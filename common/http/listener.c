@@ -87,8 +87,8 @@ http_say(HttpRequest *request, guint status, const char *format, ...)
 void
 http_set_header(HttpRequest *request, const char *name, const char *value)
 {
-	request->header_name = name;
-	g_strlcpy(request->header_value, value, sizeof request->header_value);
+	g_ptr_array_add(request->headers, g_strdup(name));
+	g_ptr_array_add(request->headers, g_strdup(value));
 }
 
 void
@@ -156,12 +156,9 @@ respond(Transfer *transfer)
 	if (request->reply->len > 0)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
 					request->content_type);
-	if (request->header_name)
-		MHD_add_response_header(response, request->header_name,
-					request->header_value);
-	for (const char *const *header = request->fixed_headers;
-	     header && *header; header += 2)
-		MHD_add_response_header(response, header[0], header[1]);
+	for (guint i = 0; i < request->headers->len; i += 2)
+		MHD_add_response_header(response, request->headers->pdata[i],
+					request->headers->pdata[i + 1]);
 	if (transfer->listener->draining)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION,
 					"close");
@@ -200,6 +197,7 @@ transfer_new(Listener *listener, struct MHD_Connection *link,
 		info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 	request->body = g_string_new(NULL);
 	request->reply = g_string_new(NULL);
+	request->headers = g_ptr_array_new_with_free_func(g_free);
 	address_client(request->peer, request->client);
 	return transfer;
 }
@@ -280,6 +278,7 @@ on_completed(G_GNUC_UNUSED void *data,
 	connection_start_clock(transfer->connection);
 	transfer->listener->requests--;
 	g_string_free(transfer->request.reply, TRUE);
+	g_ptr_array_unref(transfer->request.headers);
 	g_free(transfer);
 }
 

@@ -22,10 +22,7 @@ typedef struct {
 	guint status;
 	const char *content_type;
 	GString *reply;
-	const char *header_name; /* of one more header, or NULL */
-	char header_value[32];
-	const char *const
-		*fixed_headers; /* names and values in turn, or NULL */
+	GPtrArray *headers; /* names and values in turn */
 
 	/* The handler's own. */
 	char client[ADDRESS_SIZE];
@@ -55,6 +52,7 @@ const char *http_header(const HttpRequest *request, const char *name);
 void http_say(HttpRequest *request, guint status, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
+/* Adds one to the response. It copies both. */
 void http_set_header(HttpRequest *request, const char *name, const char *value);
 void http_set_retry_after(HttpRequest *request, int seconds);
 

@@ -3,22 +3,30 @@
  */
 #include "common/http/site.h"
 
-#include "common/config/config.h"
-#include "common/http/clients.h"
+#include "common/http/gate.h"
 #include "common/log/log.h"
 #include "common/project/reader.h"
 #include "common/tool/metrics.h"
 
-#define DIGEST_SIZE 32
+#define PROJECT_PREFIX "/p/"
+
+/* How long a browser may remember the answer to its preflight. */
+#define PREFLIGHT_SECONDS "600"
 
 struct Site {
 	const McpService *service;
 	const SitePages *pages;
 	gboolean internal, has_metrics;
-	const char *hosts, *origins, *key;
-	Clients *clients;
-	Semaphore *admission;
-	GTimeSpan max_wait;
+	const char *hosts, *origins;
+
+	/*
+	 * Only a request's body tells which project it is for. Until then, and
+	 * for good if no project takes it, it counts against this gate.
+	 */
+	Gate *entrance;
+
+	GMutex lock;
+	GHashTable *gates; /* by Project; that of NULL is for calls of none */
 };
 
 typedef struct {
@@ -32,48 +40,23 @@ typedef struct {
 	} access;
 } Route;
 
-/* The public site's, for /metrics on either. */
-static Semaphore *public_admission;
+/* What the site keeps of a request, as its "state". */
+typedef struct {
+	const Route *route;
+	const char *path; /* what follows /p/NAME, or all of it */
+	ProjectAccess caller;
+	const Project *project; /* whose request it is in the logs, or NULL */
+	Client *client;		/* at the entrance, or at a project's gate */
+} Visit;
+
+/* For /metrics on either site. */
+static Site *public_site;
 
 const char *
 site_internal_address(const McpService *service)
 {
 	return service->writer_key ? NULL :
 				     config_text("ANNALS_MCP_INTERNAL_ADDR");
-}
-
-int
-site_max_calls(void)
-{
-	gint64 given = config_int("ANNALS_MCP_CALLS");
-
-	return (int)(given ? given :
-			     2 * (config_int("ANNALS_MCP_POOL") +
-				  config_int("ANNALS_QUERY_POOL")));
-}
-
-static ClientLimits
-read_limits(gboolean internal)
-{
-	if (internal)
-		return (ClientLimits){
-			.per_minute = (int)config_int(
-				"ANNALS_INTERNAL_RATE_PER_MINUTE"),
-			.burst = (int)config_int("ANNALS_INTERNAL_RATE_BURST"),
-			.at_once = G_MAXINT,
-			.queries_at_once = G_MAXINT,
-		};
-
-	/* A client's share of the smaller pool is as its share of the other. */
-	gint64 at_once = config_int("ANNALS_MCP_CALLS_PER_CLIENT");
-	gint64 queries = at_once * config_int("ANNALS_QUERY_POOL") /
-			 config_int("ANNALS_MCP_POOL");
-	return (ClientLimits){
-		.per_minute = (int)config_int("ANNALS_RATE_PER_MINUTE"),
-		.burst = (int)config_int("ANNALS_RATE_BURST"),
-		.at_once = (int)at_once,
-		.queries_at_once = (int)MAX(queries, 1),
-	};
 }
 
 Site *
@@ -89,24 +72,35 @@ site_new(const McpService *service, const SitePages *pages, SiteKind kind)
 		config_text(site->internal ? "ANNALS_INTERNAL_ALLOWED_HOSTS" :
 					     "ANNALS_ALLOWED_HOSTS");
 	site->origins = config_text("ANNALS_ALLOWED_ORIGINS");
-	site->key = config_text(service->writer_key ? service->writer_key :
-						      "ANNALS_MCP_KEY");
-	site->clients = clients_new(read_limits(site->internal));
-	site->admission =
-		semaphore_new(site->internal ? G_MAXINT : site_max_calls());
-	site->max_wait =
-		config_int("ANNALS_MCP_POOL_WAIT_SECONDS") * G_USEC_PER_SEC;
+	site->entrance = gate_new(service->only, site->internal);
+	site->gates = g_hash_table_new_full(NULL, NULL, NULL,
+					    (GDestroyNotify)gate_free);
+	g_mutex_init(&site->lock);
 	if (!site->internal)
-		public_admission = site->admission;
+		public_site = site;
 	return site;
 }
 
 void
 site_free(Site *site)
 {
-	clients_free(site->clients);
-	semaphore_free(site->admission);
+	gate_free(site->entrance);
+	g_hash_table_unref(site->gates);
+	g_mutex_clear(&site->lock);
 	g_free(site);
+}
+
+static Gate *
+gate_of(Site *site, const Project *project)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&site->lock);
+	Gate *gate = g_hash_table_lookup(site->gates, project);
+
+	if (!gate) {
+		gate = gate_new(project, site->internal);
+		g_hash_table_insert(site->gates, (gpointer)project, gate);
+	}
+	return gate;
 }
 
 static void
@@ -115,17 +109,25 @@ answer_health(G_GNUC_UNUSED Site *site, HttpRequest *request)
 	http_say(request, MHD_HTTP_OK, "ok");
 }
 
-/* The reason is for the log alone: it names hosts, and anyone may ask. */
+/*
+ * One project will do, or a balancer would take the healthy ones away too. The
+ * reason is for the log alone: it names hosts, and anyone may ask.
+ */
 static void
-answer_readiness(G_GNUC_UNUSED Site *site, HttpRequest *request)
+answer_readiness(Site *site, HttpRequest *request)
 {
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) projects = projects_list(
+		&(ProjectAccess){ .only = site->service->only }, NULL);
 
-	if (reader_probe(&error)) {
-		http_say(request, MHD_HTTP_OK, "ready");
-		return;
+	for (guint i = 0; i < projects->len; i++) {
+		g_autoptr(GError) error = NULL;
+
+		if (reader_probe(projects->pdata[i], POOL_PROBE, &error)) {
+			http_say(request, MHD_HTTP_OK, "ready");
+			return;
+		}
+		log_failure(LOG_LEVEL_WARN, "not_ready", error);
 	}
-	log_failure(LOG_LEVEL_WARN, "not_ready", error);
 	http_say(request, MHD_HTTP_SERVICE_UNAVAILABLE,
 		 "the database does not answer");
 	http_set_retry_after(request, 1);
@@ -134,9 +136,16 @@ answer_readiness(G_GNUC_UNUSED Site *site, HttpRequest *request)
 static void
 answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 {
-	int running, waiting;
+	int running = 0, waiting = 0;
+	GHashTableIter gates;
+	gpointer gate;
 
-	semaphore_count(public_admission, &running, &waiting);
+	g_mutex_lock(&public_site->lock);
+	g_hash_table_iter_init(&gates, public_site->gates);
+	while (g_hash_table_iter_next(&gates, NULL, &gate))
+		gate_count(gate, &running, &waiting);
+	g_mutex_unlock(&public_site->lock);
+
 	metrics_write(request->reply);
 	metrics_write_gauge(request->reply, "annals_requests_running",
 			    "Requests that the public listener has admitted.",
@@ -148,47 +157,111 @@ answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 }
 
 static void
-admit(Site *site, HttpRequest *request, McpExchange *exchange, json_t *message)
+ask_for_key(HttpRequest *request)
 {
-	if (!semaphore_enter(site->admission, site->max_wait)) {
-		http_say(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-			 "the server is busy: try again shortly");
-		http_set_retry_after(request, 1);
-		return;
+	const Visit *visit = request->state;
+
+	http_say(request, MHD_HTTP_UNAUTHORIZED,
+		 "this %s needs its key, as \"Authorization: Bearer KEY\"",
+		 visit->path == request->path ? "server" : "project");
+	http_set_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+}
+
+/*
+ * The project whose limits a message falls under. What calls none must not wait
+ * behind the default's calls, unless that is all that the server has.
+ */
+static const Project *
+limiting_project(const McpExchange *exchange, const json_t *message)
+{
+	const Project *project = mcp_called_project(exchange, message);
+
+	return project || !projects_only_default() ?
+		       project :
+		       project_find(&exchange->caller, NULL, NULL);
+}
+
+/* Moves the request from the entrance to a project's gate. */
+static gboolean
+pass_on(HttpRequest *request, Gate *gate)
+{
+	Visit *visit = request->state;
+	Client *client = gate_enter(gate, request);
+
+	if (!client)
+		return FALSE;
+	client_refund(visit->client);
+	client_leave(visit->client);
+	visit->client = client;
+	return TRUE;
+}
+
+/* A batch waits with its first message. The others count against the rates. */
+static gboolean
+charge_batch(Site *site, HttpRequest *request, const McpExchange *exchange,
+	     const json_t *batch)
+{
+	const Visit *visit = request->state;
+
+	for (gsize i = 1; i < MIN(json_array_size(batch), MCP_MAX_BATCH); i++) {
+		const Project *project =
+			limiting_project(exchange, json_array_get(batch, i));
+
+		if (project == visit->project) {
+			client_charge(visit->client, 1);
+			continue;
+		}
+
+		Client *client = gate_enter(gate_of(site, project), request);
+		if (!client)
+			return FALSE;
+		client_leave(client);
 	}
-	mcp_answer(exchange, message);
-	semaphore_leave(site->admission);
+	return TRUE;
+}
+
+/* Whether the default project exists, and only its key keeps the caller out. */
+static gboolean
+is_default_locked(const ProjectAccess *caller)
+{
+	const Project *project =
+		project_find(&(ProjectAccess){ 0 }, NULL, NULL);
+
+	return project && !access_has_key(caller, project);
 }
 
 static void
-admit_within_share(Site *site, HttpRequest *request, McpExchange *exchange,
-		   json_t *message)
+admit(Site *site, HttpRequest *request, McpExchange *exchange, json_t *message)
 {
+	Visit *visit = request->state;
+	const json_t *first =
+		json_is_array(message) ? json_array_get(message, 0) : message;
 	const Tool *tool = mcp_called_tool(site->service, message);
-	Semaphore *share = client_queries(request->state);
 
 	/* A batch may hold anything. */
-	if (json_is_array(message)) {
-		client_charge(
-			request->state,
-			CLAMP(json_array_size(message), 1, MCP_MAX_BATCH) - 1);
-	} else if (!tool || tool->access != TOOL_OWN_TRANSACTION) {
-		admit(site, request, exchange, message);
+	gboolean has_sql = json_is_array(message) ||
+			   (tool && tool->access == TOOL_OWN_TRANSACTION);
+
+	visit->project = limiting_project(exchange, first);
+	if (!visit->project && mcp_calls_default(site->service, first) &&
+	    is_default_locked(&visit->caller)) {
+		ask_for_key(request);
 		return;
 	}
-	if (!semaphore_enter(share, site->max_wait)) {
-		http_say(request, MHD_HTTP_TOO_MANY_REQUESTS,
-			 "this client has too many queries running");
-		http_set_retry_after(request, 1);
-		return;
+
+	Gate *gate = gate_of(site, visit->project);
+	if (pass_on(request, gate) &&
+	    charge_batch(site, request, exchange, message) &&
+	    gate_admit(gate, visit->client, has_sql, request)) {
+		mcp_answer(exchange, message);
+		gate_release(gate, visit->client, has_sql);
 	}
-	admit(site, request, exchange, message);
-	semaphore_leave(share);
 }
 
 static void
 answer_mcp(Site *site, HttpRequest *request)
 {
+	const Visit *visit = request->state;
 	const char *revision_header =
 		http_header(request, "MCP-Protocol-Version");
 	g_autofree char *revision =
@@ -196,6 +269,7 @@ answer_mcp(Site *site, HttpRequest *request)
 	McpExchange exchange = {
 		.service = site->service,
 		.client = request->client,
+		.caller = visit->caller,
 		.revision = revision,
 		.over_http = TRUE,
 		.method_header = http_header(request, "Mcp-Method"),
@@ -207,7 +281,7 @@ answer_mcp(Site *site, HttpRequest *request)
 		mcp_parse(&exchange, request->body->str, request->body->len);
 
 	if (message)
-		admit_within_share(site, request, &exchange, message);
+		admit(site, request, &exchange, message);
 	if (!request->status) {
 		request->status = exchange.status;
 		request->content_type = "application/json";
@@ -217,7 +291,9 @@ answer_mcp(Site *site, HttpRequest *request)
 static void
 answer_page(Site *site, HttpRequest *request)
 {
-	site->pages->answer(request);
+	const Visit *visit = request->state;
+
+	site->pages->answer(request, visit->path);
 }
 
 static const Route page_route = { "GET", "a page", answer_page, ROUTE_PAGE };
@@ -229,15 +305,16 @@ static const Route routes[] = {
 	{ "GET", "/readyz", answer_readiness, ROUTE_OPEN },
 };
 
+/* Of the routes, a project has only MCP. */
 static const Route *
-find_route(const Site *site, const HttpRequest *request)
+find_route(const Site *site, const char *path, gboolean of_project)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(routes); i++)
-		if (g_str_equal(routes[i].path, request->path) &&
+		if (g_str_equal(routes[i].path, path) &&
+		    (!of_project || routes[i].answer == answer_mcp) &&
 		    (routes[i].answer != answer_metrics || site->has_metrics))
 			return &routes[i];
-	return site->pages && site->pages->has(request->path) ? &page_route :
-								NULL;
+	return site->pages && site->pages->has(path) ? &page_route : NULL;
 }
 
 static gboolean
@@ -288,45 +365,75 @@ check_host_and_origin(const Site *site, HttpRequest *request)
 	return !request->status;
 }
 
-static void
-digest(const char *text, guint8 out[DIGEST_SIZE])
+/*
+ * Lets a page of a listed origin read the response. Its browser first asks
+ * whether it may, with OPTIONS and without the key; that is answered here.
+ */
+static gboolean
+allow_other_origin(const Route *route, HttpRequest *request)
 {
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	gsize size = DIGEST_SIZE;
+	const char *origin = http_header(request, MHD_HTTP_HEADER_ORIGIN);
+	const char *wanted =
+		http_header(request, "Access-Control-Request-Headers");
 
-	g_checksum_update(checksum, (const guchar *)text, -1);
-	g_checksum_get_digest(checksum, out, &size);
+	if (!origin || route->answer != answer_mcp)
+		return TRUE;
+	http_set_header(request, "Access-Control-Allow-Origin", origin);
+	http_set_header(request, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ORIGIN);
+	if (!g_str_equal(request->method, "OPTIONS")) {
+		http_set_header(request, "Access-Control-Expose-Headers",
+				"Retry-After, WWW-Authenticate");
+		return TRUE;
+	}
+
+	/* Clients add headers of their own, and none can do harm here. */
+	http_set_header(request, "Access-Control-Allow-Methods", route->method);
+	http_set_header(
+		request, "Access-Control-Allow-Headers",
+		wanted ?
+			wanted :
+			"Authorization, Content-Type, MCP-Protocol-Version, Mcp-Method, Mcp-Name");
+	http_set_header(request, "Access-Control-Max-Age", PREFLIGHT_SECONDS);
+	request->status = MHD_HTTP_NO_CONTENT;
+	return FALSE;
 }
 
-/* Digests are compared, all of them, so time tells nothing of the key. */
-static gboolean
-is_key(const char *offered, const char *key)
-{
-	guint8 a[DIGEST_SIZE], b[DIGEST_SIZE];
-	volatile guint8 difference = 0;
-
-	digest(offered, a);
-	digest(key, b);
-	for (gsize i = 0; i < DIGEST_SIZE; i++)
-		difference |= a[i] ^ b[i];
-	return difference == 0;
-}
-
-static gboolean
-check_key(const Site *site, HttpRequest *request)
+static const char *
+offered_key(const HttpRequest *request)
 {
 	static const char scheme[] = "Bearer ";
 	const char *header =
 		http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
 
-	if (!site->key ||
-	    (header &&
-	     g_ascii_strncasecmp(header, scheme, strlen(scheme)) == 0 &&
-	     is_key(header + strlen(scheme), site->key)))
+	return header && g_ascii_strncasecmp(header, scheme, strlen(scheme)) ==
+				       0 ?
+		       header + strlen(scheme) :
+		       NULL;
+}
+
+/* Whoever may use some project gets in, and is then kept from the others. */
+static gboolean
+opens_any_project(const ProjectAccess *caller)
+{
+	if (caller->only)
+		return access_has_key(caller, caller->only);
+	if (project_find(caller, NULL, NULL))
 		return TRUE;
-	http_say(request, MHD_HTTP_UNAUTHORIZED,
-		 "this server needs its key, as \"Authorization: Bearer KEY\"");
-	http_set_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+
+	g_autoptr(GPtrArray) projects = projects_list(caller, NULL);
+	return projects->len > 0;
+}
+
+static gboolean
+check_key(const Site *site, HttpRequest *request)
+{
+	const Visit *visit = request->state;
+
+	if (visit->route->access == ROUTE_GUARDED ?
+		    access_has_key(&visit->caller, site->service->only) :
+		    opens_any_project(&visit->caller))
+		return TRUE;
+	ask_for_key(request);
 	return FALSE;
 }
 
@@ -351,18 +458,36 @@ identify_behind_proxy(HttpRequest *request)
 static gboolean
 check_limits(const Site *site, HttpRequest *request)
 {
-	ClientExcess excess;
-	int seconds;
+	Visit *visit = request->state;
 
-	request->state = clients_enter(site->clients, request->client, &excess,
-				       &seconds);
-	if (request->state)
-		return TRUE;
-	http_say(request, MHD_HTTP_TOO_MANY_REQUESTS, "this client %s",
-		 excess == CLIENT_TOO_FAST ? "sends requests too fast" :
-					     "has too many requests running");
-	http_set_retry_after(request, seconds);
-	return FALSE;
+	visit->client = gate_enter(site->entrance, request);
+	return visit->client != NULL;
+}
+
+/*
+ * A project that has a key is found here without it: its pages must load, to
+ * ask for the key. The refusal lists only what the caller's key opens, and is
+ * rationed as any guess at a key is.
+ */
+static gboolean
+check_project(const Site *site, HttpRequest *request, const char *name)
+{
+	Visit *visit = request->state;
+	const ProjectAccess keyless = { .only = site->service->only };
+	Project *project =
+		name ? project_find(&keyless, name, NULL) : keyless.only;
+	g_autoptr(GError) error = NULL;
+
+	if (name && !project) {
+		if (!check_limits(site, request))
+			return FALSE;
+		project = project_find(&visit->caller, name, &error);
+		g_clear_pointer(&visit->client, client_leave);
+	}
+	if (error)
+		http_say(request, MHD_HTTP_NOT_FOUND, "%s", error->message);
+	visit->project = visit->caller.only = project;
+	return !error;
 }
 
 static void
@@ -377,12 +502,36 @@ check_content_type(HttpRequest *request)
 			 "the Content-Type must be %s", json);
 }
 
+/* Returns the NAME of a path under /p/NAME, for the caller to free; or NULL. */
+static char *
+split_path(const char *path, const char **rest)
+{
+	*rest = path;
+	if (!g_str_has_prefix(path, PROJECT_PREFIX))
+		return NULL;
+
+	const char *name = path + strlen(PROJECT_PREFIX);
+	gsize size = strcspn(name, "/");
+
+	*rest = name[size] ? name + size : "/";
+	return g_strndup(name, size);
+}
+
 static void
 begin(HttpRequest *request, gpointer data)
 {
 	const Site *site = data;
-	const Route *route = find_route(site, request);
+	const char *writer_key = site->service->writer_key;
+	Visit *visit = request->state = g_new0(Visit, 1);
+	g_autofree char *name = split_path(request->path, &visit->path);
+	const Route *route = find_route(site, visit->path, name != NULL);
 
+	visit->route = route;
+	visit->caller = (ProjectAccess){
+		.only = site->service->only,
+		.key_setting = writer_key ? writer_key : "ANNALS_MCP_KEY",
+		.key = offered_key(request),
+	};
 	if (!site->internal)
 		identify_behind_proxy(request);
 	if (!route)
@@ -392,8 +541,12 @@ begin(HttpRequest *request, gpointer data)
 	else if (route->access == ROUTE_OPEN)
 		check_method(route, request);
 	else if (!check_host_and_origin(site, request) ||
-		 !check_method(route, request) || route->access == ROUTE_PAGE ||
-		 (route->access == ROUTE_GUARDED && !site->key))
+		 !allow_other_origin(route, request) ||
+		 !check_method(route, request) ||
+		 !check_project(site, request, name) ||
+		 route->access == ROUTE_PAGE ||
+		 (route->access == ROUTE_GUARDED &&
+		  !project_text(visit->project, visit->caller.key_setting)))
 		return;
 	else if (check_limits(site, request) && check_key(site, request) &&
 		 route->access == ROUTE_LIMITED)
@@ -403,24 +556,38 @@ begin(HttpRequest *request, gpointer data)
 static void
 answer(HttpRequest *request, gpointer data)
 {
-	find_route(data, request)->answer(data, request);
+	const Visit *visit = request->state;
+
+	visit->route->answer(data, request);
 }
 
 /* MCP records its own refusals, which are those in JSON. */
 static void
 end(HttpRequest *request, G_GNUC_UNUSED gpointer data)
 {
-	g_clear_pointer(&request->state, client_leave);
+	g_autofree Visit *visit = g_steal_pointer(&request->state);
+	const Project *project = visit ? visit->project : NULL;
+
+	if (visit && visit->client)
+		client_leave(visit->client);
 	if (request->status)
 		metrics_count_response(request->status);
-	if (request->status >= MHD_HTTP_BAD_REQUEST &&
-	    g_str_has_prefix(request->content_type, "text/"))
-		log_request(
-			"refusal",
-			json_pack("{s:s,s:i,s:s%}", "client", request->client,
-				  "status", request->status, "reason",
-				  request->reply->str, request->reply->len - 1),
-			NULL);
+	if (request->status < MHD_HTTP_BAD_REQUEST ||
+	    !g_str_has_prefix(request->content_type, "text/"))
+		return;
+
+	/* What follows a quote may be the caller's words, or the projects'
+	 * names. */
+	const char *reason = request->reply->str;
+	gsize size = request->status == MHD_HTTP_NOT_FOUND ?
+			     strcspn(reason, "\"\n") :
+			     request->reply->len - 1;
+	log_request(project_text(project, "ANNALS_AUDIT_LOG"), "refusal",
+		    json_pack("{s:s,s:s*,s:i,s:s%}", "client", request->client,
+			      "project", project ? project_name(project) : NULL,
+			      "status", request->status, "reason", reason,
+			      size),
+		    NULL);
 }
 
 HttpHandler

@@ -6,6 +6,8 @@
  *	GET /healthz	to anyone: the process answers
  *	GET /readyz	to anyone: and so does its database
  *	GET any page	to allowed hosts
+ *
+ * Under /p/NAME, /mcp and the pages are those of that project alone.
  */
 #pragma once
 
@@ -23,7 +25,7 @@ typedef enum {
 /* For browsers. They hold nothing of the corpus, so they need no key. */
 typedef struct {
 	gboolean (*has)(const char *path);
-	void (*answer)(HttpRequest *request);
+	void (*answer)(HttpRequest *request, const char *path);
 } SitePages;
 
 /* "pages" may be NULL. */
@@ -35,6 +37,3 @@ HttpHandler site_handler(Site *site);
 
 /* Where the service's internal site listens; NULL if it has none. */
 const char *site_internal_address(const McpService *service);
-
-/* How many requests the public site runs at once. */
-int site_max_calls(void);

@@ -22,8 +22,15 @@
 static const char *const level_names[] = { "error", "warn", "info", "debug" };
 
 static _Atomic LogLevel threshold = LOG_LEVEL_INFO;
-static atomic_int audit_fd = -1;
 static _Atomic guint64 lost_lines;
+
+typedef struct {
+	char *path;
+	int fd; /* the number never changes, so writing threads need no lock */
+} AuditLog;
+
+static GMutex audit_lock;
+static GQueue audit_logs;
 
 static gboolean
 read_level(GError **error)
@@ -42,7 +49,8 @@ read_level(GError **error)
 		name);
 }
 
-static gboolean
+/* Returns its descriptor, or -1. */
+static int
 open_audit_log(const char *path, GError **error)
 {
 	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
@@ -54,26 +62,67 @@ open_audit_log(const char *path, GError **error)
 
 		if (fd >= 0)
 			close(fd);
-		return fail(error, ANNALS_ERROR_SYSTEM,
+		g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_SYSTEM,
 			    "could not open ANNALS_AUDIT_LOG \"%s\": %s", path,
 			    g_strerror(why));
+		return -1;
 	}
-	if (audit_fd < 0) {
-		audit_fd = fd;
-	} else {
-		/* The number stays, so writing threads need no lock. */
-		dup3(fd, audit_fd, O_CLOEXEC);
-		close(fd);
+	return fd;
+}
+
+/* The same, but each is opened only once. */
+static int
+find_audit_log(const char *path, GError **error)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&audit_lock);
+
+	for (GList *link = audit_logs.head; link; link = link->next) {
+		const AuditLog *log = link->data;
+
+		if (g_str_equal(log->path, path))
+			return log->fd;
 	}
-	return TRUE;
+
+	int fd = open_audit_log(path, error);
+	if (fd >= 0) {
+		AuditLog log = { g_strdup(path), fd };
+
+		g_queue_push_tail(&audit_logs, g_memdup2(&log, sizeof log));
+	}
+	return fd;
+}
+
+/* One that fails does not keep the others from being reopened. */
+static gboolean
+reopen_audit_logs(GError **error)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&audit_lock);
+	gboolean reopened = TRUE;
+
+	for (GList *link = audit_logs.head; link; link = link->next) {
+		const AuditLog *log = link->data;
+		int fd = open_audit_log(log->path, reopened ? error : NULL);
+
+		reopened = reopened && fd >= 0;
+		if (fd >= 0) {
+			dup3(fd, log->fd, O_CLOEXEC);
+			close(fd);
+		}
+	}
+	return reopened;
+}
+
+gboolean
+log_open_audit(const char *path, GError **error)
+{
+	return !path || find_audit_log(path, error) >= 0;
 }
 
 gboolean
 log_open(GError **error)
 {
-	const char *path = config_text("ANNALS_AUDIT_LOG");
-
-	return read_level(error) && (!path || open_audit_log(path, error));
+	return read_level(error) && reopen_audit_logs(error) &&
+	       log_open_audit(config_text("ANNALS_AUDIT_LOG"), error);
 }
 
 guint64
@@ -159,8 +208,10 @@ abridge(json_t *value)
 }
 
 void
-log_request(const char *event, json_t *fields, json_t *typed)
+log_request(const char *audit_path, const char *event, json_t *fields,
+	    json_t *typed)
 {
+	int audit_fd = audit_path ? find_audit_log(audit_path, NULL) : -1;
 	gboolean debug = threshold == LOG_LEVEL_DEBUG;
 	g_autoptr(json_t) details =
 		debug || audit_fd >= 0 ? abridge(typed) : NULL;
@@ -170,6 +221,8 @@ log_request(const char *event, json_t *fields, json_t *typed)
 
 		json_object_update(entry, details);
 		write_entry(audit_fd, entry);
+	} else if (audit_path) {
+		lost_lines++;
 	}
 	if (debug)
 		json_object_update(fields, details);

@@ -16,18 +16,23 @@ typedef enum {
 	LOG_LEVEL_DEBUG,
 } LogLevel;
 
-/* Call it again to reopen the audit log after it was rotated. */
+/* Call it again to reopen the audit logs after they were rotated. */
 gboolean log_open(GError **error);
+
+/* Opens a project's own audit log ahead of its first line. NULL is none. */
+gboolean log_open_audit(const char *path, GError **error);
 
 /* Takes over "fields", an object or NULL. */
 void log_event(LogLevel level, const char *event, json_t *fields);
 void log_failure(LogLevel level, const char *event, const GError *failure);
 
 /*
- * Records what a caller did, in both logs. Takes over two objects: "typed"
- * holds whatever the caller chose the words of, and may be NULL.
+ * Records what a caller did, in the log and in the audit log at "audit_path",
+ * unless that is NULL. Takes over two objects: "typed" holds whatever the
+ * caller chose the words of, and may be NULL.
  */
-void log_request(const char *event, json_t *fields, json_t *typed);
+void log_request(const char *audit_path, const char *event, json_t *fields,
+		 json_t *typed);
 
 /* The lines that could not be written. */
 guint64 log_lost_lines(void);

@@ -31,6 +31,7 @@ typedef struct {
 	const char *instructions;
 	const Tool *const *tools; /* ends with NULL */
 	gboolean has_skills;
+	Project *only; /* the one project that it serves; NULL for all */
 
 	/*
 	 * Names the setting that holds the bearer key of a service whose tools
@@ -44,6 +45,7 @@ typedef struct {
 typedef struct {
 	const McpService *service;
 	const char *client; /* an address, or "stdio": for the logs */
+	ProjectAccess caller;
 
 	/* The handshake's, or over HTTP the header's; NULL if there is none. */
 	const char *revision;
@@ -72,6 +74,15 @@ json_t *mcp_parse(McpExchange *exchange, const char *text, gsize size);
 
 /* The tool that a message calls; NULL for any other message, or a batch. */
 const Tool *mcp_called_tool(const McpService *service, const json_t *message);
+
+/*
+ * The project that a message calls a tool of, or else the caller's only one.
+ * NULL if there is neither, or if the call will be refused for its project.
+ */
+Project *mcp_called_project(const McpExchange *exchange, const json_t *message);
+
+/* Whether it calls a tool that needs a project, and names none. */
+gboolean mcp_calls_default(const McpService *service, const json_t *message);
 
 /* Blocks while a tool runs. "initialize" sets exchange->revision. */
 void mcp_answer(McpExchange *exchange, json_t *message);

@@ -23,6 +23,30 @@ find_legacy_revision(const char *name)
 	return NULL;
 }
 
+/* Someone who has only the default project need not think of projects. */
+static void
+append_projects(GString *text, const ProjectAccess *caller)
+{
+	g_autoptr(GPtrArray) projects = projects_list(caller, NULL);
+	g_autofree char *names = projects_join_names(projects);
+	gboolean has_default =
+		projects->len > 0 && project_is_default(projects->pdata[0]);
+
+	if (projects->len == (has_default ? 1 : 0))
+		return;
+	if (caller->only)
+		g_string_append_printf(
+			text, "\n\nThis server answers for the project %s.",
+			names);
+	else
+		g_string_append_printf(
+			text,
+			"\n\nThis server has the projects %s. Name one in each call's argument \"project\"%s. list_projects tells which are plain SQL databases.",
+			names,
+			has_default ? "; without it, a call is for default" :
+				      "");
+}
+
 static json_t *
 describe_service(const Request *request)
 {
@@ -33,6 +57,7 @@ describe_service(const Request *request)
 	if (service->has_skills)
 		json_put(capabilities, "extensions",
 			 json_pack("{s:{}}", SKILLS_EXTENSION));
+	append_projects(instructions, &request->exchange->caller);
 	skills_append_instructions(instructions, request);
 	return json_pack("{s:o,s:s}", "capabilities", capabilities,
 			 "instructions", instructions->str);

@@ -114,7 +114,9 @@ request_refuse(const Request *request, guint status, RpcCode code, json_t *data,
 	json_write(out, error, JSON_FILTERED);
 	g_string_append_c(out, '}');
 	request->exchange->status = status;
-	log_request("refusal",
+	log_request(project_text(request->exchange->caller.only,
+				 "ANNALS_AUDIT_LOG"),
+		    "refusal",
 		    json_pack("{s:s,s:i}", "client", request->exchange->client,
 			      "code", code),
 		    json_pack("{s:o}", "error", json_text(message)));
@@ -171,7 +173,13 @@ request_answer_cacheable(const Request *request, json_t *result)
 {
 	if (request->modern) {
 		json_put_int(result, "ttlMs", CACHE_MS);
-		json_put_text(result, "cacheScope", "public");
+		/* A key decides which projects the instructions name. */
+		json_put_text(result, "cacheScope",
+			      request->exchange->caller.key &&
+					      json_object_get(result,
+							      "instructions") ?
+				      "private" :
+				      "public");
 	}
 	request_answer(request, result);
 }

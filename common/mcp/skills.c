@@ -57,6 +57,7 @@ skill_new(const Resource *file)
 			  .summary = front_value(file, "description"),
 			  .description = "Returns the instructions to follow.",
 			  .access = TOOL_NO_DATABASE,
+			  .scope = TOOL_FOR_SERVER,
 			  .run = load_skill_run },
 		.file = file,
 		.name = name,

@@ -2,10 +2,10 @@
  * common/mcp/stdio.c - MCP on standard input and output, a message a line
  *
  * Calls run on other threads, so that this one can read on and cancel them.
+ * Each project has threads of its own, so a busy one holds up no other.
  */
 #include <stdio.h>
 
-#include "common/config/config.h"
 #include "common/mcp/mcp.h"
 
 /* Past this many unanswered calls, reading waits. */
@@ -14,7 +14,7 @@
 typedef struct {
 	const McpService *service;
 	const char *revision;
-	GThreadPool *workers;
+	GHashTable *workers; /* a GThreadPool for each Project, and for NULL */
 
 	GMutex lock;
 	GCond answered;
@@ -55,6 +55,32 @@ work(gpointer data, gpointer session_data)
 	finish(job);
 }
 
+/* Waits for the calls that it has. */
+static void
+workers_free(gpointer workers)
+{
+	g_thread_pool_free(workers, FALSE, TRUE);
+}
+
+/* A batch goes by its first call. */
+static GThreadPool *
+workers_for(Session *session, const Job *job)
+{
+	const json_t *first = json_array_get(job->message, 0);
+	Project *project = mcp_called_project(&job->exchange,
+					      first ? first : job->message);
+	GThreadPool *workers = g_hash_table_lookup(session->workers, project);
+
+	if (!workers) {
+		workers = g_thread_pool_new(
+			work, session,
+			(int)project_int(project, "ANNALS_MCP_POOL"), FALSE,
+			NULL);
+		g_hash_table_insert(session->workers, project, workers);
+	}
+	return workers;
+}
+
 static void
 hand_over(Session *session, Job *job)
 {
@@ -63,7 +89,7 @@ hand_over(Session *session, Job *job)
 		g_cond_wait(&session->answered, &session->lock);
 	g_queue_push_tail(&session->pending, job);
 	g_mutex_unlock(&session->lock);
-	g_thread_pool_push(session->workers, job, NULL);
+	g_thread_pool_push(workers_for(session, job), job, NULL);
 }
 
 static void
@@ -92,6 +118,7 @@ job_new(const Session *session)
 
 	job->exchange.service = session->service;
 	job->exchange.client = "stdio";
+	job->exchange.caller.only = session->service->only;
 	job->exchange.revision = session->revision;
 	job->exchange.reply = g_string_new(NULL);
 	return job;
@@ -152,13 +179,11 @@ mcp_serve_stdio(const McpService *service)
 	Session session = { .service = service };
 
 	setvbuf(stdout, NULL, _IONBF, 0);
-	session.workers = g_thread_pool_new(work, &session,
-					    (int)config_int("ANNALS_MCP_POOL"),
-					    FALSE, NULL);
+	session.workers = g_hash_table_new_full(NULL, NULL, NULL, workers_free);
 	while (read_line(line, limit) && !ferror(stdout))
 		if (line->len > limit)
 			refuse_long_line(&session, line);
 		else if (strspn(line->str, " \t\r") < line->len)
 			handle_line(&session, line);
-	g_thread_pool_free(session.workers, FALSE, TRUE);
+	g_hash_table_unref(session.workers);
 }

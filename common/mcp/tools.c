@@ -3,7 +3,6 @@
  */
 #include <poll.h>
 
-#include "common/config/config.h"
 #include "common/error.h"
 #include "common/json/latin1.h"
 #include "common/log/log.h"
@@ -23,6 +22,7 @@ typedef struct {
 	const Tool *tool;
 	const json_t *exact; /* MCP_META_EXACT, or NULL */
 	gint64 started, deadline;
+	const Project *project; /* whose call it is in the logs, or NULL */
 	ToolCall *call;
 } Invocation;
 
@@ -30,11 +30,12 @@ static json_t *
 describe_tool(const Tool *tool, gboolean structured)
 {
 	json_t *entry = json_pack("{s:s}", "name", tool->name);
+	g_autofree ToolParam *params = tool_params(tool);
 	g_autofree char *description =
 		g_strjoin(" ", tool->summary, tool->description, NULL);
 
 	json_put_text(entry, "description", description);
-	json_put(entry, "inputSchema", params_schema(tool->params));
+	json_put(entry, "inputSchema", params_schema(params));
 	if (structured && tool->result)
 		json_put(entry, "outputSchema", shape_schema(tool->result));
 
@@ -88,6 +89,37 @@ mcp_called_tool(const McpService *service, const json_t *message)
 	return find_tool(service, name, NULL);
 }
 
+static const char *
+named_project(const json_t *message)
+{
+	const json_t *params = json_object_get(message, "params");
+	const char *name =
+		request_word(json_object_get(params, "arguments"), "project");
+
+	return name && *name ? name : NULL;
+}
+
+gboolean
+mcp_calls_default(const McpService *service, const json_t *message)
+{
+	const Tool *tool = mcp_called_tool(service, message);
+
+	return tool && tool->scope != TOOL_FOR_SERVER &&
+	       !named_project(message);
+}
+
+Project *
+mcp_called_project(const McpExchange *exchange, const json_t *message)
+{
+	const char *name = named_project(message);
+
+	if (exchange->caller.only)
+		return exchange->caller.only;
+	if (!name && !mcp_calls_default(exchange->service, message))
+		return NULL;
+	return project_find(&exchange->caller, name, NULL);
+}
+
 static void
 watch_call(gpointer data, gint64 now)
 {
@@ -104,7 +136,8 @@ watch_call(gpointer data, gint64 now)
 static json_t *
 run_watched(Invocation *in, GError **error)
 {
-	gint64 seconds = config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS");
+	gint64 seconds = project_int(in->call->project,
+				     "ANNALS_MCP_CALL_TIMEOUT_SECONDS");
 	const McpExchange *exchange = in->request->exchange;
 	Watch watch = { .check = watch_call, .data = in };
 
@@ -241,11 +274,13 @@ record(const Invocation *in, json_t *given, const GError *error)
 	if (in->call)
 		json_object_update(typed, in->call->audit);
 	metrics_count_call(in->tool->name, outcome_name(error), took);
-	log_request("call",
-		    json_pack("{s:s,s:s,s:s,s:f}", "client",
-			      in->request->exchange->client, "tool",
-			      in->tool->name, "outcome", outcome_name(error),
-			      "ms", (double)took / G_TIME_SPAN_MILLISECOND),
+	log_request(project_text(in->project, "ANNALS_AUDIT_LOG"), "call",
+		    json_pack("{s:s,s:s*,s:s,s:s,s:f}", "client",
+			      in->request->exchange->client, "project",
+			      in->project ? project_name(in->project) : NULL,
+			      "tool", in->tool->name, "outcome",
+			      outcome_name(error), "ms",
+			      (double)took / G_TIME_SPAN_MILLISECOND),
 		    typed);
 }
 
@@ -257,9 +292,17 @@ invoke(Invocation *in, json_t *arguments)
 					      json_incref(arguments);
 	g_autoptr(ToolCall) call =
 		tool_call_new(in->tool, given, FALSE, &error);
+	const ProjectAccess *caller = &in->request->exchange->caller;
+	gboolean is_open = call && tool_call_open(call, caller, &error);
 
+	/* Refused arguments too belong in their project's audit log. */
 	in->call = call;
-	g_autoptr(json_t) result = call ? run_watched(in, &error) : NULL;
+	in->project =
+		call ? call->project :
+		       project_find(caller, request_word(arguments, "project"),
+				    NULL);
+
+	g_autoptr(json_t) result = is_open ? run_watched(in, &error) : NULL;
 	if (!in->request->exchange->cancelled &&
 	    !(result && answer_result(in, result, &error)))
 		answer_failure(in, error);

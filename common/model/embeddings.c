@@ -3,7 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "common/config/config.h"
 #include "common/error.h"
 
 #define MAX_DIMENSIONS 4000
@@ -36,10 +35,11 @@ vector_of(const json_t *numbers)
 
 /* The API may answer in any order, and numbers each embedding. */
 static json_t *
-read_answer(const json_t *answer, gsize count, GError **error)
+read_answer(const Project *project, const json_t *answer, gsize count,
+	    GError **error)
 {
 	const json_t *data = json_object_get(answer, "data"), *item;
-	gsize wanted = (gsize)config_int(EMBED_SETTINGS "_DIM"), i;
+	gsize wanted = (gsize)project_int(project, EMBED_SETTINGS "_DIM"), i;
 	g_autoptr(json_t) vectors = json_array();
 
 	if (json_array_size(data) != count)
@@ -80,23 +80,25 @@ read_answer(const json_t *answer, gsize count, GError **error)
 }
 
 json_t *
-embeddings_ask(json_t *texts, const RetryPolicy *retry, GError **error)
+embeddings_ask(const Project *project, json_t *texts, const RetryPolicy *retry,
+	       GError **error)
 {
 	g_autoptr(Endpoint) endpoint =
-		endpoint_new(EMBED_SETTINGS, "embeddings", error);
+		endpoint_new(project, EMBED_SETTINGS, "embeddings", error);
 	g_autoptr(json_t) request = json_pack("{s:O}", "input", texts);
 
 	/*
 	 * Not every model takes this, so it is sent only if it was asked for.
 	 */
-	if (config_int(EMBED_SETTINGS "_DIM"))
+	if (project_int(project, EMBED_SETTINGS "_DIM"))
 		json_put_int(request, "dimensions",
-			     config_int(EMBED_SETTINGS "_DIM"));
+			     project_int(project, EMBED_SETTINGS "_DIM"));
 
 	g_autoptr(json_t) answer =
 		endpoint ? endpoint_ask(endpoint, request, retry, error) : NULL;
 
-	return answer ? read_answer(answer, json_array_size(texts), error) :
+	return answer ? read_answer(project, answer, json_array_size(texts),
+				    error) :
 			NULL;
 }
 
@@ -123,13 +125,13 @@ embeddings_fetch(ToolCall *call, json_t *texts)
 	g_autoptr(json_t) owned = texts;
 	g_autoptr(GError) error = NULL;
 
-	if (!endpoint_is_configured(EMBED_SETTINGS) ||
+	if (!endpoint_is_configured(call->project, EMBED_SETTINGS) ||
 	    json_array_size(owned) == 0)
 		return;
 	retry.try_ms = retry.total_ms = CALL_TIMEOUT_MS;
 	retry.cancelled = &call->cancelled;
 
-	json_t *vectors = embeddings_ask(owned, &retry, &error);
+	json_t *vectors = embeddings_ask(call->project, owned, &retry, &error);
 
 	if (vectors)
 		json_put(call->fetched, "vectors", vectors);
@@ -168,7 +170,7 @@ embeddings_take(ToolCall *call, Vectors *vectors, GError **error)
 
 	*vectors = (Vectors){ VECTORS_ABSENT, "no embeddings endpoint is set",
 			      NULL };
-	if (!endpoint_is_configured(EMBED_SETTINGS))
+	if (!endpoint_is_configured(call->project, EMBED_SETTINGS))
 		return TRUE;
 
 	g_autoptr(PGresult) stored = embeddings_open(call->db, error);
@@ -184,7 +186,8 @@ embeddings_take(ToolCall *call, Vectors *vectors, GError **error)
 			(Vectors){ VECTORS_FAILED,
 				   json_get_text(call->fetched, "why"), NULL };
 	else if (g_strcmp0(db_get_text(stored, 0, 0),
-			   config_text(EMBED_SETTINGS "_MODEL")) != 0 ||
+			   project_text(call->project,
+					EMBED_SETTINGS "_MODEL")) != 0 ||
 		 db_get_int(stored, 0, 1) != vector_dimensions(first))
 		*vectors = (Vectors){
 			VECTORS_FOREIGN,

@@ -12,7 +12,8 @@
 #define EMBED_SETTINGS "ANNALS_EMBED"
 
 /* A new array of a vector for each string of "texts", all of one length. */
-json_t *embeddings_ask(json_t *texts, const RetryPolicy *retry, GError **error);
+json_t *embeddings_ask(const Project *project, json_t *texts,
+		       const RetryPolicy *retry, GError **error);
 
 guint vector_dimensions(const char *vector);
 

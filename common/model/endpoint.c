@@ -3,7 +3,6 @@
  */
 #include "common/model/endpoint.h"
 
-#include "common/config/config.h"
 #include "common/error.h"
 #include "common/json/write.h"
 #include "common/text/utf8.h"
@@ -14,6 +13,7 @@
 #define REASON_CHARACTERS 300
 
 struct Endpoint {
+	const Project *project;
 	char *prefix;
 	char *url, *shown_url;
 	const char *model, *key;
@@ -21,23 +21,24 @@ struct Endpoint {
 };
 
 static const char *
-setting(const char *prefix, const char *suffix)
+setting(const Project *project, const char *prefix, const char *suffix)
 {
 	g_autofree char *name = g_strconcat(prefix, suffix, NULL);
 
-	return config_text(name);
+	return project_text(project, name);
 }
 
 gboolean
-endpoint_is_configured(const char *prefix)
+endpoint_is_configured(const Project *project, const char *prefix)
 {
-	return setting(prefix, "_URL") != NULL;
+	return setting(project, prefix, "_URL") != NULL;
 }
 
 static gboolean
 read_url(Endpoint *endpoint, const char *route, GError **error)
 {
-	const char *given = setting(endpoint->prefix, "_URL");
+	const char *given =
+		setting(endpoint->project, endpoint->prefix, "_URL");
 	g_autoptr(GUri) uri =
 		given ? g_uri_parse(given, G_URI_FLAGS_ENCODED, NULL) : NULL;
 	const char *scheme = uri ? g_uri_get_scheme(uri) : "";
@@ -79,9 +80,11 @@ is_one_word(const char *text)
 static gboolean
 read_key(Endpoint *endpoint, GError **error)
 {
-	const char *header = setting(endpoint->prefix, "_API_KEY_HEADER");
+	const char *header =
+		setting(endpoint->project, endpoint->prefix, "_API_KEY_HEADER");
 
-	endpoint->key = setting(endpoint->prefix, "_API_KEY");
+	endpoint->key =
+		setting(endpoint->project, endpoint->prefix, "_API_KEY");
 	if (!endpoint->key)
 		return TRUE;
 	/* Only Azure's URLs name a version so, and they take no bearer key. */
@@ -109,12 +112,14 @@ read_key(Endpoint *endpoint, GError **error)
 }
 
 Endpoint *
-endpoint_new(const char *prefix, const char *route, GError **error)
+endpoint_new(const Project *project, const char *prefix, const char *route,
+	     GError **error)
 {
 	g_autoptr(Endpoint) endpoint = g_new0(Endpoint, 1);
 
+	endpoint->project = project;
 	endpoint->prefix = g_strdup(prefix);
-	endpoint->model = setting(prefix, "_MODEL");
+	endpoint->model = setting(project, prefix, "_MODEL");
 	if (!read_url(endpoint, route, error) || !read_key(endpoint, error))
 		return NULL;
 	if (!endpoint->model || !g_utf8_validate(endpoint->model, -1, NULL))

@@ -1,7 +1,7 @@
 /*
  * common/model/endpoint.h - a model behind an OpenAI-compatible API
  *
- * An endpoint is described by four settings with one prefix:
+ * An endpoint is described by four of a project's settings, with one prefix:
  *
  *	PREFIX_URL		the API's base, or the whole URL of the route
  *	PREFIX_MODEL
@@ -15,16 +15,18 @@
 
 #include "common/http/transfer.h"
 #include "common/json/fields.h"
+#include "common/project/project.h"
 
 typedef struct Endpoint Endpoint;
 
-gboolean endpoint_is_configured(const char *prefix);
+gboolean endpoint_is_configured(const Project *project, const char *prefix);
 
 /*
  * "prefix" is such as "ANNALS_EMBED", and "route" such as "chat/completions".
  * Fails with ANNALS_ERROR_INVALID if a setting is missing or unusable.
  */
-Endpoint *endpoint_new(const char *prefix, const char *route, GError **error);
+Endpoint *endpoint_new(const Project *project, const char *prefix,
+		       const char *route, GError **error);
 void endpoint_free(Endpoint *endpoint);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)

@@ -4,30 +4,37 @@
 #include "common/project/reader.h"
 
 #include "common/cluster/cluster.h"
-#include "common/config/config.h"
 #include "common/db/connect.h"
 #include "common/db/schema.h"
 #include "common/db/session.h"
 #include "common/error.h"
-#include "common/semaphore.h"
 
 #define FAILOVER_RETRIES 2
 #define FAILOVER_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
-#define MAX_PROBE_WAIT (2 * G_TIME_SPAN_SECOND)
 
 static gboolean insist_on_read_only, never_start;
 
-char *
-reader_url(GError **error)
+gboolean
+reader_is_embedded(const Project *project)
 {
-	if (config_text("ANNALS_READER_DATABASE_URL"))
-		return g_strdup(
-			db_url_setting("ANNALS_READER_DATABASE_URL", error));
-	if (cluster_is_used())
-		return cluster_url(READER_ROLE, error);
+	return !project_text(project, "ANNALS_READER_DATABASE_URL") &&
+	       !project_text(project, "ANNALS_DATABASE_URL");
+}
 
-	const char *writer = db_url_setting("ANNALS_DATABASE_URL", error);
+char *
+reader_url(const Project *project, GError **error)
+{
+	const char *own = project_text(project, "ANNALS_READER_DATABASE_URL");
+	const char *writer = project_text(project, "ANNALS_DATABASE_URL");
+
+	if (own)
+		return db_url_check(own, "ANNALS_READER_DATABASE_URL", error) ?
+			       g_strdup(own) :
+			       NULL;
 	if (!writer)
+		return cluster_url(project_database(project), READER_ROLE,
+				   error);
+	if (!db_url_check(writer, "ANNALS_DATABASE_URL", error))
 		return NULL;
 
 	/* A database that is not named is the one with the user's name. */
@@ -59,16 +66,11 @@ connect_to_any(const char *url, GError **error)
 	return db_connect(url, error);
 }
 
-static gboolean
-is_embedded(void)
-{
-	return cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL");
-}
-
 static Db *
-connect_reader(const char *url, gboolean may_start, GError **error)
+connect_reader(const Project *project, const char *url, gboolean may_start,
+	       GError **error)
 {
-	gboolean embedded = is_embedded();
+	gboolean embedded = reader_is_embedded(project);
 
 	if (embedded && may_start) {
 		Db *db = db_connect(url, NULL);
@@ -86,6 +88,8 @@ connect_reader(const char *url, gboolean may_start, GError **error)
 		failure->message,
 		embedded ?
 			"Run \"annals-index init\"." :
+		project_kind(project) == PROJECT_SQL ?
+			"Check that PostgreSQL is running, and the ANNALS_READER_DATABASE_URL in the project's file." :
 			"Check that PostgreSQL is running and that \"annals-index init\" has been run. If the reader needs a password, give it in ~/.pgpass or ANNALS_READER_DATABASE_URL.");
 }
 
@@ -101,11 +105,18 @@ reader_never_start_database(void)
 	never_start = TRUE;
 }
 
-/* Every role that this one could become counts. */
+/*
+ * Every role that this one could become counts. In a corpus, only the schemas
+ * of Annals are its business.
+ */
 static gboolean
-check_read_only(Db *db, GError **error)
+check_read_only(const Project *project, Db *db, GError **error)
 {
 	static const char sql[] =
+		"WITH guarded AS (SELECT oid, nspname FROM pg_namespace WHERE CASE WHEN $1"
+		" THEN nspname IN ('annals', 'annals_store', 'annals_private')"
+		" ELSE " SQL_IS_USER_SCHEMA
+		" END)"
 		"SELECT why FROM pg_roles r, LATERAL ("
 		" SELECT 'it has administrator rights'"
 		"  WHERE r.rolsuper OR r.rolcreaterole OR r.rolcreatedb"
@@ -114,31 +125,33 @@ check_read_only(Db *db, GError **error)
 		" SELECT 'it may create objects'"
 		"  WHERE has_database_privilege(r.oid, current_database(), 'CREATE')"
 		" UNION ALL"
-		" SELECT 'it may create objects in schema ' || nspname"
-		"   FROM pg_namespace"
-		"  WHERE nspname IN ('annals', 'annals_store', 'annals_private')"
-		"    AND has_schema_privilege(r.oid, oid, 'CREATE')"
+		" SELECT 'it may create objects in schema ' || nspname FROM guarded"
+		"  WHERE has_schema_privilege(r.oid, oid, 'CREATE')"
 		" UNION ALL"
 		" SELECT 'it may change ' || relname FROM pg_class"
-		"  WHERE relnamespace = ANY ('{annals,annals_store,annals_private}'::regnamespace[])"
-		"    AND relkind IN ('r', 'p', 'v')"
-		"    AND (has_table_privilege(r.oid, oid, 'DELETE, TRUNCATE, TRIGGER')"
+		"  WHERE relnamespace IN (SELECT oid FROM guarded)"
+		"    AND relkind IN ('r', 'p', 'v', 'f')"
+		"    AND (relowner = r.oid"
+		"         OR has_table_privilege(r.oid, oid, 'DELETE, TRUNCATE, TRIGGER')"
 		"         OR has_any_column_privilege(r.oid, oid, 'INSERT, UPDATE'))"
 		" UNION ALL"
-		" SELECT 'it may read schema annals_private'"
-		"  WHERE has_schema_privilege(r.oid, 'annals_private', 'USAGE')"
+		" SELECT 'it may read schema ' || nspname FROM guarded"
+		"  WHERE nspname = 'annals_private'"
+		"    AND has_schema_privilege(r.oid, oid, 'USAGE')"
 		") AS found (why)"
 		" WHERE pg_has_role(session_user, r.oid, 'MEMBER') LIMIT 1";
-	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
+	gboolean is_corpus = project_kind(project) == PROJECT_CORPUS;
+	g_autoptr(PGresult) rows =
+		db_query(db, sql, DB_PARAMS(db_bool(is_corpus)), error);
 
 	if (PQntuples(rows) == 0)
 		return rows != NULL;
 	return fail(
 		error, ANNALS_ERROR_INVALID,
 		"refusing to serve as role \"%s\", which can write or see too much: %s\n"
-		"hint: Have ANNALS_READER_DATABASE_URL name " READER_ROLE
-		", and grant that role nothing more.",
-		PQuser(db_connection(db)), db_get_text(rows, 0, 0));
+		"hint: Have ANNALS_READER_DATABASE_URL name %s, and grant that role nothing more.",
+		PQuser(db_connection(db)), db_get_text(rows, 0, 0),
+		is_corpus ? READER_ROLE : "a role that may only SELECT");
 }
 
 /*
@@ -146,20 +159,23 @@ check_read_only(Db *db, GError **error)
  * settings make up for those that a session would keep.
  */
 static gboolean
-allow_for_pooler(Db *db, const char *url, GError **error)
+allow_for_pooler(const Project *project, Db *db, const char *url,
+		 GError **error)
 {
 	static const char sql[] =
 		"SELECT FROM pg_settings"
 		" WHERE name = 'search_path' AND reset_val ~ '^annals, *annals_store'";
 	gboolean shared;
 
-	if (is_embedded())
+	if (reader_is_embedded(project))
 		return TRUE;
 	if (!session_is_shared(db, url, &shared, error))
 		return FALSE;
 	if (!shared)
 		return TRUE;
 	db_never_prepare(db);
+	if (project_kind(project) == PROJECT_SQL)
+		return TRUE;
 
 	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 	if (!rows || PQntuples(rows) > 0)
@@ -171,47 +187,61 @@ allow_for_pooler(Db *db, const char *url, GError **error)
 		PQuser(db_connection(db)), PQuser(db_connection(db)));
 }
 
+/* Someone else's database has no schema of ours, and keeps its search_path. */
+static gboolean
+check_schema(const Project *project, Db *db, const char *set_up, GError **error)
+{
+	return project_kind(project) == PROJECT_SQL ?
+		       db_script(db, "SELECT", error) :
+		       schema_check(db, set_up, error);
+}
+
 static Db *
-open_checked(gboolean may_start, GError **error)
+open_checked(Project *project, gboolean may_start, GError **error)
 {
 	static const char set_up[] =
 		"SET search_path = annals, annals_store;"
 		"SET jit = off;"
 		"SET client_connection_check_interval = '1s';";
-	g_autofree char *url = reader_url(error);
-	g_autoptr(Db) db = url ? connect_reader(url, may_start, error) : NULL;
+	g_autofree char *url = reader_url(project, error);
+	g_autoptr(Db) db =
+		url ? connect_reader(project, url, may_start, error) : NULL;
 
-	if (!db || !allow_for_pooler(db, url, error) ||
-	    !schema_check(db, set_up, error) ||
-	    (insist_on_read_only && !check_read_only(db, error)))
+	if (!db || !project_claim(project, db, error) ||
+	    !allow_for_pooler(project, db, url, error) ||
+	    !check_schema(project, db, set_up, error))
+		return NULL;
+	if ((insist_on_read_only || project_kind(project) == PROJECT_SQL) &&
+	    !check_read_only(project, db, error))
 		return NULL;
 	return g_steal_pointer(&db);
 }
 
 Db *
-reader_open(GError **error)
+reader_open(Project *project, GError **error)
 {
-	return open_checked(!never_start, error);
+	return open_checked(project, !never_start, error);
+}
+
+Db *
+reader_open_if_running(Project *project, GError **error)
+{
+	return open_checked(project, FALSE, error);
 }
 
 gboolean
-reader_probe(GError **error)
+reader_probe(const Project *project, PoolKind kind, GError **error)
 {
-	static Semaphore *one_at_a_time;
-	static Db *db;
+	DbPool *pool = project_pool(project, kind);
+	Db *db = db_pool_take(pool, error);
 
-	if (g_once_init_enter(&one_at_a_time))
-		g_once_init_leave(&one_at_a_time, semaphore_new(1));
-	if (!semaphore_enter(one_at_a_time, MAX_PROBE_WAIT))
-		return fail(error, ANNALS_ERROR_UNAVAILABLE,
-			    "the database has not answered an earlier probe");
-
-	if (db && !schema_check(db, "", NULL))
-		g_clear_pointer(&db, db_close);
-	if (!db)
-		db = open_checked(FALSE, error);
-
-	gboolean answers = db != NULL;
-	semaphore_leave(one_at_a_time);
-	return answers;
+	/* A new connection may fare better, and otherwise gives the reason. */
+	if (db && !check_schema(project, db, "", NULL)) {
+		db_pool_discard(pool, db);
+		db_pool_close_idle(pool);
+		db = db_pool_take(pool, error);
+	}
+	if (db)
+		db_pool_return(pool, db);
+	return db != NULL;
 }

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/project/project.h"
 
 /*
  * Before a transaction takes its snapshot, this keeps the history that it will
@@ -12,20 +12,31 @@
 #define SQL_HOLD_HISTORY                                                       \
 	"LOCK annals_store.history_generation IN ACCESS SHARE MODE"
 
+/* Whether a row of pg_namespace is none of PostgreSQL's own. */
+#define SQL_IS_USER_SCHEMA                                                     \
+	"(nspname !~ '^pg_' AND nspname <> 'information_schema')"
+
 /* What "annals" connects to, for the caller to free. */
-char *reader_url(GError **error);
+char *reader_url(const Project *project, GError **error);
+
+/* Whether that is the embedded cluster's own socket. */
+gboolean reader_is_embedded(const Project *project);
 
 /*
- * Connects there, starting the embedded database if it is stopped, and checks
- * that the schema is this program's.
+ * Connects there, starting the embedded database if it is stopped. It checks
+ * that a corpus's schema is this program's, and on a project of kind "sql" that
+ * the role cannot write.
  */
-Db *reader_open(GError **error);
+Db *reader_open(Project *project, GError **error);
+Db *reader_open_if_running(Project *project, GError **error);
 
-/* From now on that also refuses a role that could write. For servers. */
+/* From now on a role that could write is refused on a corpus too. For servers.
+ */
 void reader_insist_on_read_only(void);
 
 /* From now on a stopped database stays stopped. For the daemon. */
 void reader_never_start_database(void);
 
-/* Whether the database answers now. It starts none. */
-gboolean reader_probe(GError **error);
+/* Whether a connection of that pool answers now, and the schema is still ours.
+ */
+gboolean reader_probe(const Project *project, PoolKind kind, GError **error);

@@ -38,8 +38,6 @@ typedef struct {
 	int socket;		   /* a duplicate of its connection's, or -1 */
 } Running;
 
-static DbOpener opener = reader_open;
-
 const Tool *
 tool_find(const Tool *const *tools, const char *name, GError **error)
 {
@@ -54,32 +52,6 @@ tool_find(const Tool *const *tools, const char *name, GError **error)
 			 "unknown tool \"%.128s\"\n"
 			 "hint: The nearest one is \"%s\".",
 			 name, nearest.best);
-}
-
-void
-tool_connect_with(DbOpener open)
-{
-	opener = open;
-}
-
-DbPool *
-tool_pool(ToolAccess access)
-{
-	static DbPool *pools[2];
-	gboolean own = access == TOOL_OWN_TRANSACTION;
-
-	if (g_once_init_enter(&pools[own])) {
-		gint64 size = config_int(own ? "ANNALS_QUERY_POOL" :
-					       "ANNALS_MCP_POOL");
-		gint64 wait =
-			config_int(own ? "ANNALS_QUERY_POOL_WAIT_SECONDS" :
-					 "ANNALS_MCP_POOL_WAIT_SECONDS");
-
-		g_once_init_leave(
-			&pools[own],
-			db_pool_new(opener, (int)size, wait * G_USEC_PER_SEC));
-	}
-	return pools[own];
 }
 
 ToolCall *
@@ -101,11 +73,11 @@ ToolCall *
 tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
 	      GError **error)
 {
+	g_autofree ToolParam *params = tool_params(tool);
 	g_autoptr(json_t) notes = json_array();
 	g_autoptr(json_t) args =
-		params_check_limits(tool->params, given, error) ?
-			params_check(tool->params, given, notes, for_person,
-				     error) :
+		params_check_limits(params, given, error) ?
+			params_check(params, given, notes, for_person, error) :
 			NULL;
 
 	if (!args)
@@ -114,6 +86,20 @@ tool_call_new(const Tool *tool, const json_t *given, gboolean for_person,
 	ToolCall *call = tool_call_new_checked(tool, args, notes);
 	call->for_person = for_person;
 	return call;
+}
+
+gboolean
+tool_call_open(ToolCall *call, const ProjectAccess *caller, GError **error)
+{
+	const char *name = tool_arg_text(call, "project");
+
+	call->caller = *caller;
+	if (name && !*name)
+		name = NULL;
+	if (!name && call->tool->scope == TOOL_FOR_SERVER)
+		return TRUE;
+	call->project = project_find(caller, name, error);
+	return call->project != NULL;
 }
 
 void
@@ -162,7 +148,9 @@ set_connection(ToolCall *call, Db *db)
 static void
 start_clock(ToolCall *call)
 {
-	gint64 limit_ms = config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS") * 1000;
+	gint64 limit_ms =
+		project_int(call->project, "ANNALS_MCP_CALL_TIMEOUT_SECONDS") *
+		1000;
 
 	if (call->started)
 		return;
@@ -180,11 +168,12 @@ begin(ToolCall *call, GError **error)
 	gint64 left_ms = (call->deadline - g_get_monotonic_time()) /
 			 G_TIME_SPAN_MILLISECOND;
 	gboolean writes = call->tool->access == TOOL_READ_WRITE;
+	gboolean has_history = project_kind(call->project) == PROJECT_CORPUS;
 	g_autofree char *sql = g_strdup_printf(
 		"BEGIN ISOLATION LEVEL %s; SET LOCAL statement_timeout = %d; %s",
 		writes ? "READ COMMITTED" : "REPEATABLE READ READ ONLY",
 		(int)MAX(left_ms + 1, MIN_STATEMENT_TIMEOUT_MS),
-		writes ? "" : SQL_HOLD_HISTORY);
+		!writes && has_history ? SQL_HOLD_HISTORY : "");
 
 	return db_script(call->db, sql, error);
 }
@@ -258,15 +247,32 @@ run_on(ToolCall *call, DbPool *pool, Db *db, GError **error)
 	return result;
 }
 
+/* It takes a connection to tell what kind a project is. */
+static Db *
+take_connection(const ToolCall *call, DbPool *pool, GError **error)
+{
+	Db *db = db_pool_take(pool, error);
+
+	if (!db || call->tool->scope != TOOL_FOR_CORPUS ||
+	    project_kind(call->project) == PROJECT_CORPUS)
+		return db;
+	db_pool_return(pool, db);
+	project_fail_as_sql(call->project, error);
+	return NULL;
+}
+
 static json_t *
 run_with_retries(ToolCall *call, GError **error)
 {
-	DbPool *pool = tool_pool(call->tool->access);
+	DbPool *pool = project_pool(call->project,
+				    call->tool->access == TOOL_OWN_TRANSACTION ?
+					    POOL_QUERY :
+					    POOL_TOOLS);
 	gsize argument_notes = json_array_size(call->notes);
 
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GError) failure = NULL;
-		Db *db = db_pool_take(pool, error);
+		Db *db = take_connection(call, pool, error);
 		json_t *result = db ? run_on(call, pool, db, &failure) : NULL;
 
 		if (!failure)
@@ -340,6 +346,8 @@ tool_call_run(ToolCall *call, GError **error)
 	if (call->for_stranger &&
 	    g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE))
 		conceal_database(&failure);
+	if (failure && call->project)
+		project_amend_hint(call->project, failure);
 	if (is_statement_timeout(call, failure)) {
 		tool_fail_late(call, error);
 		return NULL;

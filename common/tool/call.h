@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "common/db/pool.h"
 #include "common/json/write.h"
 #include "common/tool/tool.h"
 
@@ -13,12 +12,6 @@
  */
 const Tool *tool_find(const Tool *const *tools, const char *name,
 		      GError **error);
-
-/* Tools connect as the reader, unless this is called before the first runs. */
-void tool_connect_with(DbOpener open);
-
-/* One of the process's two pools: TOOL_OWN_TRANSACTION has its own. */
-DbPool *tool_pool(ToolAccess access);
 
 /*
  * Checks "given", the caller's object or NULL: see params_check_limits() and
@@ -32,6 +25,13 @@ ToolCall *tool_call_new_checked(const Tool *tool, json_t *args, json_t *notes);
 void tool_call_free(ToolCall *call);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolCall, tool_call_free)
+
+/*
+ * Gives the call its project: the one that its argument names, if the caller
+ * may reach that. A call needs one before it runs.
+ */
+gboolean tool_call_open(ToolCall *call, const ProjectAccess *caller,
+			GError **error);
 
 /*
  * Returns the result. An object has the call's notes in it; those of a text

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/log/log.h"
-#include "common/tool/call.h"
+#include "common/project/project.h"
 
 #define STATUS_LIMIT 600
 
@@ -125,9 +125,9 @@ write_responses(GString *out)
 }
 
 static void
-write_pool(GString *out, const char *name, const char *pool, ToolAccess access)
+write_pool(GString *out, const char *name, const char *pool, PoolKind kind)
 {
-	DbPoolUsage usage = db_pool_usage(tool_pool(access));
+	DbPoolUsage usage = projects_pool_usage(kind);
 	const char *const states[] = { "limit", "busy", "idle", "wanted" };
 	const int counts[] = { usage.size, usage.busy, usage.idle,
 			       usage.waiting };
@@ -160,8 +160,8 @@ metrics_write(GString *out)
 	write_calls(out);
 	write_responses(out);
 	write_heading(out, pools, "gauge", "Database connections, by pool.");
-	write_pool(out, pools, "tools", TOOL_SNAPSHOT);
-	write_pool(out, pools, "query", TOOL_OWN_TRANSACTION);
+	write_pool(out, pools, "tools", POOL_TOOLS);
+	write_pool(out, pools, "query", POOL_QUERY);
 	write_heading(out, lost, "counter",
 		      "Lines that a log or the audit log did not take.");
 	g_string_append_printf(out, "%s %" G_GUINT64_FORMAT "\n", lost,

@@ -25,7 +25,7 @@ typedef struct {
 	GError **error;
 } Check;
 
-static const ToolParam *
+const ToolParam *
 params_find(const ToolParam *params, const char *name)
 {
 	for (; params && params->name; params++)
@@ -303,11 +303,6 @@ check_name(const Check *check, const ToolParam *params, const char *name)
 	}
 
 	int shown = (int)utf8_prefix_bytes(name, strlen(name), MAX_QUOTED);
-	if (!nearest.best)
-		return fail(error, ANNALS_ERROR_INVALID,
-			    "unknown argument \"%.*s\"\n"
-			    "hint: This tool takes none.",
-			    shown, name);
 	return fail(error, ANNALS_ERROR_INVALID,
 		    "unknown argument \"%.*s\"\n"
 		    "hint: The nearest one is \"%s\". All of them: %s.",

@@ -16,6 +16,9 @@
 json_t *params_check(const ToolParam *params, const json_t *given,
 		     json_t *notes, gboolean command_line, GError **error);
 
+/* NULL if there is none of that name. */
+const ToolParam *params_find(const ToolParam *params, const char *name);
+
 /* Adds a sentence for each fault of a PARAM_JSON's value. */
 void param_list_problems(const ToolParam *param, json_t *value,
 			 json_t *problems);

@@ -6,6 +6,35 @@
 #include "common/error.h"
 #include "common/tool/params.h"
 
+/*
+ * The arguments of every tool. A row here gives each its schema, its checks and
+ * its flag; the machinery around the tool gives it its meaning.
+ */
+static const ToolParam shared_params[] = {
+	{ .name = "project",
+	  .type = PARAM_TEXT,
+	  .max_bytes = PROJECT_MAX_NAME,
+	  .too_long = "list_projects has the names.",
+	  .placeholder = "NAME",
+	  .help = "A name from list_projects." },
+	{ 0 }
+};
+
+ToolParam *
+tool_params(const Tool *tool)
+{
+	gsize own = 0;
+
+	while (tool->params && tool->params[own].name)
+		own++;
+
+	ToolParam *params = g_new(ToolParam, own + G_N_ELEMENTS(shared_params));
+	for (gsize i = 0; i < own; i++)
+		params[i] = tool->params[i];
+	memcpy(params + own, shared_params, sizeof shared_params);
+	return params;
+}
+
 gboolean
 tool_has_arg(const ToolCall *call, const char *name)
 {

@@ -10,6 +10,7 @@
 
 #include "common/db/db.h"
 #include "common/json/fields.h"
+#include "common/project/registry.h"
 
 typedef enum {
 	PARAM_TEXT,
@@ -112,6 +113,13 @@ typedef enum {
 	TOOL_READ_WRITE,
 } ToolAccess;
 
+/* Which projects a tool works on. */
+typedef enum {
+	TOOL_FOR_CORPUS,
+	TOOL_FOR_ANY_DATABASE, /* those of kind "sql" too */
+	TOOL_FOR_SERVER,       /* it needs none, and "project" may be NULL */
+} ToolScope;
+
 /* What agents are told that a call may do. */
 typedef enum {
 	TOOL_READS,
@@ -132,6 +140,8 @@ typedef struct Printer Printer;
 typedef struct {
 	const Tool *tool;
 	json_t *args;
+	Project *project;     /* see tool_call_open() */
+	ProjectAccess caller; /* the projects that the caller may know of */
 	Db *db; /* see ToolAccess; a snapshot is taken by the first SELECT */
 	json_t *notes;
 	json_t *fetched; /* an object: what Tool.fetch left for Tool.run */
@@ -164,8 +174,9 @@ struct Tool {
 	const char *summary;	 /* one line */
 	const char *description; /* tells an agent when and how to use it */
 	const char *example;	 /* a command line */
-	const ToolParam *params; /* ends with { 0 } */
+	const ToolParam *params; /* ends with { 0 }; see tool_params() too */
 	ToolAccess access;
+	ToolScope scope;
 	ToolEffect effect;
 
 	/*
@@ -209,6 +220,12 @@ struct Tool {
 	 */
 	void (*print)(Printer *out, const json_t *args, const json_t *result);
 };
+
+/*
+ * All the arguments that a tool takes: its own, then those that every tool has.
+ * The caller frees the list.
+ */
+ToolParam *tool_params(const Tool *tool);
 
 /* At one's own terminal, a pager does the paging. */
 static inline gboolean

@@ -10,6 +10,14 @@ _annals_terms() {
 		sed -nE "/^($headings).*:\$/,/^\$/s/^  ([^ ]+( [^ ]+)*).*/\1/p"
 }
 
+# _annals_projects PROGRAM: the names of the projects.
+_annals_projects() {
+	case $1 in
+	*-index) "$1" project list ;;
+	*) "$1" list-projects | tail -n +3 ;;
+	esac 2>/dev/null | cut -d ' ' -f 1
+}
+
 _annals() {
 	local program=${1/#\~/$HOME} current=$2 previous=$3
 	local commands command='' word words terms
@@ -28,6 +36,8 @@ _annals() {
 	if [[ $current == -* ]]; then
 		words="--help $(sed -nE 's/^(-., )?(--[^ ]*).*/\2/p' <<<"$terms" |
 			sed -E 's/--\[no-\](.*)/--\1 --no-\1/')"
+	elif [[ $previous == --project || $command == 'project remove ' ]]; then
+		words=$(_annals_projects "$program")
 	elif [[ $previous == -* ]]; then
 		words=$(awk -v flag="$previous" '$NF ~ /\|/ && ($1 == flag "," || $(NF - 1) == flag) {
 			gsub(/\|/, " ", $NF); print $NF }' <<<"$terms")

@@ -16,6 +16,14 @@ _annals_rows() {
 		sed '/^$/d; s/\t /\t/; s/\. .*/./'
 }
 
+# _annals_projects PROGRAM: the names of the projects.
+_annals_projects() {
+	case $1 in
+	*-index) $1 project list ;;
+	*) $1 list-projects | tail -n +3 ;;
+	esac 2>/dev/null | cut -d ' ' -f 1
+}
+
 local program=${~words[1]} command= word row term text flag previous=$words[CURRENT-1]
 local -a commands flags choices next
 
@@ -39,6 +47,10 @@ for row in ${(M)commands:#$command*}; do
 	term=${${row%%$'\t'*}#$command}
 	[[ $term == *' '* ]] && next+=(${term%% *}) || next+=("$term:${row#*$'\t'}")
 done
+
+if [[ $PREFIX != -* && ( $previous == --project || $command == 'project remove ' ) ]]; then
+	choices=(${(f)"$(_annals_projects $program)"})
+fi
 
 if (( $#choices )); then
 	_describe value choices

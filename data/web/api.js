@@ -2,8 +2,10 @@
  * data/web/api.js - calling the tools, as any MCP client does
  */
 import { stored } from "./storage.js";
+import { base, urls } from "./urls.js";
 
-const savedKey = stored("sessionStorage", "annals-key");
+/* Each project may have a key of its own. */
+const savedKey = stored("sessionStorage", `annals-key${base}`);
 const MAX_RETRIES = 3;
 const MAX_WAIT_SECONDS = 5;
 
@@ -29,7 +31,7 @@ async function post(body, signal) {
 	if (storedKey())
 		headers.Authorization = `Bearer ${storedKey()}`;
 	try {
-		return await fetch("/mcp", { method: "POST", headers, body, signal });
+		return await fetch(urls.mcp(), { method: "POST", headers, body, signal });
 	} catch (cause) {
 		throw new Error("the server cannot be reached", { cause });
 	}

@@ -11,6 +11,7 @@
 import { callTool, KeyNeeded, storedKey, storeKey } from "./api.js";
 import { fill, h, hasModifier, jumpTo } from "./dom.js";
 import { stored } from "./storage.js";
+import { base, urls } from "./urls.js";
 import { author } from "./views/author.js";
 import { commit } from "./views/commit.js";
 import { commits } from "./views/commits.js";
@@ -55,7 +56,7 @@ function keyPage() {
 	return {
 		title: "Key needed",
 		content: [
-			h("h1", "This server needs its key"),
+			h("h1", `This ${base ? "project" : "server"} needs its key`),
 			storedKey() && problem(new Error("that key was refused")),
 			h("form.key", { onsubmit }, h("label", "Key ", input), h("button", "Open")),
 			note("Its operator has it. It is kept until this tab closes."),
@@ -70,13 +71,13 @@ function errorPage(error) {
 		content: [
 			h("h1", "This page cannot be shown"),
 			problem(error),
-			h("p", h("button", { type: "button", onclick: show }, "Try again"), " or ", link("/", "go home"), "."),
+			h("p", h("button", { type: "button", onclick: show }, "Try again"), " or ", link(urls.home(), "go home"), "."),
 		],
 	};
 }
 
 async function runView(query, signal) {
-	const [, view, ...rest] = location.pathname.split("/");
+	const [, view = "", ...rest] = location.pathname.slice(base.length).split("/");
 
 	try {
 		return await VIEWS[decodeURIComponent(view)]({
@@ -187,6 +188,14 @@ async function showOperatorLinks() {
 	fill(document.getElementById("footer"), links.map(({ url, text }) => h("a", { href: url, rel: "external" }, text)));
 }
 
+/* One index.html serves every project, so its own links lack the project's path. */
+function prefixHeaderLinks() {
+	for (const anchor of document.querySelectorAll("header.top a"))
+		anchor.href = base + anchor.getAttribute("href");
+	searchBox.form.action = base + searchBox.form.getAttribute("action");
+}
+
+prefixHeaderLinks();
 document.documentElement.dataset.theme = savedTheme.get() ?? "";
 document.getElementById("theme").addEventListener("click", switchTheme);
 addEventListener("click", followLink);

@@ -5,6 +5,9 @@
  */
 import { isPresent } from "./dom.js";
 
+/* "/p/NAME" on the pages of a project, and empty on those of the default one. */
+export const base = /^\/p\/[^/]+/.exec(location.pathname)?.[0] ?? "";
+
 function encode(text) {
 	return encodeURIComponent(text).replaceAll("%40", "@");
 }
@@ -20,19 +23,22 @@ function withQuery(path, query = {}) {
 }
 
 export const urls = {
-	author: id => `/author/${id}`,
-	commit: sha => `/commit/${encode(sha)}`,
-	commits: (path, query) => withQuery(`/commits/${encodePath(path)}`, query),
-	compare: (from, to, series) => withQuery("/compare", { from, to, series }),
-	file: (path, query) => withQuery(`/file/${encodePath(path)}`, query),
-	message: (id, query) => withQuery(`/message/${encode(id)}`, query),
-	patch: (id, query) => withQuery(`/patch/${encode(id)}`, query),
-	search: (q, query) => withQuery("/search", { q, ...query }),
-	series: id => `/series/${encode(id)}`,
-	thread: (id, query) => withQuery(`/thread/${encode(id)}`, query),
-	threadByNumber: id => withQuery("/thread", { id }),
-	threads: query => withQuery("/threads", query),
-	tree: (path, query) => withQuery(`/tree/${encodePath(path)}`, query),
+	author: id => `${base}/author/${id}`,
+	commit: sha => `${base}/commit/${encode(sha)}`,
+	commits: (path, query) => withQuery(`${base}/commits/${encodePath(path)}`, query),
+	compare: (from, to, series) => withQuery(`${base}/compare`, { from, to, series }),
+	file: (path, query) => withQuery(`${base}/file/${encodePath(path)}`, query),
+	home: () => `${base}/`,
+	mcp: () => `${base}/mcp`,
+	message: (id, query) => withQuery(`${base}/message/${encode(id)}`, query),
+	patch: (id, query) => withQuery(`${base}/patch/${encode(id)}`, query),
+	project: name => `/p/${name}/`,
+	search: (q, query) => withQuery(`${base}/search`, { q, ...query }),
+	series: id => `${base}/series/${encode(id)}`,
+	thread: (id, query) => withQuery(`${base}/thread/${encode(id)}`, query),
+	threadByNumber: id => withQuery(`${base}/thread`, { id }),
+	threads: query => withQuery(`${base}/threads`, query),
+	tree: (path, query) => withQuery(`${base}/tree/${encodePath(path)}`, query),
 
 	/* The page that is shown, with some parameters changed or, by null, dropped. */
 	here: changes => withQuery(location.pathname, {

@@ -12,23 +12,56 @@
 #include "indexer/db/writer.h"
 #include "indexer/progress.h"
 
+/* The projects that have their databases in the embedded cluster. */
+static GPtrArray *
+list_embedded(void)
+{
+	GPtrArray *projects = projects_list(&(ProjectAccess){ 0 }, NULL);
+
+	for (guint i = projects->len; i-- > 0;)
+		if (!project_is_embedded(projects->pdata[i]))
+			g_ptr_array_remove_index(projects, i);
+	return projects;
+}
+
 static gboolean
 check_embedded(GError **error)
 {
-	return cluster_is_used() ||
+	g_autoptr(GPtrArray) projects = list_embedded();
+
+	return projects->len > 0 || project_is_embedded(project_in_use()) ||
 	       fail(error, ANNALS_ERROR_INVALID,
 		    "ANNALS_DATABASE_URL is set, so the embedded database is not in use\n"
 		    "hint: Unset it, or manage that PostgreSQL with its own tools.");
 }
 
+/* Starts the cluster, and migrates every project in it. */
+static gboolean
+prepare_embedded(GError **error)
+{
+	g_autoptr(GPtrArray) projects = list_embedded();
+
+	if (!check_embedded(error))
+		return FALSE;
+	if (projects->len == 0)
+		g_ptr_array_add(projects, project_in_use());
+	for (guint i = 0; i < projects->len; i++) {
+		project_use(projects->pdata[i]);
+
+		g_autoptr(Db) db = writer_open(error);
+		if (!db)
+			return FALSE;
+	}
+	return TRUE;
+}
+
 static gboolean
 start_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
-	g_autoptr(Db) db = check_embedded(error) ? writer_open(error) : NULL;
-
-	if (db)
-		progress_say("The database is running.");
-	return db != NULL;
+	if (!prepare_embedded(error))
+		return FALSE;
+	progress_say("The database is running.");
+	return TRUE;
 }
 
 /* Clients that wait for the service must find their role and the schema. */
@@ -41,19 +74,15 @@ foreground_run(const json_t *args, GError **error)
 	if (!share.socket_dir != !share.reader)
 		return fail(error, ANNALS_ERROR_USAGE,
 			    "--socket-dir and --reader go together");
-
-	Db *db = check_embedded(error) ? writer_open(error) : NULL;
-	if (!db)
-		return FALSE;
-	db_close(db);
-	return cluster_run(share.reader ? &share : NULL, error);
+	return prepare_embedded(error) &&
+	       cluster_run(share.reader ? &share : NULL, error);
 }
 
 static gboolean
 stop_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
 	daemon_stop_all();
-	if (!cluster_is_used()) {
+	if (!check_embedded(NULL)) {
 		progress_say(
 			"No daemon is running now. The database of ANNALS_DATABASE_URL is left as it is.");
 		return TRUE;
@@ -95,9 +124,9 @@ ready_reader_url(GError **error)
 {
 	g_autoptr(Db) db = NULL;
 
-	if (cluster_is_used() && !(db = writer_open(error)))
+	if (project_is_embedded(project_in_use()) && !(db = writer_open(error)))
 		return NULL;
-	return reader_url(error);
+	return reader_url(project_in_use(), error);
 }
 
 /* The URL ends up among psql's arguments, which any user can read. */

@@ -29,7 +29,7 @@ build_run(const json_t *args, GError **error)
 				   .paths = (const char *const *)paths,
 				   .profile = json_get_text(args, "profile"),
 				   .stage = json_get_bool(args, "stage") };
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_create(error);
 
 	return db && history_build(db, &options, error);
 }
@@ -59,7 +59,7 @@ const Command history_build_command = {
 	.name = "history build",
 	.summary = "Index every commit of every branch and tag.",
 	.description =
-		"Readers keep the old history until the new one is whole.",
+		"Readers keep the old history until the new one is whole. If the repository shares no commit with the old one, it warns, and on a terminal asks first: another repository belongs in another --project.",
 	.example = "annals-index history build --git-dir postgres.git",
 	.params = build_params,
 	.run = build_run,

@@ -22,6 +22,6 @@ const Command init_command = {
 	.summary =
 		"Create the database, its roles and its schema, or migrate them.",
 	.description =
-		"It is safe to repeat, and the other commands do it when it is needed.",
+		"It is safe to repeat, and the other commands do it when it is needed. Only it, \"history build\", \"mail import\" and \"source add\" make a new project.",
 	.run = init_run,
 };

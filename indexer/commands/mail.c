@@ -71,7 +71,7 @@ import_run(const json_t *args, GError **error)
 	if (profile && !source.profile)
 		return FALSE;
 
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_create(error);
 	gboolean done =
 		db && mail_import(db, &source, (const char *const *)paths,
 				  &tally, error);

@@ -10,8 +10,8 @@
 static gboolean
 embed_command_run(const json_t *args, GError **error)
 {
-	g_autoptr(Endpoint) endpoint =
-		endpoint_new(EMBED_SETTINGS, "embeddings", error);
+	g_autoptr(Endpoint) endpoint = endpoint_new(
+		project_in_use(), EMBED_SETTINGS, "embeddings", error);
 	g_autoptr(Db) db = endpoint ? writer_open(error) : NULL;
 
 	return db && embed_run(db, json_get_bool(args, "reset"), error);

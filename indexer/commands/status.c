@@ -36,7 +36,8 @@ database_status(Db *db, GError **error)
 
 	json_t *status = json_object();
 	json_put_text(status, "name", db_get_text(rows, 0, 0));
-	json_put_bool(status, "embedded", cluster_is_used());
+	json_put_bool(status, "embedded",
+		      project_is_embedded(project_in_use()));
 	json_put_text(status, "data_dir", config_data_dir());
 	json_put_text(status, "postgresql", db_get_text(rows, 0, 1));
 	json_put_int(status, "schema", db_get_int(rows, 0, 2));
@@ -130,7 +131,10 @@ check_in_use(const json_t *status, GError **error)
 static gboolean
 check_data_dir(gboolean reports, GError **error)
 {
-	if (!cluster_is_used() || cluster_check_exists(NULL))
+	const Project *project = project_in_use();
+
+	if (!project_is_default(project) || !project_is_embedded(project) ||
+	    cluster_check_exists(NULL))
 		return TRUE;
 	if (!reports)
 		return cluster_check_exists(error);

@@ -1,7 +1,7 @@
 /*
  * indexer/commands/sync.c - annals-index sync and mail fetch
  */
-#include "common/cli/command.h"
+#include "common/cli/program.h"
 #include "common/error.h"
 #include "common/model/embeddings.h"
 #include "indexer/db/writer.h"
@@ -49,7 +49,7 @@ embed_if_wanted(Db *db, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
-	if (!endpoint_is_configured(EMBED_SETTINGS) ||
+	if (!endpoint_is_configured(project_in_use(), EMBED_SETTINGS) ||
 	    embed_run(db, FALSE, &failure) ||
 	    failure->code == ANNALS_ERROR_BUSY)
 		return TRUE;
@@ -70,7 +70,7 @@ warn_of(GError **failure)
 }
 
 static gboolean
-sync_run(const json_t *args, GError **error)
+sync_project(const char *source, GError **error)
 {
 	g_autoptr(Db) db = writer_open(error);
 	g_autoptr(GError) later = NULL;
@@ -79,8 +79,7 @@ sync_run(const json_t *args, GError **error)
 		return FALSE;
 
 	/* Every step runs. The first failure is returned, the others shown. */
-	gboolean ok =
-		sources_run(db, json_get_text(args, "source"), TRUE, error);
+	gboolean ok = sources_run(db, source, TRUE, error);
 
 	ok = links_run(db, FALSE, ok ? error : &later) && ok;
 	warn_of(&later);
@@ -89,11 +88,66 @@ sync_run(const json_t *args, GError **error)
 	return ok;
 }
 
+/* Whether it went well. A project that is only read has nothing to sync. */
+static gboolean
+sync_among_others(Project *project)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (!project_is_embedded(project) &&
+	    !project_text(project, "ANNALS_DATABASE_URL"))
+		return TRUE;
+	project_use(project);
+	progress_say("Project %s:", project_name(project));
+	if (sync_project(NULL, &failure))
+		return TRUE;
+	progress_finish();
+	if (project_kind(project) == PROJECT_SQL) {
+		progress_say("A plain SQL database has nothing to sync.");
+		return TRUE;
+	}
+	project_amend_hint(project, failure);
+	progress_warn("project %s: %s", project_name(project),
+		      failure->message);
+	return FALSE;
+}
+
+static gboolean
+sync_all(GError **error)
+{
+	g_autoptr(GPtrArray) faults =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+	g_autoptr(GPtrArray) projects =
+		projects_list(&(ProjectAccess){ 0 }, faults);
+	guint failed = faults->len;
+
+	for (guint i = 0; i < faults->len; i++)
+		progress_warn("%s", ((GError *)faults->pdata[i])->message);
+	for (guint i = 0; i < projects->len; i++)
+		failed += !sync_among_others(projects->pdata[i]);
+	return failed == 0 ||
+	       fail(error, ANNALS_ERROR_SYSTEM,
+		    "%u of %u projects failed\n"
+		    "hint: The others are up to date. Sync one alone with --project.",
+		    failed, faults->len + projects->len);
+}
+
+static gboolean
+sync_run(const json_t *args, GError **error)
+{
+	const char *source = json_get_text(args, "source");
+
+	return source || program_project(args) || projects_only_default() ?
+		       sync_project(source, error) :
+		       sync_all(error);
+}
+
 const Command sync_command = {
 	.name = "sync",
 	.summary = "Bring the mail and the history up to date; meant for cron.",
 	.description =
-		"New mail and commits come first, then the backfill, then \"link\" and \"embed\". A source that fails "
+		"New mail and commits come first, then the backfill, then \"link\" and \"embed\". "
+		"Without --project or a source, it syncs every project. A source or a project that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",
 	.params = (const ToolParam[]){ SOURCE_PARAM, { 0 } },

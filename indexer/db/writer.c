@@ -36,6 +36,12 @@ static const char *const area_names[] = {
 	[WRITER_EXTRACTS] = "extracts",
 };
 
+typedef enum {
+	OPEN_EXISTING,
+	OPEN_OR_CREATE,
+	OPEN_AND_INIT,
+} OpenMode;
+
 static void
 show_warning(G_GNUC_UNUSED void *data, const PGresult *warning)
 {
@@ -76,7 +82,7 @@ static gboolean
 create_database(const char *url, GError **error)
 {
 	g_autofree char *name = db_url_get(url, "dbname");
-	g_autofree char *home_url = db_url_set(url, "dbname", "postgres");
+	g_autofree char *home_url = db_url_set(url, "dbname", CLUSTER_HOME);
 	g_autoptr(Db) home = name ? db_connect(home_url, NULL) : NULL;
 
 	if (!home || create_with_ctype(home, name, "C.UTF-8", NULL) ||
@@ -87,21 +93,34 @@ create_database(const char *url, GError **error)
 }
 
 static Db *
-connect_or_create(const char *url, GError **error)
+connect_or_create(const char *url, gboolean may_create, GError **error)
 {
-	Db *db = db_connect(url, NULL);
+	Db *db = db_connect(url, may_create ? NULL : error);
 
-	return db || !create_database(url, error) ? db : db_connect(url, error);
+	return db || !may_create || !create_database(url, error) ?
+		       db :
+		       db_connect(url, error);
+}
+
+static char *
+embedded_url(GError **error)
+{
+	return cluster_url(project_database(project_in_use()),
+			   CLUSTER_SUPERUSER, error);
 }
 
 static Db *
 connect_embedded(GError **error)
 {
-	if (!cluster_create(error) || !cluster_start(error))
+	if (!project_before_making(project_in_use(), error) ||
+	    !cluster_create(error) || !cluster_start(error))
 		return NULL;
 
-	g_autofree char *url = cluster_url(CLUSTER_SUPERUSER, error);
-	return url ? connect_or_create(url, error) : NULL;
+	g_autofree char *url = embedded_url(error);
+	g_autoptr(Db) db = url ? connect_or_create(url, TRUE, error) : NULL;
+	return db && project_after_making(project_in_use(), error) ?
+		       g_steal_pointer(&db) :
+		       NULL;
 }
 
 /* The locks, the role and the jobs' leases all belong to a session. */
@@ -117,12 +136,28 @@ check_own_session(Db *db, const char *url, GError **error)
 		     "hint: Have it name PostgreSQL itself, or a pool in session mode. Only ANNALS_READER_DATABASE_URL may name such a pooler."));
 }
 
-static Db *
-connect_external(GError **error)
+static const char *
+external_url(GError **error)
 {
-	const char *url = db_url_setting("ANNALS_DATABASE_URL", error);
+	const char *url = config_text("ANNALS_DATABASE_URL");
+
+	if (url)
+		return db_url_check(url, "ANNALS_DATABASE_URL", error) ? url :
+									 NULL;
+	return fail_null(
+		error, ANNALS_ERROR_INVALID,
+		"project \"%s\" is only read here: its file has ANNALS_READER_DATABASE_URL and no ANNALS_DATABASE_URL\n"
+		"hint: A plain SQL database or a standby needs nothing of annals-index. For a new project, choose another name.",
+		project_name(project_in_use()));
+}
+
+static Db *
+connect_external(gboolean may_create, GError **error)
+{
+	const char *url = external_url(error);
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(Db) db = url ? connect_or_create(url, &failure) : NULL;
+	g_autoptr(Db) db =
+		url ? connect_or_create(url, may_create, &failure) : NULL;
 
 	if (!failure)
 		return db && check_own_session(db, url, error) ?
@@ -134,14 +169,41 @@ connect_external(GError **error)
 		failure->message);
 }
 
-static Db *
-open_migrated(gboolean always_migrate, GError **error)
+/* A mistyped name must not leave a project behind. */
+static gboolean
+check_exists(GError **error)
 {
-	g_autoptr(Db) db = cluster_is_used() ? connect_embedded(error) :
-					       connect_external(error);
+	return project_find(&(ProjectAccess){ 0 },
+			    project_name(project_in_use()), error) != NULL;
+}
+
+/* A named project's database is someone else's until Annals is told to fill it.
+ */
+static gboolean
+check_ours(Db *db, gboolean may_create, GError **error)
+{
+	if (!project_claim(project_in_use(), db, error))
+		return FALSE;
+	if (project_kind_is_known(project_in_use()))
+		return project_kind(project_in_use()) == PROJECT_CORPUS ||
+		       project_fail_as_sql(project_in_use(), error);
+	return may_create || schema_check(db, "", error);
+}
+
+static Db *
+open_migrated(OpenMode mode, GError **error)
+{
+	if (mode == OPEN_EXISTING && !check_exists(error))
+		return NULL;
+
+	gboolean may_create =
+		mode != OPEN_EXISTING || project_is_default(project_in_use());
+	g_autoptr(Db) db = project_is_embedded(project_in_use()) ?
+				   connect_embedded(error) :
+				   connect_external(may_create, error);
 	g_autoptr(GError) failure = NULL;
 
-	if (!db)
+	if (!db || !check_ours(db, may_create, error))
 		return NULL;
 	PQsetNoticeReceiver(db_connection(db), show_warning, NULL);
 	if (!schema_check(db, become_owner, &failure) &&
@@ -149,7 +211,8 @@ open_migrated(gboolean always_migrate, GError **error)
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return NULL;
 	}
-	if ((failure || always_migrate) && !migrate(db, become_owner, error))
+	if ((failure || mode == OPEN_AND_INIT) &&
+	    !migrate(db, become_owner, error))
 		return NULL;
 	return g_steal_pointer(&db);
 }
@@ -157,23 +220,53 @@ open_migrated(gboolean always_migrate, GError **error)
 Db *
 writer_open(GError **error)
 {
-	return open_migrated(FALSE, error);
+	return open_migrated(OPEN_EXISTING, error);
+}
+
+Db *
+writer_create(GError **error)
+{
+	return open_migrated(OPEN_OR_CREATE, error);
 }
 
 Db *
 writer_init(GError **error)
 {
-	return open_migrated(TRUE, error);
+	return open_migrated(OPEN_AND_INIT, error);
 }
 
 char *
 writer_url(GError **error)
 {
-	if (!cluster_is_used())
-		return g_strdup(db_url_setting("ANNALS_DATABASE_URL", error));
+	if (!check_exists(error))
+		return NULL;
+	if (!project_is_embedded(project_in_use()))
+		return g_strdup(external_url(error));
 
 	g_autoptr(Db) db = connect_embedded(error);
-	return db ? cluster_url(CLUSTER_SUPERUSER, error) : NULL;
+	return db ? embedded_url(error) : NULL;
+}
+
+gboolean
+writer_drop_database(const Project *project, GError **error)
+{
+	if (!cluster_check_exists(NULL))
+		return TRUE;
+
+	g_autofree char *url =
+		cluster_start(error) ?
+			cluster_url(CLUSTER_HOME, CLUSTER_SUPERUSER, error) :
+			NULL;
+	g_autoptr(Db) home = url ? db_connect(url, error) : NULL;
+	g_autoptr(PGresult) drop =
+		home ? db_query(
+			       home,
+			       "SELECT format('DROP DATABASE IF EXISTS %I WITH (FORCE)', $1)",
+			       DB_PARAMS(db_text(project_database(project))),
+			       error) :
+		       NULL;
+
+	return drop && db_script(home, db_get_text(drop, 0, 0), error);
 }
 
 gboolean

@@ -1,16 +1,22 @@
 /*
  * indexer/db/writer.h - connections that may write
+ *
+ * annals-index works on one project at a time, and these are about that one:
+ * see project_use().
  */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/project/registry.h"
 
 /*
- * Connects as the owner of the schemas. The database, the roles and the schema
- * are first created or migrated if they need it. Call it again for each
- * further connection.
+ * Connects as the owner of the schemas, which are first migrated if they need
+ * it. Call it again for each further connection. It refuses a project that does
+ * not exist, and one of kind "sql".
  */
 Db *writer_open(GError **error);
+
+/* The same, but it creates the project, with its database and its roles. */
+Db *writer_create(GError **error);
 
 /* The same, but it always sets the roles' rights and settings anew. */
 Db *writer_init(GError **error);
@@ -21,6 +27,9 @@ Db *writer_init(GError **error);
  * of one that is older or newer than this program.
  */
 char *writer_url(GError **error);
+
+/* Drops any project's database in the embedded cluster, whoever is using it. */
+gboolean writer_drop_database(const Project *project, GError **error);
 
 typedef enum {
 	WRITER_HISTORY,

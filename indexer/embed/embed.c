@@ -69,8 +69,8 @@ embed_rows(Embedder *embedder, const PGresult *rows, MailChange *save,
 				json_text(db_get_text(rows, row + i,
 						      PQnfields(rows) - 1)));
 
-		g_autoptr(json_t) vectors =
-			embeddings_ask(texts, &embedder->retry, &failure);
+		g_autoptr(json_t) vectors = embeddings_ask(
+			project_in_use(), texts, &embedder->retry, &failure);
 
 		if (vectors) {
 			if (!take_vectors(embedder, vectors, error))
@@ -254,8 +254,8 @@ settle_model(Embedder *embedder, gboolean reset, GError **error)
 {
 	const char *model = config_text(EMBED_SETTINGS "_MODEL");
 	g_autoptr(json_t) probe = json_pack("[s]", "annals");
-	g_autoptr(json_t) vectors =
-		embeddings_ask(probe, &embedder->retry, error);
+	g_autoptr(json_t) vectors = embeddings_ask(project_in_use(), probe,
+						   &embedder->retry, error);
 	g_autoptr(PGresult) stored =
 		vectors ?
 			db_query(
@@ -332,10 +332,10 @@ embeddings_status(Db *db, GError **error)
 		"       counted('chunks') AS chunks, chunks_embedded() AS embedded";
 	g_autoptr(json_t) status = json_object();
 
-	if (!result_put_query(
-		    status, db, sql,
-		    DB_PARAMS(db_bool(endpoint_is_configured(EMBED_SETTINGS))),
-		    error))
+	if (!result_put_query(status, db, sql,
+			      DB_PARAMS(db_bool(endpoint_is_configured(
+				      project_in_use(), EMBED_SETTINGS))),
+			      error))
 		return NULL;
 	return g_steal_pointer(&status);
 }

@@ -285,8 +285,8 @@ report(Driver *driver, GError **error)
 gboolean
 extract_run(Db *db, const ExtractOptions *options, GError **error)
 {
-	g_autoptr(Endpoint) endpoint =
-		endpoint_new("ANNALS_CHAT", "chat/completions", error);
+	g_autoptr(Endpoint) endpoint = endpoint_new(
+		project_in_use(), "ANNALS_CHAT", "chat/completions", error);
 
 	if (!endpoint || !writer_lock(db, WRITER_EXTRACTS, error) ||
 	    !release_leases(db, error))
@@ -299,7 +299,7 @@ extract_run(Db *db, const ExtractOptions *options, GError **error)
 				    .max_tokens = options->max_tokens },
 			  .given_up = given_up };
 
-	tool_connect_with(writer_open);
+	projects_connect_with(writer_open);
 	g_mutex_init(&driver.lock);
 	progress_start("extracting threads", (guint64)options->max_threads);
 	for (guint i = 0; i < options->concurrency; i++)

@@ -5,7 +5,6 @@
  */
 #include "indexer/history/history.h"
 
-#include "common/config/config.h"
 #include "common/error.h"
 #include "indexer/db/writer.h"
 #include "indexer/git/packs.h"
@@ -68,9 +67,12 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 		upstream->url = g_strdup(options->url);
 	}
 
-	if (!upstream->git_dir && upstream->url && options->fetch)
-		upstream->git_dir = g_build_filename(config_data_dir(),
-						     "history.git", NULL);
+	if (!upstream->git_dir && upstream->url && options->fetch) {
+		g_autofree char *folder = project_folder(project_in_use());
+
+		upstream->git_dir =
+			g_build_filename(folder, "history.git", NULL);
+	}
 	return upstream->git_dir ||
 	       fail(error, ANNALS_ERROR_USAGE,
 		    "no repository is named\n"
@@ -282,6 +284,73 @@ install(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
 	return staged && make_live(staged, error);
 }
 
+/*
+ * Whether a branch or a tag leads to a commit of the live history. That the
+ * clone holds one proves nothing: another repository may have been fetched into
+ * it.
+ */
+static gboolean
+shares_commits(Store *live, const Input *input, gboolean *shares,
+	       GError **error)
+{
+	static const char sql[] =
+		"SELECT decode(sha, 'hex') FROM history_commit WHERE generation = $1";
+	g_autoptr(PGresult) rows = store_query(live, sql, NULL, error);
+	g_autoptr(GHashTable) stored = g_hash_table_new(oid_hash, oid_equal);
+	g_autoptr(git_revwalk) walk = NULL;
+	git_oid id;
+
+	if (!rows)
+		return FALSE;
+	for (int row = 0; row < PQntuples(rows); row++)
+		g_hash_table_add(stored, PQgetvalue(rows, row, 0));
+	if (git_revwalk_new(&walk, source_reader(input->source, 0)->repo) != 0)
+		return fail(error, ANNALS_ERROR_SYSTEM,
+			    "could not read \"%s\": %s",
+			    input->upstream.git_dir, libgit2_reason());
+	for (guint ref = 0; ref < input->refs->refs->len; ref++)
+		git_revwalk_push(walk, git_refs_target(input->refs, ref));
+
+	*shares = FALSE;
+	while (!*shares && git_revwalk_next(&id, walk) == 0)
+		*shares = g_hash_table_contains(stored, &id);
+	return TRUE;
+}
+
+/* Whoever names another repository most likely wants it beside the first. */
+static gboolean
+confirm_replacement(Db *db, const Input *input, GError **error)
+{
+	g_autoptr(Store) live = store_open(db, STORE_LIVE, NULL);
+	g_auto(Upstream) last = { 0 };
+	gboolean shares;
+
+	if (!live)
+		return TRUE;
+	if (!shares_commits(live, input, &shares, error))
+		return FALSE;
+	if (shares)
+		return TRUE;
+	progress_warn(
+		"\"%s\" shares no commit with %s, so this build replaces the history of project \"%s\"\n"
+		"hint: To keep both, give it a project of its own, with --project NAME.",
+		input->upstream.git_dir, live->repo,
+		project_name(project_in_use()));
+	if (progress_confirm("Replace the history of %s?", live->repo))
+		return TRUE;
+
+	/* If it was fetched into the old clone, the next sync would follow it.
+	 */
+	if (!generation_get_upstream(db, STORE_LIVE, &last, error) ||
+	    (last.url &&
+	     g_strcmp0(last.git_dir, input->upstream.git_dir) == 0 &&
+	     g_strcmp0(last.url, input->upstream.url) != 0 &&
+	     !repo_fetch(last.git_dir, last.url, error)))
+		return FALSE;
+	return fail(error, ANNALS_ERROR_CANCELLED,
+		    "the history is left as it was");
+}
+
 static gboolean
 build(Db *db, const HistoryOptions *options, GError **error)
 {
@@ -290,7 +359,8 @@ build(Db *db, const HistoryOptions *options, GError **error)
 
 	if (!input_open(&input, db, options, (const char *const *)paths,
 			error) ||
-	    !check_paths(&input, paths, error))
+	    !check_paths(&input, paths, error) ||
+	    !confirm_replacement(db, &input, error))
 		return FALSE;
 
 	const Profile *profile = options->profile ?
@@ -400,30 +470,20 @@ compact_if_bloated(Db *db, Input *input, GError **error)
 static gboolean
 check_same_project(Store *live, const Input *input, GError **error)
 {
-	static const char sql[] =
-		"SELECT sha FROM history_commit WHERE generation = $1 ORDER BY id";
 	g_auto(Upstream) last = { 0 };
+	gboolean shares;
 
 	if (!generation_get_upstream(live->db, STORE_LIVE, &last, error))
 		return FALSE;
 	if (g_strcmp0(last.git_dir, input->upstream.git_dir) == 0)
 		return TRUE;
-
-	g_autoptr(PGresult) rows = store_query(live, sql, NULL, error);
-	if (!rows)
+	if (!shares_commits(live, input, &shares, error))
 		return FALSE;
-	for (int row = 0; row < PQntuples(rows); row++) {
-		git_oid id;
-
-		if (git_oid_fromstr(&id, db_get_text(rows, row, 0)) == 0 &&
-		    git_odb_exists(source_reader(input->source, 0)->odb, &id))
-			return TRUE;
-	}
-	return fail(
-		error, ANNALS_ERROR_INVALID,
-		"could not sync from \"%s\": it has none of the commits of %s\n"
-		"hint: To replace that history, run \"annals-index history build --git-dir DIR\".",
-		input->upstream.git_dir, live->repo);
+	return shares ||
+	       fail(error, ANNALS_ERROR_INVALID,
+		    "could not sync from \"%s\": it has none of the commits of %s\n"
+		    "hint: To replace that history, run \"annals-index history build --git-dir DIR\". Another repository belongs in another project.",
+		    input->upstream.git_dir, live->repo);
 }
 
 /* Linking the mail to the history again would cost as much as there is mail. */

@@ -68,5 +68,7 @@ warm_revision(const Store *store, const Revision *revision)
 	Job job = { .stamp = store->stamp, .commit = revision->commit };
 
 	if (base && !base->is_tag && base->commit == revision->commit)
-		warmer_add(job.stamp + job.commit, warm_step, &job, sizeof job);
+		warmer_add(store->db,
+			   db_cache_scope(store->db, job.stamp) + job.commit,
+			   warm_step, &job, sizeof job);
 }

@@ -3,7 +3,7 @@
  */
 #include "common/cli/serve.h"
 
-#include "common/config/config.h"
+#include "common/cli/program.h"
 #include "common/error.h"
 #include "common/project/reader.h"
 #include "query/commands/commands.h"
@@ -11,12 +11,12 @@
 #include "query/tools/table.h"
 #include "query/web/pages.h"
 
-static const McpService service = {
+static McpService service = {
 	.name = "annals",
 	.tools = query_tools,
 	.has_skills = TRUE,
 	.instructions =
-		"Annals holds one project's whole git history and its mailing list, and is read-only. "
+		"Annals holds a project's whole git history and its mailing list, and is read-only. "
 		"To learn why code is as it is: find it with search, call why on its lines, and follow the threads with get_thread and the patches with get_patch. Before posting a change, call review_patch. "
 		"search_threads finds discussions by topic, and search_patches by the code that was proposed. "
 		"Cite commits by SHA and messages by Message-ID. When a result says that it is cut or incomplete, page on or narrow the call before drawing conclusions.\n\n"
@@ -25,14 +25,30 @@ static const McpService service = {
 };
 
 static gboolean
+check_masks(GError **error)
+{
+	g_autoptr(GPtrArray) projects = cli_served_projects(&service, error);
+
+	for (guint i = 0; projects && i < projects->len; i++)
+		if (!masks_get(projects->pdata[i], error))
+			return FALSE;
+	return projects != NULL;
+}
+
+static gboolean
 serve_run(const json_t *args, GError **error)
 {
+	const char *name = program_project(args);
+
 	if (json_get_text(args, "server"))
 		return fail(error, ANNALS_ERROR_USAGE,
 			    "serve needs a database, not --server\n"
 			    "hint: Give that URL to the MCP client itself.");
+	if (name && *name &&
+	    !(service.only = project_find(&(ProjectAccess){ 0 }, name, error)))
+		return FALSE;
 	reader_insist_on_read_only();
-	return masks_get(error) && web_check_settings(error) &&
+	return check_masks(error) && web_check_settings(error) &&
 	       cli_serve(&service, web_pages(), config_text("ANNALS_MCP_ADDR"),
 			 args, error);
 }
@@ -54,6 +70,8 @@ static const ToolParam serve_params[] = {
 const Command serve_command = {
 	.name = "serve",
 	.summary = "Serve the tools to agents, over MCP, and to browsers.",
+	.description =
+		"It serves every project, or with --project that one alone.",
 	.example = "annals serve --listen 127.0.0.1:3102",
 	.params = serve_params,
 	.run = serve_run,

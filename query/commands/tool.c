@@ -1,25 +1,57 @@
 /*
  * query/commands/tool.c - annals TOOL, and annals call
  */
+#include "common/cli/program.h"
 #include "common/cli/tools.h"
-#include "common/config/config.h"
 #include "common/tool/call.h"
 #include "query/commands/commands.h"
+#include "query/commands/worktree.h"
 #include "query/daemon/daemon.h"
 #include "query/remote/remote.h"
 #include "query/tools/table.h"
 
-/* An empty --server overrides the setting, to ask the database after all. */
+/* Only the server knows its projects, but a file here may hold one's key. */
+static json_t *
+run_on_server(const char *server, const char *name, ToolCall *call,
+	      GError **error)
+{
+	Project *project = project_load(name ? name : PROJECT_DEFAULT, error);
+
+	if (!project)
+		return NULL;
+	project_use(project);
+	return remote_call_run(server, call, error);
+}
+
+static json_t *
+run_here(const char *name, ToolCall *call, GError **error)
+{
+	const Project *found = name || call->tool->scope == TOOL_FOR_SERVER ?
+				       NULL :
+				       worktree_project(call);
+
+	if (found)
+		json_put_text(call->args, "project", project_name(found));
+	return tool_call_open(call, &(ProjectAccess){ 0 }, error) ?
+		       daemon_call_run(call, error) :
+		       NULL;
+}
+
+/* An empty --server or --project overrides its setting with none. */
 static json_t *
 run(ToolCall *call, const json_t *options, GError **error)
 {
 	const char *server = json_get_text(options, "server");
+	const char *name = tool_arg_text(call, "project");
 
+	if (!name && (name = program_project(options)))
+		json_put_text(call->args, "project", name);
+	if (name && !*name)
+		name = NULL;
 	if (!server)
 		server = config_text("ANNALS_SERVER");
-	if (server && *server)
-		return remote_call_run(server, call, error);
-	return daemon_call_run(call, error);
+	return server && *server ? run_on_server(server, name, call, error) :
+				   run_here(name, call, error);
 }
 
 gboolean

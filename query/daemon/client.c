@@ -25,12 +25,12 @@
  * may then trust any server.
  */
 static gboolean
-can_reach_database(void)
+can_reach_database(const Project *project)
 {
-	if (cluster_is_used() && !config_text("ANNALS_READER_DATABASE_URL"))
+	if (reader_is_embedded(project))
 		return cluster_check_exists(NULL);
 
-	g_autofree char *url = reader_url(NULL);
+	g_autofree char *url = reader_url(project, NULL);
 	return url && !db_url_needs_working_folder(url);
 }
 
@@ -39,10 +39,11 @@ can_reach_database(void)
  * report on the process that runs them.
  */
 static gboolean
-is_worth_asking(const Tool *tool)
+is_worth_asking(const ToolCall *call)
 {
-	return config_bool("ANNALS_DAEMON") && tool->access == TOOL_SNAPSHOT &&
-	       can_reach_database();
+	return config_bool("ANNALS_DAEMON") &&
+	       call->tool->access == TOOL_SNAPSHOT &&
+	       can_reach_database(call->project);
 }
 
 /* Until the folder is closed. The holder may be a suspended command. */
@@ -123,9 +124,11 @@ ask(const ToolCall *call)
 		return NULL;
 
 	g_autoptr(json_t) request =
-		json_pack("{s:s,s:O,s:O,s:b}", "tool", call->tool->name, "args",
-			  call->args, "notes", call->notes, "for_person",
-			  call->for_person);
+		json_pack("{s:s,s:O,s:s,s:O,s:O,s:b}", "project",
+			  project_name(call->project), "settings",
+			  project_settings(call->project), "tool",
+			  call->tool->name, "args", call->args, "notes",
+			  call->notes, "for_person", call->for_person);
 	json_t *reply = daemon_send(connection, request) ?
 				daemon_receive(connection) :
 				NULL;
@@ -146,8 +149,7 @@ take_member(json_t **member, const json_t *reply, const char *key)
 json_t *
 daemon_call_run(ToolCall *call, GError **error)
 {
-	g_autoptr(json_t) reply =
-		is_worth_asking(call->tool) ? ask(call) : NULL;
+	g_autoptr(json_t) reply = is_worth_asking(call) ? ask(call) : NULL;
 
 	if (!reply)
 		return tool_call_run(call, error);

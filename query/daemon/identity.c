@@ -64,7 +64,8 @@ daemon_environment(void)
 				config_data_dir() :
 				config_text(setting->name);
 
-		if (value)
+		/* One daemon serves them all: each request names its own. */
+		if (value && !g_str_equal(setting->name, "ANNALS_PROJECT"))
 			add_variable(variables, setting->name, value,
 				     setting->type == SETTING_PATH);
 	}

@@ -4,8 +4,12 @@
  * A connection carries one request and at most one reply. Each is an object,
  * packed by common/json/pack.h, after which its sender ends the stream.
  *
- *	request: tool, args, notes, for_person
+ *	request: project, settings, tool, args, notes, for_person
  *	reply:   args, notes, and result; or else code, message and refusal?
+ *
+ * The daemon reads no project's file. It gets the settings that the command
+ *read there, so it serves every project, and none with settings that are out of
+ *date.
  *
  * The arguments come back because a tool may settle some of them for its
  * printer. A daemon that hangs up without a reply leaves the call to the

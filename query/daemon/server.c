@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 
 #include "common/config/config.h"
-#include "common/db/schema.h"
 #include "common/error.h"
 #include "common/project/reader.h"
 #include "common/tool/call.h"
@@ -37,8 +36,9 @@ typedef struct {
 	const char *socket_path;
 	ino_t socket_inode;
 	atomic_int calls;
-	_Atomic gint64 last_call; /* when it ended */
-	atomic_bool lost_database;
+	_Atomic gint64 last_call;	      /* when it ended */
+	const Project *_Atomic first_project; /* to be asked for */
+	atomic_bool serves_several, lost_database;
 } Daemon;
 
 typedef struct {
@@ -46,26 +46,6 @@ typedef struct {
 	ToolCall *call;
 	gint64 stuck_from;
 } Job;
-
-/*
- * A command that connects checks the schema, and so this does for every call: a
- * migration may have come between two.
- */
-static gboolean
-has_database(void)
-{
-	DbPool *pool = tool_pool(TOOL_SNAPSHOT);
-	Db *db = db_pool_take(pool, NULL);
-
-	if (db && !schema_check(db, "", NULL)) {
-		db_pool_discard(pool, db);
-		db_pool_close_idle(pool);
-		db = db_pool_take(pool, NULL);
-	}
-	if (db)
-		db_pool_return(pool, db);
-	return db != NULL;
-}
 
 /* A command hangs up when it is interrupted, and kills a silent daemon. */
 static void
@@ -94,10 +74,21 @@ is_ours_alone(const GError *failure)
 static json_t *
 run_call(Daemon *daemon, ToolCall *call)
 {
+	const Project *first = NULL;
 	g_autoptr(GError) failure = NULL;
 
-	if (!has_database()) {
-		daemon->lost_database = TRUE;
+	if (!atomic_compare_exchange_strong(&daemon->first_project, &first,
+					    call->project) &&
+	    first != call->project)
+		daemon->serves_several = TRUE;
+
+	/*
+	 * A command that connects checks the schema, and so this does for every
+	 * call: a migration may have come between two. The loss of one database
+	 * is no reason to give up what is cached of the others.
+	 */
+	if (!reader_probe(call->project, POOL_TOOLS, NULL)) {
+		daemon->lost_database = !daemon->serves_several;
 		return NULL;
 	}
 
@@ -128,7 +119,12 @@ answer(Daemon *daemon, Descriptor connection)
 	g_autoptr(ToolCall) call =
 		tool_call_new_checked(tool, json_object_get(request, "args"),
 				      json_object_get(request, "notes"));
-	gint64 seconds = config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS");
+
+	call->project = project_intern(json_get_text(request, "project"),
+				       json_object_get(request, "settings"));
+
+	gint64 seconds =
+		project_int(call->project, "ANNALS_MCP_CALL_TIMEOUT_SECONDS");
 	Job job = { connection, call,
 		    g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND +
 			    MAX_OVERTIME };
@@ -204,7 +200,7 @@ accept_calls(Daemon *daemon, GThreadPool *workers)
 			accept_call(daemon, workers);
 			is_quiet = FALSE;
 		} else if (!is_quiet && idle_time(daemon) > QUIET_TIME) {
-			db_pool_close_idle(tool_pool(TOOL_SNAPSHOT));
+			projects_close_idle();
 			malloc_trim(0);
 			is_quiet = TRUE;
 		}
@@ -243,6 +239,6 @@ daemon_serve(const Tool *const *tools, GError **error)
 		unlink(path);
 	close(LISTENER);
 	g_thread_pool_free(workers, FALSE, TRUE);
-	db_pool_close_idle(tool_pool(TOOL_SNAPSHOT));
+	projects_close_idle();
 	return TRUE;
 }

@@ -57,11 +57,11 @@ warm_block(Db *db, gpointer data)
 		" WHERE (SELECT stamp FROM mail_stamp) = $1";
 	Job *job = data;
 	gint64 first = (gint64)job->block * FILTERS_PER_BLOCK;
-	g_autoptr(PGresult) rows =
-		db_query(db, sql,
-			 DB_PARAMS(db_int((gint64)job->stamp), db_int(first),
-				   db_int(first + FILTERS_PER_BLOCK - 1)),
-			 NULL);
+	g_autoptr(PGresult) rows = db_query(
+		db, sql,
+		DB_PARAMS(db_int((gint64)db_cache_scope(db, job->stamp)),
+			  db_int(first), db_int(first + FILTERS_PER_BLOCK - 1)),
+		NULL);
 
 	if (PQntuples(rows) != FILTERS_PER_BLOCK)
 		return FALSE;
@@ -73,11 +73,11 @@ warm_block(Db *db, gpointer data)
 }
 
 void
-pair_filters_warm(const MailScope *scope, guint32 id_limit)
+pair_filters_warm(const Db *db, const MailScope *scope, guint32 id_limit)
 {
 	Job job = { .stamp = scope->stamp, .id_limit = id_limit };
 
-	warmer_add(job.stamp, warm_block, &job, sizeof job);
+	warmer_add(db, job.stamp, warm_block, &job, sizeof job);
 }
 
 static gboolean

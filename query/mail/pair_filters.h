@@ -11,7 +11,7 @@
 #include "query/mail/scope.h"
 
 /* Has a server read the filters ahead. Returns at once. */
-void pair_filters_warm(const MailScope *scope, guint32 id_limit);
+void pair_filters_warm(const Db *db, const MailScope *scope, guint32 id_limit);
 
 /* Removes the messages whose filter is in the cache, and lacks one of the bits.
  */

@@ -181,7 +181,9 @@ load_path_rows(const ToolCall *call, const Pathspec *spec, GError **error)
 	if (!stamp)
 		return NULL;
 
-	const MailScope scope = { .stamp = (guint64)db_get_int(stamp, 0, 0) };
+	const MailScope scope = { .stamp = db_cache_scope(
+					  call->db,
+					  (guint64)db_get_int(stamp, 0, 0)) };
 	const char *everything = "";
 	CacheKey key = mail_cache_key(&scope, MAIL_PATHS);
 	PathRows *all = cache_get(key);

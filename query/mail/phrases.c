@@ -52,7 +52,7 @@ phrases_narrow(const PhraseQuery *query, const MailScope *scope,
 
 	if (count == 0 || !query->call->keeps_cache)
 		return;
-	pair_filters_warm(scope, id_limit);
+	pair_filters_warm(query->call->db, scope, id_limit);
 	pair_filters_screen(scope, probes, count, messages, id_limit);
 }
 

@@ -42,7 +42,8 @@ mail_scope_read(MailScope *scope, const ToolCall *call, GError **error)
 		return FALSE;
 	if (PQntuples(rows) == 0)
 		return explain_no_list(scope, call->db, error);
-	scope->stamp = (guint64)db_get_int(rows, 0, 0);
+	scope->stamp =
+		db_cache_scope(call->db, (guint64)db_get_int(rows, 0, 0));
 	return TRUE;
 }
 

@@ -28,7 +28,11 @@ endpoint(const char *url)
 	const char *scheme_end = strstr(url, "://");
 	const char *path = strchr(scheme_end ? scheme_end + 3 : url, '/');
 
-	return g_strconcat(url, !path ? "/mcp" : !path[1] ? "mcp" : "", NULL);
+	if (path &&
+	    !g_regex_match_simple("^(/|/p/[^/]+/?)$", path, G_REGEX_RAW, 0))
+		return g_strdup(url);
+	return g_strconcat(url, g_str_has_suffix(url, "/") ? "mcp" : "/mcp",
+			   NULL);
 }
 
 static json_t *
@@ -100,7 +104,7 @@ fail_status(long status, const char *text, GError **error)
 		"the server answered HTTP %ld, not a result%s%.*s\nhint: %s",
 		status, length ? ": " : "", length, text,
 		status == 401 ?
-			"Set ANNALS_SERVER_KEY to the server's key." :
+			"Set ANNALS_SERVER_KEY to the key of the server, or of that project." :
 		status == 413 ?
 			"Send less in one call, or ask the server's operator to raise the limit." :
 		status == 429 || status >= 500 ?

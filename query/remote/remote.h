@@ -7,7 +7,7 @@
 
 /*
  * Returns what tool_call_run() would return there, to the byte. A URL without
- * a path stands for its /mcp.
+ * a path, or with only /p/NAME, stands for the /mcp under it.
  */
 json_t *remote_call_once(const char *url, ToolCall *call, GError **error);
 

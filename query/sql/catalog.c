@@ -5,15 +5,6 @@
 
 #include "common/error.h"
 
-gboolean
-catalog_begin(Db *db, GError **error)
-{
-	return db_script(db,
-			 "LOCK history_generation IN ACCESS SHARE MODE;"
-			 "SET LOCAL TimeZone = UTC",
-			 error);
-}
-
 json_t *
 catalog_json(Db *db, const char *sql, const DbParam *params, GError **error)
 {

@@ -8,8 +8,11 @@
 #include "common/db/db.h"
 #include "common/json/fields.h"
 
-/* Call it first: it keeps the history from being dropped under the snapshot. */
-gboolean catalog_begin(Db *db, GError **error);
+/* Whether the row "c" of pg_class is a table or a view that we may read. */
+#define SQL_IS_READABLE                                                        \
+	"relkind IN ('r', 'p', 'v', 'm', 'f')"                                 \
+	" AND has_schema_privilege(relnamespace, 'USAGE')"                     \
+	" AND has_any_column_privilege(c.oid, 'SELECT')"
 
 /* Runs a statement whose one cell is JSON, as text. Returns a new value. */
 json_t *catalog_json(Db *db, const char *sql, const DbParam *params,

@@ -68,3 +68,17 @@ loaded_describe(Db *db, GError **error)
 				"Every branch, tag and commit is loaded. To find text in the code, search is far quicker than SQL.");
 	return loaded;
 }
+
+json_t *
+loaded_describe_nothing(void)
+{
+	return json_pack(
+		"{s:{s:[],s:i,s:i,s:i,s:n,s:n,s:{s:n,s:n,s:i,s:[]}},"
+		" s:{s:i,s:i,s:i,s:i},s:{s:i,s:i},s:n,s:s}",
+		"mail", "lists", "messages", 0, "threads", 0, "authors", 0,
+		"from", "to", "months", "first", "last", "count", 0, "missing",
+		"extraction", "threads_extracted", 0, "features", 0,
+		"decisions", 0, "positions", 0, "embeddings", "chunks_embedded",
+		0, "chunks", 0, "code", "code_note",
+		"This project is a plain SQL database, without code or mail.");
+}

@@ -16,5 +16,9 @@
 	"commits:int branches:[str] tags:int default:{ref:str? sha:str?}}? "                    \
 	"code_note:str}"
 
-/* A new object with those fields. It needs catalog_begin(). */
+/* A new object with those fields. Months are those of the session's time zone.
+ */
 json_t *loaded_describe(Db *db, GError **error);
+
+/* The same for a plain SQL database, in which nothing is loaded. */
+json_t *loaded_describe_nothing(void);

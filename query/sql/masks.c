@@ -5,7 +5,6 @@
  */
 #include "query/sql/masks.h"
 
-#include "common/config/config.h"
 #include "common/error.h"
 #include "common/text/utf8.h"
 #include "query/match/cre2.h"
@@ -167,15 +166,19 @@ read_rules(GPtrArray *rules, const char *path, GError **error)
 }
 
 const Masks *
-masks_get(GError **error)
+masks_get(const Project *project, GError **error)
 {
 	static GMutex lock;
-	static Masks masks;
+	static GHashTable *by_project;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-	const char *path = config_text("ANNALS_MASK_RULES");
+	const char *path = project_text(project, "ANNALS_MASK_RULES");
 
-	if (masks.rules)
-		return &masks;
+	if (!by_project)
+		by_project = g_hash_table_new(NULL, NULL);
+
+	Masks *masks = g_hash_table_lookup(by_project, project);
+	if (masks)
+		return masks;
 
 	g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
 	g_autoptr(GError) failure = NULL;
@@ -183,8 +186,10 @@ masks_get(GError **error)
 		return fail_null(error, ANNALS_ERROR_INVALID,
 				 "invalid ANNALS_MASK_RULES \"%s\": %s", path,
 				 failure->message);
-	masks.rules = g_steal_pointer(&rules);
-	return &masks;
+	masks = g_new(Masks, 1);
+	masks->rules = g_steal_pointer(&rules);
+	g_hash_table_insert(by_project, (gpointer)project, masks);
+	return masks;
 }
 
 static gboolean

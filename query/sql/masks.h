@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "common/project/project.h"
 
 typedef struct Masks Masks;
 
@@ -16,8 +16,8 @@ typedef enum {
 	MASK_NULL, /* the cell is to be shown as NULL */
 } MaskOutcome;
 
-/* Reads them at the first call. An error names the file and the rule. */
-const Masks *masks_get(GError **error);
+/* Reads a project's at the first call. An error names the file and the rule. */
+const Masks *masks_get(const Project *project, GError **error);
 
 /* The rules that concern a column, for the caller to g_ptr_array_unref(). */
 GPtrArray *masks_for_column(const Masks *masks, const char *name);

@@ -304,7 +304,8 @@ page_fetch(ToolCall *call, const char *sql, const PageRequest *request,
 
 	g_auto(Page) page = {
 		.request = request,
-		.masks = masks_get(NULL), /* the session has read them */
+		.masks = masks_get(call->project,
+				   NULL), /* the session has read them */
 		.heading = json_array(),
 		.rows = json_array(),
 		.text = g_string_new(NULL),

@@ -19,6 +19,20 @@
 	"hint: A statement may take " TIMEOUT_SECONDS                          \
 	" s. Narrow it; explain_query shows where the time goes."
 
+/* The role's defaults may be missing, so nothing here relies on them. */
+/* clang-format off */
+#define SQL_BEGIN \
+	"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" \
+	"SET LOCAL statement_timeout = '" TIMEOUT_SECONDS "s';" \
+	"SET LOCAL standard_conforming_strings = on;" \
+	"SET LOCAL client_encoding = UTF8;" \
+	"SET LOCAL client_connection_check_interval = '1s';" \
+	"SET LOCAL client_min_messages = error;" \
+	"SET LOCAL jit = off;" \
+	"SET LOCAL TimeZone = UTC;" \
+	"SET LOCAL DateStyle = ISO;"
+/* clang-format on */
+
 struct SqlSession {
 	ToolCall *call;
 	PGconn *connection;
@@ -31,26 +45,14 @@ struct SqlSession {
 SqlSession *
 sql_session_begin(ToolCall *call, GError **error)
 {
-	/*
-	 * The role's defaults may be missing, so nothing here relies on them.
-	 * Once there is a snapshot, SET TRANSACTION READ WRITE fails.
-	 */
-	/* clang-format off */
-	static const char sql[] =
-		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-		"SET LOCAL statement_timeout = '" TIMEOUT_SECONDS "s';"
-		"SET LOCAL standard_conforming_strings = on;"
-		"SET LOCAL client_encoding = UTF8;"
-		"SET LOCAL search_path = annals, annals_store;"
-		"SET LOCAL client_connection_check_interval = '1s';"
-		"SET LOCAL client_min_messages = error;"
-		"SET LOCAL jit = off;"
-		"SET LOCAL TimeZone = UTC;"
-		"SET LOCAL DateStyle = ISO;"
-		SQL_HOLD_HISTORY ";"
-		"SELECT";
-	/* clang-format on */
-	const Masks *masks = masks_get(error);
+	/* Once there is a snapshot, SET TRANSACTION READ WRITE fails. */
+	const char *sql =
+		project_kind(call->project) == PROJECT_SQL ? SQL_BEGIN
+			"SELECT" :
+							     SQL_BEGIN
+			"SET LOCAL search_path = annals, annals_store;" SQL_HOLD_HISTORY
+			";SELECT";
+	const Masks *masks = masks_get(call->project, error);
 
 	if (!masks)
 		return NULL;

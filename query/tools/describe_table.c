@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/error.h"
+#include "common/project/reader.h"
 #include "common/text/nearest.h"
 #include "query/sql/catalog.h"
 #include "query/sql/table.h"
@@ -11,17 +12,23 @@
 enum {
 	OID,
 	NAME,
-	QUALIFIED
+	QUALIFIED,
+	IS_SUGGESTED
 };
 
-/* What the reader may read, in the order in which a bare name finds it. */
+/*
+ * What the reader may read, in the order in which a bare name finds it. $1 is
+ * whether the database is a corpus; if not, every schema counts.
+ */
 static const char relations_sql[] =
-	"SELECT c.oid::int8, relname::text, format('%I.%I', nspname, relname)"
+	"SELECT c.oid::int8, relname::text, format('%I.%I', nspname, relname),"
+	"       nspname = 'annals' OR NOT $1 AND " SQL_IS_USER_SCHEMA
 	"  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,"
-	"       array_position('{annals,annals_store,pg_catalog}', nspname) rank"
-	" WHERE rank IS NOT NULL AND relkind IN ('r', 'p', 'v', 'm')"
-	"   AND has_table_privilege(c.oid, 'SELECT')"
-	" ORDER BY rank, relname";
+	"       array_position(CASE WHEN $1 THEN '{annals,annals_store,pg_catalog}'"
+	"                           ELSE current_schemas(true) END, nspname) rank"
+	" WHERE (rank IS NOT NULL OR NOT $1 AND " SQL_IS_USER_SCHEMA
+	")"
+	"   AND " SQL_IS_READABLE " ORDER BY rank, relname, nspname";
 
 static const char relation_sql[] =
 	"SELECT json_build_object("
@@ -52,19 +59,25 @@ find_relation(const PGresult *relations, const char *given, GError **error)
 	Nearest nearest = { .wanted = g_strstrip(name->str) };
 	for (int row = 0; row < PQntuples(relations); row++) {
 		const char *bare = db_get_text(relations, row, NAME);
-		const char *qualified = db_get_text(relations, row, QUALIFIED);
+		g_autoptr(GString) qualified =
+			g_string_new(db_get_text(relations, row, QUALIFIED));
 
+		g_string_replace(qualified, "\"", "", 0);
 		if (g_ascii_strcasecmp(name->str, bare) == 0 ||
-		    g_ascii_strcasecmp(name->str, qualified) == 0)
+		    g_ascii_strcasecmp(name->str, qualified->str) == 0)
 			return row;
-		if (g_str_has_prefix(qualified, "annals."))
+		if (db_get_bool(relations, row, IS_SUGGESTED))
 			nearest_offer(&nearest, bare);
 	}
-	g_set_error(
-		error, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND,
-		"there is no table or view \"%.128s\" to read\n"
-		"hint: The nearest one is \"%s\"; get_ontology lists them all.",
-		given, nearest.best);
+
+	g_autofree char *suggestion =
+		nearest.best ? g_strdup_printf("The nearest one is \"%s\"; ",
+					       nearest.best) :
+			       g_strdup("");
+	g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND,
+		    "there is no table or view \"%.128s\" to read\n"
+		    "hint: %sget_ontology lists them all.",
+		    given, suggestion);
 	return -1;
 }
 
@@ -72,8 +85,8 @@ find_relation(const PGresult *relations, const char *given, GError **error)
 static gboolean
 put_estimate(json_t *result, Db *db, const char *qualified, GError **error)
 {
-	g_autofree char *sql =
-		g_strconcat("EXPLAIN (FORMAT JSON) TABLE ", qualified, NULL);
+	g_autofree char *sql = g_strconcat("EXPLAIN (FORMAT JSON) SELECT FROM ",
+					   qualified, NULL);
 	g_autoptr(json_t) plans = catalog_json(db, sql, NULL, error);
 	json_t *plan = json_object_get(json_array_get(plans, 0), "Plan");
 
@@ -87,10 +100,9 @@ static json_t *
 describe_run(ToolCall *call, GError **error)
 {
 	Db *db = call->db;
-	g_autoptr(PGresult) relations =
-		catalog_begin(db, error) ?
-			db_query(db, relations_sql, NULL, error) :
-			NULL;
+	gboolean is_corpus = project_kind(call->project) == PROJECT_CORPUS;
+	g_autoptr(PGresult) relations = db_query(
+		db, relations_sql, DB_PARAMS(db_bool(is_corpus)), error);
 	int row = relations ?
 			  find_relation(relations, tool_arg_text(call, "table"),
 					error) :
@@ -162,6 +174,7 @@ const Tool describe_table_tool = {
 	.description = "Use it before writing SQL for query.",
 	.example = "annals describe-table messages",
 	.params = describe_params,
+	.scope = TOOL_FOR_ANY_DATABASE,
 	.result =
 		"table:str schema:str kind:str description:str? estimated_rows:int "
 		"columns:[{name:str type:str nullable:bool default:str? description:str?}] "

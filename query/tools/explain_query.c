@@ -227,6 +227,7 @@ const Tool explain_query_tool = {
 		"annals explain-query --analyze 'SELECT count(*) FROM messages WHERE has_patch'",
 	.params = explain_params,
 	.access = TOOL_OWN_TRANSACTION,
+	.scope = TOOL_FOR_ANY_DATABASE,
 	.result =
 		"total_cost:num estimated_rows:num planning_ms?:num execution_ms?:num "
 		"costliest:[{node:str own_cost:num estimated_rows:num own_ms?:num rows?:num loops?:int}] "

@@ -4,6 +4,7 @@
  * All that it says of a table, a function or the graph comes from the schema's
  * comments.
  */
+#include "common/project/reader.h"
 #include "common/tool/lists.h"
 #include "query/sql/catalog.h"
 #include "query/sql/diagram.h"
@@ -22,6 +23,13 @@ static const char tables_sql[] =
 	"  FROM pg_class"
 	" WHERE relnamespace = 'annals'::regnamespace"
 	"   AND relkind IN ('r', 'p', 'v', 'm') ORDER BY relname";
+
+/* In any other database. A name has its schema where a query needs that. */
+static const char other_tables_sql[] =
+	"SELECT c.oid::int8, c.oid::regclass::text, obj_description(c.oid, 'pg_class')"
+	"  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+	" WHERE " SQL_IS_USER_SCHEMA
+	" AND NOT relispartition AND " SQL_IS_READABLE " ORDER BY 2";
 
 static const char functions_sql[] =
 	"SELECT json_agg(json_build_object("
@@ -65,9 +73,9 @@ put_columns(json_t *table, const json_t *columns)
 }
 
 static gboolean
-put_tables(json_t *result, ToolCall *call, GError **error)
+put_tables(json_t *result, ToolCall *call, const char *sql, GError **error)
 {
-	g_autoptr(PGresult) rows = db_query(call->db, tables_sql, NULL, error);
+	g_autoptr(PGresult) rows = db_query(call->db, sql, NULL, error);
 	g_autoptr(json_t) relations = json_object();
 	json_t *tables = json_put_array(result, "tables");
 
@@ -121,15 +129,35 @@ put_part(json_t *result, const char *key, json_t *value)
 	return value != NULL;
 }
 
+/* Every field is there, since callers count on that, but most are empty. */
+static json_t *
+describe_plain_database(ToolCall *call, GError **error)
+{
+	g_autoptr(json_t) result = json_pack(
+		"{s:s,s:[],s:{s:s,s:s,s:[],s:[]},s:{s:[],s:[],s:[]},s:{s:s,s:s,s:s},s:o}",
+		"tables_note",
+		"This project is a plain SQL database. Only its tables are described, and only query, describe_table and explain_query work on them.",
+		"functions", "graph", "name", "", "keys", "", "vertices",
+		"edges", "examples", "cypher", "graph", "sql", "search_modes",
+		"fulltext", "", "semantic", "", "hybrid", "", "loaded",
+		loaded_describe_nothing());
+
+	return put_tables(result, call, other_tables_sql, error) ?
+		       g_steal_pointer(&result) :
+		       NULL;
+}
+
 static json_t *
 ontology_run(ToolCall *call, GError **error)
 {
 	g_autoptr(json_t) result = json_object();
 	Db *db = call->db;
 
-	if (!catalog_begin(db, error) ||
+	if (project_kind(call->project) == PROJECT_SQL)
+		return describe_plain_database(call, error);
+	if (!db_script(db, "SET LOCAL TimeZone = UTC", error) ||
 	    !put_part(result, "graph", graph_describe(db, error)) ||
-	    !put_tables(result, call, error) ||
+	    !put_tables(result, call, tables_sql, error) ||
 	    !put_part(result, "functions",
 		      catalog_json(db, functions_sql, NULL, error)))
 		return NULL;
@@ -183,6 +211,9 @@ ontology_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	}
 	print_entries(out, json_object_get(result, "tables"), "table",
 		      "columns");
+	/* A plain SQL database has only tables. */
+	if (json_array_size(json_object_get(graph, "vertices")) == 0)
+		return;
 	print_entries(out, json_object_get(result, "functions"), "function",
 		      "returns");
 	print_objects(out, json_object_get(graph, "vertices"), vertex);
@@ -209,6 +240,7 @@ const Tool get_ontology_tool = {
 	.description = "It has example SQL: call it before query.",
 	.example = "annals get-ontology --diagram",
 	.params = ontology_params,
+	.scope = TOOL_FOR_ANY_DATABASE,
 	.result =
 		"graph:" GRAPH_FIELDS
 		" "

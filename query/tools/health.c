@@ -1,8 +1,8 @@
 /*
  * query/tools/health.c - the health tool
  */
-#include "common/config/config.h"
-#include "common/http/site.h"
+#include "common/http/gate.h"
+#include "common/mcp/mcp.h"
 #include "common/tool/call.h"
 #include "common/version.h"
 
@@ -18,16 +18,21 @@ put_time(json_t *object, const char *key, const PGresult *row, int column)
 		json_put_time(object, key, db_get_time(row, 0, column));
 }
 
+#define SQL_SERVER_STATE                                                       \
+	"SELECT current_setting('server_version'), pg_is_in_recovery(),"       \
+	"       pg_last_xact_replay_timestamp()"
+
 static json_t *
 probe_run(ToolCall *call, GError **error)
 {
-	g_autoptr(PGresult) rows = db_query(
-		call->db,
-		"SELECT current_setting('server_version'), pg_is_in_recovery(),"
-		"       pg_last_xact_replay_timestamp(),"
-		"       (SELECT synced_at FROM code_history),"
-		"       (SELECT max(sent_at) FROM messages)",
-		NULL, error);
+	gboolean is_corpus = project_kind(call->project) == PROJECT_CORPUS;
+	g_autoptr(PGresult) rows =
+		db_query(call->db,
+			 is_corpus ? SQL_SERVER_STATE
+				 ", (SELECT synced_at FROM code_history),"
+				 "  (SELECT max(sent_at) FROM messages)" :
+				     SQL_SERVER_STATE,
+			 NULL, error);
 	if (!rows)
 		return NULL;
 
@@ -37,6 +42,8 @@ probe_run(ToolCall *call, GError **error)
 	json_put_bool(database, "standby", db_get_bool(rows, 0, 1));
 	if (db_get_bool(rows, 0, 1))
 		put_time(database, "replayed_until", rows, 2);
+	if (!is_corpus)
+		return result;
 
 	json_t *freshness = json_put_object(result, "freshness");
 	put_time(freshness, "history_synced_at", rows, 3);
@@ -51,12 +58,13 @@ static const ToolParam probe_params[] = {
 /* A call within the call, so that its failure can be part of the answer. */
 static const Tool probe_tool = { .name = "probe",
 				 .params = probe_params,
+				 .scope = TOOL_FOR_ANY_DATABASE,
 				 .run = probe_run };
 
 static void
-put_pool(json_t *pools, const char *name, ToolAccess access)
+put_pool(json_t *pools, const char *name, DbPool *pool)
 {
-	DbPoolUsage usage = db_pool_usage(tool_pool(access));
+	DbPoolUsage usage = db_pool_usage(pool);
 
 	json_put(pools, name,
 		 json_pack("{s:i,s:i,s:i,s:i}", "size", usage.size, "busy",
@@ -65,7 +73,7 @@ put_pool(json_t *pools, const char *name, ToolAccess access)
 }
 
 static void
-put_limits(json_t *limits)
+put_limits(json_t *limits, const Project *project)
 {
 	static const char *const shown[][2] = {
 		{ "call_timeout_seconds", "ANNALS_MCP_CALL_TIMEOUT_SECONDS" },
@@ -76,8 +84,9 @@ put_limits(json_t *limits)
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(shown); i++)
-		json_put_int(limits, shown[i][0], config_int(shown[i][1]));
-	json_put_int(limits, "calls", site_max_calls());
+		json_put_int(limits, shown[i][0],
+			     project_int(project, shown[i][1]));
+	json_put_int(limits, "calls", gate_max_calls(project));
 	json_put_int(limits, "message_bytes", (gint64)mcp_max_message_size());
 }
 
@@ -88,6 +97,7 @@ health_run(ToolCall *call, GError **error)
 		tool_call_new(&probe_tool, NULL, FALSE, error);
 	g_autoptr(GError) failure = NULL;
 
+	probe->project = call->project;
 	probe->for_stranger = call->for_stranger;
 	g_autoptr(json_t) found = tool_call_run(probe, &failure);
 
@@ -105,9 +115,9 @@ health_run(ToolCall *call, GError **error)
 		json_put_text(result, "error", failure->message);
 
 	json_t *pools = json_put_object(result, "pools");
-	put_pool(pools, "tools", TOOL_SNAPSHOT);
-	put_pool(pools, "query", TOOL_OWN_TRANSACTION);
-	put_limits(json_put_object(result, "limits"));
+	put_pool(pools, "tools", project_pool(call->project, POOL_TOOLS));
+	put_pool(pools, "query", project_pool(call->project, POOL_QUERY));
+	put_limits(json_put_object(result, "limits"), call->project);
 	return result;
 }
 
@@ -119,6 +129,7 @@ const Tool health_tool = {
 		"Use it when other tools fail or are slow, or to learn whether recent commits and mail can be there yet.",
 	.example = "annals health",
 	.access = TOOL_NO_DATABASE,
+	.scope = TOOL_FOR_ANY_DATABASE,
 	.result =
 		"ok:bool version:str error?:str "
 		"database?:{postgresql:str standby:bool replayed_until?:str?} "

@@ -100,6 +100,7 @@ const Tool query_tool = {
 		"annals query 'SELECT author_name, count(*) FROM code_commits GROUP BY 1 ORDER BY 2 DESC'",
 	.params = query_params,
 	.access = TOOL_OWN_TRANSACTION,
+	.scope = TOOL_FOR_ANY_DATABASE,
 	.run = query_run,
 	.print = query_print,
 };

@@ -33,6 +33,7 @@
 	X(get_ontology) \
 	X(describe_table) \
 	X(explain_query) \
+	X(list_projects) \
 	X(health)
 /* clang-format on */
 

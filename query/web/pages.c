@@ -136,9 +136,9 @@ has_page(const char *path)
 
 /* Browsers ask each time, so that an upgrade never mixes old and new files. */
 static void
-answer_page(HttpRequest *request)
+answer_page(HttpRequest *request, const char *path)
 {
-	const Resource *file = find_file(request->path);
+	const Resource *file = find_file(path);
 	GString *reply = request->reply;
 
 	if (file)
@@ -147,7 +147,8 @@ answer_page(HttpRequest *request)
 		write_links(reply);
 	request->content_type =
 		file ? content_type_of(file) : "application/json";
-	request->fixed_headers = headers;
+	for (const char *const *header = headers; *header; header += 2)
+		http_set_header(request, header[0], header[1]);
 
 	g_autofree char *tag =
 		g_strdup_printf("\"%016" G_GINT64_MODIFIER "x\"",

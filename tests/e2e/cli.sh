@@ -155,7 +155,7 @@ refuses_bad_settings() {
 check 'a bad setting is named' refuses_bad_settings
 
 settings_are_documented() {
-	grep -o '"ANNALS_[A-Z_]*"' "$root/common/config/settings.c" | tr -d '"' | sort >want
+	grep -o '"ANNALS_[A-Z_]*"' "$root/common/config/settings.c" | tr -d '"' | sort -u >want
 	grep '^|' "$root/docs/configuration.md" | cut -d '|' -f 2 | grep -o 'ANNALS_[A-Z_]*' |
 		sort >got
 	diff -u want got

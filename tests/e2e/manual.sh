@@ -86,6 +86,9 @@ comppostfuncs=(finish)
 print READY
 END
 
+mkdir -p .config/annals/projects
+echo "ANNALS_DATABASE_URL=$ANNALS_DATABASE_URL" >.config/annals/projects/tracker.conf
+
 completes() {
 	same review-patch "$($1 'annals review-p')"
 	same history "$($1 'annals-index hi')"
@@ -94,6 +97,8 @@ completes() {
 	same --no-case-sensitive "$($1 'annals --color never search blame --no-c')"
 	same 'identifier regex text' "$($1 'annals search -m ')"
 	same always "$($1 'annals --color al')"
+	same 'default tracker' "$($1 'annals search --project ')"
+	same tracker "$($1 'annals-index project remove t')"
 }
 check 'bash completes commands, flags and choices' completes in_bash
 check 'so does zsh' completes in_zsh

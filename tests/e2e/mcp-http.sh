@@ -75,6 +75,24 @@ configured_access() {
 }
 check 'a key, and other hosts and origins, can be configured' configured_access
 
+preflights() {
+	start_server ANNALS_MCP_KEY=sesame ANNALS_ALLOWED_ORIGINS=https://a.example.org
+	origin='Origin: https://a.example.org'
+	same 204 "$(get "$url" -X OPTIONS -H "$origin" -H 'Access-Control-Request-Method: POST' \
+		-H 'Access-Control-Request-Headers: authorization,content-type')"
+	has headers 'Access-Control-Allow-Origin: https://a.example.org'
+	has headers 'Access-Control-Allow-Methods: POST'
+	has headers 'Access-Control-Allow-Headers: authorization,content-type'
+	same 401 "$(post "$ping" -H "$origin")"
+	has headers 'Access-Control-Expose-Headers: Retry-After, WWW-Authenticate'
+	same 200 "$(post "$ping" -H "$origin" -H 'Authorization: Bearer sesame')"
+	has headers 'Access-Control-Allow-Origin: https://a.example.org'
+	has headers 'Vary: Origin'
+	same 403 "$(get "$url" -X OPTIONS -H 'Origin: https://b.example.org')"
+	lacks headers Access-Control
+}
+check "a listed origin gets the answers that a browser's preflight needs" preflights
+
 rate_limit() {
 	start_server ANNALS_RATE_BURST=3 ANNALS_RATE_PER_MINUTE=1
 	same 200 "$(post "$ping")"

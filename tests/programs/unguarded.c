@@ -35,7 +35,10 @@ answer(const json_t *given)
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(ToolCall) call =
 		tool_call_new(&unguarded_tool, given, FALSE, &error);
-	g_autoptr(json_t) result = call ? tool_call_run(call, &error) : NULL;
+	g_autoptr(json_t) result =
+		call && tool_call_open(call, &(ProjectAccess){ 0 }, &error) ?
+			tool_call_run(call, &error) :
+			NULL;
 
 	if (!result)
 		result = json_pack("{s:s}", "error", error->message);

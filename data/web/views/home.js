@@ -1,11 +1,11 @@
 /*
  * data/web/views/home.js - what is loaded, where to begin, and how to connect
  */
-import { storedKey } from "../api.js";
+import { orNull, storedKey } from "../api.js";
 import { diffParser, linesOf } from "../diff.js";
 import { h } from "../dom.js";
 import { subjectOf, titleLink } from "../items.js";
-import { urls } from "../urls.js";
+import { base, urls } from "../urls.js";
 import { byline, count, day, link, minute, note, pending, rows, section } from "../widgets.js";
 
 function codeCard(code, { history_synced_at }) {
@@ -92,7 +92,7 @@ function clientRecipes(url) {
 }
 
 function agentsSection() {
-	const url = `${location.origin}/mcp`;
+	const url = `${location.origin}${urls.mcp()}`;
 
 	return section("For agents",
 		h("p", "All of this is offered over MCP, read-only, at ", h("code.copyable", url)),
@@ -114,10 +114,46 @@ function invitation({ code, mail }) {
 	return h("p", "Nothing is loaded yet.");
 }
 
+/* With "rel", the browser loads the page anew, as another project needs. */
+function projectsSection(projects) {
+	const others = base ? [] : projects.filter(({ name }) => name !== "default");
+
+	return others.length > 0 && section("Projects", rows(others, ({ name, kind }) => [
+		h("a.title", { href: urls.project(name), rel: "bookmark" }, name),
+		byline(kind === "sql" ? "A plain SQL database" : "Code and mail"),
+	]));
+}
+
+function plainDatabasePage({ name }, tables) {
+	return {
+		title: name,
+		content: [
+			h("header.welcome", h("h1", name),
+				h("p", "This project is a plain SQL database, without code or mail. Ask it with the tool ",
+					h("code", "query"), ".")),
+			section("Tables", rows(tables, ({ table, columns }) => [h("code", table), byline(columns)])),
+			agentsSection(),
+		],
+	};
+}
+
 export async function home({ call }) {
-	const [{ loaded }, { freshness = {} }] = await Promise.all([call("get_ontology"), call("health")]);
+	const asked = [call("list_projects"), call("get_ontology"), call("health")];
+
+	await Promise.allSettled(asked);
+
+	const { projects } = await asked[0];
+	const others = projectsSection(projects);
+
+	/* The way to the others stays open where the default is absent, or down. */
+	if (others && !await orNull(asked[1]))
+		return { title: "Projects", content: [h("header.welcome", h("h1", "Annals")), others, agentsSection()] };
+
+	const [, { loaded, tables }, { freshness = {} }] = await Promise.all(asked);
 	const { code, mail } = loaded;
 
+	if (base && projects[0].kind === "sql")
+		return plainDatabasePage(projects[0], tables);
 	return {
 		title: code?.repo ?? "Home",
 		content: [
@@ -126,6 +162,7 @@ export async function home({ call }) {
 				invitation(loaded)),
 			h("div.cards", codeCard(code, freshness), mailCard(mail, freshness)),
 			(Boolean(code) || mail.messages > 0) && section("Try", pending(examples(call, loaded))),
+			others,
 			agentsSection(),
 		],
 	};

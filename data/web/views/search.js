@@ -263,7 +263,7 @@ export async function search({ call, query: parameters, offset }) {
 	const text = parameters.q?.trim(), kind = KINDS.get(parameters.in);
 
 	if (!text)
-		return { redirect: "/" };
+		return { redirect: urls.home() };
 
 	const redirect = !kind &&
 		(await namedCommit(call, text) || await namedMessage(call, text) || await namedPath(call, text));

@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "common/config/config.h"
 #include "common/error.h"
 #include "common/file.h"
+#include "common/project/registry.h"
 #include "common/remove.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/fetch/mirror.h"
@@ -28,8 +28,9 @@ typedef struct {
 char *
 cache_path(const char *list, const char *name)
 {
-	return g_build_filename(config_data_dir(), "downloads", list, name,
-				NULL);
+	g_autofree char *folder = project_folder(project_in_use());
+
+	return g_build_filename(folder, "downloads", list, name, NULL);
 }
 
 static gboolean

@@ -5,29 +5,7 @@
 #include "common/libgit2.h"
 #include "common/text/utf8.h"
 
-/* How far the checkout may be ahead of the index. */
-#define MAX_COMMITS 300
 #define MAX_FILE_BYTES (4 << 20)
-
-static json_t *
-first_parents(git_repository *repository)
-{
-	json_t *shas = json_array();
-	g_autoptr(git_commit) commit = NULL;
-	git_oid id;
-
-	if (git_reference_name_to_id(&id, repository, "HEAD") != 0)
-		return shas;
-	while (json_array_size(shas) < MAX_COMMITS &&
-	       git_commit_lookup(&commit, repository, &id) == 0) {
-		json_array_append_new(shas, json_string(git_oid_tostr_s(&id)));
-		if (git_commit_parentcount(commit) == 0)
-			break;
-		id = *git_commit_parent_id(commit, 0);
-		g_clear_pointer(&commit, git_commit_free);
-	}
-	return shas;
-}
 
 void
 checkout_describe(json_t *args)
@@ -64,7 +42,7 @@ checkout_describe(json_t *args)
 	g_autofree char *valid = utf8_repair(text, (gssize)size);
 
 	json_put_text(checkout, "text", valid);
-	json_put(checkout, "commits", first_parents(repository));
+	json_put(checkout, "commits", libgit2_recent_commits(repository));
 }
 
 /* Sets "version" to the newest of the checkout's commits that is indexed. */

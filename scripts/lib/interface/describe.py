@@ -20,7 +20,7 @@ PROGRAMS = ("annals", "annals-index")
 PATHS = """
     /mcp /metrics /healthz /readyz / /author/1 /commit/HEAD /commits/src /compare /file/README
     /message/ID /patch/ID /search /series/ID /thread /thread/ID /threads /tree/src
-    /static/links.json""".split()
+    /static/links.json /p/default/ /p/default/mcp""".split()
 
 UPPER_BOUNDS = {"maximum": "", "maxLength": "length ", "maxItems": "count "}
 LOWER_BOUNDS = {"minimum": "", "minLength": "length ", "minItems": "count "}
@@ -162,7 +162,7 @@ def sql(_source: Path) -> Iterator[str]:
 
 def _try_route(program: str, address: str, path: str) -> Iterator[str]:
     ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
-    method, body = ("POST", ping) if path == "/mcp" else ("GET", None)
+    method, body = ("POST", ping) if path.endswith("/mcp") else ("GET", None)
     connection = HTTPConnection(address)
     connection.request(method, path, body, {"Content-Type": "application/json"})
     response = connection.getresponse()
