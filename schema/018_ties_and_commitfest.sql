@@ -1,5 +1,5 @@
--- code_addr() breaks a tie in R@date as git does, and the graph takes the
--- commitfest's address from the profile.
+-- code_addr() breaks a tie in R@date as git does, and takes R@7d. The graph takes
+-- the commitfest's address from the profile.
 
 -- git always goes on from the newest commit that it has met, and of those with
 -- one time from the one that it met first. query/code/revision.c walks alike.
@@ -38,21 +38,38 @@ END $$;
 
 COMMENT ON FUNCTION annals_store.history_first_met IS 'Which of some ancestors of a commit git rev-list would list first.';
 
+CREATE FUNCTION annals_store.last_second_of(spelling text) RETURNS timestamptz
+LANGUAGE plpgsql STABLE STRICT SET TimeZone = 'UTC' AS $$
+DECLARE
+	age text[] := regexp_match(lower(btrim(spelling)), '^(\d{1,4})[ .]*([a-z]+)');
+BEGIN
+	IF age[2] = 'm' THEN
+		RAISE '"%" may be minutes or months', spelling
+			USING ERRCODE = 'invalid_parameter_value', HINT = 'Write min or mo.';
+	END IF;
+	IF age IS NOT NULL THEN
+		RETURN now() - (age[1] || regexp_replace(age[2], '^mo$', 'mon'))::interval;
+	END IF;
+	RETURN spelling::timestamptz +
+	       CASE WHEN spelling ~* ':|now' THEN interval '0' ELSE '1 day - 1 second' END;
+END $$;
+
+COMMENT ON FUNCTION annals_store.last_second_of IS 'The end of a day such as 2024-06-01 or yesterday, or the time that a time or an age such as 7d means.';
+
 -- A walk in git's order takes a statement for each commit, so only a tie has one.
 CREATE OR REPLACE FUNCTION annals.code_addr(rev text DEFAULT NULL) RETURNS int
 LANGUAGE plpgsql STABLE SET TimeZone = 'UTC' AS $$
 DECLARE
+	relative CONSTANT text := '(?:now|today|yesterday|\d{1,4}[ .]*(?:[smhdwy]|mo|'
+		'(?:sec|second|min|minute|hour|day|week|month|year)s?)(?:[ .]+ago)?)(?:[~^]|$)';
 	parts text[] := regexp_match(btrim(coalesce(rev, '')),
-		'^((?:[^~^@]|@(?!\d{4}[-/]))*)(?:@([^~^]*))?((?:[~^]\d{0,9})*)$');
+		'^((?:[^~^@]|@(?!\d{4}[-/]|' || relative || '))*)(?:@([^~^]*))?((?:[~^]\d{0,9})*)$', 'i');
 	tip int := annals_store.history_named(coalesce(parts[1], rev));
 	live int := annals_store.live_generation();
-	until timestamptz := parts[2];
+	until timestamptz := annals_store.last_second_of(parts[2]);
 	latest int[];
 	step record;
 BEGIN
-	IF parts[2] !~ ':' THEN
-		until := until + interval '1 day - 1 second';
-	END IF;
 	IF until IS NOT NULL THEN
 		WITH RECURSIVE walk AS (
 			SELECT id, parents, committed_at FROM annals_store.history_commit

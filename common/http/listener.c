@@ -69,6 +69,13 @@ http_header(const HttpRequest *request, const char *name)
 	return header.value;
 }
 
+const char *
+http_argument(const HttpRequest *request, const char *name)
+{
+	return MHD_lookup_connection_value(((const Transfer *)request)->link,
+					   MHD_GET_ARGUMENT_KIND, name);
+}
+
 void
 http_say(HttpRequest *request, guint status, const char *format, ...)
 {

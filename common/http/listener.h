@@ -48,6 +48,9 @@ typedef struct {
 /* Borrowed; NULL if it has none. Of several the last, which a proxy adds. */
 const char *http_header(const HttpRequest *request, const char *name);
 
+/* Of the URL's query. Borrowed; NULL if it has none. */
+const char *http_argument(const HttpRequest *request, const char *name);
+
 /* Sets the status, and a line of plain text as the reply. */
 void http_say(HttpRequest *request, guint status, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

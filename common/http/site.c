@@ -268,6 +268,7 @@ answer_mcp(Site *site, HttpRequest *request)
 		revision_header ? g_strstrip(g_strdup(revision_header)) : NULL;
 	McpExchange exchange = {
 		.service = site->service,
+		.set = site->service->set,
 		.client = request->client,
 		.caller = visit->caller,
 		.revision = revision,
@@ -277,6 +278,14 @@ answer_mcp(Site *site, HttpRequest *request)
 		.socket = request->socket,
 		.reply = request->reply,
 	};
+	const char *set = http_argument(request, "tools");
+	g_autoptr(GError) error = NULL;
+
+	if (set && !tool_set_find(set, &exchange.set, &error)) {
+		http_say(request, MHD_HTTP_BAD_REQUEST, "%s", error->message);
+		return;
+	}
+
 	g_autoptr(json_t) message =
 		mcp_parse(&exchange, request->body->str, request->body->len);
 

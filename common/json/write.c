@@ -234,3 +234,12 @@ json_write(GString *out, const json_t *value, JsonStrings strings)
 	}
 	return FALSE;
 }
+
+gsize
+json_size(const json_t *value)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	json_write(text, value, JSON_REPAIRED);
+	return text->len;
+}

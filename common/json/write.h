@@ -18,3 +18,6 @@ typedef enum {
 gboolean json_write(GString *out, const json_t *value, JsonStrings strings);
 gboolean json_write_string(GString *out, const char *bytes, gsize size,
 			   JsonStrings strings);
+
+/* The length of its text, as JSON_REPAIRED. */
+gsize json_size(const json_t *value);

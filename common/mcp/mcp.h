@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "common/mcp/sets.h"
 #include "common/mcp/skim.h"
-#include "common/tool/tool.h"
 
 /* Revisions are dates, so later ones compare greater. */
 #define MCP_BATCHING_REVISION "2025-03-26"
@@ -30,6 +30,7 @@ typedef struct {
 	const char *name;
 	const char *instructions;
 	const Tool *const *tools; /* ends with NULL */
+	ToolSet set;		  /* unless a request's URL names another */
 	gboolean has_skills;
 	Project *only; /* the one project that it serves; NULL for all */
 
@@ -44,6 +45,7 @@ typedef struct {
 /* One message or batch, and its answer. */
 typedef struct {
 	const McpService *service;
+	ToolSet set;
 	const char *client; /* an address, or "stdio": for the logs */
 	ProjectAccess caller;
 

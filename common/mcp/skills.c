@@ -88,7 +88,9 @@ skills_of(const Request *request)
 {
 	static const Skill *const none[] = { NULL };
 
-	return request->exchange->service->has_skills ?
+	/* Skills name tools that are not in core. */
+	return request->exchange->service->has_skills &&
+			       request->exchange->set == TOOL_SET_ALL ?
 		       (const Skill *const *)skills_tools() :
 		       none;
 }

@@ -117,6 +117,7 @@ job_new(const Session *session)
 	Job *job = g_new0(Job, 1);
 
 	job->exchange.service = session->service;
+	job->exchange.set = session->service->set;
 	job->exchange.client = "stdio";
 	job->exchange.caller.only = session->service->only;
 	job->exchange.revision = session->revision;

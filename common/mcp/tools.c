@@ -10,8 +10,6 @@
 #include "common/mcp/skills.h"
 #include "common/tool/call.h"
 #include "common/tool/metrics.h"
-#include "common/tool/params.h"
-#include "common/tool/shape.h"
 #include "common/watchdog.h"
 
 /* The official clients hang up on a message of 10 MiB. */
@@ -26,26 +24,17 @@ typedef struct {
 	ToolCall *call;
 } Invocation;
 
-static json_t *
-describe_tool(const Tool *tool, gboolean structured)
+static void
+push_tools(json_t *list, const Request *request, const Tool *const *tools)
 {
-	json_t *entry = json_pack("{s:s}", "name", tool->name);
-	g_autofree ToolParam *params = tool_params(tool);
-	g_autofree char *description =
-		g_strjoin(" ", tool->summary, tool->description, NULL);
+	for (const Tool *const *tool = tools; *tool; tool++) {
+		json_t *entry =
+			tool_set_describe(request->exchange->set, *tool,
+					  request_is_structured(request));
 
-	json_put_text(entry, "description", description);
-	json_put(entry, "inputSchema", params_schema(params));
-	if (structured && tool->result)
-		json_put(entry, "outputSchema", shape_schema(tool->result));
-
-	json_t *hints = json_put_object(entry, "annotations");
-	json_put_bool(hints, "readOnlyHint", tool->effect == TOOL_READS);
-	if (tool->effect != TOOL_READS)
-		json_put_bool(hints, "destructiveHint",
-			      tool->effect == TOOL_DESTROYS);
-	json_put_bool(hints, "openWorldHint", FALSE);
-	return entry;
+		if (entry)
+			json_array_append_new(list, entry);
+	}
 }
 
 void
@@ -54,16 +43,9 @@ mcp_list_tools(const Request *request)
 	json_t *result = json_object();
 	json_t *list = json_put_array(result, "tools");
 
-	for (const Tool *const *tool = request->exchange->service->tools; *tool;
-	     tool++)
-		json_array_append_new(
-			list,
-			describe_tool(*tool, request_is_structured(request)));
-	for (const Tool *const *tool = skills_tools();
-	     *tool && skills_need_tools(request); tool++)
-		json_array_append_new(
-			list,
-			describe_tool(*tool, request_is_structured(request)));
+	push_tools(list, request, request->exchange->service->tools);
+	if (skills_need_tools(request))
+		push_tools(list, request, skills_tools());
 	request_answer_cacheable(request, result);
 }
 
@@ -293,7 +275,10 @@ invoke(Invocation *in, json_t *arguments)
 	g_autoptr(ToolCall) call =
 		tool_call_new(in->tool, given, FALSE, &error);
 	const ProjectAccess *caller = &in->request->exchange->caller;
-	gboolean is_open = call && tool_call_open(call, caller, &error);
+	/* The annals command is no agent, whatever URL it was given. */
+	ToolSet set = in->exact ? TOOL_SET_ALL : in->request->exchange->set;
+	gboolean is_open = call && tool_call_open(call, caller, &error) &&
+			   tool_set_admit(set, call, &error);
 
 	/* Refused arguments too belong in their project's audit log. */
 	in->call = call;

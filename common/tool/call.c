@@ -14,8 +14,8 @@
 #include "common/project/reader.h"
 #include "common/text/nearest.h"
 #include "common/text/utf8.h"
+#include "common/tool/budget.h"
 #include "common/tool/limits.h"
-#include "common/tool/lists.h"
 #include "common/tool/params.h"
 #include "common/tool/shape.h"
 
@@ -64,6 +64,7 @@ tool_call_new_checked(const Tool *tool, json_t *args, json_t *notes)
 	running->call.tool = tool;
 	running->call.args = json_incref(args);
 	running->call.notes = json_incref(notes);
+	running->call.max_bytes = (gsize)json_get_int(args, "max_bytes");
 	running->call.audit = json_object();
 	running->call.fetched = json_object();
 	return &running->call;
@@ -352,8 +353,8 @@ tool_call_run(ToolCall *call, GError **error)
 		tool_fail_late(call, error);
 		return NULL;
 	}
-	if (json_is_object(result))
-		lists_keep_page(call, result);
+	if (result && !budget_fit(call, result, error))
+		return NULL;
 
 	json_t *shown = result ? result : call->refusal;
 	move_notes(call, shown);

@@ -109,14 +109,15 @@ parse_type(const char **at)
 json_t *
 shape_schema(const char *fields)
 {
+	const char *shared =
+		"next_list_page?:int list_totals?:{*:int} notes?:[str]";
+	g_autoptr(json_t) more = parse_fields(&shared);
 	json_t *schema = parse_fields(&fields);
-	json_t *properties = json_object_get(schema, "properties");
-	const char *notes = "[str]";
 
 	if (*fields)
 		g_error("declaration goes on at: %s", fields);
-	if (!json_object_get(properties, "notes"))
-		json_put(properties, "notes", parse_type(&notes));
+	json_object_update_missing(json_object_get(schema, "properties"),
+				   json_object_get(more, "properties"));
 	return schema;
 }
 

@@ -8,7 +8,8 @@
 
 /*
  * The arguments of every tool. A row here gives each its schema, its checks and
- * its flag; the machinery around the tool gives it its meaning.
+ * its flag; the machinery around the tool gives it its meaning. A tool
+ * that writes has only the first.
  */
 static const ToolParam shared_params[] = {
 	{ .name = "project",
@@ -17,6 +18,14 @@ static const ToolParam shared_params[] = {
 	  .too_long = "list_projects has the names.",
 	  .placeholder = "NAME",
 	  .help = "A name from list_projects." },
+	{ .name = "max_bytes",
+	  .type = PARAM_INT,
+	  .min = 2000,
+	  .help = "Cut the answer to this size." },
+	{ .name = "list_page",
+	  .type = PARAM_INT,
+	  .min = 1,
+	  .help = "The last result's next_list_page." },
 	{ 0 }
 };
 
@@ -32,6 +41,10 @@ tool_params(const Tool *tool)
 	for (gsize i = 0; i < own; i++)
 		params[i] = tool->params[i];
 	memcpy(params + own, shared_params, sizeof shared_params);
+
+	/* To ask again for the next page would write again. */
+	if (tool->effect != TOOL_READS)
+		params[own + 1] = (ToolParam){ 0 };
 	return params;
 }
 

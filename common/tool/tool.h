@@ -147,6 +147,7 @@ typedef struct {
 	json_t *fetched; /* an object: what Tool.fetch left for Tool.run */
 	json_t *refusal; /* see tool_refuse() */
 	json_t *audit;	 /* an object: what a tool adds goes to the audit log */
+	gsize max_bytes; /* of the answer, or 0: see budget.h */
 	gint64 started, deadline; /* as g_get_monotonic_time() */
 	atomic_bool cancelled;
 	gboolean resident;     /* in a server, which pages every result */
@@ -161,7 +162,10 @@ typedef struct {
  */
 typedef char *PageEndFunc(const ToolCall *call, json_t *result, gint64 kept);
 
-/* The list or text of a result that comes in pages: see query/answer/page.h. */
+/*
+ * The list or text of a result that comes in pages: see query/answer/page.h.
+ * Without "fields" it is the result itself, which is then a text.
+ */
 typedef struct {
 	const char
 		*fields; /* its name; or several, of which the first present */
@@ -175,6 +179,13 @@ struct Tool {
 	const char *description; /* tells an agent when and how to use it */
 	const char *example;	 /* a command line */
 	const ToolParam *params; /* ends with { 0 }; see tool_params() too */
+
+	/*
+	 * Puts the tool in the set "core". That shows only these arguments,
+	 * named with spaces between, and the summary alone.
+	 */
+	const char *core;
+
 	ToolAccess access;
 	ToolScope scope;
 	ToolEffect effect;

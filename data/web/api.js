@@ -31,7 +31,7 @@ async function post(body, signal) {
 	if (storedKey())
 		headers.Authorization = `Bearer ${storedKey()}`;
 	try {
-		return await fetch(urls.mcp(), { method: "POST", headers, body, signal });
+		return await fetch(`${urls.mcp()}?tools=all`, { method: "POST", headers, body, signal });
 	} catch (cause) {
 		throw new Error("the server cannot be reached", { cause });
 	}

@@ -14,9 +14,14 @@
 static GMatchInfo *
 match_relative(const char *text)
 {
-	g_autoptr(GRegex) regex =
-		g_regex_new(RELATIVE, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	static GRegex *regex;
 	g_autoptr(GMatchInfo) match = NULL;
+
+	if (g_once_init_enter(&regex))
+		g_once_init_leave(&regex,
+				  g_regex_new(RELATIVE,
+					      G_REGEX_CASELESS | G_REGEX_RAW, 0,
+					      NULL));
 
 	return g_regex_match(regex, text, 0, &match) ? g_steal_pointer(&match) :
 						       NULL;

@@ -1,8 +1,8 @@
 /*
  * query/answer/times.h - the times that callers give
  *
- * docs/revisions.md lists the spellings. The schema's parse_time() takes the
- * same ones, for SQL.
+ * docs/revisions.md lists the spellings. The schema's last_second_of() takes
+ * the same ones, for SQL.
  */
 #pragma once
 

@@ -20,12 +20,12 @@
 typedef struct {
 	guint16 *pairs;
 	guint32 count;
-} Print;
+} Fingerprint;
 
 typedef struct {
 	const Lines *lines;
-	Print *prints; /* each made at first need */
-} Prints;
+	Fingerprint *fingerprints; /* each made at first need */
+} Fingerprints;
 
 typedef struct {
 	enum {
@@ -38,7 +38,7 @@ typedef struct {
 } Guess;
 
 typedef struct {
-	Prints old, new;
+	Fingerprints old, new;
 	Hunk hunk;
 	guint32 distance; /* how far from its own place a line may look */
 	Guess *guesses;	  /* by new line */
@@ -51,16 +51,16 @@ compare_pairs(const void *a, const void *b)
 }
 
 /* White space, and the line's two ends, count as one blank. */
-static Print *
-print_of(const Prints *prints, guint32 index)
+static Fingerprint *
+fingerprint_of(const Fingerprints *fingerprints, guint32 index)
 {
-	Print *print = &prints->prints[index];
-	Span line = lines_span(prints->lines, index);
+	Fingerprint *fingerprint = &fingerprints->fingerprints[index];
+	Span line = lines_span(fingerprints->lines, index);
 	guint16 pair = 0;
 
-	if (print->pairs)
-		return print;
-	print->pairs = g_new(guint16, line.size + 1);
+	if (fingerprint->pairs)
+		return fingerprint;
+	fingerprint->pairs = g_new(guint16, line.size + 1);
 	for (gsize i = 0; i <= line.size; i++) {
 		char byte = span_at(line, i);
 
@@ -69,22 +69,23 @@ print_of(const Prints *prints, guint32 index)
 					  0 :
 					  (guint8)g_ascii_tolower(byte)));
 		if (pair)
-			print->pairs[print->count++] = pair;
+			fingerprint->pairs[fingerprint->count++] = pair;
 	}
-	qsort(print->pairs, print->count, sizeof pair, compare_pairs);
-	return print;
+	qsort(fingerprint->pairs, fingerprint->count, sizeof pair,
+	      compare_pairs);
+	return fingerprint;
 }
 
 static void
-prints_clear(Prints *prints)
+fingerprints_clear(Fingerprints *fingerprints)
 {
-	for (guint32 i = 0; i < prints->lines->count; i++)
-		g_free(prints->prints[i].pairs);
-	g_free(prints->prints);
+	for (guint32 i = 0; i < fingerprints->lines->count; i++)
+		g_free(fingerprints->fingerprints[i].pairs);
+	g_free(fingerprints->fingerprints);
 }
 
 static guint32
-likeness(const Print *a, const Print *b)
+likeness(const Fingerprint *a, const Fingerprint *b)
 {
 	guint32 shared = 0;
 
@@ -100,7 +101,7 @@ likeness(const Print *a, const Print *b)
 
 /* What one new line has taken of an old line, another cannot have. */
 static void
-use_up(Print *old, const Print *taken)
+use_up(Fingerprint *old, const Fingerprint *taken)
 {
 	guint32 kept = 0;
 
@@ -130,8 +131,8 @@ weigh(const Guessing *g, Hunk part, guint32 line)
 
 	for (gint64 i = MAX(place - g->distance, (gint64)part.old_start);
 	     i < end; i++) {
-		gint64 score = likeness(print_of(&g->new, line),
-					print_of(&g->old, i)) *
+		gint64 score = likeness(fingerprint_of(&g->new, line),
+					fingerprint_of(&g->old, i)) *
 			       (DISTANCE_SCALE - ABS(i - place));
 
 		if (score > best) {
@@ -177,7 +178,8 @@ settle(const Guessing *g, Hunk part, guint32 settled)
 		g->hunk.old_count;
 	guint32 end = MIN(settled + reach + 1, part.new_start + part.new_count);
 
-	use_up(print_of(&g->old, source), print_of(&g->new, settled));
+	use_up(fingerprint_of(&g->old, source),
+	       fingerprint_of(&g->new, settled));
 	for (guint32 line = settled - MIN(reach, settled - part.new_start);
 	     line < end; line++) {
 		Guess *guess = &g->guesses[line];
@@ -224,12 +226,14 @@ guess_hunk(Guessing *g, Hunk hunk)
 static guint32
 guess_file_wide(const Guessing *g, guint32 line)
 {
-	const Print *print = print_of(&g->new, line);
+	const Fingerprint *fingerprint = fingerprint_of(&g->new, line);
 	guint32 best = NO_SOURCE, best_likeness = MIN_FILE_WIDE_LIKENESS;
 
 	for (guint32 i = 0;
-	     print->count >= best_likeness && i < g->old.lines->count; i++) {
-		guint32 shared = likeness(print, print_of(&g->old, i));
+	     fingerprint->count >= best_likeness && i < g->old.lines->count;
+	     i++) {
+		guint32 shared =
+			likeness(fingerprint, fingerprint_of(&g->old, i));
 
 		if (shared > best_likeness ||
 		    (shared == best_likeness &&
@@ -251,8 +255,8 @@ trace_likeness(const Lines *old, const Lines *new, const Bitset *wanted,
 		return FALSE;
 
 	g_autofree Guess *guesses = g_new0(Guess, new->count + 1);
-	Guessing g = { .old = { old, g_new0(Print, old->count + 1) },
-		       .new = { new, g_new0(Print, new->count + 1) },
+	Guessing g = { .old = { old, g_new0(Fingerprint, old->count + 1) },
+		       .new = { new, g_new0(Fingerprint, new->count + 1) },
 		       .guesses = guesses };
 	for (guint i = 0; i < hunks->len; i++) {
 		Hunk hunk = g_array_index(hunks, Hunk, i);
@@ -268,7 +272,7 @@ trace_likeness(const Lines *old, const Lines *new, const Bitset *wanted,
 						guesses[line].best :
 						guess_file_wide(&g, line);
 	}
-	prints_clear(&g.old);
-	prints_clear(&g.new);
+	fingerprints_clear(&g.old);
+	fingerprints_clear(&g.new);
 	return TRUE;
 }

@@ -5,7 +5,9 @@
 #include "common/span.h"
 #include "common/text/dates.h"
 #include "common/text/nearest.h"
+#include "query/answer/times.h"
 
+#define MAX_AGE_BYTES 40
 #define MIN_SHA_DIGITS 7
 #define UNRESOLVED "could not resolve revision \"%.200s\": "
 
@@ -160,13 +162,11 @@ static gboolean
 apply_date(const Graph *graph, Span date, CommitId *commit, GError **error)
 {
 	g_autofree char *text = span_dup(date);
-	gboolean whole_day = FALSE;
 	gint64 time = 0;
 
-	if (!date_parse(text, &time, &whole_day, error))
+	if (!time_parse(text, TRUE, &time, error))
 		return FALSE;
-	*commit = latest_by(graph, *commit,
-			    whole_day ? time + SECONDS_PER_DAY - 1 : time);
+	*commit = latest_by(graph, *commit, time);
 	return *commit || fail(error, ANNALS_ERROR_NOT_FOUND,
 			       "its history begins after that date\n"
 			       "hint: Give a later one.");
@@ -196,17 +196,23 @@ apply_steps(const Graph *graph, Span steps, CommitId *commit, GError **error)
 			       "hint: Go back fewer steps.");
 }
 
-/* A ref's name may hold an at sign too, but hardly one before a year. */
+/* A ref's name may hold an at sign too, but hardly one before a year or an age.
+ */
 static const char *
 find_date(Span name)
 {
 	for (gsize i = 0; i < name.size; i++) {
+		if (name.data[i] != '@')
+			continue;
+
 		Span rest = span_from(name, i + 1);
+		g_autofree char *text =
+			span_dup(span_head(rest, MAX_AGE_BYTES));
 		guint year = 0;
 
-		if (name.data[i] == '@' &&
-		    span_take_number(&rest, &year) == 4 &&
-		    byte_in(span_at(rest, 0), "-/"))
+		if (time_is_relative(text) ||
+		    (span_take_number(&rest, &year) == 4 &&
+		     byte_in(span_at(rest, 0), "-/")))
 			return name.data + i;
 	}
 	return NULL;

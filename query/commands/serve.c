@@ -48,7 +48,9 @@ serve_run(const json_t *args, GError **error)
 	    !(service.only = project_find(&(ProjectAccess){ 0 }, name, error)))
 		return FALSE;
 	reader_insist_on_read_only();
-	return check_masks(error) && web_check_settings(error) &&
+	return tool_set_find(json_get_text(args, "tools"), &service.set,
+			     error) &&
+	       check_masks(error) && web_check_settings(error) &&
 	       cli_serve(&service, web_pages(), config_text("ANNALS_MCP_ADDR"),
 			 args, error);
 }
@@ -61,6 +63,10 @@ static const ToolParam serve_params[] = {
 	  .type = PARAM_TEXT,
 	  .placeholder = "HOST:PORT",
 	  .help = "Speak HTTP there: MCP at /mcp, and the web reader at /. Default: ANNALS_MCP_ADDR, else 127.0.0.1:3102." },
+	{ .name = "tools",
+	  .type = PARAM_CHOICE,
+	  .choices = tool_set_names,
+	  .help = "Which tools to offer. core has what an agent needs to explain code and review a patch, with short descriptions and answers of at most 24 KB. Over HTTP a client may choose with /mcp?tools=SET." },
 	{ .name = "validate",
 	  .type = PARAM_BOOL,
 	  .help = "Check the settings, the schema and the role, and exit." },

@@ -123,10 +123,11 @@ remote_call_run(const char *url, ToolCall *call, GError **error)
 {
 	g_autoptr(json_t) asked = json_copy(call->args);
 	g_autoptr(json_t) result = remote_call_once(url, call, error);
+	gboolean joins = call->for_person && !call->max_bytes;
 
-	if (result && call->for_person && !join_lists(url, call, result, error))
+	if (result && joins && !join_lists(url, call, result, error))
 		return NULL;
-	while (result && call->for_person && turn_page(call, result)) {
+	while (result && joins && turn_page(call, result)) {
 		g_autoptr(json_t) page = remote_call_once(url, call, error);
 
 		if (!page)

@@ -156,7 +156,8 @@ add_cell(Page *page, json_t *row, const PGresult *result, int i)
 static const char *
 add_row(Page *page, const PGresult *result)
 {
-	const gsize room = PAGE_MAX_SIZE - FRAME_SIZE;
+	const gsize room =
+		MIN(PAGE_MAX_SIZE, page->request->max_bytes) - FRAME_SIZE;
 	g_autoptr(json_t) row = json_array();
 	gsize before = page->text->len;
 	gint64 masked_before = page->masked;
@@ -210,7 +211,7 @@ read_rows(Page *page, SqlSession *session, GError **error)
 	return page->returned > 0 ||
 	       fail(error, ANNALS_ERROR_LIMIT,
 		    "row %" G_GINT64_FORMAT
-		    ", or an error that quotes it, is oversized: the limit for a result is 1 MiB\n"
+		    ", or an error that quotes it, is oversized: the limit for a result is 1 MiB, or max_bytes if that is given\n"
 		    "hint: Select a part of each large value, as with left(body, 10000) or substr().",
 		    seen);
 }
@@ -239,7 +240,7 @@ page_notice(const json_t *page, const char *offset_argument)
 	else if (g_str_equal(reason, "oversized_row"))
 		g_string_append(
 			notice,
-			"The next row is over 1 MiB; select a part of it with left() or substr().");
+			"The next row is over 1 MiB or max_bytes; select a part of it with left() or substr().");
 	else
 		g_string_append(notice, "Narrow the query with WHERE.");
 	return g_string_free(notice, FALSE);

@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
 	PageFormat format;
 	gint64 offset, max_rows;
+	gsize max_bytes; /* PAGE_MAX_SIZE applies too */
 } PageRequest;
 
 /*

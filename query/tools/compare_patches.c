@@ -276,7 +276,6 @@ static const ToolParam compare_patches_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Let any part stand for all that were posted with it." },
 	OFFSET_PARAM("lines of the diff"),
-	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -299,8 +298,7 @@ const Tool compare_patches_tool = {
 		  " to?:" PART_FIELDS " files:[{path:str " STATUS_FIELD
 		  "}]}]"
 		  " comments:[{" COMMENT_FIELDS
-		  " touched:bool}] diff:str " OLD_PAGE_FIELDS
-		  "cut:bool" LIST_PAGE_FIELDS,
+		  " touched:bool}] diff:str " OLD_PAGE_FIELDS "cut:bool",
 	.lists = (const ToolList[]){ { "parts.files", FILES_PER_PAGE },
 				     { "comments", LIST_PAGE_SIZE },
 				     { 0 } },

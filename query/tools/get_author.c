@@ -106,7 +106,6 @@ static const ToolParam get_author_params[] = {
 	  .placeholder = "NAME",
 	  .help = "Only their threads on this list." },
 	PAGE_PARAMS("threads", 15, 100),
-	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -121,7 +120,7 @@ const Tool get_author_tool = {
 	.result = PERSON_FIELDS
 	" names:[{name:str messages:int}] threads:[{thread_id:int subject:str"
 	" their_messages:int messages:int first:str last:str}] " PAGE_FIELDS
-		AUTHOR_EXTRACTS_FIELDS LIST_PAGE_FIELDS,
+		AUTHOR_EXTRACTS_FIELDS,
 	.lists = (const ToolList[]){ { "names", NAMES_PER_PAGE }, { 0 } },
 	.paging = PAGED("threads"),
 	.run = get_author_run,

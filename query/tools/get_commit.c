@@ -291,7 +291,6 @@ static const ToolParam get_commit_params[] = {
 	  .fallback = TRUE,
 	  .help = "Include the diff." },
 	OFFSET_PARAM("lines of the diff"),
-	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -307,6 +306,7 @@ const Tool get_commit_tool = {
 		"A merge is compared with its first parent. The diff comes in pages of 3,000 lines, and the files in pages of 5,000.",
 	.example = "annals get-commit master~3",
 	.params = get_commit_params,
+	.core = "commit paths diff offset list_page",
 	.result =
 		"repo:str sha:str parent?:str parents:[str] branch:str author:str authored_at:str"
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
@@ -318,7 +318,7 @@ const Tool get_commit_tool = {
 		" method:str score:num rank:int}]"
 		" committed_patch?:{" POST_FIELDS
 		" share:num} " AFTERMATH_FIELDS FILES_FIELDS
-		"diff?:str offset?:int next_offset?:int cut:bool" LIST_PAGE_FIELDS,
+		"diff?:str offset?:int next_offset?:int cut:bool",
 	.lists =
 		(const ToolList[]){
 			{ "files", FILES_PER_PAGE },

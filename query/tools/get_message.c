@@ -242,6 +242,7 @@ const Tool get_message_tool = {
 	.example =
 		"annals get-message 20240601.1234@example.org --attachment v2-0001-fix.patch",
 	.params = get_message_params,
+	.core = "message_id attachment offset list_page",
 	.result =
 		"message_id:str thread_id:int author:str author_id:int sent_at:str"
 		" subject:str list:str lists:[str] archive_url:str? in_reply_to:str?"

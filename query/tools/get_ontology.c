@@ -230,7 +230,6 @@ static const ToolParam ontology_params[] = {
 	{ .name = "diagram",
 	  .type = PARAM_BOOL,
 	  .help = "Give a Mermaid diagram of the tables." },
-	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -248,7 +247,7 @@ const Tool get_ontology_tool = {
 		"functions:[{function:str returns:str description:str?}] tables_note:str "
 		"examples:{cypher:[str] graph:[str] sql:[str]} "
 		"search_modes:{fulltext:str semantic:str hybrid:str} "
-		"loaded:" LOADED_FIELDS LIST_PAGE_FIELDS,
+		"loaded:" LOADED_FIELDS,
 	.lists =
 		(const ToolList[]){
 			{ "loaded.code.branches", BRANCHES_PER_PAGE }, { 0 } },

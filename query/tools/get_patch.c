@@ -237,7 +237,6 @@ static const ToolParam get_patch_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Give the text as git apply takes it; the command prints nothing else." },
 	OFFSET_PARAM("lines of the text"),
-	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -251,13 +250,13 @@ const Tool get_patch_tool = {
 	.example =
 		"annals get-patch --raw 20240601.1234@example.org | git apply",
 	.params = get_patch_params,
+	.core = "message_id filename paths diff offset list_page",
 	.result = POSTED_FIELDS
 	" sent_at:str thread_id:int subject:str archive_url:str?"
 	" patches:[{message_id:str filename:str files:[str] added:int removed:int}] " SERIES_FIELDS
 		FATE_FIELDS "tags:[{tag:str name:str " POSTED_FIELDS
 	" for_series:bool}]"
-	" comments:[{" COMMENT_FIELDS "}] text:str " OLD_PAGE_FIELDS
-	"cut:bool" LIST_PAGE_FIELDS,
+	" comments:[{" COMMENT_FIELDS "}] text:str " OLD_PAGE_FIELDS "cut:bool",
 	.lists = (const ToolList[]){ { "patches.files", FILES_PER_PAGE },
 				     { "series.commits", LIST_PAGE_SIZE },
 				     { "series.versions", LIST_PAGE_SIZE },

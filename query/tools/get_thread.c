@@ -2,10 +2,14 @@
  * query/tools/get_thread.c - a thread's messages, by date
  */
 #include "common/error.h"
+#include "common/tool/budget.h"
 #include "query/tools/shared/discussion.h"
 #include "query/tools/shared/extracts.h"
 
 #define TEXT_CHARACTERS 6000
+
+/* About what a message takes in a result, beside its text. */
+#define FIELDS_BYTES 700
 
 typedef struct {
 	MailScope scope;
@@ -101,15 +105,19 @@ open_at_message(json_t *result, Reading *reading, ToolCall *call,
 		GError **error)
 {
 	static const char sql[] =
-		"SELECT n - 1 FROM"
-		" (SELECT id, row_number() OVER (ORDER BY " SQL_DATE_ORDER
-		") AS n"
-		"    FROM messages m WHERE sent_at < $1 AND thread_id = $2) numbered"
+		"SELECT n - 1, bytes FROM (SELECT id, row_number() OVER by_date AS n,"
+		"    sum($5 + least($6, octet_length(CASE WHEN $4 THEN body ELSE body_clean END)))"
+		"       OVER by_date::bigint AS bytes"
+		"    FROM messages m WHERE sent_at < $1 AND thread_id = $2"
+		"  WINDOW by_date AS (ORDER BY " SQL_DATE_ORDER
+		")) numbered"
 		" WHERE id = $3";
 	g_autoptr(PGresult) rows = db_query(
 		call->db, sql,
 		DB_PARAMS(db_time(reading->scope.until),
-			  db_int(reading->thread_id), db_int(reading->message)),
+			  db_int(reading->thread_id), db_int(reading->message),
+			  db_bool(tool_arg_bool(call, "full_text")),
+			  db_int(FIELDS_BYTES), db_int(TEXT_CHARACTERS)),
 		error);
 	if (!rows)
 		return FALSE;
@@ -117,7 +125,8 @@ open_at_message(json_t *result, Reading *reading, ToolCall *call,
 	gint64 position = db_get_int(rows, 0, 0);
 	json_put_int(result, "position", position);
 	if (!tool_has_arg(call, "offset") &&
-	    (tool_has_arg(call, "start_at") || position >= reading->limit))
+	    (tool_has_arg(call, "start_at") || position >= reading->limit ||
+	     (gsize)db_get_int(rows, 0, 1) > budget_room(call) / 2))
 		reading->offset = position;
 	return TRUE;
 }
@@ -247,7 +256,6 @@ static const ToolParam get_thread_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Keep quotes, inline diffs and signatures in the text." },
 	MAIL_UNTIL_PARAM,
-	LIST_PAGE_PARAM,
 	{ 0 }
 };
 
@@ -258,6 +266,7 @@ const Tool get_thread_tool = {
 		"Each message has its sender's own words, up to 6,000 characters, and lists its patches, attachments and mentions. get_message reads a cut message or list, a patch or an attachment in full. \"commits\" are those that came from the thread, or that it only mentions.",
 	.example = "annals get-thread 20240601.1234@example.org",
 	.params = get_thread_params,
+	.core = "message_id thread_id offset list_page",
 	.result =
 		"thread_id:int list:str lists:[str] subject:str root_message_id:str"
 		" started_at:str last_at:str message_count:int participant_count:int"
@@ -267,8 +276,7 @@ const Tool get_thread_tool = {
 		"}]" THREAD_EXTRACTS_FIELDS
 		" messages:[{message_id:str author_id:int author:str sent_at:str"
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
-		" text_truncated:bool " MESSAGE_PARTS_FIELDS
-		"}]" LIST_PAGE_FIELDS,
+		" text_truncated:bool " MESSAGE_PARTS_FIELDS "}]",
 	.lists = (const ToolList[]){ { "commits", LIST_PAGE_SIZE },
 				     { "extracts.features", LIST_PAGE_SIZE },
 				     { "extracts.decisions", LIST_PAGE_SIZE },

@@ -64,6 +64,15 @@ grep_run(ToolCall *call, GError **error)
 	return json_stringn_nocheck(output->str, output->len);
 }
 
+static char *
+grep_end_early(const ToolCall *call G_GNUC_UNUSED, json_t *result G_GNUC_UNUSED,
+	       gint64 kept)
+{
+	return g_strdup_printf("\"| tail -n +%" G_GINT64_FORMAT
+			       "\" after the command",
+			       kept + 1);
+}
+
 static const ToolParam params[] = {
 	{ .name = "command",
 	  .type = PARAM_TEXT,
@@ -93,6 +102,7 @@ const Tool grep_tool = {
 		"No match is an empty result. Output is cut at 1 MiB. For exact totals and paging, use search.",
 	.example = "annals grep -rn -A2 'XLogInsert(' src/backend --version 16",
 	.params = params,
+	.paging = { .end_early = grep_end_early },
 	.run = grep_run,
 	.print = grep_print,
 };

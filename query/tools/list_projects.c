@@ -36,6 +36,7 @@ const Tool list_projects_tool = {
 	.example = "annals list-projects",
 	.access = TOOL_NO_DATABASE,
 	.scope = TOOL_FOR_SERVER,
+	.core = "",
 	.result = "projects:[{name:str kind:(corpus|sql)}]",
 	.run = list_projects_run,
 	.print = list_projects_print,

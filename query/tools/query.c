@@ -3,6 +3,7 @@
  */
 #include "common/error.h"
 #include "common/json/write.h"
+#include "common/tool/budget.h"
 #include "query/sql/guard.h"
 #include "query/sql/page.h"
 #include "query/sql/table.h"
@@ -25,6 +26,7 @@ query_run(ToolCall *call, GError **error)
 		.format = choose_format(call),
 		.offset = tool_arg_int(call, "offset"),
 		.max_rows = tool_arg_int(call, "max_rows"),
+		.max_bytes = budget_room(call),
 	};
 
 	if (request.max_rows == 0)

@@ -82,6 +82,7 @@ const Tool read_file_tool = {
 	.example =
 		"annals read-file src/backend/access/heap/heapam.c --function heap_insert",
 	.params = read_file_params,
+	.core = "path start_line end_line function version",
 	.result = TARGET_FIELDS "kind?:str content:str cut:bool",
 	.paging = { .fields = "content", .end_early = target_end_early },
 	.run = read_file_run,

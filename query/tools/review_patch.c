@@ -205,7 +205,6 @@ static const ToolParam review_patch_params[] = {
 	  .type = PARAM_BOOL,
 	  .help = "Also say for each stable branch whether it applies." },
 	PAGE_PARAMS("hunks", 50, 500),
-	LIST_PAGE_PARAM,
 	TOOL_BUDGET_PARAM,
 	{ 0 }
 };
@@ -218,12 +217,13 @@ const Tool review_patch_tool = {
 		"For each hunk: whether it applies or which commit broke it, who wrote the lines and where that was discussed, and earlier attempts on them with their replies. For the whole: likely reviewers, and files that usually change with these but are missing.",
 	.example = "git diff | annals review-patch",
 	.params = review_patch_params,
+	.core = "diff message_id version branches offset list_page",
 	.result = HEAD_FIELDS
 	"parts:int " HUNKS_FIELDS
 	"branches?:[{branch:str sha:str applies:bool failing_hunks:int failing_files:[str]}]"
 	" reviewers:[{author_id:int name:str score:num evidence:[{why:(series|files|author|list)"
 	" reviews:int message_id:str date:str subject:str}]}]"
-	" missing_files:[{path:str with:str together:int of:int shas:[str]}]" LIST_PAGE_FIELDS,
+	" missing_files:[{path:str with:str together:int of:int shas:[str]}]",
 	.lists =
 		(const ToolList[]){
 			{ "branches.failing_files", LIST_PAGE_SIZE }, { 0 } },

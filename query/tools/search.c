@@ -240,6 +240,7 @@ const Tool search_tool = {
 		"and output \"files\" to survey a broad query. If nothing matches, similar suggests names that exist.",
 	.example = "annals search XLogInsert --paths src/backend/access",
 	.params = search_params,
+	.core = "query match case_sensitive whole_word definitions paths output context history limit offset version",
 	.result = HEAD_FIELDS
 	"total_lines:int total_files:int total_matches?:int " OLD_PAGE_FIELDS
 	"returned:int cut:bool budget_exceeded:bool complete:bool elapsed_ms:int"

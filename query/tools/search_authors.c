@@ -76,7 +76,6 @@ static const ToolParam search_authors_params[] = {
 	  .max_bytes = MAX_AUTHOR_BYTES,
 	  .help = "A name or a part of one. Case, accents and small slips do not matter." },
 	PAGE_PARAMS("authors", 10, 50),
-	LIST_PAGE_PARAM,
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -88,9 +87,8 @@ const Tool search_authors_tool = {
 		"Gives the ids that other tools take as an author, where a name is ambiguous.",
 	.example = "annals search-authors lindqvarn",
 	.params = search_authors_params,
-	.result = PAGE_FIELDS
-	" authors:[{" PERSON_FIELDS
-	" other_names:[str] positions:int}]" LIST_PAGE_FIELDS,
+	.result = PAGE_FIELDS " authors:[{" PERSON_FIELDS
+			      " other_names:[str] positions:int}]",
 	.lists = (const ToolList[]){ { "authors.other_names", NAMES_PER_PAGE },
 				     { 0 } },
 	.paging = PAGED("authors"),

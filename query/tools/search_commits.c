@@ -289,7 +289,6 @@ static const ToolParam search_commits_params[] = {
 	  .letter = 'i',
 	  .help = "The same as case_sensitive false." },
 	PAGE_PARAMS("commits", 30, 200),
-	LIST_PAGE_PARAM,
 	TOOL_BUDGET_PARAM,
 	{ 0 }
 };
@@ -302,13 +301,14 @@ const Tool search_commits_tool = {
 		"Like git log, newest first. Use occurrences to find when a name was introduced or removed, and changed_lines to find every commit that touched its lines.",
 	.example = "annals search-commits master -S XLogBeginInsert",
 	.params = search_commits_params,
+	.core = "range message author paths since until occurrences limit offset",
 	.result =
 		"repo:str range:str " OLD_PAGE_FIELDS
 		"more:bool complete:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
 		" files:int added:int removed:int backpatched_to?:[str]"
 		" discussion?:[str] threads?:[int] links?:[{thread_id:int message_id:str " LINK_FIELDS
 		"}] "
-		"lines?:[{path:str sign:str text:str}] more_lines?:int}]" LIST_PAGE_FIELDS,
+		"lines?:[{path:str sign:str text:str}] more_lines?:int}]",
 	.lists = (const ToolList[]){ { "commits.discussion", LINKS_PER_PAGE },
 				     { "commits.threads", LINKS_PER_PAGE },
 				     { "commits.links", LINKS_PER_PAGE },

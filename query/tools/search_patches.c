@@ -350,6 +350,7 @@ const Tool search_patches_tool = {
 		"Groups matches by thread, the newest patch first, and shows a line once however many versions have it. Use it to find who first proposed some code, or earlier attempts at a change. landed lists the commits linked to the thread that added a matching line.",
 	.example = "annals search-patches CLOCK_MONOTONIC --lines added",
 	.params = search_patches_params,
+	.core = "query paths limit offset",
 	.result =
 		"more:bool complete:bool incomplete:bool " PAGE_FIELDS
 		" threads:[{thread_id:int subject:str patches:int"

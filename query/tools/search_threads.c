@@ -173,6 +173,7 @@ const Tool search_threads_tool = {
 	.example =
 		"annals search-threads 'vacuum \"free space map\" -autovacuum'",
 	.params = search_threads_params,
+	.core = "query author since until limit offset",
 	.result =
 		"mode:str " PAGE_FIELDS " threads:[{" THREAD_SUMMARY_FIELDS
 		" " THREAD_FEATURES_FIELDS

@@ -7,9 +7,9 @@
 /* clang-format off */
 #define TOOLS(X) \
 	X(search) \
+	X(why) \
 	X(read_file) \
 	X(list_files) \
-	X(why) \
 	X(blame) \
 	X(line_history) \
 	X(get_commit) \

@@ -101,6 +101,8 @@ postgres_spellings() {
 		master@2020-01-05T13:00:00+02:00|master~5
 		9.6@2020-01-10|REL9_6_9
 		@2099-01-01|REL_18_STABLE
+		master@yesterday|master
+		master@7d~1|master~1
 	EOF
 }
 check "PostgreSQL's spellings" postgres_spellings
@@ -270,3 +272,36 @@ ties() {
 	done | spellings
 }
 check 'of commits with one time, R@date is the one that git gives' ties
+
+# Commits of 400, 50, 10 and 3 days ago, of noon yesterday, and of a minute ago.
+ages() {
+	new_database
+	git init -q -b main ../recent
+	cd ../recent
+	for age in '400 days ago' '50 days ago' '10 days ago' '3 days ago' 'yesterday 12:00' '1 minute ago'; do
+		GIT_COMMITTER_DATE=$(date -u -d "$age" +%s) git -c user.name=Ann -c user.email=ann@example.org \
+			commit -q --allow-empty -m "$age"
+	done
+	annals-index -q history build --git-dir .
+	while IFS='|' read -r spelling want; do
+		gives get_commit "{\"commit\": \"main@$spelling\"}" .subject "$want"
+		same "$want" "$(reader_sql "SELECT subject FROM code_commits WHERE addr = code_addr('main@$spelling')")"
+		gives search_commits "{\"until\": \"$spelling\"}" '.commits[0].subject' "$want"
+	done <<-EOF
+		now|1 minute ago
+		Today|1 minute ago
+		30s|1 minute ago
+		15min|yesterday 12:00
+		60h|3 days ago
+		7d|10 days ago
+		2w|50 days ago
+		1mo|50 days ago
+		2.months.ago|400 days ago
+		1 Year ago|400 days ago
+	EOF
+	gives search_commits '{"since": "yesterday"}' '[.commits[].subject]' '["1 minute ago","yesterday 12:00"]'
+	fails 1 'minutes or months' annals get-commit main@3m
+	fails 1 'minutes or months' reader_sql "SELECT code_addr('main@3m')"
+	fails 1 'since: "last week" is not a date' annals search-commits --since 'last week'
+}
+check 'times may be ages, in revisions, arguments and SQL alike' ages

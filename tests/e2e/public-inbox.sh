@@ -115,12 +115,12 @@ keeps_mail_of_older_copies() {
 	import back back.git
 	same 'first second third' "$(stored back)"
 
-	epoch back.git unwanted fourth
-	purge back.git unwanted
-	import back back.git
-	git -C back.git update-ref refs/heads/master master~
-	import back back.git
-	same 'first fourth second third' "$(stored back)"
+	epoch lags.git unwanted fourth fifth
+	purge lags.git unwanted
+	import lags lags.git
+	git -C lags.git update-ref refs/heads/master master~
+	import lags lags.git
+	same 'fifth fourth' "$(stored lags)"
 }
 check 'a repository that has gone back in time takes nothing back' keeps_mail_of_older_copies
 

@@ -14,7 +14,8 @@
 static json_t *
 unguarded_run(ToolCall *call, GError **error)
 {
-	static const PageRequest request = { PAGE_JSON, .max_rows = 100 };
+	static const PageRequest request = { PAGE_JSON, .max_rows = 100,
+					     .max_bytes = PAGE_MAX_SIZE };
 
 	return page_fetch(call, tool_arg_text(call, "sql"), &request, error);
 }

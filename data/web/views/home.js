@@ -72,7 +72,8 @@ async function examples(call, { code, mail }) {
 }
 
 /* None holds the key itself: these files are often committed. */
-function clientRecipes(url) {
+function clientRecipes(server) {
+	const url = `${server}?tools=core`;
 	const hasKey = Boolean(storedKey());
 	const bearer = key => hasKey ? { Authorization: `Bearer ${key}` } : undefined;
 	const inputs = hasKey ? [{ type: "promptString", id: "annals-key", description: "The key of Annals", password: true }]
@@ -80,14 +81,14 @@ function clientRecipes(url) {
 	const json = value => JSON.stringify(value, null, 2);
 
 	return [
-		["Claude Code", `claude mcp add --transport http annals ${url}` +
+		["Claude Code", `claude mcp add --transport http annals '${url}'` +
 			(hasKey ? ' --header "Authorization: Bearer $ANNALS_SERVER_KEY"' : "")],
-		["Codex", `codex mcp add annals --url ${url}` + (hasKey ? " --bearer-token-env-var ANNALS_SERVER_KEY" : "")],
+		["Codex", `codex mcp add annals --url '${url}'` + (hasKey ? " --bearer-token-env-var ANNALS_SERVER_KEY" : "")],
 		["Cursor, in .cursor/mcp.json",
 			json({ mcpServers: { annals: { url, headers: bearer("${env:ANNALS_SERVER_KEY}") } } })],
 		["VS Code, in .vscode/mcp.json",
 			json({ inputs, servers: { annals: { type: "http", url, headers: bearer("${input:annals-key}") } } })],
-		["The annals command", `export ANNALS_SERVER=${url}`],
+		["The annals command", `export ANNALS_SERVER=${server}`],
 	];
 }
 
@@ -96,6 +97,8 @@ function agentsSection() {
 
 	return section("For agents",
 		h("p", "All of this is offered over MCP, read-only, at ", h("code.copyable", url)),
+		note("The lines below choose the core tools, which take little of an agent's context. Leave out ",
+			h("code", "?tools=core"), " to get all of them."),
 		storedKey() && note("VS Code asks for this server's key. For the others, export it first as ",
 			h("code.copyable", "ANNALS_SERVER_KEY"), "."),
 		clientRecipes(url).map(([client, recipe]) =>

@@ -92,7 +92,7 @@ keys_new(void)
 
 /* Joins those that bring the same key, which it takes over. */
 static void
-meet(People *people, GHashTable *keys, char *key, guint32 i)
+join_by_key(People *people, GHashTable *keys, char *key, guint32 i)
 {
 	gpointer other = NULL;
 
@@ -108,8 +108,8 @@ join_by_address(People *people)
 
 	for (guint32 i = 0; i < people->count; i++)
 		if (people->identities[i].address)
-			meet(people, keys,
-			     g_strdup(people->identities[i].address), i);
+			join_by_key(people, keys,
+				    g_strdup(people->identities[i].address), i);
 }
 
 /* By the position of each identity, while only addresses are joined. */
@@ -151,10 +151,11 @@ join_by_evidence(People *people)
 			continue;
 
 		g_autofree char *user = fold_user(address);
-		meet(people, keys, g_strconcat(name, "\n", user, NULL), i);
+		join_by_key(people, keys, g_strconcat(name, "\n", user, NULL),
+			    i);
 		if (!g_strv_contains(providers, at + 1))
-			meet(people, keys, g_strconcat(name, "\n", at, NULL),
-			     i);
+			join_by_key(people, keys,
+				    g_strconcat(name, "\n", at, NULL), i);
 	}
 }
 
@@ -186,7 +187,7 @@ join_by_name(People *people)
 			continue;
 		if (g_hash_table_remove(shared, name))
 			g_hash_table_remove(owners, name);
-		meet(people, owners, g_strdup(name), i);
+		join_by_key(people, owners, g_strdup(name), i);
 	}
 }
 

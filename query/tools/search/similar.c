@@ -24,7 +24,7 @@
 typedef struct {
 	const Matcher *matcher;
 	Tally *names;
-} Harvest;
+} NameCounter;
 
 typedef struct {
 	const TallyItem *item;
@@ -43,7 +43,7 @@ is_name_like(const char *query)
 
 /* Widens the parts to whole names, and counts the line once for each name. */
 static void
-tally_names(const Harvest *harvest, guint worker, Span line, GArray *parts)
+tally_names(const NameCounter *counter, guint worker, Span line, GArray *parts)
 {
 	for (guint i = 0; i < parts->len; i++) {
 		MatchSpan part = g_array_index(parts, MatchSpan, i);
@@ -67,29 +67,29 @@ tally_names(const Harvest *harvest, guint worker, Span line, GArray *parts)
 					name.size) != 0;
 		}
 		if (is_new)
-			tally_add(harvest->names, worker, name);
+			tally_add(counter->names, worker, name);
 	}
 }
 
 static gboolean
-harvest_file(const Excerpt *excerpt, guint worker, gpointer data,
-	     GError **error)
+count_names_in_file(const Excerpt *excerpt, guint worker, gpointer data,
+		    GError **error)
 {
-	const Harvest *harvest = data;
+	const NameCounter *counter = data;
 	g_autoptr(GArray) hits = g_array_new(FALSE, FALSE, sizeof(LineHit));
 	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(MatchSpan));
 
-	if (!matcher_scan(harvest->matcher, excerpt->text.data,
+	if (!matcher_scan(counter->matcher, excerpt->text.data,
 			  excerpt->text.size, hits, error))
 		return FALSE;
 	for (guint i = 0; i < hits->len; i++) {
 		Span line =
 			excerpt_hit(excerpt, &g_array_index(hits, LineHit, i));
 
-		if (!matcher_spans(harvest->matcher, line.data, line.size,
+		if (!matcher_spans(counter->matcher, line.data, line.size,
 				   g_array_set_size(parts, 0), error))
 			return FALSE;
-		tally_names(harvest, worker, line, parts);
+		tally_names(counter, worker, line, parts);
 	}
 	return TRUE;
 }
@@ -113,8 +113,8 @@ names_matching(const Search *search, MatchSyntax syntax,
 	g_autoptr(Tally) names = tally_new();
 
 	if (!entries ||
-	    !scan_files(scanner, entries, SCAN_EXCERPTS, harvest_file,
-			&(Harvest){ matcher, names }, error))
+	    !scan_files(scanner, entries, SCAN_EXCERPTS, count_names_in_file,
+			&(NameCounter){ matcher, names }, error))
 		return NULL;
 	return g_steal_pointer(&names);
 }

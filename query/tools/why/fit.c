@@ -13,15 +13,6 @@
 /* No origin has room for this many items of a list. */
 #define TOO_MANY_ITEMS 100
 
-static gsize
-json_bytes(const json_t *value)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	json_write(text, value, JSON_REPAIRED);
-	return text->len;
-}
-
 /* Drops a list's least useful item, if it has more than "least". */
 static gboolean
 drop_item(json_t *origin, const char *key, gsize least)
@@ -64,7 +55,7 @@ origin_fit(json_t *origin)
 	json_t *comment;
 	gsize i;
 
-	if (json_bytes(origin) <= ORIGIN_BYTES)
+	if (json_size(origin) <= ORIGIN_BYTES)
 		return;
 	answer_shorten(origin, "message", MESSAGE_BYTES);
 	json_array_foreach(json_object_get(origin, "comments"), i, comment) {
@@ -76,7 +67,7 @@ origin_fit(json_t *origin)
 		if (!drop_item(origin, steps[i].key, TOO_MANY_ITEMS))
 			i++;
 	for (i = 0;
-	     i < G_N_ELEMENTS(steps) && json_bytes(origin) > ORIGIN_BYTES;)
+	     i < G_N_ELEMENTS(steps) && json_size(origin) > ORIGIN_BYTES;)
 		if (!drop_item(origin, steps[i].key, steps[i].least))
 			i++;
 }
