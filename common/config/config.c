@@ -119,11 +119,30 @@ check_value(const Setting *setting, const char *text, GError **error)
 	return TRUE;
 }
 
-static char *
-unquote(const char *value)
+static gboolean
+is_comment(const char *text)
 {
-	gsize length = strlen(value);
+	return text[0] == '#' && (!text[1] || g_ascii_isspace(text[1]));
+}
 
+/*
+ * Drops a comment at the end, and quotes around the rest. A "#" within quotes,
+ * or one without a space on each side, may belong to a password and stays.
+ */
+static char *
+read_value(char *value)
+{
+	const char *closing = *value && strchr("\"'", *value) ?
+				      strchr(value + 1, *value) :
+				      NULL;
+
+	for (char *at = value + (closing ? closing - value : 0); *at; at++)
+		if (g_ascii_isspace(*at) && is_comment(at + 1)) {
+			*at = '\0';
+			break;
+		}
+
+	gsize length = strlen(g_strchomp(value));
 	if (length >= 2 && strchr("\"'", value[0]) &&
 	    value[length - 1] == value[0])
 		return g_strndup(value + 1, length - 2);
@@ -155,7 +174,7 @@ read_line(json_t *values, char *line, GError **error)
 			    line, nearest.best);
 	}
 
-	g_autofree char *value = unquote(g_strchug(equals + 1));
+	g_autofree char *value = read_value(g_strchug(equals + 1));
 	if (*value)
 		json_put_text(values, setting->name, value);
 	else

@@ -279,7 +279,7 @@ fail_unknown(const ProjectAccess *access, const GPtrArray *known,
 		       g_strdup(
 			       "no project is named, and there is no default one");
 
-	if (access->only)
+	if (access->only && *names)
 		return fail_null(error, ANNALS_ERROR_NOT_FOUND,
 				 "%s\nhint: Only project %s is served here.",
 				 problem, names);

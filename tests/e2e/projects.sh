@@ -2,6 +2,7 @@
 # Several projects beside each other: in the indexer, in commands, on one server.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/server.sh"
+. "$root/tests/models.sh"
 
 conf=$HOME/.config/annals/projects
 mkdir -p "$conf"
@@ -128,7 +129,7 @@ bad_names() {
 check 'an unknown name lists the known ones, and makes and reaches nothing' bad_names
 
 files() {
-	printf '\357\273\277# Slow.\r\nANNALS_MCP_POOL = "3"\r\n' >pool
+	printf '\357\273\277# Slow.\r\nANNALS_MCP_POOL = "3"  # of 5\r\n' >pool
 	only_here apple "$(cat pool)"
 	export ANNALS_MCP_POOL=5 ANNALS_QUERY_POOL=2
 	annals --project apple health --json >got
@@ -138,6 +139,10 @@ files() {
 	ANNALS_READER_DATABASE_URL=$ANNALS_DATABASE_URL annals --project apple search word >got
 	has got apple
 
+	also_here apple 'ANNALS_MASK_RULES="a # b" # quoted'
+	fails 1 'ANNALS_MASK_RULES "a # b"' annals --project apple query 'SELECT 1'
+	also_here apple 'ANNALS_MASK_RULES=a#b #c # bare'
+	fails 1 'ANNALS_MASK_RULES "a#b #c"' annals --project apple query 'SELECT 1'
 	also_here apple ANNALS_CACHE_MB=1
 	fails 1 'apple.conf: ANNALS_CACHE_MB cannot be set for one project' annals --project apple health
 	fails 1 apple.conf annals serve --validate
@@ -357,6 +362,22 @@ keys_apart() {
 	same 401 "$(post "$initialize" -H 'Authorization: Bearer barley')"
 }
 check "the server's key and a project's do not open each other" keys_apart
+
+start_models
+
+# The query is embedded before anyone finds that there is no mail to search.
+own_model() {
+	only_here copy "ANNALS_EMBED_URL=$(cat "$models/url")"
+	start_server "ANNALS_EMBED_URL=$(cat "$models/url")" \
+		ANNALS_EMBED_MODEL=for-all ANNALS_EMBED_API_KEY=sesame
+	faults
+	for name in default apple copy; do
+		post "$(request search_threads "{\"query\":\"word\",\"project\":\"$name\"}")"
+	done
+	jq -s . "$models/requests" >got
+	json_is got 'map(.Authorization)' '["Bearer sesame","Bearer sesame",null]'
+}
+check "a model's key does not go to a project's own endpoint" own_model
 
 own_rate() {
 	only_here apple ANNALS_RATE_BURST=2 ANNALS_RATE_PER_MINUTE=1
