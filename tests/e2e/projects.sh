@@ -155,9 +155,9 @@ check "a project's file wins over the environment, and is checked" files
 work_tree() {
 	git clone -q apple ahead
 	add_commit ahead 'not yet indexed'
-	same 'file:1:word of apple' "$(cd ahead && annals search word)"
-	same 'file:1:word of first' "$(cd ahead && annals --project default search word)"
-	same 'file:1:word of first' "$(cd copy && annals search word)"
+	same 'file:1:word of apple' "$(env -C ahead annals search word)"
+	same 'file:1:word of first' "$(env -C ahead annals --project default search word)"
+	same 'file:1:word of first' "$(env -C copy annals search word)"
 	annals why ahead/file:1 >got
 	has got 'Add word of apple'
 }
