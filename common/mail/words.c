@@ -90,14 +90,26 @@ fold(const char *word, gsize size)
 	return g_string_free(folded, FALSE);
 }
 
+/* Stemming may change a stem's last two letters, as in "dying" and "die". */
+static void
+keep_prefix(WordKeys *keys, const char *stem, gsize length)
+{
+	gsize kept = length > 2 ? length - 2 : MIN(length, 1);
+
+	memcpy(keys->prefix, stem, MIN(kept, sizeof keys->prefix - 1));
+}
+
+/* Sets the prefix of "word_keys" too, unless that is NULL. */
 static WordKey
-key_of(WordCache *cache, const char *word, gsize size)
+key_of(WordCache *cache, const char *word, gsize size, WordKeys *word_keys)
 {
 	g_autofree char *folded = fold(word, size);
 	const sb_symbol *stem = sb_stemmer_stem(
 		cache->stemmer, (const sb_symbol *)folded, (int)strlen(folded));
 	gsize length = (gsize)sb_stemmer_length(cache->stemmer);
 
+	if (word_keys)
+		keep_prefix(word_keys, (const char *)stem, length);
 	return (XXH3_64bits(stem, length) >> (64 - KEY_BITS)) + 1;
 }
 
@@ -123,14 +135,15 @@ analyse(WordCache *cache, const char *word, gsize size, WordKeys *keys)
 
 	while (word[size - 1] == '_')
 		size--;
-	*keys = (WordKeys){ .key = key_of(cache, word, size) };
+	*keys = (WordKeys){ 0 };
+	keys->key = key_of(cache, word, size, keys);
 
 	for (gsize at = 1; at <= size && parts < WORD_MAX_PARTS; at++) {
 		if (at < size && word[at] != '_' && !is_hump(word, at, size))
 			continue;
 		if (at > start && at - start < size)
 			keys->parts[parts++] =
-				key_of(cache, word + start, at - start);
+				key_of(cache, word + start, at - start, NULL);
 		start = at < size && word[at] == '_' ? at + 1 : at;
 	}
 }
@@ -183,6 +196,29 @@ words_next(WordScan *scan)
 		*held = spelling;
 	}
 	return keys;
+}
+
+/*
+ * Any character beyond ASCII may fold to a letter of the prefix. Scanning can
+ * always begin again after white space.
+ */
+void
+words_skip_to(WordScan *scan, const WordKeys *word, gboolean or_part)
+{
+	const char *at = scan->next;
+	char initial = (char)(word->prefix[0] | 0x20);
+
+	if (!word->prefix[0])
+		return;
+	for (; at < scan->end && !(*at & 0x80); at++)
+		if ((*at | 0x20) == initial &&
+		    (or_part || at == scan->next || !g_ascii_isalnum(at[-1])) &&
+		    span_starts_nocase(span_between(at, scan->end),
+				       word->prefix))
+			break;
+	while (at > scan->next && !g_ascii_isspace(at[-1]))
+		at--;
+	scan->next = at;
 }
 
 WordKey

@@ -20,6 +20,9 @@ typedef struct {
 
 	/* Ends with 0. A plain word has none. */
 	WordKey parts[WORD_MAX_PARTS + 1];
+
+	/* How every word with this key begins, but for case and accents. */
+	char prefix[8];
 } WordKeys;
 
 typedef struct WordCache WordCache;
@@ -36,6 +39,12 @@ WordScan words_scan(const char *text, gsize size);
 
 /* The next word, lent until this thread's next call; NULL after the last. */
 const WordKeys *words_next(WordScan *scan);
+
+/*
+ * Quickly passes over words that are not "word", and with "or_part" also have
+ * no such part. It may stop early, but never passes one that is.
+ */
+void words_skip_to(WordScan *scan, const WordKeys *word, gboolean or_part);
 
 /*
  * One key for all the words of a text, in their order; 0 if it has none. It

@@ -103,6 +103,11 @@ words_find(const char *text, const WordKeys *words, guint count)
 		if (longer >> (count - 1) & 1)
 			return starts[(seen - count) % MAX_QUERY_WORDS];
 		partial = longer;
+
+		/* Once for each run of bytes between white space, or this is
+		 * quadratic. */
+		if (!partial && g_ascii_isspace(*scan.next))
+			words_skip_to(&scan, words, count == 1);
 	}
 	return NULL;
 }

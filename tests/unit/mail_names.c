@@ -25,6 +25,11 @@ static const WordCase word_cases[] = {
 	{ "/words/unspaced", "索引", "全文索引です", "索引です" },
 	{ "/words/rewrapped", "free space map", "free\n> space  maps",
 	  "free\n> space  maps" },
+	{ "/words/late-part", "insert", "a b c XLogInsert", "XLogInsert" },
+	{ "/words/late-accent", "jerome", "a b c Jérôme", "Jérôme" },
+	{ "/words/late-irregular", "die out", "a b c Dying out", "Dying out" },
+	{ "/words/late-shortened", "possible", "a b c possibility",
+	  "possibility" },
 	{ "/words/order", "free space", "space free", NULL },
 	{ "/words/false-start", "a a b", "a a a b", "a a b" },
 };
