@@ -225,8 +225,9 @@ read_mailmap(Db *db, GError **error)
 }
 
 /*
- * The anchors that a sync can have changed: the paths that the history knows, and
- * the digits that begin a commit which has come or gone. After a build, all.
+ * The anchors that a sync can have changed: the paths that the history knows,
+ * and the digits that begin a commit which has come or gone. After a build,
+ * all.
  */
 static PGresult *
 find_targets(Db *db, gint64 read, GError **error)

@@ -59,10 +59,10 @@ shortens_one_item() {
 	json_is got '.message | endswith(" […]")' true
 	json_is got '.sha' "$(git -C work rev-parse HEAD)"
 	has got 'A larger max_bytes gives them whole'
-	annals call query '{"sql": "SELECT repeat($$a$$, 90) FROM generate_series(1, 99)", "max_bytes": 2000}' >got
+	annals call query '{"sql": "SELECT repeat(chr(97), 90) FROM generate_series(1, 99)", "max_bytes": 2000}' >got
 	[ "$(wc -c <got)" -le 2000 ] || fail "$(wc -c <got) bytes"
 	has got 'Continue with offset='
-	fails 1 'oversized' annals call query '{"sql": "SELECT repeat($$a$$, 9000)", "max_bytes": 2000}'
+	fails 1 'oversized' annals call query '{"sql": "SELECT repeat(chr(97), 9000)", "max_bytes": 2000}'
 }
 check 'what is too large by itself is shortened or refused, and says so' shortens_one_item
 
@@ -111,13 +111,13 @@ chooses_by_url() {
 	same 200 "$(post "$(request read_file '{"path": "tall.c"}')")"
 	json_is reply '.result.content[0].text | fromjson.end_line' 2000
 
-	url="$base/mcp?tools=core"
+	url="${url%\?*}?tools=core"
 	same 200 "$(post "$list")"
 	json_is reply 'any(.result.tools[]; .name == "blame")' false
 	same 200 "$(post "$(request read_file '{"path": "tall.c"}')")"
 	json_is reply '.result.content[0].text | fromjson.end_line < 1000' true
 
-	url="$base/mcp?tools=few"
+	url="${url%\?*}?tools=few"
 	same 400 "$(post "$list")"
 	has reply 'all, core'
 }

@@ -94,8 +94,8 @@ equals_full_run() {
 		diff -u want got
 	done
 	fates_agree
-	annals-index status --json >status
-	json_is status '.links | [.commits, .series, .review_comments, .patches_waiting] | join("|")' \
+	annals-index status --json >got
+	json_is got '.links | [.commits, .series, .review_comments, .patches_waiting] | join("|")' \
 		"$(sql 'SELECT (SELECT count(DISTINCT sha) FROM commit_patches),
 			(SELECT count(DISTINCT series_id) FROM series_versions), count(*), 0 FROM review_comments')"
 	has want 'patch_links|'
@@ -116,8 +116,8 @@ leaves_the_rest() {
 	annals-index -q link
 	sql 'SELECT DISTINCT xmin::text FROM patch_links' >before
 	post new '1 Jan 2025' Ed '[PATCH] Add a door' "$(change door.c shut open)" | import
-	annals-index status --json >status
-	json_is status .links.patches_waiting 1
+	annals-index status --json >got
+	json_is got .links.patches_waiting 1
 	annals-index -q link
 	same '1 1 1' "$(written series_members) $(written posts) $(written thread_fate_periods)"
 	sql 'SELECT DISTINCT xmin::text FROM patch_links' | diff -u before -

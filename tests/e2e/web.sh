@@ -57,7 +57,7 @@ home_and_search() {
 		see code $url
 		see 'footer a[href="mailto:keeper@example.org"]' Contact
 		click summary 'Claude Code'
-		see pre '--transport http annals $url'
+		see pre "--transport http annals '$url?tools=core'"
 		click a 'Why is this line'
 		see '.why .origin' Discussion
 		back

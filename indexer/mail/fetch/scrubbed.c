@@ -85,7 +85,8 @@ add_stub(GArray *stubs, Span fields, char *path)
 
 	/* An enclosed message has a sender in place of a name. */
 	if (span_starts(first, "From:") || !*stub.name ||
-	    span_is(name, "not available") || has_name(stubs, stub.name)) {
+	    g_str_equal(stub.name, "not available") ||
+	    has_name(stubs, stub.name)) {
 		g_free(stub.name);
 		stub.name = g_strdup_printf("%u-%s", stubs->len + 1,
 					    path_base_name(path));

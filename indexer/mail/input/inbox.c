@@ -318,7 +318,11 @@ holds_mail(const git_tree *tree)
 static gboolean
 is_rewound(const Inbox *inbox)
 {
-	return git_graph_descendant_of(
+	g_autoptr(git_commit) last = NULL;
+
+	/* The walk would leak if that commit is gone. */
+	return git_commit_lookup(&last, inbox->repo, &inbox->last) == 0 &&
+	       git_graph_descendant_of(
 		       inbox->repo, &inbox->last,
 		       &g_array_index(inbox->todo, git_oid, 0)) == 1;
 }
