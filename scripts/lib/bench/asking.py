@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import time
 from pathlib import Path
 from unittest import mock
@@ -65,7 +66,7 @@ def peak_memory(server: Server) -> float:
 
 def search_command(rig: Rig, text: str, *, daemon: bool) -> float:
     with mock.patch.dict(os.environ, ANNALS_DAEMON=str(daemon)):
-        return measure([rig.annals, "search", "--version", rig.branch, "--", text]).seconds
+        return measure([rig.annals, "search", "--version", rig.branch, "--", text], stderr=subprocess.STDOUT).seconds
 
 
 def terminal(rig: Rig, patterns: list[str]) -> None:

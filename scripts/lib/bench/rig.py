@@ -21,12 +21,14 @@ class Usage(NamedTuple):
     peak_bytes: int
 
 
-def measure(words: Sequence[str | Path], folder: Path | None = None) -> Usage:
+def measure(words: Sequence[str | Path], folder: Path | None = None, stderr: int | None = None) -> Usage:
     """Runs a command to its end, throwing its output away."""
     environment = {**ENVIRONMENT, **{k: v for k, v in os.environ.items() if k.startswith("ANNALS_")}}
     started = time.perf_counter()
     # A pipe, since ripgrep and git do less when they write to /dev/null.
-    with subprocess.Popen(words, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        words, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=stderr
+    ) as child:
         assert child.stdout
         while child.stdout.read(1 << 20):
             pass
