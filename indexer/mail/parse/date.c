@@ -11,66 +11,108 @@
 #define MAX_DAYS_BEHIND 400
 #define MAX_DATE_BYTES 200
 
-/*
- * GMime knows only the zones of the United States and offsets of four digits.
- * It takes any other for UTC, which moves a message by hours. So this spells a
- * word such as "CEST", "-700" or "+05:30" in its way, and leaves others alone.
- */
-static Span
-respell_zone(Span word, char spelling[static sizeof "+0000"])
+/* The offset of a zone that GMime does not know, as 530 for +05:30; or 0. */
+static int
+zone_named(Span word)
 {
 	static const struct {
-		const char *name, *offset;
+		const char *name;
+		int offset;
 	} zones[] = {
-		{ "HST", "-1000" },  { "AKST", "-0900" },   { "AKDT", "-0800" },
-		{ "AST", "-0400" },  { "ADT", "-0300" },    { "NST", "-0330" },
-		{ "NDT", "-0230" },  { "BRT", "-0300" },    { "WEST", "+0100" },
-		{ "BST", "+0100" },  { "CET", "+0100" },    { "MET", "+0100" },
-		{ "MEZ", "+0100" },  { "CEST", "+0200" },   { "MEST", "+0200" },
-		{ "MESZ", "+0200" }, { "METDST", "+0200" }, { "EET", "+0200" },
-		{ "SAST", "+0200" }, { "EEST", "+0300" },   { "MSK", "+0300" },
-		{ "MSD", "+0400" },  { "IST", "+0530" },    { "HKT", "+0800" },
-		{ "SGT", "+0800" },  { "AWST", "+0800" },   { "JST", "+0900" },
-		{ "KST", "+0900" },  { "ACST", "+0930" },   { "AEST", "+1000" },
-		{ "AEDT", "+1100" }, { "NZST", "+1200" },   { "NZDT", "+1300" },
+		{ "HST", -1000 }, { "AKST", -900 },  { "AKDT", -800 },
+		{ "AST", -400 },  { "ADT", -300 },   { "NST", -330 },
+		{ "NDT", -230 },  { "BRT", -300 },   { "WEST", 100 },
+		{ "BST", 100 },	  { "CET", 100 },    { "MET", 100 },
+		{ "MEZ", 100 },	  { "CEST", 200 },   { "MEST", 200 },
+		{ "MESZ", 200 },  { "METDST", 200 }, { "EET", 200 },
+		{ "SAST", 200 },  { "EEST", 300 },   { "MSK", 300 },
+		{ "MSD", 400 },	  { "IST", 530 },    { "HKT", 800 },
+		{ "SGT", 800 },	  { "AWST", 800 },   { "JST", 900 },
+		{ "KST", 900 },	  { "ACST", 930 },   { "AEST", 1000 },
+		{ "AEDT", 1100 }, { "NZST", 1200 },  { "NZDT", 1300 },
 	};
 
 	if (g_ascii_isupper(span_at(word, 1)))
 		for (gsize i = 0; i < G_N_ELEMENTS(zones); i++)
 			if (span_is(word, zones[i].name))
-				return span_of(zones[i].offset);
-	if (!byte_in(word.data[0], "+-"))
-		return word;
+				return zones[i].offset;
+	return 0;
+}
 
-	const char *c = word.data;
+/* Takes the offset off a word such as "-700", "GMT+2" or "09:07+05:30". */
+static gboolean
+take_offset(Span *word, int *offset)
+{
+	Span digits = *word;
+	guint number, minutes = 0;
 
-	if (word.size == strlen("-700"))
-		g_snprintf(spelling, sizeof "+0000", "%c0%.3s", *c, c + 1);
-	else if (word.size == strlen("+05:30") && c[3] == ':')
-		g_snprintf(spelling, sizeof "+0000", "%.3s%.2s", c, c + 4);
-	else
-		return word;
-	return span_of(spelling);
+	while (digits.size && !byte_in(digits.data[0], "+-"))
+		digits = span_from(digits, 1);
+
+	Span before = span_between(word->data, digits.data);
+	int sign = span_at(digits, 0) == '-' ? -1 : 1;
+
+	digits = span_from(digits, 1);
+	span_take(&before, "GMT");
+	if (!g_ascii_isdigit(span_at(digits, 0)) ||
+	    (before.size && !span_find(before, ":")))
+		return FALSE;
+	if (span_take_number(&digits, &number) <= 2) {
+		if (span_take(&digits, ":"))
+			span_take_number(&digits, &minutes);
+		number = number * 100 + minutes % 100;
+	}
+	*word = before;
+	*offset = sign * (int)number;
+	return TRUE;
+}
+
+/*
+ * GMime knows only the zones of the United States, and offsets that are a word
+ * of four digits. It takes any other for UTC, which moves a message by hours.
+ */
+static GString *
+respell_zones(Span text)
+{
+	GString *words = g_string_sized_new(MAX_DATE_BYTES);
+	Span word;
+
+	while ((word = span_take_word(&text)).size) {
+		int offset = zone_named(word);
+
+		if (offset) {
+			offset += span_take(&text, " DST") ? 100 : 0;
+			word.size = 0;
+		}
+		gboolean has_zone = offset || take_offset(&word, &offset);
+
+		g_string_append_len(words, word.data, (gssize)word.size);
+		g_string_append_c(words, ' ');
+		if (has_zone)
+			g_string_append_printf(words, "%+05d ", offset);
+	}
+	return words;
 }
 
 gint64
 mail_date_parse(Span text)
 {
-	g_autoptr(GString) words = g_string_sized_new(MAX_DATE_BYTES);
-	char spelling[sizeof "+0000"];
-	Span word;
-
-	text = span_head(text, MAX_DATE_BYTES);
-	while ((word = span_take_word(&text)).size) {
-		word = respell_zone(word, spelling);
-		g_string_append_len(words, word.data, (gssize)word.size);
-		g_string_append_c(words, ' ');
-	}
-
+	g_autoptr(GString) words =
+		respell_zones(span_head(text, MAX_DATE_BYTES));
 	g_autoptr(GDateTime) date = g_mime_utils_header_decode_date(words->str);
 	int year = date ? g_date_time_get_year(date) : 0;
 
-	return year >= 1990 && year < 2100 ? g_date_time_to_unix(date) : 0;
+	if (year < 1990 || year >= 2100)
+		return 0;
+
+	/* GMime passes over these two words. */
+	gint64 time = g_date_time_to_unix(date);
+
+	if (g_date_time_get_hour(date) < 12 && strstr(words->str, " PM "))
+		return time + SECONDS_PER_DAY / 2;
+	if (g_date_time_get_hour(date) == 12 && strstr(words->str, " AM "))
+		return time - SECONDS_PER_DAY / 2;
+	return time;
 }
 
 /* When the last server took the message. */
