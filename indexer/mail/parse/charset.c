@@ -31,11 +31,18 @@ charset_name(const char *label)
 	} meanings[] = {
 		/* Mailers put this on Windows-1252 and on UTF-8. */
 		{ "iso-8859-1", UNKNOWN },
+		{ "iso8859-1", UNKNOWN },
 		/* iconv's own Shift JIS has a yen sign for the backslash. */
 		{ "shift_jis", "CP932" },
+		{ "shift-jis", "CP932" },
 		{ "sjis", "CP932" },
 		/* Names that iconv lacks, or that the list above leaves out. */
+		{ "cp932", "CP932" },
+		{ "windows-31j", "CP932" },
 		{ "cp949", "EUC-KR" },
+		{ "cp950", "BIG5" },
+		{ "latin2", "ISO-8859-2" },
+		{ "win-1251", "WINDOWS-1251" },
 		{ "iso-8859-8-i", "ISO-8859-8" },
 	};
 
@@ -72,8 +79,10 @@ options_for(const char *label)
 {
 	static const char *const alone[] = { "UTF-8", "UTF-16", "ISO-2022",
 					     NULL };
-	static const char *const single_byte[] = { "ISO-8859", "WINDOWS-",
-						   "KOI8", NULL };
+	static const char *const single_byte[] = {
+		"ISO-8859", "ISO8859", "ISO_8859", "WINDOWS-", "CP125", "CP8",
+		"IBM8",	    "KOI8",    "MAC",	   "TIS",      NULL
+	};
 	const char *name = charset_name(label);
 	const char *charsets[] = { name, FALLBACKS, NULL };
 
@@ -104,11 +113,18 @@ has_utf16_mark(Span bytes)
 	return span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff");
 }
 
+static gboolean
+says_utf16(const char *label)
+{
+	return span_starts_nocase(span_of(charset_name(label)), "UTF-16");
+}
+
+/* UTF-16 has a NUL in each space and line end, so a label is not enough. */
 gboolean
 charset_is_wide(Span bytes, const char *label)
 {
 	return has_utf16_mark(bytes) ||
-	       span_starts_nocase(span_of(charset_name(label)), "UTF-16");
+	       (says_utf16(label) && memchr(bytes.data, '\0', bytes.size));
 }
 
 /* GMime returns a C string, which a NUL of "width" bytes would cut short. */
@@ -147,13 +163,18 @@ charset_append(GString *out, Span bytes, const char *label)
 	if (!bytes.size)
 		return;
 
-	g_autoptr(GMimeParserOptions) options =
-		options_for(has_utf16_mark(bytes) ? "UTF-16" : label);
+	gboolean is_wide = charset_is_wide(bytes, label);
+
+	if (has_utf16_mark(bytes))
+		label = "UTF-16";
+	else if (!is_wide && says_utf16(label))
+		label = NULL;
+
+	g_autoptr(GMimeParserOptions) options = options_for(label);
 	g_autoptr(GString) kept = NULL;
 
 	if (memchr(bytes.data, '\0', bytes.size)) {
-		kept = without_nuls(bytes,
-				    charset_is_wide(bytes, label) ? 2 : 1);
+		kept = without_nuls(bytes, is_wide ? 2 : 1);
 		bytes = span_of_string(kept);
 	}
 
