@@ -285,7 +285,11 @@ test_layouts(void)
 		  "Not encoded, really." },
 		{ "Content-Transfer-Encoding: quoted-printable\n",
 		  "a= \r\nb =3d c == d =", "ab = c == d" },
+		{ "Content-Transfer-Encoding: base64;\n", "YWJj", "abc" },
+		{ "Content-Transfer-Encoding: \"base64\"\n", "YWJj", "abc" },
 		{ "Content-Type: text\n", "a", "a" },
+		{ "Content-Type: multipart/mixed\n boundary=b\n",
+		  "--b\n\na\n--b--", "a" },
 		{ "Content-Disposition: inline; filename=x.patch\n", "quilt",
 		  "quilt" },
 		{ "Content-Type: multipart/mixed\n", "a", "a" },
@@ -453,6 +457,7 @@ test_files(void)
 		{ MIXED, FILE_NAMED("filename=x.png") "\x89PNG\1\2",
 		  "x.png=-" },
 		{ "", "begin 644 x.txt\n#86)C\n`\nend\n", "x.txt=abc" },
+		{ "", "begin 644 x.txt\n#86)\n#86)C\n\nend\n", "x.txt=ab@abc" },
 	};
 
 	CHECK(cases, show_files);

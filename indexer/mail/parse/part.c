@@ -26,7 +26,11 @@ field_text(Span field)
 	g_autofree char *folded = span_dup(span_head(field, MAX_FIELD_BYTES));
 	g_autofree char *line = g_mime_utils_header_unfold(
 		g_strdelimit(folded, "?", HIDDEN_MARK[0]));
+	gsize size = strcspn(line, " \t;=");
 
+	/* GMime drops a first parameter that lacks its semicolon. */
+	if (g_ascii_isspace(line[size]) && line[strcspn(line, ";=")] == '=')
+		line[size] = ';';
 	return g_mime_utils_header_decode_text(NULL, line);
 }
 
@@ -92,8 +96,9 @@ part_describe(const Headers *headers, const char *default_type)
 	Span disposition = headers->fields[FIELD_CONTENT_DISPOSITION];
 	g_autofree char *encoding =
 		span_dup(headers->fields[FIELD_TRANSFER_ENCODING]);
-	Part part = { .encoding =
-			      g_mime_content_encoding_from_string(encoding) };
+	/* GMime knows no name that is quoted, or followed by punctuation. */
+	Part part = { .encoding = g_mime_content_encoding_from_string(
+			      g_strdelimit(encoding, "\";(", ' ')) };
 
 	/* Elm writes "Content-Type: text", which GMime takes for binary. */
 	read_type(&part, strchr(type, '/') ? type : default_type);

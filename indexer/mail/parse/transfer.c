@@ -64,11 +64,35 @@ append_quoted(GString *out, GMimeEncoding *decoder, Span body)
 	}
 }
 
+/* Mailers trim the spaces that stand for zeros, and GMime then loses step. */
+static void
+append_uuencoded(GString *out, GMimeEncoding *decoder, Span body)
+{
+	Span name;
+
+	while (body.size && !parse_begin(span_take_line(&body), &name))
+		continue;
+	while (body.size) {
+		Span line = span_take_line(&body);
+
+		if (span_is(line, "end"))
+			break;
+		if (!line.size)
+			continue;
+
+		gsize bytes = (line.data[0] - ' ') & 63;
+		gsize width = 1 + (bytes + 2) / 3 * 4;
+
+		append_decoded(out, decoder, span_head(line, width));
+		for (gsize i = line.size; i < width; i++)
+			append_decoded(out, decoder, span_of(" "));
+	}
+}
+
 Span
 transfer_decode(GMimeContentEncoding encoding, Span body, GString *buffer)
 {
 	GMimeEncoding decoder;
-	Span name;
 
 	g_mime_encoding_init_decode(&decoder, encoding);
 	switch (encoding) {
@@ -79,9 +103,7 @@ transfer_decode(GMimeContentEncoding encoding, Span body, GString *buffer)
 		append_quoted(buffer, &decoder, body);
 		break;
 	case GMIME_CONTENT_ENCODING_UUENCODE:
-		while (body.size && !parse_begin(span_take_line(&body), &name))
-			continue;
-		append_decoded(buffer, &decoder, body);
+		append_uuencoded(buffer, &decoder, body);
 		break;
 	default:
 		return body;
