@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/project/registry.h"
 #include "common/text/utf8.h"
 
 #define LIVE_INTERVAL (G_USEC_PER_SEC / 5)
@@ -117,6 +118,8 @@ print_line(FILE *stream, const char *prefix, const char *format, va_list args)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	utf8_append_filtered(line, text, strlen(text));
+	if (project_in_use())
+		project_amend_commands(project_in_use(), line);
 	erase_line();
 	fprintf(stream, "%s\n", line->str);
 	fflush(stream);

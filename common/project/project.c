@@ -217,18 +217,28 @@ project_fail_as_sql(const Project *project, GError **error)
 }
 
 void
+project_amend_commands(const Project *project, GString *text)
+{
+	if (project_is_default(project) || strstr(text->str, "--project"))
+		return;
+
+	g_autofree char *command =
+		g_strdup_printf("\"annals-index --project %s ", project->name);
+
+	g_string_replace(text, "\"annals-index ", command, 0);
+}
+
+void
 project_amend_hint(const Project *project, GError *failure)
 {
 	const char *hint = g_strrstr(failure->message, "\nhint: ");
 
-	if (!hint || project_is_default(project) || strstr(hint, "--project"))
+	if (!hint)
 		return;
 
 	GString *amended = g_string_new(hint);
-	g_autofree char *command =
-		g_strdup_printf("\"annals-index --project %s ", project->name);
 
-	g_string_replace(amended, "\"annals-index ", command, 0);
+	project_amend_commands(project, amended);
 	g_string_prepend_len(amended, failure->message,
 			     hint - failure->message);
 	g_free(failure->message);

@@ -51,7 +51,10 @@ gboolean project_claim(Project *project, Db *db, GError **error);
 /* Fails, saying which tools work on a project of kind "sql". */
 gboolean project_fail_as_sql(const Project *project, GError **error);
 
-/* Adds --project to each annals-index command that a failure's hint quotes. */
+/* Adds --project to each annals-index command that a text quotes. */
+void project_amend_commands(const Project *project, GString *text);
+
+/* The same for a failure's hint. */
 void project_amend_hint(const Project *project, GError *failure);
 
 typedef enum {

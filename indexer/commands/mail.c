@@ -7,6 +7,7 @@
 #include "common/cli/command.h"
 #include "common/error.h"
 #include "common/mail/msgid.h"
+#include "common/project/registry.h"
 #include "common/text/utf8.h"
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
@@ -147,6 +148,18 @@ print_change(Printer *out, const json_t *change)
 			     json_get_text(item, "subject_key"));
 }
 
+static void
+print_plan(Printer *out, gsize changes, const char *plan)
+{
+	print_format(out, STYLE_PLAIN,
+		     "changes planned: %zu; to make them, run:\nannals-index ",
+		     changes);
+	if (!project_is_default(project_in_use()))
+		print_format(out, STYLE_PLAIN, "--project %s ",
+			     project_name(project_in_use()));
+	print_format(out, STYLE_PLAIN, "mail rethread --apply %s\n", plan);
+}
+
 static gboolean
 rethread_run(const json_t *args, GError **error)
 {
@@ -175,10 +188,7 @@ rethread_run(const json_t *args, GError **error)
 			"\n",
 			shown, json_get_int(report, "outdated"));
 	else if (shown > 0)
-		print_format(out, STYLE_PLAIN,
-			     "changes planned: %zu; to make them, run:\n"
-			     "annals-index mail rethread --apply %s\n",
-			     shown, json_get_text(report, "plan"));
+		print_plan(out, shown, json_get_text(report, "plan"));
 	else
 		print_format(
 			out, STYLE_PLAIN,

@@ -235,6 +235,8 @@ replaces_and_removes() {
 	has err 'with --project NAME'
 	same 'file:1:word of first' "$(annals search word)"
 	fails 1 '"annals-index --project spare history build' annals-index history install
+	annals-index history build --git-dir first --stage >got
+	has got '"annals-index --project spare history install"'
 
 	unset ANNALS_PROJECT
 	only_here outside "ANNALS_DATABASE_URL=$(url_of copy)"
