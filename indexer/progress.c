@@ -6,6 +6,7 @@
  */
 #include "indexer/progress.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -146,20 +147,36 @@ progress_warn(const char *format, ...)
 	va_end(args);
 }
 
+/* That it is caught is enough to end a read. */
+static void
+on_interrupt(G_GNUC_UNUSED int signal_number)
+{
+}
+
 gboolean
 progress_confirm(const char *format, ...)
 {
+	struct sigaction previous;
 	char answer[16];
 	va_list args;
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
 		return TRUE;
 	progress_finish();
+
+	/* Ctrl-C is a no too, so that the caller can undo what it has begun. */
+	sigaction(SIGINT, &(struct sigaction){ .sa_handler = on_interrupt },
+		  &previous);
 	va_start(args, format);
 	vfprintf(stderr, format, args);
 	va_end(args);
 	fputs(" [y/N] ", stderr);
-	return fgets(answer, sizeof answer, stdin) &&
+	gboolean is_answered = fgets(answer, sizeof answer, stdin) != NULL;
+	sigaction(SIGINT, &previous, NULL);
+
+	if (!is_answered)
+		fputc('\n', stderr);
+	return is_answered &&
 	       g_regex_match_simple("^\\s*y(es)?\\s*$", answer,
 				    G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }

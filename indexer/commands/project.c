@@ -93,14 +93,13 @@ remove_run(const json_t *args, GError **error)
 	gboolean is_embedded = project_is_embedded(project);
 	g_autofree char *folder = project_folder(project);
 
-	if (is_embedded &&
-	    !progress_confirm(
-		    "Delete project %s, with its history and its mail?", name))
+	if (!progress_confirm("Delete project %s, with %s?", name,
+			      is_embedded ? "its history and its mail" :
+					    "its downloads"))
 		return fail(error, ANNALS_ERROR_CANCELLED,
 			    "nothing was removed");
 
-	/* It is listed until its database has gone, so a killed run can be
-	 * repeated. */
+	/* It is listed until its database has gone, so a rerun can finish. */
 	if ((is_embedded && !writer_drop_database(project, error)) ||
 	    !remove_tree(folder, error))
 		return FALSE;

@@ -218,6 +218,14 @@ on_terminal() {
 	echo "$1" | script -qec "$2" /dev/null >&2
 }
 
+# interrupted COMMAND: answers its question with Ctrl-C.
+interrupted() {
+	{
+		eventually grep -qs y/N typescript
+		printf '\003'
+	} | script -qefc "exec $1" typescript >&2
+}
+
 replaces_and_removes() {
 	allow_libgit2_leak
 	export ANNALS_PROJECT=spare
@@ -227,6 +235,8 @@ replaces_and_removes() {
 	lacks err replaces
 	annals-index -q history build --url "file://$scratch/apple" --fetch
 	fails 1 'left as it was' on_terminal n \
+		"annals-index history build --url file://$scratch/first --fetch"
+	fails 1 'left as it was' interrupted \
 		"annals-index history build --url file://$scratch/first --fetch"
 	annals-index -q history sync
 	same 'file:1:word of apple' "$(annals search word)"
@@ -245,6 +255,7 @@ replaces_and_removes() {
 	reads spare
 	fails 1 'nothing was removed' on_terminal n 'annals-index project remove spare'
 	on_terminal y 'annals-index project remove spare'
+	fails 1 'nothing was removed' on_terminal n 'annals-index project remove outside'
 	annals-index project remove outside
 	fails 1 'cannot be removed' annals-index project remove default
 	same 'default apple copy tracker' "$(listed)"
