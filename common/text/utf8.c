@@ -33,17 +33,6 @@ utf8_append_repaired(GString *out, const char *bytes, gsize size)
 	g_string_append_len(out, bytes, end - bytes);
 }
 
-char *
-utf8_repair(const char *bytes, gssize size)
-{
-	gsize length = size < 0 ? strlen(bytes) : (gsize)size;
-	GString *out = g_string_sized_new(length);
-
-	if (length > 0)
-		utf8_append_repaired(out, bytes, length);
-	return g_string_free(out, FALSE);
-}
-
 gboolean
 utf8_is_control(const char *character, gsize size)
 {

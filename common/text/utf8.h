@@ -21,11 +21,7 @@ utf8_skip_bom(const char *text)
 /* The length of the character at "bytes", or 0 if it is not a valid one. */
 gsize utf8_char_size(const char *bytes, gsize size);
 
-/*
- * Makes text that PostgreSQL accepts: NULs and bad bytes become U+FFFD. A
- * size of -1 means up to the first NUL. The caller frees the result.
- */
-char *utf8_repair(const char *bytes, gssize size);
+/* As g_utf8_make_valid(): NULs and bad bytes become U+FFFD, for PostgreSQL. */
 void utf8_append_repaired(GString *out, const char *bytes, gsize size);
 
 /*

@@ -8,7 +8,6 @@
 #include "common/error.h"
 #include "common/mail/msgid.h"
 #include "common/project/registry.h"
-#include "common/text/utf8.h"
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
 #include "indexer/mail/authors/authors.h"
@@ -297,7 +296,7 @@ mailmap_run(const json_t *args, GError **error)
 			    "could not read mailmap \"%s\": %s", path,
 			    g_strerror(errno));
 
-	g_autofree char *text = utf8_repair(bytes, (gssize)size);
+	g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
 	g_autoptr(Mailmap) mailmap = mailmap_parse(text);
 	if (size > 0 && mailmap_size(mailmap) == 0)
 		return fail(

@@ -5,7 +5,6 @@
 
 #include "common/history/checksum.h"
 #include "common/json/write.h"
-#include "common/text/utf8.h"
 #include "indexer/db/copy.h"
 #include "indexer/history/trailers.h"
 #include "indexer/progress.h"
@@ -76,10 +75,10 @@ commit_text(const git_commit *commit, const char *text)
 					     NULL, NULL) :
 				   NULL;
 
-	return g_strchomp(utf8_repair(converted ? converted :
-				      text	? text :
-						  "",
-				      -1));
+	return g_strchomp(g_utf8_make_valid(converted ? converted :
+					    text      ? text :
+							"",
+					    -1));
 }
 
 static gboolean

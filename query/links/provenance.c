@@ -4,7 +4,6 @@
 #include "common/history/paths.h"
 #include "common/patch/equal.h"
 #include "common/text/path.h"
-#include "common/text/utf8.h"
 #include "query/mail/columns.h"
 
 /* A line that replaced more lines than this is the heir of none of them. */
@@ -156,9 +155,9 @@ provenance_init(Provenance *provenance, ToolCall *call, Store *store,
 		first++;
 
 	g_autofree char *name =
-		paths ? utf8_repair(path_base_name(
-					    paths_name(paths, first->tag.path)),
-				    -1) :
+		paths ? g_utf8_make_valid(path_base_name(paths_name(
+						  paths, first->tag.path)),
+					  -1) :
 			NULL;
 	PGresult *rows =
 		name ? db_query(call->db, sql,

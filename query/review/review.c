@@ -2,7 +2,6 @@
 
 #include "common/error.h"
 #include "common/history/paths.h"
-#include "common/text/utf8.h"
 
 #define MAX_BRANCHES 30
 
@@ -31,7 +30,7 @@ static void
 add_path(Review *review, GHashTable *seen, const char *path)
 {
 	if (g_hash_table_add(seen, (gpointer)path))
-		g_ptr_array_add(review->paths, utf8_repair(path, -1));
+		g_ptr_array_add(review->paths, g_utf8_make_valid(path, -1));
 }
 
 /* Sets *fits if the repository has ever had any of them, or all are new. */

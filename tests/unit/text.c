@@ -30,12 +30,13 @@ static void
 check_text(gconstpointer data)
 {
 	const TextCase *c = data;
-	g_autofree char *repaired = utf8_repair(c->bytes, -1);
+	g_autoptr(GString) repaired = g_string_new(NULL);
 	g_autoptr(GString) filtered = g_string_new(NULL);
 	gboolean changed =
 		utf8_append_filtered(filtered, c->bytes, strlen(c->bytes));
 
-	g_assert_cmpstr(repaired, ==, c->repaired);
+	utf8_append_repaired(repaired, c->bytes, strlen(c->bytes));
+	g_assert_cmpstr(repaired->str, ==, c->repaired);
 	g_assert_cmpstr(filtered->str, ==, c->filtered);
 	g_assert_cmpint(changed, ==, !g_str_equal(c->bytes, c->filtered));
 }

@@ -220,7 +220,7 @@ header_text(Span value)
 	g_autofree char *words =
 		respell_words(span_head(value, MAX_TEXT_BYTES));
 	g_autofree char *decoded = g_mime_utils_header_decode_text(NULL, words);
-	char *text = utf8_repair(utf8_skip_bom(decoded), -1);
+	char *text = g_utf8_make_valid(utf8_skip_bom(decoded), -1);
 
 	collapse_space(text);
 	return text;

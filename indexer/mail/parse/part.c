@@ -3,7 +3,6 @@
  */
 #include "indexer/mail/parse/part.h"
 
-#include "common/text/utf8.h"
 #include "indexer/mail/parse/charset.h"
 
 /* GMime copies a parameter's charset to the stack. */
@@ -59,7 +58,8 @@ read_type(Part *part, const char *field)
 	g_autofree char *written = g_mime_content_type_get_mime_type(type);
 	g_autofree char *name = g_ascii_strdown(written, -1);
 
-	part->type = utf8_repair(name, (gssize)strnlen(name, MAX_TYPE_BYTES));
+	part->type =
+		g_utf8_make_valid(name, (gssize)strnlen(name, MAX_TYPE_BYTES));
 	part->charset =
 		copy_of(g_mime_content_type_get_parameter(type, "charset"));
 	part->boundary =

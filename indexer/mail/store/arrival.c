@@ -3,7 +3,6 @@
 #include <openssl/sha.h>
 #include <zstd.h>
 
-#include "common/text/utf8.h"
 #include "indexer/progress.h"
 
 /* Higher levels gain little on a few kilobytes, and slow an import. */
@@ -222,7 +221,7 @@ prepare(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 	if (arrival->message)
 		arrival->counts = word_counts(arrival->message);
 	else
-		arrival->problem = utf8_repair(problem->message, -1);
+		arrival->problem = g_utf8_make_valid(problem->message, -1);
 	return TRUE;
 }
 

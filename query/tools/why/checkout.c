@@ -39,7 +39,7 @@ checkout_describe(json_t *args)
 		return;
 
 	json_t *checkout = json_put_object(args, "checkout");
-	g_autofree char *valid = utf8_repair(text, (gssize)size);
+	g_autofree char *valid = g_utf8_make_valid(text, (gssize)size);
 
 	json_put_text(checkout, "text", valid);
 	json_put(checkout, "commits", libgit2_recent_commits(repository));
