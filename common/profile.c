@@ -60,8 +60,8 @@ profile_parse(const Resource *file)
 	return profile;
 }
 
-static const GPtrArray *
-all_profiles(void)
+const GPtrArray *
+profiles_all(void)
 {
 	static GPtrArray *profiles;
 
@@ -76,31 +76,23 @@ all_profiles(void)
 	return profiles;
 }
 
-GStrv
-profile_names(void)
-{
-	const GPtrArray *profiles = all_profiles();
-	GStrv names = g_new0(char *, profiles->len + 1);
-
-	for (guint i = 0; i < profiles->len; i++)
-		names[i] = g_strdup(profile_name(profiles->pdata[i]));
-	return names;
-}
-
 const Profile *
 profile_get(const char *name, GError **error)
 {
-	const GPtrArray *profiles = all_profiles();
+	const GPtrArray *profiles = profiles_all();
 
 	for (guint i = 0; i < profiles->len; i++)
 		if (!g_ascii_strcasecmp(profile_name(profiles->pdata[i]), name))
 			return profiles->pdata[i];
 
-	g_auto(GStrv) names = profile_names();
-	g_autofree char *choices = g_strjoinv(", ", names);
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (guint i = 0; i < profiles->len; i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "",
+				       profile_name(profiles->pdata[i]));
 	return fail_null(error, ANNALS_ERROR_NOT_FOUND,
 			 "unknown profile \"%s\"\nhint: Use one of: %s.", name,
-			 choices);
+			 names->str);
 }
 
 const char *
@@ -167,11 +159,11 @@ profile_regex(const Profile *profile, const char *group, const char *key)
 const Profile *
 profile_claiming(const char *list, const Profile *fallback)
 {
-	g_auto(GStrv) names = profile_names();
+	const GPtrArray *profiles = profiles_all();
 	const Profile *claimant = fallback;
 
-	for (char **name = names; *name; name++) {
-		const Profile *profile = profile_get(*name, NULL);
+	for (guint i = 0; i < profiles->len; i++) {
+		const Profile *profile = profiles->pdata[i];
 		const GRegex *lists = profile_regex(profile, "mail", "lists");
 
 		if (lists && g_regex_match(lists, list, 0, NULL))

@@ -16,8 +16,8 @@ typedef struct Profile Profile;
 /* ANNALS_ERROR_NOT_FOUND lists the names that exist. */
 const Profile *profile_get(const char *name, GError **error);
 
-/* Every profile's name, for the caller to g_strfreev(). */
-GStrv profile_names(void);
+/* Every Profile, in the order of their names. */
+const GPtrArray *profiles_all(void);
 
 /* The profile whose [mail] lists match a list's name, else "fallback". */
 const Profile *profile_claiming(const char *list, const Profile *fallback);

@@ -15,7 +15,10 @@
 #define LOCK_TIMEOUT (2 * G_TIME_SPAN_SECOND)
 #define LOCK_POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
-/* What a table's grants are depends on who creates it. */
+/*
+ * What a table's grants are depends on who creates it. The history's blocks are
+ * made for lz4, which a server is not always built with.
+ */
 static const char become_owner[] =
 	"SET search_path = annals, annals_store, annals_private;"
 	"SET client_min_messages = warning;"

@@ -119,10 +119,10 @@ ref_has_path(const Input *input, guint ref, const char *path)
 static const Profile *
 detect_profile(const Input *input)
 {
-	g_auto(GStrv) names = profile_names();
+	const GPtrArray *profiles = profiles_all();
 
-	for (char **name = names; *name; name++) {
-		const Profile *profile = profile_get(*name, NULL);
+	for (guint i = 0; i < profiles->len; i++) {
+		const Profile *profile = profiles->pdata[i];
 		const char *const *signs =
 			profile_list(profile, "code", "detect");
 		gboolean fits = *signs != NULL;
@@ -208,17 +208,6 @@ say_added(const char *repo, gint64 added)
 		     added == 1 ? "" : "s");
 }
 
-static gboolean
-begin(Db *db, GError **error)
-{
-	/* Blocks are made for lz4, which a server is not always built with. */
-	return db_script(
-		db,
-		"BEGIN; SELECT set_config(name, 'lz4', true) FROM pg_settings"
-		" WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)",
-		error);
-}
-
 /* Readers get the changed history and its links to the mail together. */
 static gboolean
 commit(Db *db, GError **error)
@@ -246,7 +235,7 @@ stage(Db *db, const char *name, const char *const *paths,
 		" history_version, history_block (id), history_removal (block),"
 		" history_posting (segment, page)";
 
-	if (!begin(db, error) ||
+	if (!db_script(db, "BEGIN", error) ||
 	    !generation_create(db, name, paths, profile, error))
 		return NULL;
 
@@ -263,7 +252,7 @@ make_live(const Store *store, GError **error)
 {
 	Db *db = store->db;
 
-	return begin(db, error) &&
+	return db_script(db, "BEGIN", error) &&
 	       generation_install(db, store->generation, error) &&
 	       commit(db, error);
 }
@@ -506,7 +495,8 @@ sync_live(Db *db, const HistoryOptions *options, GError **error)
 	if (!live ||
 	    !input_open(&input, db, options, (const char *const *)live->paths,
 			error) ||
-	    !check_same_project(live, &input, error) || !begin(db, error))
+	    !check_same_project(live, &input, error) ||
+	    !db_script(db, "BEGIN", error))
 		return FALSE;
 
 	gint64 added = apply(live, STORE_LIVE, &input, error);
@@ -522,8 +512,8 @@ regroup(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
 {
 	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
 
-	return live && begin(db, error) && backpatch_regroup(live, error) &&
-	       commit(db, error);
+	return live && db_script(db, "BEGIN", error) &&
+	       backpatch_regroup(live, error) && commit(db, error);
 }
 
 static gboolean
