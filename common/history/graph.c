@@ -1,5 +1,7 @@
 #include "common/history/graph.h"
 
+#include <git2/oid.h>
+
 #include "common/history/checksum.h"
 #include "common/pack.h"
 
@@ -187,12 +189,5 @@ graph_sort_newest_first(const Graph *graph, Ids *ids)
 const char *
 sha_to_hex(const guint8 *sha, char hex[SHA_HEX_SIZE])
 {
-	static const char digits[] = "0123456789abcdef";
-
-	for (gsize i = 0; i < SHA_SIZE; i++) {
-		hex[2 * i] = digits[sha[i] >> 4];
-		hex[2 * i + 1] = digits[sha[i] & 0xf];
-	}
-	hex[SHA_HEX_SIZE - 1] = '\0';
-	return hex;
+	return git_oid_tostr(hex, SHA_HEX_SIZE, (const git_oid *)sha);
 }

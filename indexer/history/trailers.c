@@ -60,16 +60,11 @@ append_words(GString *out, Span text)
 static void
 add_value(json_t *trailers, const Key *key, const GString *value)
 {
-	json_t *values = json_object_get(trailers, key->spellings[0]);
+	gsize size = utf8_prefix_bytes(value->str, value->len, MAX_VALUE_BYTES);
 
-	if (value->len == 0)
-		return;
-	if (!values)
-		values = json_put_array(trailers, key->spellings[0]);
-	json_array_append_new(
-		values, json_stringn(value->str,
-				     utf8_prefix_bytes(value->str, value->len,
-						       MAX_VALUE_BYTES)));
+	if (size > 0)
+		json_append_to(trailers, key->spellings[0],
+			       json_stringn(value->str, size));
 }
 
 /* An address is in angle brackets, or is a word with an at sign. */

@@ -72,9 +72,7 @@ mailmap_parse(const char *text)
 	mailmap->entries =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	for (char **line = lines; *line; line++)
-		read_entry(mailmap, g_str_has_prefix(*line, UTF8_BOM) ?
-					    *line + 3 :
-					    *line);
+		read_entry(mailmap, (char *)utf8_skip_bom(*line));
 	return mailmap;
 }
 

@@ -9,33 +9,23 @@ enum {
 	PACKED
 };
 
-static gsize
-size_without_blank_end(GBytes *raw)
-{
-	gsize size = 0;
-	const char *bytes = g_bytes_get_data(raw, &size);
-
-	while (size > 0 && g_ascii_isspace(bytes[size - 1]))
-		size--;
-	return size;
-}
-
 gboolean
 raw_begins_with(GBytes *whole, GBytes *part)
 {
-	gsize size = size_without_blank_end(part);
+	Span all = span_trim_end(span_of_bytes(whole));
+	Span start = span_trim_end(span_of_bytes(part));
 
-	return size > 0 && size <= size_without_blank_end(whole) &&
-	       memcmp(g_bytes_get_data(whole, NULL),
-		      g_bytes_get_data(part, NULL), size) == 0;
+	return start.size > 0 && start.size <= all.size &&
+	       memcmp(all.data, start.data, start.size) == 0;
 }
 
 gboolean
 raw_completes(GBytes *whole, GBytes *part)
 {
-	return size_without_blank_end(part) < size_without_blank_end(whole) &&
-	       (raw_begins_with(whole, part) ||
-		entry_lost_quotes(span_of_bytes(whole), span_of_bytes(part)));
+	Span all = span_of_bytes(whole), start = span_of_bytes(part);
+
+	return span_trim_end(start).size < span_trim_end(all).size &&
+	       (raw_begins_with(whole, part) || entry_lost_quotes(all, start));
 }
 
 /*
