@@ -29,7 +29,9 @@ put_cell(json_t *object, const char *key, const PGresult *rows, int row,
 				    JSON_DECODE_ANY, NULL));
 		break;
 	default:
-		g_assert(PQftype(rows, column) == OID_TEXT);
+		if (PQftype(rows, column) != OID_TEXT)
+			g_error("column \"%s\" has no JSON form; cast it to a type of common/json/rows.h",
+				key);
 		json_put_text(object, key, db_get_text(rows, row, column));
 	}
 }

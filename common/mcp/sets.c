@@ -78,12 +78,25 @@ describe_briefly(const Tool *tool)
 	return entry;
 }
 
+/* On a plain SQL database, the core is the few tools that work there. */
+static gboolean
+is_in_core(const Tool *tool, const Project *project)
+{
+	if (project && project_kind(project) == PROJECT_SQL)
+		return tool->scope != TOOL_FOR_CORPUS;
+	return tool->core != NULL;
+}
+
 json_t *
-tool_set_describe(ToolSet set, const Tool *tool, gboolean structured)
+tool_set_describe(ToolSet set, const Tool *tool, const Project *only,
+		  gboolean structured)
 {
 	if (set == TOOL_SET_ALL)
 		return describe_fully(tool, structured);
-	return tool->core ? describe_briefly(tool) : NULL;
+	if (!is_in_core(tool, only))
+		return NULL;
+	return tool->core ? describe_briefly(tool) :
+			    describe_fully(tool, FALSE);
 }
 
 gboolean
@@ -91,7 +104,7 @@ tool_set_admit(ToolSet set, ToolCall *call, GError **error)
 {
 	if (set == TOOL_SET_ALL)
 		return TRUE;
-	if (!call->tool->core)
+	if (!call->tool->core && !is_in_core(call->tool, call->project))
 		return fail(
 			error, ANNALS_ERROR_USAGE,
 			"%s is not in the tool set core\n"

@@ -22,10 +22,12 @@ extern const char *const tool_set_names[];
 gboolean tool_set_find(const char *name, ToolSet *set, GError **error);
 
 /*
- * A tool's entry in tools/list; NULL if the set lacks it. "structured" says
- * whether the client's revision has output schemas.
+ * A tool's entry in tools/list; NULL if the set lacks it. "only" is the
+ * one project that the client can ask about, or NULL. "structured" says whether
+ * its revision has output schemas.
  */
-json_t *tool_set_describe(ToolSet set, const Tool *tool, gboolean structured);
+json_t *tool_set_describe(ToolSet set, const Tool *tool, const Project *only,
+			  gboolean structured);
 
 /* Fails if the set lacks the call's tool, and else bounds its answer. */
 gboolean tool_set_admit(ToolSet set, ToolCall *call, GError **error);

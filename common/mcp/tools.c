@@ -30,6 +30,7 @@ push_tools(json_t *list, const Request *request, const Tool *const *tools)
 	for (const Tool *const *tool = tools; *tool; tool++) {
 		json_t *entry =
 			tool_set_describe(request->exchange->set, *tool,
+					  request->exchange->caller.only,
 					  request_is_structured(request));
 
 		if (entry)

@@ -184,9 +184,15 @@ budget_fit(ToolCall *call, json_t *result, GError **error)
 	json_t *page = lists_main_page(call->tool, result);
 	gboolean shortened = shorten_beside_page(result, page, room / 3);
 
-	/* The page has a right to half, and gets whatever else is left. */
-	lists_keep_page(call, result,
-			room - (page ? MIN(json_size(page), room / 2) : 0));
+	/*
+	 * The page has a right to half, and gets whatever else is left. A later
+	 * page has a right to more, since the lists were on the first.
+	 */
+	gsize right = tool_arg_int(call, "offset") > 0 ? room : room / 2;
+
+	lists_keep_page(
+		call, result,
+		MAX(room - (page ? MIN(json_size(page), right) : 0), 1));
 
 	g_autofree char *way_on =
 		page ? end_page_early(call, result, page) : NULL;

@@ -325,6 +325,26 @@ conceal_database(GError **failure)
 		"hint: Try again shortly. The server's log has the reason.");
 }
 
+/* A caller who forgot "project" must not conclude that the thing is nowhere. */
+static void
+name_assumed_project(const ToolCall *call, GError *failure)
+{
+	if (failure->code != ANNALS_ERROR_NOT_FOUND ||
+	    tool_has_arg(call, "project"))
+		return;
+
+	g_autoptr(GPtrArray) projects = projects_list(&call->caller, NULL);
+	if (projects->len < 2)
+		return;
+
+	g_autofree char *message = failure->message;
+
+	failure->message = g_strdup_printf(
+		"%s%s This was project %s; list_projects names the others.",
+		message, strstr(message, "\nhint: ") ? "" : "\nhint:",
+		project_name(call->project));
+}
+
 json_t *
 tool_call_run(ToolCall *call, GError **error)
 {
@@ -347,8 +367,10 @@ tool_call_run(ToolCall *call, GError **error)
 	if (call->for_stranger &&
 	    g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_UNAVAILABLE))
 		conceal_database(&failure);
-	if (failure && call->project)
+	if (failure && call->project) {
 		project_amend_hint(call->project, failure);
+		name_assumed_project(call, failure);
+	}
 	if (is_statement_timeout(call, failure)) {
 		tool_fail_late(call, error);
 		return NULL;

@@ -29,7 +29,8 @@ build_run(const json_t *args, GError **error)
 				   .paths = (const char *const *)paths,
 				   .profile = json_get_text(args, "profile"),
 				   .stage = json_get_bool(args, "stage") };
-	g_autoptr(Db) db = writer_create(error);
+	g_autoptr(Db) db =
+		writer_create(options.url ? NULL : options.git_dir, error);
 
 	return db && history_build(db, &options, error);
 }

@@ -71,7 +71,8 @@ import_run(const json_t *args, GError **error)
 	if (profile && !source.profile)
 		return FALSE;
 
-	g_autoptr(Db) db = writer_create(error);
+	g_autoptr(Db) db =
+		writer_create(g_strcmp0(*paths, "-") ? *paths : NULL, error);
 	gboolean done =
 		db && mail_import(db, &source, (const char *const *)paths,
 				  &tally, error);

@@ -17,7 +17,7 @@ source_add_run(const json_t *args, GError **error)
 	g_autoptr(json_t) config =
 		is_repository ? source_config_of_repository(args, error) :
 				source_config_of_list(args, error);
-	g_autoptr(Db) db = config ? writer_create(error) : NULL;
+	g_autoptr(Db) db = config ? writer_create(NULL, error) : NULL;
 
 	if (!db ||
 	    !source_add(db, is_repository ? SOURCE_REPOSITORY : SOURCE_LIST,

@@ -227,8 +227,18 @@ writer_open(GError **error)
 }
 
 Db *
-writer_create(GError **error)
+writer_create(const char *input, GError **error)
 {
+	const Project *project = project_in_use();
+
+	if (input && !project_is_default(project) &&
+	    !project_find(&(ProjectAccess){ 0 }, project_name(project), NULL) &&
+	    !g_file_test(input, G_FILE_TEST_EXISTS))
+		return fail_null(
+			error, ANNALS_ERROR_NOT_FOUND,
+			"\"%s\" does not exist, so project %s was not created\n"
+			"hint: Check the path.",
+			input, project_name(project));
 	return open_migrated(OPEN_OR_CREATE, error);
 }
 

@@ -15,8 +15,12 @@
  */
 Db *writer_open(GError **error);
 
-/* The same, but it creates the project, with its database and its roles. */
-Db *writer_create(GError **error);
+/*
+ * The same, but it creates the project, with its database and its roles. It
+ * creates no named project for an "input" path that is not there, which may be
+ * NULL.
+ */
+Db *writer_create(const char *input, GError **error);
 
 /* The same, but it always sets the roles' rights and settings anew. */
 Db *writer_init(GError **error);

@@ -8,6 +8,14 @@
 #define SOURCE_LIST "mailing_list"
 #define SOURCE_REPOSITORY "repository"
 
+/*
+ * Whether the history is followed as it was built by hand. A source takes that
+ * over, and removing it ends the following, unless it never synced.
+ */
+#define SQL_NO_REPOSITORY_SOURCE                                                    \
+	" NOT EXISTS (SELECT FROM sources s WHERE kind = 'repository' AND (enabled" \
+	"   OR EXISTS (SELECT FROM jobs WHERE source_id = s.id AND done_at IS NOT NULL)))"
+
 typedef struct {
 	gint64 id;
 	char *name;

@@ -91,7 +91,7 @@ check_clone(Db *db, GString *problems, GError **error)
 		" UNION ALL "
 		"SELECT repo, git_dir FROM history_source"
 		"  JOIN history_generation g ON g.id = generation AND state = 'live'"
-		" WHERE NOT EXISTS (SELECT FROM sources WHERE kind = 'repository')";
+		" WHERE" SQL_NO_REPOSITORY_SOURCE;
 	g_autoptr(PGresult) rows = db_query(db, sql, NULL, error);
 
 	if (rows && PQntuples(rows) > 0 &&
@@ -111,7 +111,8 @@ sources_check(Db *db, gint64 max_age, GError **error)
 		" WHERE enabled),"
 		"  followed AS (SELECT name, synced_at FROM s UNION ALL"
 		"    SELECT repo, synced_at FROM code_history"
-		"     WHERE NOT EXISTS (SELECT FROM sources WHERE kind = 'repository'))"
+		"     WHERE" SQL_NO_REPOSITORY_SOURCE
+		")"
 		"SELECT name, format('is stale: last synced %s', coalesce(rfc3339(synced_at), 'never'))"
 		"  FROM followed WHERE synced_at IS NULL"
 		"    OR synced_at < now() - $1 * interval '1 second'"

@@ -27,11 +27,10 @@ repository_sync(Db *db, const Source *source, GError **error)
 gboolean
 repository_sync_unlisted(Db *db, GError **error)
 {
-	g_autoptr(PGresult) rows =
-		db_query(db,
-			 "SELECT repo FROM code_history WHERE NOT EXISTS"
-			 " (SELECT FROM sources WHERE kind = 'repository')",
-			 NULL, error);
+	g_autoptr(PGresult) rows = db_query(
+		db,
+		"SELECT repo FROM code_history WHERE" SQL_NO_REPOSITORY_SOURCE,
+		NULL, error);
 	g_autoptr(GError) failure = NULL;
 
 	if (!rows || PQntuples(rows) == 0)

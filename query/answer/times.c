@@ -126,10 +126,16 @@ read_time(const ToolCall *call, const char *name, gboolean included,
 }
 
 gboolean
-time_range_read(const ToolCall *call, TimeRange *range, GError **error)
+time_range_read(ToolCall *call, TimeRange *range, GError **error)
 {
 	*range = (TimeRange){ 0, END_OF_TIME };
-	return read_time(call, "since", FALSE, &range->since, error) &&
-	       read_time(call, "until", has_old_way(call, INCLUDES_UNTIL),
-			 &range->until, error);
+	if (!read_time(call, "since", FALSE, &range->since, error) ||
+	    !read_time(call, "until", has_old_way(call, INCLUDES_UNTIL),
+		       &range->until, error))
+		return FALSE;
+	if (tool_has_arg(call, "since") && range->since >= range->until)
+		tool_note(
+			call,
+			"since is not before until, so nothing lies between them.");
+	return TRUE;
 }

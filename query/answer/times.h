@@ -32,5 +32,4 @@ typedef struct {
 } TimeRange;
 
 /* From the arguments "since" and "until". Without them it is all time. */
-gboolean time_range_read(const ToolCall *call, TimeRange *range,
-			 GError **error);
+gboolean time_range_read(ToolCall *call, TimeRange *range, GError **error);

@@ -22,7 +22,7 @@ explain_no_list(const MailScope *scope, Db *db, GError **error)
 }
 
 gboolean
-mail_scope_read(MailScope *scope, const ToolCall *call, GError **error)
+mail_scope_read(MailScope *scope, ToolCall *call, GError **error)
 {
 	static const char sql[] =
 		"SELECT stamp FROM mail_stamp"

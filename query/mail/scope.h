@@ -42,8 +42,7 @@ mail_cache_key(const MailScope *scope, MailCacheKind kind)
  * Reads those of the arguments since, until and list that the call has. Fails
  * if there is no such list, or no mail at all.
  */
-gboolean mail_scope_read(MailScope *scope, const ToolCall *call,
-			 GError **error);
+gboolean mail_scope_read(MailScope *scope, ToolCall *call, GError **error);
 
 /* By its id, or by that of a thread that was merged into it; or NOT_FOUND. */
 gboolean mail_find_thread(ToolCall *call, const MailScope *scope, gint64 id,

@@ -309,6 +309,7 @@ const Tool list_files_tool = {
 		"Use it to find your way in the tree, to find files by name with glob, and to learn which revisions exist. kind is dir, file, symlink or submodule.",
 	.example = "annals list-files src/backend --glob '*vacuum*'",
 	.params = list_files_params,
+	.core = "path glob offset version",
 	.result = HEAD_FIELDS
 	"loaded_paths:[str] path:str total:int " OLD_PAGE_FIELDS
 	"cut:bool entries:[{path:str kind:str lines?:int files?:int binary?:bool"

@@ -300,6 +300,7 @@ ages() {
 		1 Year ago|400 days ago
 	EOF
 	gives search_commits '{"since": "yesterday"}' '[.commits[].subject]' '["1 minute ago","yesterday 12:00"]'
+	gives search_commits '{"since": "1y", "until": "2y"}' '.notes[0] | contains("not before until")' true
 	fails 1 'minutes or months' annals get-commit main@3m
 	fails 1 'minutes or months' reader_sql "SELECT code_addr('main@3m')"
 	fails 1 'since: "last week" is not a date' annals search-commits --since 'last week'

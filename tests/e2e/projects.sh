@@ -450,6 +450,28 @@ busy_on_stdio() {
 }
 check 'nor on standard input' busy_on_stdio
 
+mistakes() {
+	fails 1 'project mistyped was not created' annals-index --project mistyped history build --git-dir absent.git
+	fails 1 'project mistyped was not created' annals-index --project mistyped mail import --list dev absent.mbox
+	annals-index project list >out
+	lacks out mistyped
+
+	fails 1 'This was project default; list_projects names the others' annals call read_file '{"path": "absent"}'
+	fails 1 absent annals call read_file '{"path": "absent", "project": "default"}'
+	lacks err 'This was project'
+}
+check 'a wrong path makes no project, and a failure names the project that was assumed' mistakes
+
+core_of_sql() {
+	{
+		echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'
+		request query '{"sql": "SELECT 6 * 7"}' 2
+	} | annals serve --stdio --tools core --project tracker | jq -s . >got
+	json_is got '[.[0].result.tools[].name | select(. == "query" or . == "why")]' '["query"]'
+	json_is got '.[1].result.content[0].text | contains("42")' true
+}
+check 'on a plain SQL database the core tools are the SQL tools' core_of_sql
+
 in_browser() {
 	only_here apple ANNALS_MCP_KEY=sesame
 	start_server

@@ -62,3 +62,22 @@ erases() {
 	json_is status.json '[.mail.lists[].name]' '["dev"]'
 }
 check "after a reparse, and the erasure of a list's first, last and only message" erases
+
+# The source never synced, so it never took the place of the history's own clone.
+undoes_wrong_source() {
+	new_database
+	for name in right wrong; do
+		git init -q -b main "$scratch/$name"
+		git -C "$scratch/$name" commit -q --allow-empty -m "Begin $name"
+	done
+	annals-index -q history build --git-dir "$scratch/right"
+	annals-index -q source add wrong --git-dir "$scratch/wrong"
+	fails 1 wrong annals-index -q sync
+	annals-index -q source remove wrong
+	git -C "$scratch/right" commit -q --allow-empty -m 'Go on'
+	annals-index -q sync
+	same 2 "$(reader_sql 'SELECT count(*) FROM code_commits')"
+	mv "$scratch/right" "$scratch/moved"
+	fails 1 'has lost its clone' annals-index status --check
+}
+check 'after a wrong source is removed, the history is followed again' undoes_wrong_source
