@@ -1,3 +1,14 @@
+/*
+ * Say that a commit added "x = READ;", and that its patch was posted twice:
+ *
+ *	v1		v2		the commit
+ *	+x = WRITE;	+x = READ;	+x = READ;
+ *
+ * Each version's diff is aligned with the commit's, line against line. The line
+ * is in v2, so that is where it first appeared. In v1 it aligns with a line
+ *that it replaced. A reviewer's comment on that older line is often the very
+ *reason for the new one, so it counts as a comment on the line too.
+ */
 #include "query/links/provenance.h"
 
 #include "common/bitset.h"
@@ -6,7 +17,7 @@
 #include "common/text/path.h"
 #include "query/mail/columns.h"
 
-/* A line that replaced more lines than this is the heir of none of them. */
+/* Where more lines were rewritten together, none stands for a given new one. */
 #define MAX_REPLACED 8
 
 typedef struct {
@@ -16,8 +27,9 @@ typedef struct {
 	const Ids *lines; /* their numbers there, sorted */
 } Tracing;
 
+/* Finds a line that has only moved, which an alignment takes for another. */
 static gboolean
-adds_alike(const GPtrArray *side, Span text, Stretch *where)
+find_added_line(const GPtrArray *side, Span text, Stretch *where)
 {
 	for (guint i = 0; i < side->len; i++) {
 		const HunkLine *line = side->pdata[i];
@@ -31,11 +43,16 @@ adds_alike(const GPtrArray *side, Span text, Stretch *where)
 	return FALSE;
 }
 
-/* Marks what the lines were in a post; returns whether any was itself there. */
+/*
+ * Adds to "earlier" the lines of a post that the commit's lines are, or that
+ * they replaced. Returns whether the post had any of the lines themselves. A
+ * brace or an "else" is in every version, so those count only if the lines have
+ * nothing more distinctive.
+ */
 static gboolean
-trace_lines(const Tracing *tracing, const Alignment *alignment, Bitset *marks)
+trace_lines(const Tracing *tracing, const Alignment *alignment, Bitset *earlier)
 {
-	gboolean has_telling = FALSE, has_any = FALSE, wants_telling = FALSE;
+	guint distinctive = 0, distinctive_found = 0, found = 0;
 
 	for (guint i = 0; i < alignment->new->len; i++) {
 		const HunkLine *line = alignment->new->pdata[i];
@@ -46,21 +63,22 @@ trace_lines(const Tracing *tracing, const Alignment *alignment, Bitset *marks)
 			continue;
 
 		Stretch was = alignment_trace(alignment, i, &is_same);
-		gboolean is_telling = line_is_telling(line->text);
 
-		if (!is_same && is_telling)
-			is_same = adds_alike(alignment->old, line->text, &was);
-		wants_telling |= is_telling;
-		has_telling |= is_same && is_telling;
-		has_any |= is_same;
-		for (guint old = was.start;
-		     old < was.end && was.end - was.start <= MAX_REPLACED;
-		     old++)
-			bitset_add(marks, old);
+		if (line_is_distinctive(line->text)) {
+			is_same = is_same || find_added_line(alignment->old,
+							     line->text, &was);
+			distinctive++;
+			distinctive_found += is_same;
+		}
+		found += is_same;
+		if (was.end - was.start <= MAX_REPLACED)
+			for (guint old = was.start; old < was.end; old++)
+				bitset_add(earlier, old);
 	}
-	return wants_telling ? has_telling : has_any;
+	return (distinctive > 0 ? distinctive_found : found) > 0;
 }
 
+/* The versions come in order, so the first to have the lines is noted. */
 static gboolean
 trace_version(const Tracing *tracing, const Patch *patch,
 	      const PostedVersion *version, GError **error)
@@ -76,10 +94,10 @@ trace_version(const Tracing *tracing, const Patch *patch,
 		    ALIGN_LOOSELY, error))
 		return FALSE;
 
-	g_autofree Bitset *marks = bitset_new(alignment.old->len);
+	g_autofree Bitset *earlier = bitset_new(alignment.old->len);
 	Provenance *found = tracing->found;
 
-	if (trace_lines(tracing, &alignment, marks) && !found->first)
+	if (trace_lines(tracing, &alignment, earlier) && !found->first)
 		found->first = version;
 	for (guint i = 0; i < found->all_comments->count; i++) {
 		const Comment *comment = &found->all_comments->of[i];
@@ -89,7 +107,7 @@ trace_version(const Tracing *tracing, const Patch *patch,
 
 		Stretch about = comment_subject(comment, &alignment);
 
-		if (bitset_next(marks, about.start, about.end) < about.end)
+		if (bitset_next(earlier, about.start, about.end) < about.end)
 			g_array_append_val(
 				found->comments,
 				((VersionComment){ comment, version }));
@@ -97,6 +115,8 @@ trace_version(const Tracing *tracing, const Patch *patch,
 	return TRUE;
 }
 
+/* Lines that the commit wrote in other files than that of "first" are left out.
+ */
 static gboolean
 trace_file(Provenance *found, ToolCall *call, Store *store,
 	   const Commit *commit, Tag first, const Slice *slice, GError **error)

@@ -154,7 +154,7 @@ alignment_subject(const Alignment *alignment, guint patch_line, guint quoted)
 	while (lines[top - 1] && last - top + 1 < quoted)
 		top--;
 	while (first > top && (lines[first]->sign == ' ' ||
-			       !line_is_telling(lines[first]->text)))
+			       !line_is_distinctive(lines[first]->text)))
 		first--;
 	if (lines[first]->sign == ' ')
 		first = last;

@@ -23,15 +23,15 @@ hash_lines(const Patch *patch, gboolean (*counts)(const HunkLine *line))
 }
 
 static gboolean
-is_telling_change(const HunkLine *line)
+is_distinctive_change(const HunkLine *line)
 {
-	return line->sign != ' ' && line_is_telling(line->text);
+	return line->sign != ' ' && line_is_distinctive(line->text);
 }
 
 static Ids *
 changed_lines(const Patch *patch)
 {
-	return hash_lines(patch, is_telling_change);
+	return hash_lines(patch, is_distinctive_change);
 }
 
 const char *

@@ -1,6 +1,6 @@
 #include "query/patch/patch.h"
 
-#define TELLING_LETTERS 6
+#define DISTINCTIVE_LETTERS 6
 
 Patch *
 patch_of_text(GString *text, const char *subject)
@@ -45,12 +45,12 @@ patches_ids(const GPtrArray *patches)
 }
 
 gboolean
-line_is_telling(Span text)
+line_is_distinctive(Span text)
 {
 	gsize letters = 0;
 
-	for (gsize i = 0; i < text.size && letters < TELLING_LETTERS; i++)
+	for (gsize i = 0; i < text.size && letters < DISTINCTIVE_LETTERS; i++)
 		letters += is_name_byte(text.data[i]) ||
 			   (guchar)text.data[i] >= 0x80;
-	return letters == TELLING_LETTERS;
+	return letters == DISTINCTIVE_LETTERS;
 }

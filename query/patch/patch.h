@@ -26,4 +26,4 @@ GPtrArray *patches_new(void);
 Ids *patches_ids(const GPtrArray *patches);
 
 /* Whether a line says enough to be recognised by. */
-gboolean line_is_telling(Span text);
+gboolean line_is_distinctive(Span text);

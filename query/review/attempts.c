@@ -31,7 +31,7 @@ add_spots(Ids *spots, const char *path, const PatchHunk *hunk)
 		const HunkLine *line = &hunk->lines[i];
 
 		is_changed |= line->sign != ' ';
-		if (line->sign == '+' || !line_is_telling(line->text))
+		if (line->sign == '+' || !line_is_distinctive(line->text))
 			continue;
 
 		guint64 hash = patch_line_hash(line->text);
