@@ -129,8 +129,8 @@ cluster_create(GError **error)
 	if (!config_make_data_dir(error))
 		return FALSE;
 
-	g_autoptr(ClusterLock) lock = cluster_lock(error);
-	if (!lock)
+	g_auto(ClusterLock) lock = cluster_lock(error);
+	if (lock < 0)
 		return FALSE;
 	if (cluster_check_exists(NULL))
 		return TRUE;

@@ -14,10 +14,6 @@
 #include "common/config/config.h"
 #include "common/error.h"
 
-struct ClusterLock {
-	int fd;
-};
-
 gboolean
 cluster_fail_errno(GError **error, const char *verb, const char *path)
 {
@@ -138,26 +134,14 @@ cluster_owner(Account *account, GError **error)
 	return TRUE;
 }
 
-ClusterLock *
+ClusterLock
 cluster_lock(GError **error)
 {
-	int fd = open(config_data_dir(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	g_auto(ClusterLock) fd =
+		open(config_data_dir(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) != 0) {
-		cluster_fail_errno(error, "lock", config_data_dir());
-		if (fd >= 0)
-			close(fd);
-		return NULL;
-	}
-
-	ClusterLock *lock = g_new(ClusterLock, 1);
-	lock->fd = fd;
-	return lock;
-}
-
-void
-cluster_unlock(ClusterLock *lock)
-{
-	close(lock->fd);
-	g_free(lock);
+	if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0)
+		return g_steal_fd(&fd);
+	cluster_fail_errno(error, "lock", config_data_dir());
+	return -1;
 }

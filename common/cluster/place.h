@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <unistd.h>
+
 #include "common/cluster/programs.h"
 
 /* The port only names the socket: nothing listens on a network. */
@@ -18,13 +20,13 @@ char *cluster_short_path(GError **error);
 /* Who owns the cluster's folder, and so runs its server. */
 gboolean cluster_owner(Account *account, GError **error);
 
-/* Held while the cluster is created, started or stopped. */
-typedef struct ClusterLock ClusterLock;
+/* A descriptor, held while the cluster is created, started or stopped. */
+typedef int ClusterLock;
 
-ClusterLock *cluster_lock(GError **error);
-void cluster_unlock(ClusterLock *lock);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(ClusterLock, close, -1)
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterLock, cluster_unlock)
+/* Returns -1 on failure. */
+ClusterLock cluster_lock(GError **error);
 
 /* Fails with errno's reason: could not VERB "PATH". */
 gboolean cluster_fail_errno(GError **error, const char *verb, const char *path);

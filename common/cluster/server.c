@@ -84,8 +84,8 @@ cluster_start(GError **error)
 	if (!cluster_check_exists(error))
 		return FALSE;
 
-	g_autoptr(ClusterLock) lock = cluster_lock(error);
-	g_autofree char *folder = lock ? cluster_short_path(error) : NULL;
+	g_auto(ClusterLock) lock = cluster_lock(error);
+	g_autofree char *folder = lock >= 0 ? cluster_short_path(error) : NULL;
 	g_autofree char *url =
 		folder ? cluster_url(CLUSTER_HOME, CLUSTER_SUPERUSER, error) :
 			 NULL;
@@ -169,8 +169,8 @@ cluster_stop(GError **error)
 	if (!cluster_check_exists(NULL))
 		return TRUE;
 
-	g_autoptr(ClusterLock) lock = cluster_lock(error);
-	return lock && stop_server(error);
+	g_auto(ClusterLock) lock = cluster_lock(error);
+	return lock >= 0 && stop_server(error);
 }
 
 static GStrv
@@ -196,8 +196,9 @@ foreground_command(const ClusterShare *share, GError **error)
 gboolean
 cluster_run(const ClusterShare *share, GError **error)
 {
-	g_autoptr(ClusterLock) lock = cluster_lock(error);
-	g_auto(GStrv) argv = lock ? foreground_command(share, error) : NULL;
+	g_auto(ClusterLock) lock = cluster_lock(error);
+	g_auto(GStrv) argv =
+		lock >= 0 ? foreground_command(share, error) : NULL;
 	Account account;
 
 	return argv && cluster_owner(&account, error) && stop_server(error) &&
