@@ -101,7 +101,7 @@ find_client(Clients *clients, const char *name)
 }
 
 Client *
-clients_enter(Clients *clients, const char *name, ClientExcess *excess,
+clients_enter(Clients *clients, const char *name, const char **excess,
 	      int *retry_seconds)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&clients->lock);
@@ -116,13 +116,13 @@ clients_enter(Clients *clients, const char *name, ClientExcess *excess,
 	Client *client = find_client(clients, name);
 	refill(client);
 	if (client->tokens < 1) {
-		*excess = CLIENT_TOO_FAST;
+		*excess = "sends requests too fast";
 		*retry_seconds = (int)ceil((1 - client->tokens) * 60 /
 					   clients->limits.per_minute);
 		return NULL;
 	}
 	if (client->running >= clients->limits.at_once) {
-		*excess = CLIENT_TOO_MANY;
+		*excess = "has too many requests running";
 		*retry_seconds = 1;
 		return NULL;
 	}
@@ -141,21 +141,12 @@ client_leave(Client *client)
 }
 
 void
-client_charge(Client *client, gsize requests)
+client_charge(Client *client, int requests)
 {
 	g_autoptr(GMutexLocker) locker =
 		g_mutex_locker_new(&client->clients->lock);
 
-	client->tokens -= (double)requests;
-}
-
-void
-client_refund(Client *client)
-{
-	g_autoptr(GMutexLocker) locker =
-		g_mutex_locker_new(&client->clients->lock);
-
-	client->tokens++;
+	client->tokens -= requests;
 }
 
 Semaphore *

@@ -19,24 +19,17 @@ typedef struct {
 Clients *clients_new(ClientLimits limits);
 void clients_free(Clients *clients);
 
-typedef enum {
-	CLIENT_TOO_FAST,
-	CLIENT_TOO_MANY,
-} ClientExcess;
-
 /*
  * Begins a request, which client_leave() must end. Returns NULL if the client
- * is over a limit, with which one and the seconds until it is worth retrying.
+ * is over a limit. Then *excess says which, in words that follow "this client",
+ * and *retry_seconds when to try again.
  */
-Client *clients_enter(Clients *clients, const char *name, ClientExcess *excess,
+Client *clients_enter(Clients *clients, const char *name, const char **excess,
 		      int *retry_seconds);
 void client_leave(Client *client);
 
-/* Counts further requests, as those of a batch, against the rate. */
-void client_charge(Client *client, gsize requests);
-
-/* Takes its request back out of that count. */
-void client_refund(Client *client);
+/* Counts more requests against the rate. A negative number takes some back. */
+void client_charge(Client *client, int requests);
 
 /* Its share of the connections for SQL; borrowed until it leaves. */
 Semaphore *client_queries(Client *client);

@@ -69,16 +69,14 @@ gate_free(Gate *gate)
 Client *
 gate_enter(Gate *gate, HttpRequest *request)
 {
-	ClientExcess excess;
+	const char *excess;
 	int seconds;
 	Client *client = clients_enter(gate->clients, request->client, &excess,
 				       &seconds);
 
 	if (client)
 		return client;
-	http_say(request, MHD_HTTP_TOO_MANY_REQUESTS, "this client %s",
-		 excess == CLIENT_TOO_FAST ? "sends requests too fast" :
-					     "has too many requests running");
+	http_say(request, MHD_HTTP_TOO_MANY_REQUESTS, "this client %s", excess);
 	http_set_retry_after(request, seconds);
 	return NULL;
 }

@@ -190,7 +190,7 @@ pass_on(HttpRequest *request, Gate *gate)
 
 	if (!client)
 		return FALSE;
-	client_refund(visit->client);
+	client_charge(visit->client, -1);
 	client_leave(visit->client);
 	visit->client = client;
 	return TRUE;
