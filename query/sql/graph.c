@@ -7,7 +7,7 @@
  */
 #include "query/sql/graph.h"
 
-#include "query/sql/catalog.h"
+#include "common/json/rows.h"
 
 /* clang-format off */
 
@@ -80,12 +80,12 @@ static const char graph_sql[] =
 	"    SELECT json_build_object('type', name, 'count', coalesce(count, 0),"
 	"                             'connects', details)"
 	"      FROM kinds LEFT JOIN edges USING (name)"
-	"     WHERE attname = 'type' ORDER BY n))::text";
+	"     WHERE attname = 'type' ORDER BY n)) AS graph";
 
 /* clang-format on */
 
-json_t *
-graph_describe(Db *db, GError **error)
+gboolean
+graph_put(json_t *result, Db *db, GError **error)
 {
-	return catalog_json(db, graph_sql, NULL, error);
+	return result_put_query(result, db, graph_sql, NULL, error);
 }

@@ -10,5 +10,5 @@
 	"{name:str keys:str vertices:[{label:str count:int properties:str}] "  \
 	"edges:[{type:str count:int connects:str}]}"
 
-/* A new object with those fields. */
-json_t *graph_describe(Db *db, GError **error);
+/* Adds "graph", an object with those fields. */
+gboolean graph_put(json_t *result, Db *db, GError **error);

@@ -3,7 +3,7 @@
  */
 #include "query/sql/loaded.h"
 
-#include "query/sql/catalog.h"
+#include "common/json/rows.h"
 
 /* A list that was imported from files has no source, and is not followed. */
 #define LISTS                                                                  \
@@ -52,21 +52,22 @@ static const char loaded_sql[] =
 	"   'decisions', counted('decisions'), 'positions', counted('positions')),"
 	" 'embeddings', json_build_object('chunks_embedded', chunks_embedded(), 'chunks', counted('chunks')),"
 	" 'code', (" CODE
-	"))::text"
+	")) AS loaded"
 	"  FROM (SELECT min(sent_at), max(sent_at) FROM messages) m (earliest, latest)";
 
-json_t *
-loaded_describe(Db *db, GError **error)
+gboolean
+loaded_put(json_t *result, Db *db, GError **error)
 {
-	json_t *loaded = catalog_json(db, loaded_sql, NULL, error);
+	if (!result_put_query(result, db, loaded_sql, NULL, error))
+		return FALSE;
 
-	if (loaded)
-		json_put_text(
-			loaded, "code_note",
-			json_is_null(json_object_get(loaded, "code")) ?
-				"No history is loaded." :
-				"Every branch, tag and commit is loaded. To find text in the code, search is far quicker than SQL.");
-	return loaded;
+	json_t *loaded = json_object_get(result, "loaded");
+	json_put_text(
+		loaded, "code_note",
+		json_is_null(json_object_get(loaded, "code")) ?
+			"No history is loaded." :
+			"Every branch, tag and commit is loaded. To find text in the code, search is far quicker than SQL.");
+	return TRUE;
 }
 
 json_t *

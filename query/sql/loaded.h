@@ -16,9 +16,8 @@
 	"commits:int branches:[str] tags:int default:{ref:str? sha:str?}}? "                    \
 	"code_note:str}"
 
-/* A new object with those fields. Months are those of the session's time zone.
- */
-json_t *loaded_describe(Db *db, GError **error);
+/* Adds "loaded", which has those fields. Months go by the session's zone. */
+gboolean loaded_put(json_t *result, Db *db, GError **error);
 
-/* The same for a plain SQL database, in which nothing is loaded. */
+/* A new such object for a plain SQL database, in which nothing is loaded. */
 json_t *loaded_describe_nothing(void);

@@ -12,13 +12,14 @@ static json_t *
 describe(Store *store, CommitId id, GError **error)
 {
 	static const char sql[] =
-		"SELECT sha, branch, author_name, authored_at, committer_name, committed_at,"
-		"       subject, message, trailers::text, is_reformat,"
-		"       ARRAY(SELECT (SELECT sha FROM history_commit"
-		"                      WHERE generation = $1 AND id = parent)"
-		"               FROM unnest(c.parents) parent),"
-		"       cardinality(parents)"
-		"  FROM history_commit c WHERE generation = $1 AND id = $2";
+		"SELECT cardinality(c.parents) AS _count, sha, p.shas[1] AS \"parent?\","
+		"       p.shas AS parents, branch, author_name AS author, authored_at,"
+		"       committer_name AS committer, committed_at, subject, message,"
+		"       trailers::json, nullif(is_reformat, false) AS \"reformat?\""
+		"  FROM history_commit c, LATERAL (SELECT ARRAY(SELECT (SELECT sha"
+		"         FROM history_commit WHERE generation = $1 AND id = parent)"
+		"         FROM unnest(c.parents) parent) OFFSET 0) p(shas)"
+		" WHERE generation = $1 AND id = $2";
 	g_autoptr(PGresult) row = db_query(
 		store->db, sql,
 		DB_PARAMS(db_int(store->generation), db_int(id)), error);
@@ -27,30 +28,16 @@ describe(Store *store, CommitId id, GError **error)
 	    (PQntuples(row) == 0 && !store_damaged(error, "commit", id)))
 		return NULL;
 
-	g_auto(GStrv) parents = db_get_texts(row, 0, 10);
-	if (g_strv_length(parents) != db_get_int(row, 0, 11)) {
+	g_autoptr(json_t) result = json_object();
+
+	json_put_text(result, "repo", store->repo);
+	result_put_row(result, row, 0);
+	if (json_array_size(json_object_get(result, "parents")) !=
+	    (gsize)db_get_int(row, 0, 0)) {
 		store_damaged(error, "a parent of commit", id);
 		return NULL;
 	}
-
-	json_t *result = json_object();
-	json_put_text(result, "repo", store->repo);
-	json_put_text(result, "sha", db_get_text(row, 0, 0));
-	if (*parents)
-		json_put_text(result, "parent", *parents);
-	json_put(result, "parents", json_texts((const char *const *)parents));
-	json_put_text(result, "branch", db_get_text(row, 0, 1));
-	json_put_text(result, "author", db_get_text(row, 0, 2));
-	json_put_time(result, "authored_at", db_get_time(row, 0, 3));
-	json_put_text(result, "committer", db_get_text(row, 0, 4));
-	json_put_time(result, "committed_at", db_get_time(row, 0, 5));
-	json_put_text(result, "subject", db_get_text(row, 0, 6));
-	json_put_text(result, "message", db_get_text(row, 0, 7));
-	json_put(result, "trailers",
-		 json_loads(db_get_text(row, 0, 8), 0, NULL));
-	if (db_get_bool(row, 0, 9))
-		json_put_bool(result, "reformat", TRUE);
-	return result;
+	return g_steal_pointer(&result);
 }
 
 static gboolean

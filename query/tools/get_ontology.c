@@ -4,8 +4,8 @@
  * All that it says of a table, a function or the graph comes from the schema's
  * comments.
  */
+#include "common/json/rows.h"
 #include "common/project/reader.h"
-#include "common/tool/lists.h"
 #include "query/sql/catalog.h"
 #include "query/sql/diagram.h"
 #include "query/sql/examples.h"
@@ -36,7 +36,7 @@ static const char functions_sql[] =
 	"         'function', format('%s(%s)', proname, pg_get_function_arguments(oid)),"
 	"         'returns', pg_get_function_result(oid),"
 	"         'description', obj_description(oid, 'pg_proc'))"
-	"       ORDER BY proname)::text"
+	"       ORDER BY proname) AS functions"
 	"  FROM pg_proc"
 	" WHERE pronamespace = 'annals'::regnamespace AND NOT EXISTS ("
 	"       SELECT FROM pg_depend WHERE objid = pg_proc.oid AND deptype = 'e')";
@@ -120,15 +120,6 @@ put_advice(json_t *result)
 			   "Both, fused; without embeddings, fulltext."));
 }
 
-/* Takes over "value", which is NULL after a failure. */
-static gboolean
-put_part(json_t *result, const char *key, json_t *value)
-{
-	if (value)
-		json_put(result, key, value);
-	return value != NULL;
-}
-
 /* Every field is there, since callers count on that, but most are empty. */
 static json_t *
 describe_plain_database(ToolCall *call, GError **error)
@@ -156,15 +147,12 @@ ontology_run(ToolCall *call, GError **error)
 	if (project_kind(call->project) == PROJECT_SQL)
 		return describe_plain_database(call, error);
 	if (!db_script(db, "SET LOCAL TimeZone = UTC", error) ||
-	    !put_part(result, "graph", graph_describe(db, error)) ||
+	    !graph_put(result, db, error) ||
 	    !put_tables(result, call, tables_sql, error) ||
-	    !put_part(result, "functions",
-		      catalog_json(db, functions_sql, NULL, error)))
+	    !result_put_query(result, db, functions_sql, NULL, error))
 		return NULL;
 	put_advice(result);
-	if (!put_part(result, "loaded", loaded_describe(db, error)))
-		return NULL;
-	return g_steal_pointer(&result);
+	return loaded_put(result, db, error) ? g_steal_pointer(&result) : NULL;
 }
 
 static void

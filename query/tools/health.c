@@ -2,6 +2,7 @@
  * query/tools/health.c - the health tool
  */
 #include "common/http/gate.h"
+#include "common/json/rows.h"
 #include "common/mcp/mcp.h"
 #include "common/tool/call.h"
 #include "common/version.h"
@@ -9,46 +10,27 @@
 /* Whoever asks about health should not wait long to hear that it is poor. */
 #define PROBE_MS 2000
 
-static void
-put_time(json_t *object, const char *key, const PGresult *row, int column)
-{
-	if (PQgetisnull(row, 0, column))
-		json_put(object, key, json_null());
-	else
-		json_put_time(object, key, db_get_time(row, 0, column));
-}
-
-#define SQL_SERVER_STATE                                                       \
-	"SELECT current_setting('server_version'), pg_is_in_recovery(),"       \
-	"       pg_last_xact_replay_timestamp()"
-
 static json_t *
 probe_run(ToolCall *call, GError **error)
 {
-	gboolean is_corpus = project_kind(call->project) == PROJECT_CORPUS;
-	g_autoptr(PGresult) rows =
-		db_query(call->db,
-			 is_corpus ? SQL_SERVER_STATE
-				 ", (SELECT synced_at FROM code_history),"
-				 "  (SELECT max(sent_at) FROM messages)" :
-				     SQL_SERVER_STATE,
-			 NULL, error);
-	if (!rows)
-		return NULL;
-
-	json_t *result = json_object();
+	static const char server_sql[] =
+		"SELECT current_setting('server_version') AS postgresql,"
+		"       pg_is_in_recovery() AS standby,"
+		"       pg_last_xact_replay_timestamp() AS replayed_until";
+	static const char freshness_sql[] =
+		"SELECT (SELECT synced_at FROM code_history) AS history_synced_at,"
+		"       (SELECT max(sent_at) FROM messages) AS newest_message_at";
+	g_autoptr(json_t) result = json_object();
 	json_t *database = json_put_object(result, "database");
-	json_put_text(database, "postgresql", db_get_text(rows, 0, 0));
-	json_put_bool(database, "standby", db_get_bool(rows, 0, 1));
-	if (db_get_bool(rows, 0, 1))
-		put_time(database, "replayed_until", rows, 2);
-	if (!is_corpus)
-		return result;
 
-	json_t *freshness = json_put_object(result, "freshness");
-	put_time(freshness, "history_synced_at", rows, 3);
-	put_time(freshness, "newest_message_at", rows, 4);
-	return result;
+	if (!result_put_query(database, call->db, server_sql, NULL, error) ||
+	    (project_kind(call->project) == PROJECT_CORPUS &&
+	     !result_put_query(json_put_object(result, "freshness"), call->db,
+			       freshness_sql, NULL, error)))
+		return NULL;
+	if (!json_get_bool(database, "standby"))
+		json_object_del(database, "replayed_until");
+	return g_steal_pointer(&result);
 }
 
 static const ToolParam probe_params[] = {
