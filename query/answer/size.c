@@ -28,8 +28,8 @@ text_bytes(json_t *value)
 	return bytes;
 }
 
-gsize
-answer_trim_page(const ToolCall *call, json_t *items)
+void
+answer_trim_page(const ToolCall *call, json_t *items, Page *page)
 {
 	gsize kept = call_is_unlimited(call) ? json_array_size(items) : 0;
 
@@ -38,7 +38,8 @@ answer_trim_page(const ToolCall *call, json_t *items)
 		bytes += text_bytes(json_array_get(items, kept));
 	while (json_array_size(items) > kept)
 		json_array_remove(items, json_array_size(items) - 1);
-	return kept;
+	page->has_next |= (gint64)kept < page->count;
+	page->count = (gint64)kept;
 }
 
 json_t *

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "common/tool/tool.h"
+#include "query/answer/page.h"
 
 /* A result is sent twice over, and 10 MiB ends some clients' connections. */
 #define MAX_PAGE_BYTES (1 << 20)
@@ -17,10 +17,10 @@ gboolean check_line_size(const ToolCall *call, const char *path, gsize size,
 			 GError **error);
 
 /*
- * Ends a page of items once they are over MAX_PAGE_BYTES, and returns how many
- * are left: at least one, if there was any.
+ * Drops the items that are past MAX_PAGE_BYTES, but never the first. The page
+ * then ends with the last one that is left.
  */
-gsize answer_trim_page(const ToolCall *call, json_t *items);
+void answer_trim_page(const ToolCall *call, json_t *items, Page *page);
 
 /* Where matching lines are cut. */
 #define MAX_LINE_CHARS 1000

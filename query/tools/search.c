@@ -89,15 +89,12 @@ put_totals(Search *search)
 {
 	ToolCall *call = search->call;
 	json_t *result = search->result;
-	gboolean more = search->offset + search->returned < search->total_items;
 	gboolean exceeded =
 		search->scanner->cut_short && !search->scanner->out_of_memory;
 
 	json_put_int(result, "total_lines", (gint64)search->total_lines);
 	json_put_int(result, "total_files", (gint64)search->total_files);
-	page_put(call, result,
-		 (Page){ (gint64)search->offset, (gint64)search->returned,
-			 more });
+	page_put(call, result, search->page);
 	json_put_bool(result, "budget_exceeded", exceeded);
 	put_complete(call, result, !search->scanner->cut_short);
 	json_put_int(result, "elapsed_ms",
@@ -116,9 +113,7 @@ put_totals(Search *search)
 static json_t *
 search_run(ToolCall *call, GError **error)
 {
-	g_auto(Search) search = { .call = call,
-				  .offset = tool_arg_int(call, "offset"),
-				  .limit = tool_arg_int(call, "limit") };
+	g_auto(Search) search = { .call = call };
 
 	patterns_read(&search.patterns, call->args);
 	search.patterns.spec.deadline = scan_matcher_deadline(call);

@@ -143,11 +143,13 @@ list_page(const Story *story, GError **error)
 	json_t *items = json_put_array(search->result, "history");
 	g_auto(BlockSet) blocks = { 0 };
 
-	if (search->offset >= lines->len)
+	search->page = page_of(search->call, lines->len);
+	if (search->page.count == 0)
 		return TRUE;
 
-	const PastLine *page = &g_array_index(lines, PastLine, search->offset);
-	guint count = MIN(search->limit, lines->len - search->offset);
+	const PastLine *page =
+		&g_array_index(lines, PastLine, search->page.offset);
+	guint count = search->page.count;
 	if (!past_load_texts(search->store, page, count, &blocks, error))
 		return FALSE;
 
@@ -169,7 +171,7 @@ list_page(const Story *story, GError **error)
 		if (!put_story(story, &page[i], item, error))
 			return FALSE;
 	}
-	search->returned = answer_trim_page(search->call, items);
+	answer_trim_page(search->call, items, &search->page);
 	return TRUE;
 }
 
@@ -189,7 +191,7 @@ search_past(Search *search, GError **error)
 	if (!presence)
 		return FALSE;
 
-	search->total_items = search->total_lines = past->lines->len;
+	search->total_lines = past->lines->len;
 	search->total_files = past->files;
 	json_put_text(search->result, "range", spelling);
 	return list_page(&(Story){ search, past, &range, presence }, error);

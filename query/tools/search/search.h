@@ -17,12 +17,11 @@ typedef struct {
 	Scanner *scanner;
 	PathFilter *filter;
 	Place place;
-	guint64 offset, limit;
 
 	/* What the parts below find. They also add their list to "result". */
 	json_t *result;
 	guint64 total_lines, total_files;
-	guint64 total_items, returned; /* of that list */
+	Page page; /* of that list */
 } Search;
 
 static inline gboolean

@@ -27,6 +27,7 @@ typedef struct {
 	GPtrArray *terms; /* a Matcher for each query, to order by coverage */
 	Tally *tally;	  /* if the matched parts are to be counted */
 	GArray *found;
+	gint64 items; /* of all those */
 } TreeSearch;
 
 /* The matched parts of a line, as MatchSpans. */
@@ -229,10 +230,10 @@ list_file(const Excerpt *excerpt, guint worker G_GNUC_UNUSED, gpointer data,
 
 /* Leaves in tree->found the files of the page, and returns their entries. */
 static GPtrArray *
-plan_page(TreeSearch *tree)
+plan_page(TreeSearch *tree, Page page)
 {
 	GPtrArray *entries = g_ptr_array_new();
-	guint64 skip = tree->search->offset, room = tree->search->limit;
+	guint64 skip = page.offset, room = page.count;
 
 	for (guint i = 0; i < tree->found->len && room > 0; i++) {
 		Found found = g_array_index(tree->found, Found, i);
@@ -255,7 +256,8 @@ static gboolean
 list_lines(TreeSearch *tree, GError **error)
 {
 	Search *search = tree->search;
-	g_autoptr(GPtrArray) entries = plan_page(tree);
+	Page page = search->page = page_of(search->call, tree->items);
+	g_autoptr(GPtrArray) entries = plan_page(tree, page);
 	json_t *lines = json_put_array(search->result, "lines");
 	ScanExtent extent = tree->context || tree->definitions ?
 				    SCAN_WHOLE_FILES :
@@ -271,7 +273,7 @@ list_lines(TreeSearch *tree, GError **error)
 
 		json_array_extend(lines, own);
 	}
-	search->returned = answer_trim_page(search->call, lines);
+	answer_trim_page(search->call, lines, &search->page);
 	return listed;
 }
 
@@ -280,11 +282,9 @@ list_files(const TreeSearch *tree)
 {
 	Search *search = tree->search;
 	json_t *files = json_put_array(search->result, "files");
+	Page page = search->page = page_of(search->call, tree->found->len);
 
-	search->total_items = tree->found->len;
-	for (guint64 i = search->offset;
-	     i < tree->found->len && search->returned < search->limit;
-	     i++, search->returned++) {
+	for (gint64 i = page.offset; i < page.offset + page.count; i++) {
 		const Found *found = &g_array_index(tree->found, Found, i);
 		json_t *file = json_push_object(files);
 
@@ -301,17 +301,16 @@ list_matches(const TreeSearch *tree)
 	Search *search = tree->search;
 	const GPtrArray *items = tally_sorted(tree->tally);
 	json_t *matches = json_put_array(search->result, "matches");
+	Page page = search->page = page_of(search->call, items->len);
 
-	search->total_items = items->len;
-	for (guint64 i = search->offset;
-	     i < MIN(items->len, search->offset + search->limit); i++) {
+	for (gint64 i = page.offset; i < page.offset + page.count; i++) {
 		const TallyItem *item = items->pdata[i];
 		json_t *match = json_push_object(matches);
 
 		json_put(match, "text", shown_text(search, item->text));
 		json_put_int(match, "count", (gint64)item->count);
 	}
-	search->returned = answer_trim_page(search->call, matches);
+	answer_trim_page(search->call, matches, &search->page);
 }
 
 static int
@@ -346,7 +345,7 @@ count_files(TreeSearch *tree, GError **error)
 		g_array_index(tree->found, Found, search->total_files++) =
 			found;
 		search->total_lines += found.lines;
-		search->total_items += found.items;
+		tree->items += (gint64)found.items;
 	}
 	g_array_set_size(tree->found, search->total_files);
 	if (tree->terms->len > 0)
@@ -396,8 +395,7 @@ search_tree(Search *search, GError **error)
 	    !count_files(&tree, error))
 		return FALSE;
 	if (by_match)
-		json_put_int(search->result, "total_matches",
-			     (gint64)search->total_items);
+		json_put_int(search->result, "total_matches", tree.items);
 
 	if (search_arg_is(search, "output", "lines"))
 		return list_lines(&tree, error);
