@@ -56,14 +56,10 @@ store(Flag flag, const char *text)
 {
 	const char *name = flag.param->name;
 
-	if (flag.param->type != PARAM_TEXTS) {
+	if (flag.param->type == PARAM_TEXTS)
+		json_append_to(flag.values, name, json_text(text));
+	else
 		json_put(flag.values, name, convert(flag.param, text));
-		return;
-	}
-
-	json_t *texts = json_object_get(flag.values, name);
-	json_array_append_new(texts ? texts : json_put_array(flag.values, name),
-			      json_text(text));
 }
 
 static gboolean

@@ -13,7 +13,6 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/json/write.h"
-#include "common/text/dates.h"
 #include "common/text/utf8.h"
 
 #define MAX_TYPED_CHARS 10000

@@ -416,7 +416,6 @@ params_schema(const ToolParam *params)
 {
 	json_t *schema = json_pack("{s:s}", "type", "object");
 	json_t *properties = json_put_object(schema, "properties");
-	g_autoptr(json_t) required = json_array();
 
 	for (const ToolParam *param = params; param && param->name; param++) {
 		if (param->print_only)
@@ -430,10 +429,9 @@ params_schema(const ToolParam *params)
 		json_put(property, "description", description(param));
 		json_put(properties, param->name, property);
 		if (param->required)
-			json_array_append_new(required, json_text(param->name));
+			json_append_to(schema, "required",
+				       json_text(param->name));
 	}
-	if (json_array_size(required) > 0)
-		json_object_set(schema, "required", required);
 	json_put_bool(schema, "additionalProperties", FALSE);
 	return schema;
 }

@@ -27,8 +27,6 @@ typedef struct {
 void report_init(Report *report, const GrepRequest *request, Stage *out);
 void report_clear(Report *report);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
-
 /* "name" must last until the file is closed. "several" is as for -H. */
 void report_open(Report *report, const char *name, gboolean several);
 

@@ -113,11 +113,10 @@ fail_status(long status, const char *text, GError **error)
 }
 
 static const char *
-block_text(const json_t *result, gsize index)
+first_text(const json_t *result)
 {
 	const char *text = json_get_text(
-		json_array_get(json_object_get(result, "content"), index),
-		"text");
+		json_array_get(json_object_get(result, "content"), 0), "text");
 
 	return text ? text : "";
 }
@@ -199,7 +198,7 @@ remote_call_once(const char *url, ToolCall *call, GError **error)
 				 json_get_bool(about, "usage") ?
 					 ANNALS_ERROR_USAGE :
 					 ANNALS_ERROR_INVALID,
-				 "%s", block_text(result, 0));
+				 "%s", first_text(result));
 	}
 	if (!call->tool->result &&
 	    !json_object_get(result, "structuredContent"))

@@ -17,8 +17,6 @@ typedef struct Breaker Breaker;
 Breaker *breaker_new(ToolCall *call, Store *store, const Track *track);
 void breaker_free(Breaker *breaker);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breaker, breaker_free)
-
 /*
  * For a step that fails in "base", where its file is "version", or 0. Fails
  * with ANNALS_ERROR_LIMIT at "deadline"; to ask again goes on from there.

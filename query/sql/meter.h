@@ -39,5 +39,3 @@ MeterState meter_wait(Meter *meter, gint64 deadline);
 
 /* Unless every result was read, the connection is fit only to be closed. */
 void meter_detach(Meter *meter);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_detach)

@@ -242,7 +242,7 @@ get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 	if (json_get_int(result, "offset") == 0) {
 		print_heading(out, result);
 		print_mail(out, result);
-		print_aftermath(out, "", json_object_get(result, "aftermath"));
+		print_aftermath(out, json_object_get(result, "aftermath"));
 		print_format(out, STYLE_PLAIN, "\n");
 		for (Span rest = json_span(json_object_get(result, "message"));
 		     rest.size > 0;) {

@@ -85,15 +85,12 @@ follow_instances(const Story *story, const PastLine *line, GArray *removers,
 static void
 put_refs(json_t *item, const Refs *refs, const Bitset *set)
 {
-	g_autoptr(json_t) branches = json_array();
 	Releases releases = releases_among(refs, set);
 
 	bitset_foreach(i, set, refs->count)
 		if (!refs->refs[i].is_tag)
-			json_array_append_new(branches,
-					      json_text(refs->refs[i].name));
-	if (json_array_size(branches) > 0)
-		json_put(item, "branches", g_steal_pointer(&branches));
+			json_append_to(item, "branches",
+				       json_text(refs->refs[i].name));
 	if (releases.count > 0) {
 		json_t *object = json_put_object(item, "releases");
 
@@ -127,10 +124,9 @@ put_story(const Story *story, const PastLine *line, json_t *item,
 	json_put(item, "added", answer_commit(commits->pdata[left]));
 	json_put_int(item, "line", line->first->line + 1);
 	json_put_int(item, "added_times", line->times);
-	for (json_t *removed = left ? json_put_array(item, "removed") : NULL;
-	     left-- > 0;)
-		json_array_append_new(removed,
-				      answer_commit(commits->pdata[left]));
+	while (left-- > 0)
+		json_append_to(item, "removed",
+			       answer_commit(commits->pdata[left]));
 	put_refs(item, refs, having);
 	return TRUE;
 }

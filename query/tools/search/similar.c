@@ -122,10 +122,9 @@ names_matching(const Search *search, MatchSyntax syntax,
 static json_t *
 add_suggestion(json_t *similar, const char *key, const TallyItem *item)
 {
-	json_t *list = json_object_get(similar, key);
-	json_t *object =
-		json_push_object(list ? list : json_put_array(similar, key));
+	json_t *object = json_object();
 
+	json_append_to(similar, key, object);
 	json_put_bytes(object, "name", item->text.data, item->text.size);
 	json_put_int(object, "lines", (gint64)item->count);
 	return object;

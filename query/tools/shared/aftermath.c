@@ -82,7 +82,7 @@ aftermath_put(json_t *result, ToolCall *call, Store *store, CommitId commit,
 }
 
 void
-print_aftermath(Printer *out, const char *indent, const json_t *aftermath)
+print_aftermath(Printer *out, const json_t *aftermath)
 {
 	static const char *const lists[][2] = { { "reverted_by", "Reverted:" },
 						{ "fixed_by", "Fixed by:" },
@@ -94,12 +94,11 @@ print_aftermath(Printer *out, const char *indent, const json_t *aftermath)
 	for (gsize list = 0; list < G_N_ELEMENTS(lists); list++)
 		json_array_foreach(json_object_get(aftermath, lists[list][0]),
 				   i, item) {
-			print_format(out, STYLE_PLAIN, "%s%-11s", indent,
-				     lists[list][1]);
+			print_format(out, STYLE_PLAIN, "%-11s", lists[list][1]);
 			print_commit_line(out, item);
 		}
 	json_array_foreach(json_object_get(aftermath, "cited_in"), i, item) {
-		print_format(out, STYLE_PLAIN, "%sCited in:  %s %s ", indent,
+		print_format(out, STYLE_PLAIN, "Cited in:  %s %s ",
 			     json_get_text(item, "date"),
 			     json_get_text(item, "subject"));
 		print_field(out, STYLE_ID, item, "message_id");
@@ -108,9 +107,9 @@ print_aftermath(Printer *out, const char *indent, const json_t *aftermath)
 	if (json_get_text(aftermath, "alive_at") &&
 	    json_get_int(aftermath, "lines_added"))
 		print_format(out, STYLE_PLAIN,
-			     "%sAlive:     %" G_GINT64_FORMAT
+			     "Alive:     %" G_GINT64_FORMAT
 			     " of %" G_GINT64_FORMAT " added lines, in %s\n",
-			     indent, json_get_int(aftermath, "lines_alive"),
+			     json_get_int(aftermath, "lines_alive"),
 			     json_get_int(aftermath, "lines_added"),
 			     json_get_text(aftermath, "alive_at"));
 }

@@ -25,4 +25,4 @@ gboolean aftermath_put(json_t *result, ToolCall *call, Store *store,
 		       CommitId commit, const GArray *changes, GError **error);
 
 /* Prints an object that has FOLLOWUP_FIELDS, and perhaps the rest. */
-void print_aftermath(Printer *out, const char *indent, const json_t *aftermath);
+void print_aftermath(Printer *out, const json_t *aftermath);

@@ -87,7 +87,7 @@ print_origin(Printer *out, const json_t *origin, const json_t *result)
 		print_discussion(out, "", item);
 	print_indented(out, STYLE_FAINT, "", json_get_text(origin, "note"));
 	print_posts(out, origin);
-	print_aftermath(out, "", json_object_get(origin, "since"));
+	print_aftermath(out, json_object_get(origin, "since"));
 	if (json_object_get(origin, "omitted"))
 		print_format(out, STYLE_FAINT,
 			     "More:      annals get-commit %.12s\n",
