@@ -71,8 +71,7 @@ watch_server(GPid server, const char *url, const char *manager_name)
 {
 	static const char ready[] = "READY=1";
 
-	/* Among them is the cluster's lock, which would hold up every command.
-	 */
+	/* One is the cluster's lock, which would hold up every command. */
 	closefrom(STDERR_FILENO + 1);
 	do {
 		g_usleep(POLL_INTERVAL);

@@ -165,8 +165,7 @@ pg_program_exec(const char *const *argv, Account account, GError **error)
 	g_auto(GStrv) environment = clean_environment();
 	const char *notify = g_getenv("NOTIFY_SOCKET");
 
-	/* A unit that hears only its main process relies on PostgreSQL's word.
-	 */
+	/* A unit that hears only its main process relies on PostgreSQL. */
 	if (notify)
 		environment = g_environ_setenv(environment, "NOTIFY_SOCKET",
 					       notify, TRUE);

@@ -75,8 +75,7 @@ pop_idle(DbPool *pool)
 	return NULL;
 }
 
-/* Sets *db to an idle connection, or to NULL after making room for a new one.
- */
+/* Sets *db to an idle connection; or makes room for one, and sets NULL. */
 static gboolean
 enter_quota(DbPool *pool, gint64 deadline, Db **db)
 {

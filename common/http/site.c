@@ -585,8 +585,7 @@ end(HttpRequest *request, G_GNUC_UNUSED gpointer data)
 	    !g_str_has_prefix(request->content_type, "text/"))
 		return;
 
-	/* What follows a quote may be the caller's words, or the projects'
-	 * names. */
+	/* After a quote may come the caller's words, or projects' names. */
 	const char *reason = request->reply->str;
 	gsize size = request->status == MHD_HTTP_NOT_FOUND ?
 			     strcspn(reason, "\"\n") :

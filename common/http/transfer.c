@@ -301,8 +301,7 @@ next_try(const RetryPolicy *retry, const HttpResponse *last)
 	     last->retry_after_ms > retry->max_retry_after_ms))
 		return G_MAXINT64;
 
-	/* Workers that were throttled together should not come back together.
-	 */
+	/* Workers that were throttled together should come back apart. */
 	pause += g_random_int_range(0, (int)pause / 4 + 1);
 	return now_ms() + MAX(pause, last->retry_after_ms);
 }

@@ -30,13 +30,11 @@ gboolean reader_is_embedded(const Project *project);
 Db *reader_open(Project *project, GError **error);
 Db *reader_open_if_running(Project *project, GError **error);
 
-/* From now on a role that could write is refused on a corpus too. For servers.
- */
+/* For servers: from now on, a corpus too refuses a role that could write. */
 void reader_insist_on_read_only(void);
 
 /* From now on a stopped database stays stopped. For the daemon. */
 void reader_never_start_database(void);
 
-/* Whether a connection of that pool answers now, and the schema is still ours.
- */
+/* Whether a connection of that pool answers, and the schema is still ours. */
 gboolean reader_probe(const Project *project, PoolKind kind, GError **error);

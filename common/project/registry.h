@@ -15,8 +15,7 @@
 /* What a caller may reach. All zeros is every project, as for a command. */
 typedef struct {
 	Project *only;		 /* or NULL for any */
-	const char *key_setting; /* what holds a project's key; NULL if none is
-				    asked */
+	const char *key_setting; /* holds the key; NULL if none is asked */
 	const char *key;	 /* the caller's, or NULL */
 } ProjectAccess;
 

@@ -104,7 +104,9 @@ shorten_beside_page(json_t *object, const json_t *page, gsize max_size)
 	return shortened;
 }
 
-/* Both keep about that share, and return how many units; 0 if only one is left.
+/*
+ * These two keep about that share. They return how many items, lines or
+ * characters they kept, or 0 if they could cut nothing.
  */
 
 static gint64

@@ -10,8 +10,7 @@
 
 #include "common/tool/tool.h"
 
-/* What a result may take, with room left for notes; G_MAXSIZE if it has no
- * limit. */
+/* What a result may take, less room for notes; G_MAXSIZE without a limit. */
 gsize budget_room(const ToolCall *call);
 
 /*

@@ -13,8 +13,7 @@
 /* For lists of a few hundred bytes an item. */
 #define LIST_PAGE_SIZE 500
 
-/* Lends the list or text that the tool's "paging" names; NULL if there is none.
- */
+/* Lends the list or text that the tool's "paging" names, or else NULL. */
 json_t *lists_main_page(const Tool *tool, json_t *result);
 
 /*

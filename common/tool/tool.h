@@ -167,8 +167,7 @@ typedef char *PageEndFunc(const ToolCall *call, json_t *result, gint64 kept);
  * Without "fields" it is the result itself, which is then a text.
  */
 typedef struct {
-	const char
-		*fields; /* its name; or several, of which the first present */
+	const char *fields;	/* its name; of several, the first present */
 	gboolean by_characters; /* a text is otherwise paged by lines */
 	PageEndFunc *end_early;
 } ToolPaging;

@@ -8,13 +8,12 @@
 #include "common/tool/tool.h"
 
 typedef enum {
-	OMITS_NEXT_OFFSET = 1
-			    << 0, /* on the last page, where others give null */
-	SAYS_MORE = 1 << 1,	  /* "more" tells of a next page too */
-	SAYS_CUT = 1 << 2,	  /* "cut" does */
-	SAYS_RETURNED = 1 << 3,	  /* "returned" counts the page's items */
-	SAYS_INCOMPLETE = 1 << 4, /* beside "complete" */
-	INCLUDES_UNTIL = 1 << 5,  /* others end just before it */
+	OMITS_NEXT_OFFSET = 1 << 0, /* on the last page; others give null */
+	SAYS_MORE = 1 << 1,	    /* "more" tells of a next page too */
+	SAYS_CUT = 1 << 2,	    /* "cut" does */
+	SAYS_RETURNED = 1 << 3,	    /* "returned" counts the page's items */
+	SAYS_INCOMPLETE = 1 << 4,   /* beside "complete" */
+	INCLUDES_UNTIL = 1 << 5,    /* others end just before it */
 	TAKES_IGNORE_CASE = 1 << 6, /* beside "case_sensitive" */
 } OldWay;
 

@@ -4,8 +4,7 @@
 #include "common/text/dates.h"
 #include "query/answer/old_ways.h"
 
-/* Git's spelling has dots, as in 2.weeks.ago, since a revision has no spaces.
- */
+/* A revision has no spaces, so git's spelling has dots, as in 2.weeks.ago. */
 #define RELATIVE                                                                            \
 	"^\\s*(?:(now|today|yesterday)|(\\d{1,4})[ .]*"                                     \
 	"(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?|mo|months?|y|years?)" \

@@ -33,7 +33,6 @@ typedef struct {
 	char text[];
 } PickaxeLine;
 
-/* A commit's first PickaxeLines, up to "most". Sets *total to how many it has.
- */
+/* A commit's first PickaxeLines, up to "most". *total counts them all. */
 GPtrArray *pickaxe_lines(const Pickaxe *pickaxe, CommitId commit, guint most,
 			 guint *total, GError **error);

@@ -196,8 +196,7 @@ apply_steps(const Graph *graph, Span steps, CommitId *commit, GError **error)
 			       "hint: Go back fewer steps.");
 }
 
-/* A ref's name may hold an at sign too, but hardly one before a year or an age.
- */
+/* A ref's name may hold an at sign too, but hardly before a year or an age. */
 static const char *
 find_date(Span name)
 {

@@ -94,8 +94,7 @@ worktree_project(ToolCall *call)
 	g_autoptr(GPtrArray) remote = g_ptr_array_new();
 	g_autoptr(GPtrArray) silent = g_ptr_array_new();
 
-	/* The default is asked first wherever it is, so that it wins over a
-	 * copy. */
+	/* The default is always asked first, so that it wins over a copy. */
 	for (guint i = 0; i < all->len; i++)
 		g_ptr_array_add(
 			reader_is_embedded(all->pdata[i]) ||

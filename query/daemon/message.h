@@ -8,8 +8,7 @@
  *	reply:   args, notes, and result; or else code, message and refusal?
  *
  * The daemon reads no project's file. It gets the settings that the command
- *read there, so it serves every project, and none with settings that are out of
- *date.
+ * read there. So it serves every project, and never with stale settings.
  *
  * The arguments come back because a tool may settle some of them for its
  * printer. A daemon that hangs up without a reply leaves the call to the

@@ -19,8 +19,7 @@ gboolean find_committed_patch(ToolCall *call, Store *store,
 			      const Commit *commit, CommittedPatch *found,
 			      GError **error);
 
-/* Whether a commit added a matching line, to one of "paths" unless that is
- * NULL. */
+/* Whether a commit added a matching line: to one of "paths", unless NULL. */
 gboolean commit_adds_match(ToolCall *call, Store *store, const Commit *commit,
 			   const Matcher *matcher, GStrv paths,
 			   gboolean *matches, GError **error);

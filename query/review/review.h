@@ -25,8 +25,7 @@ typedef struct {
 	GPtrArray *breakers; /* one for each track, once the hunks are tried */
 } Review;
 
-/* "version" is NULL for the main branch. A branch is taken as it was at
- * "until". */
+/* "version" is NULL for the main branch. A branch is as it was at "until". */
 gboolean review_open(Review *review, const char *version, GError **error);
 void review_clear(Review *review);
 

@@ -11,8 +11,8 @@
  *
  * - In single-row mode, a client grew by 382 MB for the row, and by 953 MB for
  *   an error that quoted it.
- * - PQconsumeInput() reads on while bytes keep coming, and does not say how
- * many it took. One call took up to 17 MB.
+ * - PQconsumeInput() reads on while bytes keep coming, and does not say
+ *   how many it took. One call took up to 17 MB.
  * - The server has no setting for the size of a row. A statement could be
  *   wrapped to cut its cells, but that would not cut an error.
  */
