@@ -25,6 +25,8 @@ struct Site {
 	 */
 	Gate *entrance;
 
+	atomic_uint last_ready; /* the place of a project in their list */
+
 	GMutex lock;
 	GHashTable *gates; /* by Project; that of NULL is for calls of none */
 };
@@ -111,7 +113,9 @@ answer_health(G_GNUC_UNUSED Site *site, HttpRequest *request)
 
 /*
  * One project will do, or a balancer would take the healthy ones away too. The
- * reason is for the log alone: it names hosts, and anyone may ask.
+ * one that answered last is asked first, since one that is down may take longer
+ * to fail than a balancer waits. The reason is for the log alone: it names
+ * hosts, and anyone may ask.
  */
 static void
 answer_readiness(Site *site, HttpRequest *request)
@@ -119,10 +123,12 @@ answer_readiness(Site *site, HttpRequest *request)
 	g_autoptr(GPtrArray) projects = projects_list(
 		&(ProjectAccess){ .only = site->service->only }, NULL);
 
-	for (guint i = 0; i < projects->len; i++) {
+	for (guint i = 0, first = site->last_ready; i < projects->len; i++) {
 		g_autoptr(GError) error = NULL;
+		guint place = (first + i) % projects->len;
 
-		if (reader_probe(projects->pdata[i], POOL_PROBE, &error)) {
+		if (reader_probe(projects->pdata[place], POOL_PROBE, &error)) {
+			site->last_ready = place;
 			http_say(request, MHD_HTTP_OK, "ready");
 			return;
 		}

@@ -276,6 +276,15 @@ without_default() {
 }
 check 'there need be no default project' without_default
 
+ready_without_first() {
+	start_server "ANNALS_DATABASE_URL=postgresql:///none?host=$scratch"
+	same 200 "$(get "$base/readyz")"
+	failures=$(grep -c not_ready server.log)
+	same 200 "$(get "$base/readyz")"
+	same "$failures" "$(grep -c not_ready server.log)"
+}
+check '/readyz does not wait again for a project that is down' ready_without_first
+
 initialize='{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}'
 
 serves_all() {
