@@ -2,6 +2,7 @@
  * query/tools/list_projects.c - the list_projects tool
  */
 #include "common/project/survey.h"
+#include "query/answer/page.h"
 #include "query/sql/table.h"
 
 static json_t *
@@ -15,8 +16,15 @@ list_projects_run(ToolCall *call, G_GNUC_UNUSED GError **error)
 	for (guint i = 0; i < faults->len; i++)
 		tool_note(call, "A project is left out: %s",
 			  ((GError *)faults->pdata[i])->message);
-	return json_pack("{s:o}", "projects",
-			 projects_describe(projects, call->notes));
+
+	json_t *result = json_object();
+	Page page = page_of(call, projects->len);
+
+	page_put(call, result, page);
+	g_ptr_array_remove_range(projects, 0, MIN(projects->len, page.offset));
+	g_ptr_array_set_size(projects, (int)page.count);
+	json_put(result, "projects", projects_describe(projects, call->notes));
+	return result;
 }
 
 static void
@@ -26,6 +34,7 @@ list_projects_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	static const char *const keys[] = { "name", "kind", NULL };
 
 	print_objects(out, json_object_get(result, "projects"), keys);
+	print_next_page(out, result);
 }
 
 const Tool list_projects_tool = {
@@ -34,10 +43,13 @@ const Tool list_projects_tool = {
 	.description =
 		"A corpus has code and mail. On a project of kind sql, only query, describe_table, explain_query and get_ontology work.",
 	.example = "annals list-projects",
+	.params =
+		(const ToolParam[]){ PAGE_PARAMS("projects", 500, 500), { 0 } },
 	.access = TOOL_NO_DATABASE,
 	.scope = TOOL_FOR_SERVER,
 	.core = "",
-	.result = "projects:[{name:str kind:(corpus|sql)}]",
+	.result = PAGE_FIELDS "projects:[{name:str kind:(corpus|sql)}]",
+	.paging = PAGED("projects"),
 	.run = list_projects_run,
 	.print = list_projects_print,
 };

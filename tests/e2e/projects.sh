@@ -111,6 +111,14 @@ chooses() {
 }
 check 'the option, the setting and the argument choose a project' chooses
 
+lists_in_pages() {
+	annals list-projects --offset 1 --limit 2 --json >got
+	json_is got '[.projects[].name, .next_offset]' '["apple","copy",3]'
+	annals list-projects --offset 9 --json >got
+	json_is got '[.projects, .next_offset]' '[[],null]'
+}
+check 'list_projects has pages, as every tool that lists' lists_in_pages
+
 bad_names() {
 	known='default, apple, copy, tracker'
 	fails 1 "$known" annals --project aple search word
