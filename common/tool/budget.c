@@ -219,3 +219,19 @@ budget_fit(ToolCall *call, json_t *result, GError **error)
 		"the answer cannot be cut to %zu bytes\nhint: Give a max_bytes of at least %zu.",
 		call->max_bytes, answer_size(call, result) + NOTES_BYTES);
 }
+
+void
+budget_fit_error(const ToolCall *call, GError *failure)
+{
+	gsize size = strlen(failure->message), room = budget_room(call);
+
+	if (size <= room)
+		return;
+
+	g_autofree char *whole = failure->message;
+	gsize head = utf8_prefix_bytes(whole, size, room / 2);
+	gsize tail = utf8_prefix_bytes(whole, size, size - room / 2);
+
+	failure->message = g_strdup_printf("%.*s" CUT_MARK " %s", (int)head,
+					   whole, whole + tail);
+}

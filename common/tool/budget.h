@@ -18,3 +18,6 @@ gsize budget_room(const ToolCall *call);
  * to fit. Fails with ANNALS_ERROR_LIMIT if no cut is enough.
  */
 gboolean budget_fit(ToolCall *call, json_t *result, GError **error);
+
+/* Cuts the middle out of a message that is too long. Its hint is at its end. */
+void budget_fit_error(const ToolCall *call, GError *failure);

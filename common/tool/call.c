@@ -375,6 +375,8 @@ tool_call_run(ToolCall *call, GError **error)
 		tool_fail_late(call, error);
 		return NULL;
 	}
+	if (failure)
+		budget_fit_error(call, failure);
 	if (result && !budget_fit(call, result, error))
 		return NULL;
 

@@ -66,6 +66,14 @@ shortens_one_item() {
 }
 check 'what is too large by itself is shortened or refused, and says so' shortens_one_item
 
+shortens_error() {
+	fails 1 'invalid input syntax' annals call query '{"sql": "SELECT repeat(chr(228), 9000)::int", "max_bytes": 2000}'
+	[ "$(wc -c <err)" -le 2000 ] || fail "$(wc -c <err) bytes"
+	has err 'ä […] ä'
+	has err 'SQLSTATE: 22P02'
+}
+check 'an error too keeps within max_bytes, and keeps its end' shortens_error
+
 keeps_named_message() {
 	last=$(annals call get_thread '{"message_id": "grow-v1@example.org"}' | jq -r '.messages[-1].message_id')
 	annals call get_thread "{\"message_id\": \"$last\", \"max_bytes\": 3000}" >got
