@@ -113,7 +113,7 @@ tool_set_admit(ToolSet set, ToolCall *call, GError **error)
 	if (call->max_bytes > CORE_MAX_BYTES)
 		tool_note(
 			call,
-			"max_bytes was lowered to %d, the most in the tool set core.",
+			"max_bytes was lowered to %d, the most in the tool set core. The set all has no such limit.",
 			CORE_MAX_BYTES);
 	if (!call->max_bytes || call->max_bytes > CORE_MAX_BYTES)
 		call->max_bytes = CORE_MAX_BYTES;

@@ -6,7 +6,7 @@
 #include "common/json/write.h"
 
 /* For "list_totals", "next_list_page" and the note. */
-#define PAGING_BYTES 200
+#define PAGING_BYTES 240
 
 /* A list that is shorter is never cut for its size. */
 #define LEAST_SHARE 200
@@ -223,8 +223,12 @@ lists_keep_page(ToolCall *call, json_t *result, gsize max_bytes)
 	if (cut->len == 0)
 		return;
 	json_put_int(result, "next_list_page", page + 1);
+
+	/* Within max_bytes, another offset may give these pages other bounds.
+	 */
 	tool_note(call,
-		  "These lists go on with list_page %" G_GINT64_FORMAT ": %s.",
+		  "These lists go on with list_page %" G_GINT64_FORMAT
+		  " and otherwise the same arguments: %s.",
 		  page + 1, cut->str);
 }
 

@@ -69,7 +69,7 @@ grep_end_early(const ToolCall *call G_GNUC_UNUSED, json_t *result G_GNUC_UNUSED,
 	       gint64 kept)
 {
 	return g_strdup_printf("\"| tail -n +%" G_GINT64_FORMAT
-			       "\" after the command",
+			       "\" at the end of the pipeline",
 			       kept + 1);
 }
 

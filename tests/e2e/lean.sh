@@ -59,6 +59,7 @@ shortens_one_item() {
 	json_is got '.message | endswith(" […]")' true
 	json_is got '.sha' "$(git -C work rev-parse HEAD)"
 	has got 'A larger max_bytes gives them whole'
+	has got 'list_page 2 and otherwise the same arguments: files.'
 	annals call query '{"sql": "SELECT repeat(chr(97), 90) FROM generate_series(1, 99)", "max_bytes": 2000}' >got
 	[ "$(wc -c <got)" -le 2000 ] || fail "$(wc -c <got) bytes"
 	has got 'Continue with offset='
