@@ -132,17 +132,18 @@ is_comment(const char *text)
 static char *
 read_value(char *value)
 {
-	const char *closing = *value && strchr("\"'", *value) ?
-				      strchr(value + 1, *value) :
-				      NULL;
+	char *start = value + strspn(value, " \t");
+	char *closing = *start && strchr("\"'", *start) ?
+				strchr(start + 1, *start) :
+				NULL;
 
-	for (char *at = value + (closing ? closing - value : 0); *at; at++)
+	for (char *at = closing ? closing : value; *at; at++)
 		if (g_ascii_isspace(*at) && is_comment(at + 1)) {
 			*at = '\0';
 			break;
 		}
 
-	gsize length = strlen(g_strchomp(value));
+	gsize length = strlen(g_strstrip(value));
 	if (length >= 2 && strchr("\"'", value[0]) &&
 	    value[length - 1] == value[0])
 		return g_strndup(value + 1, length - 2);
@@ -174,7 +175,7 @@ read_line(json_t *values, char *line, GError **error)
 			    line, nearest.best);
 	}
 
-	g_autofree char *value = read_value(g_strchug(equals + 1));
+	g_autofree char *value = read_value(equals + 1);
 	if (*value)
 		json_put_text(values, setting->name, value);
 	else

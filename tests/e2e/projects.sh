@@ -151,6 +151,8 @@ files() {
 	fails 1 'ANNALS_MASK_RULES "a # b"' annals --project apple query 'SELECT 1'
 	also_here apple 'ANNALS_MASK_RULES=a#b #c # bare'
 	fails 1 'ANNALS_MASK_RULES "a#b #c"' annals --project apple query 'SELECT 1'
+	also_here apple 'ANNALS_MASK_RULES= # none'
+	annals --project apple query 'SELECT 1'
 	also_here apple ANNALS_CACHE_MB=1
 	fails 1 'apple.conf: ANNALS_CACHE_MB cannot be set for one project' annals --project apple health
 	fails 1 apple.conf annals serve --validate
