@@ -125,12 +125,10 @@ is_comment(const char *text)
 	return text[0] == '#' && (!text[1] || g_ascii_isspace(text[1]));
 }
 
-/*
- * Drops a comment at the end, and quotes around the rest. A "#" within quotes,
- * or one without a space on each side, may belong to a password and stays.
+/* A "#" within quotes, or without a space on each side, is part of the value.
  */
-static char *
-read_value(char *value)
+static void
+drop_comment(char *value)
 {
 	char *start = value + strspn(value, " \t");
 	char *closing = *start && strchr("\"'", *start) ?
@@ -142,8 +140,13 @@ read_value(char *value)
 			*at = '\0';
 			break;
 		}
+}
 
+static char *
+unquote(char *value)
+{
 	gsize length = strlen(g_strstrip(value));
+
 	if (length >= 2 && strchr("\"'", value[0]) &&
 	    value[length - 1] == value[0])
 		return g_strndup(value + 1, length - 2);
@@ -175,7 +178,12 @@ read_line(json_t *values, char *line, GError **error)
 			    line, nearest.best);
 	}
 
-	g_autofree char *value = read_value(equals + 1);
+	/* A key or a password may hold anything, and must never be cut. */
+	if (!g_str_has_suffix(setting->name, "_KEY") &&
+	    !strstr(equals, "password"))
+		drop_comment(equals + 1);
+
+	g_autofree char *value = unquote(equals + 1);
 	if (*value)
 		json_put_text(values, setting->name, value);
 	else

@@ -112,6 +112,7 @@ bounds_core() {
 }
 check 'its answers have at most 24 KB, and say how to go on' bounds_core
 
+# shellcheck disable=SC2031 # start_server sets it
 chooses_by_url() {
 	start_server
 	list='{"jsonrpc":"2.0","id":1,"method":"tools/list"}'

@@ -491,6 +491,15 @@ core_of_sql() {
 }
 check 'on a plain SQL database the core tools are the SQL tools' core_of_sql
 
+key_with_hash() {
+	only_here apple 'ANNALS_MCP_KEY=open # sesame'
+	start_server
+	url=$base/p/apple/mcp
+	same 401 "$(post "$(request health)" -H 'Authorization: Bearer open')"
+	same 200 "$(post "$(request health)" -H 'Authorization: Bearer open # sesame')"
+}
+check 'a key is never cut at what looks like a comment' key_with_hash
+
 in_browser() {
 	only_here apple ANNALS_MCP_KEY=sesame
 	start_server
