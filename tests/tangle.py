@@ -19,6 +19,8 @@ steps = int(sys.argv[2])
 PEOPLE = ["Ann Reed", "Bob Reed", "Cy Reed"]
 TITLES = [f"Teach the oven to {verb}" for verb in "bake boil grill roast steam toast".split()]
 FILES = ["oven.c", "timer.c", "fan.c"]
+# A path is another repository's until a commit brings it.
+FOLDERS = [""] * 8 + ["lib/", "kernel/drivers/"]
 now = 1700000000
 project, patches = Project(), []
 
@@ -45,6 +47,7 @@ def post_series():
         now += rng.choice([0, 1, 600])
         topic = rng.randrange(12)
         title, path, lines = rng.choice([TITLES[topic % 6], rng.choice(TITLES)]), FILES[topic % 3], lines_of(topic)
+        path = rng.choice(FOLDERS) + path
         diff = f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n+" + "\n+".join(lines)
         number = f" {part}/{total}" if total > 1 else ""
         name = send(who, f"[PATCH{version}{number}] {title}", diff, parent if threaded else None)

@@ -137,6 +137,14 @@ mark_taken(Choices *choices)
 	}
 }
 
+static const char *
+method_name(const Link *link, gboolean is_inherited)
+{
+	if (!link->post->ours)
+		return "ported";
+	return is_inherited ? "backpatch" : link->method;
+}
+
 static void
 add_links(Choices *choices, const char *sha, const GArray *links,
 	  gboolean is_inherited)
@@ -153,8 +161,7 @@ add_links(Choices *choices, const char *sha, const GArray *links,
 					       (is_inherited ? 0.9 : 1)),
 				   thousandths(link->overlap.of_one),
 				   thousandths(link->overlap.of_other),
-				   db_text(is_inherited ? "backpatch" :
-							  link->method)));
+				   db_text(method_name(link, is_inherited))));
 	}
 }
 

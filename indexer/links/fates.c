@@ -47,9 +47,13 @@ derive_features(Db *db, const Ids *threads, GError **error)
 gboolean
 fates_update(Db *db, const Ids *patches, const Ids *threads, GError **error)
 {
+	/* A thread may have the fate of a series that went on elsewhere. */
 	static const char threads_sql[] =
 		"SELECT thread_id FROM messages WHERE id = ANY (ARRAY("
-		"  SELECT message FROM series_members WHERE patch_id = ANY ($1)))";
+		"  SELECT message FROM series_members WHERE version_id = ANY (ARRAY("
+		"    SELECT id FROM series_postings WHERE series_id = ANY (ARRAY("
+		"      SELECT series_id FROM series_postings WHERE id = ANY (ARRAY("
+		"        SELECT version_id FROM series_members WHERE patch_id = ANY ($1)))))))))";
 	g_autoptr(Ids) all = g_array_copy((Ids *)threads);
 
 	if (patches->len > 0 &&

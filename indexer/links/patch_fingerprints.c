@@ -113,27 +113,35 @@ fingerprint_round(Db *db, const Ids *patches, G_GNUC_UNUSED gpointer data,
 }
 
 gboolean
+patches_drain(Db *db, const char *step, const Ids *patches, RoundFunc *func,
+	      gpointer data, GError **error)
+{
+	static const char sql[] =
+		"SELECT (SELECT added + removed FROM patches WHERE id = patch)"
+		"  FROM unnest($1) WITH ORDINALITY wanted(patch, place) ORDER BY place";
+	g_autoptr(Ids) lines = ids_new();
+	Backlog backlog = { step, patches, PATCHES_PER_ROUND, lines,
+			    LINES_PER_ROUND };
+
+	return patches->len == 0 ||
+	       (ids_query(lines, db, sql, DB_PARAMS(ids_param(patches)),
+			  error) &&
+		backlog_drain(db, &backlog, func, data, error));
+}
+
+gboolean
 patch_fingerprints_add(Db *db, const Ids *threads, Ids *added, GError **error)
 {
 	static const char sql[] =
-		"SELECT p.id, added + removed"
+		"SELECT p.id"
 		"  FROM messages m JOIN patches p ON p.message_id = m.id"
 		" WHERE m.thread_id = ANY ($1) AND m.has_patch"
 		"   AND NOT EXISTS (SELECT FROM patch_prints WHERE patch_id = p.id)"
 		" ORDER BY p.id + 0";
 
 	progress_start("looking for new patches", 0);
-
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(ids_param(threads)), error);
-	if (!rows)
-		return FALSE;
-
-	g_autoptr(Ids) lines = ids_new();
-	Backlog backlog = { "reading patches", added, PATCHES_PER_ROUND, lines,
-			    LINES_PER_ROUND };
-
-	ids_add_column(added, rows, 0);
-	ids_add_column(lines, rows, 1);
-	return backlog_drain(db, &backlog, fingerprint_round, NULL, error);
+	return ids_query(added, db, sql, DB_PARAMS(ids_param(threads)),
+			 error) &&
+	       patches_drain(db, "reading patches", added, fingerprint_round,
+			     NULL, error);
 }

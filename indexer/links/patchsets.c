@@ -210,7 +210,7 @@ hash_post(guint64 hash, const Post *post)
 		post->patch,	     post->message,	  post->thread,
 		post->author,	     (guint64)post->sent, post->subject_part,
 		post->ord,	     post->title,	  post->total,
-		post->is_reply != 0, post->sketch.exact,
+		post->is_reply != 0, post->sketch.exact,  post->ours != 0,
 	};
 
 	hash = XXH3_64bits_withSeed(facts, sizeof(facts), hash);
@@ -275,7 +275,8 @@ patchsets_regroup(Posts *posts, Ids *threads, Ids *changed, GError **error)
 	g_autoptr(GPtrArray) read = posts_read_threads(posts, threads, error);
 	g_autoptr(GPtrArray) patchsets = read ? group(posts, read) : NULL;
 
-	if (!read || (read->len > 0 && !read_covers(posts, threads, error)))
+	if (!read || (read->len > 0 && !read_covers(posts, threads, error)) ||
+	    !ownership_decide(posts->db, read, error))
 		return FALSE;
 	for (guint i = 0; i < patchsets->len; i++) {
 		Patchset *patchset = patchsets->pdata[i];

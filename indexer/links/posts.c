@@ -22,8 +22,12 @@ enum {
 	TITLE,
 	SKETCH,
 
+	/* Only a post that is read from its thread has this. */
+	EVIDENCE = SKETCH + 4,
+
 	/* Only a stored post has these. */
 	PART = SKETCH + 4,
+	OURS,
 	PREVIOUS,
 	SUPERSEDED,
 	PATCHSET,
@@ -46,14 +50,15 @@ enum {
 	" p.subject_total, p.series_version, f.title"
 
 static const char threads_sql[] =
-	"SELECT " POST_COLUMNS ", " SKETCH_COLUMNS
+	"SELECT " POST_COLUMNS ", " SKETCH_COLUMNS ","
+	"       (SELECT evidence FROM patch_evidence WHERE patch_id = p.id)"
 	"  FROM messages m JOIN patches p ON p.message_id = m.id"
 	"  JOIN patch_prints f ON f.patch_id = p.id"
 	" WHERE m.thread_id = ANY ($1) AND m.has_patch";
 
 static const char stored_sql[] =
 	"SELECT " POST_COLUMNS ", sketch.*,"
-	"       s.part, s.previous_patch_id, s.superseded_at, v.id, v.message,"
+	"       s.part, s.ours, s.previous_patch_id, s.superseded_at, v.id, v.message,"
 	"       v.parts, v.total, v.label, v.first_sent_at, v.cover_title,"
 	"       v.previous_id"
 	"  FROM patches p JOIN messages m ON m.id = p.message_id"
@@ -208,8 +213,13 @@ posts_read_threads(Posts *posts, const Ids *threads, GError **error)
 
 		if (!rows)
 			return NULL;
-		for (int row = 0; row < PQntuples(rows); row++)
-			g_ptr_array_add(read, add_post(posts, rows, row));
+		for (int row = 0; row < PQntuples(rows); row++) {
+			Post *post = add_post(posts, rows, row);
+
+			post->evidence =
+				(Evidence)db_get_int(rows, row, EVIDENCE);
+			g_ptr_array_add(read, post);
+		}
 		progress_advance(round.count);
 	}
 	posts_sort(read);
@@ -303,6 +313,7 @@ add_stored_post(Posts *posts, const PGresult *rows, int row)
 	Post *post = add_post(posts, rows, row);
 
 	post->number = get_id(rows, row, PART);
+	post->ours = db_get_bool(rows, row, OURS);
 	post->previous = get_id(rows, row, PREVIOUS);
 	post->superseded = db_get_time(rows, row, SUPERSEDED);
 	post->patchset = stored_patchset(posts, rows, row);

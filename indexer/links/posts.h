@@ -11,6 +11,7 @@
 
 #include "common/db/ids.h"
 #include "indexer/links/fingerprint.h"
+#include "indexer/links/ownership.h"
 
 typedef struct Post Post;
 typedef struct Patchset Patchset;
@@ -28,6 +29,8 @@ struct Post {
 	gboolean is_reply, is_root, is_numbered;
 	Fingerprint sketch; /* empty if it was loaded without */
 	Patchset *patchset;
+	Evidence evidence; /* only posts_read_threads() sets it */
+	gboolean ours;
 
 	guint32 previous;  /* the same patch in an earlier patchset, or 0 */
 	gint64 superseded; /* 0 if it never was */

@@ -10,7 +10,7 @@
 #include "indexer/reviews/reviews.h"
 
 /* Raise it with any change to what a run stores: the next one starts anew. */
-#define RULES 1
+#define RULES 2
 
 /*
  * Looking up the neighbours of a changed thread costs several times as much as
@@ -46,7 +46,9 @@ read_state(Linking *linking, GError **error)
 	linking->anew |=
 		PQntuples(rows) == 0 || db_get_int(rows, 0, 0) != RULES;
 	if (linking->anew &&
-	    !db_script(linking->db, "DELETE FROM patch_prints", error))
+	    !db_script(linking->db,
+		       "DELETE FROM patch_prints; DELETE FROM patch_evidence",
+		       error))
 		return FALSE;
 	if (linking->anew || db_get_int(rows, 0, 1) != stamp)
 		return db_script(linking->db, forget_commits_sql, error);
@@ -153,6 +155,8 @@ follow_changes(Linking *linking, gboolean is_complete, GError **error)
 	if (linking->threads->len > 0 &&
 	    !(patch_fingerprints_add(db, linking->threads, new_patches,
 				     error) &&
+	      (!linking->store ||
+	       evidence_add(linking->store, new_patches, error)) &&
 	      patchsets_regroup(posts, linking->threads, changed, error) &&
 	      series_tie(posts, changed, touched, error)))
 		return FALSE;
@@ -185,6 +189,8 @@ link_all(Db *db, gpointer anew, GError **error)
 	}
 
 	gboolean ok = read_state(&linking, error) &&
+		      (!store || evidence_follow_history(
+					 store, linking.read.commit, error)) &&
 		      take_changes(&linking, &is_complete, error) &&
 		      (threads->len + commits->len == 0 ||
 		       follow_changes(&linking, is_complete, error)) &&

@@ -247,7 +247,10 @@ static void
 add_rows(const Patchset *patchset, Copy *patchsets, Copy *members)
 {
 	const Post *head = patchset->posts->pdata[0];
+	gboolean ours = FALSE;
 
+	for (guint i = 0; i < patchset->parts; i++)
+		ours |= ((const Post *)patchset->posts->pdata[i])->ours;
 	copy_add(patchsets,
 		 DB_PARAMS(copy_int4(patchset->id),
 			   copy_int4(patchset->first->id),
@@ -259,7 +262,7 @@ add_rows(const Patchset *patchset, Copy *patchsets, Copy *members)
 			   copy_int4(patchset->total),
 			   db_optional(patchset->cover != 0,
 				       db_int(patchset->cover_title)),
-			   db_time(patchset->sent)));
+			   db_time(patchset->sent), db_bool(ours)));
 	for (guint i = 0; i < patchset->parts; i++) {
 		const Post *post = patchset->posts->pdata[i];
 
@@ -269,7 +272,8 @@ add_rows(const Patchset *patchset, Copy *patchsets, Copy *members)
 				   copy_int4(patchset->id), copy_int4(i + 1),
 				   optional_id(post->previous),
 				   db_optional(post->superseded != 0,
-					       db_time(post->superseded))));
+					       db_time(post->superseded)),
+				   db_bool(post->ours)));
 	}
 }
 

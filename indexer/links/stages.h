@@ -11,6 +11,7 @@
 #include "common/db/ids.h"
 #include "common/history/store.h"
 #include "common/text/dates.h"
+#include "indexer/backlog.h"
 #include "indexer/db/copy.h"
 #include "indexer/links/posts.h"
 
@@ -42,6 +43,10 @@ typedef struct {
 	BlockId block;
 	guint32 sync;
 } HistoryPosition;
+
+/* Hands the patches to "func" in rounds whose texts fit in memory. */
+gboolean patches_drain(Db *db, const char *step, const Ids *patches,
+		       RoundFunc *func, gpointer data, GError **error);
 
 /* Fingerprints the threads' new patches, and lists them in "added". */
 gboolean patch_fingerprints_add(Db *db, const Ids *threads, Ids *added,

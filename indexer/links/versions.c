@@ -25,6 +25,7 @@ version_score(const Post *later, const Post *earlier)
 {
 	if (earlier->patchset->sent > later->patchset->sent ||
 	    earlier->patchset == later->patchset ||
+	    earlier->ours != later->ours ||
 	    later->sent - earlier->sent > REVIVED_WITHIN)
 		return 0;
 

@@ -84,7 +84,9 @@ find_proposals(ToolCall *call, const char *path, const Slice *slice,
 {
 	static const char find_sql[] =
 		"SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
-		" WHERE p.paths && $1 ORDER BY " SQL_DATE_ORDER ", p.ord";
+		" WHERE p.paths && $1"
+		"   AND (SELECT ours FROM series_members WHERE patch_id = p.id) IS NOT FALSE"
+		" ORDER BY " SQL_DATE_ORDER ", p.ord";
 	static const char read_sql[] =
 		"SELECT content, paths, id FROM patches WHERE id = ANY ($1)"
 		" ORDER BY array_position($1, id)";

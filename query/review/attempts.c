@@ -85,6 +85,7 @@ attempts_load(ToolCall *call, gint64 until, const GPtrArray *paths,
 		"         OVER (ORDER BY m.sent_at DESC, p.id) AS bytes"
 		"    FROM own, patches p JOIN messages m ON m.id = p.message_id"
 		"   WHERE p.paths && $2 AND m.sent_at < least($1, own.sent_at)"
+		"     AND (SELECT ours FROM series_members WHERE patch_id = p.id) IS NOT FALSE"
 		"   ORDER BY m.sent_at DESC, p.id LIMIT $4)"
 		" SELECT p.id, coalesce(s.series_id, -p.id),"
 		"        coalesce(s.series_id = own.series_id, false), p.paths, p.content"

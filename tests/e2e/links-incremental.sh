@@ -12,7 +12,7 @@ steps=12
 stored() {
 	sql "$(for table in patch_links series_members series_postings followup_links \
 		patch_fate_periods thread_fate_periods review_comments review_tags \
-		link_pairs posts post_keys counts; do
+		link_pairs patch_evidence posts post_keys counts; do
 		echo "SELECT '$table', t::text FROM $table t ORDER BY 2;"
 	done)"
 }
@@ -21,8 +21,14 @@ stored() {
 fates_agree() {
 	same t "$(sql "SELECT bool_and(
 		ARRAY(SELECT (thread_id, fate) FROM thread_fates(at) ORDER BY 1) =
-		ARRAY(SELECT (thread_id, fate) FROM thread_fate_periods
-		       WHERE began < at AND at <= ended ORDER BY 1))
+		ARRAY(WITH s AS MATERIALIZED (SELECT * FROM series_fates(at))
+		      SELECT (thread_id, joint_fate(array_agg(CASE
+				WHEN p.fate <> 'not_landed' THEN p.fate
+				WHEN series_id = first THEN s.fate END)))
+			FROM (SELECT f.*, first_value(series_id) OVER (PARTITION BY thread_id
+					ORDER BY sent_at, patch_id) AS first
+				FROM patch_fates(at) f JOIN series_members USING (patch_id) WHERE ours) p
+			JOIN s USING (series_id) GROUP BY thread_id ORDER BY 1))
 		FROM ((SELECT began + shift FROM thread_fate_periods,
 			unnest('{0,1}'::interval[]) shift ORDER BY md5(began::text) LIMIT 12)
 		      UNION SELECT 'infinity') times(at)")"
@@ -115,7 +121,7 @@ leaves_the_rest() {
 	annals-index -q mail import --list dev 1.mbox
 	annals-index -q link
 	sql 'SELECT DISTINCT xmin::text FROM patch_links' >before
-	post new '1 Jan 2025' Ed '[PATCH] Add a door' "$(change door.c shut open)" | import
+	post lid '1 Jan 2025' Flo '[PATCH] Add a lid' "$(change oven.c down up)" | import
 	annals-index status --json >got
 	json_is got .links.patches_waiting 1
 	annals-index -q link
@@ -127,6 +133,8 @@ check 'an unrelated patch rewrites only its own rows' leaves_the_rest
 # No mail arrives with the commit, so only "link" can outdate the cached fates.
 server_sees_new_fate() {
 	export ANNALS_DAEMON=true
+	post new '1 Jan 2025' Ed '[PATCH] Add a door' "$(change door.c shut open)" | import
+	annals-index -q link
 	finds list_threads '{"fate": "landed", "participant": "Ed Reed"}' ''
 	git clone -q repo.git work
 	echo shut >work/door.c

@@ -4,7 +4,7 @@ gboolean
 series_put(json_t *result, Db *db, gint64 until, guint32 patch, GError **error)
 {
 	static const char place_sql[] =
-		"SELECT series_id, version, label AS \"label?\", part, parts"
+		"SELECT series_id, version, label AS \"label?\", part, parts, ours"
 		"  FROM series_patches WHERE patch_id = $1";
 	static const char fate_sql[] =
 		"SELECT fate, commits FROM series_fates($1) WHERE series_id = $2";
@@ -149,7 +149,12 @@ print_fate(Printer *out, const json_t *result)
 	const json_t *commit;
 	gsize i;
 
-	if (json_get_text(result, "fate")) {
+	if (json_is_false(json_object_get(json_object_get(result, "series"),
+					  "ours"))) {
+		print_format(
+			out, STYLE_PLAIN,
+			"Fate:     none here: it is for another repository\n");
+	} else if (json_get_text(result, "fate")) {
 		print_format(out, STYLE_PLAIN, "Fate:     ");
 		print_fate_name(out, result);
 		print_format(out, STYLE_PLAIN, "\n");

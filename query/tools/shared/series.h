@@ -12,7 +12,7 @@
 
 #define SERIES_FIELDS                                                          \
 	"series?:{series_id:int version:int label?:str part:int parts:int"     \
-	" fate:" FATE_TYPE                                                     \
+	" ours:bool fate:" FATE_TYPE                                           \
 	" commits:[str] versions:[{version:int label?:str"                     \
 	" message_id:str thread_id:int date:str subject:str parts:int"         \
 	" fate:" FATE_TYPE "}]} "
