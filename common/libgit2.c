@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "common/error.h"
+
 #define MAX_RECENT_COMMITS 300
 
 /* Mapped pack files count as the process's memory. */
@@ -34,7 +36,16 @@ void
 libgit2_start(void)
 {
 	static gsize started;
-	const char *extensions[] = { "partialclone", "worktreeconfig" };
+
+	/* These change nothing for a reader, or else libgit2_open() checks
+	 * them. */
+	const char *extensions[] = {
+		"compatobjectformat", "noop-v1",
+		"objectformat",	      "partialclone",
+		"preciousobjects",    "refstorage",
+		"relativeworktrees",  "submodulepathconfig",
+		"worktreeconfig"
+	};
 
 	if (!g_once_init_enter(&started))
 		return;
@@ -61,6 +72,80 @@ libgit2_reason(void)
 	const git_error *last = git_error_last();
 
 	return last ? last->message : "unknown error";
+}
+
+char *
+libgit2_setting(git_repository *repository, const char *name)
+{
+	g_autoptr(git_config) config = NULL;
+	const char *value = NULL;
+
+	if (git_repository_config_snapshot(&config, repository) == 0)
+		git_config_get_string(&value, config, name);
+	return g_strdup(value);
+}
+
+gboolean
+libgit2_flag(git_repository *repository, const char *name, gboolean fallback)
+{
+	g_autoptr(git_config) config = NULL;
+	int value = fallback;
+
+	if (git_repository_config_snapshot(&config, repository) == 0)
+		git_config_get_bool(&value, config, name);
+	return value;
+}
+
+static gboolean
+check_formats(git_repository *repository, GError **error)
+{
+	g_autofree char *objects =
+		libgit2_setting(repository, "extensions.objectFormat");
+	g_autofree char *refs =
+		libgit2_setting(repository, "extensions.refStorage");
+
+	if (objects && !g_str_equal(objects, "sha1"))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"its objects have %s ids (extensions.objectFormat is %s)\n"
+			"hint: Annals reads only SHA-1. Convert a copy with git fast-export and fast-import.",
+			g_str_equal(objects, "sha256") ? "SHA-256" : "unknown",
+			objects);
+	return !refs || g_str_equal(refs, "files") ||
+	       fail(error, ANNALS_ERROR_INVALID,
+		    "its refs are not in files (extensions.refStorage is %s)\n"
+		    "hint: Make a copy with \"git clone --mirror --ref-format=files\".",
+		    refs);
+}
+
+git_repository *
+libgit2_open(const char *dir, guint flags, GError **error)
+{
+	g_autoptr(git_repository) repository = NULL;
+
+	libgit2_start();
+	int status = git_repository_open_ext(&repository, dir, flags, NULL);
+	if (status == 0)
+		return check_formats(repository, error) ?
+			       g_steal_pointer(&repository) :
+			       NULL;
+	if (strstr(libgit2_reason(), "extensions."))
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"%s\n"
+			"hint: It may change what the files mean. Make a copy without it, with \"git clone --mirror\".",
+			libgit2_reason());
+
+	const char *why = status != GIT_ENOTFOUND ?
+				  libgit2_reason() :
+			  g_file_test(dir, G_FILE_TEST_EXISTS) ?
+				  "it is not a git repository" :
+				  "it does not exist";
+	return fail_null(
+		error, ANNALS_ERROR_INVALID,
+		"%s\n"
+		"hint: Name a bare repository, a .git folder or the top of a work tree.",
+		why);
 }
 
 guint

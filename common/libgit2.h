@@ -14,6 +14,18 @@ void libgit2_start(void);
 const char *libgit2_reason(void);
 
 /*
+ * Starts the library, and opens a repository with git_repository_open_flag_t.
+ * It refuses, by name, an extension that would make it read wrongly. The error
+ * gives only the reason, for the caller to say what failed.
+ */
+git_repository *libgit2_open(const char *dir, guint flags, GError **error);
+
+/* A value of git's configuration, for the caller to free; NULL if unset. */
+char *libgit2_setting(git_repository *repository, const char *name);
+gboolean libgit2_flag(git_repository *repository, const char *name,
+		      gboolean fallback);
+
+/*
  * A new array of SHAs: HEAD and its first parents, as far back as a work tree
  * may be ahead of the index.
  */

@@ -58,6 +58,7 @@ isolate() {
 # tests/mocks/interrupt.py needs a cluster that nobody else writes to.
 test_cluster_start() (
 	unset ANNALS_DATABASE_URL
+	ANNALS_DATA_DIR=$1 annals-index -q db start || exit
 	url=$(ANNALS_DATA_DIR=$1 annals-index db url) || exit
 	options=$(echo "$url" | sed 's/.*?//; s/user=annals_reader/user=postgres/')
 	psql -Xq -v ON_ERROR_STOP=1 -c 'ALTER SYSTEM SET fsync = off' \

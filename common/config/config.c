@@ -294,15 +294,17 @@ check_own_value(const char *name, const char *text, GError **error)
 }
 
 /*
- * With the default's database, a build would replace the default's history. And
- * a model's key must go only to the endpoint that it was given for.
+ * With the default's database, a build would replace the default's history. A
+ * branch is one repository's. And a model's key must go only to the endpoint
+ * that it was given for.
  */
 static gboolean
 is_inherited(const char *project, const json_t *own, const char *name)
 {
 	const char *key = strstr(name, "_API_KEY");
 
-	if (g_str_has_suffix(name, "_DATABASE_URL"))
+	if (g_str_has_suffix(name, "_DATABASE_URL") ||
+	    g_str_equal(name, "ANNALS_MAIN_BRANCH"))
 		return g_str_equal(project, PROJECT_DEFAULT);
 	if (!key)
 		return TRUE;

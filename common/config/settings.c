@@ -53,6 +53,7 @@ const Setting settings[] = {
 	TEXT("ANNALS_ARCHIVE_USER", "archives"),
 	TEXT("ANNALS_ARCHIVE_PASSWORD", "antispam"),
 	BOOL("ANNALS_KEEP_DOWNLOADS", true),
+	TEXT("ANNALS_MAIN_BRANCH", NULL),
 
 	/* Answering. */
 	INT("ANNALS_CACHE_MB", 640, 1, 1048576),

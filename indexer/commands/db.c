@@ -5,6 +5,7 @@
 
 #include "common/cli/command.h"
 #include "common/cluster/cluster.h"
+#include "common/config/config.h"
 #include "common/daemon/sockets.h"
 #include "common/db/connect.h"
 #include "common/error.h"
@@ -133,12 +134,20 @@ ready_reader_url(GError **error)
 static gboolean
 url_run(const json_t *args, GError **error)
 {
+	gboolean is_new = project_is_embedded(project_in_use()) &&
+			  !cluster_check_exists(NULL);
 	g_autofree char *url = json_get_bool(args, "writer") ?
 				       writer_url(error) :
 				       ready_reader_url(error);
 
 	if (!url)
 		return FALSE;
+
+	/* A restore needs a new one, but a backup of it would be empty. */
+	if (is_new)
+		progress_warn(
+			"there was no database in \"%s\", so this is a new one. If that is not the folder you meant, check ANNALS_DATA_DIR.",
+			config_data_dir());
 
 	g_autofree char *password = db_url_get(url, "password");
 	g_autofree char *bare = db_url_set(url, "password", NULL);

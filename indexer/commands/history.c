@@ -18,6 +18,12 @@
 		.name = "fetch", .type = PARAM_BOOL,                             \
 		.help = "First fetch into it, from the URL or else from origin." \
 	}
+#define MAIN_BRANCH_PARAM                                                                                                       \
+	{                                                                                                                       \
+		.name = "main_branch", .type = PARAM_TEXT,                                                                      \
+		.placeholder = "NAME",                                                                                          \
+		.help = "The branch that development happens on. Later builds and syncs remember it; an empty name forgets it." \
+	}
 
 static gboolean
 build_run(const json_t *args, GError **error)
@@ -26,6 +32,8 @@ build_run(const json_t *args, GError **error)
 	HistoryOptions options = { .git_dir = json_get_text(args, "git_dir"),
 				   .url = json_get_text(args, "url"),
 				   .fetch = json_get_bool(args, "fetch"),
+				   .main_branch =
+					   json_get_text(args, "main_branch"),
 				   .paths = (const char *const *)paths,
 				   .profile = json_get_text(args, "profile"),
 				   .stage = json_get_bool(args, "stage") };
@@ -42,6 +50,7 @@ static const ToolParam build_params[] = {
 	  .placeholder = "URL",
 	  .help = "Where the repository is published. With --fetch, a missing DIR is cloned from it." },
 	FETCH_PARAM,
+	MAIN_BRANCH_PARAM,
 	{ .name = "path",
 	  .type = PARAM_TEXTS,
 	  .placeholder = "FOLDER",
@@ -69,7 +78,7 @@ const Command history_build_command = {
 static gboolean
 install_run(const json_t *args G_GNUC_UNUSED, GError **error)
 {
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	return db && history_install(db, error);
 }
@@ -84,17 +93,23 @@ static gboolean
 sync_run(const json_t *args, GError **error)
 {
 	HistoryOptions options = { .git_dir = json_get_text(args, "git_dir"),
-				   .fetch = json_get_bool(args, "fetch") };
-	g_autoptr(Db) db = writer_open(error);
+				   .fetch = json_get_bool(args, "fetch"),
+				   .main_branch =
+					   json_get_text(args, "main_branch") };
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	return db && history_sync(db, &options, error);
 }
 
-static const ToolParam sync_params[] = { GIT_DIR_PARAM, FETCH_PARAM, { 0 } };
+static const ToolParam sync_params[] = {
+	GIT_DIR_PARAM, FETCH_PARAM, MAIN_BRANCH_PARAM, { 0 }
+};
 
 const Command history_sync_command = {
 	.name = "history sync",
 	.summary = "Apply new, moved and deleted branches and tags.",
+	.description =
+		"If a replace ref or a graft has come or gone, it builds the history anew.",
 	.params = sync_params,
 	.run = sync_run,
 };
@@ -108,7 +123,7 @@ verify_run(const json_t *args, GError **error)
 							 STORE_LIVE,
 		.sample = (guint)json_get_int(args, "sample"),
 	};
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	options.heads = json_get_bool(args, "heads") || options.sample == 0;
 	return db && history_verify(db, &options, error);
@@ -144,7 +159,7 @@ const Command history_verify_command = {
 static gboolean
 regroup_run(const json_t *args G_GNUC_UNUSED, GError **error)
 {
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	return db && history_regroup(db, error);
 }

@@ -71,6 +71,10 @@ static const ToolParam source_add_params[] = {
 	{ .name = "fetch",
 	  .type = PARAM_BOOL,
 	  .help = "Fetch the repository from its origin; --url implies a fetch." },
+	{ .name = "main_branch",
+	  .type = PARAM_TEXT,
+	  .placeholder = "NAME",
+	  .help = "The repository's branch that development happens on." },
 	{ 0 }
 };
 
@@ -90,7 +94,7 @@ static gboolean
 source_remove_run(const json_t *args, GError **error)
 {
 	const char *name = json_get_text(args, "name");
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	if (!db || !source_remove(db, name, error))
 		return FALSE;
@@ -132,7 +136,7 @@ print_source(const json_t *source)
 static gboolean
 source_list_run(const json_t *args, GError **error)
 {
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 	g_autoptr(json_t) sources = db ? sources_list(db, error) : NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "common/cli/command.h"
-#include "common/cluster/cluster.h"
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/json/write.h"
@@ -18,7 +17,6 @@
 #include "indexer/history/history.h"
 #include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
-#include "indexer/progress.h"
 #include "indexer/sources/sources.h"
 
 static json_t *
@@ -124,26 +122,6 @@ check_in_use(const json_t *status, GError **error)
 		"hint: Check ANNALS_DATA_DIR and ANNALS_DATABASE_URL, or run \"annals-index source add\".");
 }
 
-/*
- * A check of an empty database fails anyway, so none is made for it. A report
- * needs one, and scripts count on getting theirs.
- */
-static gboolean
-check_data_dir(gboolean reports, GError **error)
-{
-	const Project *project = project_in_use();
-
-	if (!project_is_default(project) || !project_is_embedded(project) ||
-	    cluster_check_exists(NULL))
-		return TRUE;
-	if (!reports)
-		return cluster_check_exists(error);
-	progress_warn(
-		"there was no database in \"%s\", so this is a new one. If that is not the folder you meant, check ANNALS_DATA_DIR.",
-		config_data_dir());
-	return TRUE;
-}
-
 static gboolean
 status_run(const json_t *args, GError **error)
 {
@@ -152,11 +130,10 @@ status_run(const json_t *args, GError **error)
 	gboolean reports = !checks || json_get_bool(args, "json");
 	gint64 max_age = SECONDS_PER_DAY;
 
-	if ((age && !parse_age(age, &max_age, error)) ||
-	    !check_data_dir(reports, error))
+	if (age && !parse_age(age, &max_age, error))
 		return FALSE;
 
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 	g_autoptr(json_t) status = db ? gather(db, error) : NULL;
 
 	if (!status)

@@ -227,6 +227,17 @@ writer_open(GError **error)
 }
 
 Db *
+writer_open_existing(GError **error)
+{
+	const Project *project = project_in_use();
+
+	if (project_is_default(project) && project_is_embedded(project) &&
+	    !cluster_check_exists(error))
+		return NULL;
+	return writer_open(error);
+}
+
+Db *
 writer_create(const char *input, GError **error)
 {
 	const Project *project = project_in_use();

@@ -16,9 +16,15 @@
 Db *writer_open(GError **error);
 
 /*
- * The same, but it creates the project, with its database and its roles. It
- * creates no named project for an "input" path that is not there, which may be
- * NULL.
+ * The same, for a command that has no use for an empty database. It makes no
+ * embedded one, since the data folder is then most likely mistyped.
+ */
+Db *writer_open_existing(GError **error);
+
+/*
+ * As writer_open(), but it creates the project, with its database and its
+ * roles. It creates no named project for an "input" path that is not there,
+ * which may be NULL.
  */
 Db *writer_create(const char *input, GError **error);
 

@@ -222,7 +222,8 @@ packs_merge(const char *dir)
 {
 	g_autoptr(git_repository) repo = repo_open(dir, NULL);
 
-	if (!repo || has_multi_pack_index(repo))
+	if (!repo || has_multi_pack_index(repo) ||
+	    libgit2_flag(repo, "extensions.preciousObjects", FALSE))
 		return;
 
 	g_autoptr(GPtrArray) all = packs_list(repo);

@@ -21,7 +21,7 @@ gboolean packs_replace(git_repository *repo, const GPtrArray *packs,
 /*
  * libgit2 leaves a pack for each fetch, and never repacks. This merges the
  * small ones once there are many. It keeps every object, reachable or not, and
- * leaves alone the packs that git has marked or indexed. A failure is only
- * reported.
+ * leaves alone the packs that git has marked or indexed, and a repository whose
+ * objects are precious. A failure is only reported.
  */
 void packs_merge(const char *dir);

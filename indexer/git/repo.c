@@ -10,31 +10,13 @@
 git_repository *
 repo_open(const char *dir, GError **error)
 {
-	git_repository *repo = NULL;
+	git_repository *repo =
+		libgit2_open(dir, GIT_REPOSITORY_OPEN_NO_SEARCH, error);
 
-	libgit2_start();
-	int status = git_repository_open_ext(
-		&repo, dir, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
-	if (status == 0)
-		return repo;
-
-	if (strstr(libgit2_reason(), "extensions.objectformat"))
-		return fail_null(
-			error, ANNALS_ERROR_INVALID,
-			"could not open repository \"%s\": its objects have SHA-256 ids\n"
-			"hint: Annals reads only SHA-1. Convert a copy with git fast-export and fast-import.",
-			dir);
-
-	const char *why = status != GIT_ENOTFOUND ?
-				  libgit2_reason() :
-			  g_file_test(dir, G_FILE_TEST_EXISTS) ?
-				  "it is not a git repository" :
-				  "it does not exist";
-	return fail_null(
-		error, ANNALS_ERROR_INVALID,
-		"could not open repository \"%s\": %s\n"
-		"hint: Name a bare repository, a .git folder or the top of a work tree.",
-		dir, why);
+	if (!repo)
+		g_prefix_error(error,
+			       "could not open repository \"%s\": ", dir);
+	return repo;
 }
 
 char *
@@ -202,8 +184,7 @@ complete_proxy(git_repository *repo)
 {
 	static const char *const variables[] = { "http_proxy", "https_proxy",
 						 "HTTP_PROXY", "HTTPS_PROXY" };
-	g_autoptr(git_config) config = NULL;
-	const char *configured = NULL;
+	g_autofree char *configured = libgit2_setting(repo, "http.proxy");
 
 	for (gsize i = 0; i < G_N_ELEMENTS(variables); i++) {
 		g_autofree char *url = add_scheme(g_getenv(variables[i]));
@@ -211,8 +192,6 @@ complete_proxy(git_repository *repo)
 		if (url)
 			g_setenv(variables[i], url, TRUE);
 	}
-	if (git_repository_config_snapshot(&config, repo) == 0)
-		git_config_get_string(&configured, config, "http.proxy");
 	return add_scheme(configured);
 }
 
@@ -247,6 +226,20 @@ explain_failure(git_remote *remote, int status, GError **error)
 		    shown, why);
 }
 
+/* git keeps a second id for each object there, which libgit2 would not add. */
+static gboolean
+check_writable(git_repository *repo, const char *dir, GError **error)
+{
+	g_autofree char *format =
+		libgit2_setting(repo, "extensions.compatObjectFormat");
+
+	return !format ||
+	       fail(error, ANNALS_ERROR_INVALID,
+		    "could not fetch into \"%s\": it has extensions.compatObjectFormat\n"
+		    "hint: Fetch with git, and sync without --fetch.",
+		    dir);
+}
+
 gboolean
 repo_fetch(const char *dir, const char *url, GError **error)
 {
@@ -255,7 +248,7 @@ repo_fetch(const char *dir, const char *url, GError **error)
 						 repo_open(dir, error);
 	g_autoptr(git_remote) remote = NULL;
 
-	if (!repo)
+	if (!repo || !check_writable(repo, dir, error))
 		return FALSE;
 	if (url ? git_remote_create_anonymous(&remote, repo, url) < 0 :
 		  git_remote_lookup(&remote, repo, "origin") < 0)

@@ -12,6 +12,7 @@ upstream_clear(Upstream *upstream)
 {
 	g_clear_pointer(&upstream->git_dir, g_free);
 	g_clear_pointer(&upstream->url, g_free);
+	g_clear_pointer(&upstream->main_branch, g_free);
 }
 
 gboolean
@@ -19,14 +20,15 @@ generation_get_upstream(Db *db, StoreState state, Upstream *upstream,
 			GError **error)
 {
 	static const char sql[] =
-		"SELECT s.git_dir, s.url FROM history_source s"
+		"SELECT s.git_dir, s.url, s.main_branch FROM history_source s"
 		"  JOIN history_generation g ON g.id = s.generation WHERE g.state = $1";
 	g_autoptr(PGresult) rows =
 		db_query(db, sql, DB_PARAMS(store_state_param(state)), error);
 
 	if (rows && PQntuples(rows) > 0)
 		*upstream = (Upstream){ g_strdup(db_get_text(rows, 0, 0)),
-					g_strdup(db_get_text(rows, 0, 1)) };
+					g_strdup(db_get_text(rows, 0, 1)),
+					g_strdup(db_get_text(rows, 0, 2)) };
 	return rows != NULL;
 }
 
@@ -36,16 +38,65 @@ generation_set_upstream(Db *db, guint32 generation, const Upstream *upstream,
 {
 	static const char sql[] =
 		"WITH source AS ("
-		"  INSERT INTO history_source VALUES ($1, $2, $3)"
-		"  ON CONFLICT (generation) DO UPDATE SET git_dir = $2, url = $3)"
+		"  INSERT INTO history_source (generation, git_dir, url, main_branch)"
+		"  VALUES ($1, $2, $3, $5)"
+		"  ON CONFLICT (generation) DO UPDATE SET git_dir = $2, url = $3, main_branch = $5)"
 		"UPDATE history_generation SET url = $4, synced_at = now() WHERE id = $1";
 	g_autofree char *public =
 		upstream->url ? repo_public_url(upstream->url) : NULL;
 
 	return db_exec(db, sql,
 		       DB_PARAMS(db_int(generation), db_text(upstream->git_dir),
-				 db_text(upstream->url), db_text(public)),
+				 db_text(upstream->url), db_text(public),
+				 db_text(upstream->main_branch)),
 		       error);
+}
+
+static gboolean
+digest_replacements(Store *store, const Source *source, gint64 *digest,
+		    GError **error)
+{
+	const Replacements *replacements =
+		source_reader(source, 0)->replacements;
+
+	/* Most repositories have none, and a sync need not read the graph. */
+	*digest = 0;
+	if (replacements_are_none(replacements))
+		return TRUE;
+
+	const Graph *graph = store_graph(store, error);
+
+	if (graph)
+		*digest = (gint64)replacements_digest(replacements, graph);
+	return graph != NULL;
+}
+
+gboolean
+generation_set_replacements(Store *store, const Source *source, GError **error)
+{
+	gint64 digest;
+
+	return digest_replacements(store, source, &digest, error) &&
+	       db_exec(store->db,
+		       "UPDATE history_source SET replacements = $2 WHERE generation = $1",
+		       DB_PARAMS(db_int(store->generation), db_int(digest)),
+		       error);
+}
+
+gboolean
+generation_compare_replacements(Store *store, const Source *source,
+				gboolean *differ, GError **error)
+{
+	g_autoptr(PGresult) row = store_query(
+		store,
+		"SELECT replacements FROM history_source WHERE generation = $1",
+		NULL, error);
+	gint64 digest;
+
+	if (!row || !digest_replacements(store, source, &digest, error))
+		return FALSE;
+	*differ = digest != (PQntuples(row) ? db_get_int(row, 0, 0) : 0);
+	return TRUE;
 }
 
 char *

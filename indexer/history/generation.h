@@ -5,10 +5,12 @@
 
 #include "common/history/store.h"
 #include "common/profile.h"
+#include "indexer/history/source.h"
 
 typedef struct {
-	char *git_dir; /* absolute */
-	char *url;     /* or NULL */
+	char *git_dir;	   /* absolute */
+	char *url;	   /* or NULL */
+	char *main_branch; /* as the operator named it, or NULL */
 } Upstream;
 
 void upstream_clear(Upstream *upstream);
@@ -25,6 +27,14 @@ gboolean generation_get_upstream(Db *db, StoreState state, Upstream *upstream,
 /* Records that, and the time of this sync. */
 gboolean generation_set_upstream(Db *db, guint32 generation,
 				 const Upstream *upstream, GError **error);
+
+/* Records which of the source's replacements have shaped a store's commits. */
+gboolean generation_set_replacements(Store *store, const Source *source,
+				     GError **error);
+
+/* Sets *differ if git no longer shows the store's commits as it did then. */
+gboolean generation_compare_replacements(Store *store, const Source *source,
+					 gboolean *differ, GError **error);
 
 /* In a transaction: makes an empty one the staged one, and retires the last. */
 gboolean generation_create(Db *db, const char *name, const char *const *paths,

@@ -35,11 +35,14 @@ place_of(const char *full_name, const char **name)
 }
 
 static void
-add_found(GArray *found, GStringChunk *strings, const git_reference *ref)
+add_found(const Reader *reader, GArray *found, GStringChunk *strings,
+	  const git_reference *ref)
 {
 	const char *name = NULL;
 	Place place = place_of(git_reference_name(ref), &name);
-	g_autoptr(git_object) commit = NULL;
+	g_autoptr(git_reference) direct = NULL;
+	git_object_t type = GIT_OBJECT_INVALID;
+	git_oid target;
 
 	if (place == PLACE_OTHER || g_str_equal(name, "HEAD"))
 		return;
@@ -49,16 +52,23 @@ add_found(GArray *found, GStringChunk *strings, const git_reference *ref)
 		return;
 	}
 
+	int status = git_reference_resolve(&direct, ref);
+	if (status == 0) {
+		target = *git_reference_target(direct);
+		status = reader_peel(reader, &target, &type);
+	}
+	if (status != 0) {
+		progress_warn("left out ref \"%s\": %s", name,
+			      libgit2_reason());
+		return;
+	}
+
 	/* A tag may be of a blob or a tree. */
-	int status = git_reference_peel(&commit, ref, GIT_OBJECT_COMMIT);
-	if (status == 0)
+	if (type == GIT_OBJECT_COMMIT)
 		g_array_append_val(
 			found,
 			((Found){ place, g_string_chunk_insert(strings, name),
-				  *git_object_id(commit) }));
-	else if (status != GIT_EPEEL && status != GIT_EINVALIDSPEC)
-		progress_warn("left out ref \"%s\": %s", name,
-			      libgit2_reason());
+				  target }));
 }
 
 static gboolean
@@ -73,7 +83,7 @@ list_refs(const Reader *reader, GArray *found, GStringChunk *strings,
 
 		status = git_reference_next(&ref, iterator);
 		if (status == 0)
-			add_found(found, strings, ref);
+			add_found(reader, found, strings, ref);
 	}
 	return status == GIT_ITEROVER ||
 	       fail(error, ANNALS_ERROR_SYSTEM,
@@ -103,6 +113,20 @@ branch_behind(const Reader *reader, const GArray *found, const char *symbolic)
 	    git_reference_symbolic_target(ref))
 		place_of(git_reference_symbolic_target(ref), &name);
 	return branch_named(found, name);
+}
+
+/* The operator may spell it as git would take it. */
+static const char *
+branch_spelt(const GArray *found, const char *name)
+{
+	const char *branch = branch_named(found, name);
+
+	if (branch || !name)
+		return branch;
+	if (g_str_has_prefix(name, "origin/"))
+		return branch_named(found, name + strlen("origin/"));
+	return place_of(name, &name) < PLACE_TAG ? branch_named(found, name) :
+						   NULL;
 }
 
 /* In a work tree, HEAD is only what its owner is working on today. */
@@ -140,7 +164,7 @@ compare_found(gconstpointer a, gconstpointer b, gpointer main)
 }
 
 GitRefs *
-git_refs_read(const Reader *reader, GError **error)
+git_refs_read(const Reader *reader, const char *main, GError **error)
 {
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Found));
 	g_autoptr(GitRefs) refs = g_new0(GitRefs, 1);
@@ -150,8 +174,13 @@ git_refs_read(const Reader *reader, GError **error)
 	refs->strings = g_string_chunk_new(4096);
 	if (!list_refs(reader, found, refs->strings, error))
 		return NULL;
-	g_array_sort_with_data(found, compare_found,
-			       (gpointer)main_branch(reader, found));
+
+	const char *named = branch_spelt(found, main);
+
+	refs->lacks_main = main && !named;
+	g_array_sort_with_data(
+		found, compare_found,
+		(gpointer)(named ? named : main_branch(reader, found)));
 
 	for (guint i = 0; i < found->len; i++) {
 		const Found *ref = &g_array_index(found, Found, i);

@@ -14,11 +14,15 @@ typedef struct {
 	GArray *refs;	 /* of Ref, in the order of common/history/refs.h */
 	GArray *targets; /* the git_oid of each; Ref.commit is 0 so far */
 	const char *default_branch;
+	gboolean lacks_main; /* no branch has the name that was asked for */
 	GStringChunk *strings;
 } GitRefs;
 
-/* Fails if there is no branch with a commit. */
-GitRefs *git_refs_read(const Reader *reader, GError **error);
+/*
+ * The main branch is "main", if that is given and there, and otherwise the one
+ * that the repository suggests. Fails if there is no branch with a commit.
+ */
+GitRefs *git_refs_read(const Reader *reader, const char *main, GError **error);
 void git_refs_free(GitRefs *refs);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GitRefs, git_refs_free)

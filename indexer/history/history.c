@@ -5,6 +5,7 @@
  */
 #include "indexer/history/history.h"
 
+#include "common/config/config.h"
 #include "common/error.h"
 #include "indexer/db/writer.h"
 #include "indexer/git/packs.h"
@@ -37,6 +38,13 @@ input_clear(Input *input)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 
+static void
+forget_clone(Upstream *upstream)
+{
+	g_clear_pointer(&upstream->git_dir, g_free);
+	g_clear_pointer(&upstream->url, g_free);
+}
+
 /* What the options leave out is as the live history had it. */
 static gboolean
 choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
@@ -54,7 +62,7 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 			g_canonicalize_filename(options->git_dir, NULL);
 
 		if (g_strcmp0(dir, upstream->git_dir) != 0) {
-			upstream_clear(upstream);
+			forget_clone(upstream);
 			upstream->git_dir = g_steal_pointer(&dir);
 		}
 	}
@@ -62,7 +70,7 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 		/* That would replace the branches of some other clone. */
 		if (options->fetch && !options->git_dir &&
 		    g_strcmp0(options->url, upstream->url) != 0)
-			upstream_clear(upstream);
+			forget_clone(upstream);
 		g_free(upstream->url);
 		upstream->url = g_strdup(options->url);
 	}
@@ -77,6 +85,39 @@ choose_upstream(Db *db, const HistoryOptions *options, Upstream *upstream,
 	       fail(error, ANNALS_ERROR_USAGE,
 		    "no repository is named\n"
 		    "hint: Give --git-dir, or --url with --fetch.");
+}
+
+/* A name that was only remembered must not stop the syncs of every hour. */
+static gboolean
+read_refs(Input *input, const HistoryOptions *options, GError **error)
+{
+	Upstream *upstream = &input->upstream;
+	const char *named = options->main_branch ?
+				    options->main_branch :
+				    config_text("ANNALS_MAIN_BRANCH");
+
+	if (named) {
+		g_free(upstream->main_branch);
+		upstream->main_branch = *named ? g_strdup(named) : NULL;
+	}
+	input->refs = git_refs_read(source_reader(input->source, 0),
+				    upstream->main_branch, error);
+	if (!input->refs || !input->refs->lacks_main)
+		return input->refs != NULL;
+	if (named)
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"invalid %s \"%s\": \"%s\" has no such branch\n"
+			"hint: Name one that \"git branch -a\" lists there, such as %s.",
+			options->main_branch ? "--main-branch" :
+					       "ANNALS_MAIN_BRANCH",
+			named, upstream->git_dir,
+			git_refs_at(input->refs, 0)->name);
+	progress_warn(
+		"there is no branch \"%s\", as was named before, so %s is taken for the main one\n"
+		"hint: Name another with \"annals-index history sync --main-branch NAME\".",
+		upstream->main_branch, git_refs_at(input->refs, 0)->name);
+	return TRUE;
 }
 
 static gboolean
@@ -96,10 +137,7 @@ input_open(Input *input, Db *db, const HistoryOptions *options,
 	}
 
 	input->source = source_open(upstream->git_dir, paths, error);
-	if (input->source)
-		input->refs =
-			git_refs_read(source_reader(input->source, 0), error);
-	return input->refs != NULL;
+	return input->source && read_refs(input, options, error);
 }
 
 static gboolean
@@ -189,14 +227,14 @@ apply(Store *store, StoreState state, Input *input, GError **error)
 		added < 0 ? NULL : store_open(db, state, error);
 	if (!updated)
 		return -1;
-	if (updated->sync != store->sync &&
-	    !(index_compact(updated, error) &&
-	      backpatch_regroup(updated, error)))
-		return -1;
-
 	if (!generation_add_files(db, store->generation, profile, error) ||
 	    !generation_set_upstream(db, store->generation, &input->upstream,
 				     error))
+		return -1;
+	if (updated->sync != store->sync &&
+	    !(generation_set_replacements(updated, input->source, error) &&
+	      index_compact(updated, error) &&
+	      backpatch_regroup(updated, error)))
 		return -1;
 	return added;
 }
@@ -352,6 +390,10 @@ build(Db *db, const HistoryOptions *options, GError **error)
 	    !confirm_replacement(db, &input, error))
 		return FALSE;
 
+	/* It was most likely named for another repository. */
+	if (input.refs->lacks_main)
+		g_clear_pointer(&input.upstream.main_branch, g_free);
+
 	const Profile *profile = options->profile ?
 					 profile_get(options->profile, error) :
 					 detect_profile(&input);
@@ -389,7 +431,7 @@ check_clone_has_files(const Store *live, const Input *input, GError **error)
 		" WHERE generation = $1 AND content <> $2 AND mode <> $3"
 		"   AND EXISTS (SELECT FROM history_commit WHERE generation = $1"
 		"                  AND id = v.commit AND branch IS NOT NULL)";
-	git_odb *odb = source_reader(input->source, 0)->odb;
+	const Reader *reader = source_reader(input->source, 0);
 	g_autoptr(PGresult) rows = db_query(
 		live->db, sql,
 		DB_PARAMS(db_int(live->generation), db_int(CONTENT_UNREADABLE),
@@ -398,23 +440,34 @@ check_clone_has_files(const Store *live, const Input *input, GError **error)
 
 	for (int row = 0; rows && row < PQntuples(rows); row++)
 		if (PQgetlength(rows, row, 0) == GIT_OID_RAWSZ &&
-		    !git_odb_exists(odb,
-				    (const git_oid *)PQgetvalue(rows, row, 0)))
+		    !git_odb_exists(
+			    reader->odb,
+			    replacements_object(
+				    reader->replacements,
+				    (const git_oid *)PQgetvalue(rows, row, 0))))
 			return fail_lacking_files(error);
 	return rows != NULL;
+}
+
+/* As stage(), with the live history's name, folders and profile. */
+static Store *
+stage_again(const Store *live, Input *input, GError **error)
+{
+	const Profile *profile = profile_get(live->profile, error);
+
+	return profile ? stage(live->db, live->repo,
+			       (const char *const *)live->paths, profile, input,
+			       error) :
+			 NULL;
 }
 
 static gboolean
 rebuild(const Store *live, Input *input, GError **error)
 {
-	const Profile *profile = profile_get(live->profile, error);
+	g_autoptr(Store) built = check_clone_has_files(live, input, error) ?
+					 stage_again(live, input, error) :
+					 NULL;
 
-	if (!profile || !check_clone_has_files(live, input, error))
-		return FALSE;
-
-	g_autoptr(Store) built =
-		stage(live->db, live->repo, (const char *const *)live->paths,
-		      profile, input, error);
 	if (!built)
 		return FALSE;
 
@@ -475,6 +528,29 @@ check_same_project(Store *live, const Input *input, GError **error)
 		    input->upstream.git_dir, live->repo);
 }
 
+/* Stored rows never change, so other parents or contents take a build. */
+static gboolean
+follow_replacements(const Store *live, Input *input, GError **error)
+{
+	g_autoptr(Store) staged = store_open(live->db, STORE_STAGED, NULL);
+
+	if (staged)
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"the replace refs or grafts of \"%s\" have changed, and to follow them would discard the staged history\n"
+			"hint: Run \"annals-index history install\" or \"history build\" first.",
+			input->upstream.git_dir);
+
+	g_autoptr(Store) built = stage_again(live, input, error);
+
+	if (!built || !commit_as_live(built, error))
+		return FALSE;
+	progress_say(
+		"%s: built anew, because its replace refs or grafts have changed.",
+		live->repo);
+	return TRUE;
+}
+
 /* Linking the mail to the history again would cost as much as there is mail. */
 static gboolean
 commit_sync(const Store *before, GError **error)
@@ -491,12 +567,18 @@ sync_live(Db *db, const HistoryOptions *options, GError **error)
 {
 	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
 	g_auto(Input) input = { 0 };
+	gboolean is_replaced;
 
 	if (!live ||
 	    !input_open(&input, db, options, (const char *const *)live->paths,
 			error) ||
 	    !check_same_project(live, &input, error) ||
-	    !db_script(db, "BEGIN", error))
+	    !generation_compare_replacements(live, input.source, &is_replaced,
+					     error))
+		return FALSE;
+	if (is_replaced)
+		return follow_replacements(live, &input, error);
+	if (!db_script(db, "BEGIN", error))
 		return FALSE;
 
 	gint64 added = apply(live, STORE_LIVE, &input, error);

@@ -13,6 +13,12 @@ typedef struct {
 	const char *url;
 	gboolean fetch;
 
+	/*
+	 * NULL: as ANNALS_MAIN_BRANCH says, or else as it was last named.
+	 * Empty: the one that the repository suggests.
+	 */
+	const char *main_branch;
+
 	/* Only for a build. */
 	const char *const
 		*paths;	     /* the folders to keep; NULL or empty for all */

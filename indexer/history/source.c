@@ -4,7 +4,11 @@
 #include "common/parallel.h"
 #include "indexer/git/repo.h"
 
+/* Only a replacement can make a circle of tags. */
+#define MAX_NESTED_TAGS 100
+
 struct Source {
+	Replacements *replacements;
 	guint count;
 	Reader readers[];
 };
@@ -41,6 +45,12 @@ source_open(const char *dir, const char *const *paths, GError **error)
 		if (!reader_open(&source->readers[i], dir, error))
 			return NULL;
 	}
+	source->replacements =
+		replacements_read(source->readers[0].repo, error);
+	if (!source->replacements)
+		return NULL;
+	for (guint i = 0; i < count; i++)
+		source->readers[i].replacements = source->replacements;
 	return g_steal_pointer(&source);
 }
 
@@ -51,6 +61,7 @@ source_close(Source *source)
 		git_odb_free(source->readers[i].odb);
 		git_repository_free(source->readers[i].repo);
 	}
+	g_clear_pointer(&source->replacements, replacements_free);
 	g_free(source);
 }
 
@@ -63,6 +74,13 @@ source_reader(const Source *source, guint worker)
 static gpointer
 unreadable(const Reader *reader, const git_oid *id, GError **error)
 {
+	if (replacements_object(reader->replacements, id) != id)
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"could not read the replacement of object %s of \"%s\": %s\n"
+			"hint: Fetch it, or remove the replacement with \"git replace -d\".",
+			git_oid_tostr_s(id), git_repository_path(reader->repo),
+			libgit2_reason());
 	return fail_null(
 		error, ANNALS_ERROR_INVALID,
 		"could not read object %s of \"%s\": %s\n"
@@ -76,7 +94,8 @@ reader_object(const Reader *reader, const git_oid *id, GError **error)
 {
 	git_odb_object *object = NULL;
 
-	if (git_odb_read(&object, reader->odb, id) < 0)
+	if (git_odb_read(&object, reader->odb,
+			 replacements_object(reader->replacements, id)) < 0)
 		return unreadable(reader, id, error);
 	return object;
 }
@@ -86,7 +105,45 @@ reader_commit(const Reader *reader, const git_oid *id, GError **error)
 {
 	git_commit *commit = NULL;
 
-	if (git_commit_lookup(&commit, reader->repo, id) < 0)
+	if (git_commit_lookup(&commit, reader->repo,
+			      replacements_object(reader->replacements, id)) <
+	    0)
 		return unreadable(reader, id, error);
 	return commit;
+}
+
+GArray *
+reader_parents(const Reader *reader, const git_oid *id,
+	       const git_commit *commit)
+{
+	const GArray *grafted = replacements_parents(reader->replacements, id);
+	GArray *parents = g_array_new(FALSE, FALSE, sizeof(git_oid));
+
+	if (grafted)
+		return g_array_append_vals(parents, grafted->data,
+					   grafted->len);
+	for (guint i = 0; i < git_commit_parentcount(commit); i++)
+		g_array_append_vals(parents, git_commit_parent_id(commit, i),
+				    1);
+	return parents;
+}
+
+int
+reader_peel(const Reader *reader, git_oid *id, git_object_t *type)
+{
+	for (guint depth = 0; depth < MAX_NESTED_TAGS; depth++) {
+		g_autoptr(git_object) object = NULL;
+		int status = git_object_lookup(
+			&object, reader->repo,
+			replacements_object(reader->replacements, id),
+			GIT_OBJECT_ANY);
+
+		if (status < 0)
+			return status;
+		*type = git_object_type(object);
+		if (*type != GIT_OBJECT_TAG)
+			break;
+		*id = *git_tag_target_id((const git_tag *)object);
+	}
+	return 0;
 }

@@ -1,9 +1,11 @@
 /*
  * indexer/history/source.h - the repository, as every thread reads it
+ *
+ * Objects and parents are those that git shows: see replacements.h.
  */
 #pragma once
 
-#include "common/libgit2.h"
+#include "indexer/history/replacements.h"
 
 typedef struct Source Source;
 
@@ -11,6 +13,7 @@ typedef struct Source Source;
 typedef struct {
 	git_repository *repo;
 	git_odb *odb;
+	const Replacements *replacements;
 	const char *const *paths; /* the folders to keep; empty for all */
 } Reader;
 
@@ -28,6 +31,17 @@ git_odb_object *reader_object(const Reader *reader, const git_oid *id,
 			      GError **error);
 git_commit *reader_commit(const Reader *reader, const git_oid *id,
 			  GError **error);
+
+/* The git_oid of each parent. "commit" is what reader_commit() gave for "id".
+ */
+GArray *reader_parents(const Reader *reader, const git_oid *id,
+		       const git_commit *commit);
+
+/*
+ * Follows tags from *id to the object that they are of, and gives its type.
+ * Returns libgit2's status.
+ */
+int reader_peel(const Reader *reader, git_oid *id, git_object_t *type);
 
 /* A commit can claim any time; RFC 3339 ends with the year 9999. */
 static inline gint64

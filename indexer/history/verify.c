@@ -205,7 +205,7 @@ git_has_head(const GitRefs *current, const char *name, const guint8 *sha)
 static gboolean
 add_heads(Check *check, const Refs *stored, Ids *commits, GError **error)
 {
-	g_autoptr(GitRefs) current = git_refs_read(check->reader, error);
+	g_autoptr(GitRefs) current = git_refs_read(check->reader, NULL, error);
 
 	for (guint i = 0;
 	     current && i < stored->count && !stored->refs[i].is_tag; i++) {
@@ -286,6 +286,18 @@ check_store(Store *store, const Source *source, const VerifyOptions *options,
 	return TRUE;
 }
 
+static gboolean
+check_replacements(Store *store, const Source *source, GError **error)
+{
+	gboolean differ;
+
+	return generation_compare_replacements(store, source, &differ, error) &&
+	       (!differ ||
+		fail(error, ANNALS_ERROR_DAMAGED,
+		     "the replace refs or grafts have changed since the last sync\n"
+		     "hint: Run \"annals-index history sync\"."));
+}
+
 gboolean
 history_verify(Db *db, const VerifyOptions *options, GError **error)
 {
@@ -303,6 +315,7 @@ history_verify(Db *db, const VerifyOptions *options, GError **error)
 	g_autoptr(Source) source = source_open(
 		options->git_dir ? options->git_dir : upstream.git_dir,
 		(const char *const *)store->paths, error);
-	return source && check_store(store, source, options, error) &&
+	return source && check_replacements(store, source, error) &&
+	       check_store(store, source, options, error) &&
 	       db_script(db, "COMMIT", error);
 }

@@ -161,6 +161,10 @@ source_config_of_list(const json_t *args, GError **error)
 		return fail_null(
 			error, ANNALS_ERROR_USAGE,
 			"--fetch is for the repository, and needs --git-dir");
+	if (json_get_text(args, "main_branch"))
+		return fail_null(
+			error, ANNALS_ERROR_USAGE,
+			"--main-branch is for the repository, and needs --git-dir");
 
 	g_autoptr(json_t) config = json_object();
 	const ArchiveType *type = put_archive(config, args, error);
@@ -186,6 +190,7 @@ source_config_of_repository(const json_t *args, GError **error)
 						  "month",   "seed", "follow",
 						  NULL };
 	const char *url = json_get_text(args, "url");
+	const char *main_branch = json_get_text(args, "main_branch");
 	g_autofree char *dir =
 		g_canonicalize_filename(json_get_text(args, "git_dir"), NULL);
 	g_autoptr(git_repository) repo = NULL;
@@ -211,5 +216,7 @@ source_config_of_repository(const json_t *args, GError **error)
 	json_put_bool(config, "fetch", url || json_get_bool(args, "fetch"));
 	if (url)
 		json_put_text(config, "url", url);
+	if (main_branch)
+		json_put_text(config, "main_branch", main_branch);
 	return config;
 }

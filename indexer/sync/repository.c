@@ -13,6 +13,7 @@ repository_sync(Db *db, const Source *source, GError **error)
 		.git_dir = json_get_text(source->config, "git_dir"),
 		.url = json_get_text(source->config, "url"),
 		.fetch = json_get_bool(source->config, "fetch"),
+		.main_branch = json_get_text(source->config, "main_branch"),
 	};
 	g_autoptr(GError) failure = NULL;
 

@@ -21,10 +21,8 @@ read_commits(const ToolCall *call)
 
 	if (of_file)
 		return json_deep_copy(of_file);
-	libgit2_start();
-	return git_repository_open_ext(&repository, ".", 0, NULL) == 0 ?
-		       libgit2_recent_commits(repository) :
-		       NULL;
+	repository = libgit2_open(".", 0, NULL);
+	return repository ? libgit2_recent_commits(repository) : NULL;
 }
 
 /* The place, from 1, of the first of the commits that it has; else 0. */

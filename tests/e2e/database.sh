@@ -22,11 +22,15 @@ at_exit 'test_cluster_stop "$odd"; test_cluster_stop "$closed"'
 
 no_database() {
 	fails 1 'there is no database in' in_folder nowhere annals health
-	fails 1 'there is no database in' in_folder nowhere annals-index db status
-	fails 1 'there is no database in' in_folder nowhere annals-index status --check
+	for command in 'db status' status 'status --json' 'status --check' 'source list' \
+		'history verify' 'history sync'; do
+		# shellcheck disable=SC2086 # one word or more
+		fails 1 'there is no database in' in_folder nowhere annals-index $command
+	done
+	in_folder nowhere annals-index project list
 	[ ! -e nowhere ]
 }
-check 'annals says that there is no database, and makes none' no_database
+check 'a command that only reads says that there is no database, and makes none' no_database
 
 starts_once() {
 	in_folder "$odd" annals-index init >one 2>&1 &
@@ -84,8 +88,7 @@ check 'a failed start gives the reason' broken_start
 
 out_of_reach() {
 	mkdir -m 700 closed
-	in_folder "$closed" annals-index status --json >got 2>err
-	json_is got .mail.messages 0
+	in_folder "$closed" annals-index db url >got 2>err
 	has err "there was no database in \"$closed\", so this is a new one"
 	same 700 "$(stat -c %a closed)"
 	in_folder "$closed" annals health

@@ -42,8 +42,6 @@ check 'a clone with more packs than files may be open is read, and left alone' r
 
 merges_without_loss() {
 	cp -r own.git upstream.git
-	add_packs upstream.git 61 61
-	git -C upstream.git repack -adq
 	kept=$(find own.git -name '*.pack' -print -quit)
 	touch "${kept%.pack}.keep"
 	stray=$(echo 'On no branch' | git -C own.git hash-object -w --stdin)
@@ -51,6 +49,13 @@ merges_without_loss() {
 	git -C own.git prune-packed
 	git -C own.git remote add origin "$PWD/upstream.git"
 
+	git -C own.git config extensions.preciousObjects true
+	with_few_files annals-index history sync --fetch
+	[ "$(packs own.git)" -gt 60 ]
+	git -C own.git config --unset extensions.preciousObjects
+
+	add_packs upstream.git 61 61
+	git -C upstream.git repack -adq
 	with_few_files annals-index history sync --fetch
 	same 61 "$(sql 'SELECT count(*) FROM code_commits')"
 	same 3 "$(packs own.git)"

@@ -22,11 +22,9 @@ checkout_describe(json_t *args)
 		return;
 
 	g_autofree char *folder = g_path_get_dirname(path);
-	g_autoptr(git_repository) repository = NULL;
+	g_autoptr(git_repository) repository = libgit2_open(folder, 0, NULL);
 
-	libgit2_start();
-	if (git_repository_open_ext(&repository, folder, 0, NULL) != 0 ||
-	    !git_repository_workdir(repository) ||
+	if (!repository || !git_repository_workdir(repository) ||
 	    !g_str_has_prefix(path, git_repository_workdir(repository)))
 		return;
 	json_put_text(args, "path",
