@@ -6,7 +6,8 @@
 #include <glib.h>
 
 /*
- * At most "characters" of valid UTF-8 around "spot", which points into it, on
- * one line. An ellipsis marks each end that is cut. The caller frees it.
+ * At most "characters" of valid UTF-8 around "spot", which points into it.
+ * Prose is put on one line, and the lines of a diff stay as they are. An
+ * ellipsis marks each end that is cut. The caller frees it.
  */
 char *passage_around(const char *text, const char *spot, guint characters);

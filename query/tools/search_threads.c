@@ -103,7 +103,7 @@ search_threads_fetch(ToolCall *call)
 }
 
 static void
-print_passage(Printer *out, const Terms *terms, const char *passage)
+print_passage_line(Printer *out, const Terms *terms, const char *passage)
 {
 	WordScan scan = words_scan(passage, strlen(passage));
 
@@ -118,6 +118,17 @@ print_passage(Printer *out, const Terms *terms, const char *passage)
 				break;
 			}
 	print_format(out, STYLE_PLAIN, "%s\n", passage);
+}
+
+static void
+print_passage(Printer *out, const Terms *terms, const char *passage)
+{
+	g_auto(GStrv) lines = g_strsplit(passage, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		print_format(out, STYLE_PLAIN, "    ");
+		print_passage_line(out, terms, *line);
+	}
 }
 
 static void
@@ -140,7 +151,7 @@ search_threads_print(Printer *out, const json_t *args, const json_t *result)
 			print_format(out, STYLE_PATH, " %s ",
 				     json_get_text(match, "author"));
 			print_field(out, STYLE_FAINT, match, "message_id");
-			print_format(out, STYLE_PLAIN, "\n    ");
+			print_format(out, STYLE_PLAIN, "\n");
 			print_passage(out, &terms,
 				      json_get_text(match, "passage"));
 		}

@@ -59,6 +59,34 @@ check_passages(void)
 	g_assert_cmpstr(middle, ==, "…four five six seven…");
 }
 
+static void
+check_diff_passages(void)
+{
+	static const struct {
+		const char *text, *spot;
+		guint characters;
+		const char *want;
+	} rows[] = {
+		{ "Oil\nit.\n\n@@ -1,2 +1,2 @@\n keep\n-\tdry(1);\r\n+\twet(1);\nBye\nnow",
+		  "Oil", 320,
+		  "Oil it.\n@@ -1,2 +1,2 @@\n keep\n-\tdry(1);\n+\twet(1);\nBye now" },
+		{ "@@ -1,9 +1,9 @@\n one two three\n four\n+five\n+six\n seven eight nine ten",
+		  "five", 33, "…\n four\n+five\n+six\n seven eight…" },
+		{ "> @@ -1 +1 @@\n> -dry\n> +wet\n\nWhy\nwet?", "wet", 320,
+		  "> @@ -1 +1 @@\n> -dry\n> +wet\nWhy wet?" },
+		{ "To do:\n- oil\n- paint", "oil", 320,
+		  "To do: - oil - paint" },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+		g_autofree char *got = passage_around(
+			rows[i].text, strstr(rows[i].text, rows[i].spot),
+			rows[i].characters);
+
+		g_assert_cmpstr(got, ==, rows[i].want);
+	}
+}
+
 typedef struct {
 	const char *name;
 	Identity senders[6];
@@ -196,6 +224,7 @@ main(int argc, char **argv)
 	ADD_CASES(people_cases, check_people);
 	ADD_CASES(trailer_cases, check_trailers);
 	g_test_add_func("/passages", check_passages);
+	g_test_add_func("/passages-of-diffs", check_diff_passages);
 	g_test_add_func("/mailmap", check_mailmap);
 	return g_test_run();
 }

@@ -99,7 +99,10 @@ print_story(Listing *listing, const json_t *item)
 			     i == 0 ? "    branches " : "",
 			     json_string_value(value),
 			     i + 1 < json_array_size(branches) ? " " : "\n");
-	if (releases)
+	if (json_get_int(releases, "count") == 1)
+		print_format(out, STYLE_PLAIN, "    release  %s\n",
+			     json_get_text(releases, "first"));
+	else if (releases)
 		print_format(out, STYLE_PLAIN,
 			     "    releases %s to %s (%" G_GINT64_FORMAT ")\n",
 			     json_get_text(releases, "first"),
