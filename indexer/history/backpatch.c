@@ -1,26 +1,21 @@
 #include "indexer/history/backpatch.h"
 
 #include "common/history/refs.h"
-#include "common/history/segments.h"
 #include "common/text/dates.h"
+#include "indexer/history/cherry_picks.h"
+#include "indexer/history/namesakes.h"
+
+/* Raise it when the groups change. Each history's next sync then regroups. */
+#define RULES 1
 
 /* A change that this many commits make is routine, such as a version stamp. */
-#define MAX_SHARING_PATCH_ID 64
+#define MAX_COPIES 64
 #define SUBJECT_WINDOW ((gint64)7 * SECONDS_PER_DAY)
 
 typedef struct {
 	gint64 key;
 	CommitId commit;
 } Keyed;
-
-typedef struct {
-	CommitId older, newer;
-} Pair;
-
-typedef struct {
-	PathId path;
-	LineageId family;
-} ChangedFile;
 
 typedef struct {
 	Store *store;
@@ -30,7 +25,7 @@ typedef struct {
 } Groups;
 
 static gint64
-time_apart(const Groups *groups, Pair pair)
+time_apart(const Groups *groups, CommitPair pair)
 {
 	return graph_node(groups->graph, pair.newer)->time -
 	       graph_node(groups->graph, pair.older)->time;
@@ -50,15 +45,15 @@ static int
 compare_nearest_first(gconstpointer a, gconstpointer b, gpointer data)
 {
 	const Groups *groups = data;
-	gint64 left = time_apart(groups, *(const Pair *)a);
-	gint64 right = time_apart(groups, *(const Pair *)b);
+	gint64 left = time_apart(groups, *(const CommitPair *)a);
+	gint64 right = time_apart(groups, *(const CommitPair *)b);
 
 	return (left > right) - (left < right);
 }
 
 /* Also false within one group, since a commit shares its own branch. */
 static gboolean
-may_join(const Groups *groups, Pair pair)
+may_join(const Groups *groups, CommitPair pair)
 {
 	CommitId a = pair.older;
 
@@ -78,7 +73,7 @@ join_pairs(Groups *groups, GArray *pairs)
 {
 	g_array_sort_with_data(pairs, compare_nearest_first, groups);
 	for (guint i = 0; i < pairs->len; i++) {
-		Pair pair = g_array_index(pairs, Pair, i);
+		CommitPair pair = g_array_index(pairs, CommitPair, i);
 		CommitId after_older = groups->next[pair.older];
 
 		if (!may_join(groups, pair))
@@ -88,27 +83,43 @@ join_pairs(Groups *groups, GArray *pairs)
 	}
 }
 
-/* Pairs the commits that have the same value in a column of "rows". */
+/* The commits of "rows" with their values in a column, equal ones together. */
 static GArray *
-find_pairs(const Groups *groups, const PGresult *rows, int column,
-	   guint max_sharing, gint64 window)
+sort_by_column(const Groups *groups, const PGresult *rows, int column)
 {
-	g_autoptr(GArray) keyed = g_array_new(FALSE, FALSE, sizeof(Keyed));
-	GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
+	GArray *keyed = g_array_new(FALSE, FALSE, sizeof(Keyed));
 
 	for (int i = 0; i < PQntuples(rows); i++)
 		g_array_append_val(keyed, ((Keyed){ db_get_int(rows, i, column),
 						    db_get_int(rows, i, 0) }));
 	g_array_sort_with_data(keyed, compare_keyed, (gpointer)groups->graph);
+	return keyed;
+}
 
+static guint
+end_of_key(const GArray *keyed, guint start)
+{
 	const Keyed *all = (const Keyed *)keyed->data;
-	for (guint start = 0, end = 0; start < keyed->len; start = end) {
-		while (end < keyed->len && all[end].key == all[start].key)
-			end++;
+	guint end = start;
+
+	while (end < keyed->len && all[end].key == all[start].key)
+		end++;
+	return end;
+}
+
+/* Pairs the commits that have the same key. */
+static void
+add_pairs(GArray *pairs, const Groups *groups, const GArray *keyed,
+	  guint max_sharing, gint64 window)
+{
+	const Keyed *all = (const Keyed *)keyed->data;
+
+	for (guint start = 0, end; start < keyed->len; start = end) {
+		end = end_of_key(keyed, start);
 		for (guint i = start; end - start <= max_sharing && i < end;
 		     i++)
 			for (guint j = i + 1; j < end; j++) {
-				Pair pair = { all[i].commit, all[j].commit };
+				CommitPair pair = { all[i].commit, all[j].commit };
 
 				if (time_apart(groups, pair) > window)
 					break;
@@ -116,85 +127,94 @@ find_pairs(const Groups *groups, const PGresult *rows, int column,
 					g_array_append_val(pairs, pair);
 			}
 	}
-	return pairs;
 }
 
-/* A commit's files are the rows from a[0] up to a[1]; likewise for "b". */
-static gboolean
-share_a_file(const ChangedFile *files, const int *a, const int *b)
+static void
+join_by_column(Groups *groups, const PGresult *rows, int column)
 {
-	for (int x = a[0]; x < a[1]; x++)
-		for (int y = b[0]; y < b[1]; y++)
-			if (files[x].path == files[y].path ||
-			    files[x].family == files[y].family)
-				return TRUE;
-	return FALSE;
+	g_autoptr(GArray) keyed = sort_by_column(groups, rows, column);
+	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(CommitPair));
+
+	add_pairs(pairs, groups, keyed, MAX_COPIES, G_MAXINT64);
+	join_pairs(groups, pairs);
 }
 
-/* A file that one of the branches has renamed is still the same file. */
+/* The copies of a commit that the clone lacks are still a group. */
 static gboolean
-keep_pairs_sharing_a_file(const Groups *groups, GArray *pairs, GError **error)
+join_cherry_picks(Groups *groups, GError **error)
 {
 	static const char sql[] =
-		"SELECT commit, path, (SELECT lineage FROM history_version"
-		"         WHERE generation = $1 AND id = greatest(c.version, c.old_version))"
-		"  FROM history_change c"
-		" WHERE generation = $1 AND commit = ANY ($2) ORDER BY commit";
-	const Segments *segments = store_segments(groups->store, error);
-	g_autoptr(Ids) ids = ids_new();
+		"WITH named AS MATERIALIZED ("
+		"  SELECT o.commit, found.id, coalesce(found.sha, o.original) AS sha"
+		"    FROM history_original o LEFT JOIN LATERAL ("
+		"      SELECT min(id) AS id, min(sha) AS sha FROM history_commit"
+		"       WHERE generation = $1 AND sha >= o.original AND sha < o.original || 'g'"
+		"         AND branch IS NOT NULL HAVING count(*) = 1) found ON true"
+		"   WHERE o.generation = $1 AND (SELECT branch FROM history_commit"
+		"          WHERE generation = $1 AND id = o.commit) IS NOT NULL)"
+		"SELECT commit, hashtextextended(sha, 0) FROM named UNION"
+		" SELECT id, hashtextextended(sha, 0) FROM named WHERE id IS NOT NULL";
+	g_autoptr(PGresult) rows = store_query(groups->store, sql, NULL, error);
 
-	g_array_append_vals(ids, pairs->data, 2 * pairs->len);
-	ids_sort(ids);
-	g_autoptr(PGresult) rows =
-		segments ? store_query(groups->store, sql, ids, error) : NULL;
-	if (!rows)
-		return FALSE;
+	if (rows)
+		join_by_column(groups, rows, 1);
+	return rows != NULL;
+}
 
-	g_autofree ChangedFile *files =
-		g_new0(ChangedFile, PQntuples(rows) + 1);
-	g_autofree int *starts = g_new0(int, ids->len + 1);
-	for (int i = 0; i < PQntuples(rows); i++) {
-		LineageId lineage = MIN(db_get_int(rows, i, 2),
-					groups->store->last_lineage);
+/* The commits whose key some branch has twice. The caller frees the set. */
+static Bitset *
+find_repeated(const Groups *groups, const GArray *keyed)
+{
+	const Keyed *all = (const Keyed *)keyed->data;
+	Bitset *repeated = bitset_new(graph_last(groups->graph));
+	g_autoptr(Ids) owners = ids_new();
 
-		files[i] = (ChangedFile){ db_get_int(rows, i, 1),
-					  segments_family(segments, lineage) };
-		starts[ids_position(ids, db_get_int(rows, i, 0)) + 1] = i + 1;
+	for (guint start = 0, end; start < keyed->len; start = end) {
+		end = end_of_key(keyed, start);
+		g_array_set_size(owners, 0);
+		for (guint i = start; i < end; i++)
+			ids_add(owners, groups->owners[all[i].commit]);
+		ids_sort(owners);
+		for (guint i = start; owners->len < end - start && i < end; i++)
+			bitset_add(repeated, all[i].commit);
 	}
-
-	guint kept = 0;
-	for (guint i = 0; i < pairs->len; i++) {
-		Pair pair = g_array_index(pairs, Pair, i);
-
-		if (share_a_file(files, &starts[ids_position(ids, pair.older)],
-				 &starts[ids_position(ids, pair.newer)]))
-			g_array_index(pairs, Pair, kept++) = pair;
-	}
-	g_array_set_size(pairs, kept);
-	return TRUE;
+	return repeated;
 }
 
 static gboolean
 form_groups(Groups *groups, GError **error)
 {
+	enum {
+		PATCH_ID = 1,
+		SUBJECT,
+		AUTHORSHIP
+	};
+
+	/* A copy's subject may gain a branch, "[1.2] ", or a request, " (#34)". */
 	static const char sql[] =
-		"SELECT id, patch_id, hashtextextended(author_name || subject, 0)"
-		"  FROM history_commit"
+		"SELECT id, patch_id, title, hashtextextended(author_name,"
+		"         title # date_part('epoch', authored_at)::bigint)"
+		"  FROM history_commit, LATERAL (SELECT hashtextextended(CASE"
+		"         WHEN left(subject, 1) <> '[' AND right(subject, 1) <> ')' THEN subject"
+		"         ELSE regexp_replace(subject, '^\\[[^]]*\\] *|( \\(#\\d+\\))+$', '', 'g')"
+		"         END, 0) OFFSET 0) s(title)"
 		" WHERE generation = $1 AND branch IS NOT NULL AND files > 0";
 	g_autoptr(PGresult) rows = store_query(groups->store, sql, NULL, error);
 
-	if (!rows)
+	if (!rows || !join_cherry_picks(groups, error))
 		return FALSE;
+	join_by_column(groups, rows, PATCH_ID);
 
-	g_autoptr(GArray) by_patch =
-		find_pairs(groups, rows, 1, MAX_SHARING_PATCH_ID, G_MAXINT64);
-	join_pairs(groups, by_patch);
+	g_autoptr(GArray) subjects = sort_by_column(groups, rows, SUBJECT);
+	g_autoptr(GArray) authorships = sort_by_column(groups, rows, AUTHORSHIP);
+	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(CommitPair));
+	g_autofree Bitset *repeated = find_repeated(groups, subjects);
 
-	g_autoptr(GArray) by_subject =
-		find_pairs(groups, rows, 2, G_MAXUINT, SUBJECT_WINDOW);
-	if (!keep_pairs_sharing_a_file(groups, by_subject, error))
+	add_pairs(pairs, groups, subjects, G_MAXUINT, SUBJECT_WINDOW);
+	add_pairs(pairs, groups, authorships, MAX_COPIES, G_MAXINT64);
+	if (!namesakes_keep_copies(groups->store, pairs, repeated, error))
 		return FALSE;
-	join_pairs(groups, by_subject);
+	join_pairs(groups, pairs);
 	return TRUE;
 }
 
@@ -241,12 +261,42 @@ store_groups(const Groups *groups, GError **error)
 }
 
 gboolean
-backpatch_regroup(Store *store, GError **error)
+backpatch_check_rules(Store *store, gboolean *is_due, GError **error)
+{
+	g_autoptr(PGresult) row = db_query(
+		store->db,
+		"SELECT FROM history_source WHERE generation = $1 AND backpatch_rules = $2",
+		DB_PARAMS(db_int(store->generation), db_int(RULES)), error);
+
+	*is_due = row && PQntuples(row) == 0;
+	return row != NULL;
+}
+
+/* What other rules have learnt of the commits is learnt again. */
+static gboolean
+read_new_commits(Store *store, CommitId first_new, GError **error)
+{
+	static const char forget_sql[] =
+		"WITH originals AS (DELETE FROM history_original WHERE generation = $1),"
+		"     verdicts AS (DELETE FROM history_comparison WHERE generation = $1)"
+		"UPDATE history_source SET backpatch_rules = $2 WHERE generation = $1";
+	gboolean is_due;
+
+	return backpatch_check_rules(store, &is_due, error) &&
+	       (!is_due ||
+		db_exec(store->db, forget_sql,
+			DB_PARAMS(db_int(store->generation), db_int(RULES)),
+			error)) &&
+	       cherry_picks_store(store, is_due ? 1 : first_new, error);
+}
+
+gboolean
+backpatch_regroup(Store *store, CommitId first_new, GError **error)
 {
 	const Refs *refs = store_refs(store, error);
 	const Graph *graph = refs ? store_graph(store, error) : NULL;
 
-	if (!graph)
+	if (!graph || !read_new_commits(store, first_new, error))
 		return FALSE;
 
 	g_autofree guint32 *owners =

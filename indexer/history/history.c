@@ -234,7 +234,7 @@ apply(Store *store, StoreState state, Input *input, GError **error)
 	if (updated->sync != store->sync &&
 	    !(generation_set_replacements(updated, input->source, error) &&
 	      index_compact(updated, error) &&
-	      backpatch_regroup(updated, error)))
+	      backpatch_regroup(updated, store->last_commit + 1, error)))
 		return -1;
 	return added;
 }
@@ -595,7 +595,7 @@ regroup(Db *db, const HistoryOptions *options G_GNUC_UNUSED, GError **error)
 	g_autoptr(Store) live = store_open(db, STORE_LIVE, error);
 
 	return live && db_script(db, "BEGIN", error) &&
-	       backpatch_regroup(live, error) && commit(db, error);
+	       backpatch_regroup(live, 1, error) && commit(db, error);
 }
 
 static gboolean

@@ -4,6 +4,7 @@
 #include "indexer/history/update.h"
 
 #include "indexer/db/copy.h"
+#include "indexer/history/backpatch.h"
 
 static void
 new_commit_clear(gpointer data)
@@ -165,10 +166,15 @@ history_update(Store *store, Source *source, GitRefs *refs, GError **error)
 		.last_block = store->last_block,
 	};
 
+	gboolean must_regroup;
+
 	g_array_set_clear_func(update.commits, new_commit_clear);
-	if (!update.graph || !update_walk(&update, error))
+	if (!update.graph || !update_walk(&update, error) ||
+	    !backpatch_check_rules(store, &must_regroup, error))
 		return -1;
-	if (refs_are_unchanged(stored, refs))
+
+	/* New groups need a new sync's number too, for readers to notice them. */
+	if (refs_are_unchanged(stored, refs) && !must_regroup)
 		return 0;
 	if (update.commits->len > 0 && !add_new_commits(&update, error))
 		return -1;

@@ -1,5 +1,7 @@
 /* What the history makes of lines' layout and of commit messages. */
 #include "common/diff/layout.h"
+#include "indexer/history/cherry_picks.h"
+#include "indexer/history/namesakes.h"
 #include "indexer/history/trailers.h"
 
 static const struct {
@@ -93,6 +95,54 @@ test_long_trailer(void)
 	json_decref(trailers);
 }
 
+static void
+test_originals(void)
+{
+	static const struct {
+		const char *body, *want;
+	} rows[] = {
+		{ "(cherry picked from commit abc1234)", "abc1234" },
+		{ "(cherry picked from commit abc1234)\r\n(cherry-picked from DEF5678)",
+		  "abc1234 def5678" },
+		{ "(backported from commit abc1234)", "abc1234" },
+		{ "commit abc1234 upstream.\n\nWhy.", "abc1234" },
+		{ "[ Upstream commit abc1234 ]", "abc1234" },
+		{ "Upstream-commit: abc1234 (\"Oil it\")", "abc1234" },
+		{ "Backport of abc1234 from main.", "abc1234" },
+		{ "Backport-of: abc1234", "abc1234" },
+		{ "It squeaks.  This is a back-patch of\ncommit abc1234.",
+		  "abc1234" },
+		{ "This back-patches commits abc1234 and def5678.", "abc1234" },
+		{ "Oversight in the backport of commit abc1234.", "" },
+		{ "Upstream commit abc1234 broke the build.", "" },
+		{ "This reverts commit def5678 which is\ncommit abc1234 upstream.",
+		  "" },
+		{ "Back-patch to 9.6, where abc1234 came in.", "" },
+		{ "Backpatch-through: 14", "" },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+		g_autofree char *message =
+			g_strconcat("Subject\n\n", rows[i].body, NULL);
+		g_auto(GStrv) shas = cherry_picks_parse(message);
+		g_autofree char *got = g_strjoinv(" ", shas);
+
+		g_assert_cmpstr(got, ==, rows[i].want);
+	}
+}
+
+static void
+test_stock_subjects(void)
+{
+	g_assert_true(subject_is_stock("docs: Fix typos in comments."));
+	g_assert_true(subject_is_stock("Bump version to v1.2.3rc1"));
+	g_assert_true(subject_is_stock("Update dependencies"));
+	g_assert_true(subject_is_stock(""));
+	g_assert_false(subject_is_stock("Fix the overflow"));
+	g_assert_false(subject_is_stock("Fix sha256"));
+	g_assert_false(subject_is_stock("修复溢出"));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -100,5 +150,7 @@ main(int argc, char **argv)
 	g_test_add_func("/layout", test_layout);
 	g_test_add_func("/trailers/table", test_trailers);
 	g_test_add_func("/trailers/cut-between-characters", test_long_trailer);
+	g_test_add_func("/originals", test_originals);
+	g_test_add_func("/stock-subjects", test_stock_subjects);
 	return g_test_run();
 }
