@@ -23,10 +23,3 @@ GHashTable *attribution_ignored(Store *store, const Tree *tree, GError **error);
  */
 gint64 attribution_look_through(ToolCall *call, Store *store, Slice *slice,
 				Transparent transparent, GError **error);
-
-/*
- * reverse.c: sets each tag's commit to the one that removed the line between
- * "from" and "head", or to 0 if "head" still has it.
- */
-gboolean attribution_reverse(Store *store, Slice *slice, const TreeEntry *file,
-			     CommitId from, CommitId head, GError **error);

@@ -211,6 +211,25 @@ find_renames(Store *store, GArray *changes, GError **error)
 	return versions && !reader.error;
 }
 
+gboolean
+changes_find_rename(Store *store, const GArray *candidates,
+		    const FileChange *file, guint *found, GError **error)
+{
+	g_autoptr(GArray) changes = g_array_copy((GArray *)candidates);
+
+	if (!find_renames(store, g_array_append_vals(changes, file, 1), error))
+		return FALSE;
+
+	const char *old_path =
+		g_array_index(changes, FileChange, changes->len - 1).old_path;
+
+	*found = RENAME_NONE;
+	for (guint i = 0; i < candidates->len; i++)
+		if (g_array_index(candidates, FileChange, i).path == old_path)
+			*found = i;
+	return TRUE;
+}
+
 /* Two branches can come to the same content by different versions. */
 static gboolean
 drop_unchanged(Store *store, GArray *changes, GError **error)

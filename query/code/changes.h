@@ -26,6 +26,14 @@ GArray *changes_of_commit(ToolCall *call, Store *store, CommitId commit,
 GArray *changes_between(ToolCall *call, Store *store, CommitId from,
 			CommitId to, const PathFilter *filter, GError **error);
 
+/*
+ * Which of some versions, given as FileChanges that delete them, git blame
+ * would take for "file" under another name. Sets its index, or RENAME_NONE.
+ */
+gboolean changes_find_rename(Store *store, const GArray *candidates,
+			     const FileChange *file, guint *found,
+			     GError **error);
+
 /* Two versions, loaded; an absent side has a NULL file and no lines. */
 typedef struct {
 	File *old_file, *new_file;

@@ -3,30 +3,31 @@
  */
 #include "query/answer/size.h"
 #include "query/code/attribution.h"
+#include "query/code/reverse.h"
 #include "query/links/proposals.h"
 #include "query/tools/shared/mail.h"
 #include "query/tools/shared/target.h"
 
 #define SHORT_SHA_DIGITS 12
 
+/* Returns the last commit that had each line. */
+static Ids *
+attribute_removals(ToolCall *call, Store *store, const Target *target,
+		   Slice *slice, GError **error)
+{
+	const Ref *branch =
+		revision_branch(store, &target->place.revision, error);
+
+	return branch ? reverse_blame(call, store, target, slice,
+				      branch->commit, error) :
+			NULL;
+}
+
 /* Returns how many commits were looked through, or -1. */
 static gint64
 attribute(ToolCall *call, Store *store, const Target *target, Slice *slice,
 	  GError **error)
 {
-	const Revision *revision = &target->place.revision;
-
-	if (tool_arg_bool(call, "reverse")) {
-		const Ref *branch = revision_branch(store, revision, error);
-
-		return branch && attribution_reverse(store, slice,
-						     target->entry,
-						     revision->commit,
-						     branch->commit, error) ?
-			       0 :
-			       -1;
-	}
-
 	g_autoptr(GHashTable) ignored = NULL;
 	if (tool_arg_bool(call, "ignore_revs") &&
 	    !(ignored = attribution_ignored(store, target->place.tree, error)))
@@ -83,6 +84,20 @@ put_lines(json_t *result, Store *store, const Target *target,
 	return TRUE;
 }
 
+static void
+put_last_seen(json_t *lines, const Graph *graph, const Ids *last_seen)
+{
+	char sha[SHA_HEX_SIZE];
+
+	for (guint i = 0; i < last_seen->len; i++)
+		json_put_bytes(
+			json_array_get(lines, i), "last_seen",
+			sha_to_hex(
+				graph_node(graph, ids_data(last_seen)[i])->sha,
+				sha),
+			SHORT_SHA_DIGITS);
+}
+
 static gboolean
 put_proposals(json_t *lines, ToolCall *call, const char *path,
 	      const Slice *slice, GError **error)
@@ -122,8 +137,18 @@ blame_run(ToolCall *call, GError **error)
 
 	g_autoptr(Slice) slice =
 		target_page(call, store, &target, MAX_PAGE_BYTES, error);
-	gint64 passed =
-		slice ? attribute(call, store, &target, slice, error) : -1;
+	if (!slice)
+		return NULL;
+
+	g_autoptr(Ids) last_seen = NULL;
+	gint64 passed = 0;
+
+	if (!tool_arg_bool(call, "reverse"))
+		passed = attribute(call, store, &target, slice, error);
+	else if (!(last_seen = attribute_removals(call, store, &target, slice,
+						  error)))
+		return NULL;
+
 	g_autoptr(json_t) result =
 		passed < 0 ? NULL :
 			     target_answer(store, &target, slice->count, error);
@@ -138,6 +163,9 @@ blame_run(ToolCall *call, GError **error)
 	     !put_proposals(json_object_get(result, "lines"), call,
 			    target.entry->name, slice, error)))
 		return NULL;
+	if (last_seen)
+		put_last_seen(json_object_get(result, "lines"),
+			      store_graph(store, NULL), last_seen);
 	return g_steal_pointer(&result);
 }
 
@@ -226,7 +254,7 @@ static const ToolParam blame_params[] = {
 	  .help = "Look through commits that only reindent or rewrap, also where they joined or split lines." },
 	{ .name = "reverse",
 	  .type = PARAM_BOOL,
-	  .help = "Name the commit that later removed each line on that branch instead, or none. Give an old version." },
+	  .help = "Name the commit that later removed each line on that branch instead, or none. last_seen is the last that had it, as in git. Give an old version." },
 	{ .name = "proposals",
 	  .type = PARAM_BOOL,
 	  .help = "Also name the earliest posted patch that added each line." },
@@ -244,7 +272,7 @@ const Tool blame_tool = {
 	.params = blame_params,
 	.result = TARGET_FIELDS
 	"reverse:bool ignored_revs:int cut:bool"
-	" lines:[{line:int commit:str text:str proposed?:{thread_id:int " POSTED_FIELDS
+	" lines:[{line:int commit:str text:str last_seen?:str proposed?:{thread_id:int " POSTED_FIELDS
 	"}}]"
 	" commits:{*:{" COMMIT_BY_FIELDS "}}",
 	.paging = { .fields = "lines", .end_early = blame_end_early },

@@ -14,21 +14,11 @@ agrees() {
 	"$root/scripts/parity" --generate --seed "$1" "repo$1.git"
 	annals-index --quiet history build --git-dir "repo$1.git"
 	parity --seed "$1" --count 15 "repo$1.git" search=60 grep=60 totals \
-		blame ignore-revs line-history commit-files commit-diff diff \
+		blame reverse ignore-revs line-history commit-files commit-diff diff \
 		occurrences changed-lines releases branches=60
 }
 check 'the tools agree on one generated repository' agrees 1
 check 'and on another' agrees 2
-
-# The generated merges bring removed lines back. Git follows a line down one
-# path only and calls it removed, so it is no oracle for reverse blame there.
-reverse() {
-	new_database
-	"$root/data/sample/make" sample
-	annals-index --quiet history build --git-dir sample/repo.git
-	parity sample/repo.git reverse=30
-}
-check 'reverse blame agrees on the sample project' reverse
 
 notices_a_difference() {
 	new_database

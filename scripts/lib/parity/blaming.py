@@ -14,18 +14,22 @@ def _git_blame(trial: Trial, path: str, *options: str) -> list[str]:
     return re.findall(r"^([0-9a-f]{40}) \d+ \d+", printed, re.MULTILINE)
 
 
-def _blame(trial: Trial, sample: Sample, options: Json) -> list[str]:
-    """The SHA of each line, or "" where it has none."""
-    shas: list[str] = []
-    while len(shas) < len(sample.lines):
+def _blamed_lines(trial: Trial, sample: Sample, options: Json) -> list[Json]:
+    """Each line of the result, with the whole SHA of its commit, or "" where it has none."""
+    lines: list[Json] = []
+    while len(lines) < len(sample.lines):
         page = trial.server.call(
             "blame",
-            {"path": sample.path, "version": sample.revision, "start_line": len(shas) + 1, **options},
+            {"path": sample.path, "version": sample.revision, "start_line": len(lines) + 1, **options},
         )
-        shas += [line["commit"] and page["commits"][line["commit"]]["sha"] for line in page["lines"]]
+        lines += [{**line, "sha": line["commit"] and page["commits"][line["commit"]]["sha"]} for line in page["lines"]]
         if not page["cut"]:
             break
-    return shas
+    return lines
+
+
+def _blame(trial: Trial, sample: Sample, options: Json) -> list[str]:
+    return [line["sha"] for line in _blamed_lines(trial, sample, options)]
 
 
 def blame_case(trial: Trial) -> Outcome:
@@ -51,33 +55,31 @@ def ignore_revs_case(trial: Trial) -> Outcome:
     )
 
 
-def _brought_in(trial: Trial, chain: list[str], sha: str) -> set[str]:
-    """The commits that the step after `sha` adds to the first-parent chain."""
-    return set(trial.git.lines("rev-list", f"{sha}..{chain[chain.index(sha) - 1]}"))
+def _follows(trial: Trial, last: str, remover: str, head: str) -> bool:
+    """Whether a line that `last` was the last to have can have been removed by `remover`.
+
+    That is a child of `last`, or a commit that such a child merged in.
+    """
+    if not remover:
+        return last == head
+    parents = trial.git.parents
+    if last in parents[remover]:
+        return True
+    merges = [sha for sha, its in parents.items() if last in its and len(its) > 1]
+    return any(remover in trial.git.lines("rev-list", f"{last}..{merge}") for merge in merges)
 
 
 def reverse_case(trial: Trial) -> Outcome:
-    """Git names the last commit that had a line; Annals, the one that removed it.
-
-    They agree if that is its child. Among merges git may instead name the tip of
-    some branch that forked before the removal. So they also agree if the removal
-    comes in just where git, keeping to first parents, loses the line.
-    """
+    """Git names the last commit that had a line. Annals names that, and the one that removed it."""
     chain = trial.git.lines("rev-list", "--first-parent", f"-{MAX_STEPS_BACK}", trial.branch)
     if len(chain) < 2:
         raise NoCase(f"{trial.branch} has only one commit")
     sample = trial.sample([f"{trial.branch}~{steps}" for steps in range(1, len(chain))])
-    span = f"{sample.revision}..{trial.branch}"
-    want = _git_blame(trial, sample.path, "--reverse", span)
-    on_chain = _git_blame(trial, sample.path, "--reverse", "--first-parent", span)
-    next_steps = {sha: _brought_in(trial, chain, sha) if sha != chain[0] else {""} for sha in set(on_chain)}
-    removers = _blame(trial, sample, {"reverse": True, "ignore_revs": False})
-    got = [
-        last
-        if last in trial.git.parents.get(remover, chain[:1]) or remover in next_steps[last_on_chain]
-        else f"removed by {remover or 'none'}"
-        for last, last_on_chain, remover in zip(want, on_chain, removers)
-    ]
+    want = [sha[:12] for sha in _git_blame(trial, sample.path, "--reverse", f"{sample.revision}..{trial.branch}")]
+    whole = {sha[:12]: sha for sha in trial.git.parents}
+    pairs = [(line["last_seen"], line["sha"]) for line in _blamed_lines(trial, sample, {"reverse": True})]
+    wrong = {(last, remover) for last, remover in set(pairs) if not _follows(trial, whole[last], remover, chain[0])}
+    got = [f"{last}, removed by {remover or 'none'}" if (last, remover) in wrong else last for last, remover in pairs]
     return compare_each(f"{sample.revision}:{sample.path}", want, got)
 
 
