@@ -35,6 +35,24 @@ def send(who, subject, body, parent=None):
     return project.send(now, who, subject, body, parent)
 
 
+def diff_of(patch):
+    path, lines = patch["path"], patch["lines"]
+    return f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n+" + "\n+".join(lines)
+
+
+def lineage():
+    """What a posting says of its earlier versions, if anything."""
+    claims = [f"change-id: oven-{rng.randrange(4)}"] + [f"Supersedes: <{old['id']}>" for old in patches[-3:]]
+    return rng.choice(claims) if rng.random() < 0.2 else "Why."
+
+
+def post_patch(patch, version, parent):
+    subject = f"[PATCH{version}{patch['number']}] {patch['title']}"
+    name = send(patch["who"], subject, f"{lineage()}\n\n{diff_of(patch)}", parent)
+    patches.append({**patch, "id": name, "sent": now})
+    return name
+
+
 def post_series():
     global now
     who, total = rng.choice(PEOPLE), rng.choice([1, 1, 2, 2, 3])
@@ -42,23 +60,30 @@ def post_series():
     threaded = rng.random() < 0.6
     parent = rng.choice(patches)["id"] if patches and rng.random() < 0.25 else None
     if total > 1 and rng.random() < 0.5:
-        parent = send(who, f"[PATCH{version} 0/{total}] {rng.choice(TITLES)}", "Why.", parent)
+        prefix = rng.choice([f"[PATCH{version} 0/{total}] "] * 3 + [""])
+        parent = send(who, prefix + rng.choice(TITLES), lineage(), parent)
     for part in range(1, total + 1):
         now += rng.choice([0, 1, 600])
         topic = rng.randrange(12)
         title, path, lines = rng.choice([TITLES[topic % 6], rng.choice(TITLES)]), FILES[topic % 3], lines_of(topic)
         path = rng.choice(FOLDERS) + path
-        diff = f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n+" + "\n+".join(lines)
         number = f" {part}/{total}" if total > 1 else ""
-        name = send(who, f"[PATCH{version}{number}] {title}", diff, parent if threaded else None)
+        patch = {"who": who, "title": title, "path": path, "lines": lines, "number": number}
+        name = post_patch(patch, version, parent if threaded else None)
         parent = parent or name
-        patches.append({"id": name, "who": who, "title": title, "path": path, "lines": lines, "sent": now})
+
+
+def reroll():
+    old = rng.choice(patches[-8:])
+    post_patch({**old, "lines": old["lines"][1:] or old["lines"]}, rng.choice(["", " v2", " v5"]), old["id"])
 
 
 def review():
     patch = rng.choice(patches[-8:])
     body = f"> +{patch['lines'][0]}\n\nWhy so?\n\nReviewed-by: Di Reed"
     patch["cited"] = send("Di Reed", f"Re: [PATCH] {patch['title']}", body, patch["id"])
+    if rng.random() < 0.3:
+        send(rng.choice(PEOPLE), f"Re: [PATCH] {patch['title']}", diff_of(patch), patch["cited"])
 
 
 def commit(branch, who, subject, path, added, removed=(), authored=None):
@@ -96,7 +121,7 @@ post_series()
 apply()
 for _ in range(130):
     now += rng.choice([0, 60, 900, 86400, 86400, 20 * 86400])
-    rng.choices([post_series, review, apply, revert], [10, 3, 4, 1])[0]()
+    rng.choices([post_series, reroll, review, apply, revert], [9, 2, 3, 4, 1])[0]()
 
 project.write_repository()
 

@@ -56,9 +56,15 @@ patchset_key(const Patchset *patchset, PatchsetKey by)
 				  by == BY_TITLE ? patchset_title(patchset) :
 						   post->thread };
 
-	if (facts[2] == 0)
+	if (facts[2] == 0 || patchset->is_suggestion)
 		return 0;
 	return key_of(KEY_PATCHSET, XXH3_64bits(facts, sizeof(facts)));
+}
+
+gint64
+alias_key(const char *name)
+{
+	return key_of(KEY_PATCHSET, XXH3_64bits(name, strlen(name)));
 }
 
 /* A patchset's keys stand with the post that gives it its place in time. */
@@ -77,11 +83,14 @@ list_keys(const Post *post, GArray *keys)
 		for (guint32 i = 0; i < files->count; i++)
 			add_key(keys, key_of(KEY_FILE, files->hashes[i]));
 	if (post->sent != post->patchset->sent ||
+	    post->patchset->is_suggestion ||
 	    post != patchset_earliest(post->patchset))
 		return;
 	if (patchset_title(post->patchset))
 		add_key(keys, patchset_key(post->patchset, BY_TITLE));
 	add_key(keys, patchset_key(post->patchset, BY_THREAD));
+	g_array_append_vals(keys, post->patchset->aliases->data,
+			    post->patchset->aliases->len);
 }
 
 static gboolean

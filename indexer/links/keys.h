@@ -29,8 +29,14 @@ typedef enum {
 	BY_THREAD,
 } PatchsetKey;
 
-/* The sender with the title, or with the thread; 0 if there is no title. */
+/*
+ * The sender with the title, or with the thread. It is 0 if there is no title,
+ * and for a suggestion.
+ */
 gint64 patchset_key(const Patchset *patchset, PatchsetKey by);
+
+/* A Message-ID or a change-id as a key of the same kind. */
+gint64 alias_key(const char *name);
 
 /*
  * Replaces what the tables posts and post_keys say of the changed patches. At

@@ -1,5 +1,6 @@
 #include "indexer/links/posts.h"
 
+#include "indexer/mail/parse/subject.h"
 #include "indexer/progress.h"
 
 #define THREADS_PER_ROUND 2000
@@ -20,6 +21,10 @@ enum {
 	TOTAL,
 	LABEL,
 	TITLE,
+	PARENT,
+	IS_INLINE,
+	PATHS,
+	SUBJECT,
 	SKETCH,
 
 	/* Only a post that is read from its thread has this. */
@@ -38,6 +43,11 @@ enum {
 	PATCHSET_SENT,
 	PATCHSET_COVER_TITLE,
 	PATCHSET_PREVIOUS,
+	PATCHSET_IS_SUGGESTION,
+	PATCHSET_BASE,
+	PATCHSET_CARRIED,
+	PATCHSET_ALIASES,
+	PATCHSET_COVER_THREAD,
 };
 
 /* clang-format off */
@@ -47,7 +57,8 @@ enum {
 	" p.part IS NOT NULL," \
 	" CASE WHEN p.subject_total > 1 THEN p.subject_part" \
 	"      ELSE coalesce(p.part, p.ord + 1) END," \
-	" p.subject_total, p.series_version, f.title"
+	" p.subject_total, p.series_version, f.title, m.parent_message_id," \
+	" starts_with(p.filename, 'inline-'), p.paths, m.subject"
 
 static const char threads_sql[] =
 	"SELECT " POST_COLUMNS ", " SKETCH_COLUMNS ","
@@ -59,8 +70,10 @@ static const char threads_sql[] =
 static const char stored_sql[] =
 	"SELECT " POST_COLUMNS ", sketch.*,"
 	"       s.part, s.ours, s.previous_patch_id, s.superseded_at, v.id, v.message,"
-	"       v.parts, v.total, v.label, v.first_sent_at, v.cover_title,"
-	"       v.previous_id"
+	"       coalesce(cardinality(array_positions(v.carried, 0)), v.parts),"
+	"       v.total, v.label, v.first_sent_at, v.cover_title,"
+	"       v.previous_id, v.is_suggestion, v.base_id, v.carried, v.aliases,"
+	"       v.cover_thread"
 	"  FROM patches p JOIN messages m ON m.id = p.message_id"
 	"  JOIN series_members s ON s.patch_id = p.id"
 	"  JOIN series_postings v ON v.id = s.version_id"
@@ -73,6 +86,7 @@ static void
 post_free(gpointer post)
 {
 	fingerprint_clear(&((Post *)post)->sketch);
+	g_array_unref(((Post *)post)->paths);
 	g_free(post);
 }
 
@@ -80,6 +94,8 @@ static void
 patchset_free(gpointer patchset)
 {
 	g_ptr_array_unref(((Patchset *)patchset)->posts);
+	g_array_unref(((Patchset *)patchset)->aliases);
+	g_array_unref(((Patchset *)patchset)->carried);
 	g_free(patchset);
 }
 
@@ -142,6 +158,15 @@ posts_sort(GPtrArray *posts)
 	g_ptr_array_sort(posts, compare_sent);
 }
 
+gboolean
+posts_share_path(const Post *one, const Post *other)
+{
+	for (guint i = 0; i < one->paths->len; i++)
+		if (ids_contain(other->paths, ids_data(one->paths)[i]))
+			return TRUE;
+	return one->paths->len == 0 || other->paths->len == 0;
+}
+
 GPtrArray *
 posts_in_order(const Posts *posts)
 {
@@ -170,6 +195,40 @@ keep_text(Posts *posts, const PGresult *rows, int row, int column)
 	return text ? g_string_chunk_insert(posts->texts, text) : NULL;
 }
 
+static Ids *
+hash_paths(const PGresult *rows, int row)
+{
+	g_auto(GStrv) paths = db_get_texts(rows, row, PATHS);
+	Ids *hashes = ids_new();
+
+	for (char **path = paths; *path; path++)
+		ids_add(hashes, g_str_hash(*path));
+	ids_sort(hashes);
+	return hashes;
+}
+
+static void
+read_subject(Post *post, const char *text)
+{
+	Subject subject = subject_read(text);
+	Prefix *prefix = &subject.prefix, area = PREFIX_EMPTY;
+	Span word = span_take_word(&subject.topic);
+
+	if (span_ends(word, ":"))
+		prefix_add_name(&area, word);
+
+	/* Backports also answer "failed to apply to 6.1-stable tree". */
+	while (post->is_reply && (word = span_take_word(&subject.topic)).size)
+		if (span_ends(word, "-stable") && span_has_digit(word))
+			prefix_add_name(prefix, word);
+	post->subject = g_str_hash(text);
+	post->names = prefix->names;
+	post->area = area.names;
+	post->backport = prefix->is_backport ? 2 * prefix->releases + 1 : 0;
+	post->subject_says_patch = prefix->is_patch;
+	post->is_rfc = prefix->is_rfc;
+}
+
 static Post *
 add_post(Posts *posts, const PGresult *rows, int row)
 {
@@ -193,7 +252,11 @@ add_post(Posts *posts, const PGresult *rows, int row)
 		.is_reply = db_get_bool(rows, row, IS_REPLY),
 		.is_root = db_get_bool(rows, row, IS_ROOT),
 		.is_numbered = db_get_bool(rows, row, IS_NUMBERED),
+		.is_inline = db_get_bool(rows, row, IS_INLINE),
+		.parent = keep_text(posts, rows, row, PARENT),
+		.paths = hash_paths(rows, row),
 	};
+	read_subject(post, db_get_text(rows, row, SUBJECT));
 	if (!PQgetisnull(rows, row, SKETCH))
 		fingerprint_read_sketch(&post->sketch, rows, row, SKETCH);
 	g_hash_table_insert(posts->by_patch, GUINT_TO_POINTER(post->patch),
@@ -234,7 +297,9 @@ patchset_new(const Post *post, guint total, const char *label)
 	*patchset = (Patchset){ .posts = g_ptr_array_new(),
 				.total = total,
 				.label = label,
-				.sent = post->sent };
+				.sent = post->sent,
+				.aliases = longs_new(),
+				.carried = ids_new() };
 	return patchset;
 }
 
@@ -271,12 +336,20 @@ patchset_earliest(const Patchset *patchset)
 	return earliest;
 }
 
+gboolean
+patchset_has_alias(const Patchset *patchset, gint64 alias)
+{
+	for (guint i = 0; i < patchset->aliases->len; i++)
+		if (g_array_index(patchset->aliases, gint64, i) == alias)
+			return TRUE;
+	return FALSE;
+}
+
 guint32
 patchset_title(const Patchset *patchset)
 {
-	return patchset->cover ?
-		       patchset->cover_title :
-		       ((const Post *)patchset->posts->pdata[0])->title;
+	return patchset->cover ? patchset->cover_title :
+				 patchset_head(patchset)->title;
 }
 
 static Patchset *
@@ -287,6 +360,10 @@ stored_patchset(Posts *posts, const PGresult *rows, int row)
 
 	if (patchset)
 		return patchset;
+
+	gsize size = 0;
+	const guint8 *aliases =
+		db_get_bytes(rows, row, PATCHSET_ALIASES, &size);
 
 	patchset = g_new(Patchset, 1);
 	*patchset = (Patchset){
@@ -300,8 +377,15 @@ stored_patchset(Posts *posts, const PGresult *rows, int row)
 				 0 :
 				 get_id(rows, row, PATCHSET_MESSAGE),
 		.cover_title = get_id(rows, row, PATCHSET_COVER_TITLE),
+		.cover_thread = get_id(rows, row, PATCHSET_COVER_THREAD),
 		.previous = get_id(rows, row, PATCHSET_PREVIOUS),
+		.is_suggestion = db_get_bool(rows, row, PATCHSET_IS_SUGGESTION),
+		.aliases = g_array_append_vals(longs_new(), aliases,
+					       size / sizeof(gint64)),
+		.base = get_id(rows, row, PATCHSET_BASE),
+		.carried = ids_new(),
 	};
+	ids_add_array(patchset->carried, rows, row, PATCHSET_CARRIED);
 	g_hash_table_insert(posts->patchsets, GUINT_TO_POINTER(patchset->id),
 			    patchset);
 	return patchset;

@@ -20,6 +20,7 @@ struct Post {
 	guint32 patch, message, thread, author;
 	gint64 sent;
 	const char *message_id;
+	const char *parent; /* the Message-ID that it answers, or NULL */
 	guint subject_part; /* G_MAXUINT if its subject has none */
 	guint ord;	    /* its place in the message */
 	guint32 title;	    /* title_hash() */
@@ -27,6 +28,16 @@ struct Post {
 	guint total;	    /* the m of n/m, or 0 */
 	const char *label;  /* the version that its sender gave, or NULL */
 	gboolean is_reply, is_root, is_numbered;
+	gboolean is_inline; /* in the message's text, not attached */
+	Ids *paths;	    /* the hashes of its files' paths, sorted */
+
+	/* What its subject says. Each number is a hash, or 0 for nothing. */
+	guint32 subject;
+	guint32 names;	  /* the "net-next" of "[PATCH net-next v2]" */
+	guint32 area;	  /* the "btrfs" of "btrfs: fix a leak" */
+	guint32 backport; /* the release that it is a backport to */
+	gboolean subject_says_patch, is_rfc;
+
 	Fingerprint sketch; /* empty if it was loaded without */
 	Patchset *patchset;
 	Evidence evidence; /* only posts_read_threads() sets it */
@@ -48,11 +59,24 @@ struct Patchset {
 	const char *label;
 	gint64 sent;
 	guint32 cover, cover_title; /* 0 without a cover letter */
-	guint32 previous;	    /* the id of the version before, or 0 */
-	gint64 digest;		    /* patchsets_regroup() sets it */
+	guint32 cover_thread;	    /* 0 unless it is not its first part's */
+	gboolean is_suggestion;	    /* a diff in a review, and no version */
+	GArray *aliases;	    /* of gint64: see aliases.c */
+
+	/*
+	 * A partial reroll has the id of the version that it is filled from.
+	 * For each part of the whole, "carried" has that version's patch, or 0
+	 * where the next of "posts" stands. It is empty for any other patchset.
+	 */
+	guint32 base;
+	Ids *carried;
+
+	guint32 previous; /* the id of the version before, or 0 */
+	gint64 digest;	  /* patchsets_regroup() sets it */
 
 	/* series_tie() sets these. */
 	Patchset *first;
+	gint64 replaced; /* when a later version replaced all of it, or 0 */
 	guint version;
 	guint versions; /* of the whole series, in its first patchset */
 };
@@ -74,6 +98,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Posts, posts_free)
 /* The order in which they were sent. No two posts are equal in it. */
 int post_compare(const Post *one, const Post *other);
 void posts_sort(GPtrArray *posts);
+
+/* Whether it is a diff in the text of a reply. */
+static inline gboolean
+post_is_pasted(const Post *post)
+{
+	return post->is_reply && post->is_inline;
+}
+
+/* Also true if either names no file. */
+gboolean posts_share_path(const Post *one, const Post *other);
 
 /* All that are loaded, in that order. The caller frees the array. */
 GPtrArray *posts_in_order(const Posts *posts);
@@ -104,6 +138,15 @@ void posts_drop_patchset(Posts *posts, Patchset *patchset);
 
 /* Of a patchset whose posts are all loaded, the one that was sent first. */
 const Post *patchset_earliest(const Patchset *patchset);
+
+/* The first of its posts. */
+static inline const Post *
+patchset_head(const Patchset *patchset)
+{
+	return patchset->posts->pdata[0];
+}
+
+gboolean patchset_has_alias(const Patchset *patchset, gint64 alias);
 
 /* The title of its cover letter, else of its first part. */
 guint32 patchset_title(const Patchset *patchset);

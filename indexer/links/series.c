@@ -1,12 +1,12 @@
 /*
- * indexer/links/series.c - which patchset is a new version of which
+ * indexer/links/series.c - ties patchsets into series, and stores them
  *
- * versions.c has found the previous version of each patch. Say that for four of
- * a patchset's five parts it is in patchset A, and for the fifth in B. Then the
- * patchset is the next version of A alone. So a patch that is carried from one
- * series into another does not join the two.
+ * predecessors.c chooses the version before each patchset. This file loads all
+ * that the choice needs, numbers the versions, and works out what they
+ * supersede.
  */
 #include "indexer/links/keys.h"
+#include "indexer/links/predecessors.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
 
@@ -16,58 +16,14 @@ typedef struct {
 	/* The patches whose patchsets must find their predecessor again. */
 	const Ids *unsettled; /* sorted */
 
-	/* The last patchset so far of each patchset_key(). */
+	/* The last patchset so far under each of its keys. */
 	GHashTable *latest;
 } Tying;
 
-static Patchset *
-previous_patchset(const Posts *posts, const Post *post)
-{
-	const Post *previous = posts_find(posts, post->previous);
-
-	return previous ? previous->patchset : NULL;
-}
-
-static guint
-parts_from(const Posts *posts, const Patchset *later, const Patchset *earlier)
-{
-	guint count = 0;
-
-	for (guint i = 0; i < later->parts; i++)
-		count += previous_patchset(posts, later->posts->pdata[i]) ==
-			 earlier;
-	return count;
-}
-
-static Patchset *
-predecessor_by_parts(const Posts *posts, const Patchset *patchset)
-{
-	Patchset *best = NULL;
-	guint most = 0;
-
-	for (guint i = 0; i < patchset->parts; i++) {
-		Patchset *other =
-			previous_patchset(posts, patchset->posts->pdata[i]);
-		guint count = other && other != best && other->first ?
-				      parts_from(posts, patchset, other) :
-				      0;
-
-		if (count > most) {
-			best = other;
-			most = count;
-		}
-	}
-	if (best && 3 * most < patchset->parts &&
-	    !patchset_has_higher_label(patchset, best))
-		return NULL;
-	return best;
-}
-
 /* Files the patchset under one of its keys, and returns the last one there. */
 static Patchset *
-replace_latest(Tying *tying, Patchset *patchset, PatchsetKey by)
+replace_latest(Tying *tying, Patchset *patchset, gint64 key)
 {
-	gint64 key = patchset_key(patchset, by);
 	Patchset *before = g_hash_table_lookup(tying->latest, &key);
 
 	if (key)
@@ -81,25 +37,25 @@ replace_latest(Tying *tying, Patchset *patchset, PatchsetKey by)
 static Patchset *
 predecessor(Tying *tying, Patchset *patchset)
 {
-	const Posts *posts = tying->posts;
-	Patchset *by_title = replace_latest(tying, patchset, BY_TITLE);
-	Patchset *by_thread = replace_latest(tying, patchset, BY_THREAD);
+	Namesakes namesakes = {
+		.by_title = replace_latest(tying, patchset,
+					   patchset_key(patchset, BY_TITLE)),
+		.by_thread = replace_latest(tying, patchset,
+					    patchset_key(patchset, BY_THREAD)),
+	};
 
+	for (guint i = 0; i < patchset->aliases->len; i++) {
+		Patchset *named = replace_latest(
+			tying, patchset,
+			g_array_index(patchset->aliases, gint64, i));
+
+		if (named && (!namesakes.by_alias ||
+			      named->sent > namesakes.by_alias->sent))
+			namesakes.by_alias = named;
+	}
 	if (!ids_contain(tying->unsettled, patchset->id))
-		return posts_find_patchset(posts, patchset->previous);
-
-	Patchset *by_parts = predecessor_by_parts(posts, patchset);
-
-	if (by_title && patchset_has_higher_label(patchset, by_title) &&
-	    (parts_from(posts, patchset, by_title) > 0 ||
-	     (!by_parts &&
-	      patchset->sent - by_title->sent <= REWRITTEN_WITHIN)))
-		return by_title;
-	if (by_parts)
-		return by_parts;
-	return by_thread && patchset_has_higher_label(patchset, by_thread) ?
-		       by_thread :
-		       NULL;
+		return posts_find_patchset(tying->posts, patchset->previous);
+	return predecessor_of(tying->posts, patchset, namesakes);
 }
 
 static void
@@ -110,37 +66,57 @@ supersede(Post *post, gint64 time)
 		post->superseded = time;
 }
 
-static guint32
-author_of(const Patchset *patchset)
+static void
+replace(Patchset *patchset, gint64 time)
 {
-	return ((const Post *)patchset->posts->pdata[0])->author;
-}
-
-/* Whether it stands for all of the earlier one, even for parts it drops. */
-static gboolean
-replaces(const Posts *posts, const Patchset *later, const Patchset *earlier)
-{
-	if (later->parts < later->total)
-		return FALSE;
-	/* Another sender has taken it over if they keep its cover's title. */
-	if (author_of(later) != author_of(earlier))
-		return later->cover_title &&
-		       later->cover_title == earlier->cover_title &&
-		       patchset_has_higher_label(later, earlier);
-	return patchset_has_higher_label(later, earlier) ||
-	       2 * parts_from(posts, later, earlier) > earlier->parts;
+	if (time > patchset->sent &&
+	    (!patchset->replaced || time < patchset->replaced))
+		patchset->replaced = time;
+	for (guint i = 0; i < patchset->parts; i++)
+		supersede(patchset->posts->pdata[i], time);
 }
 
 /* The one just before it may have been cut short, and so replaced nothing. */
 static void
 supersede_earlier(const Posts *posts, const Patchset *patchset)
 {
-	for (const Patchset *earlier =
-		     posts_find_patchset(posts, patchset->previous);
-	     earlier && replaces(posts, patchset, earlier);
+	for (Patchset *earlier = posts_find_patchset(posts, patchset->previous);
+	     earlier && patchset_replaces(posts, patchset, earlier);
 	     earlier = posts_find_patchset(posts, earlier->previous))
-		for (guint i = 0; i < earlier->parts; i++)
-			supersede(earlier->posts->pdata[i], patchset->sent);
+		replace(earlier, patchset->sent);
+}
+
+/* A partial reroll falls with the version that it was filled from. */
+static void
+follow_base(const Posts *posts, Patchset *patchset)
+{
+	const Patchset *base = posts_find_patchset(posts, patchset->base);
+
+	if (base)
+		replace(patchset, base->replaced);
+}
+
+static gboolean
+carries(const Patchset *reroll, const Post *post)
+{
+	for (guint i = 0; i < reroll->carried->len; i++)
+		if (ids_data(reroll->carried)[i] == post->patch)
+			return TRUE;
+	return FALSE;
+}
+
+/* Its new parts supersede those whose places they take, however they differ. */
+static void
+supersede_rerolled(const Posts *posts, const Patchset *reroll)
+{
+	for (const Patchset *base = posts_find_patchset(posts, reroll->base);
+	     base; base = posts_find_patchset(posts, base->base))
+		for (guint i = 0; i < base->parts; i++) {
+			Post *post = base->posts->pdata[i];
+
+			if (!carries(reroll, post))
+				supersede(post, reroll->sent);
+		}
 }
 
 /* Ties the patchsets of "patches" anew, and returns them in order. */
@@ -172,6 +148,10 @@ tie_patchsets(Posts *posts, const Ids *patches, const Ids *unsettled)
 	}
 	for (guint i = 0; i < tied->len; i++)
 		supersede_earlier(posts, tied->pdata[i]);
+	for (guint i = 0; i < tied->len; i++) {
+		follow_base(posts, tied->pdata[i]);
+		supersede_rerolled(posts, tied->pdata[i]);
+	}
 	for (guint i = 0; i < all->len; i++) {
 		const Post *post = all->pdata[i];
 
@@ -223,6 +203,8 @@ load_series(Posts *posts, Ids *unsettled, Ids *patches, GError **error)
 		ids_add(patches, ids_data(unsettled)[i]);
 		if (post && post->previous)
 			ids_add(patches, post->previous);
+		if (post && post->patchset->base)
+			ids_add(patches, post->patchset->base);
 	}
 	if (!ids_query(patches, posts->db, former_sql,
 		       DB_PARAMS(ids_param(unsettled)), error) ||
@@ -246,30 +228,44 @@ optional_id(guint32 id)
 static void
 add_rows(const Patchset *patchset, Copy *patchsets, Copy *members)
 {
-	const Post *head = patchset->posts->pdata[0];
+	const Post *head = patchset_head(patchset);
+	const Ids *carried = patchset->carried;
+	const GArray *aliases = patchset->aliases;
 	gboolean ours = FALSE;
 
 	for (guint i = 0; i < patchset->parts; i++)
 		ours |= ((const Post *)patchset->posts->pdata[i])->ours;
 	copy_add(patchsets,
-		 DB_PARAMS(copy_int4(patchset->id),
-			   copy_int4(patchset->first->id),
-			   copy_int4(patchset->version),
-			   copy_int4(patchset->cover ? patchset->cover :
-						       head->message),
-			   copy_int4(patchset->parts), db_text(patchset->label),
-			   optional_id(patchset->previous),
-			   copy_int4(patchset->total),
-			   db_optional(patchset->cover != 0,
-				       db_int(patchset->cover_title)),
-			   db_time(patchset->sent), db_bool(ours)));
-	for (guint i = 0; i < patchset->parts; i++) {
+		 DB_PARAMS(
+			 copy_int4(patchset->id),
+			 copy_int4(patchset->first->id),
+			 copy_int4(patchset->version),
+			 copy_int4(patchset->cover ? patchset->cover :
+						     head->message),
+			 copy_int4(MAX(patchset->parts, carried->len)),
+			 db_text(patchset->label),
+			 optional_id(patchset->previous),
+			 copy_int4(patchset->total),
+			 db_optional(patchset->cover != 0,
+				     db_int(patchset->cover_title)),
+			 db_time(patchset->sent), db_bool(ours),
+			 db_bool(patchset->is_suggestion),
+			 optional_id(patchset->base),
+			 db_optional(patchset->base != 0, ids_param(carried)),
+			 optional_id(patchset->cover_thread),
+			 db_optional(aliases->len > 0,
+				     db_bytes(aliases->data,
+					      aliases->len * sizeof(gint64)))));
+	for (guint i = 0, place = 0; i < patchset->parts; i++, place++) {
 		const Post *post = patchset->posts->pdata[i];
 
+		while (place < carried->len && ids_data(carried)[place])
+			place++;
 		copy_add(members,
 			 DB_PARAMS(copy_int4(post->patch),
 				   copy_int4(post->message),
-				   copy_int4(patchset->id), copy_int4(i + 1),
+				   copy_int4(patchset->id),
+				   copy_int4(place + 1),
 				   optional_id(post->previous),
 				   db_optional(post->superseded != 0,
 					       db_time(post->superseded)),

@@ -27,6 +27,9 @@
 #define REVIVED_WITHIN DAYS(3 * 365)
 #define REWRITTEN_WITHIN DAYS(120)
 
+/* A diff in a reply that is this similar to its sender's patch revises that. */
+#define REVISED_SIMILARITY 0.5
+
 /* Two titles that are this similar count as the same. */
 #define SAME_TITLE 0.8
 

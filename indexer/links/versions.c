@@ -19,44 +19,137 @@ typedef struct {
 	guint32 *found;	  /* the previous version of each of "all" that seeks */
 } Search;
 
+/* What rules a version out, however alike the diffs are. */
+static gboolean
+may_follow(const Post *later, const Post *earlier)
+{
+	const Patchset *new = later->patchset, *old = earlier->patchset;
+
+	if (old->sent > new->sent || old == new ||
+	    earlier->ours != later->ours ||
+	    earlier->backport != later->backport ||
+	    later->sent - earlier->sent > REVIVED_WITHIN)
+		return FALSE;
+	/* A suggestion may grow into a patch, but only into its own sender's.
+	 */
+	if (new->is_suggestion && !old->is_suggestion)
+		return FALSE;
+	if (old->is_suggestion || post_is_pasted(earlier) ||
+	    post_is_pasted(later))
+		return later->author == earlier->author &&
+		       (!post_is_pasted(later) ||
+			later->thread == earlier->thread);
+	return TRUE;
+}
+
+/*
+ * With no path in common, it is a port to another project, unless the file was
+ * renamed or the diff was made in another folder.
+ */
+static gboolean
+may_be_renamed(const Post *later, const Post *earlier, Overlap overlap)
+{
+	gboolean same_thread = later->thread == earlier->thread;
+
+	if (later->is_reply)
+		return same_thread;
+	return later->title == earlier->title &&
+	       later->author == earlier->author &&
+	       later->names == earlier->names &&
+	       (overlap.files == 0 ||
+		(same_thread && patchset_has_higher_label(later->patchset,
+							  earlier->patchset)));
+}
+
+/* The less the headers agree, the more alike the diffs must be. */
+static gboolean
+is_alike_enough(const Post *later, const Post *earlier, Overlap overlap)
+{
+	double similarity = overlap_similarity(overlap);
+	gboolean same_author = later->author == earlier->author;
+	gboolean same_thread = later->thread == earlier->thread;
+	gboolean is_higher =
+		patchset_has_higher_label(later->patchset, earlier->patchset);
+	gboolean is_soon = later->sent - earlier->sent <= REWRITTEN_WITHIN;
+	gboolean is_slight = overlap.weight < FEW_LINES;
+
+	if (later->title && later->title == earlier->title)
+		return similarity >= 0.25 ||
+		       (is_higher && is_soon && (same_author || same_thread));
+	/* Under another title, other senders' copies are robots' notices. */
+	if (overlap.files == 0 ||
+	    !(same_author || is_higher || !later->is_inline))
+		return FALSE;
+	if (same_thread && same_author && !post_is_pasted(later) &&
+	    !post_is_pasted(earlier))
+		return similarity >= 0.25;
+	if (same_thread)
+		return similarity >= REVISED_SIMILARITY;
+	if (same_author)
+		return similarity >= (is_soon && !is_slight ? 0.5 : 0.7) &&
+		       (is_soon || !is_slight);
+	return similarity >= 0.8 && !is_slight;
+}
+
 /* How much "later" looks like a new version of "earlier"; 0 if it is none. */
 static double
 version_score(const Post *later, const Post *earlier)
 {
-	if (earlier->patchset->sent > later->patchset->sent ||
-	    earlier->patchset == later->patchset ||
-	    earlier->ours != later->ours ||
-	    later->sent - earlier->sent > REVIVED_WITHIN)
+	if (!may_follow(later, earlier))
 		return 0;
 
 	Overlap overlap =
 		fingerprints_overlap(&later->sketch, &earlier->sketch);
-	double similarity = overlap_similarity(overlap);
 	gboolean same_title = later->title && later->title == earlier->title;
-	gboolean same_author = later->author == earlier->author;
-	gboolean same_thread = later->thread == earlier->thread;
-	gboolean is_soon = later->sent - earlier->sent <= REWRITTEN_WITHIN;
-	gboolean is_slight = overlap.weight < FEW_LINES;
-	gboolean is_version;
 
-	/* The less the headers agree, the more alike the diffs must be. */
-	if (same_title)
-		is_version = similarity >= 0.25 ||
-			     (same_author && is_soon &&
-			      patchset_has_higher_label(later->patchset,
-							earlier->patchset));
-	else if (same_thread)
-		is_version = overlap.files > 0 &&
-			     similarity >= (same_author ? 0.25 : 0.5);
-	else if (same_author)
-		is_version =
-			overlap.files > 0 &&
-			similarity >= (is_soon && !is_slight ? 0.5 : 0.7) &&
-			(is_soon || !is_slight);
-	else
-		is_version =
-			overlap.files > 0 && similarity >= 0.8 && !is_slight;
-	return is_version ? 0.01 + similarity + (same_title ? 0.5 : 0) : 0;
+	if (!is_alike_enough(later, earlier, overlap) ||
+	    !(posts_share_path(later, earlier) ||
+	      may_be_renamed(later, earlier, overlap)))
+		return 0;
+	return 0.01 + overlap_similarity(overlap) + (same_title ? 0.5 : 0);
+}
+
+/* The best of some earlier posts, which are offered to it in order. */
+typedef struct {
+	const Post *post;
+	double best;
+} Choice;
+
+/* The latest version counts, though an older one may be more alike. */
+static void
+offer(Choice *choice, const Post *post, double score)
+{
+	gboolean is_newer =
+		!choice->post || choice->post->patchset != post->patchset;
+
+	if (score > (is_newer ? choice->best / 2 : choice->best))
+		choice->post = post;
+	choice->best = MAX(choice->best, score);
+}
+
+/*
+ * Between Ann's v1 and v2, someone else may have sent a copy of v1. That comes
+ * between them only if it is a version in its own right.
+ */
+static const Post *
+choose_previous(const Post *post, Post *const *all, const Ids *earlier)
+{
+	Choice any = { 0 }, own = { 0 }, suggested = { 0 };
+
+	for (guint i = 0; i < earlier->len; i++) {
+		const Post *other = all[ids_data(earlier)[i]];
+		double score = version_score(post, other);
+
+		offer(other->patchset->is_suggestion ? &suggested : &any, other,
+		      score);
+		if (other->author == post->author &&
+		    !other->patchset->is_suggestion)
+			offer(&own, other, score);
+	}
+	if (own.post && own.best > any.best / 2 && !any.post->is_reply &&
+	    !patchset_has_higher_label(any.post->patchset, own.post->patchset))
+		return own.post;
+	return any.post ? any.post : suggested.post;
 }
 
 static gboolean
@@ -64,14 +157,13 @@ find_previous(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 	      G_GNUC_UNUSED GError **error)
 {
 	const Search *search = data;
-	const Post *post = search->all[index], *previous = NULL;
+	const Post *post = search->all[index];
 
 	if (!ids_contain(search->stale, post->patch))
 		return TRUE;
 
 	g_autoptr(Ids) keys = ids_new();
 	g_autoptr(Ids) earlier = ids_new();
-	double best = 0;
 
 	post_version_keys(post, keys);
 	for (guint i = 0; i < keys->len; i++) {
@@ -85,17 +177,8 @@ find_previous(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 	}
 	ids_sort(earlier);
 
-	/* The latest version counts, though an older one may be more alike. */
-	for (guint i = 0; i < earlier->len; i++) {
-		const Post *other = search->all[ids_data(earlier)[i]];
-		double score = version_score(post, other);
-		gboolean is_newer =
-			!previous || previous->patchset != other->patchset;
+	const Post *previous = choose_previous(post, search->all, earlier);
 
-		if (score > (is_newer ? best / 2 : best))
-			previous = other;
-		best = MAX(best, score);
-	}
 	search->found[index] = previous ? previous->patch : 0;
 	progress_advance(1);
 	return TRUE;

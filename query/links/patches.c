@@ -94,20 +94,26 @@ Ids *
 patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 	     const char *filename, PatchChoice choice, GError **error)
 {
-	/* Of variants for several branches, take the one for no release. */
+	/*
+	 * Of variants for several branches, take the one for no release. A diff
+	 * in the text beside attached patches comes last.
+	 */
 	static const char sql[] =
-		"WITH own AS (SELECT p.id, p.filename, s.version_id FROM patches p"
+		"WITH own AS (SELECT p.id, p.filename, s.version_id, v.is_suggestion FROM patches p"
 		"    LEFT JOIN series_members s ON s.patch_id = p.id"
+		"    LEFT JOIN series_postings v ON v.id = s.version_id"
 		"   WHERE p.message_id = $2 AND p.filename = coalesce($3, p.filename)),"
-		" chosen AS ((SELECT version_id FROM own ORDER BY filename !~* $5,"
+		" chosen AS ((SELECT version_id FROM own ORDER BY is_suggestion, filename !~* $5,"
 		"              filename ~* $6, id LIMIT 1)"
 		"   UNION SELECT v.id FROM series_postings v JOIN messages c ON c.id = v.message"
-		"          WHERE c.id = $2 AND NOT c.has_patch)"
+		"          WHERE c.id = $2 AND NOT c.has_patch),"
+		" parts AS (SELECT patch_id, part FROM series_version_parts"
+		"   WHERE version_id = ANY (ARRAY(SELECT * FROM chosen)))"
 		" SELECT p.id FROM patches p JOIN messages m ON m.id = p.message_id"
-		"   LEFT JOIN series_members s ON s.patch_id = p.id"
+		"   LEFT JOIN parts s ON s.patch_id = p.id"
 		"  WHERE m.sent_at < $1 AND p.id = ANY (ARRAY(SELECT id FROM own"
 		"         WHERE version_id IS NULL OR version_id IN (SELECT * FROM chosen)"
-		"        UNION SELECT patch_id FROM series_members JOIN chosen USING (version_id)"
+		"        UNION SELECT patch_id FROM parts"
 		"         JOIN patches o ON o.id = patch_id WHERE $4 OR NOT EXISTS"
 		"              (SELECT FROM patches WHERE message_id = $2) AND o.filename = coalesce($3, o.filename)))"
 		"  ORDER BY s.part, p.part, p.ord";

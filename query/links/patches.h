@@ -15,7 +15,8 @@ GPtrArray *patches_load(Db *db, const Ids *ids, GError **error);
 
 typedef enum {
 	PATCHES_OWN,	  /* the message's; a cover letter's are its series' */
-	PATCHES_PATCHSET, /* all that were sent with it */
+	PATCHES_PATCHSET, /* all of its version, with what a reroll carries over
+			   */
 } PatchChoice;
 
 /*

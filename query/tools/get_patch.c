@@ -259,6 +259,7 @@ const Tool get_patch_tool = {
 	" comments:[{" COMMENT_FIELDS "}] text:str " OLD_PAGE_FIELDS "cut:bool",
 	.lists = (const ToolList[]){ { "patches.files", FILES_PER_PAGE },
 				     { "series.commits", LIST_PAGE_SIZE },
+				     { "series.patches", LIST_PAGE_SIZE },
 				     { "series.versions", LIST_PAGE_SIZE },
 				     { "commits", LIST_PAGE_SIZE },
 				     { "tags", LIST_PAGE_SIZE },

@@ -145,6 +145,129 @@ test_subjects(void)
 }
 
 static void
+test_prefixes(void)
+{
+	static const Case cases[] = {
+		{ "Subject: [PATCH v2 1/3] x\n", "", "x|2|1/3" },
+		{ "Subject: [PATCH 1/3 V2] x\n", "", "x|2|1/3" },
+		{ "Subject: [v2,net,1/3] x\n", "", "x|2|1/3" },
+		{ "Subject: [PATCH 1 of 3 v2] x\n", "", "x|2|1/3" },
+		{ "Subject: [PATCH 1 / 3] x\n", "", "x|-|1/3" },
+		{ "Subject: [v2PATCH12/15] x\n", "", "x|2|12/15" },
+		{ "Subject: [PATCH-v2] x\n", "", "x|2|-1/-1" },
+		{ "Subject: [RFCv5 1/8] x\n", "", "x|5|1/8" },
+		{ "Subject: [PATCHSET v2b 0/3] x\n", "", "x|2b|0/3" },
+		{ "Subject: [PATCH v2-resend] x\n", "", "x|2|-1/-1" },
+		{ "Subject: [PATCH version 2] x\n", "", "x|2|-1/-1" },
+		{ "Subject: [PATCH, take #3] x\n", "", "x|3|-1/-1" },
+		{ "Subject: [RESEND (v2) PATCH] x\n", "", "x|2|-1/-1" },
+		{ "Subject: [PATCH v1.1 1/2] x\n", "", "x|1.1|1/2" },
+		{ "Subject: [PATCH 3/2] x\n", "", "x|-|3/2" },
+		{ "Subject: [dev:123] [PATCH] [v2] [2/3] x\n", "", "x|2|2/3" },
+		{ "Subject: [PATCH [net] v2 2/3] x\n", "", "x|2|2/3" },
+		{ "Subject: [[PATCH v2] 2/3] x\n", "", "x|2|2/3" },
+		{ "Subject: [PATCH [net v2 2/3] x\n", "", "x|2|2/3" },
+		{ "Subject: [PATCH v2] 2/3] x\n", "", "x|2|2/3" },
+		{ "Subject: PATCH v2: x\n", "", "x|2|-1/-1" },
+		{ "Subject: RESEND: [PATCH 6/6 V3] x\n", "", "x|3|6/6" },
+		{ "Subject: [Patch 2/2]: x\n", "", "x|-|2/2" },
+		{ "Subject: [PATCH] v3: x\n", "", "x|3|-1/-1" },
+		{ "Subject: [PATCH v4l-utils] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH v4l2 v3d v850 v8-engine v3] x\n", "",
+		  "x|3|-1/-1" },
+		{ "Subject: [PATCH v4l] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH 5.10/5.15] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH 5.4/5.10 1/2] x\n", "", "x|-|1/2" },
+		{ "Subject: [PATCH v6.1 v2] x\n", "", "x|2|-1/-1" },
+		{ "Subject: [PATCH v5.10] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH v6.1.y] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH stable v6.1] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH for v17] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [PATCH v6.4-rc1 v5] x\n", "", "x|5|-1/-1" },
+		{ "Subject: [BUG][v6.1] x\n", "", "x|-|-1/-1" },
+		{ "Subject: [2024/01/05] x\n", "", "x|-|-1/-1" },
+		{ "Subject: Re [PATCH v5] x\n", "", "re x|5|-1/-1" },
+		{ "Subject: RFC: x\n", "", "rfc: x|-|-1/-1" },
+		{ "Subject: [PATCH] x (v2)\n", "", "x (v2)|2|-1/-1" },
+		{ "Subject: [PATCH 2/3] x (v2)\n", "", "x (v2)|-|2/3" },
+		{ "Subject: [PATCH 0/2] Use protocol v2\n", "",
+		  "use protocol v2|-|0/2" },
+		{ "Subject: [PATCH 0/2] Fixes (v6.17)\n", "",
+		  "fixes (v6.17)|-|0/2" },
+		{ "Subject: Fixes for v6.17\n", "", "fixes for v6.17|-|-1/-1" },
+	};
+
+	CHECK(cases, show_subject);
+}
+
+static void
+show_lineage(const MailMessage *message, GString *out)
+{
+	for (char **id = message->supersedes; id && *id; id++)
+		g_string_append_printf(out, "%s ", *id);
+	if (message->change_id)
+		g_string_append_printf(out, "change %s", message->change_id);
+}
+
+#define URL "https://lists.x.org/r/"
+
+static void
+test_lineage(void)
+{
+	static const Case cases[] = {
+		{ "", "v1: " URL "a@x.org", "a@x.org" },
+		{ "",
+		  "- Link to v2: " URL "b%40x.org/T/#u\n- Link to v1: " URL
+		  "a@x.org/",
+		  "b@x.org a@x.org" },
+		{ "", "Changes since the RFC:\n  " URL "a@x.org", "a@x.org" },
+		{ "",
+		  "It is faster. The previous version is at <" URL "a@x.org>.",
+		  "a@x.org" },
+		{ "",
+		  "Changes since v1 [2]:\n\n[1] " URL "b@x.org\n[2] " URL
+		  "a@x.org",
+		  "a@x.org" },
+		{ "", "Link: " URL "a@x.org # v1", "a@x.org" },
+		{ "", "Supersedes: <a@x.org> b@x.org", "a@x.org b@x.org" },
+		{ "", "Link: " URL "a@x.org", "" },
+		{ "", "It depends on v3 of the timers:\n" URL "a@x.org", "" },
+		{ "", "Based on v2: " URL "a@x.org", "" },
+		{ "", "v2: " URL "b@x.org\n" URL "a@x.org", "b@x.org" },
+		{ "", "> v1: " URL "a@x.org", "" },
+		{ "", "v1: ann@x.org", "" },
+		{ "", "prerequisite-change-id: 20240101-a-1f", "" },
+		{ "Supersedes: <a@x.org>\n", "", "a@x.org" },
+		{ "Subject: Re: x\n", "v1: " URL "a@x.org", "" },
+		{ "", DIFF " v1: " URL "a@x.org\n---\nchange-id: 20240101-a-1f",
+		  "change 20240101-a-1f" },
+	};
+
+	CHECK(cases, show_lineage);
+}
+
+static void
+show_patch_count(const MailMessage *message, GString *out)
+{
+	g_string_printf(out, "%u", message->patches->len);
+}
+
+static void
+test_cover_diffs(void)
+{
+	static const Case cases[] = {
+		{ "Subject: [PATCH 0/2] x\n", "In all:\n" DIFF, "0" },
+		{ "Subject: x\n", "Interdiff against v1:\n" DIFF, "0" },
+		{ "Subject: Re: [PATCH 0/2] x\n", "Or so:\n" DIFF, "1" },
+		{ "Subject: [PATCH v2] x\n",
+		  "Why.\n---\nInterdiff against v1:\n  --- a/y.c\n  +++ b/y.c\n  @@ -1 +1 @@\n  -a\n  +b\n\n" DIFF,
+		  "1" },
+	};
+
+	CHECK(cases, show_patch_count);
+}
+
+static void
 show_date(const MailMessage *message, GString *out)
 {
 	char buffer[DATE_SIZE];
@@ -657,6 +780,9 @@ main(int argc, char **argv)
 	rules = mail_rules_new(profile_get("postgresql", NULL));
 	g_test_add_func("/mail/senders", test_senders);
 	g_test_add_func("/mail/subjects", test_subjects);
+	g_test_add_func("/mail/prefixes", test_prefixes);
+	g_test_add_func("/mail/lineage", test_lineage);
+	g_test_add_func("/mail/cover-diffs", test_cover_diffs);
 	g_test_add_func("/mail/dates", test_dates);
 	g_test_add_func("/mail/ids", test_ids);
 	g_test_add_func("/mail/charsets", test_charsets);

@@ -33,6 +33,7 @@ static const Span names[FIELD_COUNT] = {
 	[FIELD_REPLY_TO] = NAME("reply-to"),
 	[FIELD_SENDER] = NAME("sender"),
 	[FIELD_SUBJECT] = NAME("subject"),
+	[FIELD_SUPERSEDES] = NAME("supersedes"),
 	[FIELD_TO] = NAME("to"),
 	[FIELD_TRANSFER_ENCODING] = NAME("content-transfer-encoding"),
 };

@@ -11,6 +11,7 @@
 #include "indexer/mail/parse/clean.h"
 #include "indexer/mail/parse/date.h"
 #include "indexer/mail/parse/ids.h"
+#include "indexer/mail/parse/lineage.h"
 #include "indexer/mail/parse/mime.h"
 #include "indexer/mail/parse/sender.h"
 #include "indexer/mail/parse/subject.h"
@@ -64,6 +65,8 @@ mail_message_free(MailMessage *message)
 	g_free(message->subject);
 	g_free(message->subject_key);
 	g_free(message->subject_version);
+	g_free(message->change_id);
+	g_strfreev(message->supersedes);
 	g_strfreev(message->references);
 	g_free(message->list_id);
 	g_free(message->archive_url);
@@ -111,12 +114,47 @@ read_headers(const MailRules *rules, const Headers *headers,
 		g_clear_pointer(&message->archive_url, g_free);
 }
 
+/* Whether git format-patch --interdiff wrote the text that leads to a diff. */
+static gboolean
+introduces_interdiff(Span text)
+{
+	text = span_trim_end(text);
+
+	const char *newline = memrchr(text.data, '\n', text.size);
+	Span line = newline ? span_between(newline + 1, span_end(text)) : text;
+
+	/* Below a patch's "---", the patch itself may follow without a break.
+	 */
+	return span_starts(line, "Interdiff") && span_ends(line, ":") &&
+	       !span_find(text, "\n---\n");
+}
+
+/* A diff in a cover letter sums the series up, or shows what is new in it. */
+static void
+drop_cover_diffs(MailMessage *message)
+{
+	GPtrArray *patches = message->patches;
+	const MailPatch *first = patches->len ? patches->pdata[0] : NULL;
+
+	if (!first || first->body_offset < 0 || message->is_reply)
+		return;
+	if ((message->subject_part != 0 || message->subject_total == 0) &&
+	    !introduces_interdiff((Span){ message->body, first->body_offset }))
+		return;
+	while (patches->len &&
+	       ((const MailPatch *)patches->pdata[0])->body_offset >= 0)
+		g_ptr_array_remove_index(patches, 0);
+}
+
 static void
 read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 {
 	g_autoptr(Files) files = files_new(rules, message);
 	GString *body = mime_read(headers, files);
 
+	/* A reply is a posting only if it has patches attached. */
+	if (!message->is_reply || message->patches->len > 0)
+		lineage_parse(rules, headers, span_of_string(body), message);
 	redact(rules->id_urls, body);
 	message->body_size = body->len;
 	message->body = g_string_free(body, FALSE);
@@ -157,10 +195,14 @@ mail_parse(const MailRules *rules, const char *raw, gsize size,
 	message->sent_at = mail_date_sent(&headers, arrived_at);
 	ids_parse(&headers, (Span){ raw, size }, message);
 	read_headers(rules, &headers, message);
+
+	gboolean has_version = subject_parse(message);
+
 	read_body(rules, &headers, message);
+	drop_cover_diffs(message);
 
 	/* A reply's subject gives the version of the patch that it answers. */
-	if (subject_parse(message) && !message->is_reply)
+	if (has_version && !message->is_reply)
 		lend_subject_version(message);
 	anchors_find(rules, message);
 	return message;

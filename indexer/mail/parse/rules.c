@@ -79,6 +79,7 @@ mail_rules_new(const Profile *profile)
 
 	rules->tree_folders = profile_list(profile, "mail", "tree_folders");
 	rules->id_urls = profile_list(profile, "mail", "message_id_urls");
+	rules->id_follows = profile_list(profile, "links", "id_follows");
 	rules->archives = profile_list(profile, "mail", "archives");
 	rules->release_prefixes =
 		profile_list(profile, "code", "version_prefixes");

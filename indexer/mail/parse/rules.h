@@ -11,6 +11,7 @@
 struct MailRules {
 	const char *const *tree_folders;
 	const char *const *id_urls;
+	const char *const *id_follows; /* of the group [links] */
 	const char *const *archives;
 	const char *const *release_prefixes;
 	const char *ref_prefix;	     /* or NULL */

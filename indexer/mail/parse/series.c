@@ -66,8 +66,9 @@ number_size(Span text)
 	return size;
 }
 
-gboolean
-series_version_at(Span text, Span *version)
+/* Whether "text" begins with a word like "v3", "V3.1" or "v6a", less its v. */
+static gboolean
+version_at(Span text, Span *version)
 {
 	if (!span_take(&text, "v") && !span_take(&text, "V"))
 		return FALSE;
@@ -217,7 +218,7 @@ series_parse(const MailRules *rules, gint64 sent_at, MailPatch *patch)
 		name.free_start = part + PART_DIGITS + 1;
 	}
 	if ((part > 0 && find_label(span_head(stem, part), &version)) ||
-	    find_written(&name, series_version_at, &version) ||
+	    find_written(&name, version_at, &version) ||
 	    find_written(&name, date_at, &version) ||
 	    find_written(&name, zero_decimal_at, &version))
 		patch->version = span_dup(version);

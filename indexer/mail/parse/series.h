@@ -9,6 +9,3 @@
 
 /* Sets version, part and has_bare_number from the patch's filename. */
 void series_parse(const MailRules *rules, gint64 sent_at, MailPatch *patch);
-
-/* Whether "text" begins with a word like "v3", "V3.1" or "v6a", less its v. */
-gboolean series_version_at(Span text, Span *version);

@@ -3,8 +3,6 @@
  */
 #include "indexer/mail/parse/subject.h"
 
-#include "indexer/mail/parse/series.h"
-
 #define DISTINCT_WORDS 3
 #define DISTINCT_LETTERS 12
 
@@ -35,69 +33,159 @@ take_prefix(Span *subject, const char *const *words)
 	return FALSE;
 }
 
-static char *
-find_version(Span text)
+/* The bracket that closes the one at the start; NULL if there is none. */
+static const char *
+closing_bracket(Span text)
 {
+	int depth = 0;
+
 	for (gsize i = 0; i < text.size; i++) {
-		Span before = span_head(text, i), version;
-
-		if ((!g_ascii_isalnum(span_last(before)) ||
-		     span_ends(before, "PATCH") || span_ends(before, "RFC") ||
-		     span_ends(before, "PATCHSET")) &&
-		    series_version_at(span_from(text, i), &version))
-			return span_dup(version);
+		depth += (text.data[i] == '[') - (text.data[i] == ']');
+		if (depth == 0)
+			return text.data + i;
 	}
-	return NULL;
+	return span_find(text, "]");
 }
 
-/* "PATCH net-next v2 03/12" */
-static void
-read_tag(Span tag, MailMessage *message)
+/*
+ * Takes off words of the prefix that lack their brackets, or one of them:
+ * "PATCH v2: ", "PATCH 1/3] ", or the first word of "RESEND [PATCH]".
+ */
+static gboolean
+take_bare_prefix(Span *text, Prefix *prefix)
 {
-	if (!message->subject_version)
-		message->subject_version = find_version(tag);
-	while (tag.size && message->subject_part < 0) {
-		guint part, total;
+	Prefix read = *prefix;
+	gsize size = 0;
 
-		if (!span_take_number(&tag, &part)) {
-			tag = span_from(tag, 1);
-		} else if (span_take(&tag, "/") &&
-			   span_take_number(&tag, &total) && total < 10000 &&
-			   part <= total + 10) {
-			message->subject_part = (int)part;
-			message->subject_total = (int)total;
-		}
-	}
+	while (size < text->size && !byte_in(text->data[size], ":[])"))
+		size++;
+	if (size == text->size || !prefix_read(&read, span_head(*text, size)))
+		return FALSE;
+
+	Span rest = span_from(*text, size + (text->data[size] != '['));
+
+	/* "RFC: locks" and "Fix: locks" are topics. */
+	if (size > 0 && !span_starts(span_trim(rest), "[") &&
+	    read.version.size == prefix->version.size &&
+	    read.part == prefix->part)
+		return FALSE;
+	if (rest.size == text->size || rest.size == 0)
+		return FALSE;
+	*prefix = read;
+	*text = rest;
+	return TRUE;
 }
 
-/* What is left without the prefixes and tags. */
+/* Takes one mark off the subject. Returns FALSE if only the topic is left. */
+static gboolean
+take_mark(Subject *subject)
+{
+	Span *text = &subject->topic;
+
+	if (take_prefix(text, reply_words))
+		return subject->is_reply = TRUE;
+	if (span_starts_nocase(*text, "re [")) {
+		*text = span_from(*text, strlen("re"));
+		return subject->is_reply = TRUE;
+	}
+	if (take_prefix(text, forward_words))
+		return TRUE;
+	if (span_ends(*text, "(fwd)")) {
+		text->size -= strlen("(fwd)");
+		return TRUE;
+	}
+	if (!span_starts(*text, "["))
+		return take_bare_prefix(text, &subject->prefix);
+
+	Span inside = span_from(*text, 1);
+	const char *close = closing_bracket(*text);
+
+	if (!close)
+		return FALSE;
+	if (take_prefix(&inside, forward_words)) {
+		*text = span_head(inside, inside.size - span_ends(inside, "]"));
+		return TRUE;
+	}
+	prefix_read(&subject->prefix, span_between(inside.data, close));
+	if (close + 1 == span_end(*text))
+		return FALSE;
+	*text = span_between(close + 1, span_end(*text));
+	return TRUE;
+}
+
+Subject
+subject_read(const char *text)
+{
+	Subject subject = { span_trim(span_of(text)), FALSE, PREFIX_EMPTY };
+	Prefix *prefix = &subject.prefix;
+
+	while (take_mark(&subject))
+		subject.topic = span_trim(subject.topic);
+
+	/* In "[BUG v6.1]" and "[PATCH stable v6.1]" it is a release. */
+	if (span_find(prefix->version, ".") &&
+	    (prefix->is_backport || !(prefix->is_patch || prefix->is_rfc))) {
+		prefix_add_name(prefix, prefix->version);
+		prefix->version.size = 0;
+	}
+	return subject;
+}
+
+/* The 3 of a word such as "v3" or "(v3)". In prose, "v3.1" is a release. */
 static Span
-read_prefixes(Span subject, MailMessage *message)
+version_of_word(Span word)
 {
-	for (;;) {
-		subject = span_trim(subject);
+	Prefix prefix = PREFIX_EMPTY;
+	guint number;
 
-		Span inside = span_from(subject, 1);
-		const char *close = span_find(subject, "]");
+	prefix_read(&prefix, word);
 
-		if (take_prefix(&subject, reply_words)) {
-			message->is_reply = TRUE;
-		} else if (take_prefix(&subject, forward_words)) {
-			continue;
-		} else if (span_ends(subject, "(fwd)")) {
-			subject.size -= strlen("(fwd)");
-		} else if (!span_starts(subject, "[") || !close) {
-			return subject;
-		} else if (take_prefix(&inside, forward_words)) {
-			subject = span_head(
-				inside, inside.size - span_ends(inside, "]"));
-		} else {
-			read_tag(span_between(inside.data, close), message);
-			if (close + 1 == span_end(subject))
-				return subject;
-			subject = span_between(close + 1, span_end(subject));
-		}
-	}
+	Span rest = prefix.version;
+
+	span_take_number(&rest, &number);
+	return rest.size ? span_head(word, 0) : prefix.version;
+}
+
+Span
+subject_take_last_version(Span *topic)
+{
+	Span before = *topic;
+
+	while (before.size && !byte_in(span_last(before), " ,(["))
+		before.size--;
+
+	Span version = version_of_word(span_from(*topic, before.size));
+
+	while (byte_in(span_last(before), " ,([-"))
+		before.size--;
+	if (!version.size || !before.size || span_ends(before, " for"))
+		return span_head(version, 0);
+	*topic = before;
+	return version;
+}
+
+/* "Locks (v2)" and "Locks, v2" give a version, but "Use protocol v2" may not.
+ */
+static Span
+version_set_apart(Span topic)
+{
+	Span rest = topic;
+	Span version = subject_take_last_version(&rest);
+	Span gap = version.size ? span_between(span_end(rest), version.data) :
+				  version;
+
+	return span_starts_nocase(span_trim(gap), "v") ? span_head(version, 0) :
+							 version;
+}
+
+static Span
+version_in_prose(Span topic)
+{
+	Span version = span_head(topic, 0);
+
+	while (topic.size && !version.size)
+		version = version_of_word(span_take_word(&topic));
+	return version;
 }
 
 static gboolean
@@ -123,14 +211,26 @@ is_distinct(const char *key)
 gboolean
 subject_parse(MailMessage *message)
 {
-	message->subject_part = message->subject_total = -1;
+	Subject subject = subject_read(message->subject);
+	const Prefix *prefix = &subject.prefix;
+	Span topic = subject.topic;
+	Span version = prefix->version;
 
-	Span topic = read_prefixes(span_of(message->subject), message);
-	gboolean is_tagged = message->subject_version != NULL;
+	/* After "[PATCH 2/5]", a "(v2)" is the version of that part alone. */
+	if (!version.size && (prefix->part < 1 || prefix->total < 2))
+		version = version_set_apart(topic);
 
+	gboolean is_sure = version.size > 0;
+
+	/* Whoever writes a prefix puts the version there. */
+	if (!is_sure && !prefix->is_patch && !prefix->is_rfc &&
+	    prefix->part < 0)
+		version = version_in_prose(topic);
+	message->is_reply = subject.is_reply;
+	message->subject_version = version.size ? span_dup(version) : NULL;
+	message->subject_part = prefix->part;
+	message->subject_total = prefix->total;
 	message->subject_key = g_utf8_strdown(topic.data, (gssize)topic.size);
 	message->key_is_distinct = is_distinct(message->subject_key);
-	if (!is_tagged)
-		message->subject_version = find_version(topic);
-	return is_tagged;
+	return is_sure;
 }

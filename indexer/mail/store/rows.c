@@ -145,7 +145,7 @@ static const char messages_sql[] =
 	" source_id, raw_size, subject_part, subject_total, is_reply, has_patch,"
 	" message_id, parent_message_id, list, lists, from_name, subject,"
 	" subject_key, subject_version, archive_month, archive_url, raw_sha256,"
-	" references_ids, chunk_spans, body_clean, body)"
+	" references_ids, change_id, supersedes, chunk_spans, body_clean, body)"
 	" FROM STDIN (FORMAT binary)";
 
 static void
@@ -176,6 +176,9 @@ add_message(Copy *rows, const Arrival *arrival)
 			   db_text(m->subject_key), db_text(m->subject_version),
 			   db_text(from->archive_month), db_text(url),
 			   db_text(arrival->sha256), strv_cell(m->references),
+			   db_text(m->change_id),
+			   m->supersedes ? strv_cell(m->supersedes) :
+					   db_text(NULL),
 			   ids_param(spans), db_text(m->body_clean),
 			   db_text(m->body)));
 }

@@ -4,8 +4,16 @@ gboolean
 series_put(json_t *result, Db *db, gint64 until, guint32 patch, GError **error)
 {
 	static const char place_sql[] =
-		"SELECT series_id, version, label AS \"label?\", part, parts, ours"
+		"SELECT series_id, version, label AS \"label?\", part, parts, ours,"
+		"       (SELECT true FROM series_postings"
+		"         WHERE id = version_id AND is_suggestion) AS \"suggestion?\""
 		"  FROM series_patches WHERE patch_id = $1";
+	static const char parts_sql[] =
+		"SELECT s.part, m.message_id, p.filename, nullif(carried, false) AS \"carried?\""
+		"  FROM series_version_parts s JOIN patches p ON p.id = s.patch_id"
+		"  JOIN messages m ON m.id = p.message_id"
+		" WHERE version_id = (SELECT version_id FROM series_members WHERE patch_id = $2)"
+		"   AND m.sent_at < $1 ORDER BY s.part";
 	static const char fate_sql[] =
 		"SELECT fate, commits FROM series_fates($1) WHERE series_id = $2";
 	static const char versions_sql[] =
@@ -25,6 +33,10 @@ series_put(json_t *result, Db *db, gint64 until, guint32 patch, GError **error)
 		db_time(until), db_int(json_get_int(series, "series_id")));
 
 	json_put(result, "series", json_incref(series));
+	if (json_get_int(series, "parts") > 1 &&
+	    !result_push_rows(json_put_array(series, "patches"), db, parts_sql,
+			      DB_PARAMS(db_time(until), db_int(patch)), error))
+		return FALSE;
 	return result_put_query(series, db, fate_sql, params, error) &&
 	       result_push_rows(json_put_array(series, "versions"), db,
 				versions_sql, params, error);
@@ -121,6 +133,23 @@ print_fate_name(Printer *out, const json_t *object)
 	print_format(out, STYLE_PLAIN, "%s", g_strdelimit(name, "_", ' '));
 }
 
+static void
+print_carried(Printer *out, const json_t *series)
+{
+	const json_t *part;
+	gsize i;
+
+	json_array_foreach(json_object_get(series, "patches"), i, part) {
+		if (!json_get_bool(part, "carried"))
+			continue;
+		print_format(out, STYLE_PLAIN,
+			     "Carried:  part %" G_GINT64_FORMAT " ",
+			     json_get_int(part, "part"));
+		print_field(out, STYLE_ID, part, "message_id");
+		print_format(out, STYLE_PLAIN, "\n");
+	}
+}
+
 void
 print_series(Printer *out, const json_t *result)
 {
@@ -139,8 +168,12 @@ print_series(Printer *out, const json_t *result)
 		print_field(out, STYLE_ID, version, "message_id");
 		print_format(out, STYLE_PLAIN, " ");
 		print_fate_name(out, version);
-		print_format(out, STYLE_PLAIN, "\n");
+		print_format(out, STYLE_PLAIN, "%s\n",
+			     json_get_bool(series, "suggestion") ?
+				     " (a suggestion in a review)" :
+				     "");
 	}
+	print_carried(out, series);
 }
 
 void

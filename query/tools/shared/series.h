@@ -12,6 +12,8 @@
 
 #define SERIES_FIELDS                                                          \
 	"series?:{series_id:int version:int label?:str part:int parts:int"     \
+	" suggestion?:bool patches?:[{part:int message_id:str filename:str"    \
+	" carried?:bool}]"                                                     \
 	" ours:bool fate:" FATE_TYPE                                           \
 	" commits:[str] versions:[{version:int label?:str"                     \
 	" message_id:str thread_id:int date:str subject:str parts:int"         \

@@ -1,0 +1,14 @@
+/*
+ * indexer/mail/parse/lineage.h - what a posting says of its earlier versions
+ */
+#pragma once
+
+#include "indexer/mail/parse/headers.h"
+#include "indexer/mail/parse/rules.h"
+
+/*
+ * Sets change_id and supersedes. A Message-ID looks like an address, so "body"
+ * must not be redacted yet.
+ */
+void lineage_parse(const MailRules *rules, const Headers *headers, Span body,
+		   MailMessage *message);
