@@ -44,6 +44,7 @@ typedef enum {
 	CACHED_FILE,
 	CACHED_BLOCK,
 	CACHED_POSTINGS,
+	CACHED_SOURCE, /* see query/code/source.h */
 } CachedKind;
 
 typedef struct {

@@ -115,6 +115,15 @@ filter_for_tree(Store *store, const char *version, char *const *paths,
 	return compile_paths(filter, error) ? g_steal_pointer(&filter) : NULL;
 }
 
+PathFilter *
+filter_for_folder(const char *path)
+{
+	PathFilter *filter = filter_new();
+
+	add_name(filter, path);
+	return filter;
+}
+
 static gboolean
 ever_existed(const Paths *paths, const char *path)
 {

@@ -18,6 +18,9 @@ typedef struct PathFilter PathFilter;
 PathFilter *filter_for_tree(Store *store, const char *version,
 			    char *const *paths, Place *place, GError **error);
 
+/* For the files below one folder of a tree; "" is its top. */
+PathFilter *filter_for_folder(const char *path);
+
 /* For all history: such a path must have existed at some time. */
 PathFilter *filter_for_history(Store *store, char *const *paths,
 			       GError **error);

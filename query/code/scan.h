@@ -61,6 +61,9 @@ gboolean scanner_reserve(Scanner *scanner, gsize bytes);
  */
 char *describe_limit(const ToolCall *call, const Scanner *scanner);
 
+/* Whether a file may match. */
+gboolean scanner_is_candidate(const Scanner *scanner, const TreeEntry *entry);
+
 /* Drops from an array of TreeEntry those that cannot match. */
 void scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries);
 

@@ -70,8 +70,8 @@ item_clear(gpointer item)
 	cached_unref(((Item *)item)->version);
 }
 
-static gboolean
-is_candidate(const Scanner *scanner, const TreeEntry *entry)
+gboolean
+scanner_is_candidate(const Scanner *scanner, const TreeEntry *entry)
 {
 	return bitset_has(scanner->families,
 			  segments_family(scanner->segments, entry->lineage));
@@ -83,7 +83,7 @@ scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries)
 	guint kept = 0;
 
 	for (guint i = 0; i < entries->len; i++)
-		if (is_candidate(scanner, entries->pdata[i]))
+		if (scanner_is_candidate(scanner, entries->pdata[i]))
 			entries->pdata[kept++] = entries->pdata[i];
 	g_ptr_array_set_size(entries, (int)kept);
 }
@@ -327,7 +327,7 @@ scan_files(Scanner *scanner, const GPtrArray *entries, ScanExtent extent,
 	for (guint i = 0; i < entries->len; i++) {
 		const TreeEntry *entry = entries->pdata[i];
 
-		if (!is_candidate(scanner, entry))
+		if (!scanner_is_candidate(scanner, entry))
 			continue;
 
 		g_autoptr(File) file = cache_get(

@@ -2,45 +2,26 @@
 
 #include "common/error.h"
 #include "query/answer/size.h"
-#include "query/code/definition.h"
-#include "query/code/scan.h"
+#include "query/code/symbol.h"
 
 #define MAX_PAGE_LINES 2000
 #define MAX_PATHS_SHOWN 10
 
-typedef struct {
-	const char *name;
-	guint8 *ranks; /* by entry: higher for a better kind; 0 for none */
-} Lookup;
-
-static gboolean
-rank_file(const Excerpt *excerpt, guint worker G_GNUC_UNUSED, gpointer data,
-	  GError **error G_GNUC_UNUSED)
-{
-	const Lookup *lookup = data;
-	g_auto(Lines) lines = { 0 };
-	Definition definition;
-
-	lines_init(&lines, excerpt->text.data, excerpt->text.size);
-	if (definition_find(&lines, lookup->name, &definition))
-		lookup->ranks[excerpt->index] = G_MAXUINT8 - definition.kind;
-	return TRUE;
-}
-
 static const TreeEntry *
-pick_defining_file(const Lookup *lookup, const GPtrArray *entries,
-		   GError **error)
+pick_defining_file(const Symbols *symbols, const char *name, GError **error)
 {
 	g_autoptr(GString) paths = g_string_new(NULL);
 	const TreeEntry *found = NULL;
-	guint best = 1, count = 0;
+	guint count = 0;
 
-	for (guint i = 0; i < entries->len; i++)
-		best = MAX(best, lookup->ranks[i]);
-	for (guint i = 0; i < entries->len; i++) {
-		if (lookup->ranks[i] != best)
+	for (guint i = 0; i < symbols->list->len; i++) {
+		const Symbol *symbol = symbols_at(symbols, i);
+
+		if (symbol->entry == found ||
+		    symbol_rank(symbol, name) !=
+			    symbol_rank(symbols_at(symbols, 0), name))
 			continue;
-		found = entries->pdata[i];
+		found = symbol->entry;
 		if (++count <= MAX_PATHS_SHOWN)
 			g_string_append_printf(paths, "%s%s",
 					       count > 1 ? ", " : "",
@@ -51,14 +32,14 @@ pick_defining_file(const Lookup *lookup, const GPtrArray *entries,
 		return fail_null(
 			error, ANNALS_ERROR_INVALID,
 			"\"%s\" is defined in %u files\nhint: Give one as the path: %s%s.",
-			lookup->name, count, paths->str,
+			name, count, paths->str,
 			count > MAX_PATHS_SHOWN ? " and others" : "");
 	if (count == 0)
 		return fail_null(
 			error, ANNALS_ERROR_NOT_FOUND,
 			"found no definition of \"%.200s\"\n"
 			"hint: Search for the name, and give the path and lines.",
-			lookup->name);
+			name);
 	return found;
 }
 
@@ -66,50 +47,45 @@ static const TreeEntry *
 find_defining_file(ToolCall *call, Store *store, const Place *folder,
 		   const char *name, GError **error)
 {
-	const char *patterns[] = { name, NULL };
-	g_autoptr(Matcher) matcher =
-		matcher_new(&(MatchSpec){ .any = patterns }, error);
-	g_autoptr(Scanner) scanner =
-		matcher ? scanner_new(call, store, matcher, error) : NULL;
-	g_autoptr(GPtrArray) entries = g_ptr_array_new();
-	guint32 count = 0;
-	const TreeEntry *first = tree_below(folder->tree, folder->path, &count);
-	g_autofree guint8 *ranks = g_new0(guint8, count + 1);
-	Lookup lookup = { name, ranks };
+	g_autoptr(PathFilter) filter = filter_for_folder(folder->path);
+	SourceSearch search = { .call = call,
+				.store = store,
+				.tree = folder->tree,
+				.filter = filter,
+				.takes_any_text = TRUE };
+	g_auto(Symbols) symbols = { 0 };
 
-	for (guint32 i = 0; i < count; i++)
-		g_ptr_array_add(entries, (gpointer)&first[i]);
-	if (!scanner || !scan_files(scanner, entries, SCAN_WHOLE_FILES,
-				    rank_file, &lookup, error))
+	if (!symbols_find(&search, name, NULL, &symbols, error))
 		return NULL;
-	if (scanner->cut_short)
+	if (search.cut_short)
 		return fail_null(
 			error, ANNALS_ERROR_LIMIT,
 			"ran out of time looking for the definition of \"%.200s\"\n"
 			"hint: Give its file or folder as the path.",
 			name);
-	return pick_defining_file(&lookup, entries, error);
+	return pick_defining_file(&symbols, name, error);
 }
 
 static gboolean
 narrow_to_function(Store *store, Target *target, const char *name,
-		   GError **error)
+		   gboolean with_comment, GError **error)
 {
-	g_autoptr(File) file = store_file(store, target->version->id, error);
-	g_auto(Lines) lines = { 0 };
-	Definition definition;
+	g_autoptr(Source) source =
+		source_load(store, source_id(target->entry), error);
 
-	if (!file)
+	if (!source)
 		return FALSE;
-	file_lines(file, &lines);
-	if (!definition_find(&lines, name, &definition))
+
+	const Definition *definition = outline_find(&source->outline, name);
+	if (!definition)
 		return fail(
 			error, ANNALS_ERROR_NOT_FOUND,
 			"found no definition of \"%.200s\" in \"%s\"\n"
 			"hint: Leave out the path to look in every file, or give the lines.",
 			name, target->entry->name);
-	target->start = definition.start;
-	target->end = definition.end;
+	target->start =
+		with_comment ? definition->comment_start : definition->start;
+	target->end = definition->end;
 	return TRUE;
 }
 
@@ -190,7 +166,9 @@ target_resolve_file(ToolCall *call, Store *store, Target *target,
 		return FALSE;
 
 	target->end = target->version->info.lines;
-	return !function || narrow_to_function(store, target, function, error);
+	return !function ||
+	       narrow_to_function(store, target, function,
+				  tool_arg_bool(call, "comment"), error);
 }
 
 gboolean

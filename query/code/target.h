@@ -14,7 +14,7 @@ typedef struct {
 	guint32 start, end; /* from 0; "end" is past the last */
 } Target;
 
-/* From the arguments path, start_line, end_line, function and version. */
+/* From the arguments of TARGET_PARAMS, and "comment" if the tool has that. */
 gboolean target_resolve(ToolCall *call, Store *store, Target *target,
 			GError **error);
 

@@ -1,6 +1,6 @@
 #include "query/symbols/language.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#include "query/symbols/words.h"
 
 #define HEADER_ENDINGS "h", "hh", "hpp", "hxx", "h++", "inc", "inl", "tcc"
 

@@ -71,7 +71,14 @@ read_file_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 	print_next_lines(out, result);
 }
 
-static const ToolParam read_file_params[] = { TARGET_PARAMS, { 0 } };
+static const ToolParam read_file_params[] = {
+	TARGET_PARAMS,
+	{ .name = "comment",
+	  .type = PARAM_BOOL,
+	  .letter = 'c',
+	  .help = "With function, begin at the comment above it." },
+	{ 0 }
+};
 
 const Tool read_file_tool = {
 	.name = "read_file",

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "query/answer/old_ways.h"
 #include "query/code/warm.h"
+#include "query/tools/shared/similar.h"
 
 static void
 search_clear(Search *search)
@@ -31,10 +32,11 @@ check_arguments(const Search *search, GError **error)
 	    (!search_arg_is(search, "output", "lines") ||
 	     !search_arg_is(search, "group_by", "file") ||
 	     tool_arg_int(call, "context") > 0 ||
-	     tool_arg_bool(call, "definitions")))
+	     tool_arg_bool(call, "definitions") ||
+	     tool_arg_bool(call, "functions")))
 		return fail(
 			error, ANNALS_ERROR_USAGE,
-			"\"history\" lists lines only, by file, without context or definitions\n"
+			"\"history\" lists lines only, by file, without context, definitions or functions\n"
 			"hint: Leave those arguments out, or search one version.");
 	return TRUE;
 }
@@ -132,8 +134,14 @@ search_run(ToolCall *call, GError **error)
 			return NULL;
 	} else {
 		if (!search_tree(&search, error) ||
-		    (search.total_lines == 0 &&
-		     !search_suggest(&search, error)))
+		    (search.total_lines == 0 && !search.scanner->cut_short &&
+		     !similar_put(search.result,
+				  &(SourceSearch){ .call = call,
+						   .store = search.store,
+						   .tree = search.place.tree,
+						   .filter = search.filter },
+				  (const char *const *)search.patterns.any,
+				  error)))
 			return NULL;
 		if (call->keeps_cache)
 			warm_revision(search.store, &search.place.revision);
@@ -174,6 +182,9 @@ static const ToolParam search_params[] = {
 	  .type = PARAM_BOOL,
 	  .letter = 'd',
 	  .help = "Keep only the lines that define a matching function, macro, type or variable." },
+	{ .name = "functions",
+	  .type = PARAM_BOOL,
+	  .help = "Name the function that each line is in." },
 	{ .name = "paths",
 	  .type = PARAM_TEXTS,
 	  .letter = 'p',
@@ -239,13 +250,13 @@ const Tool search_tool = {
 	.result = HEAD_FIELDS
 	"total_lines:int total_files:int total_matches?:int " OLD_PAGE_FIELDS
 	"returned:int cut:bool budget_exceeded:bool complete:bool elapsed_ms:int"
-	" lines?:[{path:str line:int text:str before?:[str] after?:[str]}]"
+	" lines?:[{path:str line:int text:str function?:str before?:[str] after?:[str]}]"
 	" files?:[{path:str lines:int terms?:int}] matches?:[{text:str count:int}]"
 	" range?:str history?:[{path:str text:str added:" COMMIT_FIELDS
 	" line:int added_times:int removed?:[" COMMIT_FIELDS
 	"] branches?:[str]"
 	" releases?:{first:str last:str count:int}}]"
-	" similar?:{spellings?:[{name:str lines:int}] names?:[{name:str lines:int similarity:num}]}",
+	" " SIMILAR_FIELDS,
 	.paging = PAGED("lines files matches history"),
 	.run = search_run,
 	.print = search_print,

@@ -3,11 +3,14 @@
  */
 #include "query/tools/search/search.h"
 
+#include "query/tools/shared/similar.h"
+
 typedef struct {
 	Printer *out;
 	const Matcher *matcher; /* to colour the matches with; or NULL */
 	const char *path;	/* of the last line printed */
 	gint64 line;
+	const char *function; /* to name on the next line; or NULL */
 } Listing;
 
 static void
@@ -42,6 +45,11 @@ print_line(Listing *listing, const char *path, gint64 line, char mark,
 	print_format(listing->out, STYLE_LINE_NUMBER, "%" G_GINT64_FORMAT,
 		     line);
 	print_bytes(listing->out, STYLE_FAINT, &mark, 1);
+	if (listing->function) {
+		print_format(listing->out, STYLE_HUNK, "%s", listing->function);
+		print_bytes(listing->out, STYLE_FAINT, &mark, 1);
+		listing->function = NULL;
+	}
 	print_matched(listing, json_span(text));
 	listing->path = path;
 	listing->line = line;
@@ -69,6 +77,7 @@ print_hit(Listing *listing, const json_t *hit, const json_t *next,
 	json_array_foreach(before, i, text)
 		if (first + (gint64)i > printed)
 			print_line(listing, path, first + (gint64)i, '-', text);
+	listing->function = json_get_text(hit, "function");
 	print_line(listing, path, line, ':', json_object_get(hit, "text"));
 	json_array_foreach(json_object_get(hit, "after"), i, text)
 		if (line + 1 + (gint64)i < stop)
@@ -108,29 +117,6 @@ print_story(Listing *listing, const json_t *item)
 			     json_get_text(releases, "first"),
 			     json_get_text(releases, "last"),
 			     json_get_int(releases, "count"));
-}
-
-static void
-print_suggestions(Printer *out, const json_t *similar)
-{
-	static const char *const kinds[] = { "spellings", "names" };
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GString) names = g_string_new(NULL);
-	size_t i;
-	json_t *item;
-
-	for (gsize kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
-		json_array_foreach(json_object_get(similar, kinds[kind]), i,
-				   item) {
-			const char *name = json_get_text(item, "name");
-
-			if (name && g_hash_table_add(seen, (gpointer)name))
-				g_string_append_printf(
-					names, "%s%s",
-					names->len ? ", " : "; similar names: ",
-					name);
-		}
-	print_aside(out, "no match%s", names->str);
 }
 
 static void
@@ -178,7 +164,7 @@ search_print(Printer *out, const json_t *args, const json_t *result)
 	g_autoptr(Matcher) matcher = printer_has_color(out) ?
 					     matcher_new(&patterns.spec, NULL) :
 					     NULL;
-	Listing listing = { out, matcher, NULL, 0 };
+	Listing listing = { .out = out, .matcher = matcher };
 
 	json_array_foreach(lines, i, item)
 		print_hit(&listing, item, json_array_get(lines, i + 1),
@@ -188,7 +174,7 @@ search_print(Printer *out, const json_t *args, const json_t *result)
 	print_counts(out, args, result);
 
 	if (json_get_int(result, "total_lines") == 0)
-		print_suggestions(out, json_object_get(result, "similar"));
+		print_similar(out, "no match", result);
 	if (json_get_bool(result, "cut"))
 		print_totals(out, result);
 	print_next_page(out, result);

@@ -36,8 +36,5 @@ gboolean search_tree(Search *search, GError **error);
 /* past.c: in the range of the "history" argument. */
 gboolean search_past(Search *search, GError **error);
 
-/* similar.c: when nothing matched, adds the names that may have been meant. */
-gboolean search_suggest(Search *search, GError **error);
-
 /* print.c */
 void search_print(Printer *out, const json_t *args, const json_t *result);

@@ -6,7 +6,7 @@
  */
 #include "query/tools/search/search.h"
 
-#include "query/code/definition.h"
+#include "query/code/source.h"
 #include "query/code/tally.h"
 
 /* A file with matches. */
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
 	Search *search;
-	gboolean by_match, definitions;
+	gboolean by_match, definitions, functions;
 	guint32 context;
 	GPtrArray *terms; /* a Matcher for each query, to order by coverage */
 	Tally *tally;	  /* if the matched parts are to be counted */
@@ -50,33 +50,78 @@ part_text(Span line, const GArray *parts, guint index)
 	return span_between(line.data + part->start, line.data + part->end);
 }
 
+static int
+compare_offsets(gconstpointer a, gconstpointer b)
+{
+	guint32 left = ((const MatchSpan *)a)->start,
+		right = ((const MatchSpan *)b)->start;
+
+	return (left > right) - (left < right);
+}
+
+/* A MatchSpan for the name of each definition in a whole file, in order. */
+static GArray *
+defined_names(const TreeSearch *tree, const Excerpt *file)
+{
+	const TreeEntry *entry =
+		g_array_index(tree->found, Found, file->index).entry;
+	g_autoptr(Source) source = source_of_text(tree->search->store,
+						  source_id(entry), file->text);
+	GArray *names = g_array_new(FALSE, FALSE, sizeof(MatchSpan));
+
+	for (guint i = 0; i < source->outline.definitions->len; i++) {
+		const Definition *definition =
+			outline_definition(&source->outline, i);
+		Span written = definition->written;
+		MatchSpan name = { (guint32)(written.data - source->text),
+				   (guint32)(span_end(written) -
+					     source->text) };
+
+		if (definition->kind != DEFINES_MEMBER)
+			g_array_append_val(names, name);
+	}
+	g_array_sort(names, compare_offsets);
+	return names;
+}
+
+/* An empty query has no parts, and lists every definition. */
+static gboolean
+matches_in_name(const GArray *parts, const LineHit *hit, MatchSpan name)
+{
+	for (guint i = 0; i < parts->len; i++) {
+		MatchSpan part = g_array_index(parts, MatchSpan, i);
+
+		if (hit->offset + part.start < name.end &&
+		    name.start < hit->offset + part.end)
+			return TRUE;
+	}
+	return parts->len == 0;
+}
+
 static gboolean
 keep_definitions(const TreeSearch *tree, const Excerpt *file, GArray *hits,
 		 GError **error)
 {
-	g_auto(Lines) lines = { 0 };
+	g_autoptr(GArray) names = defined_names(tree, file);
 	guint kept = 0;
 
-	lines_init(&lines, file->text.data, file->text.size);
-	for (guint i = 0; i < hits->len; i++) {
+	for (guint i = 0, next = 0; i < hits->len; i++) {
 		LineHit hit = g_array_index(hits, LineHit, i);
-		Span line = excerpt_hit(file, &hit);
-		Definition definition;
+		g_autoptr(GArray) parts = NULL;
+		gboolean in_name = FALSE;
 
-		if (!definition_at(&lines, hit.index, &definition))
-			continue;
+		for (; next < names->len; next++) {
+			MatchSpan name = g_array_index(names, MatchSpan, next);
 
-		g_autoptr(GArray) parts = parts_of(tree, line, error);
-		if (!parts)
-			return FALSE;
-
-		/* An empty query has no parts, and lists every definition. */
-		gboolean in_name = parts->len == 0;
-		for (guint n = 0; n < parts->len; n++) {
-			Span part = part_text(line, parts, n);
-
-			in_name |= part.data < span_end(definition.name) &&
-				   definition.name.data < span_end(part);
+			if (name.start >= hit.offset + hit.length)
+				break;
+			if (name.start < hit.offset || in_name)
+				continue;
+			if (!parts &&
+			    !(parts = parts_of(tree, excerpt_hit(file, &hit),
+					       error)))
+				return FALSE;
+			in_name = matches_in_name(parts, &hit, name);
 		}
 		if (in_name)
 			g_array_index(hits, LineHit, kept++) = hit;
@@ -192,6 +237,25 @@ list_item(const TreeSearch *tree, Found *found, const Lines *lines,
 		    MIN(lines->count, line + 1 + tree->context));
 }
 
+static void
+put_functions(const TreeSearch *tree, const Found *found, const Excerpt *file)
+{
+	g_autoptr(Source) source = source_of_text(
+		tree->search->store, source_id(found->entry), file->text);
+	json_t *item;
+	gsize i;
+
+	json_array_foreach(found->listed, i, item) {
+		const Definition *function = outline_function_of_line(
+			&source->outline,
+			(guint32)json_get_int(item, "line") - 1);
+
+		if (function)
+			json_put_bytes(item, "function", function->name.data,
+				       function->name.size);
+	}
+}
+
 static gboolean
 list_file(const Excerpt *excerpt, guint worker G_GNUC_UNUSED, gpointer data,
 	  GError **error)
@@ -225,6 +289,8 @@ list_file(const Excerpt *excerpt, guint worker G_GNUC_UNUSED, gpointer data,
 			list_item(tree, found, &lines, line,
 				  part_text(text, parts, n));
 	}
+	if (tree->functions && path_may_be_source(found->entry->name))
+		put_functions(tree, found, excerpt);
 	return TRUE;
 }
 
@@ -259,9 +325,10 @@ list_lines(TreeSearch *tree, GError **error)
 	Page page = search->page = page_of(search->call, tree->items);
 	g_autoptr(GPtrArray) entries = plan_page(tree, page);
 	json_t *lines = json_put_array(search->result, "lines");
-	ScanExtent extent = tree->context || tree->definitions ?
-				    SCAN_WHOLE_FILES :
-				    SCAN_EXCERPTS;
+	ScanExtent extent =
+		tree->context || tree->definitions || tree->functions ?
+			SCAN_WHOLE_FILES :
+			SCAN_EXCERPTS;
 
 	/* What was counted in time is worth showing, however late that is. */
 	search->scanner->is_untimed = TRUE;
@@ -331,6 +398,8 @@ count_files(TreeSearch *tree, GError **error)
 		return FALSE;
 	scanner_keep_candidates(search->scanner, entries);
 	g_array_set_size(tree->found, entries->len);
+	for (guint i = 0; i < entries->len; i++)
+		g_array_index(tree->found, Found, i).entry = entries->pdata[i];
 	if (!scan_files(search->scanner, entries,
 			tree->definitions ? SCAN_WHOLE_FILES : SCAN_EXCERPTS,
 			count_file, tree, error))
@@ -341,7 +410,6 @@ count_files(TreeSearch *tree, GError **error)
 
 		if (found.lines == 0)
 			continue;
-		found.entry = entries->pdata[i];
 		g_array_index(tree->found, Found, search->total_files++) =
 			found;
 		search->total_lines += found.lines;
@@ -385,6 +453,8 @@ search_tree(Search *search, GError **error)
 			    .by_match = by_match,
 			    .definitions =
 				    tool_arg_bool(search->call, "definitions"),
+			    .functions =
+				    tool_arg_bool(search->call, "functions"),
 			    .context = tool_arg_int(search->call, "context"),
 			    .terms = terms,
 			    .tally = tally,

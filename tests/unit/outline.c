@@ -1,4 +1,4 @@
-#include "query/code/definition.h"
+#include "query/symbols/outline.h"
 
 /* The lines of the definition of "it" count from 1; 0 if there is none. */
 static const struct {
@@ -44,16 +44,15 @@ static const struct {
 	{ "/perl/sub", "sub it\n{\n\tif (1) {\n\t}\n}\n1;\n", 1, 5 },
 	{ "/perl/no-use", "use it;\nuse constant it => 1;\npackage it;\n", 0,
 	  0 },
-	{ "/python/def", "def it(a,\n       b\n):\n    x\n\n    y\n\nz\n", 1,
-	  6 },
-	{ "/python/braces", "def it(a={}):\n    x\n    y\n", 1, 3 },
-	{ "/python/method",
+	{ "/py/def", "def it(a,\n       b\n):\n    x\n\n    y\n\nz\n", 1, 6 },
+	{ "/py/braces", "def it(a={}):\n    x\n    y\n", 1, 3 },
+	{ "/py/method",
 	  "class A:\n    async def it(self):\n        x\n    def b(self):\n", 2,
 	  3 },
-	{ "/python/class", "class it(A):\n    x\ny\n", 1, 2 },
-	{ "/shell/function", "it () {\n\techo ${a}\n}\n", 1, 3 },
-	{ "/shell/nested", "a () {\n\tit() {\n\t\tb\n\t}\n}\n", 2, 4 },
-	{ "/shell/no-argument", "test_atom head it=1\n", 0, 0 },
+	{ "/py/class", "class it(A):\n    x\ny\n", 1, 2 },
+	{ "/sh/function", "it () {\n\techo ${a}\n}\n", 1, 3 },
+	{ "/sh/nested", "a () {\n\tit() {\n\t\tb\n\t}\n}\n", 2, 4 },
+	{ "/sh/no-argument", "test_atom head it=1\n", 0, 0 },
 	{ "/sql/function",
 	  "CREATE OR REPLACE FUNCTION s.it() AS $$\n  a;\n$$;\nb;\n", 1, 3 },
 	{ "/sql/tagged-quote",
@@ -64,19 +63,29 @@ static const struct {
 	  "CREATE TEMP TABLE IF NOT EXISTS it (\n a int\n);\n", 1, 3 },
 };
 
+/* A case's name begins with its language. */
+static Language
+language_of_case(const char *name)
+{
+	g_autofree char *path = g_strdup_printf(
+		"a.%.*s", (int)strcspn(name + 1, "/"), name + 1);
+
+	return language_of(path, span_of(""));
+}
+
 static void
 check_case(gconstpointer index)
 {
 	const char *text = cases[GPOINTER_TO_SIZE(index)].text;
-	g_auto(Lines) lines = { 0 };
-	Definition found;
+	g_auto(Outline) outline = { 0 };
 
-	lines_init(&lines, text, strlen(text));
+	outline_init(&outline, span_of(text),
+		     language_of_case(cases[GPOINTER_TO_SIZE(index)].name));
 
-	gboolean exists = definition_find(&lines, "it", &found);
-	g_assert_cmpuint(exists ? found.start + 1 : 0, ==,
+	const Definition *found = outline_find(&outline, "it");
+	g_assert_cmpuint(found ? found->start + 1 : 0, ==,
 			 cases[GPOINTER_TO_SIZE(index)].first);
-	g_assert_cmpuint(exists ? found.end : 0, ==,
+	g_assert_cmpuint(found ? found->end : 0, ==,
 			 cases[GPOINTER_TO_SIZE(index)].last);
 }
 

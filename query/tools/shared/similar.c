@@ -1,15 +1,16 @@
 /*
- * query/tools/search/similar.c - the names that a search without hits may have
+ * query/tools/shared/similar.c - the names that a search without hits may have
  * meant
  *
  * There is no list of the tree's names. A name near the query nearly always
  * keeps some stretch of it whole, so a search for the stretches finds them.
  */
-#include "query/tools/search/search.h"
+#include "query/tools/shared/similar.h"
 
 #include <math.h>
 
 #include "common/postings/similarity.h"
+#include "query/code/scan.h"
 #include "query/code/tally.h"
 
 #define MAX_QUERIES 3
@@ -95,7 +96,7 @@ count_names_in_file(const Excerpt *excerpt, guint worker, gpointer data,
 }
 
 static Tally *
-names_matching(const Search *search, MatchSyntax syntax,
+names_matching(const SourceSearch *search, MatchSyntax syntax,
 	       const char *const *patterns, GError **error)
 {
 	MatchSpec spec = { .syntax = syntax,
@@ -108,7 +109,7 @@ names_matching(const Search *search, MatchSyntax syntax,
 			  NULL;
 	g_autoptr(GPtrArray) entries =
 		scanner ? filter_entries(search->call, search->filter,
-					 search->place.tree, error) :
+					 search->tree, error) :
 			  NULL;
 	g_autoptr(Tally) names = tally_new();
 
@@ -131,8 +132,8 @@ add_suggestion(json_t *similar, const char *key, const TallyItem *item)
 }
 
 static gboolean
-suggest_spellings(const Search *search, const char *query, json_t *similar,
-		  GError **error)
+suggest_spellings(const SourceSearch *search, const char *query,
+		  json_t *similar, GError **error)
 {
 	g_autoptr(Tally) names =
 		names_matching(search, SYNTAX_IDENTIFIER,
@@ -167,7 +168,7 @@ stretches_of(const char *query)
 }
 
 static gboolean
-suggest_names(const Search *search, const char *query, json_t *similar,
+suggest_names(const SourceSearch *search, const char *query, json_t *similar,
 	      GError **error)
 {
 	g_auto(GStrv) stretches = stretches_of(query);
@@ -198,14 +199,15 @@ suggest_names(const Search *search, const char *query, json_t *similar,
 }
 
 gboolean
-search_suggest(Search *search, GError **error)
+similar_put(json_t *result, const SourceSearch *search,
+	    const char *const *queries, GError **error)
 {
 	g_autoptr(json_t) similar = json_object();
 	guint asked = 0;
 
-	for (char **query = search->patterns.any; *query && asked < MAX_QUERIES;
+	for (const char *const *query = queries; *query && asked < MAX_QUERIES;
 	     query++) {
-		if (!is_name_like(*query) || search->scanner->cut_short)
+		if (!is_name_like(*query) || tool_out_of_time(search->call))
 			continue;
 		asked++;
 		if (!suggest_spellings(search, *query, similar, error) ||
@@ -213,6 +215,30 @@ search_suggest(Search *search, GError **error)
 			return FALSE;
 	}
 	if (json_object_size(similar) > 0)
-		json_put(search->result, "similar", g_steal_pointer(&similar));
+		json_put(result, "similar", g_steal_pointer(&similar));
 	return TRUE;
+}
+
+void
+print_similar(Printer *out, const char *verdict, const json_t *result)
+{
+	static const char *const kinds[] = { "spellings", "names" };
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GString) names = g_string_new(NULL);
+	const json_t *similar = json_object_get(result, "similar");
+	size_t i;
+	json_t *item;
+
+	for (gsize kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
+		json_array_foreach(json_object_get(similar, kinds[kind]), i,
+				   item) {
+			const char *name = json_get_text(item, "name");
+
+			if (name && g_hash_table_add(seen, (gpointer)name))
+				g_string_append_printf(
+					names, "%s%s",
+					names->len ? ", " : "; similar names: ",
+					name);
+		}
+	print_aside(out, "%s%s", verdict, names->str);
 }
