@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "common/text/utf8.h"
 #include "query/match/cre2.h"
+#include "query/sql/rule_file.h"
 
 #define DEFAULT_COVER "***"
 #define MAX_KEPT 1000
@@ -39,31 +40,76 @@ rule_free(gpointer data)
 	g_free(rule);
 }
 
-static gboolean
-read_columns(Rule *rule, const char *value, GError **error)
+static void
+add_column(GStrvBuilder *globs, const char *name)
 {
-	g_autofree char *lower = g_utf8_strdown(value, -1);
+	g_autofree char *lower = g_utf8_strdown(name, -1);
 
-	/* Quotes that stayed would make the rule mask nothing, unnoticed. */
-	g_strdelimit(lower, "\"'", ' ');
-	g_strfreev(rule->columns);
-	rule->columns = g_strsplit_set(lower, ",;", -1);
-	for (char **column = rule->columns; *column; column++)
-		g_strstrip(*column);
-	return *lower || fail(error, ANNALS_ERROR_INVALID, "columns is empty");
+	g_strv_builder_add(globs, lower);
+}
+
+/* Without quotes, "a b" may be one column or two, and so masks all three. */
+static gboolean
+add_bare_columns(GStrvBuilder *globs, const char *name, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit_set(name, " \t", -1);
+
+	if (strpbrk(name, ".%[](){}|^\\/=\"'`"))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"columns has %s, which is no plain name\n"
+			"hint: Give a result's columns without their table, with * and ? as wildcards. Put any other name in quotes.",
+			name);
+	add_column(globs, name);
+	for (char **word = words; words[1] && *word; word++)
+		if (**word)
+			add_column(globs, *word);
+	return TRUE;
 }
 
 static gboolean
-read_content(Rule *rule, const char *value, GError **error)
+add_columns(GStrvBuilder *globs, const char *list, GError **error)
 {
-	gboolean is_email = g_regex_match_simple("^([\"']?)e-?mail\\1$", value,
+	g_auto(GStrv) names = g_strsplit_set(list, ",;", -1);
+
+	for (char **name = names; *name; name++) {
+		g_autofree char *quoted = rule_file_unquote(g_strstrip(*name));
+
+		if (quoted)
+			add_column(globs, quoted);
+		else if (**name && !add_bare_columns(globs, *name, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean
+read_columns(Rule *rule, const RuleLine *line, GError **error)
+{
+	g_autoptr(GStrvBuilder) globs = g_strv_builder_new();
+
+	if (line->is_quoted && !strpbrk(line->value, ",;"))
+		add_column(globs, line->value);
+	else if (!add_columns(globs, line->value, error))
+		return FALSE;
+	rule->columns = g_strv_builder_end(globs);
+	return (rule->columns[0] && *rule->columns[0]) ||
+	       fail(error, ANNALS_ERROR_INVALID, "columns is empty");
+}
+
+static gboolean
+read_content(Rule *rule, const RuleLine *line, GError **error)
+{
+	gboolean is_email = g_regex_match_simple("^e-?mail$", line->value,
 						 G_REGEX_CASELESS, 0);
-	const char *pattern = is_email ? EMAIL_PATTERN : value;
+	const char *pattern = is_email ? EMAIL_PATTERN : line->value;
+
+	if (!line->is_quoted && !rule_file_check_quotes(pattern, error))
+		return FALSE;
+
 	cre2_options_t *options = cre2_opt_new();
 
 	cre2_opt_set_log_errors(options, FALSE);
-	if (rule->content)
-		cre2_delete(rule->content);
 	rule->content = cre2_new(pattern, (int)strlen(pattern), options);
 	cre2_opt_delete(options);
 	if (cre2_error_code(rule->content))
@@ -76,25 +122,20 @@ read_content(Rule *rule, const char *value, GError **error)
 }
 
 static gboolean
-read_key(Rule *rule, GKeyFile *file, const char *name, const char *key,
-	 GError **error)
+read_key(Rule *rule, const RuleLine *line, GError **error)
 {
-	/* Taken as written: a pattern's backslashes are its own. */
-	g_autofree char *value =
-		g_strstrip(g_key_file_get_value(file, name, key, NULL));
-
-	if (g_str_equal(key, "columns"))
-		return read_columns(rule, value, error);
-	if (g_str_equal(key, "content"))
-		return read_content(rule, value, error);
-	if (g_str_equal(key, "with")) {
-		rule->to_null = g_str_equal(value, "NULL");
+	if (g_str_equal(line->key, "columns"))
+		return read_columns(rule, line, error);
+	if (g_str_equal(line->key, "content"))
+		return read_content(rule, line, error);
+	if (g_str_equal(line->key, "with")) {
+		rule->to_null = g_str_equal(line->value, "NULL");
 		g_free(rule->cover);
-		rule->cover = g_steal_pointer(&value);
+		rule->cover = g_strdup(line->value);
 		return TRUE;
 	}
-	if (g_str_equal(key, "keep_last"))
-		return g_ascii_string_to_signed(value, 10, 0, MAX_KEPT,
+	if (g_str_equal(line->key, "keep_last"))
+		return g_ascii_string_to_signed(line->value, 10, 0, MAX_KEPT,
 						&rule->keep_last, NULL) ||
 		       fail(error, ANNALS_ERROR_INVALID,
 			    "keep_last must be a number from 0 to %d",
@@ -102,20 +143,26 @@ read_key(Rule *rule, GKeyFile *file, const char *name, const char *key,
 	return fail(error, ANNALS_ERROR_INVALID,
 		    "unknown key \"%s\"\n"
 		    "hint: The keys are columns, content, with and keep_last.",
-		    key);
+		    line->key);
 }
 
+/* Sets *number to the line at fault. */
 static gboolean
-read_rule(GPtrArray *rules, GKeyFile *file, const char *name, GError **error)
+read_rule(GPtrArray *rules, const RuleSection *section, guint *number,
+	  GError **error)
 {
-	g_auto(GStrv) keys = g_key_file_get_keys(file, name, NULL, NULL);
 	Rule *rule = g_new0(Rule, 1);
 
 	g_ptr_array_add(rules, rule);
 	rule->cover = g_strdup(DEFAULT_COVER);
-	for (char **key = keys; *key; key++)
-		if (!read_key(rule, file, name, *key, error))
+	for (guint i = 0; i < section->lines->len; i++) {
+		const RuleLine *line = section->lines->pdata[i];
+
+		*number = line->number;
+		if (!read_key(rule, line, error))
 			return FALSE;
+	}
+	*number = section->number;
 	if (!rule->columns && !rule->content)
 		return fail(error, ANNALS_ERROR_INVALID,
 			    "it needs columns, content or both");
@@ -125,44 +172,22 @@ read_rule(GPtrArray *rules, GKeyFile *file, const char *name, GError **error)
 	return TRUE;
 }
 
-/* GKeyFile would merge two rules of one name, and so lose one in silence. */
-static gboolean
-check_unique(const char *text, gsize rules, GError **error)
-{
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	gsize headings = 0;
-
-	for (char **line = lines; *line; line++)
-		headings += g_strchug(*line)[0] == '[';
-	return headings == rules ||
-	       fail(error, ANNALS_ERROR_INVALID, "two rules have one name");
-}
-
 static gboolean
 read_rules(GPtrArray *rules, const char *path, GError **error)
 {
-	g_autoptr(GKeyFile) file = g_key_file_new();
-	g_autofree char *bytes = NULL;
+	g_autoptr(GPtrArray) sections = rule_file_read(path, error);
 
-	if (!g_file_get_contents(path, &bytes, NULL, error))
-		return FALSE;
+	for (guint i = 0; sections && i < sections->len; i++) {
+		const RuleSection *section = sections->pdata[i];
+		guint number;
 
-	const char *text = utf8_skip_bom(bytes);
-
-	if (!g_utf8_validate(text, -1, NULL))
-		return fail(error, ANNALS_ERROR_INVALID, "it is not UTF-8");
-	if (!g_key_file_load_from_data(file, text, strlen(text),
-				       G_KEY_FILE_KEEP_TRANSLATIONS, error))
-		return FALSE;
-
-	g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
-	for (char **name = names; *name; name++) {
-		if (!read_rule(rules, file, *name, error)) {
-			g_prefix_error(error, "rule [%s]: ", *name);
+		if (!read_rule(rules, section, &number, error)) {
+			g_prefix_error(error, "line %u: rule [%s]: ", number,
+				       section->name);
 			return FALSE;
 		}
 	}
-	return check_unique(text, rules->len, error);
+	return sections != NULL;
 }
 
 const Masks *

@@ -16,7 +16,7 @@ typedef enum {
 	MASK_NULL, /* the cell is to be shown as NULL */
 } MaskOutcome;
 
-/* Reads a project's at the first call. An error names the file and the rule. */
+/* Reads a project's at the first call. An error names the file and the line. */
 const Masks *masks_get(const Project *project, GError **error);
 
 /* The rules that concern a column, for the caller to g_ptr_array_unref(). */

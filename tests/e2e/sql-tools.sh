@@ -189,7 +189,7 @@ bad_rules() {
 }
 
 refuses_bad_rules() {
-	bad_rules 'rule [a]: content is no regular' '[a]' 'content = ('
+	bad_rules 'line 2: rule [a]: content is no regular' '[a]' 'content = ('
 	bad_rules 'matches the empty text' '[a]' 'content = x*'
 	bad_rules 'unknown key "colum"' '[a]' 'colum = x'
 	bad_rules 'needs columns, content or both' '[a]' 'with = x'
