@@ -33,6 +33,7 @@ PACKAGES += libxml-2.0
 PACKAGES += libzstd
 PACKAGES += libcrypto
 PACKAGES += libcurl
+PACKAGES += libpsl
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)

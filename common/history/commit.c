@@ -56,8 +56,8 @@ load_commits(Store *store, const Ids *ids, GPtrArray *commits, GError **error)
 		"SELECT id, committed_at, files, added, removed, is_reformat,"
 		"       (SELECT true FROM history_backpatch"
 		"         WHERE generation = $1 AND commit = c.id),"
-		"       sha, branch, author_name, subject FROM history_commit c"
-		" WHERE generation = $1 AND id = ANY ($2)";
+		"       sha, branch, coalesce(proper_author, author_name), subject"
+		"  FROM history_commit c WHERE generation = $1 AND id = ANY ($2)";
 	g_autoptr(PGresult) rows = store_query(store, sql, ids, error);
 
 	if (!rows)

@@ -3,12 +3,14 @@
  */
 #include "common/mail/redact.h"
 
+#include "common/mail/domain.h"
+
 /* How far from the "@" anything is looked for, to keep the time linear. */
 #define REACH 320
 
 typedef struct {
 	const char *text;
-	gboolean needs_brackets; /* it is too common in prose */
+	gboolean is_word; /* and so is mostly no part of an address */
 } AtSign;
 
 static const AtSign spellings[] = {
@@ -23,12 +25,24 @@ alnum_size(const char *p)
 	if ((guchar)*p < 0x80)
 		return g_ascii_isalnum(*p);
 
-	/* Scripts without spaces would lose the words around an address. */
-	gunichar character = g_utf8_get_char(p);
+	gunichar character = g_utf8_get_char_validated(p, -1);
 
+	if (!g_unichar_validate(character))
+		return 1;
+
+	/* Scripts without spaces would lose the words around an address. */
 	return character < 0x800 && g_unichar_isalnum(character) ?
 		       g_utf8_next_char(p) - p :
 		       0;
+}
+
+/* The character that ends at "p", or else the byte before it. */
+static const char *
+previous_char(const char *floor, const char *p)
+{
+	const char *start = g_utf8_find_prev_char(floor, p);
+
+	return start && g_utf8_validate(start, p - start, NULL) ? start : p - 1;
 }
 
 /* Where the dotted name at "p" ends, or NULL if there is none. */
@@ -79,9 +93,7 @@ local_start(const char *floor, const char *at)
 		return at;
 	}
 	for (const char *p = at; p > floor;) {
-		p = g_utf8_prev_char(p);
-		if (p < floor)
-			break;
+		p = previous_char(floor, p);
 		if (alnum_size(p) || *p == '_')
 			start = p;
 		else if (*p == '=' && !before_equals)
@@ -131,20 +143,123 @@ find_bracketed(const char *floor, Span sign, Span *address)
 	return *end == '>';
 }
 
+/* A line of "GIT binary patch": a letter for its length, and groups of five. */
 static gboolean
-find_address(const char *floor, Span sign, const AtSign *kind, Span *address)
+is_in_base85(const char *floor, const char *at)
+{
+	const char *start = at, *end;
+
+	while (start > floor && !g_ascii_isspace(start[-1]))
+		start--;
+	if (!g_ascii_isalpha(*start))
+		return FALSE;
+	for (end = start; g_ascii_isgraph(*end) && end < at + REACH; end++)
+		if (byte_in(*end, "\"',./:[\\]"))
+			return FALSE;
+
+	int bytes =
+		g_ascii_isupper(*start) ? *start - 'A' + 1 : *start - 'a' + 27;
+
+	return end - start == 1 + (bytes + 3) / 4 * 5;
+}
+
+/* A word that "at" follows in sentences, as in "it is hosted at x.org". */
+static gboolean
+leads_to_place(Span word)
+{
+	static const char *const stems[] = {
+		"about",      "also",	    "and",
+		"appear",     "archive",    "are",
+		"arrive",     "article",    "ask",
+		"available",  "back",	    "be",
+		"been",	      "begin",	    "branch",
+		"break",      "bug",	    "but",
+		"call",	      "code",	    "copy",
+		"crash",      "define",	    "detail",
+		"discussion", "document",   "documentation",
+		"download",   "error",	    "exist",
+		"fail",	      "failure",    "fault",
+		"file",	      "find",	    "folk",
+		"found",      "glance",	    "hang",
+		"happen",     "here",	    "hosted",
+		"is",	      "issue",	    "it",
+		"just",	      "keep",	    "kept",
+		"link",	      "live",	    "locate",
+		"look",	      "maintain",   "mirror",
+		"not",	      "now",	    "occur",
+		"one",	      "online",	    "only",
+		"or",	      "out",	    "over",
+		"page",	      "panic",	    "peek",
+		"people",     "point",	    "posted",
+		"problem",    "publish",    "read",
+		"report",     "repository", "run",
+		"running",    "see",	    "seen",
+		"server",     "site",	    "start",
+		"stop",	      "store",	    "that",
+		"them",	      "there",	    "this",
+		"thread",     "tree",	    "up",
+		"update",     "was",	    "were",
+		"work",	      NULL
+	};
+	static const char *const endings[] = {
+		"s", "es", "d", "ed", "ing", NULL
+	};
+
+	for (const char *const *stem = stems; *stem; stem++) {
+		Span ending = span_from(word, strlen(*stem));
+
+		/* A short one with an ending is as likely a mailbox: "bugs". */
+		if (span_starts_nocase(word, *stem) &&
+		    (!ending.size || (strlen(*stem) > 3 &&
+				      span_is_any_nocase(ending, endings))))
+			return TRUE;
+	}
+	return FALSE;
+}
+
+/* Whether "user at domain" is an address, though no brackets say so. */
+static gboolean
+reads_as_address(Span user, Span domain)
+{
+	Span after = { span_end(domain), strnlen(span_end(domain), REACH) };
+	DomainKind kind = domain_kind(domain);
+
+	if (kind == DOMAIN_NONE)
+		return FALSE;
+	if (span_starts(after, " wrote:") || span_starts(after, " writes:"))
+		return TRUE;
+
+	/* A URL, a call, or a line of a file. */
+	if (span_starts_nocase(domain, "www.") || span_starts(after, "/") ||
+	    span_starts(after, "()") ||
+	    (span_starts(after, ":") && g_ascii_isdigit(span_at(after, 1))))
+		return FALSE;
+	return kind == DOMAIN_REAL ? !leads_to_place(user) :
+				     span_find(user, ".") != NULL;
+}
+
+static gboolean
+find_address(const char *floor, Span sign, const AtSign *kind,
+	     RedactScope scope, Span *address)
 {
 	const char *end = domain_end(span_end(sign));
+	Span domain = span_between(span_end(sign), end ? end : span_end(sign));
 
-	if (find_bracketed(floor, sign, address) && (end || sign.size == 1))
+	if (scope == REDACT_PATHS && domain_kind(domain) != DOMAIN_REAL)
+		return FALSE;
+	if (find_bracketed(floor, sign, address) &&
+	    (end || (sign.size == 1 && !is_in_base85(floor, sign.data))))
 		return TRUE;
 	if (!end)
 		return FALSE;
-	*address = span_between(local_start(floor, sign.data), end);
-	if (kind->needs_brackets &&
-	    !span_ends(span_between(floor, address->data), "mailto:"))
-		return FALSE;
-	return address->data < sign.data;
+
+	Span user = span_between(local_start(floor, sign.data), sign.data);
+
+	*address = span_between(user.data, end);
+	return user.size > 0 &&
+	       (!kind->is_word ||
+		span_ends(span_between(floor, user.data), "mailto:") ||
+		(scope == REDACT_PROSE && reads_as_address(user, domain)));
 }
 
 /* A search for one byte is several times faster, where that byte is rare. */
@@ -160,7 +275,8 @@ find_sign(const char *text, const char *sign)
 }
 
 static void
-redact_spelling(const char *const *id_urls, GString *text, const AtSign *kind)
+redact_spelling(const char *const *id_urls, GString *text, const AtSign *kind,
+		RedactScope scope)
 {
 	g_autoptr(GString) out = NULL;
 	const char *copied = text->str, *at;
@@ -170,7 +286,7 @@ redact_spelling(const char *const *id_urls, GString *text, const AtSign *kind)
 		const char *floor = at - copied > REACH ? at - REACH : copied;
 
 		p = at + 1;
-		if (!find_address(floor, sign, kind, &address) ||
+		if (!find_address(floor, sign, kind, scope, &address) ||
 		    is_in_archive_url(id_urls, floor, at))
 			continue;
 		if (!out)
@@ -195,10 +311,10 @@ redact_may_change(Span text)
 }
 
 void
-redact(const char *const *id_urls, GString *text)
+redact(const char *const *id_urls, GString *text, RedactScope scope)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
-		redact_spelling(id_urls, text, &spellings[i]);
+		redact_spelling(id_urls, text, &spellings[i], scope);
 }
 
 char *
@@ -207,6 +323,6 @@ redact_string(const char *const *id_urls, char *text)
 	GString *string = g_string_new(text);
 
 	g_free(text);
-	redact(id_urls, string);
+	redact(id_urls, string, REDACT_PROSE);
 	return g_string_free(string, FALSE);
 }

@@ -7,15 +7,24 @@
 
 #define REDACTED "[email]"
 
-/*
- * Replaces each address in valid UTF-8, also one spelt with "%40", "(at)" or
- * "(a)", or bracketed with " at ". A Message-ID looks the same, and stays only
- * in a URL that holds one of "id_urls", a list that ends with NULL. The sign
- * that begins a diff's line always stays.
- */
-void redact(const char *const *id_urls, GString *text);
+/* What a text is decides how much must speak for an address in it. */
+typedef enum {
+	REDACT_PROSE, /* a bare "ann at example.org" is one too */
+	REDACT_CODE,  /* it is not, since a patch must keep its lines */
+	REDACT_PATHS, /* nor is "logo@2x.png": the domain must be a real one */
+} RedactScope;
 
-/* The same for a string, which it takes over. */
+/*
+ * Replaces each address, also one spelt with "%40", "(at)", "(a)" or " at ". A
+ * Message-ID looks the same, and stays only in a URL that holds one of
+ * "id_urls", a list that ends with NULL. The sign that begins a diff's line
+ * always stays, and so does a line of a binary patch.
+ *
+ * The text has no NUL. A byte that is not UTF-8 counts as a letter.
+ */
+void redact(const char *const *id_urls, GString *text, RedactScope scope);
+
+/* The same for a string of prose, which it takes over. */
 char *redact_string(const char *const *id_urls, char *text);
 
 /* A quick test: FALSE if the text has no spelling of "@" at all. */

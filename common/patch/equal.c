@@ -18,8 +18,7 @@ redacted(Span line)
 
 	if (!redact_may_change(line))
 		return NULL;
-	return redact_string(no_urls,
-			     g_utf8_make_valid(line.data, (gssize)line.size));
+	return redact_string(no_urls, span_dup(line));
 }
 
 static void

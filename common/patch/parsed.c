@@ -188,7 +188,9 @@ add_line(Parser *parser, const PatchLine *line)
 {
 	HunkLine kept = { .text = line->text,
 			  .number = line->number,
-			  .sign = line->sign };
+			  .sign = line->sign,
+			  .has_cr = span_end(line->whole) < line->next &&
+				    *span_end(line->whole) == '\r' };
 
 	if (line->sign == ' ' && line->whole.size && line->whole.data[0] != ' ')
 		parser->patch->is_mended = TRUE;
@@ -198,7 +200,7 @@ add_line(Parser *parser, const PatchLine *line)
 }
 
 static void
-read_line(Parser *parser, const PatchLine *line, const char *end)
+read_line(Parser *parser, const PatchLine *line)
 {
 	if (line->kind == PATCH_TEXT)
 		return;
@@ -207,7 +209,7 @@ read_line(Parser *parser, const PatchLine *line, const char *end)
 
 	PatchFile *file = last_of(parser->files, PatchFile);
 
-	file->text = span_between(file->text.data, end);
+	file->text = span_between(file->text.data, line->next);
 	if (line->kind == PATCH_FILE || line->kind == PATCH_HEADER) {
 		file->header = file->text;
 		read_header(file, line->whole);
@@ -294,7 +296,7 @@ patch_parse(Span text, const char *const *tree_folders)
 
 	parser.patch->strings = g_string_chunk_new(256);
 	while (patch_read(&reader, &line))
-		read_line(&parser, &line, reader.rest.data);
+		read_line(&parser, &line);
 	finish(&parser);
 	return parser.patch;
 }

@@ -2,8 +2,8 @@
  * common/patch/parsed.h - a patch as files, hunks and lines
  *
  * Whatever was posted reads as a unified diff: a context diff's two sides are
- * merged, CRs are gone, lines that a mailer wrapped are joined again, and a
- * hunk's counts are those of the lines that it has. Nothing fails; a text
+ * merged, CRs are set apart, lines that a mailer wrapped are joined again, and
+ *a hunk's counts are those of the lines that it has. Nothing fails; a text
  * without a diff has no files. Compare lines with common/patch/equal.h.
  *
  *	g_autoptr(ParsedPatch) patch = patch_parse(text, NULL);
@@ -21,6 +21,7 @@ typedef struct {
 	guint number;		  /* within the patch's text, from 1 */
 	guint old_line, new_line; /* from 1; 0 on the side that lacks it */
 	char sign;		  /* '+', '-' or ' ' */
+	gboolean has_cr;	  /* its line end is CRLF */
 	gboolean lacks_newline;	  /* "\ No newline at end of file" follows */
 } HunkLine;
 

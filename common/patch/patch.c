@@ -281,6 +281,7 @@ patch_read(PatchReader *reader, PatchLine *line)
 		return FALSE;
 	*line = (PatchLine){ .number = ++reader->number };
 	line->whole = line->text = span_take_line(&reader->rest);
+	line->next = reader->rest.data;
 	if (read_in_state(reader, line) ||
 	    (reader->path && read_hunk_start(reader, line)) ||
 	    read_file_start(reader, line, text)) {

@@ -38,6 +38,7 @@ typedef struct {
 	Span whole;   /* without its line end */
 	Span text;    /* the same, less the sign's columns */
 	guint number; /* within the patch, from 1 */
+	const char *next; /* where its line end ends */
 
 	/*
 	 * Where the line is in the old and in the new file, or 0. A context

@@ -66,7 +66,7 @@ is_reformat(const Totals *totals)
 }
 
 /* A commit may declare its encoding, and may be wrong about it. */
-static char *
+char *
 commit_text(const git_commit *commit, const char *text)
 {
 	const char *encoding = git_commit_message_encoding(commit);

@@ -165,18 +165,20 @@ history_update(Store *store, Source *source, GitRefs *refs, GError **error)
 		.last_version = store->last_version,
 		.last_block = store->last_block,
 	};
-
-	gboolean must_regroup;
+	gboolean must_regroup, mailmap_is_changed;
 
 	g_array_set_clear_func(update.commits, new_commit_clear);
 	if (!update.graph || !update_walk(&update, error) ||
-	    !backpatch_check_rules(store, &must_regroup, error))
+	    !backpatch_check_rules(store, &must_regroup, error) ||
+	    !update_check_mailmap(&update, &mailmap_is_changed, error))
 		return -1;
 
-	/* New groups need a new sync's number too, for readers to notice them. */
-	if (refs_are_unchanged(stored, refs) && !must_regroup)
+	/* Readers notice new groups or names only by a new sync's number. */
+	if (refs_are_unchanged(stored, refs) && !must_regroup &&
+	    !mailmap_is_changed)
 		return 0;
-	if (update.commits->len > 0 && !add_new_commits(&update, error))
+	if ((update.commits->len > 0 && !add_new_commits(&update, error)) ||
+	    !update_proper_names(&update, mailmap_is_changed, error))
 		return -1;
 
 	gint64 reachable = update_branches(&update, stored, error);

@@ -96,3 +96,14 @@ gboolean update_lineages(Update *update, GError **error);
 
 /* commits.c: stores the commits, their files and the graph. */
 gboolean update_commits(Update *update, GError **error);
+
+/* commits.c: a name or the message of a commit, as a new string of UTF-8. */
+char *commit_text(const git_commit *commit, const char *text);
+
+/* proper_names.c: whether the main branch has another .mailmap than it had. */
+gboolean update_check_mailmap(const Update *update, gboolean *is_changed,
+			      GError **error);
+
+/* proper_names.c: applies it to the new commits, or to all if it is changed. */
+gboolean update_proper_names(const Update *update, gboolean is_changed,
+			     GError **error);

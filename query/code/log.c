@@ -95,7 +95,7 @@ test_batch(const Log *log, const Ids *batch, Bitset *passed, GError **error)
 	static const char sql[] =
 		"SELECT id, CASE WHEN $3 THEN message END,"
 		"       CASE WHEN $4"
-		"            THEN array_to_string(author_name || ARRAY("
+		"            THEN array_to_string(coalesce(proper_author, author_name) || ARRAY("
 		"              SELECT jsonb_array_elements_text(trailers -> key)"
 		"                FROM unnest('{Author,Co-authored-by}'::text[]) key), E'\\n') END"
 		"  FROM history_commit WHERE generation = $1 AND id = ANY ($2)";

@@ -8,7 +8,8 @@ GPtrArray *
 patches_load(Db *db, const Ids *ids, GError **error)
 {
 	static const char sql[] =
-		"SELECT p.id, m.message_id, p.filename, m.subject, p.paths, p.content"
+		"SELECT p.id, m.message_id, p.filename, m.subject, p.paths, p.content,"
+		"       p.posted_bytes"
 		"  FROM unnest($1) WITH ORDINALITY wanted(id, place)"
 		"  JOIN patches p USING (id) JOIN messages m ON m.id = p.message_id"
 		" ORDER BY place";
@@ -29,6 +30,10 @@ patches_load(Db *db, const Ids *ids, GError **error)
 				patch_parse_stored(span_of_string(text), paths),
 		};
 
+		if (!PQgetisnull(rows, row, 6))
+			patch.bytes =
+				g_string_new_len(PQgetvalue(rows, row, 6),
+						 PQgetlength(rows, row, 6));
 		g_ptr_array_add(patches, g_memdup2(&patch, sizeof(patch)));
 	}
 	return patches;

@@ -72,21 +72,20 @@ tracks_of_series(const GPtrArray *patches)
 }
 
 const TreeEntry *
-track_find(const Track *track, const Tree *tree)
+patch_file_find(const PatchFile *file, const Tree *tree)
 {
-	const TreeEntry *found = tree_find(tree, track->path);
-	const PatchFile *file = g_array_index(track->steps, Step, 0).file;
+	const TreeEntry *found = tree_find(tree, file->old_path);
 
 	/* Only git names files from the top of the tree. */
 	if (found || file->action == PATCH_CREATES ||
 	    span_starts(file->header, "diff --git a/"))
 		return found;
-	for (const char *slash = strchr(track->path, '/'); slash;
+	for (const char *slash = strchr(file->old_path, '/'); slash;
 	     slash = strchr(slash + 1, '/'))
 		if ((found = tree_find(tree, slash + 1)))
 			return found;
 
-	g_autofree char *ending = g_strconcat("/", track->path, NULL);
+	g_autofree char *ending = g_strconcat("/", file->old_path, NULL);
 
 	for (guint32 i = 0; i < tree->count; i++)
 		if (g_str_has_suffix(tree->entries[i].name, ending)) {
@@ -95,6 +94,12 @@ track_find(const Track *track, const Tree *tree)
 			found = &tree->entries[i];
 		}
 	return found;
+}
+
+const TreeEntry *
+track_find(const Track *track, const Tree *tree)
+{
+	return patch_file_find(g_array_index(track->steps, Step, 0).file, tree);
 }
 
 /* "absent" is the sign of the lines that the side lacks. */

@@ -43,7 +43,11 @@ typedef struct {
 /* The Tracks of a series of Patches, which they borrow from. */
 GPtrArray *tracks_of_series(const GPtrArray *patches);
 
-/* The tree's file of that path, or the only one that it could be short for. */
+/* The tree's file of its old path, or the only one that this could stand for.
+ */
+const TreeEntry *patch_file_find(const PatchFile *file, const Tree *tree);
+
+/* The same for a track's first step. */
 const TreeEntry *track_find(const Track *track, const Tree *tree);
 
 /* An Outcome for each step, for the caller to free. Version 0 is no file. */

@@ -18,6 +18,8 @@ patch_free(Patch *patch)
 {
 	parsed_patch_free(patch->parsed);
 	g_string_free(patch->text, TRUE);
+	if (patch->bytes)
+		g_string_free(patch->bytes, TRUE);
 	g_free(patch->message_id);
 	g_free(patch->filename);
 	g_free(patch->subject);
@@ -42,6 +44,32 @@ patches_ids(const GPtrArray *patches)
 			ids_add(ids, patch->id);
 	}
 	return ids;
+}
+
+gboolean
+patch_file_is_among(const PatchFile *file, GStrv paths)
+{
+	const char *const *names = (const char *const *)paths;
+
+	return !names || g_strv_contains(names, file->path) ||
+	       g_strv_contains(names, file->old_path);
+}
+
+void
+patch_append(GString *out, const Patch *patch, GStrv paths)
+{
+	if (!paths)
+		g_string_append_len(out, patch->text->str,
+				    (gssize)patch->text->len);
+	for (guint i = 0; paths && i < patch->parsed->file_count; i++) {
+		const PatchFile *file = &patch->parsed->files[i];
+
+		if (patch_file_is_among(file, paths))
+			g_string_append_len(out, file->text.data,
+					    (gssize)file->text.size);
+	}
+	if (out->len > 0 && out->str[out->len - 1] != '\n')
+		g_string_append_c(out, '\n');
 }
 
 gboolean

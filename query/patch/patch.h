@@ -11,6 +11,8 @@ typedef struct {
 	char *message_id, *filename, *subject; /* the first two may be NULL */
 	GString *text;
 	ParsedPatch *parsed;
+	GString *bytes; /* patches.posted_bytes, or NULL: see
+			   query/patch/encoding.h */
 } Patch;
 
 /* Takes over the text. */
@@ -24,6 +26,12 @@ GPtrArray *patches_new(void);
 
 /* The ids of those that were posted. */
 Ids *patches_ids(const GPtrArray *patches);
+
+/* Whether one of "paths" is its old or its new name. NULL stands for all. */
+gboolean patch_file_is_among(const PatchFile *file, GStrv paths);
+
+/* Appends the changes to those paths as they are, or with NULL all its text. */
+void patch_append(GString *out, const Patch *patch, GStrv paths);
 
 /* Whether a line says enough to be recognised by. */
 gboolean line_is_distinctive(Span text);

@@ -1,20 +1,28 @@
 /*
- * query/patch/raw.h - a posted patch as git apply takes it
+ * query/patch/raw.h - posted patches as git apply takes them
+ *
+ * A patch that git would take is given as it is. Any other is written anew, as
+ * a unified diff in git's form. docs/links.md says what that mends.
  */
 #pragma once
 
-#include "common/history/file.h"
-#include "common/history/tree.h"
+#include "query/patch/original.h"
 #include "query/patch/patch.h"
 
-/* Whether it was posted in a form that git would refuse. */
-gboolean patch_needs_rewriting(const ParsedPatch *patch, Store *store,
-			       const Tree *tree);
+/* Writes the parts of one series, in order. */
+typedef struct {
+	Origins origins;
+	GHashTable *added; /* private; NULL at first */
+} RawWriter;
+
+/* Closes its origins too. */
+void raw_writer_clear(RawWriter *writer);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RawWriter, raw_writer_clear)
 
 /*
- * Appends one file's changes as a unified diff. Where a line that must match
- * has "[email]", it is given as the file had it in "tree", which may be NULL;
- * and so are line ends.
+ * Appends the changes to "paths", or with NULL to all. The patch is left in the
+ * encoding of its files.
  */
-gboolean raw_append_file(GString *out, const PatchFile *file, Store *store,
-			 const Tree *tree, GError **error);
+gboolean raw_append(RawWriter *writer, GString *out, Patch *patch, GStrv paths,
+		    GError **error);

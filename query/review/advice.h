@@ -7,11 +7,11 @@
 
 /*
  * A row for each person who answered patches like this one before "until", the
- * likeliest first: author_id, name, score and evidence. "patch" is one of its
- * stored parts, or 0.
+ * likeliest first: author_id, name, score and evidence. "patches" are the
+ * series' Patches. Nobody who sent or wrote one of them is listed.
  */
 PGresult *find_reviewers(Db *db, gint64 until, const GPtrArray *paths,
-			 guint32 patch, GError **error);
+			 const GPtrArray *patches, GError **error);
 
 /* A file that mostly changed with another. The store owns the paths. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/history/paths.h"
+#include "query/patch/encoding.h"
 
 #define MAX_BRANCHES 30
 
@@ -94,9 +95,18 @@ check_paths(Review *review, GError **error)
 gboolean
 review_open(Review *review, const char *version, GError **error)
 {
+	if (!open_base(review, version, error))
+		return FALSE;
+	for (guint i = 0; i < review->patches->len; i++) {
+		Patch *patch = review->patches->pdata[i];
+
+		if (patch->id && !patch_restore_encoding(patch, review->store,
+							 review->tree, error))
+			return FALSE;
+	}
 	review->stored = patches_ids(review->patches);
 	review->tracks = tracks_of_series(review->patches);
-	return open_base(review, version, error) && check_paths(review, error);
+	return check_paths(review, error);
 }
 
 void

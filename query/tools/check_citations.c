@@ -23,11 +23,14 @@ static const char message_sql[] =
 	"       ARRAY(SELECT id::text FROM authors WHERE id = m.author_id OR merged_into = m.author_id),"
 	"       m.subject, m.body_clean, m.body, m.is_reply FROM messages m WHERE id = $1";
 
+/* The name that a commit records is as true as the mailmap's. */
 static const char commit_sql[] =
-	"SELECT committed_at, author_name, ARRAY[author_name],"
-	"       ARRAY(SELECT author_id::text FROM author_names"
-	"              WHERE left(name, 100) = left(author_name, 100) AND name = author_name),"
-	"       subject, message FROM code_commits WHERE addr = $1";
+	"SELECT committed_at, names[1], names,"
+	"       ARRAY(SELECT author_id::text FROM unnest(names) own, author_names"
+	"              WHERE left(name, 100) = left(own, 100) AND name = own),"
+	"       subject, message"
+	"  FROM history_commit, array_remove(ARRAY[proper_author, author_name], NULL) names"
+	" WHERE generation = (SELECT live_generation()) AND id = $1 AND branch IS NOT NULL";
 
 /* Whether the name has every given word, as "Ann Reed" has "Reed". */
 static gboolean

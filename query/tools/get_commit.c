@@ -13,8 +13,10 @@ describe(Store *store, CommitId id, GError **error)
 {
 	static const char sql[] =
 		"SELECT cardinality(c.parents) AS _count, sha, p.shas[1] AS \"parent?\","
-		"       p.shas AS parents, branch, author_name AS author, authored_at,"
-		"       committer_name AS committer, committed_at, subject, message,"
+		"       p.shas AS parents, branch,"
+		"       coalesce(proper_author, author_name) AS author, authored_at,"
+		"       coalesce(proper_committer, committer_name) AS committer,"
+		"       committed_at, subject, message,"
 		"       trailers::json, nullif(is_reformat, false) AS \"reformat?\""
 		"  FROM history_commit c, LATERAL (SELECT ARRAY(SELECT (SELECT sha"
 		"         FROM history_commit WHERE generation = $1 AND id = parent)"

@@ -13,16 +13,14 @@
 typedef struct {
 	GStrv paths; /* NULL for all */
 	gboolean is_raw;
-	Store *store;
-	Tree *tree; /* to find redacted addresses in; may be NULL */
+	RawWriter raw;
 } Wanted;
 
 static void
 wanted_clear(Wanted *wanted)
 {
 	g_strfreev(wanted->paths);
-	g_clear_pointer(&wanted->tree, cached_unref);
-	g_clear_pointer(&wanted->store, store_close);
+	raw_writer_clear(&wanted->raw);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wanted, wanted_clear)
@@ -34,53 +32,45 @@ is_wanted(const Wanted *wanted, const char *path)
 	       g_strv_contains((const char *const *)wanted->paths, path);
 }
 
-/* Without a history the patch is still given, as it was redacted. */
-static void
-open_tree_at(Wanted *wanted, Db *db, const char *time)
+static Tree *
+main_tree_at(Store *store, gint64 time)
 {
 	Revision revision;
+
+	return revision_of_branch_at(store, store->main_branch, time, &revision,
+				     NULL) ?
+		       store_tree(store, revision.commit, NULL) :
+		       NULL;
+}
+
+/* Without a history the patch is still given, as it was redacted. */
+static Origins
+open_origins(Db *db, const char *sent_at, gint64 until)
+{
+	Origins origins = { .store = store_open(db, STORE_LIVE, NULL),
+			    .until = until };
 	gint64 seconds;
 
-	wanted->store = store_open(db, STORE_LIVE, NULL);
-	if (wanted->store && date_parse(time, &seconds, NULL, NULL) &&
-	    revision_of_branch_at(wanted->store, wanted->store->main_branch,
-				  seconds, &revision, NULL))
-		wanted->tree = store_tree(wanted->store, revision.commit, NULL);
+	if (origins.store && date_parse(sent_at, &seconds, NULL, NULL)) {
+		origins.posted = main_tree_at(origins.store, seconds);
+		origins.latest = main_tree_at(origins.store, until);
+	}
+	return origins;
 }
 
 static gboolean
-append_patch(GString *out, const Patch *patch, const Wanted *wanted,
-	     GError **error)
+append_patch(GString *out, Patch *patch, Wanted *wanted, GError **error)
 {
-	const ParsedPatch *parsed = patch->parsed;
-	gboolean rewrites =
-		wanted->is_raw &&
-		patch_needs_rewriting(parsed, wanted->store, wanted->tree);
-
-	if (!wanted->paths && !rewrites)
-		g_string_append_len(out, patch->text->str,
-				    (gssize)patch->text->len);
-	for (guint i = 0; (wanted->paths || rewrites) && i < parsed->file_count;
-	     i++) {
-		const PatchFile *file = &parsed->files[i];
-
-		if (!is_wanted(wanted, file->path))
-			continue;
-		if (!rewrites)
-			g_string_append_len(out, file->text.data,
-					    (gssize)file->text.size);
-		else if (!raw_append_file(out, file, wanted->store,
-					  wanted->tree, error))
-			return FALSE;
-	}
-	if (out->len > 0 && out->str[out->len - 1] != '\n')
-		g_string_append_c(out, '\n');
+	if (wanted->is_raw)
+		return raw_append(&wanted->raw, out, patch, wanted->paths,
+				  error);
+	patch_append(out, patch, wanted->paths);
 	return TRUE;
 }
 
 static gboolean
 put_text(json_t *result, ToolCall *call, const GPtrArray *patches,
-	 const Wanted *wanted, GError **error)
+	 Wanted *wanted, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -173,8 +163,9 @@ get_patch_run(ToolCall *call, GError **error)
 			call,
 			"Its series, fate and reviews are unknown until \"annals-index link\" has run.");
 	if (wanted.is_raw)
-		open_tree_at(&wanted, call->db,
-			     json_get_text(result, "sent_at"));
+		wanted.raw.origins =
+			open_origins(call->db, json_get_text(result, "sent_at"),
+				     scope.until);
 	if (!put_text(result, call, patches, &wanted, error))
 		return NULL;
 	return g_steal_pointer(&result);

@@ -88,9 +88,9 @@ sha_of(Store *store, CommitId commit)
 static gboolean
 put_reviewers(json_t *result, const Review *review, GError **error)
 {
-	g_autoptr(PGresult) rows = find_reviewers(
-		review->call->db, review->until, review->paths,
-		review->stored->len ? ids_data(review->stored)[0] : 0, error);
+	g_autoptr(PGresult) rows =
+		find_reviewers(review->call->db, review->until, review->paths,
+			       review->patches, error);
 
 	result_push_all(json_put_array(result, "reviewers"), rows);
 	return rows != NULL;

@@ -27,6 +27,29 @@ compile(const ToolCall *call, const char *name, MatchSyntax syntax,
 	return FALSE;
 }
 
+/* The log has each of a commit's authors on a line of its own. */
+static gboolean
+compile_author(Log *log, GError **error)
+{
+	const char *patterns[] = { tool_arg_text(log->call, "exact_author"),
+				   NULL };
+	MatchSpec spec = { .syntax = SYNTAX_TEXT,
+			   .any = patterns,
+			   .ignore_case = TRUE,
+			   .whole_line = TRUE,
+			   .deadline = scan_matcher_deadline(log->call) };
+
+	if (!*patterns || !**patterns)
+		return compile(log->call, "author", SYNTAX_TEXT, TRUE,
+			       &log->author, error);
+	if (tool_has_arg(log->call, "author"))
+		return fail(
+			error, ANNALS_ERROR_USAGE,
+			"\"author\" and \"exact_author\" cannot be combined\nhint: Give one of them.");
+	log->author = matcher_new(&spec, error);
+	return log->author != NULL;
+}
+
 static gboolean
 compile_all(Log *log, GError **error)
 {
@@ -40,8 +63,7 @@ compile_all(Log *log, GError **error)
 			"\"changed_lines\" and \"occurrences\" cannot be combined\nhint: Give one of them.");
 	return compile(call, "message", SYNTAX_REGEX, TRUE, &log->message,
 		       error) &&
-	       compile(call, "author", SYNTAX_TEXT, TRUE, &log->author,
-		       error) &&
+	       compile_author(log, error) &&
 	       compile(call, "changed_lines", SYNTAX_REGEX, ignore_case,
 		       &log->lines, error) &&
 	       compile(call, "occurrences",
@@ -260,6 +282,10 @@ static const ToolParam search_commits_params[] = {
 	  .type = PARAM_TEXT,
 	  .placeholder = "NAME",
 	  .help = "Part of the author's name, or of one in an Author or Co-authored-by trailer." },
+	{ .name = "exact_author",
+	  .type = PARAM_TEXT,
+	  .placeholder = "NAME",
+	  .help = "The same, but the whole name: Hao Xu is not Jiahao Xu." },
 	{ .name = "paths",
 	  .type = PARAM_TEXTS,
 	  .letter = 'p',

@@ -18,6 +18,7 @@ build_packages='
 	libpcre2-dev
 	libpg-query-dev
 	libpq-dev
+	libpsl-dev
 	libre2-dev
 	libssl-dev
 	libstemmer-dev

@@ -119,7 +119,46 @@ static const PeopleCase people_cases[] = {
 	    { "Cy Moss", "bugs@x.test" },
 	    { "Di Vale", "bugs@x.test" },
 	    { "Ann Reed", "ann@x.test" } },
-	  "00004" },
+	  "01234" },
+	{ "/people/list",
+	  { { "Ann Reed", "dev@x.test" },
+	    { "Bo Lund", "dev@x.test" },
+	    { "cy", "dev@x.test" },
+	    { "Ann Reed", "ann@x.test" } },
+	  "0120" },
+	{ "/people/sent-for-another",
+	  { { "Bo Lund", "areed@x.test" },
+	    { "Ann Reed", "areed@x.test" },
+	    { "tinker", "areed@x.test" },
+	    { "Bo Lund", "b7@y.test" } },
+	  "0110" },
+	{ "/people/sent-for-a-relative",
+	  { { "Ann Reed", "ann@x.test" },
+	    { "Bo Reed", "ann@x.test" },
+	    { "Bo Reed", "bo@x.test" } },
+	  "011" },
+	{ "/people/sent-for-another-ann",
+	  { { "Ann Reed", "areed@x.test" },
+	    { "Ann Lund", "areed@x.test" },
+	    { "Ann Lund", "alund@x.test" } },
+	  "011" },
+	{ "/people/sent-for-many",
+	  { { "Ann Reed", "ann@x.test" },
+	    { "Bo Lund", "ann@x.test" },
+	    { "Cy Moss", "ann@x.test" },
+	    { "Di Vale", "ann@x.test" },
+	    { "Ann Reed", "ann@y.test" } },
+	  "01230" },
+	{ "/people/variants",
+	  { { "Ann Reed", "a7@x.test" },
+	    { "Ann Holt", "a7@x.test" },
+	    { "Reed, Annie (Acme)", "a7@x.test" },
+	    { "A. Reed", "a7@x.test" },
+	    { "Анна Рид", "a7@x.test" } },
+	  "00000" },
+	{ "/people/both-fit",
+	  { { "Bob Reed", "reed@x.test" }, { "Robert Reed", "reed@x.test" } },
+	  "00" },
 	{ "/people/no-address",
 	  { { "Ann Reed", NULL },
 	    { "Ann Reed", "a@x.test" },
@@ -138,7 +177,7 @@ check_people(gconstpointer data)
 {
 	const PeopleCase *c = data;
 	guint32 count = (guint32)strlen(c->want);
-	g_autofree Disjoint *groups = identities_group(c->senders, count);
+	g_autofree Disjoint *groups = identities_group(c->senders, count, NULL);
 
 	for (guint32 i = 0; i < count; i++)
 		g_assert_cmpint(disjoint_find(groups, i), ==, c->want[i] - '0');
@@ -155,6 +194,7 @@ check_mailmap(void)
 		{ { "CY", "shared@x.test" }, { "Cy Moss", "cy@x.test" } },
 		{ { "di", "shared@x.test" }, { NULL, NULL } },
 		{ { "ann", NULL }, { NULL, NULL } },
+		{ { "Ed Jr", "" }, { "Ed Moss", "ed@x.test" } },
 	};
 	g_autoptr(Mailmap) mailmap = mailmap_parse(
 		"\xef\xbb\xbf"
@@ -162,6 +202,7 @@ check_mailmap(void)
 		"# Di Vale <shared@x.test>\n"
 		"<bo@x.test> <old@x.test>\n"
 		"Cy Moss <cy@x.test> cy <shared@x.test>\n"
+		"Ed Moss <ed@x.test> Ed Jr. <>\n"
 		"no entry");
 
 	for (gsize i = 0; i < G_N_ELEMENTS(lookups); i++) {

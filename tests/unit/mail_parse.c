@@ -99,6 +99,18 @@ test_senders(void)
 		  "", "Ann|a@x.org" },
 		{ "From: Ann Reed <dev@x.org>\nList-Id: <dev.x.org>\n", "",
 		  "Ann Reed|-" },
+		{ "From: Ann <Dev@x.org>\nX-BeenThere: dev@x.org\n", "",
+		  "Ann|-" },
+		{ "From: Ann <dev@x.org>\nX-Mailing-List: dev@x.org\n", "",
+		  "Ann|-" },
+		{ "From: Ann <v@x.org>\nX-Mailing-List: dev@x.org\n", "",
+		  "Ann|v@x.org" },
+		{ "From: Ann via dev <no@x.org>\nList-Id: <dev.x.org>\nReply-To: Ann <dev@x.org>\n",
+		  "", "Ann|-" },
+		{ "From: \"Ann [via Forum]\" <dev@x.org>\n", "", "Ann|-" },
+		{ "From: dev On Behalf Of Ann <dev@x.org>\n", "", "Ann|-" },
+		{ "From: Ann Reed at Example.org <a@x.org>\n", "",
+		  "Ann Reed at Example.org|a@x.org" },
 		{ "From: Zo\xe9 <z@x.org>\n", "", "Zoé|z@x.org" },
 		{ "Sender: Ann <a@x.org>\n", "", "Ann|a@x.org" },
 		{ "", "", "unknown|-" },
@@ -448,6 +460,12 @@ test_layouts(void)
 	CHECK(cases, show_body);
 }
 
+#define NO_ADDRESSES                                                                \
+	"A crash at inode.c, or boom at run.sh:12. Look at configure.ac or x.org. " \
+	"It is hosted at x.org, mine at x.org/a, yours at www.x.org; oops at a_b.in"
+#define BINARY                                                                 \
+	"diff --git a/i@2x.png b/i@2x.png\nGIT binary patch\nliteral 8\nHc<a@b>|Ns9\n"
+
 static void
 test_redaction(void)
 {
@@ -476,9 +494,53 @@ test_redaction(void)
 		  "me@box:~$ f@GLIBC_2.2.5 lib@1.2.3 a <@ b> +@app.route at heap.c" },
 		{ "Content-Type: text/html\n", "a&#64;x<b>.org</b>",
 		  "[email]" },
+		{ "", "Ask ann at x.org, a.b at x.co.za or (me at X.Info).",
+		  "Ask [email], [email] or ([email])." },
+		{ "", "> hang at x.sh wrote:\nan.n at x.rs jan at x.pl",
+		  "> [email] wrote:\n[email] [email]" },
+		{ "", NO_ADDRESSES, NO_ADDRESSES },
+		{ "", "a at x.org\n" DIFF "+b at x.org\n\nc at x.org",
+		  "[email]\n" DIFF "+b at x.org\n\n[email]" },
+		{ "", BINARY "\n<a@b>", BINARY "\n<[email]>" },
+		{ "", "--- a/a@x.org\n+++ b/a@x.org\n" HUNK,
+		  "--- a/[email]\n+++ b/[email]\n@@ -1 +1 @@\n-a\n+b" },
 	};
 
 	CHECK(cases, show_body);
+}
+
+static void
+show_bytes(const MailMessage *message, GString *out)
+{
+	for (guint i = 0; i < message->patches->len; i++)
+		g_string_append(
+			out, or_dash(((MailPatch *)message->patches->pdata[i])
+					     ->bytes));
+	g_string_append_c(out, '.');
+}
+
+static void
+test_posted_bytes(void)
+{
+	static const Case cases[] = {
+		{ "", "Caf\xe9.\n" DIFF, "-." },
+		{ "", DIFF "+é\n", "-." },
+		{ TEXT("iso-8859-1"), "Caf\xe9.\n" DIFF "+\xe9\n",
+		  DIFF "+\xe9\n." },
+		{ TEXT("utf-8"), DIFF "+\xe9 zo\xe9@x.org\n",
+		  DIFF "+\xe9 [email]\n." },
+		{ "", DIFF "+c\r\n+d\re\n", DIFF "+c\r\n+d\re\n." },
+		{ "", "--- a/x\r\n+++ b/x\r\n@@ -1 +1 @@\r\n-a\r\n+b\r\n",
+		  "-." },
+		{ "", "--- a/x\r\n+++ b/x\r\n@@ -1 +1 @@\r\n-a\r\n+b\r\r\n",
+		  "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\r\n." },
+		{ MIXED,
+		  "--b\n\n" DIFF "\nOr:\n" DIFF
+		  "+\xe9\n" FILE_NAMED("filename=p") DIFF "+\xe8\n--b--",
+		  "-" DIFF "+\xe9\n" DIFF "+\xe8." },
+	};
+
+	CHECK(cases, show_bytes);
 }
 
 static void
@@ -788,6 +850,7 @@ main(int argc, char **argv)
 	g_test_add_func("/mail/charsets", test_charsets);
 	g_test_add_func("/mail/layouts", test_layouts);
 	g_test_add_func("/mail/redaction", test_redaction);
+	g_test_add_func("/mail/posted-bytes", test_posted_bytes);
 	g_test_add_func("/mail/own-words", test_own_words);
 	g_test_add_func("/mail/files", test_files);
 	g_test_add_func("/mail/anchors", test_anchors);

@@ -16,7 +16,7 @@ export function logItem(commit) {
 
 export async function commits({ call, name, query, offset }) {
 	const log = await call("search_commits",
-		{ paths: name || null, range: query.rev, author: query.author, limit: PAGE_SIZE, offset });
+		{ paths: name || null, range: query.rev, exact_author: query.author, limit: PAGE_SIZE, offset });
 	const title = `Commits${name && ` to ${name}`}${query.author ? ` by ${query.author}` : ""}`;
 
 	return {

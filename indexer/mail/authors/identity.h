@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/bitset.h"
 #include "common/disjoint.h"
 
 typedef struct {
@@ -24,5 +25,9 @@ typedef struct {
 
 IdentityKeys identity_keys(const Identity *identity);
 
-/* Returns the groups of the identities' positions. */
-Disjoint *identities_group(const Identity *identities, guint32 count);
+/*
+ * Returns the groups of the identities' positions. "mapped" has the positions
+ * of those whose address a mailmap gave, and may be NULL.
+ */
+Disjoint *identities_group(const Identity *identities, guint32 count,
+			   const Bitset *mapped);

@@ -1,5 +1,6 @@
 #include "indexer/mail/authors/mailmap.h"
 
+#include "common/span.h"
 #include "common/text/utf8.h"
 
 struct Mailmap {
@@ -7,10 +8,15 @@ struct Mailmap {
 	GHashTable *entries; /* by entry_key(), to an Identity */
 };
 
+/* libgit2 drops the stop that ends "Ann Reed Jr." in a commit. */
 static char *
 entry_key(const char *name, const char *address)
 {
-	g_autofree char *folded = g_utf8_casefold(name ? name : "", -1);
+	Span bare = span_of(name ? name : "");
+
+	bare.size -= span_last(bare) == '.';
+
+	g_autofree char *folded = g_utf8_casefold(bare.data, (gssize)bare.size);
 
 	return g_strconcat(address, "\n", folded, NULL);
 }
@@ -30,9 +36,7 @@ read_identity(Mailmap *mailmap, char **line, Identity *identity)
 	g_autofree char *address = g_utf8_strdown(g_strstrip(open + 1), -1);
 	identity->name =
 		*name ? g_string_chunk_insert(mailmap->strings, name) : NULL;
-	identity->address =
-		*address ? g_string_chunk_insert(mailmap->strings, address) :
-			   NULL;
+	identity->address = g_string_chunk_insert(mailmap->strings, address);
 	*line = close + 1;
 	return TRUE;
 }
@@ -42,13 +46,12 @@ read_entry(Mailmap *mailmap, char *line)
 {
 	Identity proper, sender;
 
-	if (line[0] == '#' || !read_identity(mailmap, &line, &proper))
+	if (line[0] == '#' || !read_identity(mailmap, &line, &proper) ||
+	    !*proper.address)
 		return;
 	if (line[strspn(line, " \t")] == '#' ||
 	    !read_identity(mailmap, &line, &sender))
 		sender = (Identity){ NULL, g_steal_pointer(&proper.address) };
-	if (!sender.address)
-		return;
 
 	char *key = entry_key(sender.name, sender.address);
 	const Identity *earlier = g_hash_table_lookup(mailmap->entries, key);

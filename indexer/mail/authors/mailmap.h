@@ -1,5 +1,5 @@
 /*
- * indexer/mail/authors/mailmap.h - git's .mailmap, for the senders of mail
+ * indexer/mail/authors/mailmap.h - git's .mailmap, for senders and for commits
  *
  * libgit2's reader minds the case of names and addresses, which git does not.
  */

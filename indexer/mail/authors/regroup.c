@@ -76,17 +76,17 @@ apply_merges(Disjoint *groups, const PGresult *rows)
 	}
 }
 
-/* Who a row's sender is, after the mailmap. */
+/* Who a row's sender is, after the mailmap. Sets *given to what that says. */
 static Identity
 identity_at(const PGresult *rows, int row, const Mailmap *mailmap,
-	    const char **proper_name)
+	    Identity *given)
 {
 	Identity sender = { db_get_text(rows, row, NAME),
 			    db_get_text(rows, row, ADDRESS) };
 	Identity proper = mailmap_lookup(mailmap, &sender);
 
-	if (proper_name)
-		*proper_name = proper.name;
+	if (given)
+		*given = proper;
 	return (Identity){ proper.name ? proper.name : sender.name,
 			   proper.address ? proper.address : sender.address };
 }
@@ -104,14 +104,17 @@ find_moves(Moves *moves, const PGresult *rows, const Mailmap *mailmap)
 {
 	int count = PQntuples(rows);
 	g_autofree Identity *identities = g_new0(Identity, count + 1);
-	g_autofree const char **proper_names = g_new0(const char *, count + 1);
+	g_autofree Identity *given = g_new0(Identity, count + 1);
+	g_autofree Bitset *mapped = bitset_new((gsize)count);
 
-	for (int row = 0; row < count; row++)
-		identities[row] =
-			identity_at(rows, row, mailmap, &proper_names[row]);
+	for (int row = 0; row < count; row++) {
+		identities[row] = identity_at(rows, row, mailmap, &given[row]);
+		if (given[row].address)
+			bitset_add(mapped, (gsize)row);
+	}
 
 	g_autofree Disjoint *groups =
-		identities_group(identities, (guint32)count);
+		identities_group(identities, (guint32)count, mapped);
 
 	apply_merges(groups, rows);
 	for (int row = 0; row < count; row++) {
@@ -122,7 +125,7 @@ find_moves(Moves *moves, const PGresult *rows, const Mailmap *mailmap)
 		IdentityKeys old_keys = stored_keys(rows, row);
 
 		if (author != old_author ||
-		    g_strcmp0(proper_names[row],
+		    g_strcmp0(given[row].name,
 			      db_get_text(rows, row, PROPER_NAME)) != 0) {
 			ids_add(moves->stale_authors, (guint32)old_author);
 			ids_add(moves->stale_authors, (guint32)author);
@@ -133,8 +136,7 @@ find_moves(Moves *moves, const PGresult *rows, const Mailmap *mailmap)
 		ids_add(moves->senders, (guint32)db_get_int(rows, row, ID));
 		ids_add(moves->old_authors, (guint32)old_author);
 		ids_add(moves->new_authors, (guint32)author);
-		g_ptr_array_add(moves->proper_names,
-				(gpointer)proper_names[row]);
+		g_ptr_array_add(moves->proper_names, (gpointer)given[row].name);
 		g_array_append_val(moves->name_keys, keys.name);
 		g_array_append_val(moves->address_keys, keys.address);
 		moves->changes_authors |= old_author && author != old_author;

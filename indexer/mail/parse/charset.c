@@ -140,19 +140,28 @@ without_nuls(Span bytes, gsize width)
 	return kept;
 }
 
-/* Ends every line with LF alone. */
+/*
+ * Ends every line with LF alone. Within a hunk's line, a lone CR is one of the
+ * file's bytes, and a line end there would break the patch.
+ */
 static void
 drop_carriage_returns(char *text)
 {
-	char *out = strchr(text, '\r');
-
-	if (!out)
+	if (!strchr(text, '\r'))
 		return;
-	for (const char *in = out; *in; in++) {
+
+	const char *first_hunk = strstr(text, "\n@@ -");
+	gboolean in_hunk = FALSE;
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		if (*in == '\n')
+			in_hunk = first_hunk && in > first_hunk &&
+				  byte_in(in[1], "+- ");
 		if (*in != '\r')
 			*out++ = *in;
 		else if (in[1] != '\n' && in[1] != '\r')
-			*out++ = '\n';
+			*out++ = in_hunk ? ' ' : '\n';
 	}
 	*out = '\0';
 }

@@ -3,6 +3,7 @@
  */
 #include "indexer/mail/parse/diffs.h"
 
+#include "common/mail/redact.h"
 #include "common/patch/patch.h"
 
 static void
@@ -70,9 +71,7 @@ diffs_take(const MailRules *rules, Span *text, gboolean until_prose)
 		} else {
 			after_blank = !line.whole.size;
 			after_prose = FALSE;
-			diffs.span = span_between(
-				diffs.span.data,
-				MIN(span_end(line.whole) + 1, span_end(*text)));
+			diffs.span = span_between(diffs.span.data, line.next);
 		}
 	}
 	*text = span_between(end, span_end(*text));
@@ -90,6 +89,49 @@ diffs_steal_paths(Diffs *diffs)
 {
 	g_ptr_array_add(diffs->paths, NULL);
 	return (GStrv)g_ptr_array_free(g_steal_pointer(&diffs->paths), FALSE);
+}
+
+static RedactScope
+scope_of(const PatchLine *line)
+{
+	if (line->kind == PATCH_TEXT)
+		return REDACT_PROSE;
+	return line->kind == PATCH_FILE || line->kind == PATCH_HEADER ?
+		       REDACT_PATHS :
+		       REDACT_CODE;
+}
+
+static void
+append_redacted(GString *out, const MailRules *rules, Span lines,
+		RedactScope scope)
+{
+	g_autoptr(GString) text =
+		g_string_new_len(lines.data, (gssize)lines.size);
+
+	redact(rules->id_urls, text, scope);
+	g_string_append_len(out, text->str, (gssize)text->len);
+}
+
+void
+diffs_redact(const MailRules *rules, GString *text)
+{
+	g_auto(PatchReader) reader = patch_reader(span_of_string(text), NULL);
+	g_autoptr(GString) out = g_string_sized_new(text->len);
+	RedactScope scope = REDACT_PROSE;
+	const char *start = text->str;
+	PatchLine line;
+
+	while (patch_read(&reader, &line)) {
+		if (scope_of(&line) == scope)
+			continue;
+		append_redacted(out, rules,
+				span_between(start, line.whole.data), scope);
+		start = line.whole.data;
+		scope = scope_of(&line);
+	}
+	append_redacted(out, rules, span_between(start, text->str + text->len),
+			scope);
+	g_string_assign(text, out->str);
 }
 
 gboolean

@@ -8,6 +8,7 @@
 #include "indexer/mail/parse/charset.h"
 #include "indexer/mail/parse/diffs.h"
 #include "indexer/mail/parse/headers.h"
+#include "indexer/mail/parse/posted.h"
 #include "indexer/mail/parse/series.h"
 #include "indexer/mail/parse/unpack.h"
 
@@ -22,6 +23,7 @@ struct Files {
 	GHashTable *names; /* borrowed from the message */
 	gsize bytes_left;  /* that archives may still unpack to */
 	int archive_depth;
+	GString *posted; /* the body's parts that converting changed */
 };
 
 Files *
@@ -33,6 +35,7 @@ files_new(const MailRules *rules, MailMessage *message)
 	files->message = message;
 	files->names = g_hash_table_new(g_str_hash, g_str_equal);
 	files->bytes_left = MAIL_MAX_BYTES;
+	files->posted = g_string_new(NULL);
 	return files;
 }
 
@@ -40,6 +43,7 @@ void
 files_free(Files *files)
 {
 	g_hash_table_unref(files->names);
+	g_string_free(files->posted, TRUE);
 	g_free(files);
 }
 
@@ -192,7 +196,10 @@ add_text(Files *files, const char *name, const File *file)
 	g_autoptr(GString) text = g_string_sized_new(file->bytes.size);
 
 	charset_append(text, file->bytes, file->charset);
-	redact(files->rules->id_urls, text);
+
+	g_autoptr(GString) posted = posted_bytes(file->bytes, text);
+
+	diffs_redact(files->rules, text);
 
 	Span all = span_of_string(text), rest = all;
 	g_auto(Diffs) diffs = diffs_take(files->rules, &rest, FALSE);
@@ -204,6 +211,10 @@ add_text(Files *files, const char *name, const File *file)
 
 	MailPatch *patch = new_patch(files, name, all, &diffs);
 
+	if (posted) {
+		diffs_redact(files->rules, posted);
+		posted_keep(patch, span_of_string(posted));
+	}
 	series_parse(files->rules, files->message->sent_at, patch);
 	g_ptr_array_add(files->message->patches, patch);
 }
@@ -262,10 +273,44 @@ files_add(Files *files, const File *file)
 }
 
 void
+files_add_posted(Files *files, const GString *bytes)
+{
+	g_string_append_len(files->posted, bytes->str, (gssize)bytes->len);
+	g_string_append(files->posted, "\n\n");
+}
+
+/* A name that is not ASCII may have been converted too. */
+static gboolean
+has_same_files(const Diffs *diffs, const MailPatch *patch)
+{
+	return diffs->paths->len > 0 && patch->paths[0] &&
+	       (g_str_equal(diffs->paths->pdata[0], patch->paths[0]) ||
+		!g_str_is_ascii(patch->paths[0]));
+}
+
+/* Takes the next diffs off "posted", unless the patch is of another part. */
+static void
+take_posted(const Files *files, Span *posted, MailPatch *patch)
+{
+	Span rest = *posted;
+	g_auto(Diffs) diffs = diffs_take(files->rules, &rest, TRUE);
+
+	if (diffs.added != patch->added || diffs.removed != patch->removed ||
+	    !has_same_files(&diffs, patch))
+		return;
+	posted_keep(patch, diffs.span);
+	*posted = rest;
+}
+
+void
 files_add_inline(Files *files)
 {
 	MailMessage *message = files->message;
 	Span rest = { message->body, message->body_size };
+
+	diffs_redact(files->rules, files->posted);
+
+	Span posted = span_of_string(files->posted);
 
 	for (int count = 0; rest.size; count++) {
 		g_auto(Diffs) diffs = diffs_take(files->rules, &rest, TRUE);
@@ -277,6 +322,7 @@ files_add_inline(Files *files)
 		MailPatch *patch = new_patch(files, name, diffs.span, &diffs);
 
 		patch->body_offset = diffs.span.data - message->body;
+		take_posted(files, &posted, patch);
 		g_ptr_array_insert(message->patches, count, patch);
 	}
 }

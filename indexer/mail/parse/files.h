@@ -26,6 +26,9 @@ gboolean file_has_binary_format(Span bytes);
 /* Adds the file, or what it unpacks to, as patches or attachments. */
 void files_add(Files *files, const File *file);
 
+/* Notes the posted_bytes() of a part of the body, for files_add_inline(). */
+void files_add_posted(Files *files, const GString *bytes);
+
 /* Adds the diffs of message->body, ahead of the attached ones. */
 void files_add_inline(Files *files);
 

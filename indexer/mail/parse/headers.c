@@ -17,6 +17,7 @@
 
 static const Span names[FIELD_COUNT] = {
 	[FIELD_ARCHIVED_AT] = NAME("archived-at"),
+	[FIELD_BEEN_THERE] = NAME("x-beenthere"),
 	[FIELD_CC] = NAME("cc"),
 	[FIELD_CONTENT_DISPOSITION] = NAME("content-disposition"),
 	[FIELD_CONTENT_LENGTH] = NAME("content-length"),
@@ -26,6 +27,7 @@ static const Span names[FIELD_COUNT] = {
 	[FIELD_IN_REPLY_TO] = NAME("in-reply-to"),
 	[FIELD_LIST_ID] = NAME("list-id"),
 	[FIELD_LIST_POST] = NAME("list-post"),
+	[FIELD_MAILING_LIST] = NAME("x-mailing-list"),
 	[FIELD_MESSAGE_ID] = NAME("message-id"),
 	[FIELD_ORIGINAL_FROM] = NAME("x-original-from"),
 	[FIELD_RECEIVED] = NAME("received"),

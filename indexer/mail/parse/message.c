@@ -10,6 +10,7 @@
 #include "indexer/mail/parse/chunks.h"
 #include "indexer/mail/parse/clean.h"
 #include "indexer/mail/parse/date.h"
+#include "indexer/mail/parse/diffs.h"
 #include "indexer/mail/parse/ids.h"
 #include "indexer/mail/parse/lineage.h"
 #include "indexer/mail/parse/mime.h"
@@ -28,6 +29,7 @@ patch_free(gpointer data)
 	g_free(patch->version);
 	g_strfreev(patch->paths);
 	g_free(patch->content);
+	g_free(patch->bytes);
 	g_free(patch);
 }
 
@@ -155,7 +157,7 @@ read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 	/* A reply is a posting only if it has patches attached. */
 	if (!message->is_reply || message->patches->len > 0)
 		lineage_parse(rules, headers, span_of_string(body), message);
-	redact(rules->id_urls, body);
+	diffs_redact(rules, body);
 	message->body_size = body->len;
 	message->body = g_string_free(body, FALSE);
 	files_add_inline(files);

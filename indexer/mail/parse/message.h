@@ -39,6 +39,12 @@ typedef struct {
 	char *content; /* common/patch/patch.h walks it */
 	gsize size;
 
+	/*
+	 * The same lines with the encoding and the CRs that they were sent
+	 * with, so perhaps no UTF-8. NULL if "content" is that already.
+	 */
+	char *bytes;
+
 	/* Where the same bytes stand in the body; -1 for an attachment. */
 	gssize body_offset;
 } MailPatch;

@@ -10,6 +10,7 @@
 #include "indexer/mail/parse/flowed.h"
 #include "indexer/mail/parse/html.h"
 #include "indexer/mail/parse/part.h"
+#include "indexer/mail/parse/posted.h"
 #include "indexer/mail/parse/transfer.h"
 
 #define MAX_DEPTH 40
@@ -67,6 +68,22 @@ unescape_dashes(GString *text)
 	g_string_assign(text, joined);
 }
 
+/* Undoes what a mailer did to the lines of a part. */
+static void
+restore_lines(GString *text, const Part *part)
+{
+	if (span_starts(span_trim_start(span_of_string(text)),
+			"-----BEGIN PGP SIGNED MESSAGE-----"))
+		unescape_dashes(text);
+	if (!part->is_flowed)
+		return;
+
+	g_autofree char *flowed = g_strdup(text->str);
+
+	flowed_append(g_string_truncate(text, 0), span_of(flowed),
+		      part->deletes_space);
+}
+
 static void
 add_plain_text(Walk *walk, const Part *part, Span bytes)
 {
@@ -78,12 +95,15 @@ add_plain_text(Walk *walk, const Part *part, Span bytes)
 	start_paragraph(walk->body);
 	walk->has_plain_text = TRUE;
 
-	if (span_starts(span_trim_start(span_of_string(text)),
-			"-----BEGIN PGP SIGNED MESSAGE-----"))
-		unescape_dashes(text);
+	g_autoptr(GString) posted = posted_bytes(bytes, text);
+
+	if (posted) {
+		restore_lines(posted, part);
+		files_add_posted(walk->files, posted);
+	}
+	restore_lines(text, part);
 	if (part->is_flowed)
-		flowed_append(walk->body, span_of_string(text),
-			      part->deletes_space);
+		g_string_append(walk->body, text->str);
 	else
 		append_without_files(walk, span_of_string(text));
 }

@@ -12,6 +12,7 @@
 
 #define MAX_NAME_BYTES 200
 #define MAX_FIELD_BYTES 16384
+#define ON_BEHALF " on behalf of "
 
 typedef struct {
 	char *name;    /* perhaps empty */
@@ -176,10 +177,13 @@ clean_name(const MailRules *rules, char *name)
 		REDACTED,
 		"()",
 	};
-	g_autofree char *redacted = redact_string(rules->id_urls, name);
-	g_autoptr(GString) text = g_string_new(redacted);
+	g_autoptr(GString) text = g_string_new(name);
 	g_autofree char *address = NULL;
 
+	g_free(name);
+
+	/* "Ann Reed at Example.org" is a name. */
+	redact(rules->id_urls, text, REDACT_CODE);
 	for (gsize i = 0; i < G_N_ELEMENTS(remains); i++)
 		g_string_replace(text, remains[i], "", 0);
 	g_string_replace(text, "  ", " ", 0);
@@ -194,17 +198,28 @@ clean_name(const MailRules *rules, char *name)
 					   MAX_NAME_BYTES));
 }
 
-/* Cuts off the " via list" of a list that put its own address in From. */
+/*
+ * Leaves the writer's name of "Ann via list" or "list on behalf of Ann", as a
+ * list writes that puts its own address in From.
+ */
 static gboolean
 undo_rewriting(char *name)
 {
-	char *via = g_strrstr(name, " via ");
+	static const char *const marks[] = { " via ", " (via ", " [via " };
+	char *mark = strcasestr(name, ON_BEHALF);
 
-	if (!via && !(via = g_strrstr(name, " (via ")))
+	if (mark) {
+		char *writer = mark + strlen(ON_BEHALF);
+
+		memmove(name, writer, strlen(writer) + 1);
+	}
+	for (gsize i = 0; !mark && i < G_N_ELEMENTS(marks); i++)
+		if ((mark = g_strrstr(name, marks[i])))
+			*mark = '\0';
+	if (!mark)
 		return FALSE;
-	*via = '\0';
 	if (g_str_has_suffix(name, "---"))
-		via[-3] = '\0';
+		name[strlen(name) - strlen("---")] = '\0';
 	strip_quotes(name);
 	return TRUE;
 }
@@ -213,6 +228,34 @@ static Span
 field_of(const Headers *headers, Field field)
 {
 	return span_head(headers->fields[field], MAX_FIELD_BYTES);
+}
+
+static gboolean
+field_has_word(Span field, const char *word)
+{
+	while (field.size) {
+		gsize size = 0;
+
+		while (size < field.size &&
+		       !byte_in(field.data[size], "<>:, \t\r\n"))
+			size++;
+		if (span_is_nocase(span_head(field, size), word))
+			return TRUE;
+		field = span_from(field, size + 1);
+	}
+	return FALSE;
+}
+
+/* By the fields in which list managers name the list. */
+static gboolean
+is_list_address(const Headers *headers, const char *address)
+{
+	g_autofree char *id = g_strdelimit(g_strdup(address), "@", '.');
+
+	return field_has_word(field_of(headers, FIELD_LIST_POST), address) ||
+	       field_has_word(field_of(headers, FIELD_BEEN_THERE), address) ||
+	       field_has_word(field_of(headers, FIELD_MAILING_LIST), address) ||
+	       field_has_word(field_of(headers, FIELD_LIST_ID), id);
 }
 
 /* Such a list moves the writer's address to one of three other fields. */
@@ -229,24 +272,16 @@ moved_address(const Headers *headers, const Mailbox *from)
 			g_auto(Mailbox) other = take_mailbox(&text);
 
 			if (other.address &&
-			    g_strcmp0(other.address, from->address) != 0 &&
 			    (fields[i] == FIELD_ORIGINAL_FROM ||
-			     g_str_equal(other.name, from->name)))
+			     g_str_equal(other.name, from->name)) &&
+			    !(from->address &&
+			      !g_ascii_strcasecmp(other.address,
+						  from->address)) &&
+			    !is_list_address(headers, other.address))
 				return g_steal_pointer(&other.address);
 		}
 	}
 	return NULL;
-}
-
-static gboolean
-is_list_address(const Headers *headers, const char *address)
-{
-	g_autofree char *post = g_strconcat(":", address, ">", NULL);
-	g_autofree char *id = g_strconcat("<", address, ">", NULL);
-
-	return span_find(headers->fields[FIELD_LIST_POST], post) ||
-	       span_find(headers->fields[FIELD_LIST_ID],
-			 g_strdelimit(id, "@", '.'));
 }
 
 static char *

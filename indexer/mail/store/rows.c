@@ -225,7 +225,7 @@ add_anchors(Copy *rows, const Arrival *arrival)
 static const char patches_sql[] =
 	"COPY patches (id, message_id, ord, part, subject_part, subject_total,"
 	" added, removed, has_bare_number, filename, series_version, own_version,"
-	" paths, content) FROM STDIN (FORMAT binary)";
+	" paths, content, posted_bytes) FROM STDIN (FORMAT binary)";
 
 static void
 add_patch(Copy *rows, const Arrival *arrival, guint ord, guint32 id)
@@ -242,7 +242,12 @@ add_patch(Copy *rows, const Arrival *arrival, guint ord, guint32 id)
 			   db_bool(patch->has_bare_number),
 			   db_text(patch->filename), db_text(patch->version),
 			   db_text(patch->version), strv_cell(patch->paths),
-			   db_text(patch->content)));
+			   db_text(patch->content),
+			   db_optional(patch->bytes != NULL,
+				       db_bytes(patch->bytes,
+						patch->bytes ?
+							strlen(patch->bytes) :
+							0))));
 }
 
 static gboolean
