@@ -119,7 +119,8 @@ add_pairs(GArray *pairs, const Groups *groups, const GArray *keyed,
 		for (guint i = start; end - start <= max_sharing && i < end;
 		     i++)
 			for (guint j = i + 1; j < end; j++) {
-				CommitPair pair = { all[i].commit, all[j].commit };
+				CommitPair pair = { all[i].commit,
+						    all[j].commit };
 
 				if (time_apart(groups, pair) > window)
 					break;
@@ -190,13 +191,13 @@ form_groups(Groups *groups, GError **error)
 		AUTHORSHIP
 	};
 
-	/* A copy's subject may gain a branch, "[1.2] ", or a request, " (#34)". */
+	/* A copy's subject may gain "[1.2] " before it, or " (#34)" after. */
 	static const char sql[] =
 		"SELECT id, patch_id, title, hashtextextended(author_name,"
 		"         title # date_part('epoch', authored_at)::bigint)"
 		"  FROM history_commit, LATERAL (SELECT hashtextextended(CASE"
 		"         WHEN left(subject, 1) <> '[' AND right(subject, 1) <> ')' THEN subject"
-		"         ELSE regexp_replace(subject, '^\\[[^]]*\\] *|( \\(#\\d+\\))+$', '', 'g')"
+		"         ELSE regexp_replace(subject, '^\\[[^]]*\\] +|( \\(#\\d+\\))+$', '', 'g')"
 		"         END, 0) OFFSET 0) s(title)"
 		" WHERE generation = $1 AND branch IS NOT NULL AND files > 0";
 	g_autoptr(PGresult) rows = store_query(groups->store, sql, NULL, error);
@@ -206,7 +207,8 @@ form_groups(Groups *groups, GError **error)
 	join_by_column(groups, rows, PATCH_ID);
 
 	g_autoptr(GArray) subjects = sort_by_column(groups, rows, SUBJECT);
-	g_autoptr(GArray) authorships = sort_by_column(groups, rows, AUTHORSHIP);
+	g_autoptr(GArray) authorships =
+		sort_by_column(groups, rows, AUTHORSHIP);
 	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(CommitPair));
 	g_autofree Bitset *repeated = find_repeated(groups, subjects);
 

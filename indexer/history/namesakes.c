@@ -33,7 +33,7 @@ typedef struct {
 	Namesake *commits; /* one for each id */
 	PGresult *rows;
 	ChangedFile *files;
-	GHashTable *verdicts; /* the rows of history_comparison, by pair_key() */
+	GHashTable *verdicts; /* history_comparison, by pair_key() */
 } Namesakes;
 
 static void
@@ -147,11 +147,11 @@ read_files(Namesakes *all, GError **error)
 		LineageId lineage =
 			MIN(db_get_int(rows, row, 2), all->store->last_lineage);
 
-		all->files[row] = (ChangedFile){
-			db_get_int(rows, row, 1),
-			segments_family(segments, lineage),
-			db_get_int(rows, row, 3), db_get_int(rows, row, 4)
-		};
+		all->files[row] =
+			(ChangedFile){ db_get_int(rows, row, 1),
+				       segments_family(segments, lineage),
+				       db_get_int(rows, row, 3),
+				       db_get_int(rows, row, 4) };
 		if (commit->file_count++ == 0)
 			commit->files = &all->files[row];
 	}
@@ -237,8 +237,9 @@ match_hashes(const GArray *one, const GArray *other, GArray *differing)
 					      compare_hashes(&a[i], &b[k]);
 
 		if (order != 0 && differing)
-			g_array_append_val(differing,
-					   (guint64){ order < 0 ? ~a[i] : b[k] });
+			g_array_append_val(
+				differing,
+				(guint64){ order < 0 ? ~a[i] : b[k] });
 		common += order == 0;
 		i += order <= 0;
 		k += order >= 0;
