@@ -4,6 +4,7 @@
 #include "query/code/backpatches.h"
 #include "query/code/presence.h"
 #include "query/links/landing.h"
+#include "query/links/unfixed.h"
 #include "query/tools/shared/aftermath.h"
 #include "query/tools/shared/diff.h"
 #include "query/tools/shared/discussion.h"
@@ -76,6 +77,24 @@ put_group(json_t *result, Store *store, CommitId id, GError **error)
 				->time);
 	}
 	return TRUE;
+}
+
+static gboolean
+put_unfixed(json_t *result, ToolCall *call, Store *store, CommitId id,
+	    GError **error)
+{
+	g_autoptr(GArray) found = find_unfixed(call, store, id, error);
+	json_t *branches = json_put_array(result, "unfixed_branches");
+
+	for (guint i = 0; found && i < found->len; i++) {
+		const Unfixed *unfixed = &g_array_index(found, Unfixed, i);
+		json_t *branch = json_push_object(branches);
+
+		json_put_text(branch, "branch", unfixed->branch->name);
+		json_put(branch, "faulty", answer_sha(store, unfixed->faulty));
+		json_put(branch, "fix", answer_sha(store, unfixed->fix));
+	}
+	return found != NULL;
 }
 
 static gboolean
@@ -161,6 +180,7 @@ get_commit_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result =
 		changes ? describe(store, revision.commit, error) : NULL;
 	if (!result || !put_group(result, store, revision.commit, error) ||
+	    !put_unfixed(result, call, store, revision.commit, error) ||
 	    !put_mail(result, call, store, revision.commit, error) ||
 	    !aftermath_put(result, call, store, revision.commit, changes,
 			   error))
@@ -238,6 +258,22 @@ print_mail(Printer *out, const json_t *result)
 }
 
 static void
+print_unfixed(Printer *out, const json_t *result)
+{
+	const json_t *unfixed;
+	gsize i;
+
+	json_array_foreach(json_object_get(result, "unfixed_branches"), i,
+			   unfixed)
+		print_format(
+			out, STYLE_PLAIN,
+			"Unfixed:   %s has %.12s and lacks its fix %.12s\n",
+			json_get_text(unfixed, "branch"),
+			json_get_text(unfixed, "faulty"),
+			json_get_text(unfixed, "fix"));
+}
+
+static void
 get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		 const json_t *result)
 {
@@ -245,6 +281,7 @@ get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		print_heading(out, result);
 		print_mail(out, result);
 		print_aftermath(out, json_object_get(result, "aftermath"));
+		print_unfixed(out, result);
 		print_format(out, STYLE_PLAIN, "\n");
 		for (Span rest = json_span(json_object_get(result, "message"));
 		     rest.size > 0;) {
@@ -292,6 +329,7 @@ const Tool get_commit_tool = {
 		"Show a commit: its message, discussion, back-patches, releases and diff.",
 	.description =
 		"Like git show, and also names the mail threads that discussed it, the patches that it came from, the same change on other branches, the first release of each, and its aftermath: reverts, fixes, later citations and how many of its lines survive. "
+		"For a fix, or a commit that has one, it names the maintained branches that have the fault and lack the fix. "
 		"A merge is compared with its first parent. The diff comes in pages of 3,000 lines, and the files in pages of 5,000.",
 	.example = "annals get-commit master~3",
 	.params = get_commit_params,
@@ -301,6 +339,7 @@ const Tool get_commit_tool = {
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
 		" backpatches:[" COMMIT_FIELDS
 		"] releases:[{branch:str tag:str date:str}]"
+		" unfixed_branches:[{branch:str faulty:str fix:str}]"
 		" threads:[{" LINK_FIELDS
 		" message_id:str thread_id?:int root_message_id?:str subject?:str}]"
 		" patches:[{" POST_FIELDS
@@ -313,6 +352,7 @@ const Tool get_commit_tool = {
 			{ "files", FILES_PER_PAGE },
 			{ "backpatches", LIST_PAGE_SIZE },
 			{ "releases", LIST_PAGE_SIZE },
+			{ "unfixed_branches", LIST_PAGE_SIZE },
 			{ "threads", LIST_PAGE_SIZE },
 			{ "patches", LIST_PAGE_SIZE },
 			{ "aftermath.reverted_by", LIST_PAGE_SIZE },

@@ -76,15 +76,6 @@ read_series(Review *review, GError **error)
 	return TRUE;
 }
 
-static json_t *
-sha_of(Store *store, CommitId commit)
-{
-	char hex[SHA_HEX_SIZE];
-
-	return json_text(sha_to_hex(
-		graph_node(store_graph(store, NULL), commit)->sha, hex));
-}
-
 static gboolean
 put_reviewers(json_t *result, const Review *review, GError **error)
 {
@@ -114,9 +105,9 @@ put_missing_files(json_t *result, const Review *review, GError **error)
 		json_put_int(file, "together", companion->together);
 		json_put_int(file, "of", companion->of);
 		for (gsize n = 0; n < G_N_ELEMENTS(companion->examples); n++)
-			json_append_to(
-				file, "shas",
-				sha_of(review->store, companion->examples[n]));
+			json_append_to(file, "shas",
+				       answer_sha(review->store,
+						  companion->examples[n]));
 	}
 	return companions != NULL;
 }
@@ -133,7 +124,7 @@ put_branches(json_t *result, const Review *review, GError **error)
 		json_t *branch = json_push_object(branches);
 
 		json_put_text(branch, "branch", trial->name);
-		json_put(branch, "sha", sha_of(review->store, trial->head));
+		json_put(branch, "sha", answer_sha(review->store, trial->head));
 		json_put_bool(branch, "applies", trial->failing_hunks == 0);
 		json_put_int(branch, "failing_hunks", trial->failing_hunks);
 

@@ -67,6 +67,10 @@ export async function commit({ call, name }) {
 					byline(release.branch, day(release.date)),
 				]),
 				followupSections(shown.aftermath),
+				listSection("Not fixed in", shown.unfixed_branches, unfixed => [
+					titleLink(urls.tree("", { rev: unfixed.branch }), unfixed.branch),
+					byline(["has ", shaLink(unfixed.faulty)], ["lacks its fix ", shaLink(unfixed.fix)]),
+				]),
 				survivalSection(shown.aftermath)),
 			changesSection(call, shown),
 		],

@@ -28,6 +28,15 @@ answer_head(Store *store, const Revision *revision, GError **error)
 }
 
 json_t *
+answer_sha(Store *store, CommitId commit)
+{
+	char hex[SHA_HEX_SIZE];
+
+	return json_text(sha_to_hex(
+		graph_node(store_graph(store, NULL), commit)->sha, hex));
+}
+
+json_t *
 answer_commit(const Commit *commit)
 {
 	json_t *object = json_object();

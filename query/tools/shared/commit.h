@@ -22,6 +22,9 @@
 /* A new object with HEAD_FIELDS. */
 json_t *answer_head(Store *store, const Revision *revision, GError **error);
 
+/* A new string. The store must have read its graph. */
+json_t *answer_sha(Store *store, CommitId commit);
+
 /* New objects, with COMMIT_FIELDS and with COMMIT_BY_FIELDS. */
 json_t *answer_commit(const Commit *commit);
 json_t *answer_commit_by(const Commit *commit);

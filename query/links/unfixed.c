@@ -1,0 +1,158 @@
+#include "query/links/unfixed.h"
+
+#include "common/text/dates.h"
+#include "query/code/backpatches.h"
+#include "query/code/presence.h"
+
+#define MAINTAINED_SECONDS ((gint64)183 * SECONDS_PER_DAY)
+
+/* A revert may be reverted in turn, and groups can close that into a circle. */
+#define MAX_REVERTS 4
+
+/* The SHAs of the back-patch group of the commit $1. */
+#define SQL_GROUP                                                                 \
+	"WITH copy AS MATERIALIZED (SELECT sha FROM code_commits WHERE addr = $1" \
+	"  UNION SELECT sha FROM code_commits"                                    \
+	"   WHERE backpatch = (SELECT backpatch FROM code_commits WHERE addr = $1))"
+
+typedef struct {
+	ToolCall *call;
+	Store *store;
+	const Refs *refs;
+	const Graph *graph;
+	Presence *presence;
+} Search;
+
+/*
+ * A branch is a stable one if its name has a version or says so, or if a
+ * release was made on it. The others are topics. The caller frees the set.
+ */
+static Bitset *
+maintained_branches(const Refs *refs, const Graph *graph)
+{
+	g_autofree guint32 *owners =
+		refs_owners(refs->refs, refs->count, graph);
+	gint64 since = graph_node(graph, refs->refs[0].commit)->time -
+		       MAINTAINED_SECONDS;
+	Bitset *branches = bitset_new(refs->count);
+
+	bitset_add(branches, 0);
+	for (guint i = 1; i < refs->count; i++) {
+		const Ref *ref = &refs->refs[i];
+		guint index = ref->is_tag ? owners[ref->commit] : i;
+		const Ref *branch = &refs->refs[index];
+
+		if (!branch->is_tag &&
+		    graph_node(graph, branch->commit)->time >= since &&
+		    (ref->version || g_str_has_prefix(branch->name, "maint") ||
+		     g_str_has_prefix(branch->name, "stable")))
+			bitset_add(branches, index);
+	}
+	return branches;
+}
+
+/*
+ * For each ref, the commit by which it has a change, or 0. The caller frees the
+ * array.
+ */
+static CommitId *
+find_copies(const Search *search, CommitId commit, guint depth, GError **error)
+{
+	static const char reverts_sql[] = SQL_GROUP
+		" SELECT DISTINCT coalesce(c.backpatch, c.addr)"
+		"   FROM copy JOIN followup_links f ON f.target_sha = copy.sha"
+		"   JOIN code_commits c ON c.sha = f.sha WHERE f.kind = 'reverts'";
+	guint count = search->refs->count;
+	g_autofree CommitId *copies = g_new0(CommitId, count);
+	g_autoptr(Ids) reverts = ids_new();
+	g_autoptr(GPtrArray) group =
+		tool_check_overtime(search->call, error) ?
+			backpatch_group(search->store, commit, error) :
+			NULL;
+
+	if (!group || (depth < MAX_REVERTS &&
+		       !ids_query(reverts, search->store->db, reverts_sql,
+				  DB_PARAMS(db_int(commit)), error)))
+		return NULL;
+	for (guint i = 0; i < group->len; i++) {
+		CommitId copy = ((const Commit *)group->pdata[i])->id;
+
+		bitset_foreach(ref, presence_of_commit(search->presence, copy),
+			       count)
+			copies[ref] = copy;
+	}
+	for (guint i = 0; i < reverts->len; i++) {
+		g_autofree CommitId *reverted = find_copies(
+			search, ids_data(reverts)[i], depth + 1, error);
+
+		if (!reverted)
+			return NULL;
+
+		/* A copy that came after the revert has put the change back. */
+		for (guint ref = 0; ref < count; ref++)
+			if (reverted[ref] && copies[ref] &&
+			    graph_compare(search->graph, reverted[ref],
+					  copies[ref]) > 0)
+				copies[ref] = 0;
+	}
+	return g_steal_pointer(&copies);
+}
+
+static gboolean
+add_branches(GArray *found, const Search *search, const Bitset *maintained,
+	     Unfixed pair, GError **error)
+{
+	const Refs *refs = search->refs;
+	g_autofree CommitId *faults =
+		find_copies(search, pair.faulty, 0, error);
+	g_autofree CommitId *fixes =
+		faults ? find_copies(search, pair.fix, 0, error) : NULL;
+
+	/* The main branch is the first ref, and the newest other one the last.
+	 */
+	for (guint n = 0; fixes && n < refs->count; n++) {
+		guint i = n ? refs->count - n : 0;
+		Unfixed unfixed = { &refs->refs[i], faults[i], pair.fix };
+
+		if (bitset_has(maintained, i) && faults[i] && !fixes[i])
+			g_array_append_val(found, unfixed);
+	}
+	return fixes != NULL;
+}
+
+GArray *
+find_unfixed(ToolCall *call, Store *store, CommitId commit, GError **error)
+{
+	static const char pairs_sql[] = SQL_GROUP
+		", link AS (SELECT f.* FROM copy JOIN followup_links f USING (sha)"
+		"     UNION SELECT f.* FROM copy JOIN followup_links f ON f.target_sha = copy.sha)"
+		" SELECT coalesce(t.backpatch, t.addr), coalesce(c.backpatch, c.addr)"
+		"   FROM link JOIN code_commits c USING (sha)"
+		"   JOIN code_commits t ON t.sha = link.target_sha"
+		"  WHERE kind = 'fixes' GROUP BY 1, 2"
+		"  ORDER BY min(c.committed_at), min(c.sha), min(t.sha)";
+	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Unfixed));
+	g_autoptr(PGresult) pairs = db_query(store->db, pairs_sql,
+					     DB_PARAMS(db_int(commit)), error);
+
+	if (!pairs || PQntuples(pairs) == 0)
+		return pairs ? g_steal_pointer(&found) : NULL;
+
+	g_autoptr(Presence) presence = presence_new(store, error);
+	if (!presence)
+		return NULL;
+
+	const Search search = { call, store, store_refs(store, NULL),
+				store_graph(store, NULL), presence };
+	g_autofree Bitset *maintained =
+		maintained_branches(search.refs, search.graph);
+
+	for (int row = 0; row < PQntuples(pairs); row++) {
+		Unfixed pair = { .faulty = db_get_int(pairs, row, 0),
+				 .fix = db_get_int(pairs, row, 1) };
+
+		if (!add_branches(found, &search, maintained, pair, error))
+			return NULL;
+	}
+	return g_steal_pointer(&found);
+}

@@ -1,0 +1,24 @@
+/*
+ * query/links/unfixed.h - the branches that have a fault and lack its fix
+ *
+ * A branch has a change if it reaches any commit of the back-patch group, and
+ * no revert of one. Only maintained branches count: the main one, and the
+ * stable ones that had a commit in the half year before the main one's last.
+ */
+#pragma once
+
+#include "common/history/refs.h"
+#include "common/tool/tool.h"
+
+typedef struct {
+	const Ref *branch;
+	CommitId faulty; /* the copy that the branch has */
+	CommitId fix;	 /* the head of its group */
+} Unfixed;
+
+/*
+ * An Unfixed for each fix that the commit is or has, and each branch that lacks
+ * it: the oldest fix first, and then the newest branch.
+ */
+GArray *find_unfixed(ToolCall *call, Store *store, CommitId commit,
+		     GError **error);
