@@ -9,7 +9,7 @@
 static gboolean
 link_run(const json_t *args, GError **error)
 {
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	if (!db || !links_run(db, json_get_bool(args, "full"), error))
 		return FALSE;

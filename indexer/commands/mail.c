@@ -22,7 +22,7 @@
 static Db *
 open_locked(GError **error)
 {
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	if (!db || !writer_lock(db, WRITER_MAIL, error))
 		return NULL;

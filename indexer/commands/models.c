@@ -12,7 +12,7 @@ embed_command_run(const json_t *args, GError **error)
 {
 	g_autoptr(Endpoint) endpoint = endpoint_new(
 		project_in_use(), EMBED_SETTINGS, "embeddings", error);
-	g_autoptr(Db) db = endpoint ? writer_open(error) : NULL;
+	g_autoptr(Db) db = endpoint ? writer_open_existing(error) : NULL;
 
 	return db && embed_run(db, json_get_bool(args, "reset"), error);
 }
@@ -35,7 +35,7 @@ const Command embed_command = {
 static gboolean
 extract_command_run(const json_t *args, GError **error)
 {
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 	const ExtractOptions options = {
 		.concurrency = (guint)json_get_int(args, "concurrency"),
 		.max_threads = json_get_int(args, "limit"),

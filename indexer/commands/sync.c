@@ -21,7 +21,7 @@ static gboolean
 mail_fetch_run(const json_t *args, GError **error)
 {
 	const char *name = json_get_text(args, "source");
-	g_autoptr(Db) db = writer_open(error);
+	g_autoptr(Db) db = writer_open_existing(error);
 
 	return db &&
 	       (!json_get_bool(args, "again") || jobs_reset(db, name, error)) &&

@@ -23,14 +23,14 @@ at_exit 'test_cluster_stop "$odd"; test_cluster_stop "$closed"'
 no_database() {
 	fails 1 'there is no database in' in_folder nowhere annals health
 	for command in 'db status' status 'status --json' 'status --check' 'source list' \
-		'history verify' 'history sync'; do
+		'history verify' 'history sync' link 'mail reparse' 'mail fetch'; do
 		# shellcheck disable=SC2086 # one word or more
 		fails 1 'there is no database in' in_folder nowhere annals-index $command
 	done
 	in_folder nowhere annals-index project list
 	[ ! -e nowhere ]
 }
-check 'a command that only reads says that there is no database, and makes none' no_database
+check 'a command that needs data says that there is no database, and makes none' no_database
 
 starts_once() {
 	in_folder "$odd" annals-index init >one 2>&1 &
