@@ -7,11 +7,12 @@
 #include "indexer/mail/parse/clean.h"
 
 #include "common/mail/redact.h"
-#include "common/span.h"
 
 #define SIGNATURE_LINES 12
 #define LOOSE_SIGNATURE_LINES 6
 #define MAX_ATTRIBUTION_BYTES 300
+#define MAX_GREETING_BYTES 30
+#define MAX_PREFACE_LINES 10
 
 /* The line "back" lines before the last one kept; empty if there is none. */
 static Span
@@ -178,21 +179,37 @@ is_rule(Span line)
 	return span_starts(line, "________") || span_starts(line, "--------");
 }
 
+/* "----- Original Message -----", in the languages of common mailers. */
+static gboolean
+is_reply_banner(Span line)
+{
+	static const char *const titles[] = { "Original Message",
+					      "Original message",
+					      "Ursprüngliche Nachricht",
+					      "Original-Nachricht",
+					      "Message d'origine",
+					      "Mail original",
+					      "Mensaje original",
+					      "Mensagem original",
+					      "Messaggio originale",
+					      "Oorspronkelijk bericht",
+					      "Ursprungligt meddelande",
+					      "Исходное сообщение",
+					      "原始邮件",
+					      "邮件原件",
+					      NULL };
+
+	return span_starts(span_trim_start(line), "--") &&
+	       span_has_any(line, titles);
+}
+
 /* The start of another message, forwarded or quoted as Outlook does. */
 static gboolean
 starts_other_message(Span line, Span rest)
 {
-	static const char *const titles[] = { "Original Message",
-					      "Original message",
-					      "Forwarded message",
+	static const char *const titles[] = { "Forwarded message",
 					      "Forwarded Message",
-					      "Forwarded by ",
-					      "Ursprüngliche Nachricht",
-					      "Message d'origine",
-					      "Mensaje original",
-					      "原始邮件",
-					      "邮件原件",
-					      NULL };
+					      "Forwarded by ", NULL };
 	static const char *const senders[] = {
 		"From: ", "*From:*", "Von: ", "De : ", "De: ", "发件人", NULL
 	};
@@ -202,7 +219,7 @@ starts_other_message(Span line, Span rest)
 
 	line = span_trim_start(line);
 	if (span_starts(line, "--"))
-		return span_has_any(line, titles);
+		return is_reply_banner(line) || span_has_any(line, titles);
 	if (span_starts(line, "Begin forwarded message"))
 		return TRUE;
 	if (!span_starts_any(line, senders))
@@ -245,6 +262,80 @@ after_paragraph(Span text)
 	return text;
 }
 
+static void
+drop_signature(GArray *kept)
+{
+	guint back = 0;
+
+	while (back <= SIGNATURE_LINES && back < kept->len) {
+		Span line = kept_line(kept, back);
+
+		if (span_is(line, "-- ") ||
+		    (span_is(line, "--") && back <= LOOSE_SIGNATURE_LINES) ||
+		    (back == 0 &&
+		     (!line.size || is_rule(line) || span_is(line, "---")))) {
+			drop_lines(kept, back + 1);
+			back = 0;
+		} else {
+			back++;
+		}
+	}
+}
+
+/* Whether the words so far only greet, or point to answers further down. */
+static gboolean
+leaves_answer_to_come(const GArray *kept)
+{
+	static const char *const greetings[] = { "Hi", "Hello", "Hey", "Dear",
+						 NULL };
+	static const char *const pointers[] = {
+		"inline",	  "in-line",
+		"in line",	  "Inline",
+		"comments below", "answers below",
+		"replies below",  "see below",
+		"See below",	  NULL
+	};
+	guint statements = 0;
+
+	for (guint back = 0; back < kept->len; back++) {
+		Span line = span_trim(kept_line(kept, back)), rest = line;
+
+		if (kept->len <= MAX_PREFACE_LINES &&
+		    span_has_any(line, pointers))
+			return TRUE;
+		statements +=
+			line.size > MAX_GREETING_BYTES ||
+			(line.size && !is_rule(line) && !span_ends(line, ",") &&
+			 !span_is_any_nocase(span_take_name(&rest), greetings));
+	}
+	return statements == 0;
+}
+
+/*
+ * Takes off the header of the message that "banner" begins, and says whether
+ * that message is quoted with ">", so that the lines between are the sender's.
+ *
+ * Outlook repeats a message bare. Any ">" in it is then an older message's, and
+ * the answers between those are not the sender's. Zimbra quotes the header too,
+ * and others write an attribution, which leaves no doubt.
+ */
+static gboolean
+take_quoting_header(const GArray *kept, Span banner, Span *text)
+{
+	Span last = banner;
+
+	for (*text = span_trim_start(*text);
+	     span_trim(span_first_line(*text)).size &&
+	     !is_quoted(span_first_line(*text)) && !span_starts(*text, "| ");)
+		last = span_take_line(text);
+	*text = span_trim_start(*text);
+	if (!is_quoted(span_first_line(*text)) && !span_starts(*text, "| "))
+		return FALSE;
+	return (is_reply_banner(banner) &&
+		(last.data == banner.data || is_attribution(last))) ||
+	       leaves_answer_to_come(kept);
+}
+
 /* Returns FALSE if nothing that follows this text is the sender's either. */
 static gboolean
 read_prose(GArray *kept, Span text)
@@ -272,10 +363,11 @@ read_prose(GArray *kept, Span text)
 			    starts_attribution(line) && span_has_digit(line))) {
 			continue;
 		} else if (starts_other_message(line, text)) {
-			/* Answers can stand between the quoted lines below. */
-			text = after_paragraph(text);
-			if (kept->len || !is_quoted(span_trim_start(text)))
+			drop_signature(kept);
+			if (!take_quoting_header(kept, line, &text))
 				return FALSE;
+			end_paragraph(kept);
+			in_quote = TRUE;
 		} else if (starts_footer(line, text)) {
 			return FALSE;
 		} else if (span_starts(line, "-----BEGIN PGP SIGNED")) {
@@ -308,24 +400,14 @@ after_patch_trailer(Span text)
 	return text;
 }
 
-static void
-drop_signature(GArray *kept)
+GArray *
+clean_lines(Span body)
 {
-	guint back = 0;
+	GArray *kept = g_array_sized_new(FALSE, FALSE, sizeof(Span), 64);
 
-	while (back <= SIGNATURE_LINES && back < kept->len) {
-		Span line = kept_line(kept, back);
-
-		if (span_is(line, "-- ") ||
-		    (span_is(line, "--") && back <= LOOSE_SIGNATURE_LINES) ||
-		    (back == 0 &&
-		     (!line.size || is_rule(line) || span_is(line, "---")))) {
-			drop_lines(kept, back + 1);
-			back = 0;
-		} else {
-			back++;
-		}
-	}
+	read_prose(kept, body);
+	drop_signature(kept);
+	return kept;
 }
 
 void

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/span.h"
 #include "indexer/mail/parse/message.h"
 
 /*
@@ -10,3 +11,9 @@
  * patches, diffstats, forwarded mail, footers and the signature.
  */
 void clean_body(MailMessage *message);
+
+/*
+ * The lines that this keeps of a body, as Spans of it, but with any inline
+ * patch. An empty one ends a paragraph. The caller unrefs the array.
+ */
+GArray *clean_lines(Span body);
