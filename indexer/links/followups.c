@@ -1,177 +1,32 @@
 /*
  * indexer/links/followups.c - what commit messages say of earlier commits
  */
+#include "indexer/links/named_commits.h"
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
 
 #define COMMITS_PER_ROUND 10000
-#define BLAME_REACH 6
-#define MIN_SHA_DIGITS 7
-#define MAX_SHA_DIGITS 64
 
 typedef struct {
 	GPtrArray *shas, *prefixes, *kinds;
+	Ids *needs_common_file;
 } Mentions;
 
-static gboolean
-is_sha(Span word)
-{
-	gboolean has_letter = FALSE;
-
-	for (gsize i = 0; i < word.size; i++) {
-		if (!byte_in(word.data[i], "0123456789abcdef"))
-			return FALSE;
-		has_letter |= word.data[i] > '9';
-	}
-	/* A date or a count is as long as a short SHA. */
-	return word.size >= MIN_SHA_DIGITS + (has_letter ? 0 : 2) &&
-	       word.size <= MAX_SHA_DIGITS;
-}
-
-/*
- * A commit's subject, as in 1234567 ("Fix it"), is not what the sentence says.
- */
-static Span
-take_word(Span *text)
-{
-	while (text->size && !is_name_byte(text->data[0])) {
-		const char *end = span_starts(*text, "(\"") ?
-					  span_find(*text, "\")") :
-					  NULL;
-
-		*text = span_from(*text, end ? (gsize)(end - text->data) : 1);
-	}
-	return span_take_name(text);
-}
-
-/* A sentence ends at a stop, a blank line, or a trailer's line. */
-static Span
-take_sentence(Span *text)
-{
-	gsize size = 0;
-
-	for (; size < text->size; size++) {
-		Span next = span_from(*text, size + 1);
-
-		if (text->data[size] == '.' &&
-		    g_ascii_isspace(span_at(next, 0)))
-			break;
-		if (text->data[size] != '\n')
-			continue;
-		if (span_at(next, 0) == '\n' ?
-			    size == 0 || text->data[size - 1] != ':' :
-			    g_ascii_isupper(span_at(next, 0)) &&
-				    span_last(span_take_word(&next)) == ':')
-			break;
-	}
-
-	Span sentence = span_head(*text, size);
-
-	*text = span_from(*text, size + 1);
-	return sentence;
-}
-
-/* Whether one of the first "count" words has one of those stems. */
-static gboolean
-has_word(Span text, guint count, const char *const *stems)
-{
-	for (; text.size && count > 0; count--)
-		if (span_starts_any_nocase(take_word(&text), stems))
-			return TRUE;
-	return FALSE;
-}
-
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* What the words so far make of a SHA that comes next. */
-typedef struct {
-	guint blame; /* for how many more words it would be at fault */
-	gboolean is_reverting, is_listing;
-	gboolean is_credited; /* as after "fixed in" or "see" */
-	gboolean is_doubtful; /* as after "could" or "not" */
-} Context;
-
 static void
-read_word(Context *context, Span word, Span rest, Span sentence)
+read_message(Mentions *mentions, const char *sha, Span message,
+	     gboolean is_merge)
 {
-	if (span_is_any_nocase(word, WORDS("commit", "commits", "and", "the",
-					   "following", "my"))) {
-		/* Each line of a list has a SHA and then a subject. */
-		context->is_listing |=
-			context->is_reverting && span_starts(rest, ":\n");
-		return;
-	}
-	if (context->is_listing)
-		return;
-	context->is_reverting = FALSE;
-	context->blame -= context->blame > 0;
-	if (span_is_any_nocase(word, WORDS("revert", "reverts")) &&
-	    !context->is_doubtful) {
-		context->is_reverting = !has_word(
-			sentence, G_MAXUINT,
-			WORDS("partial", "partly", "mostly", "largely"));
-		context->blame = BLAME_REACH;
-	} else if (span_is_any_nocase(word,
-				      WORDS("fixed", "repaired", "corrected",
-					    "reverted", "see", "like",
-					    "similar", "as", "cherry",
-					    "example", "before", "after"))) {
-		*context = (Context){ .is_credited = TRUE };
-	} else if (span_is_any_nocase(word, WORDS("could", "would", "might",
-						  "should", "may", "if", "not",
-						  "t", "than", "instead"))) {
-		context->is_doubtful = TRUE;
-	} else if (span_starts_any_nocase(
-			   word, WORDS("fix", "bug", "broke", "oversight",
-				       "thinko", "typo", "regression",
-				       "mistake", "missed", "wrong", "fallout",
-				       "problem", "issue", "repair"))) {
-		*context = (Context){ .blame = BLAME_REACH,
-				      .is_doubtful = context->is_doubtful };
-	}
-}
+	g_autoptr(GArray) named = named_commits_find(message, is_merge);
 
-/*
- * "blames_first" is for a fix, whose first SHA is at fault however it is put.
- */
-static const char *
-kind_of(const Context *context, Span rest, gboolean blames_first)
-{
-	if (context->is_reverting && !span_starts(rest, "'s"))
-		return "reverts";
-	if (context->blame > 0 || (blames_first && !context->is_credited) ||
-	    has_word(rest, 2,
-		     WORDS("broke", "missed", "forgot", "neglected", "failed",
-			   "overlooked", "accidental", "inadvertent",
-			   "incorrectly", "mistaken")))
-		return "fixes";
-	return "mentions";
-}
+	for (guint i = 0; i < named->len; i++) {
+		const NamedCommit *commit =
+			&g_array_index(named, NamedCommit, i);
 
-static void
-read_message(Mentions *mentions, const char *sha, Span message)
-{
-	gboolean blames_first = span_starts_any_nocase(
-		message, WORDS("fix", "repair", "correct"));
-
-	while (message.size) {
-		Span sentence = take_sentence(&message);
-		Context context = { 0 };
-
-		for (Span rest = sentence; rest.size;) {
-			Span word = take_word(&rest);
-
-			if (!is_sha(word)) {
-				read_word(&context, word, rest, sentence);
-				continue;
-			}
-			g_ptr_array_add(mentions->shas, (gpointer)sha);
-			g_ptr_array_add(mentions->prefixes, span_dup(word));
-			g_ptr_array_add(mentions->kinds,
-					(gpointer)kind_of(&context, rest,
-							  blames_first));
-			blames_first = FALSE;
-		}
+		g_ptr_array_add(mentions->shas, (gpointer)sha);
+		g_ptr_array_add(mentions->prefixes, span_dup(commit->prefix));
+		g_ptr_array_add(mentions->kinds, (gpointer)commit->kind);
+		ids_add(mentions->needs_common_file,
+			commit->needs_common_file != 0);
 	}
 }
 
@@ -180,21 +35,27 @@ save(Store *store, const Mentions *mentions, GError **error)
 {
 	static const char sql[] =
 		"INSERT INTO followup_links"
-		" SELECT DISTINCT ON (m.sha, t.sha) m.sha, t.sha, m.kind"
-		"   FROM unnest($2, $3, $4) m(sha, prefix, kind)"
+		" SELECT DISTINCT ON (m.sha, t.sha) m.sha, t.sha, sure.kind"
+		"   FROM unnest($2, $3, $4, $5) m(sha, prefix, kind, needs_common_file)"
 		"   JOIN history_commit c ON c.generation = $1 AND c.sha = m.sha,"
-		"   LATERAL (SELECT min(sha) AS sha FROM history_commit"
+		"   LATERAL (SELECT min(sha) AS sha, min(id) AS id FROM history_commit"
 		"             WHERE generation = $1 AND sha >= m.prefix"
 		"               AND sha < m.prefix || 'g' AND id <> c.id"
 		"               AND authored_at <= c.committed_at"
-		"            HAVING count(*) = 1) t"
-		"  ORDER BY m.sha, t.sha, m.kind <> 'reverts', m.kind <> 'fixes'";
+		"            HAVING count(*) = 1) t,"
+		"   LATERAL (SELECT CASE WHEN needs_common_file = 0 OR EXISTS ("
+		"                 SELECT path FROM history_change WHERE generation = $1 AND commit = c.id"
+		"                 INTERSECT"
+		"                 SELECT path FROM history_change WHERE generation = $1 AND commit = t.id)"
+		"            THEN m.kind ELSE 'mentions' END OFFSET 0) sure(kind)"
+		"  ORDER BY m.sha, t.sha, sure.kind <> 'reverts', sure.kind <> 'fixes'";
 
 	return db_exec(store->db, sql,
 		       DB_PARAMS(db_int(store->generation),
 				 texts_param(mentions->shas),
 				 texts_param(mentions->prefixes),
-				 texts_param(mentions->kinds)),
+				 texts_param(mentions->kinds),
+				 ids_param(mentions->needs_common_file)),
 		       error);
 }
 
@@ -202,7 +63,7 @@ static gboolean
 read_round(Store *store, gint64 after, GError **error)
 {
 	static const char sql[] =
-		"SELECT sha, message FROM history_commit"
+		"SELECT sha, message, cardinality(parents) > 1 FROM history_commit"
 		" WHERE generation = $1 AND id > $2 AND id <= $3";
 	g_autoptr(PGresult) rows =
 		db_query(store->db, sql,
@@ -213,11 +74,13 @@ read_round(Store *store, gint64 after, GError **error)
 	g_autoptr(GPtrArray) shas = g_ptr_array_new();
 	g_autoptr(GPtrArray) prefixes = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) kinds = g_ptr_array_new();
-	Mentions mentions = { shas, prefixes, kinds };
+	g_autoptr(Ids) needs_common_file = ids_new();
+	Mentions mentions = { shas, prefixes, kinds, needs_common_file };
 
 	for (int row = 0; rows && row < PQntuples(rows); row++)
 		read_message(&mentions, db_get_text(rows, row, 0),
-			     span_of(db_get_text(rows, row, 1)));
+			     span_of(db_get_text(rows, row, 1)),
+			     db_get_bool(rows, row, 2));
 	progress_advance(PQntuples(rows));
 	return rows && save(store, &mentions, error);
 }
