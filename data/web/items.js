@@ -121,7 +121,8 @@ export function quotingCommentItem(comment, ...particulars) {
 export function followupSections(since) {
 	return [
 		listSection("Reverted by", since.reverted_by, commitItem),
-		listSection("Fixed by", since.fixed_by, commitItem),
+		listSection("Fixed by", since.fixed_by, fix =>
+			commitItem(fix, fix.via === "prose" ? "read from its prose" : "by its Fixes trailer")),
 		listSection("Mentioned by", since.mentioned_by, commitItem),
 		listSection("Cited in", since.cited_in, mail => [
 			titleLink(urls.thread(mail.message_id), subjectOf(mail)),

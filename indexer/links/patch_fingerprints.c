@@ -1,7 +1,10 @@
 /*
  * indexer/links/patch_fingerprints.c - fingerprints of posted patches
  */
+#include <xxhash.h>
+
 #include "common/parallel.h"
+#include "common/patch/equal.h"
 #include "common/patch/parsed.h"
 #include "indexer/backlog.h"
 #include "indexer/db/copy.h"
@@ -16,6 +19,7 @@ typedef struct {
 	const PGresult *rows;
 	Fingerprint *fingerprints;
 	char **titles;
+	guint64 *diff_hashes;
 } Round;
 
 static Span
@@ -52,6 +56,35 @@ own_title(Span text)
 	return NULL;
 }
 
+/*
+ * Unlike a fingerprint it covers the context, as git's patch id does: to move a
+ * line elsewhere is to change the patch. The order of the files is no matter.
+ */
+static guint64
+diff_hash(const ParsedPatch *patch, GString *scratch)
+{
+	guint64 sum = 0;
+
+	for (guint f = 0; f < patch->file_count; f++) {
+		const PatchFile *file = &patch->files[f];
+
+		g_string_printf(scratch, "%s %s", file->old_path, file->path);
+		if (file->hunk_count == 0)
+			g_string_append_len(scratch, file->text.data,
+					    (gssize)file->text.size);
+		for (guint h = 0; h < file->hunk_count; h++)
+			for (guint i = 0; i < file->hunks[h].line_count; i++) {
+				const HunkLine *line = &file->hunks[h].lines[i];
+
+				g_string_append_c(scratch, '\n');
+				g_string_append_c(scratch, line->sign);
+				patch_line_squeeze(scratch, line->text);
+			}
+		sum += XXH3_64bits(scratch->str, scratch->len);
+	}
+	return sum;
+}
+
 static gboolean
 fingerprint_patch(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 		  G_GNUC_UNUSED GError **error)
@@ -73,6 +106,7 @@ fingerprint_patch(gsize index, G_GNUC_UNUSED guint worker, gpointer data,
 					     patch->lines[i].text, scratch);
 	fingerprint_finish(fingerprint);
 	round->titles[index] = own_title(text);
+	round->diff_hashes[index] = diff_hash(patch, scratch);
 	return TRUE;
 }
 
@@ -91,12 +125,13 @@ fingerprint_round(Db *db, const Ids *patches, G_GNUC_UNUSED gpointer data,
 		return FALSE;
 
 	g_autoptr(Copy) copy = copy_new(
-		"COPY patch_prints (patch_id, title, " FINGERPRINT_COLUMNS
+		"COPY patch_prints (patch_id, title, diff_hash, " FINGERPRINT_COLUMNS
 		") FROM STDIN (FORMAT binary)");
 	g_autofree Fingerprint *fingerprints =
 		g_new(Fingerprint, PQntuples(rows));
 	g_autofree char **titles = g_new(char *, PQntuples(rows));
-	Round round = { rows, fingerprints, titles };
+	g_autofree guint64 *diff_hashes = g_new(guint64, PQntuples(rows));
+	Round round = { rows, fingerprints, titles, diff_hashes };
 
 	parallel_for(PQntuples(rows), fingerprint_patch, &round, NULL);
 	for (int row = 0; row < PQntuples(rows); row++) {
@@ -105,6 +140,7 @@ fingerprint_round(Db *db, const Ids *patches, G_GNUC_UNUSED gpointer data,
 				   db_text(titles[row] ?
 						   titles[row] :
 						   db_get_text(rows, row, 2)),
+				   db_int((gint64)diff_hashes[row]),
 				   FINGERPRINT_CELLS(&fingerprints[row])));
 		fingerprint_clear(&fingerprints[row]);
 		g_free(titles[row]);

@@ -98,13 +98,11 @@ take_changes(Linking *linking, gboolean *is_complete, GError **error)
 		linking->anew ||
 		threads->len > MAX(MANY_THREADS, db_get_int(rows, 0, 2) /
 							 MANY_THREADS_ONE_IN);
-	if (!linking->anew && !reviews_queue(linking->db, threads, error))
-		return FALSE;
 	if (*is_complete && !ids_query(threads, linking->db,
 				       "SELECT id FROM threads", NULL, error))
 		return FALSE;
 	ids_sort(threads);
-	return !linking->anew || reviews_queue(linking->db, threads, error);
+	return TRUE;
 }
 
 static gboolean
@@ -158,7 +156,8 @@ follow_changes(Linking *linking, gboolean is_complete, GError **error)
 	      (!linking->store ||
 	       evidence_add(linking->store, new_patches, error)) &&
 	      patchsets_regroup(posts, linking->threads, changed, error) &&
-	      series_tie(posts, changed, touched, error)))
+	      series_tie(posts, changed, touched, error) &&
+	      reviews_queue(db, linking->threads, error)))
 		return FALSE;
 	if (linking->store &&
 	    !(find_pairs(linking, new_patches, error) &&

@@ -2,6 +2,9 @@
 
 #include "common/patch/equal.h"
 #include "common/patch/patch.h"
+#include "indexer/mail/parse/clean.h"
+#include "indexer/reviews/sender.h"
+#include "indexer/reviews/tags.h"
 
 #define QUOTED_LINES 8
 #define MAX_COMMENT_BYTES 8192
@@ -27,7 +30,9 @@ struct Quotable {
 typedef struct {
 	Span whole, text; /* with and without its ">" */
 	guint depth;
-	guint64 hash; /* as if it were a line of a diff */
+	guint64 hash;	  /* as if it were a line of a diff */
+	gboolean is_own;  /* the sender wrote it */
+	gboolean is_last; /* and nothing after it */
 } ReplyLine;
 
 typedef struct {
@@ -37,6 +42,7 @@ typedef struct {
 
 typedef struct {
 	const GPtrArray *patches;
+	Span sender;
 	const ReplyLine *lines;
 	guint count;
 	Place place;	  /* the last line that was quoted */
@@ -82,30 +88,6 @@ quotable_free(Quotable *patch)
 	g_free(patch->next);
 	g_hash_table_unref(patch->first);
 	g_free(patch);
-}
-
-const char *
-review_tag(Span line, Span *name)
-{
-	static const char *const tags[] = { "Reviewed-by", "Tested-by",
-					    "Acked-by" };
-
-	line = span_trim(line);
-	for (gsize i = 0; i < G_N_ELEMENTS(tags); i++) {
-		Span rest = span_from(line, strlen(tags[i]));
-
-		if (span_starts_nocase(line, tags[i]) &&
-		    span_take(&rest, ":")) {
-			gsize size = 0;
-
-			while (size < rest.size &&
-			       !byte_in(rest.data[size], "<[#"))
-				size++;
-			*name = span_trim(span_head(rest, size));
-			return tags[i];
-		}
-	}
-	return NULL;
 }
 
 static ReplyLine
@@ -314,20 +296,21 @@ add_comment(Reading *reading, Span text)
 
 /* Whether the sender has nothing more to say of the quotation from here on. */
 static gboolean
-ends_comment(Span text)
+ends_comment(const Reading *reading, const ReplyLine *line, gboolean is_begun)
 {
-	static const char *const farewells[] = { "thanks",	 "regards",
-						 "cheers",	 "best",
-						 "best regards", "br",
-						 "thx",		 "kind regards",
-						 "thank you",	 NULL };
-	Span name, bare = text;
+	Span text = line->text;
+	LinePlace place = LINE_WITHIN;
 
-	while (byte_in(span_last(bare), ",.!"))
-		bare.size--;
-	return span_is(text, "--") || span_starts(text, "____") ||
-	       span_starts(text, "diff --git ") || span_ends(text, "wrote:") ||
-	       review_tag(text, &name) || span_is_any_nocase(bare, farewells);
+	if (line->is_last)
+		place = is_begun && !line[-1].text.size ? LINE_LAST_APART :
+							  LINE_LAST;
+	if (text.size == 0 ||
+	    (!line->is_own && is_elision(text) && !span_starts(text, "--")))
+		return FALSE;
+	return !line->is_own || span_is(text, "--") ||
+	       span_starts(text, "____") || span_starts(text, "diff --git ") ||
+	       span_ends(text, "wrote:") || line_is_tag(text) ||
+	       line_is_sign_off(line->whole, place, reading->sender);
 }
 
 /* Whether it answers a patch that was quoted to its end, not that last line. */
@@ -355,10 +338,10 @@ take_comment(Reading *reading, guint at, gboolean may_paste)
 	for (; at < reading->count && reading->lines[at].depth == 0; at++) {
 		const ReplyLine *line = &reading->lines[at];
 
-		if (at > first && may_paste && line->hash &&
+		if (at > first && may_paste && line->is_own && line->hash &&
 		    search(reading, at).patch)
 			break;
-		is_over |= ends_comment(line->text);
+		is_over |= ends_comment(reading, line, start != NULL);
 		if (is_over || (is_elision(line->text) && !start) ||
 		    line->text.size == 0)
 			continue;
@@ -380,24 +363,34 @@ comment_clear(gpointer data)
 	g_free(((ReviewComment *)data)->text);
 }
 
-GArray *
-review_comments_find(Span body, const GPtrArray *patches, gboolean may_paste)
+/* Lines that a list or a mailer adds, or repeats bare, are not the sender's. */
+static GArray *
+read_lines(Span body)
 {
-	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(ReplyLine));
+	g_autoptr(GArray) own = clean_lines(body);
+	const Span *kept = (const Span *)own->data;
+	GArray *lines = g_array_new(FALSE, FALSE, sizeof(ReplyLine));
 
-	while (body.size) {
+	for (guint next = 0; body.size;) {
 		ReplyLine line = read_line(span_take_line(&body));
 
-		/*
-		 * Below this, some mailers repeat the parent without any ">".
-		 */
-		if (line.depth == 0 && span_starts(line.text, "---") &&
-		    span_find(line.text, "Original Message"))
-			break;
+		while (next < own->len && !kept[next].size)
+			next++;
+		line.is_own =
+			next < own->len && kept[next].data == line.whole.data;
+		line.is_last = line.is_own && ++next == own->len;
 		g_array_append_val(lines, line);
 	}
+	return lines;
+}
 
+GArray *
+review_comments_find(Span body, Span sender, const GPtrArray *patches,
+		     gboolean may_paste)
+{
+	g_autoptr(GArray) lines = read_lines(body);
 	Reading reading = { .patches = patches,
+			    .sender = sender,
 			    .lines = (const ReplyLine *)lines->data,
 			    .count = lines->len,
 			    .comments = g_array_new(FALSE, FALSE,
@@ -410,7 +403,7 @@ review_comments_find(Span body, const GPtrArray *patches, gboolean may_paste)
 		if (line->text.size == 0 ||
 		    (line->text.size == 1 &&
 		     byte_in(line->text.data[0], "+-")) ||
-		    ((line->depth > 0 || may_paste) &&
+		    ((line->depth > 0 || (may_paste && line->is_own)) &&
 		     take_code(&reading, at))) {
 			at++;
 		} else if (line->depth > 0) {

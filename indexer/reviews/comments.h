@@ -26,10 +26,8 @@ typedef struct {
 
 /*
  * The ReviewComments of a message's body on "patches", of which the earlier are
- * preferred. A body that has a diff of its own pastes none.
+ * preferred. "sender" is the name of who wrote it. A body that has a diff of
+ * its own pastes none.
  */
-GArray *review_comments_find(Span body, const GPtrArray *patches,
+GArray *review_comments_find(Span body, Span sender, const GPtrArray *patches,
 			     gboolean may_paste);
-
-/* "Reviewed-by", "Tested-by" or "Acked-by" if the line gives one, else NULL. */
-const char *review_tag(Span line, Span *name);

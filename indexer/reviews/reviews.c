@@ -5,6 +5,7 @@
 #include "indexer/db/copy.h"
 #include "indexer/mail/transaction.h"
 #include "indexer/reviews/comments.h"
+#include "indexer/reviews/given_tags.h"
 
 #define MESSAGES_PER_ROUND 3000
 
@@ -19,10 +20,10 @@ enum {
 	ID,
 	MESSAGE_ID,
 	REFERENCES,
-	AUTHOR,
+	SENDER,
+	TITLE,
 	IS_REPLY,
-	PART,
-	TOTAL,
+	IS_POST,
 	BODY
 };
 
@@ -33,18 +34,37 @@ enum {
 	PATCH_CONTENT
 };
 
+/* Some mailers add no "Re:". */
+#define MAY_BE_REPLY                                                           \
+	"(is_reply OR parent_message_id IS NOT NULL AND NOT has_patch)"
+
+/*
+ * A post is a cover letter or a part of a series, and not a diff that a
+ * reviewer suggests. A cover letter none of whose parts reached this list is
+ * one too.
+ */
 static const char messages_sql[] =
-	"SELECT thread_id, id, message_id, references_ids, author_id, is_reply,"
-	"       subject_part, subject_total,"
-	"       CASE WHEN is_reply THEN body END"
-	"  FROM messages m WHERE thread_id = ANY ($1)"
-	" ORDER BY thread_id, sent_at, message_id";
+	"SELECT thread_id, id, message_id, references_ids, from_name, subject_key,"
+	"       is_reply, is_post, CASE WHEN is_reply OR " MAY_BE_REPLY
+	" AND NOT is_post"
+	"                     THEN body END"
+	"  FROM messages m, LATERAL (SELECT CASE WHEN has_patch"
+	"    THEN EXISTS (SELECT FROM series_members WHERE message = m.id AND NOT"
+	"           (SELECT is_suggestion FROM series_postings WHERE id = version_id) OFFSET 0)"
+	"    ELSE NOT is_reply AND (EXISTS (SELECT FROM series_postings"
+	"                                    WHERE message = m.id OFFSET 0)"
+	"      OR subject_part IS NOT DISTINCT FROM 0 AND subject IS DISTINCT FROM"
+	"         (SELECT subject FROM messages WHERE message_id = m.parent_message_id))"
+	"    END OFFSET 0) kind(is_post)"
+	" WHERE thread_id = ANY ($1) ORDER BY thread_id, sent_at, message_id";
 
 /* Only the text of a patch that has a reply below it is needed. */
 static const char patches_sql[] =
 	"SELECT p.message_id, p.id, p.paths,"
 	"       CASE WHEN m.message_id IN (SELECT unnest(references_ids) FROM messages"
-	"                                   WHERE thread_id = ANY ($1) AND is_reply)"
+	"                                   WHERE thread_id = ANY ($1)"
+	"                                     AND " MAY_BE_REPLY
+	")"
 	"            THEN p.content END"
 	"  FROM messages m JOIN patches p ON p.message_id = m.id"
 	" WHERE m.thread_id = ANY ($1) ORDER BY p.message_id, p.ord";
@@ -54,15 +74,16 @@ typedef struct Message Message;
 struct Message {
 	int row;
 	const Message *parent; /* the nearest that is stored */
+	gboolean is_orphan;    /* the one that it answers is not */
 	int first_patch, patch_count;
 };
 
 typedef struct {
 	PGresult *messages, *patches;
-	Message *all;		 /* by row of "messages" */
-	Ids *starts;		 /* the first row of each thread, and the end */
-	Quotable **parsed;	 /* by row of "patches", once it is needed */
-	Copy **comments, **tags; /* by worker */
+	Message *all;	   /* by row of "messages" */
+	Ids *starts;	   /* the first row of each thread, and the end */
+	Quotable **parsed; /* by row of "patches", once it is needed */
+	Copy **comments;   /* by worker */
 } Round;
 
 static gint64
@@ -71,10 +92,10 @@ number_of(const Round *round, const Message *message, int column)
 	return db_get_int(round->messages, message->row, column);
 }
 
-static gboolean
-is_reply(const Round *round, const Message *message)
+static const char *
+text_of(const Round *round, const Message *message, int column)
 {
-	return db_get_bool(round->messages, message->row, IS_REPLY);
+	return db_get_text(round->messages, message->row, column);
 }
 
 static void
@@ -120,8 +141,9 @@ add_comments(Round *round, const Message *reply, Span body, Copy *copy)
 		return;
 
 	gboolean has_diff = reply->patch_count > 0 && span_find(body, "\n@@ -");
-	g_autoptr(GArray) comments =
-		review_comments_find(body, patches, !has_diff);
+	g_autoptr(GArray) comments = review_comments_find(
+		body, span_of(text_of(round, reply, SENDER)), patches,
+		!has_diff);
 
 	for (guint i = 0; i < comments->len; i++) {
 		const ReviewComment *comment =
@@ -144,94 +166,73 @@ add_comments(Round *round, const Message *reply, Span body, Copy *copy)
 }
 
 static gboolean
-is_cover(const Round *round, const Message *message)
+have_same_title(const Round *round, const Message *one, const Message *other)
 {
-	return !is_reply(round, message) &&
-	       number_of(round, message, TOTAL) > 0 &&
-	       number_of(round, message, PART) == 0;
+	return g_str_equal(text_of(round, one, TITLE),
+			   text_of(round, other, TITLE));
 }
 
-/* The cover letter, or else the first part, of the set that a post is in. */
-static const Message *
-head_of_set(const Round *round, const Message *post)
+/* As a bug report does that is sent in reply to the patch at fault. */
+static gboolean
+starts_topic(const Round *round, const Message *message)
 {
-	while (post->parent && !is_reply(round, post) &&
-	       !is_reply(round, post->parent) &&
-	       number_of(round, post->parent, TOTAL) ==
-		       number_of(round, post, TOTAL) &&
-	       number_of(round, post->parent, PART) <
-		       number_of(round, post, PART))
-		post = post->parent;
-	return post;
+	return !db_get_bool(round->messages, message->row, IS_REPLY) &&
+	       message->parent &&
+	       !have_same_title(round, message, message->parent);
+}
+
+/*
+ * The nearest post above a reply, or else the nearest diff; NULL if there is
+ * neither. A message between that is not stored may be the patch that is meant,
+ * so then the titles must agree.
+ */
+static const Message *
+post_answered(const Round *round, const Message *reply)
+{
+	const Message *diff = NULL;
+	gboolean has_gap = FALSE;
+
+	for (const Message *at = reply; at->parent; at = at->parent) {
+		const Message *above = at->parent;
+
+		has_gap |= at->is_orphan;
+		if (has_gap && !have_same_title(round, above, reply))
+			break;
+		if (db_get_bool(round->messages, above->row, IS_POST))
+			return above;
+		if (!diff && above->patch_count > 0)
+			diff = above;
+		if (starts_topic(round, above))
+			break;
+	}
+	return diff;
 }
 
 static gboolean
-speaks_of_series(Span text)
+add_tags(Db *db, const Round *round, GError **error)
 {
-	static const char *const phrases[] = { "for the series", "whole series",
-					       "entire series", "for the set",
-					       NULL };
-	g_autofree char *lower = g_ascii_strdown(text.data, (gssize)text.size);
+	g_autoptr(GArray) replies = g_array_new(FALSE, FALSE, sizeof(Reply));
 
-	for (Span rest = span_of(lower); rest.size;) {
-		Span line = span_take_line(&rest);
+	for (int row = 0; row < PQntuples(round->messages); row++) {
+		const Message *message = &round->all[row];
+		const char *body = text_of(round, message, BODY);
+		const Message *post =
+			body ? post_answered(round, message) : NULL;
 
-		if (!span_starts(line, ">") && span_has_any(line, phrases))
-			return TRUE;
-	}
-	return FALSE;
-}
-
-static void
-add_tag(const Round *round, gsize thread, const Message *reply, const char *tag,
-	Span name, gboolean for_series, Copy *copy)
-{
-	const Message *post = reply->parent;
-
-	while (post && !post->patch_count && !is_cover(round, post))
-		post = post->parent;
-	if (!post)
-		return;
-
-	const Message *head = for_series || is_cover(round, post) ?
-				      head_of_set(round, post) :
-				      NULL;
-	g_autofree char *who = span_dup(name);
-
-	for (guint32 row = ids_data(round->starts)[thread];
-	     row < ids_data(round->starts)[thread + 1]; row++) {
-		const Message *part = &round->all[row];
-
-		if (head ? head_of_set(round, part) != head : part != post)
+		if (!post)
 			continue;
-		for (int i = 0; i < part->patch_count; i++)
-			copy_add(copy, DB_PARAMS(copy_int4(number_of(
-							 round, reply, ID)),
-						 copy_int4(db_get_int(
-							 round->patches,
-							 part->first_patch + i,
-							 PATCH_ID)),
-						 db_bool(head != NULL),
-						 db_text(tag), db_text(who)));
+
+		Reply reply = {
+			.id = (guint32)number_of(round, message, ID),
+			.post = (guint32)number_of(round, post, ID),
+			.sender = span_of(text_of(round, message, SENDER)),
+			.body = span_of(body),
+			.has_patch = message->patch_count > 0,
+		};
+
+		g_array_append_val(replies, reply);
 	}
-}
-
-static void
-add_tags(const Round *round, gsize thread, const Message *reply, Span body,
-	 Copy *copy)
-{
-	gboolean for_series = FALSE;
-
-	for (const char *unread = body.data; body.size;) {
-		Span name;
-		const char *tag = review_tag(span_take_line(&body), &name);
-
-		if (!tag || !name.size)
-			continue;
-		for_series |= speaks_of_series(span_between(unread, body.data));
-		unread = body.data;
-		add_tag(round, thread, reply, tag, name, for_series, copy);
-	}
+	return given_tags_add(db, replies, error);
 }
 
 /* A reference that would make a loop is passed over. */
@@ -260,6 +261,7 @@ find_parents(Round *round, guint32 start, guint32 end)
 				top = top->parent;
 			if (!top)
 				message->parent = parent;
+			message->is_orphan |= !message->parent;
 		}
 	}
 }
@@ -277,16 +279,9 @@ read_thread(gsize thread, guint worker, gpointer data,
 		const Message *reply = &round->all[row];
 		const char *body = db_get_text(round->messages, (int)row, BODY);
 
-		if (!body)
-			continue;
-		add_comments(round, reply, span_of(body),
-			     round->comments[worker]);
-		/*
-		 * With a patch, they are the tags of that patch's own message.
-		 */
-		if (!reply->patch_count)
-			add_tags(round, thread, reply, span_of(body),
-				 round->tags[worker]);
+		if (body)
+			add_comments(round, reply, span_of(body),
+				     round->comments[worker]);
 	}
 	for (guint32 row = start; row < end; row++)
 		for (int i = 0; i < round->all[row].patch_count; i++)
@@ -331,7 +326,7 @@ read_threads(Db *db, gpointer data, GError **error)
 		"WITH mine AS (SELECT id FROM messages WHERE thread_id = ANY ($1)),"
 		" comments AS (DELETE FROM review_comments"
 		"               WHERE message_id IN (SELECT id FROM mine)),"
-		" tags AS (DELETE FROM review_tags"
+		" tags AS (DELETE FROM given_tags"
 		"           WHERE message_id IN (SELECT id FROM mine))"
 		" DELETE FROM review_threads WHERE thread_id = ANY ($1)";
 	const DbParam *threads = DB_PARAMS(ids_param(data));
@@ -347,30 +342,22 @@ read_threads(Db *db, gpointer data, GError **error)
 	g_autoptr(Ids) starts = ids_new();
 	g_autoptr(GPtrArray) copies =
 		g_ptr_array_new_with_free_func((GDestroyNotify)copy_free);
-	guint workers = parallel_workers();
 
-	for (guint i = 0; i < 2 * workers; i++)
+	for (guint i = 0; i < parallel_workers(); i++)
 		g_ptr_array_add(
 			copies,
 			copy_new(
-				i < workers ?
-					"COPY review_comments FROM STDIN (FORMAT binary)" :
-					"COPY review_tags FROM STDIN (FORMAT binary)"));
+				"COPY review_comments FROM STDIN (FORMAT binary)"));
 
-	Round round = { messages,
-			patches,
-			all,
-			starts,
-			parsed,
-			(Copy **)copies->pdata,
-			(Copy **)copies->pdata + workers };
+	Round round = { messages, patches, all,
+			starts,	  parsed,  (Copy **)copies->pdata };
 	gboolean ok = db_exec(db, forget_sql, threads, error);
 
 	arrange(&round);
 	parallel_for(starts->len - 1, read_thread, &round, NULL);
 	for (guint i = 0; ok && i < copies->len; i++)
 		ok = copy_flush(copies->pdata[i], db, error);
-	return ok;
+	return ok && add_tags(db, &round, error);
 }
 
 /* A thread that has lost its patch is read too, to erase what was said of it.
@@ -380,11 +367,11 @@ reviews_queue(Db *db, const Ids *threads, GError **error)
 {
 	static const char sql[] =
 		"INSERT INTO review_threads SELECT thread FROM unnest($1) thread"
-		" WHERE (SELECT bool_or(has_patch) AND bool_or(is_reply)"
+		" WHERE (SELECT bool_or(has_patch) AND bool_or" MAY_BE_REPLY
 		"          FROM messages WHERE thread_id = thread)"
-		"    OR EXISTS (SELECT FROM messages m WHERE thread_id = thread AND is_reply"
+		"    OR EXISTS (SELECT FROM messages m WHERE thread_id = thread"
 		"         AND (EXISTS (SELECT FROM review_comments WHERE message_id = m.id OFFSET 0)"
-		"           OR EXISTS (SELECT FROM review_tags WHERE message_id = m.id OFFSET 0)))"
+		"           OR EXISTS (SELECT FROM given_tags WHERE message_id = m.id OFFSET 0)))"
 		" ON CONFLICT DO NOTHING";
 
 	return threads->len == 0 ||
@@ -417,5 +404,5 @@ reviews_refresh(Db *db, GError **error)
 	ids_add_column(messages, rows, 1);
 	return backlog_drain(db, &backlog, read_round, NULL, error) &&
 	       (threads->len < ANALYZE_AFTER_THREADS ||
-		db_script(db, "ANALYZE review_comments, review_tags", error));
+		db_script(db, "ANALYZE review_comments, given_tags", error));
 }

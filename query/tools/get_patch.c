@@ -92,11 +92,21 @@ static gboolean
 put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 	    const Ids *ids, const Wanted *wanted, GError **error)
 {
+	/* A tag that is given anew replaces the same one that was carried over.
+	 */
 	static const char tags_sql[] =
 		"SELECT tag, name, " SQL_POSTED
-		", bool_and(via_cover) AS for_series"
-		"  FROM review_tags t JOIN messages m ON m.id = t.message_id"
-		" WHERE t.patch_id = ANY ($2) AND m.sent_at < $1"
+		", bool_and(via_cover) AS for_series,"
+		"       bool_or(conditional) AS conditional,"
+		"       CASE WHEN bool_and(carried_from IS NOT NULL) THEN min(("
+		"         SELECT message_id FROM series_patches WHERE patch_id = carried_from))"
+		"       END AS \"carried_from?\""
+		"  FROM (SELECT t.*, rank() OVER (PARTITION BY patch_id, tag, name"
+		"                 ORDER BY carried_from IS NOT NULL, CASE WHEN carried_from"
+		"                          IS NOT NULL THEN sent_at END DESC)"
+		"          FROM review_tags t JOIN messages m ON m.id = t.message_id"
+		"         WHERE patch_id = ANY ($2) AND sent_at < $1) t"
+		"  JOIN messages m ON m.id = t.message_id WHERE rank = 1"
 		" GROUP BY m.id, tag, name ORDER BY m.sent_at, m.id, tag, name";
 	g_autoptr(Comments) all =
 		comments_load(call->db, scope->until, ids, error);
@@ -190,6 +200,11 @@ print_heading(Printer *out, const json_t *result)
 		print_format(out, STYLE_PLAIN, "%s: %s ",
 			     json_get_text(item, "tag"),
 			     json_get_text(item, "name"));
+		if (json_get_bool(item, "conditional"))
+			print_format(out, STYLE_REMOVED, "(conditional) ");
+		if (json_get_text(item, "carried_from"))
+			print_format(out, STYLE_FAINT,
+				     "(from an earlier version) ");
 		print_field(out, STYLE_ID, item, "message_id");
 		print_format(out, STYLE_PLAIN, "\n");
 	}
@@ -237,7 +252,7 @@ const Tool get_patch_tool = {
 	.summary =
 		"Read a posted patch, with its series, its fate and its reviews.",
 	.description =
-		"Tells whether it landed and as which commits, lists the series' other versions and the Reviewed-by and Tested-by replies, and pins each review comment to the line that it quotes. The text comes in pages of 3,000 lines.",
+		"Tells whether it landed and as which commits, lists the series' other versions and the tags that replies gave, such as Reviewed-by, and pins each review comment to the line that it quotes. The text comes in pages of 3,000 lines.",
 	.example =
 		"annals get-patch --raw 20240601.1234@example.org | git apply",
 	.params = get_patch_params,
@@ -246,7 +261,7 @@ const Tool get_patch_tool = {
 	" sent_at:str thread_id:int subject:str archive_url:str?"
 	" patches:[{message_id:str filename:str files:[str] added:int removed:int}] " SERIES_FIELDS
 		FATE_FIELDS "tags:[{tag:str name:str " POSTED_FIELDS
-	" for_series:bool}]"
+	" for_series:bool conditional:bool carried_from?:str}]"
 	" comments:[{" COMMENT_FIELDS "}] text:str " OLD_PAGE_FIELDS "cut:bool",
 	.lists = (const ToolList[]){ { "patches.files", FILES_PER_PAGE },
 				     { "series.commits", LIST_PAGE_SIZE },

@@ -146,6 +146,7 @@ shows_links() {
 		'v2@example.org discussion diff, v1@example.org discussion diff, cite@example.org mention '
 	json_is answer '.aftermath | [.fixed_by[].sha, .cited_in[].message_id, .lines_added] | join(" ")' \
 		"$fix cite@example.org 3"
+	json_is answer '.aftermath.fixed_by[].via' prose
 	json_is answer .aftermath.lines_alive "$(git -C repo blame -l main -- oven.c | grep -c "^$limit")"
 	ask get_commit "{\"commit\": \"$fan\"}" '[.aftermath | .reverted_by[].sha, .lines_alive] | join(" ")' "$revert 0"
 	ask get_thread '{"message_id": "cover@example.org"}' '[.fate, (.commits[] | .sha, .method)] | join(" ")' \
@@ -340,21 +341,29 @@ reads_followups() {
 	done <<'END'
 reverts|This reverts commit SHA.
 reverts|Revert SHA and its friends.
-fixes|Revert SHA's change to one comment.
-fixes|This partially reverts commit SHA.
-fixes|Fixes: SHA ("Glow")
-fixes|Commit SHA ("Glow") broke the build.
-fixes|The bug was introduced in SHA.
+fixes by prose|Revert SHA's change to one comment.
+fixes by prose|This partially reverts commit SHA.
+fixes by trailer|Fixes: SHA ("Glow")
+fixes by prose|Commit SHA ("Glow") broke the build.
+fixes by prose|The bug was introduced in SHA.
 mentions|We could revert commit SHA, but it is better to keep it.
 mentions|Many commits fix such things, for example: SHA.
 mentions|That was fixed in commit SHA.
 mentions|It uses the helpers introduced in commit SHA.
 mentions|Since SHA ("Fix a bug") it builds.
 END
+	for file in lamp.c door.c; do
+		echo '/* dim */' >>$file
+		git commit -q -a -m "Fix $file" -m "Commit $lamp made it glow."
+	done
 	annals-index -q history build --git-dir .
 	annals-index -q link
-	same '12|0' "$(sql "SELECT count(*), count(*) FILTER (WHERE kind <> subject)
-		FROM commit_followups JOIN code_commits USING (sha) WHERE target_sha = '$lamp'")"
+	same '12|0' "$(sql "SELECT count(*), count(*) FILTER (WHERE concat_ws(' by ', kind, via) <> subject)
+		FROM commit_followups JOIN code_commits USING (sha) WHERE target_sha = '$lamp' AND subject !~ '^Fix'")"
+	same 'Fix lamp.c' "$(sql "SELECT subject FROM commit_followups JOIN code_commits USING (sha)
+		WHERE kind = 'fixes' AND subject ~ '^Fix'")"
+	annals get-commit "$lamp" >out
+	has out 'Fixed by:  (read from prose) '
 }
 check 'reverts and fixes are told from mere mentions' reads_followups
 

@@ -64,7 +64,9 @@ export async function patch({ call, name, query }) {
 				listSection("Commits", posted.commits, landingItem),
 				listSection("Tags from replies", posted.tags, tag => [
 					`${tag.tag}: ${tag.name}`,
-					byline(link(urls.thread(tag.message_id), day(tag.date)), tag.for_series && "for the whole series"),
+					byline(link(urls.thread(tag.message_id), day(tag.date)), tag.conditional && h("strong", "conditional"),
+						tag.for_series && "for the whole series",
+						tag.carried_from && link(urls.patch(tag.carried_from), "given to an earlier version")),
 				])),
 			isSet ? partsSection(posted, mail) : await reviewedDiff(posted, load),
 		],

@@ -165,6 +165,16 @@ read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 	chunks_split(message);
 }
 
+char *
+mail_body_with_addresses(const MailRules *rules, const char *raw, gsize size)
+{
+	Headers headers = headers_of_message((Span){ raw, size });
+	g_autoptr(MailMessage) message = message_new();
+	g_autoptr(Files) files = files_new(rules, message);
+
+	return g_string_free(mime_read(&headers, files), FALSE);
+}
+
 static void
 lend_subject_version(MailMessage *message)
 {

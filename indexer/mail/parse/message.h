@@ -139,6 +139,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MailMessage, mail_message_free)
 char *mail_message_id(const char *raw, gsize size);
 
 /*
+ * The body that mail_parse() gives these bytes, but with its addresses. A new
+ * string, to check something by and never to store.
+ */
+char *mail_body_with_addresses(const MailRules *rules, const char *raw,
+			       gsize size);
+
+/*
  * Where people can read the message: the profile's archive for that list,
  * else the message's archive_url. A new string, or NULL.
  */

@@ -16,15 +16,16 @@ aftermath_put_followups(json_t *object, Db *db, const char *sha, GError **error)
 		"SELECT DISTINCT ON (c.committed_at, c.addr) CASE f.kind"
 		"         WHEN 'reverts' THEN 'reverted_by' WHEN 'fixes' THEN 'fixed_by'"
 		"         ELSE 'mentioned_by' END AS _key,"
-		"       c.sha, " SQL_DAY("c.committed_at") " AS date, c.branch, c.subject"
+		"       c.sha, " SQL_DAY("c.committed_at") " AS date, c.branch, c.subject,"
+		"       f.via AS \"via?\""
 		"  FROM code_commits t, LATERAL (SELECT t.sha UNION"
 		"       SELECT sha FROM code_commits WHERE addr = t.backpatch) named"
-		"  JOIN followup_links f ON f.target_sha = named.sha"
+		"  JOIN commit_followups f ON f.target_sha = named.sha"
 		"  JOIN code_commits c ON c.sha = f.sha"
 		" WHERE t.sha = $1 AND coalesce(c.backpatch <> t.backpatch, true)"
 		"   AND (c.branch = t.branch OR named.sha = t.sha"
 		"        AND c.addr = coalesce(c.backpatch, c.addr))"
-		" ORDER BY c.committed_at, c.addr, 1 DESC";
+		" ORDER BY c.committed_at, c.addr, f.kind <> 'reverts', f.kind, f.via DESC";
 	static const char threads_sql[] =
 		"WITH link AS MATERIALIZED (SELECT * FROM code_commit_threads WHERE sha = $1)"
 		" SELECT l.thread_id, l.message_id, " SQL_DAY("m.sent_at") " AS date,"
@@ -95,6 +96,9 @@ print_aftermath(Printer *out, const json_t *aftermath)
 		json_array_foreach(json_object_get(aftermath, lists[list][0]),
 				   i, item) {
 			print_format(out, STYLE_PLAIN, "%-11s", lists[list][1]);
+			if (g_strcmp0(json_get_text(item, "via"), "prose") == 0)
+				print_format(out, STYLE_FAINT,
+					     "(read from prose) ");
 			print_commit_line(out, item);
 		}
 	json_array_foreach(json_object_get(aftermath, "cited_in"), i, item) {

@@ -5,11 +5,12 @@
 
 #include "query/tools/shared/commit.h"
 
-#define FOLLOWUP_FIELDS                                                        \
-	"reverted_by:[" COMMIT_FIELDS "] fixed_by:[" COMMIT_FIELDS             \
-	"]"                                                                    \
-	" mentioned_by:[" COMMIT_FIELDS                                        \
-	"]"                                                                    \
+#define FOLLOWUP_FIELDS                                                             \
+	"reverted_by:[" COMMIT_FIELDS                                               \
+	"]"                                                                         \
+	" fixed_by:[{sha:str date:str branch:str subject:str via:(trailer|prose)}]" \
+	" mentioned_by:[" COMMIT_FIELDS                                             \
+	"]"                                                                         \
 	" cited_in:[{thread_id:int message_id:str date:str subject:str}]"
 
 /* Adds those fields, each oldest first. */

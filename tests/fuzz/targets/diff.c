@@ -81,8 +81,8 @@ check_comments(Span patch, Span reply, gboolean may_paste)
 
 	g_ptr_array_add(patches, quotable_new(1, patch, paths));
 
-	g_autoptr(GArray) comments =
-		review_comments_find(reply, patches, may_paste);
+	g_autoptr(GArray) comments = review_comments_find(
+		reply, span_of("Ann Reed"), patches, may_paste);
 
 	for (guint i = 0; i < comments->len; i++) {
 		const ReviewComment *comment =
