@@ -12,8 +12,9 @@ from lib.git import ENVIRONMENT
 
 SETTINGS = {
     "b4.attestation-policy": "off",
-    "b4.midmask": "http://127.0.0.1:1/%s",
-    "b4.searchmask": "http://127.0.0.1:1/?q=%s",
+    # b4 runs offline. These replace its public server all the same, and name no host.
+    "b4.midmask": "file:///dev/null/%s",
+    "b4.searchmask": "file:///dev/null/?q=%s",
     "user.name": "Nobody",
     "user.email": "nobody@example.org",
 }
@@ -56,6 +57,15 @@ def unfolded(raw: bytes) -> bytes:
     """b4 0.12 stops at some folded headers."""
     header, blank, body = raw.partition(b"\n\n")
     return re.sub(rb"\n[ \t]+", b" ", header) + blank + body
+
+
+def with_own_sender(raw: bytes) -> bytes:
+    """Undoes a list's "From: Ann via List", which b4 0.12 takes for another person."""
+    header, blank, body = unfolded(raw).partition(b"\n\n")
+    sender = re.search(rb"(?im)^Reply-To:(.*)", header)
+    if sender:
+        header = re.sub(rb"(?im)^From:.* via .*", lambda _: b"From:" + sender[1], header)
+    return header + blank + body
 
 
 class B4:
