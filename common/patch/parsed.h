@@ -3,7 +3,7 @@
  *
  * Whatever was posted reads as a unified diff: a context diff's two sides are
  * merged, CRs are set apart, lines that a mailer wrapped are joined again, and
- *a hunk's counts are those of the lines that it has. Nothing fails; a text
+ * a hunk's counts are those of the lines that it has. Nothing fails; a text
  * without a diff has no files. Compare lines with common/patch/equal.h.
  *
  *	g_autoptr(ParsedPatch) patch = patch_parse(text, NULL);

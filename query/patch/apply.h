@@ -43,8 +43,7 @@ typedef struct {
 /* The Tracks of a series of Patches, which they borrow from. */
 GPtrArray *tracks_of_series(const GPtrArray *patches);
 
-/* The tree's file of its old path, or the only one that this could stand for.
- */
+/* The tree's file of its old path, or the only one that it could stand for. */
 const TreeEntry *patch_file_find(const PatchFile *file, const Tree *tree);
 
 /* The same for a track's first step. */

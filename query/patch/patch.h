@@ -11,8 +11,7 @@ typedef struct {
 	char *message_id, *filename, *subject; /* the first two may be NULL */
 	GString *text;
 	ParsedPatch *parsed;
-	GString *bytes; /* patches.posted_bytes, or NULL: see
-			   query/patch/encoding.h */
+	GString *bytes; /* as posted, if "text" differs: see encoding.h */
 } Patch;
 
 /* Takes over the text. */

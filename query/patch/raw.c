@@ -254,8 +254,7 @@ append_hunk(const Rewrite *rewrite, const PatchHunk *hunk)
 	GString *out = rewrite->out;
 	Span heading = span_trim(hunk->heading);
 
-	/* Where CRs were lost, an added line ends as the line before it does.
-	 */
+	/* Where CRs were lost, an added line ends as the one before it. */
 	gboolean after_cr = rewrite->lost_crs;
 
 	g_string_append_printf(

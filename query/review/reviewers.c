@@ -1,10 +1,10 @@
 /*
  * query/review/reviewers.c - the people who are likely to review a patch
  *
- * A review is an answer to somebody else's patch or cover letter. Each counts
- * for less as it ages. A person's score adds up their share of four kinds of
- * reviews: of earlier versions, of the same files, of the same author's work,
- * and of anything lately.
+ * A review is an answer to somebody else's patch or cover letter, unless that
+ * is for another repository. Each counts for less as it ages. A person's score
+ * adds up their share of four kinds of reviews: of earlier versions, of the
+ * same files, of the same author's work, and of anything lately.
  *
  * A name alone does not make two addresses one author. But it is reason enough
  * not to suggest someone, so all namesakes of the patch's authors are left out.
@@ -34,17 +34,22 @@ static const char sql[] =
 	"   (SELECT p.message_id AS id, sqrt(count(*) OVER (PARTITION BY path)) AS n"
 	"      FROM patches p, unnest(p.paths) path"
 	"     WHERE p.paths && $2 AND path = ANY ($2)"
+	"       AND (SELECT ours FROM series_members WHERE patch_id = p.id) IS NOT FALSE"
 	"       AND (SELECT sent_at FROM messages WHERE id = p.message_id) < $1) f GROUP BY id),"
-	" post AS MATERIALIZED ("
-	"  SELECT why, weight, m.message_id, m.author_id, m.from_name"
+	" any_post AS ("
+	"  SELECT why, weight, id, m.message_id, m.author_id, m.from_name"
 	"    FROM related JOIN messages m USING (id)"
-	"  UNION ALL SELECT 'author', 1, m.message_id, author_id, from_name"
+	"  UNION ALL SELECT 'author', 1, m.id, m.message_id, author_id, from_name"
 	"    FROM own JOIN messages m USING (author_id)"
 	"   WHERE m.has_patch OR m.subject_part = 0 AND NOT m.is_reply"
 	/* The order keeps the planner from reading all of another index. */
-	"  UNION ALL (SELECT 'list', 1, message_id, author_id, from_name FROM messages"
+	"  UNION ALL (SELECT 'list', 1, id, message_id, author_id, from_name FROM messages"
 	"   WHERE has_patch AND sent_at BETWEEN (SELECT at - interval '90 days' FROM now)"
 	"                                   AND (SELECT at FROM now) ORDER BY sent_at)),"
+	/* A cover letter is no member, and what is not linked yet is ours. */
+	" post AS MATERIALIZED (SELECT * FROM any_post p WHERE coalesce("
+	"   (SELECT bool_or(ours) FROM series_members WHERE message = p.id),"
+	"   (SELECT bool_or(ours) FROM series_postings WHERE message = p.id), true)),"
 	" review AS (SELECT DISTINCT ON (why, m.author_id, m.thread_id) why, m.author_id, m.id,"
 	"         m.sent_at, weight * 0.5 ^ least(extract(epoch FROM at - m.sent_at)"
 	"                                         / (180 * 86400), 40)::float8 AS weight"

@@ -141,6 +141,22 @@ suggests_others() {
 }
 check 'nobody is suggested as their own reviewer' suggests_others
 
+ignores_other_repositories() {
+	{
+		post cover 2024-03-02 "$ida" '[PATCH 0/1] kernel: Tune' Tuning.
+		post theirs 2024-03-02 "$ida" '[PATCH 1/1] kernel: Tune the scheduler' \
+			"$(change kernel/sched/core.c 'int slice;' 'long slice;')" cover
+		post on-cover 2024-03-03 'Pia Lund <pia@example.org>' 'Re: [PATCH 0/1] kernel: Tune' Good. cover
+		post on-part 2024-03-03 'Rex Dunn <rex@example.org>' 'Re: [PATCH 1/1] kernel: Tune the scheduler' Good. theirs
+	} | import
+	ask review_patch '{"message_id": "prose@example.org"}' '[.reviewers[].name] | sort' \
+		'["Otto Brill","Pia Lund","Rex Dunn"]'
+	annals-index -q link
+	ask get_patch '{"message_id": "theirs@example.org"}' .series.ours false
+	ask review_patch '{"message_id": "prose@example.org"}' '[.reviewers[].name]' '["Otto Brill"]'
+}
+check "nor is whoever answers only another repository's patches" ignores_other_repositories
+
 finds_exact_author() {
 	ask search_commits '{"author": "hao xu"}' '[.commits[].subject] | sort' '["Credit","Long","Short"]'
 	ask search_commits '{"exact_author": "hao xu"}' '[.commits[].subject] | sort' '["Credit","Short"]'
