@@ -8,6 +8,8 @@
 #include "common/error.h"
 #include "common/mail/msgid.h"
 #include "common/project/registry.h"
+#include "common/text/saved.h"
+#include "common/text/utf8.h"
 #include "common/tool/printer.h"
 #include "indexer/db/writer.h"
 #include "indexer/mail/authors/authors.h"
@@ -286,18 +288,51 @@ set_mailmap(Db *db, gpointer text, GError **error)
 }
 
 static gboolean
+is_mailmap_entry(Span line)
+{
+	g_autofree char *text = span_dup(line);
+	g_autoptr(Mailmap) mailmap = mailmap_parse(text);
+
+	return mailmap_size(mailmap) > 0;
+}
+
+/* git skips a line that is no entry, so a file that it takes only warns. */
+static gboolean
+check_mailmap(const char *path, Span text, GError **error)
+{
+	span_take(&text, UTF8_BOM);
+	for (guint number = 1; text.size > 0; number++) {
+		Span line = span_trim(span_take_line(&text));
+
+		if (!saved_check_line(line, error)) {
+			g_prefix_error(error,
+				       "invalid mailmap \"%s\": line %u: ",
+				       path, number);
+			return FALSE;
+		}
+		if (line.size > 0 && !span_starts(line, "#") &&
+		    !is_mailmap_entry(line))
+			progress_warn(
+				"skipped line %u of \"%s\": it has no <address>",
+				number, path);
+	}
+	return TRUE;
+}
+
+static gboolean
 mailmap_run(const json_t *args, GError **error)
 {
 	const char *path = json_get_text(args, "file");
-	g_autofree char *bytes = NULL;
+	g_autofree char *text = NULL;
 	gsize size = 0;
 
-	if (!g_file_get_contents(path, &bytes, &size, NULL))
+	if (!g_file_get_contents(path, &text, &size, NULL))
 		return fail(error, ANNALS_ERROR_INVALID,
 			    "could not read mailmap \"%s\": %s", path,
 			    g_strerror(errno));
+	if (!check_mailmap(path, (Span){ text, size }, error))
+		return FALSE;
 
-	g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
 	g_autoptr(Mailmap) mailmap = mailmap_parse(text);
 	if (size > 0 && mailmap_size(mailmap) == 0)
 		return fail(

@@ -97,14 +97,27 @@ read_columns(Rule *rule, const RuleLine *line, GError **error)
 	       fail(error, ANNALS_ERROR_INVALID, "columns is empty");
 }
 
+/* Some editors keep an accent apart from its letter, and mail seldom does. */
+static char *
+content_pattern(const char *value)
+{
+	g_autofree char *plain = g_utf8_normalize(value, -1, G_NORMALIZE_NFKC);
+	g_autofree char *composed =
+		g_utf8_normalize(value, -1, G_NORMALIZE_NFC);
+
+	if (g_regex_match_simple("^e-?mail$", plain, G_REGEX_CASELESS, 0))
+		return g_strdup(EMAIL_PATTERN);
+	return g_str_equal(value, composed) ?
+		       g_strdup(value) :
+		       g_strdup_printf("(?:%s)|(?:%s)", value, composed);
+}
+
 static gboolean
 read_content(Rule *rule, const RuleLine *line, GError **error)
 {
-	gboolean is_email = g_regex_match_simple("^e-?mail$", line->value,
-						 G_REGEX_CASELESS, 0);
-	const char *pattern = is_email ? EMAIL_PATTERN : line->value;
+	g_autofree char *pattern = content_pattern(line->value);
 
-	if (!line->is_quoted && !rule_file_check_quotes(pattern, error))
+	if (!line->is_quoted && !rule_file_check_quotes(line->value, error))
 		return FALSE;
 
 	cre2_options_t *options = cre2_opt_new();

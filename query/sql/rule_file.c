@@ -4,7 +4,7 @@
 #include "query/sql/rule_file.h"
 
 #include "common/error.h"
-#include "common/span.h"
+#include "common/text/saved.h"
 #include "common/text/utf8.h"
 
 /* An editor may have curled them. */
@@ -132,6 +132,24 @@ may_start_comment(const char *key, Span before, Span rest)
 	       !(span_starts(rest, ";") && g_str_equal(key, "columns"));
 }
 
+/* Text that is copied from a web page may bring these along. */
+static gboolean
+check_visible(const char *value, GError **error)
+{
+	for (const char *p = value; *p; p = g_utf8_next_char(p)) {
+		gunichar character = g_utf8_get_char(p);
+
+		if (character >= 0x80 && (g_unichar_isspace(character) ||
+					  !g_unichar_isprint(character)))
+			return fail(
+				error, ANNALS_ERROR_INVALID,
+				"it has the invisible character U+%04X\n"
+				"hint: Remove it or, if it is meant, put the value in quotes.",
+				character);
+	}
+	return TRUE;
+}
+
 static gboolean
 read_value(RuleLine *line, Span text, GError **error)
 {
@@ -160,7 +178,8 @@ read_value(RuleLine *line, Span text, GError **error)
 			text = before;
 	}
 	line->value = span_dup(span_trim(text));
-	return TRUE;
+	return g_str_equal(line->key, "with") ||
+	       check_visible(line->value, error);
 }
 
 static gboolean
@@ -220,8 +239,8 @@ add_section(GPtrArray *sections, Span text, guint number, GError **error)
 static gboolean
 read_line(GPtrArray *sections, Span text, guint number, GError **error)
 {
-	if (!g_utf8_validate_len(text.data, text.size, NULL))
-		return fail(error, ANNALS_ERROR_INVALID, "it is not UTF-8");
+	if (!saved_check_line(text, error))
+		return FALSE;
 	if (is_comment(text))
 		return TRUE;
 	if (span_starts(text, "["))

@@ -133,6 +133,11 @@ joins_authors() {
 	ask get_author '{"author": "1"}' '[.name, .messages]' '["Ann Reed",2]'
 	echo 'Ann Reed' >mailmap
 	fails 1 'holds no mailmap entry' annals-index mail mailmap mailmap
+	printf '# Names\nZo\353 <z@example.org>\n' >mailmap
+	fails 1 'line 2: it is not UTF-8' annals-index mail mailmap mailmap
+	printf '%s\n' 'Bo <b@example.org>' '' 'Cy c@example.org' >mailmap
+	annals-index mail mailmap mailmap 2>err
+	has err 'skipped line 3 of "mailmap"'
 }
 check 'authors are joined by evidence and by a mailmap, which can be undone' joins_authors
 

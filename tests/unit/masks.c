@@ -7,8 +7,8 @@
 
 #include "common/file.h"
 
-#define CELL "larder #12 \"key\": 7"
-#define MASKED "*** #12 \"key\": 7"
+#define CELL "larder #12 \"clé\": 7"
+#define MASKED "*** #12 \"clé\": 7"
 
 typedef struct {
 	const char *lines; /* those after the first, "[a]" */
@@ -22,13 +22,18 @@ static const Case cases[] = {
 	{ "content = larder  # why [1]", MASKED },
 	{ "content = larder # why?", MASKED },
 	{ "; why\ncontent = larder ; why\n[b] # why\ncolumns = x", MASKED },
-	{ "content = larder #\\d+", "*** \"key\": 7" },
-	{ "content = \"r #1\" # why", "larde***2 \"key\": 7" },
-	{ "content = \"key\": \\d", "larder #12 ***" },
+	{ "content = larder #\\d+", "*** \"clé\": 7" },
+	{ "content = \"r #1\" # why", "larde***2 \"clé\": 7" },
+	{ "content = \"clé\": \\d", "larder #12 ***" },
 	{ "columns = \"x\", \"note\" # why", "***" },
 	{ "columns = x ; note\nwith = ### # why", "###" },
 	{ "columns = x note\nwith = \"-\"\nkeep_last = 1 # why", "-7" },
 	{ "columns = \"x note\"", CELL },
+	{ "content = cle\u0301", "larder #12 \"***\": 7" },
+	{ "content = larder\u00a0",
+	  "line 2: it has the invisible character U+00A0" },
+	{ "columns = x,\u200bnote", "line 2: it has the invisible character" },
+	{ "# why\rcontent = larder", "line 2: it has a carriage return" },
 	{ "content = larder #why", "line 2: \"#\" may begin a comment" },
 	{ "content = bug # \\d+", "line 2: \"#\" may begin a comment" },
 	{ "content = # why", "line 2: \"#\" may begin a comment" },
