@@ -20,11 +20,12 @@ function versionsSection({ versions, first_appeared }) {
 	], " "));
 }
 
-function originArticle(origin, isAlone) {
+/* "passed" has the later commits that did not change what the lines mean. */
+function commitArticle(origin, passed, isAlone) {
 	return h("article.origin",
 		commitItem(origin, !isAlone && `wrote ${origin.lines.map(formatLines).join(", ")}`),
-		origin.through.length > 0 &&
-			note("Since moved or reformatted by ", joined(origin.through.map(({ sha }) => shaLink(sha)), ", ")),
+		passed.length > 0 &&
+			note("Since moved, renamed or reformatted by ", joined(passed.map(({ sha }) => shaLink(sha)), ", ")),
 		bodyOf(origin),
 		origin.comments?.length > 0 && section("Review", origin.comments.map(comment =>
 			quotingCommentItem(comment, `on ${versionName(comment)}`))),
@@ -32,8 +33,21 @@ function originArticle(origin, isAlone) {
 			note("No discussion of this commit is in the archive."),
 		listSection("Named, but not in this archive", origin.unindexed_messages, id => h("code", id)),
 		versionsSection(origin),
-		followupSections(origin.since),
+		origin.since && followupSections(origin.since),
 		origin.omitted && note("This is shortened: ", link(urls.commit(origin.sha), "the commit"), " has it all."));
+}
+
+/* A sweep gives way to the commit that explains its lines. A doubtful one is shown too. */
+function originArticles(origin, isAlone) {
+	const index = origin.earlier.findIndex(({ sha }) => sha === origin.explained_by);
+	const sweeps = [origin, ...origin.earlier.slice(0, index)].filter(commit => commit.mechanical);
+
+	if (index < 0)
+		return commitArticle(origin, origin.through, isAlone);
+	return [
+		!origin.mechanical && commitArticle(origin, origin.through, isAlone),
+		commitArticle(origin.earlier[index], origin.mechanical ? [...origin.through, ...sweeps] : sweeps, isAlone),
+	];
 }
 
 async function origins(call, target, offset) {
@@ -41,7 +55,7 @@ async function origins(call, target, offset) {
 
 	return [
 		why.cut && !offset && note(`Only lines ${why.start_line} to ${why.end_line} are explained.`),
-		why.origins.map(origin => originArticle(origin, why.total_origins === 1)),
+		why.origins.map(origin => originArticles(origin, why.total_origins === 1)),
 		isPresent(why.next_offset) &&
 			moreButton(`Show ${count(why.total_origins - why.next_offset, "more commit")}`,
 				() => origins(call, target, why.next_offset)),

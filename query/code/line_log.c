@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "query/code/origins.h"
+#include "query/code/predecessor.h"
 
 /*
  * A diff may slide a hunk over repeated lines. With this many of the same
@@ -9,11 +10,16 @@
  */
 #define MARGIN_LINES 24
 
+/* Lines that were moved together may have had this many others between them. */
+#define MAX_GAP_LINES 30
+
 typedef struct {
+	ToolCall *call;
 	Store *store;
+	gboolean follows_moves;
 	GTree *waiting; /* from a VersionId to its LineRange */
 	GArray *touches;
-} Trail;
+} Walk;
 
 /* What one diff does to a range. */
 typedef struct {
@@ -68,7 +74,7 @@ find_unchanged(const Version *version, const Version *origin, LineRange range,
 }
 
 static gboolean
-compare_with(Trail *trail, const Version *version, const Version *origin,
+compare_with(Walk *walk, const Version *version, const Version *origin,
 	     LineRange range, Step *step, GError **error)
 {
 	g_auto(FileDiff) diff = { 0 };
@@ -76,7 +82,7 @@ compare_with(Trail *trail, const Version *version, const Version *origin,
 	*step = (Step){ 0 };
 	if (find_unchanged(version, origin, range, &step->before))
 		return TRUE;
-	if (!file_diff_load(&diff, trail->store, origin->id, version->id,
+	if (!file_diff_load(&diff, walk->store, origin->id, version->id,
 			    DIFF_AS_LINE_LOG, error))
 		return FALSE;
 	*step = diff.is_binary || diff.is_unreadable ?
@@ -87,10 +93,10 @@ compare_with(Trail *trail, const Version *version, const Version *origin,
 
 /* Two sides of a merge can lead back to one version, with different ranges. */
 static void
-follow(Trail *trail, VersionId version, LineRange range)
+follow(Walk *walk, VersionId version, LineRange range)
 {
 	LineRange *known =
-		g_tree_lookup(trail->waiting, GUINT_TO_POINTER(version));
+		g_tree_lookup(walk->waiting, GUINT_TO_POINTER(version));
 
 	if (range.start >= range.end)
 		return;
@@ -98,19 +104,100 @@ follow(Trail *trail, VersionId version, LineRange range)
 		*known = (LineRange){ MIN(known->start, range.start),
 				      MAX(known->end, range.end) };
 	else
-		g_tree_insert(trail->waiting, GUINT_TO_POINTER(version),
+		g_tree_insert(walk->waiting, GUINT_TO_POINTER(version),
 			      g_memdup2(&range, sizeof range));
+}
+
+/* Neighbouring lines of one version, from which some of a range were moved. */
+typedef struct {
+	VersionId version;
+	LineRange range;
+	guint count;
+} MovedRange;
+
+static void
+add_moved_line(GArray *ranges, VersionId version, guint32 line)
+{
+	for (guint i = 0; i < ranges->len; i++) {
+		MovedRange *moved = &g_array_index(ranges, MovedRange, i);
+
+		if (moved->version == version &&
+		    line + MAX_GAP_LINES >= moved->range.start &&
+		    line <= moved->range.end + MAX_GAP_LINES) {
+			moved->range =
+				(LineRange){ MIN(moved->range.start, line),
+					     MAX(moved->range.end, line + 1) };
+			moved->count++;
+			return;
+		}
+	}
+	g_array_append_val(ranges,
+			   ((MovedRange){ version, { line, line + 1 }, 1 }));
+}
+
+/*
+ * If most of a range came from one place elsewhere, this follows it there.
+ * Returns 1 if so, 0 if not, or -1.
+ */
+static int
+follow_move(Walk *walk, const Version *version, LineRange range, GError **error)
+{
+	g_autoptr(Rewrite) rewrite = rewrite_open(
+		walk->call, walk->store, version->commit, version->path, error);
+	g_autoptr(GArray) ranges =
+		g_array_new(FALSE, FALSE, sizeof(MovedRange));
+	guint written = 0;
+
+	if (!rewrite)
+		return -1;
+
+	const Pairing *own = rewrite->own->pdata[0];
+	for (guint32 line = range.start;
+	     line < MIN(range.end, own->diff.new.count); line++) {
+		g_auto(Predecessor) before = { 0 };
+
+		if (own->new.of_line[line] == NO_STATEMENT ||
+		    !bitset_has(own->added, line))
+			continue;
+		if (!tool_check_time(walk->call, error) ||
+		    !rewrite_find_predecessor(rewrite, line, &before, error))
+			return -1;
+		written++;
+		if (before.whence == FROM_A_MOVE ||
+		    before.whence == FROM_AN_IMPORT)
+			add_moved_line(ranges, before.version,
+				       before.comparison.old_line);
+	}
+	for (guint i = 0; i < ranges->len; i++) {
+		MovedRange moved = g_array_index(ranges, MovedRange, i);
+
+		/* Only a root's original can be later, and that might circle.
+		 */
+		if (2 * moved.count >= written && moved.version < version->id) {
+			follow(walk, moved.version, moved.range);
+			return 1;
+		}
+	}
+	return 0;
+}
+
+/* Whether a diff put most of a range there. */
+static gboolean
+may_be_moved(Step step, LineRange range)
+{
+	return 2 * (step.before.end - step.before.start) <=
+	       range.end - range.start;
 }
 
 /*
  * If one parent of a merge has the lines as they are, the others do not matter.
  */
 static gboolean
-visit(Trail *trail, VersionId id, LineRange range, GError **error)
+visit(Walk *walk, VersionId id, LineRange range, GError **error)
 {
-	g_autoptr(Version) version = store_version(trail->store, id, error);
+	g_autoptr(Version) version = store_version(walk->store, id, error);
 	g_autoptr(GPtrArray) origins =
-		version ? version_origins(trail->store, version, error) : NULL;
+		version ? version_origins(walk->store, version, error) : NULL;
 
 	if (!origins)
 		return FALSE;
@@ -119,25 +206,32 @@ visit(Trail *trail, VersionId id, LineRange range, GError **error)
 	for (guint i = 0; i < origins->len; i++) {
 		const Version *origin = origins->pdata[i];
 
-		if (!compare_with(trail, version, origin, range, &steps[i],
+		if (!compare_with(walk, version, origin, range, &steps[i],
 				  error))
 			return FALSE;
 		if (steps[i].hunk_count == 0) {
-			follow(trail, origin->id, steps[i].before);
+			follow(walk, origin->id, steps[i].before);
 			return TRUE;
 		}
 	}
 
 	const Version *first = origins->len > 0 ? origins->pdata[0] : NULL;
 	g_array_append_val(
-		trail->touches,
+		walk->touches,
 		((Touch){ version->commit, id, first ? first->id : 0,
 			  version->path, first ? first->path : version->path,
 			  range }));
-	for (guint i = 0; i < origins->len; i++)
-		follow(trail, ((const Version *)origins->pdata[i])->id,
+
+	int moved = walk->follows_moves &&
+				    (!first || may_be_moved(steps[0], range)) ?
+			    follow_move(walk, version, range, error) :
+			    0;
+
+	/* After a move, little is left here but braces that the diff paired. */
+	for (guint i = 0; !moved && i < origins->len; i++)
+		follow(walk, ((const Version *)origins->pdata[i])->id,
 		       steps[i].before);
-	return TRUE;
+	return moved >= 0;
 }
 
 static int
@@ -156,17 +250,18 @@ compare_newest_first(gconstpointer a, gconstpointer b, gpointer graph)
 
 /* A version's id is above its origins', so the highest has all its ranges. */
 GArray *
-line_log(ToolCall *call, Store *store, const Target *target, GError **error)
+line_log(ToolCall *call, Store *store, const Target *target,
+	 gboolean follows_moves, GError **error)
 {
 	g_autoptr(GTree) waiting =
 		g_tree_new_full(compare_ids, NULL, NULL, g_free);
 	g_autoptr(GArray) touches = g_array_new(FALSE, FALSE, sizeof(Touch));
 	const Graph *graph = store_graph(store, error);
-	Trail trail = { store, waiting, touches };
+	Walk walk = { call, store, follows_moves, waiting, touches };
 
 	if (!graph)
 		return NULL;
-	follow(&trail, target->version->id,
+	follow(&walk, target->version->id,
 	       (LineRange){ target->start, target->end });
 	for (GTreeNode *last; (last = g_tree_node_last(waiting));) {
 		gpointer id = g_tree_node_key(last);
@@ -178,7 +273,7 @@ line_log(ToolCall *call, Store *store, const Target *target, GError **error)
 				error, ANNALS_ERROR_LIMIT,
 				"ran out of time after finding %u commits\nhint: Ask for fewer lines.",
 				touches->len);
-		if (!visit(&trail, GPOINTER_TO_UINT(id), range, error))
+		if (!visit(&walk, GPOINTER_TO_UINT(id), range, error))
 			return NULL;
 	}
 

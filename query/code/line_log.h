@@ -3,7 +3,8 @@
  *
  * As git log -L does, it carries a range of lines back through each diff, and
  * lists the commits whose hunks touch it. It steps from version to version, so
- * the commits that left the file alone cost nothing.
+ * the commits that left the file alone cost nothing. Where git stops, at a
+ * commit that only moved the lines here, it can go on to where they were.
  */
 #pragma once
 
@@ -24,7 +25,7 @@ typedef struct {
 
 /* The Touches of a target's lines, the newest first. */
 GArray *line_log(ToolCall *call, Store *store, const Target *target,
-		 GError **error);
+		 gboolean follows_moves, GError **error);
 
 /* Adds the diff that a commit made to just that range. */
 gboolean touch_add_diff(const Touch *touch, Store *store, DiffPage *page,

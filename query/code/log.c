@@ -1,5 +1,6 @@
 #include "query/code/log.h"
 
+#include "query/code/copies.h"
 #include "query/code/filter.h"
 
 #define FIRST_BATCH 256
@@ -30,6 +31,95 @@ narrow_by_time(Log *log)
 			bitset_remove(log->range.commits, id);
 }
 
+/* A name of the followed file, which it had in some commits. */
+typedef struct {
+	PathId path;
+	CommitId last; /* these are it and its ancestors; 0 for all */
+} Name;
+
+static void
+add_name(GArray *names, Name name)
+{
+	for (guint i = 0; i < names->len; i++)
+		if (memcmp(&g_array_index(names, Name, i), &name,
+			   sizeof name) == 0)
+			return;
+	g_array_append_val(names, name);
+}
+
+/* A file that a commit added may go on from one that it split or imported. */
+static gboolean
+add_original(Log *log, GArray *names, VersionId id, GError **error)
+{
+	g_autoptr(Version) version = store_version(log->store, id, error);
+	Original original;
+
+	if (!version ||
+	    !original_find(log->call, log->store, version, &original, error))
+		return FALSE;
+	if (original.is_continued)
+		add_name(names, (Name){ original.path, original.commit });
+	return TRUE;
+}
+
+/* Adds the commits that changed the file under one name, and its names before.
+ */
+static gboolean
+follow_name(Log *log, Name name, GArray *names, Bitset *touching,
+	    GError **error)
+{
+	static const char sql[] =
+		"SELECT commit, old_path, old_version, version FROM history_change"
+		" WHERE generation = $1 AND path = $2";
+	g_autoptr(PGresult) rows = db_query(
+		log->store->db, sql,
+		DB_PARAMS(db_int(log->store->generation), db_int(name.path)),
+		error);
+	g_autofree Bitset *ancestors =
+		name.last ? graph_ancestors(log->graph, name.last) : NULL;
+
+	for (int i = 0; rows && i < PQntuples(rows); i++) {
+		CommitId commit =
+			MIN(db_get_int(rows, i, 0), graph_last(log->graph));
+		PathId old_path = db_get_int(rows, i, 1);
+
+		if (!bitset_has(ancestors ? ancestors : log->range.reached,
+				commit))
+			continue;
+		bitset_add(touching, commit);
+		if (old_path != name.path)
+			add_name(names, (Name){ old_path, commit });
+		else if (db_get_int(rows, i, 2) == 0 &&
+			 !add_original(log, names, db_get_int(rows, i, 3),
+				       error))
+			return FALSE;
+	}
+	return rows != NULL;
+}
+
+static gboolean
+follow_file(Log *log, PathId path, Bitset *touching, GError **error)
+{
+	g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(Name));
+
+	add_name(names, (Name){ path, 0 });
+	for (guint i = 0; i < names->len; i++)
+		if (!tool_check_time(log->call, error) ||
+		    !follow_name(log, g_array_index(names, Name, i), names,
+				 touching, error))
+			return FALSE;
+	return TRUE;
+}
+
+/* Rather than a folder or a glob that happens to hold just one. */
+static gboolean
+names_one_file(const Log *log, const Paths *paths)
+{
+	return log->paths->len == 1 && !log->given_paths[1] &&
+	       g_str_has_suffix(log->given_paths[0],
+				paths_name(paths, ids_data(log->paths)[0]));
+}
+
 static gboolean
 narrow_by_paths(Log *log, GError **error)
 {
@@ -55,9 +145,12 @@ narrow_by_paths(Log *log, GError **error)
 	for (int i = 0; rows && i < PQntuples(rows); i++)
 		bitset_add(touching,
 			   MIN(db_get_int(rows, i, 0), graph_last(log->graph)));
-	for (gsize i = 0; i < bitset_words(graph_last(log->graph)); i++)
-		log->range.commits[i] &= touching[i];
-	return rows != NULL;
+	if (!rows ||
+	    (log->follows && names_one_file(log, paths) &&
+	     !follow_file(log, ids_data(log->paths)[0], touching, error)))
+		return FALSE;
+	bitset_intersect(log->range.commits, touching, graph_last(log->graph));
+	return TRUE;
 }
 
 static gboolean

@@ -17,6 +17,7 @@ typedef struct {
 	Range range;
 	TimeRange dates;
 	GStrv given_paths;
+	gboolean follows; /* one file, back through its earlier names */
 	Matcher *message, *author, *lines; /* NULL where not asked for */
 	PickaxeKind lines_kind;
 

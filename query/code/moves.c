@@ -3,14 +3,14 @@
 #include "common/history/paths.h"
 #include "common/patch/equal.h"
 #include "query/code/changes.h"
+#include "query/code/intent.h"
 
 /* As in git: the letters and digits that make a move, in a file and across. */
 #define MOVED_WITHIN 20
 #define MOVED_ACROSS 40
 
-/* Of a commit's other files, those that lost the most lines are searched. */
-#define MAX_SOURCES 12
 #define MAX_PLACES 50
+#define SMALL_COMMIT_LINES 10
 
 /* One file of a commit, with what the commit took from it and gave it. */
 typedef struct {
@@ -18,42 +18,43 @@ typedef struct {
 	FileDiff diff;
 	guint32 *removed_by, *added_by; /* for each line, 1 + its hunk, or 0 */
 	guint64 *old_hashes;		/* of the removed lines */
-} Edit;
+} ChangedFile;
 
 static void
-edit_clear(Edit *edit)
+changed_file_clear(ChangedFile *file)
 {
-	file_diff_clear(&edit->diff);
-	g_free(edit->removed_by);
-	g_free(edit->added_by);
-	g_free(edit->old_hashes);
+	file_diff_clear(&file->diff);
+	g_free(file->removed_by);
+	g_free(file->added_by);
+	g_free(file->old_hashes);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Edit, edit_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChangedFile, changed_file_clear)
 
 static gboolean
-edit_load(Edit *edit, Store *store, const FileChange *change, GError **error)
+changed_file_load(ChangedFile *file, Store *store, const FileChange *change,
+		  GError **error)
 {
-	FileDiff *diff = &edit->diff;
+	FileDiff *diff = &file->diff;
 
 	if (!file_diff_load(diff, store, change->old_version, change->version,
 			    DIFF_AS_BLAME, error))
 		return FALSE;
-	edit->change = change;
-	edit->removed_by = g_new0(guint32, diff->old.count + 1);
-	edit->added_by = g_new0(guint32, diff->new.count + 1);
-	edit->old_hashes = g_new0(guint64, diff->old.count + 1);
+	file->change = change;
+	file->removed_by = g_new0(guint32, diff->old.count + 1);
+	file->added_by = g_new0(guint32, diff->new.count + 1);
+	file->old_hashes = g_new0(guint64, diff->old.count + 1);
 	for (guint h = 0; h < diff->hunks->len; h++) {
 		Hunk hunk = g_array_index(diff->hunks, Hunk, h);
 
 		for (guint32 i = hunk.old_start;
 		     i < hunk.old_start + hunk.old_count; i++) {
-			edit->removed_by[i] = h + 1;
-			edit->old_hashes[i] =
+			file->removed_by[i] = h + 1;
+			file->old_hashes[i] =
 				patch_line_hash(lines_span(&diff->old, i));
 		}
 		for (guint32 i = 0; i < hunk.new_count; i++)
-			edit->added_by[hunk.new_start + i] = h + 1;
+			file->added_by[hunk.new_start + i] = h + 1;
 	}
 	return TRUE;
 }
@@ -70,8 +71,8 @@ letters_in(Span text)
 
 /* The letters of the lines that moved along, going one way from a pair. */
 static guint
-run_letters(const Edit *from, guint32 old, const Edit *to, guint32 new,
-	    int step)
+run_letters(const ChangedFile *from, guint32 old, const ChangedFile *to,
+	    guint32 new, int step)
 {
 	guint letters = 0;
 
@@ -90,7 +91,7 @@ run_letters(const Edit *from, guint32 old, const Edit *to, guint32 new,
 
 /* The old line that a new one was moved from, or G_MAXUINT32. */
 static guint32
-find_source(const Edit *from, const Edit *to, guint32 new)
+find_source(const ChangedFile *from, const ChangedFile *to, guint32 new)
 {
 	guint64 hash = patch_line_hash(lines_span(&to->diff.new, new));
 	guint most = (from == to ? MOVED_WITHIN : MOVED_ACROSS) - 1, places = 0;
@@ -117,6 +118,41 @@ find_source(const Edit *from, const Edit *to, guint32 new)
 	return best;
 }
 
+gboolean
+moves_may_reorder(const Commit *commit, const Lines *old, guint32 from,
+		  guint32 to)
+{
+	if (!g_ascii_isspace(span_at(lines_span(old, from), 0)) ||
+	    (commit->added > SMALL_COMMIT_LINES &&
+	     intent_of_subject(commit->subject) != INTENT_FIX))
+		return FALSE;
+
+	/* In the margin, a function ends with a brace or begins with a bracket.
+	 */
+	for (guint32 i = MIN(from, to); i < MAX(from, to); i++) {
+		Span line = lines_span(old, i);
+
+		if (span_starts(line, "}") ||
+		    (is_name_byte(span_at(line, 0)) && span_find(line, "(")))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+/* A block that is only indented can fall into several hunks too. */
+static gboolean
+is_reordered(const Commit *commit, const ChangedFile *file, guint32 old,
+	     guint32 new)
+{
+	return file->removed_by[old] != file->added_by[new] &&
+	       span_compare(lines_span(&file->diff.old, old),
+			    lines_span(&file->diff.new, new)) == 0 &&
+	       moves_may_reorder(commit, &file->diff.old, old,
+				 g_array_index(file->diff.hunks, Hunk,
+					       file->added_by[new] - 1)
+					 .old_start);
+}
+
 static gboolean
 is_waiting(const TaggedLine *line, Tag change)
 {
@@ -125,12 +161,15 @@ is_waiting(const TaggedLine *line, Tag change)
 }
 
 static gint64
-pass_lines(Store *store, Slice *slice, Tag change, const Edit *from,
-	   const Edit *to, GError **error)
+pass_lines(Store *store, Slice *slice, Tag change, const ChangedFile *from,
+	   const ChangedFile *to, GError **error)
 {
+	g_autoptr(Commit) commit = store_commit(store, change.commit, error);
 	g_autoptr(Version) version = NULL;
 	gint64 passed = 0;
 
+	if (!commit)
+		return -1;
 	for (TaggedLine *line = slice->lines;
 	     line < slice->lines + slice->count; line++) {
 		guint32 old =
@@ -139,7 +178,9 @@ pass_lines(Store *store, Slice *slice, Tag change, const Edit *from,
 				find_source(from, to, line->tag.line) :
 				G_MAXUINT32;
 
-		if (old == G_MAXUINT32)
+		if (old == G_MAXUINT32 ||
+		    (from == to &&
+		     is_reordered(commit, to, old, line->tag.line)))
 			continue;
 		if (!version)
 			version = store_version(
@@ -175,17 +216,18 @@ may_be_source(const File *old, const Slice *slice, Tag change)
 
 static gint64
 pass_from(Store *store, Slice *slice, Tag change, const FileChange *source,
-	  Edit *to, const FileChange *target, GError **error)
+	  ChangedFile *to, const FileChange *target, GError **error)
 {
 	g_autoptr(File) old = store_file(store, source->old_version, error);
-	g_auto(Edit) from = { 0 };
+	g_auto(ChangedFile) from = { 0 };
 
 	if (!old)
 		return -1;
 	if (source != target && !may_be_source(old, slice, change))
 		return 0;
-	if ((!to->change && !edit_load(to, store, target, error)) ||
-	    (source != target && !edit_load(&from, store, source, error)))
+	if ((!to->change && !changed_file_load(to, store, target, error)) ||
+	    (source != target &&
+	     !changed_file_load(&from, store, source, error)))
 		return -1;
 	return pass_lines(store, slice, change, source == target ? to : &from,
 			  to, error);
@@ -198,7 +240,7 @@ pass_change(Store *store, Slice *slice, Tag change, const GArray *changes,
 	const FileChange *all = (const FileChange *)changes->data,
 			 *target = NULL;
 	const char *path = paths_name(store_paths(store, NULL), change.path);
-	g_auto(Edit) to = { 0 };
+	g_auto(ChangedFile) to = { 0 };
 	gint64 passed = 0;
 
 	for (guint i = 0; i < changes->len; i++)
@@ -208,7 +250,8 @@ pass_change(Store *store, Slice *slice, Tag change, const GArray *changes,
 		passed = pass_from(store, slice, change, target, &to, target,
 				   error);
 	for (guint i = 0;
-	     target && passed >= 0 && i < MIN(changes->len, MAX_SOURCES); i++) {
+	     target && passed >= 0 && i < MIN(changes->len, MAX_MOVE_SOURCES);
+	     i++) {
 		gint64 more = &all[i] == target || all[i].removed == 0 ?
 				      0 :
 				      pass_from(store, slice, change, &all[i],
@@ -225,6 +268,16 @@ compare_losses(gconstpointer one, gconstpointer other)
 	const FileChange *a = one, *b = other;
 
 	return (a->removed < b->removed) - (a->removed > b->removed);
+}
+
+GArray *
+moves_sources(ToolCall *call, Store *store, CommitId commit, GError **error)
+{
+	GArray *changes = changes_of_commit(call, store, commit, error);
+
+	if (changes)
+		g_array_sort(changes, compare_losses);
+	return changes;
 }
 
 gint64
@@ -246,10 +299,9 @@ moves_look_through(ToolCall *call, Store *store, Slice *slice,
 			continue;
 
 		g_autoptr(GArray) changes =
-			changes_of_commit(call, store, change.commit, error);
+			moves_sources(call, store, change.commit, error);
 		if (!changes)
 			return -1;
-		g_array_sort(changes, compare_losses);
 
 		gint64 more = pass_change(store, slice, change, changes, error);
 		if (more < 0)

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/history/commit.h"
 #include "common/history/file.h"
 #include "common/tool/tool.h"
 
@@ -14,3 +15,19 @@
  */
 gint64 moves_look_through(ToolCall *call, Store *store, Slice *slice,
 			  const Ids *commits, GError **error);
+
+/* Of a commit's files, so many are searched for what was moved. */
+#define MAX_MOVE_SOURCES 12
+
+/* Its FileChanges, those that lost the most lines first. */
+GArray *moves_sources(ToolCall *call, Store *store, CommitId commit,
+		      GError **error);
+
+/*
+ * Whether a move between two lines of the old file may be the point of its
+ * commit, as when a fix takes a lock earlier. It may if both are in one
+ * function and the commit is small or calls itself a fix. Such lines are not
+ * passed on.
+ */
+gboolean moves_may_reorder(const Commit *commit, const Lines *old, guint32 from,
+			   guint32 to);

@@ -67,6 +67,10 @@ gboolean scanner_is_candidate(const Scanner *scanner, const TreeEntry *entry);
 /* Drops from an array of TreeEntry those that cannot match. */
 void scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries);
 
+/* The TreeEntry of each file that, by the index alone, may have some UTF-8. */
+GPtrArray *scan_candidates(ToolCall *call, Store *store, const Tree *tree,
+			   const char *text, GError **error);
+
 /* Whole lines of one file, in order, among them all that may match. */
 typedef struct {
 	guint index;	     /* of the file, among the entries */

@@ -88,6 +88,23 @@ scanner_keep_candidates(const Scanner *scanner, GPtrArray *entries)
 	g_ptr_array_set_size(entries, (int)kept);
 }
 
+GPtrArray *
+scan_candidates(ToolCall *call, Store *store, const Tree *tree,
+		const char *text, GError **error)
+{
+	const char *patterns[] = { text, NULL };
+	g_autoptr(Matcher) matcher =
+		matcher_new(&(MatchSpec){ .any = patterns }, error);
+	g_autoptr(Scanner) scanner =
+		matcher ? scanner_new(call, store, matcher, error) : NULL;
+	GPtrArray *entries = scanner ? g_ptr_array_new() : NULL;
+
+	for (guint32 i = 0; scanner && i < tree->count; i++)
+		if (scanner_is_candidate(scanner, &tree->entries[i]))
+			g_ptr_array_add(entries, (gpointer)&tree->entries[i]);
+	return entries;
+}
+
 static gboolean
 is_selected(const Scanner *scanner, Run run)
 {

@@ -4,6 +4,7 @@
 #include "query/answer/size.h"
 #include "query/code/attribution.h"
 #include "query/code/reverse.h"
+#include "query/code/trail.h"
 #include "query/links/proposals.h"
 #include "query/tools/shared/mail.h"
 #include "query/tools/shared/target.h"
@@ -32,10 +33,22 @@ attribute(ToolCall *call, Store *store, const Target *target, Slice *slice,
 	if (tool_arg_bool(call, "ignore_revs") &&
 	    !(ignored = attribution_ignored(store, target->place.tree, error)))
 		return -1;
-	return attribution_look_through(
-		call, store, slice,
-		(Transparent){ ignored, tool_arg_bool(call, "skip_reformats") },
-		error);
+
+	gboolean skips_sweeps = tool_arg_bool(call, "skip_sweeps");
+	Transparent transparent = {
+		ignored, skips_sweeps || tool_arg_bool(call, "skip_reformats")
+	};
+	gint64 passed = attribution_look_through(call, store, slice,
+						 transparent, error);
+	gint64 swept =
+		passed >= 0 && skips_sweeps ?
+			trail_look_through(&(Trail){ .call = call,
+						     .store = store,
+						     .ignored = ignored },
+					   slice, error) :
+			0;
+
+	return swept < 0 ? swept : passed + swept;
 }
 
 static gboolean
@@ -252,6 +265,9 @@ static const ToolParam blame_params[] = {
 	  .type = PARAM_BOOL,
 	  .letter = 'w',
 	  .help = "Look through commits that only reindent or rewrap, also where they joined or split lines." },
+	{ .name = "skip_sweeps",
+	  .type = PARAM_BOOL,
+	  .help = "Look through those, and through renames, new arguments, changed types and moved code, as why does." },
 	{ .name = "reverse",
 	  .type = PARAM_BOOL,
 	  .help = "Name the commit that later removed each line on that branch instead, or none. last_seen is the last that had it, as in git. Give an old version." },
@@ -266,7 +282,7 @@ const Tool blame_tool = {
 	.summary = "Name the commit that wrote each line, across renames.",
 	.description =
 		"The answers are git blame's, for at most 2,000 lines: if cut is true, go on from end_line + 1. "
-		"Set skip_reformats to find who really wrote a line, then read that commit with get_commit.",
+		"Set skip_sweeps to find who really wrote a line, then read that commit with get_commit.",
 	.example =
 		"annals blame src/backend/access/heap/heapam.c --function heap_insert --skip-reformats",
 	.params = blame_params,

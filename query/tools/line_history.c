@@ -42,7 +42,8 @@ line_history_run(ToolCall *call, GError **error)
 	if (!store || !target_resolve(call, store, &target, error))
 		return NULL;
 
-	g_autoptr(GArray) touches = line_log(call, store, &target, error);
+	g_autoptr(GArray) touches = line_log(
+		call, store, &target, tool_arg_bool(call, "follow"), error);
 	g_autoptr(json_t) result =
 		touches ? target_answer(store, &target,
 					target.end - target.start, error) :
@@ -93,6 +94,10 @@ static const ToolParam line_history_params[] = {
 	  .type = PARAM_BOOL,
 	  .fallback = TRUE,
 	  .help = "Include the diffs. If false, each is empty." },
+	{ .name = "follow",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "Where the lines were moved here, go on to where they were. If false, stop there as git does." },
 	PAGE_PARAMS("commits", 20, 200),
 	{ 0 }
 };
@@ -100,7 +105,7 @@ static const ToolParam line_history_params[] = {
 const Tool line_history_tool = {
 	.name = "line_history",
 	.summary =
-		"List every commit that changed some lines or a function, across renames.",
+		"List every commit that changed some lines or a function, across renames and moves.",
 	.description =
 		"Like git log -L, newest first, each commit with its diff of just that part. "
 		"Where blame gives the last change, this gives the whole story. With only function, it finds the definition.",

@@ -201,6 +201,7 @@ search_commits_run(ToolCall *call, GError **error)
 	const char *range = tool_arg_text(call, "range");
 	g_auto(Log) log = { .call = call,
 			    .given_paths = tool_arg_texts(call, "paths"),
+			    .follows = tool_arg_bool(call, "follow"),
 			    .lines_kind = tool_has_arg(call, "occurrences") ?
 						  PICKAXE_OCCURRENCES :
 						  PICKAXE_CHANGED_LINES };
@@ -291,6 +292,10 @@ static const ToolParam search_commits_params[] = {
 	  .letter = 'p',
 	  .placeholder = "PATH",
 	  .help = "Only commits that change these files, folders or globs; never merges." },
+	{ .name = "follow",
+	  .type = PARAM_BOOL,
+	  .fallback = TRUE,
+	  .help = "If paths is one file, go on through its renames, and into a file that it was split from. Not with changed_lines or occurrences." },
 	TIME_PARAM("since", "The earliest commit date"),
 	TIME_PARAM("until", "The latest, which is included"),
 	{ .name = "changed_lines",

@@ -4,8 +4,8 @@
 #include "query/tools/why/why.h"
 #include "common/history/paths.h"
 #include "query/answer/size.h"
+#include "query/code/attribution.h"
 #include "query/links/authorship.h"
-#include "query/links/provenance.h"
 #include "query/tools/shared/aftermath.h"
 #include "query/tools/shared/discussion.h"
 #include "query/tools/why/checkout.h"
@@ -48,40 +48,17 @@ why_prepare(json_t *args)
 	checkout_describe(args);
 }
 
-typedef struct {
-	ToolCall *call;
-	Store *store;
-	const Target *target;
-	const Slice *slice;
-	const GPtrArray *passed;
-} Inquiry;
-
-/* Adds "lines", as ranges, and "through". */
 static gboolean
-put_lines(json_t *origin, const Inquiry *inquiry, CommitId commit,
-	  GError **error)
+put_through(json_t *origin, const Inquiry *inquiry, CommitId commit,
+	    GError **error)
 {
-	const Slice *slice = inquiry->slice;
-	json_t *ranges = json_put_array(origin, "lines"), *range = NULL;
 	g_autoptr(Ids) passed = ids_new();
 
-	for (guint32 i = 0; i < slice->count; i++) {
+	for (guint32 i = 0; i < inquiry->slice->count; i++) {
 		const Ids *more = inquiry->passed->pdata[i];
 
-		if (slice->lines[i].tag.commit != commit) {
-			range = NULL;
-			continue;
-		}
-		if (!range) {
-			range = json_push_object(ranges);
-			json_put_int(range, "start",
-				     inquiry->target->start + i + 1);
-		}
-		json_put_int(range, "end", inquiry->target->start + i + 1);
-		g_array_append_vals(passed, more->data, more->len);
-		json_put_text(origin, "path",
-			      paths_name(store_paths(inquiry->store, NULL),
-					 slice->lines[i].tag.path));
+		if (inquiry->slice->lines[i].tag.commit == commit)
+			g_array_append_vals(passed, more->data, more->len);
 	}
 	ids_sort(passed);
 
@@ -95,98 +72,23 @@ put_lines(json_t *origin, const Inquiry *inquiry, CommitId commit,
 	return commits != NULL;
 }
 
-static gboolean
-put_message(json_t *origin, Db *db, const char *sha, GError **error)
-{
-	static const char sql[] =
-		"SELECT message, (SELECT array_agg(value ORDER BY ord) FROM commit_mentions t"
-		"         WHERE t.sha = c.sha AND kind = 'message' AND NOT EXISTS"
-		"           (SELECT FROM messages WHERE message_id = t.value))"
-		"         AS \"unindexed_messages?\""
-		"  FROM code_commits c WHERE sha = $1";
-
-	return result_put_query(origin, db, sql, DB_PARAMS(db_text(sha)),
-				error);
-}
-
-static json_t *
-describe_version(const PostedVersion *version, const char *message_id)
-{
-	json_t *object = json_object();
-
-	json_put_int(object, "version", version->number);
-	if (version->label)
-		json_put_text(object, "label", version->label);
-	json_put_text(object, "message_id", message_id);
-	return object;
-}
-
-static gboolean
-put_provenance(json_t *origin, const Inquiry *inquiry, const Commit *commit,
-	       GError **error)
-{
-	g_auto(Provenance) found = { 0 };
-
-	if (!provenance_init(&found, inquiry->call, inquiry->store, commit,
-			     inquiry->slice, error))
-		return FALSE;
-
-	json_t *versions = json_put_array(origin, "versions");
-	json_t *comments = json_put_array(origin, "comments");
-
-	for (guint i = 0; i < found.versions->len; i++) {
-		const PostedVersion *version =
-			&g_array_index(found.versions, PostedVersion, i);
-		json_t *object = describe_version(version, version->message_id);
-
-		json_put_text(object, "date", version->date);
-		if (version->is_applied)
-			json_put_bool(object, "applied", TRUE);
-		json_array_append_new(versions, object);
-	}
-	for (guint i = 0; i < found.comments->len; i++) {
-		VersionComment on =
-			g_array_index(found.comments, VersionComment, i);
-		json_t *object =
-			describe_version(on.version, on.comment->message_id);
-
-		json_put_text(object, "date", on.comment->date);
-		json_put_text(object, "author", on.comment->author);
-		json_put_text(object, "line_text", on.comment->line_text);
-		json_put_text(object, "comment", on.comment->text);
-		json_array_append_new(comments, object);
-	}
-	if (found.first)
-		json_put(
-			origin, "first_appeared",
-			describe_version(found.first, found.first->message_id));
-	return TRUE;
-}
-
 static json_t *
 describe_origin(const Inquiry *inquiry, CommitId id, GError **error)
 {
-	ToolCall *call = inquiry->call;
 	g_autoptr(Commit) commit = store_commit(inquiry->store, id, error);
 	if (!commit)
 		return NULL;
 
 	g_autoptr(json_t) origin = answer_commit_by(commit);
 
-	if (!put_lines(origin, inquiry, id, error) ||
-	    !put_message(origin, call->db, commit->sha, error) ||
-	    !discussions_push(json_put_array(origin, "threads"), call->db,
-			      END_OF_TIME, commit->sha, error) ||
-	    !put_provenance(origin, inquiry, commit, error) ||
-	    !aftermath_put_followups(json_put_object(origin, "since"), call->db,
-				     commit->sha, error))
+	commit_put_lines(origin, inquiry, inquiry->slice, id);
+	if (!put_through(origin, inquiry, id, error) ||
+	    !discussions_push(json_put_array(origin, "threads"),
+			      inquiry->call->db, END_OF_TIME, commit->sha,
+			      error) ||
+	    !commit_put_story(origin, inquiry, inquiry->slice, commit, error) ||
+	    !origin_put_earlier(origin, inquiry, id, error))
 		return NULL;
-	if (json_array_size(json_object_get(origin, "threads")) == 0)
-		json_put_text(
-			origin, "note",
-			json_object_get(origin, "unindexed_messages") ?
-				"No discussion is known: the mail that it names is not indexed." :
-				"No discussion of this commit is known.");
 	origin_fit(origin);
 	return g_steal_pointer(&origin);
 }
@@ -198,6 +100,9 @@ put_origins(json_t *result, const Inquiry *inquiry, GError **error)
 	json_t *origins = json_put_array(result, "origins");
 	Page page = page_of(inquiry->call, commits->len);
 
+	for (gint64 i = 0; i < page.count; i++)
+		ids_add(inquiry->described, ids_data(commits)[page.offset + i]);
+	ids_sort(inquiry->described);
 	for (gint64 i = 0; i < page.count; i++) {
 		g_autoptr(GError) failure = NULL;
 		json_t *origin =
@@ -219,6 +124,10 @@ put_origins(json_t *result, const Inquiry *inquiry, GError **error)
 			return FALSE;
 		}
 	}
+	if (inquiry->trail->is_cut)
+		tool_note(
+			inquiry->call,
+			"The time ran out, so some lines were not followed back to their first commit. Ask for fewer lines.");
 	json_put_int(result, "total_origins", commits->len);
 	page_put(inquiry->call, result, page);
 	return TRUE;
@@ -239,12 +148,18 @@ why_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result =
 		slice ? target_answer(store, &target, slice->count, error) :
 			NULL;
-	if (!result || !store_paths(store, error))
+	g_autoptr(GHashTable) ignored =
+		result ? attribution_ignored(store, target.place.tree, error) :
+			 NULL;
+	if (!ignored || !store_paths(store, error))
 		return NULL;
 
 	g_autoptr(GPtrArray) passed =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	Inquiry inquiry = { call, store, &target, slice, passed };
+	g_autoptr(Ids) described = ids_new();
+	Trail trail = { .call = call, .store = store, .ignored = ignored };
+	Inquiry inquiry = { call,   store,  &target,  slice,
+			    passed, &trail, described };
 	json_t *text = json_put_array(result, "text");
 
 	for (guint32 i = 0; i < slice->count; i++) {
@@ -262,6 +177,18 @@ why_run(ToolCall *call, GError **error)
 	return g_steal_pointer(&result);
 }
 
+/* An origin and an earlier commit share these. */
+#define LINES_FIELDS "[{start:int end:int}]"
+#define VERSIONS_FIELDS                                                        \
+	"[{version:int label?:str message_id:str date:str applied?:bool}]"
+#define COMMENTS_FIELDS                                                        \
+	"[{" POSTED_FIELDS " version:int label?:str line_text:str comment:str}]"
+#define STORY_FIELDS                                                           \
+	" mechanical:bool sweep?:str message?:str threads:[" DISCUSSION_FIELDS \
+	"]"                                                                    \
+	" unindexed_messages?:[str] note?:str omitted?:{*:int}"                \
+	" first_appeared?:{version:int label?:str message_id:str}"
+
 static const ToolParam why_params[] = {
 	TARGET_PARAMS, PAGE_PARAMS("origins", 10, 100), CHECKOUT_PARAM, { 0 }
 };
@@ -271,22 +198,20 @@ const Tool why_tool = {
 	.summary =
 		"Explain lines of code: the commits, threads and reviews behind them.",
 	.description =
-		"Start here for \"why is this so?\". Gives each commit that wrote the lines, those with the most first, looking through reformatting and moved code, with its threads, the posted versions of its patch, the review comments on these very lines, and later fixes and reverts. start_line alone means one line; the path may end in :LINE or :FIRST-LAST. In a checkout, the command counts lines as your copy does.",
+		"Start here for \"why is this so?\". Gives each commit that wrote the lines, those with the most first, looking through reformatting and moved code, with its threads, the posted versions of its patch, the review comments on these very lines, and later fixes and reverts. If one is mechanical (a rename, a new argument), read the commit of earlier that explained_by names. start_line alone means one line; the path may end in :LINE or :FIRST-LAST. In a checkout, the command counts lines as your copy does.",
 	.example = "annals why src/backend/access/heap/heapam.c:120",
 	.params = why_params,
 	.core = "path start_line end_line function version offset",
 	.result = TARGET_FIELDS
 	"text:[str] cut:bool total_origins:int " OLD_PAGE_FIELDS
-	"origins:[{" COMMIT_BY_FIELDS
-	" path:str lines:[{start:int end:int}]"
-	" through:[" COMMIT_FIELDS "] message?:str threads:[" DISCUSSION_FIELDS
-	"]"
-	" unindexed_messages?:[str] note?:str "
-	" versions:[{version:int label?:str message_id:str date:str applied?:bool}]"
-	" first_appeared?:{version:int label?:str message_id:str}"
-	" comments:[{" POSTED_FIELDS
-	" version:int label?:str line_text:str comment:str}]"
-	" since:{" FOLLOWUP_FIELDS "} omitted?:{*:int}}]",
+	"origins:[{" COMMIT_BY_FIELDS " path:str lines:" LINES_FIELDS
+	" through:[" COMMIT_FIELDS "]" STORY_FIELDS " versions:" VERSIONS_FIELDS
+	" comments:" COMMENTS_FIELDS " since:{" FOLLOWUP_FIELDS
+	"} explained_by?:str"
+	" earlier:[{" COMMIT_BY_FIELDS
+	" path?:str lines?:" LINES_FIELDS STORY_FIELDS
+	" versions?:" VERSIONS_FIELDS " comments?:" COMMENTS_FIELDS
+	" since?:{" FOLLOWUP_FIELDS "}}]}]",
 	.prepare = why_prepare,
 	.paging = PAGED("origins"),
 	.run = why_run,

@@ -91,7 +91,7 @@ def line_history_case(trial: Trial) -> Outcome:
     want = trial.git.lines("log", "-s", "--format=%H", lines, sample.revision, "--")
     pages = trial.server.pages(
         "line_history",
-        {"path": sample.path, "start_line": start, "end_line": end, "version": sample.revision},
+        {"path": sample.path, "start_line": start, "end_line": end, "version": sample.revision, "follow": False},
     )
     got = {commit["sha"] for page in pages for commit in page["commits"]}
     return compare_sets(f"{lines} {sample.revision}", set(filter(None, want)), got)

@@ -1,0 +1,18 @@
+/*
+ * query/code/intent.h - what a commit's message says that it is for
+ */
+#pragma once
+
+#include "common/history/commit.h"
+
+typedef enum {
+	INTENT_UNKNOWN,
+	INTENT_FIX,	/* of behaviour, rather than of a name or a warning */
+	INTENT_WORDING, /* typos and grammar */
+} Intent;
+
+Intent intent_of_subject(const char *subject);
+
+/* This reads the trailers too. */
+gboolean intent_of_commit(Store *store, const Commit *commit, Intent *intent,
+			  GError **error);

@@ -1,0 +1,384 @@
+#include "query/code/sweep.h"
+
+#include "common/history/graph.h"
+#include "query/code/scan.h"
+
+/* How often an edit must be made. docs/performance.md says how well they do. */
+#define REPEATED 2
+#define FEW 3
+#define MANY 8
+#define VAST 20
+
+/* A statement with more edits than this was rewritten. */
+#define MAX_EDITS 6
+
+/* A count ends after so many files that lack the edit, or statements in one. */
+#define MAX_MISSES 4
+#define MAX_COMPARED 200
+
+/* With more files than this, the index says which may have the edit. */
+#define FEW_FILES 4
+
+/* A name that so many files may have has not gone from the tree. */
+#define MAX_HOLDERS 40
+
+/* How often a commit made one edit. */
+typedef struct {
+	const Edit *edit;
+	guint same;
+	guint calls; /* for an argument: that changed, by whatever value */
+	gboolean is_declared;
+} EditCount;
+
+const char *
+sweep_name(Sweep sweep)
+{
+	static const char *const names[] = {
+		[SWEEP_NONE] = "",
+		[SWEEP_REWRAP] = "rewrap",
+		[SWEEP_SPELLING] = "spelling",
+		[SWEEP_TYPE] = "type",
+		[SWEEP_ARGUMENT] = "argument",
+		[SWEEP_REPLACEMENT] = "replacement",
+		[SWEEP_RENAME] = "rename",
+		[SWEEP_MOVE] = "move",
+		[SWEEP_IMPORT] = "import",
+	};
+
+	return names[sweep];
+}
+
+static gboolean
+has_text(Span text, Span word)
+{
+	return word.size == 0 ||
+	       memmem(text.data, text.size, word.data, word.size);
+}
+
+static void
+count_edits(EditCount *count, const GArray *edits)
+{
+	const Edit *own = count->edit;
+
+	for (guint i = 0; i < edits->len; i++) {
+		const Edit *edit = &g_array_index(edits, Edit, i);
+
+		if (span_compare(edit->anchor, own->anchor) != 0)
+			continue;
+		if (g_str_equal(edit->key, own->key)) {
+			count->same++;
+			count->is_declared |= edit->is_declaration;
+		}
+		if (edit->kind == EDIT_ARGUMENT &&
+		    edit->key[0] == own->key[0]) {
+			count->calls += !edit->is_declaration;
+			count->is_declared |= edit->is_declaration;
+		}
+	}
+}
+
+static void
+count_in_file(EditCount *count, const Pairing *pairing)
+{
+	const Edit *edit = count->edit;
+	guint32 last = NO_STATEMENT;
+	guint compared = 0;
+
+	bitset_foreach(line, pairing->added, pairing->diff.new.count) {
+		guint32 index = pairing->new.of_line[line];
+
+		if (index == last || index == NO_STATEMENT)
+			continue;
+		last = index;
+
+		Span text =
+			edit->anchor_is_old ?
+				pairing_old_text(pairing, index) :
+				statement_text(
+					&pairing->new,
+					statements_peek(&pairing->new, index));
+		if (!has_text(text, edit->anchor))
+			continue;
+		if (count->same >= VAST || compared++ >= MAX_COMPARED)
+			return;
+
+		Match match = pairing_match_in_place(pairing, index);
+		g_auto(Comparison) comparison = { 0 };
+
+		if (match.score == 0)
+			match = pairing_match_moved(pairing, pairing, index);
+		if (match.score == 0)
+			continue;
+		comparison_init(&comparison, &pairing->old, match.index,
+				&pairing->new, line);
+		count_edits(count, comparison.edits);
+	}
+}
+
+/* Of many callers that pass one value, the one that passes another matters. */
+static gboolean
+is_routine_argument(const EditCount *count)
+{
+	static const char *const switches[] = { "+ true ", "+ false ", "+ 1 ",
+						NULL };
+	const Edit *edit = count->edit;
+
+	if (edit->is_declaration || edit->key[0] == '-')
+		return count->calls >= REPEATED;
+	if (count->same >= REPEATED)
+		return count->calls + count->is_declared >= FEW;
+	return count->calls >= FEW && count->is_declared &&
+	       !span_is_any_nocase(span_of(edit->key), switches);
+}
+
+static gboolean
+is_enough(const EditCount *count, Intent intent)
+{
+	if (intent == INTENT_FIX)
+		return count->same >= VAST;
+	switch (count->edit->kind) {
+	case EDIT_NAME:
+		return count->same >= (count->is_declared ? REPEATED : MANY);
+	case EDIT_TYPE:
+		return count->same >= FEW;
+	case EDIT_ARGUMENT:
+		return is_routine_argument(count);
+	case EDIT_LOGIC:
+		return count->same >= VAST;
+	default:
+		return count->same >= MANY;
+	}
+}
+
+/* The paths of a commit's files that may have a word. The caller frees it. */
+static GHashTable *
+find_holders(const Rewrite *rewrite, Span word, GError **error)
+{
+	g_autofree char *text = span_dup(word);
+	g_autoptr(Tree) tree =
+		store_tree(rewrite->store, rewrite->commit->id, error);
+	g_autoptr(GPtrArray) entries =
+		tree ? scan_candidates(rewrite->call, rewrite->store, tree,
+				       text, error) :
+		       NULL;
+	GHashTable *paths =
+		entries ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+
+	for (guint i = 0; entries && i < entries->len; i++)
+		g_hash_table_add(
+			paths,
+			(gpointer)((const TreeEntry *)entries->pdata[i])->name);
+	return paths;
+}
+
+static gboolean
+is_searchable(Span word)
+{
+	return word.size >= 3 &&
+	       g_utf8_validate_len(word.data, word.size, NULL);
+}
+
+/* The files that changed the least are the quickest to read, so they go first.
+ */
+static gboolean
+count_in_other_files(EditCount *count, const Judge *judge, GError **error)
+{
+	Rewrite *rewrite = judge->rewrite;
+	const GArray *changes = rewrite_changes(rewrite, error);
+	Span anchor = count->edit->anchor;
+	g_autoptr(GHashTable) holders = NULL;
+	guint misses = 0;
+
+	if (!changes || (changes->len > FEW_FILES && is_searchable(anchor) &&
+			 !(holders = find_holders(rewrite, anchor, error))))
+		return FALSE;
+	for (guint i = changes->len; i-- > 0 && misses < MAX_MISSES &&
+				     !is_enough(count, judge->intent);) {
+		const FileChange *change =
+			&g_array_index(changes, FileChange, i);
+		guint before = count->same + count->calls;
+
+		if (change->removed == 0 || change->added == 0 ||
+		    (holders && !g_hash_table_contains(holders, change->path)))
+			continue;
+
+		const Pairing *pairing = rewrite_pairing(rewrite, i, error);
+		if (!pairing)
+			return FALSE;
+		count_in_file(count, pairing);
+		misses = count->same + count->calls > before ? 0 : misses + 1;
+	}
+	return TRUE;
+}
+
+static gboolean
+has_name(const File *file, Span name)
+{
+	const char *end = file->text + file->size;
+
+	for (const char *at = file->text;
+	     (at = memmem(at, end - at, name.data, name.size)); at++)
+		if ((at == file->text || !is_name_byte(at[-1])) &&
+		    !is_name_byte(at[name.size]))
+			return TRUE;
+	return FALSE;
+}
+
+/* 1 if no file has a name after the commit, 0 if one may, or -1. */
+static int
+is_gone(const Rewrite *rewrite, Span name, GError **error)
+{
+	const Pairing *own = rewrite->own->pdata[0];
+
+	if (!is_searchable(name) || has_name(own->diff.new_file, name))
+		return 0;
+
+	g_autofree char *text = span_dup(name);
+	g_autoptr(Tree) tree =
+		store_tree(rewrite->store, rewrite->commit->id, error);
+	g_autoptr(GPtrArray) entries =
+		tree ? scan_candidates(rewrite->call, rewrite->store, tree,
+				       text, error) :
+		       NULL;
+
+	if (!entries)
+		return -1;
+	for (guint i = 0; i < entries->len; i++) {
+		if (entries->len > MAX_HOLDERS)
+			return 0;
+
+		g_autoptr(File) file = store_file(
+			rewrite->store,
+			((const TreeEntry *)entries->pdata[i])->version, error);
+		if (!file || has_name(file, name))
+			return file ? 0 : -1;
+	}
+	return 1;
+}
+
+static gboolean
+judge_edit(Judge *judge, const Edit *edit, Verdict *verdict, GError **error)
+{
+	static const Sweep sweeps[] = {
+		[EDIT_LAYOUT] = SWEEP_REWRAP,
+		[EDIT_NAME] = SWEEP_RENAME,
+		[EDIT_TYPE] = SWEEP_TYPE,
+		[EDIT_ARGUMENT] = SWEEP_ARGUMENT,
+		[EDIT_LOGIC] = SWEEP_REPLACEMENT,
+		[EDIT_OTHER] = SWEEP_REPLACEMENT,
+	};
+	const Rewrite *rewrite = judge->rewrite;
+	EditCount count = { .edit = edit };
+
+	*verdict = (Verdict){ sweeps[edit->kind], judge->intent != INTENT_FIX };
+	if (edit->kind == EDIT_LAYOUT)
+		return TRUE;
+	count_in_file(&count,
+		      rewrite->copy ? rewrite->copy : rewrite->own->pdata[0]);
+	if (!is_enough(&count, judge->intent) &&
+	    !count_in_other_files(&count, judge, error))
+		return FALSE;
+	verdict->is_sure = is_enough(&count, judge->intent);
+
+	/* One function put for another is a fix; a name that vanishes is not.
+	 */
+	if (!verdict->is_sure && edit->kind == EDIT_NAME &&
+	    judge->intent != INTENT_FIX) {
+		int gone = is_gone(rewrite, edit->old_name, error);
+
+		if (gone < 0)
+			return FALSE;
+		verdict->is_sure =
+			gone && (count.same >= REPEATED ||
+				 strstr(rewrite->commit->subject, "enam"));
+	}
+	if (!verdict->is_sure && MAX(count.same, count.calls) < REPEATED)
+		verdict->sweep = SWEEP_NONE;
+	return TRUE;
+}
+
+static const Verdict *
+verdict_of(Judge *judge, const Edit *edit, GError **error)
+{
+	g_autofree char *key = g_strdup_printf("%d %.*s %s", edit->kind,
+					       (int)edit->anchor.size,
+					       edit->anchor.data, edit->key);
+
+	if (!judge->verdicts)
+		judge->verdicts = g_hash_table_new_full(g_str_hash, g_str_equal,
+							g_free, g_free);
+
+	Verdict *known = g_hash_table_lookup(judge->verdicts, key), verdict;
+	if (known || !judge_edit(judge, edit, &verdict, error))
+		return known;
+	known = g_memdup2(&verdict, sizeof verdict);
+	g_hash_table_insert(judge->verdicts, g_steal_pointer(&key), known);
+	return known;
+}
+
+/* What the change would be if it had no edits. */
+static Verdict
+judge_place(const Judge *judge, Whence whence)
+{
+	gboolean is_fix = judge->intent == INTENT_FIX;
+
+	switch (whence) {
+	case FROM_A_REORDERING:
+		return (Verdict){ SWEEP_MOVE, FALSE };
+	case FROM_A_MOVE:
+		return (Verdict){ SWEEP_MOVE, !is_fix };
+	case FROM_AN_IMPORT:
+		return (Verdict){ SWEEP_IMPORT, !is_fix };
+	case FROM_A_PATTERN:
+		return (Verdict){ SWEEP_IMPORT, FALSE };
+	default:
+		return (Verdict){ SWEEP_REWRAP, TRUE };
+	}
+}
+
+gboolean
+judge_line(Judge *judge, const Predecessor *before, Verdict *verdict,
+	   GError **error)
+{
+	const Rewrite *rewrite = judge->rewrite;
+	const GArray *edits = before->comparison.edits;
+
+	*verdict = (Verdict){ SWEEP_NONE, FALSE };
+	if (before->whence == FROM_NOWHERE)
+		return TRUE;
+	if (judge->is_ignored) {
+		*verdict = (Verdict){ SWEEP_REWRAP, TRUE };
+		return TRUE;
+	}
+	if (edits->len > MAX_EDITS)
+		return TRUE;
+	if (!judge->knows_intent &&
+	    !intent_of_commit(rewrite->store, rewrite->commit, &judge->intent,
+			      error))
+		return FALSE;
+	judge->knows_intent = TRUE;
+	*verdict = judge_place(judge, before->whence);
+	if (edits->len > 0 && before->comparison.is_prose &&
+	    judge->intent == INTENT_WORDING) {
+		verdict->sweep = SWEEP_SPELLING;
+		return TRUE;
+	}
+	for (guint i = 0; i < edits->len && verdict->sweep != SWEEP_NONE; i++) {
+		const Verdict *one = verdict_of(
+			judge, &g_array_index(edits, Edit, i), error);
+
+		if (!one)
+			return FALSE;
+		verdict->is_sure = verdict->is_sure && one->is_sure;
+		verdict->sweep = one->sweep == SWEEP_NONE ?
+					 SWEEP_NONE :
+					 MAX(verdict->sweep, one->sweep);
+	}
+	return TRUE;
+}
+
+void
+judge_clear(Judge *judge)
+{
+	g_clear_pointer(&judge->verdicts, g_hash_table_unref);
+}
