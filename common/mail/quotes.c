@@ -217,6 +217,38 @@ quote_place(const QuoteSource *message, const char *quote)
 	return quote_is_in(message->body, quote) ? QUOTE_NOT_OWN : QUOTE_ABSENT;
 }
 
+static char *
+redact_match(const char *text, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+
+	return g_regex_replace_literal(regex, text, -1, 0, REDACTED, 0, NULL);
+}
+
+char *
+quote_redact(const QuoteSource *message, const char *quote)
+{
+	static const char first[] = "^\\W*(([\\w.+-]+ )?at )?[\\w.-]*\\w";
+	static const char last[] = "[\\w.+-]+( at( [\\w.-]+)?)?\\W*$";
+	g_autofree char *whole =
+		redact_string((const char *[]){ NULL }, g_strdup(quote));
+
+	if (quote_place(message, whole) == QUOTE_OWN)
+		return g_steal_pointer(&whole);
+	if (quote_place(message, quote) == QUOTE_OWN)
+		return g_strdup(quote);
+
+	g_autofree char *at_start = redact_match(whole, first);
+	g_autofree char *at_end = redact_match(whole, last);
+	g_autofree char *at_both = redact_match(at_start, last);
+	const char *forms[] = { at_start, at_end, at_both };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(forms); i++)
+		if (quote_place(message, forms[i]) == QUOTE_OWN)
+			return g_strdup(forms[i]);
+	return NULL;
+}
+
 const char *
 quote_place_describe(QuotePlace place)
 {

@@ -28,6 +28,13 @@ typedef enum {
 
 QuotePlace quote_place(const QuoteSource *message, const char *quote);
 
+/*
+ * For a quote that was taken while the message still showed "ann at x.org": a
+ * new string with "[email]" for each address, or for the part of one that it
+ * begins or ends in. NULL if no such form is in the sender's own words.
+ */
+char *quote_redact(const QuoteSource *message, const char *quote);
+
 /* For any text, such as a commit's message. A quote of no words is in none. */
 gboolean quote_is_in(const char *text, const char *quote);
 

@@ -11,7 +11,7 @@
 	post idea '1 Feb 2020' Ann 'Heat limit' "The oven should cap its heat.\n\n$(change src/oven.c 'heat(1);' 'heat(cap);')"
 	post doubt '2 Feb 2020' Bob 'Re: Heat limit' '> The oven should cap its heat.\n\nA cap would ruin the pizza.' idea
 	post 'done' '1 Mar 2020' Ann 'Re: Heat limit' 'Pushed, with a cap of 300 degrees.' idea doubt
-	post again '1 Jun 2020' Cy 'Thermostat' 'Let us stop the oven from overheating.'
+	post again '1 Jun 2020' Cy 'Thermostat' 'Let us stop the oven from overheating, says di at example.org.'
 	post alias '2 Jun 2020' 'Robert Oak <oak@people.example.org>' 'Re: Thermostat' 'Think of the pizza, I say.' again
 } >list.mbox
 
@@ -184,7 +184,10 @@ check 'merges can be undone, to the rows as they were' merges_undo
 follows_mail() {
 	load
 	feature again 'stop the oven from' thermostat proposed
+	sql "UPDATE citations SET quote = 'says [email]' WHERE quote ~ '^stop'"
 	sql 'SELECT * FROM citations ORDER BY id' >before
+	# As a release that did not redact this spelling stored it.
+	sql "UPDATE citations SET quote = 'says di at example.org' WHERE quote ~ '^says'"
 	annals-index -q mail reparse
 	sql 'SELECT * FROM citations ORDER BY id' | diff -u before -
 	post bridge '1 Jul 2020' Di 'Re: Heat limit' 'These are one.' idea again | import pgsql-hackers

@@ -75,6 +75,30 @@ check_places(void)
 			QUOTE_NOT_OWN);
 }
 
+static void
+check_redacting(void)
+{
+	static const char *const quotes[][2] = {
+		{ "mail ann at x.org or", "mail [email] or" },
+		{ "Do mail ann", "Do mail [email]" },
+		{ "Do mail ann at", "Do mail [email]" },
+		{ "x.org or else", "[email] or else" },
+		{ "at x.org or else (bo at x.sh", "[email] or else ([email]" },
+		{ "or else", "or else" },
+		{ "Do not mail ann", NULL },
+	};
+	QuoteSource message = { .subject = "",
+				.body = "",
+				.body_clean =
+					"Do mail [email] or else ([email])." };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(quotes); i++) {
+		g_autofree char *got = quote_redact(&message, quotes[i][0]);
+
+		g_assert_cmpstr(got, ==, quotes[i][1]);
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -82,5 +106,6 @@ main(int argc, char **argv)
 	for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
 		g_test_add_data_func(cases[i].name, &cases[i], check_case);
 	g_test_add_func("/quotes/places", check_places);
+	g_test_add_func("/quotes/redacting", check_redacting);
 	return g_test_run();
 }

@@ -1,6 +1,8 @@
 /*
  * indexer/mail/store/reparse.c - today's rules, applied to the raw messages
  */
+#include "common/mail/quotes.h"
+#include "common/mail/redact.h"
 #include "indexer/mail/authors/authors.h"
 #include "indexer/mail/store/edit.h"
 #include "indexer/mail/store/set_aside.h"
@@ -113,6 +115,37 @@ replace_all(Db *db, ReparseTally *tally, GError **error)
 	return TRUE;
 }
 
+/* Today's rules may hide an address that a stored citation still shows. */
+static gboolean
+redact_citations(Db *db, GError **error)
+{
+	static const char select_sql[] =
+		"SELECT c.id, c.quote, m.subject, m.body_clean, m.is_reply"
+		"  FROM citations c JOIN messages m ON m.id = c.message_id"
+		" WHERE strpos(m.subject || m.body_clean, $1) > 0";
+	static const char update_sql[] =
+		"UPDATE citations SET quote = $2 WHERE id = $1";
+	g_autoptr(PGresult) rows =
+		db_query(db, select_sql, DB_PARAMS(db_text(REDACTED)), error);
+
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		const char *quote = db_get_text(rows, row, 1);
+		QuoteSource message = { .subject = db_get_text(rows, row, 2),
+					.body_clean = db_get_text(rows, row, 3),
+					.body = "",
+					.is_reply = db_get_bool(rows, row, 4) };
+		g_autofree char *redacted = quote_redact(&message, quote);
+
+		if (redacted && !g_str_equal(redacted, quote) &&
+		    !db_exec(db, update_sql,
+			     DB_PARAMS(db_int(db_get_int(rows, row, 0)),
+				       db_text(redacted)),
+			     error))
+			return FALSE;
+	}
+	return rows != NULL;
+}
+
 static gboolean
 reparse(Db *db, gpointer tally, GError **error)
 {
@@ -123,7 +156,8 @@ reparse(Db *db, gpointer tally, GError **error)
 		"DELETE FROM set_aside_messages WHERE list IS NULL;"
 		"DELETE FROM patch_segments; DELETE FROM patch_pages";
 
-	if (!db_script(db, clear_sql, error) || !replace_all(db, tally, error))
+	if (!db_script(db, clear_sql, error) ||
+	    !replace_all(db, tally, error) || !redact_citations(db, error))
 		return FALSE;
 	progress_start("grouping authors", 0);
 	if (!authors_recount(db, error))
