@@ -29,7 +29,8 @@ enum {
 	IS_EXACT,
 	SAME_AUTHOR,
 	SAME_DATE,
-	IS_CITED
+	IS_CITED,
+	IS_NAMED
 };
 
 /*
@@ -48,7 +49,9 @@ static const char pairs_sql[] =
 	"       c.authored_at = m.sent_at,"
 	"       m.thread_id = ANY (ARRAY("
 	"         SELECT (SELECT thread_id FROM messages WHERE message_id = t.value)"
-	"           FROM commit_mentions t WHERE t.sha = c.sha AND t.kind = 'message'))"
+	"           FROM commit_mentions t WHERE t.sha = c.sha AND t.kind = 'message')),"
+	"       m.message_id = ANY (ARRAY("
+	"         SELECT value FROM commit_mentions t WHERE t.sha = c.sha AND t.kind = 'message'))"
 	"  FROM (SELECT * FROM link_pairs WHERE commit = ANY ($2)"
 	"        UNION"
 	"        SELECT * FROM link_pairs WHERE patch_id = ANY ($3) AND " MAY_CLAIM
@@ -98,6 +101,7 @@ read_pair(const Posts *posts, const PGresult *rows, int row)
 		.same_author = db_get_bool(rows, row, SAME_AUTHOR),
 		.same_date = db_get_bool(rows, row, SAME_DATE),
 		.is_cited = db_get_bool(rows, row, IS_CITED),
+		.is_named = db_get_bool(rows, row, IS_NAMED),
 	};
 }
 

@@ -1,9 +1,10 @@
 /*
  * indexer/links/pairs.c - the commits and patches that have changes in common
  *
- * The commits are indexed in memory by their lines and titles. The patches,
- * which are far larger, are read in rounds, and each looks its own up in that
- * index. Whether a pair is kept depends on its commit and its patch alone.
+ * The commits are indexed in memory by their lines, titles and author dates.
+ * The patches, which are far larger, are read in rounds, and each looks its own
+ * up in that index. Whether a pair is kept depends on its commit and its patch
+ * alone.
  */
 #include "common/parallel.h"
 #include "common/postings/similarity.h"
@@ -26,7 +27,7 @@
 
 typedef struct {
 	CommitId id;
-	gint64 time;
+	gint64 time, authored;
 	const char *subject;
 	guint32 title; /* title_hash() */
 	Fingerprint fingerprint;
@@ -51,6 +52,12 @@ typedef struct {
 	const PGresult *patches;
 } Pairing;
 
+static guint32
+date_hash(gint64 time)
+{
+	return (guint32)time * 0x9e3779b1U;
+}
+
 static void
 index_target(Pairing *pairing, guint32 number)
 {
@@ -64,6 +71,8 @@ index_target(Pairing *pairing, guint32 number)
 			target->weight +=
 				hash_weight(fingerprint->lines.hashes[i]);
 		}
+	hash_index_add(pairing->hash_index, date_hash(target->authored),
+		       number);
 	if (target->title)
 		hash_index_add(pairing->hash_index, target->title, number);
 	if (fingerprint->lines.count <= TINY_LINES)
@@ -81,10 +90,9 @@ load_targets(Pairing *pairing, Store *store, GError **error)
 		"  SELECT min(sent_at) - make_interval(secs => $4) AS first,"
 		"         max(sent_at) + make_interval(secs => $5) AS last"
 		"    FROM (SELECT sent_at FROM posts WHERE patch_id = ANY ($3) OFFSET 0) new)"
-		" SELECT commit, committed_at,"
-		"        (SELECT subject FROM history_commit"
-		"          WHERE generation = $1 AND id = commit), " FINGERPRINT_COLUMNS
-		"   FROM commit_prints"
+		" SELECT commit, committed_at, c.*, " FINGERPRINT_COLUMNS
+		"   FROM commit_prints, LATERAL (SELECT subject, authored_at FROM history_commit"
+		"          WHERE generation = $1 AND id = commit OFFSET 0) c"
 		"  WHERE commit > $2 OR committed_at BETWEEN (SELECT first FROM near)"
 		"                                        AND (SELECT last FROM near)"
 		"  ORDER BY committed_at + interval '0', commit";
@@ -110,7 +118,8 @@ load_targets(Pairing *pairing, Store *store, GError **error)
 		target->time = db_get_time(rows, row, 1);
 		target->subject = db_get_text(rows, row, 2);
 		target->title = title_hash(target->subject);
-		fingerprint_read(&target->fingerprint, rows, row, 3);
+		target->authored = db_get_time(rows, row, 3);
+		fingerprint_read(&target->fingerprint, rows, row, 4);
 		index_target(pairing, (guint32)row);
 	}
 	hash_index_seal(pairing->hash_index);
@@ -145,7 +154,8 @@ accumulate(Accumulator *accumulator, HashRange range, guint weight)
 
 /*
  * Finds the commits that share anything with a patch, and returns the weight of
- * the lines that it looked for. A title, or the file of a tiny diff, is enough.
+ * the lines that it looked for. A title, a date, or the file of a tiny diff, is
+ * enough.
  */
 static guint
 find_candidates(const Pairing *pairing, Accumulator *accumulator,
@@ -168,6 +178,9 @@ find_candidates(const Pairing *pairing, Accumulator *accumulator,
 			weight += hash_weight(line);
 		}
 	}
+	accumulate(accumulator,
+		   hash_index_find(hash_index, date_hash(sent), from, to),
+		   enough);
 	if (title)
 		accumulate(accumulator,
 			   hash_index_find(hash_index, title, from, to),
@@ -190,7 +203,7 @@ is_revert(const char *title)
 
 static void
 compare(Accumulator *accumulator, const Target *target, guint32 patch,
-	const Fingerprint *fingerprint, const char *title)
+	const Fingerprint *fingerprint, const char *title, gint64 sent)
 {
 	Overlap overlap =
 		fingerprints_overlap(&target->fingerprint, fingerprint);
@@ -199,7 +212,7 @@ compare(Accumulator *accumulator, const Target *target, guint32 patch,
 				0;
 
 	if (MAX(overlap.of_one, overlap.of_other) < WORTH_KEEPING &&
-	    titles < SAME_TITLE)
+	    titles < SAME_TITLE && sent != target->authored)
 		return;
 	copy_add(accumulator->pairs,
 		 DB_PARAMS(copy_int4(target->id), copy_int4(patch),
@@ -213,7 +226,7 @@ compare(Accumulator *accumulator, const Target *target, guint32 patch,
 
 /* The rule of keys.h, without which a new commit could not find the patch. */
 static gboolean
-has_keys_of(const Target *target, const Fingerprint *patch, guint32 title)
+has_key_lines_of(const Target *target, const Fingerprint *patch)
 {
 	g_autoptr(Ids) lines = ids_new();
 	guint shared = 0;
@@ -222,7 +235,7 @@ has_keys_of(const Target *target, const Fingerprint *patch, guint32 title)
 	for (guint i = 0; i < lines->len; i++)
 		shared += fingerprint_has_line(&target->fingerprint,
 					       ids_data(lines)[i]);
-	return shared >= KEY_LINES_SHARED || (title && title == target->title);
+	return shared >= KEY_LINES_SHARED;
 }
 
 static gboolean
@@ -234,15 +247,15 @@ pair_patch(gsize index, guint worker, gpointer data,
 	int row = (int)index;
 	guint32 patch = (guint32)db_get_int(pairing->patches, row, 0);
 	const char *title = db_get_text(pairing->patches, row, 2);
+	gint64 sent = db_get_time(pairing->patches, row, 1);
 	guint32 titled = title_hash(title);
 	gboolean is_new = ids_contain(pairing->new_patches, patch);
 	g_auto(Fingerprint) fingerprint;
 
 	fingerprint_read(&fingerprint, pairing->patches, row, 3);
 
-	guint weight =
-		find_candidates(pairing, accumulator, &fingerprint, titled,
-				db_get_time(pairing->patches, row, 1));
+	guint weight = find_candidates(pairing, accumulator, &fingerprint,
+				       titled, sent);
 
 	for (guint i = 0; i < accumulator->candidates->len; i++) {
 		guint32 number = ids_data(accumulator->candidates)[i];
@@ -254,10 +267,11 @@ pair_patch(gsize index, guint worker, gpointer data,
 		    shared >= WORTH_COMPARING * MIN(weight, target->weight) &&
 		    (fingerprints_share_file(&target->fingerprint,
 					     &fingerprint) ||
+		     (titled && titled == target->title) ||
 		     (shared >= MANY_LINES &&
-		      has_keys_of(target, &fingerprint, titled))))
-			compare(accumulator, target, patch, &fingerprint,
-				title);
+		      has_key_lines_of(target, &fingerprint))))
+			compare(accumulator, target, patch, &fingerprint, title,
+				sent);
 	}
 	g_array_set_size(accumulator->candidates, 0);
 	return TRUE;

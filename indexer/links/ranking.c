@@ -10,10 +10,12 @@
  *    all. The less that two diffs share, the more else must agree.
  * 2. Choose. Each patch that passes is a Candidate, and so are the parts of a
  *    patchset taken together. The highest similarity plus bonus() wins.
+ *    Another repository's patch wins only where none of ours will do.
  * 3. List. The winner's patches get rank 1, and their other versions follow.
  *
  * The numbers here are empirical. They were set while looking at the results
- * for liburing and erofs-utils, so run scripts/eval-links after changing one.
+ * for liburing, erofs-utils and btrfs-progs, so run scripts/eval-links after
+ * changing one.
  */
 #include "indexer/links/ranking.h"
 
@@ -33,16 +35,22 @@
 #define BONUS_CITED 0.05
 
 /*
- * These tell the versions of one patch apart. They are small, so that a diff
- * which is clearly closer wins without them. Their order is what matters.
+ * These prove which version was applied, however it was edited afterwards. The
+ * date counts for more, since a trailer may name an earlier discussion.
+ */
+#define PROOF_DATE 0.5
+#define PROOF_NAMED 0.4
+
+/*
+ * Failing that, these tell the versions of one patch apart. They are small, so
+ * that a diff which is clearly closer wins without them. Their order is what
+ * matters.
  */
 
 /* Times the share of files: a patch beats a copy of its lines elsewhere. */
 #define TIE_FILES 0.05
-/* Just above TIE_DATE, since a repost may keep the date of an older version. */
-#define TIE_EXACT 0.035
 /* Above the next two together, which only guess from the order of events. */
-#define TIE_DATE 0.03
+#define TIE_EXACT 0.035
 /* No later version had replaced it. This beats any difference in age. */
 #define TIE_CURRENT 0.015
 /* Among equals the newest wins. It is halved at TIE_RECENT_DAYS. */
@@ -55,6 +63,9 @@
 #define PENALTY_POSTED_LATER 0.03
 /* The least too: a patch in a reply loses only to its equal. */
 #define PENALTY_REPLY 0.005
+
+/* By how much a foreign patch must be more similar than ours, to beat it. */
+#define PORT_MARGIN 0.25
 
 /* The share of a diff that is nearly all of it. */
 #define NEARLY_ALL 0.8
@@ -122,9 +133,33 @@ is_corroborated(const Pair *pair)
 	return evidence(pair) >= 2;
 }
 
+/* A trailer may also name a bug report, or the patch that the commit fixes. */
+static gboolean
+is_named_source(const Pair *pair)
+{
+	return pair->is_named && has_same_title(pair);
+}
+
+/*
+ * Repositories that share a list share idioms and headers too. So a port must
+ * have much of the commit, or else a header that agrees.
+ */
+static gboolean
+may_be_ported(const Pair *pair)
+{
+	return was_posted_first(pair) &&
+	       (is_corroborated(pair) || (commit_share(pair) >= 0.6 &&
+					  (pair->overlap.files > 0 ||
+					   pair->overlap.weight >= FEW_LINES)));
+}
+
 static gboolean
 is_eligible(const Pair *pair)
 {
+	if (is_named_source(pair))
+		return TRUE;
+	if (!pair->post->ours && !may_be_ported(pair))
+		return FALSE;
 	/* A later post is the commit itself, or else a mere follow-up. */
 	if (pair->age < -DAYS(1) && pair_similarity(pair) < NEARLY_ALL)
 		return FALSE;
@@ -159,13 +194,20 @@ least_similarity(const Pair *pair)
 	return was_posted_first(pair) && pair->age <= MONTH ? 0.4 : 0.55;
 }
 
-/* The patch has nearly all of the commit and much else, under another title. */
+/*
+ * The patch has nearly all of the commit and much else, under another title. A
+ * large patch has a few of anyone's lines by chance.
+ */
 static gboolean
 looks_split(const Pair *pair)
 {
-	return (pair->overlap.weight >= FEW_LINES || is_corroborated(pair)) &&
-	       commit_share(pair) >= NEARLY_ALL && patch_share(pair) < 0.6 &&
-	       !has_same_title(pair);
+	return commit_share(pair) >= NEARLY_ALL && patch_share(pair) < 0.6 &&
+	       !has_same_title(pair) &&
+	       (is_corroborated(pair) ||
+		pair->overlap.weight >=
+			(pair->same_author || patch_share(pair) >= 0.1 ?
+				 FEW_LINES :
+				 MANY_LINES));
 }
 
 /* The commit has nearly all of the patch, whatever else it has. */
@@ -174,6 +216,15 @@ looks_squashed(const Pair *pair)
 {
 	return pair->overlap.weight >= MANY_LINES &&
 	       patch_share(pair) >= NEARLY_ALL && was_posted_first(pair);
+}
+
+/* It has every line of a small patch of late, in the same files, and more. */
+static gboolean
+looks_extended(const Pair *pair)
+{
+	return pair->overlap.weight >= FEW_LINES && patch_share(pair) >= 1 &&
+	       pair->overlap.files >= 1 && was_posted_first(pair) &&
+	       pair->age <= MONTH;
 }
 
 /* The commit keeps a good third of a large patch, in much the same files. */
@@ -200,7 +251,7 @@ method_of(const Pair *pair)
 			return "diff";
 		if (looks_squashed(pair))
 			return "squash";
-		if (looks_reworked(pair))
+		if (looks_reworked(pair) || looks_extended(pair))
 			return "reworked";
 	}
 
@@ -208,10 +259,14 @@ method_of(const Pair *pair)
 	if (pair->same_date && pair->same_author &&
 	    patch_share(pair) >= NEARLY_ALL)
 		return "reworked";
-	if (has_same_title(pair) && pair->overlap.files > 0 &&
-	    (pair->same_date ||
-	     pair->age <= (pair->same_author ? 6 : 1) * MONTH))
+	if (is_named_source(pair) || (has_same_title(pair) && pair->same_date))
 		return "subject";
+	if (has_same_title(pair) && pair->overlap.files > 0 &&
+	    pair->age <= (pair->same_author ? 6 : 1) * MONTH)
+		return "subject";
+	if (pair->same_date && pair->same_author && pair->overlap.files > 0 &&
+	    (pair->titles >= SIMILAR_TITLE || pair->overlap.files >= 0.5))
+		return "reworked";
 	return NULL;
 }
 
@@ -241,6 +296,27 @@ set_metadata_bonuses(Pair *pairs, guint count)
 	}
 }
 
+/*
+ * A maintainer may apply a patch, amend it, and post the result. The commit
+ * then has the date of the first post, and the diff of the second.
+ */
+static void
+trace_dates(Pair *pairs, guint count)
+{
+	for (Pair *dated = pairs; dated < pairs + count; dated++)
+		for (Pair *pair = pairs;
+		     dated->same_date && pair < pairs + count; pair++)
+			pair->has_date |=
+				pair == dated ||
+				(is_version_of(pair->post, dated->post) &&
+				 !pair->post->patchset->is_suggestion &&
+				 pair->post->author != dated->post->author &&
+				 pair->post->sent > dated->post->sent &&
+				 pair_similarity(pair) >
+					 MAX(pair_similarity(dated),
+					     NEARLY_ALL));
+}
+
 /* Whether it was the latest version when the commit was made. */
 static gboolean
 was_current(const Pair *pair)
@@ -258,9 +334,10 @@ bonus(const Pair *pair)
 	double days = (double)ABS(pair->age) / DAYS(1);
 	double sum = pair->metadata_bonus;
 
+	sum += PROOF_DATE * pair->has_date;
+	sum += PROOF_NAMED * is_named_source(pair);
 	sum += TIE_FILES * pair->overlap.files;
 	sum += TIE_EXACT * pair->is_exact;
-	sum += TIE_DATE * pair->same_date;
 	sum += TIE_CURRENT * was_current(pair);
 	sum += TIE_RECENT / (1 + days / TIE_RECENT_DAYS);
 	sum += TIE_TITLE * has_same_title(pair);
@@ -372,7 +449,9 @@ may_be_fixup(const Pair *pair, const Pair *chosen)
 	    pair->age > 6 * MONTH)
 		return FALSE;
 	if (pair->post->thread == chosen->post->thread)
-		return patch_share(pair) >= 0.7 && pair->overlap.weight > 0;
+		return pair->overlap.weight > 0 &&
+		       patch_share(pair) >=
+			       (pair->overlap.weight > LINE_WEIGHT ? 0.7 : 0.9);
 	return patch_share(pair) >= 0.9 && pair->overlap.weight >= FEW_LINES;
 }
 
@@ -433,6 +512,27 @@ best_candidate(const Pair *pairs, guint count)
 	if (best.method)
 		add_fixups(&best, pairs, count);
 	return best;
+}
+
+/*
+ * A port is often posted too, for this repository. The commit came from that
+ * post, though the original may be as like it and have its author date.
+ */
+static gboolean
+prefers_ours(const Candidate *ours, const Candidate *foreign)
+{
+	return !foreign->method ||
+	       (ours->method &&
+		(is_corroborated(ours->pairs->pdata[0]) ||
+		 ours->similarity >= foreign->similarity - PORT_MARGIN));
+}
+
+static int
+compare_ours_first(gconstpointer one, gconstpointer other,
+		   G_GNUC_UNUSED gpointer data)
+{
+	return ((const Pair *)other)->post->ours -
+	       ((const Pair *)one)->post->ours;
 }
 
 /* Step 3: the links and their scores. */
@@ -505,11 +605,11 @@ compare_best_first(gconstpointer one, gconstpointer other)
 /*
  * Adds, from rank 2 on, the versions of the applied patches that had been
  * posted by the time of the commit. Any other patch that is nearly the same as
- * the commit counts as one too.
+ * the commit counts as one too, and so do the originals of a port.
  */
 static void
 add_other_versions(GArray *links, const Pair *pairs, guint count,
-		   gint64 committed)
+		   const GPtrArray *originals, gint64 committed)
 {
 	g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(Link));
 	double score = g_array_index(links, Link, 0).score;
@@ -524,7 +624,8 @@ add_other_versions(GArray *links, const Pair *pairs, guint count,
 				add_version(others, post, pairs, count, score);
 	}
 	for (const Pair *pair = pairs; pair < pairs + count; pair++)
-		if (pair_similarity(pair) >= NEARLY_ALL && method_of(pair) &&
+		if (((pair_similarity(pair) >= NEARLY_ALL && method_of(pair)) ||
+		     g_ptr_array_find((GPtrArray *)originals, pair, NULL)) &&
 		    !is_linked(links, pair->post) &&
 		    !is_linked(others, pair->post))
 			add_version(others, pair->post, pairs, count, score);
@@ -535,24 +636,56 @@ add_other_versions(GArray *links, const Pair *pairs, guint count,
 	g_array_append_vals(links, others->data, others->len);
 }
 
+static void
+add_applied(GArray *links, const Candidate *candidate)
+{
+	for (guint i = 0; i < candidate->pairs->len; i++) {
+		const Pair *pair = candidate->pairs->pdata[i];
+		Link link = { pair->post, pair->overlap, candidate->method,
+			      confidence(pair, candidate->similarity), 1 };
+
+		g_array_append_val(links, link);
+	}
+}
+
+/* A port that keeps its title has its reasons in the original's thread. */
+static gboolean
+is_port_of(const Candidate *ours, const Candidate *foreign)
+{
+	if (!ours->method || !foreign->method)
+		return FALSE;
+
+	const Post *port = ((const Pair *)ours->pairs->pdata[0])->post;
+	const Post *original = ((const Pair *)foreign->pairs->pdata[0])->post;
+
+	return port->title && port->title == original->title;
+}
+
 GArray *
 rank_pairs(Pair *pairs, guint count, gint64 committed)
 {
 	GArray *links = g_array_new(FALSE, FALSE, sizeof(Link));
+	guint our_count = 0;
 
 	set_metadata_bonuses(pairs, count);
+	trace_dates(pairs, count);
+	g_qsort_with_data(pairs, (int)count, sizeof(Pair), compare_ours_first,
+			  NULL);
+	while (our_count < count && pairs[our_count].post->ours)
+		our_count++;
 
-	Candidate best = best_candidate(pairs, count);
+	Candidate ours = best_candidate(pairs, our_count);
+	Candidate foreign =
+		best_candidate(pairs + our_count, count - our_count);
+	Candidate best = prefers_ours(&ours, &foreign) ? ours : foreign;
 
-	for (guint i = 0; i < best.pairs->len; i++) {
-		const Pair *pair = best.pairs->pdata[i];
-		Link link = { pair->post, pair->overlap, best.method,
-			      confidence(pair, best.similarity), 1 };
-
-		g_array_append_val(links, link);
-	}
-	g_ptr_array_unref(best.pairs);
+	add_applied(links, &best);
+	if (best.pairs == ours.pairs && is_port_of(&ours, &foreign))
+		add_applied(links, &foreign);
 	if (links->len > 0)
-		add_other_versions(links, pairs, count, committed);
+		add_other_versions(links, pairs, count, foreign.pairs,
+				   committed);
+	g_ptr_array_unref(ours.pairs);
+	g_ptr_array_unref(foreign.pairs);
 	return links;
 }

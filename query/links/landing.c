@@ -12,13 +12,14 @@ find_committed_patch(ToolCall *call, Store *store, const Commit *commit,
 {
 	static const char sql[] =
 		"WITH linked AS (SELECT array_agg(patch_id) AS ids FROM patch_links"
-		"                 WHERE sha = $1 AND rank = 1)"
+		"                 WHERE sha = $1 AND rank = 1 AND method <> 'ported')"
 		" SELECT p.id, (SELECT ids IS NOT NULL FROM linked)"
 		"  FROM messages m JOIN patches p ON p.message_id = m.id"
 		" WHERE p.id = ANY (coalesce((SELECT ids FROM linked),"
 		"  (SELECT array_agg(o.id) FROM messages r JOIN patches o ON o.message_id = r.id"
-		"    WHERE r.has_patch AND r.thread_id = ANY (ARRAY("
-		"          SELECT thread_id FROM code_commit_threads WHERE sha = $1)))))"
+		"    WHERE (SELECT ours FROM series_members WHERE patch_id = o.id) IS NOT FALSE"
+		"      AND r.has_patch AND r.thread_id = ANY (ARRAY("
+		"          SELECT thread_id FROM code_commit_threads WHERE sha = $1 AND via <> 'anchor')))))"
 		" ORDER BY " SQL_DATE_ORDER ", p.ord";
 	g_autoptr(PGresult) rows =
 		db_query(call->db, sql, DB_PARAMS(db_text(commit->sha)), error);

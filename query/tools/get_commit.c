@@ -147,7 +147,8 @@ put_mail(json_t *result, ToolCall *call, Store *store, CommitId commit,
 		"       to_json(l.score / 1000::float8) AS score, l.rank"
 		"  FROM patch_links l JOIN patches p ON p.id = l.patch_id"
 		"  JOIN messages m ON m.id = p.message_id WHERE l.sha = $2"
-		" ORDER BY l.rank, " SQL_DATE_ORDER ", p.ord";
+		" ORDER BY l.rank, l.method = 'ported', " SQL_DATE_ORDER
+		", p.ord";
 	const char *sha = json_get_text(result, "sha");
 	json_t *threads = json_put_array(result, "threads");
 
@@ -242,6 +243,14 @@ print_mail(Printer *out, const json_t *result)
 		print_link(out, link);
 		print_format(out, STYLE_PLAIN, "\n");
 	}
+	json_array_foreach(json_object_get(result, "patches"), i, link)
+		if (json_get_int(link, "rank") == 1 &&
+		    g_str_equal(json_get_text(link, "method"), "ported"))
+			print_format(out, STYLE_PLAIN,
+				     "Port of:   %s in %s, %s\n",
+				     json_get_text(link, "filename"),
+				     json_get_text(link, "message_id"),
+				     json_get_text(link, "date"));
 	if (!patch)
 		return;
 
