@@ -28,6 +28,42 @@ add_to_sum(GHashTable *sums, gpointer key, int value)
 			    GINT_TO_POINTER(sum_at(sums, key) + value));
 }
 
+/* A set of files, each in one thread. */
+static GHashTable *
+files_new(void)
+{
+	return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+}
+
+static gint64
+file_key(const Post *post, guint index)
+{
+	return (gint64)post->thread << 32 | ids_data(post->paths)[index];
+}
+
+static void
+files_add(GHashTable *files, const Post *post)
+{
+	for (guint i = 0; i < post->paths->len; i++) {
+		gint64 key = file_key(post, i);
+
+		g_hash_table_add(files, g_memdup2(&key, sizeof(key)));
+	}
+}
+
+static gboolean
+files_have_most_of(GHashTable *files, const Post *post)
+{
+	guint shared = 0;
+
+	for (guint i = 0; i < post->paths->len; i++) {
+		gint64 key = file_key(post, i);
+
+		shared += g_hash_table_contains(files, &key);
+	}
+	return 2 * shared > post->paths->len;
+}
+
 /*
  * A patch in doubt goes with most of its patchset. In a reply, it goes with the
  * patches of its thread that are sure, if there are any.
@@ -37,10 +73,16 @@ follow_neighbours(const GPtrArray *posts)
 {
 	g_autoptr(GHashTable) by_patchset = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) proposed = files_new();
 
 	for (guint i = 0; i < posts->len; i++) {
 		const Post *post = posts->pdata[i];
 
+		/* No history can have the files that an earlier part brings. */
+		if (post->evidence < 0 && files_have_most_of(proposed, post))
+			continue;
+		if (post->evidence > 0)
+			files_add(proposed, post);
 		add_to_sum(by_patchset, post->patchset, post->evidence);
 		if (is_sure(post))
 			add_to_sum(by_thread, GUINT_TO_POINTER(post->thread),
@@ -58,77 +100,27 @@ follow_neighbours(const GPtrArray *posts)
 	}
 }
 
-/* The posts of the threads that have both kinds, in their order. */
-static GPtrArray *
-posts_of_mixed_threads(const GPtrArray *posts)
-{
-	g_autoptr(Ids) ours = ids_new();
-	g_autoptr(Ids) foreign = ids_new();
-	GPtrArray *mixed = g_ptr_array_new();
-
-	for (guint i = 0; i < posts->len; i++) {
-		const Post *post = posts->pdata[i];
-
-		ids_add(post->ours ? ours : foreign, post->thread);
-	}
-	ids_sort(ours);
-	ids_sort(foreign);
-	for (guint i = 0; i < posts->len; i++) {
-		Post *post = posts->pdata[i];
-
-		if (ids_contain(ours, post->thread) &&
-		    ids_contain(foreign, post->thread))
-			g_ptr_array_add(mixed, post);
-	}
-	return mixed;
-}
-
 /*
  * A patch may change only files that an earlier one in its thread brings. It is
  * ours if that one is, though the history has none of those files.
  */
-static gboolean
-follow_files(Db *db, const GPtrArray *posts, GError **error)
+static void
+follow_files(const GPtrArray *posts)
 {
-	static const char sql[] =
-		"SELECT (SELECT paths FROM patches WHERE id = patch)"
-		"  FROM unnest($1) WITH ORDINALITY wanted(patch, place) ORDER BY place";
-	g_autoptr(GHashTable) our_files =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(Ids) patches = ids_new();
+	g_autoptr(GHashTable) ours = files_new();
 
-	for (guint i = 0; i < posts->len; i++)
-		ids_add(patches, ((const Post *)posts->pdata[i])->patch);
+	for (guint i = 0; i < posts->len; i++) {
+		Post *post = posts->pdata[i];
 
-	g_autoptr(PGresult) rows =
-		db_query(db, sql, DB_PARAMS(ids_param(patches)), error);
-
-	for (int row = 0; row < PQntuples(rows); row++) {
-		Post *post = posts->pdata[row];
-		g_auto(GStrv) paths = db_get_texts(rows, row, 0);
-		guint count = g_strv_length(paths), shared = 0;
-
-		for (guint i = 0; i < count; i++) {
-			char *key = g_strdup_printf("%u %s", post->thread,
-						    paths[i]);
-
-			g_free(paths[i]);
-			paths[i] = key;
-			shared += g_hash_table_contains(our_files, key);
-		}
-		post->ours |= 2 * shared > count;
-		for (guint i = 0; post->ours && i < count; i++)
-			g_hash_table_add(our_files, g_strdup(paths[i]));
+		post->ours |= files_have_most_of(ours, post);
+		if (post->ours)
+			files_add(ours, post);
 	}
-	return rows != NULL;
 }
 
-gboolean
-ownership_decide(Db *db, const GPtrArray *posts, GError **error)
+void
+ownership_decide(const GPtrArray *posts)
 {
 	follow_neighbours(posts);
-
-	g_autoptr(GPtrArray) mixed = posts_of_mixed_threads(posts);
-
-	return mixed->len == 0 || follow_files(db, mixed, error);
+	follow_files(posts);
 }

@@ -32,4 +32,4 @@ gboolean evidence_follow_history(Store *store, CommitId read, GError **error);
  * Sets "ours" in each Post. They must be all the posts of some threads, in the
  * order of sending, and each must have its patchset.
  */
-gboolean ownership_decide(Db *db, const GPtrArray *posts, GError **error);
+void ownership_decide(const GPtrArray *posts);

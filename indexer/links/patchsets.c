@@ -154,9 +154,9 @@ group_threads(Posts *posts, const Ids *threads, GError **error)
 		covers ? grouping_run(posts, read, covers) : NULL;
 
 	if (!patchsets || !rerolls_fill(posts, patchsets, error) ||
-	    !aliases_read(posts->db, patchsets, error) ||
-	    !ownership_decide(posts->db, read, error))
+	    !aliases_read(posts->db, patchsets, error))
 		return FALSE;
+	ownership_decide(read);
 	for (guint i = 0; i < patchsets->len; i++) {
 		Patchset *patchset = patchsets->pdata[i];
 
