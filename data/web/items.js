@@ -28,10 +28,16 @@ const REASONS = {
 	subject: "same subject, another diff",
 	backpatch: "by a back-patch",
 	version: "by another version",
+	ported: "ported from another repository",
 };
 
 export function fateBadge(fate) {
 	return fate && badge(FATES[fate].text, FATES[fate].tone);
+}
+
+/* A patch for another repository has no fate here. */
+export function seriesBadge(series, fate) {
+	return series?.ours === false ? badge("For another repository") : fateBadge(fate);
 }
 
 export function reasonOf({ via, method }) {

@@ -163,8 +163,7 @@ get_patch_run(ToolCall *call, GError **error)
 
 	if (!patches || !patched_paths(call, &wanted.paths, error) ||
 	    !put_heading(result, call, &scope, message, ids, error) ||
-	    !series_put(result, call->db, scope.until, ids_data(ids)[0],
-			error) ||
+	    !series_put(result, call->db, scope.until, ids, error) ||
 	    !fate_put(result, call->db, scope.until, ids, error) ||
 	    !put_reviews(result, call, &scope, ids, &wanted, error))
 		return NULL;

@@ -27,7 +27,8 @@ fates_agree() {
 				WHEN series_id = first THEN s.fate END)))
 			FROM (SELECT f.*, first_value(series_id) OVER (PARTITION BY thread_id
 					ORDER BY sent_at, patch_id) AS first
-				FROM patch_fates(at) f JOIN series_members USING (patch_id) WHERE ours) p
+				FROM patch_fates(at) f
+				WHERE patch_id IN (SELECT patch_id FROM thread_patches(f.thread_id))) p
 			JOIN s USING (series_id) GROUP BY thread_id ORDER BY 1))
 		FROM ((SELECT began + shift FROM thread_fate_periods,
 			unnest('{0,1}'::interval[]) shift ORDER BY md5(began::text) LIMIT 12)

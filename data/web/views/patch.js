@@ -4,7 +4,7 @@
 import { addPage, diffView } from "../diff.js";
 import { h, isPresent } from "../dom.js";
 import {
-	archiveLink, commentItem, fateBadge, landingItem, patchItem, subjectOf, versionName,
+	archiveLink, commentItem, landingItem, patchItem, seriesBadge, subjectOf, versionName,
 } from "../items.js";
 import { prose } from "../prose.js";
 import { urls } from "../urls.js";
@@ -55,7 +55,7 @@ export async function patch({ call, name, query }) {
 		title: subjectOf(posted),
 		wide: !isSet && posted.comments.length > 0,
 		content: [
-			heading(subjectOf(posted), fateBadge(posted.fate), link(urls.author(mail.author_id), posted.author),
+			heading(subjectOf(posted), seriesBadge(posted.series, posted.fate), link(urls.author(mail.author_id), posted.author),
 				day(posted.date), mail.patches.length > 1 && query.file, link(urls.thread(id), "Thread"),
 				posted.series && seriesLink(posted.series, id), archiveLink(posted)),
 			mail.text && prose(mail.text),

@@ -2,7 +2,7 @@
  * data/web/views/series.js - a series' versions and its fate, on a timeline
  */
 import { h } from "../dom.js";
-import { FATES, fateBadge, landingItem, shaLink, subjectOf, titleLink, versionName } from "../items.js";
+import { FATES, landingItem, seriesBadge, shaLink, subjectOf, titleLink, versionName } from "../items.js";
 import { urls } from "../urls.js";
 import { byline, count, day, heading, link, note } from "../widgets.js";
 
@@ -10,12 +10,13 @@ function milestone(date, tone, ...children) {
 	return { date, element: h(`li.${tone}`, day(date), h("div", children)) };
 }
 
-function versionMilestone(version, index, versions) {
-	const id = version.message_id, previous = versions[index - 1];
+function versionMilestone(series, version, index) {
+	const { versions } = series, { landed_parts: landed, message_id: id } = version, previous = versions[index - 1];
 
 	return milestone(version.date, FATES[version.fate].tone,
 		h("strong", versionName(version)), " ", titleLink(urls.patch(id), subjectOf(version)),
-		byline(fateBadge(version.fate), count(version.parts, "patch", "patches"), link(urls.thread(id), "Thread"),
+		byline(seriesBadge(series, version.fate), count(version.parts, "patch", "patches"),
+			landed.length > 0 && landed.length < version.parts && `of which ${landed.join(", ")} landed`, link(urls.thread(id), "Thread"),
 			previous && link(urls.compare(previous.message_id, id, 1), `Compare with ${versionName(previous)}`),
 			index > 1 && link(urls.compare(versions[0].message_id, id, 1), `with ${versionName(versions[0])}`)));
 }
@@ -50,7 +51,7 @@ export async function series({ call, name }) {
 	const commits = await landings(call, posted.series);
 	const unlisted = posted.series.commits.filter(sha => !commits.some(commit => commit.sha === sha));
 	const milestones = [
-		...versions.map(versionMilestone),
+		...versions.map((version, index) => versionMilestone(posted.series, version, index)),
 		...commits.map(commit => milestone(commit.date, commit.reverted_by ? "commit.bad" : "commit.good",
 			"Commit ", landingItem(commit))),
 	].sort((a, b) => a.date.localeCompare(b.date));
@@ -58,7 +59,8 @@ export async function series({ call, name }) {
 	return {
 		title,
 		content: [
-			heading(title, fateBadge(fate), posted.author, count(versions.length, "version")),
+			heading(title, seriesBadge(posted.series, fate), posted.series.partly_landed && "in part",
+				posted.author, count(versions.length, "version")),
 			h("ol.timeline", milestones.map(({ element }) => element)),
 			unlisted.length > 0 && byline("Other commits of this series", ...unlisted.map(shaLink)),
 		],

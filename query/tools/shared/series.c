@@ -1,10 +1,12 @@
 #include "query/tools/shared/series.h"
 
 gboolean
-series_put(json_t *result, Db *db, gint64 until, guint32 patch, GError **error)
+series_put(json_t *result, Db *db, gint64 until, const Ids *patches,
+	   GError **error)
 {
 	static const char place_sql[] =
-		"SELECT series_id, version, label AS \"label?\", part, parts, ours,"
+		"SELECT series_id, version, label AS \"label?\", part, parts,"
+		"       (SELECT bool_or(ours) FROM series_members WHERE patch_id = ANY ($2)) AS ours,"
 		"       (SELECT true FROM series_postings"
 		"         WHERE id = version_id AND is_suggestion) AS \"suggestion?\""
 		"  FROM series_patches WHERE patch_id = $1";
@@ -15,15 +17,29 @@ series_put(json_t *result, Db *db, gint64 until, guint32 patch, GError **error)
 		" WHERE version_id = (SELECT version_id FROM series_members WHERE patch_id = $2)"
 		"   AND m.sent_at < $1 ORDER BY s.part";
 	static const char fate_sql[] =
-		"SELECT fate, commits FROM series_fates($1) WHERE series_id = $2";
+		"SELECT fate, commits, fate = 'landed' AND EXISTS ("
+		"         SELECT FROM series_version_parts JOIN series_members USING (patch_id)"
+		"           JOIN patch_fates($1) p USING (patch_id)"
+		"          WHERE ours AND p.fate = 'not_landed'"
+		"            AND series_version_parts.version_id = ("
+		"              SELECT id FROM series_postings"
+		"               WHERE series_id = $2 AND first_sent_at < $1"
+		"               ORDER BY version DESC LIMIT 1)) AS partly_landed"
+		"  FROM series_fates($1) WHERE series_id = $2";
 	static const char versions_sql[] =
 		"SELECT version, label AS \"label?\", message_id, thread_id,"
-		"       " SQL_DAY("sent_at") " AS date, subject, parts, f.fate"
+		"       " SQL_DAY("sent_at") " AS date, subject, parts, f.fate,"
+		"       to_json(ARRAY(SELECT part FROM series_version_parts s"
+		"                       JOIN patch_fates($1) p USING (patch_id)"
+		"                      WHERE s.version_id = v.id AND p.fate = 'landed'"
+		"                      ORDER BY part)) AS landed_parts"
 		"  FROM series_versions v JOIN version_fates($1) f ON f.version_id = v.id"
 		" WHERE v.series_id = $2 AND f.series_id = $2 ORDER BY version";
 	g_autoptr(json_t) series = json_object();
+	guint32 patch = ids_data(patches)[0];
 
-	if (!result_put_query(series, db, place_sql, DB_PARAMS(db_int(patch)),
+	if (!result_put_query(series, db, place_sql,
+			      DB_PARAMS(db_int(patch), ids_param(patches)),
 			      error))
 		return FALSE;
 	if (json_object_size(series) == 0)
@@ -134,6 +150,22 @@ print_fate_name(Printer *out, const json_t *object)
 }
 
 static void
+print_landed_parts(Printer *out, const json_t *version)
+{
+	const json_t *landed = json_object_get(version, "landed_parts"), *part;
+	gint64 parts = json_get_int(version, "parts");
+	gsize count = json_array_size(landed), i;
+
+	if (count == 0 || (gint64)count == parts)
+		return;
+	print_format(out, STYLE_PLAIN, count == 1 ? " (part" : " (parts");
+	json_array_foreach(landed, i, part)
+		print_format(out, STYLE_PLAIN, "%s %" JSON_INTEGER_FORMAT,
+			     i ? "," : "", json_integer_value(part));
+	print_format(out, STYLE_PLAIN, " of %" G_GINT64_FORMAT ")", parts);
+}
+
+static void
 print_carried(Printer *out, const json_t *series)
 {
 	const json_t *part;
@@ -168,6 +200,7 @@ print_series(Printer *out, const json_t *result)
 		print_field(out, STYLE_ID, version, "message_id");
 		print_format(out, STYLE_PLAIN, " ");
 		print_fate_name(out, version);
+		print_landed_parts(out, version);
 		print_format(out, STYLE_PLAIN, "%s\n",
 			     json_get_bool(series, "suggestion") ?
 				     " (a suggestion in a review)" :

@@ -15,12 +15,15 @@
 	" suggestion?:bool patches?:[{part:int message_id:str filename:str"    \
 	" carried?:bool}]"                                                     \
 	" ours:bool fate:" FATE_TYPE                                           \
-	" commits:[str] versions:[{version:int label?:str"                     \
+	" partly_landed:bool commits:[str] versions:[{version:int label?:str"  \
 	" message_id:str thread_id:int date:str subject:str parts:int"         \
-	" fate:" FATE_TYPE "}]} "
+	" fate:" FATE_TYPE " landed_parts:[int]}]} "
 
-/* Adds those for the series of a patch, unless "link" has yet to see it. */
-gboolean series_put(json_t *result, Db *db, gint64 until, guint32 patch,
+/*
+ * Adds those for the series of the first patch, unless "link" has yet to see
+ * it. "ours" is true if any of the patches is.
+ */
+gboolean series_put(json_t *result, Db *db, gint64 until, const Ids *patches,
 		    GError **error);
 
 #define FATE_FIELDS                                                            \
