@@ -218,15 +218,8 @@ static gboolean
 reparse_run(G_GNUC_UNUSED const json_t *args, GError **error)
 {
 	g_autoptr(Db) db = open_locked(error);
-	ReparseTally tally = { 0 };
 
-	if (!db || !mail_reparse(db, &tally, error))
-		return FALSE;
-	progress_say("messages reparsed: %" G_GUINT64_FORMAT
-		     "; kept unparsed: %" G_GUINT64_FORMAT
-		     "; set aside: %" G_GUINT64_FORMAT,
-		     tally.parsed, tally.unparsed, tally.set_aside);
-	return TRUE;
+	return db && mail_reparse(db, error);
 }
 
 const Command mail_reparse_command = {

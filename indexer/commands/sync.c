@@ -7,6 +7,7 @@
 #include "indexer/db/writer.h"
 #include "indexer/embed/embed.h"
 #include "indexer/links/links.h"
+#include "indexer/mail/store/upkeep.h"
 #include "indexer/progress.h"
 #include "indexer/sources/jobs.h"
 #include "indexer/sync/run.h"
@@ -70,7 +71,18 @@ warn_of(GError **failure)
 }
 
 static gboolean
-sync_project(const char *source, GError **error)
+reparse(Db *db, GError **error)
+{
+	if (!writer_lock(db, WRITER_MAIL, error))
+		return FALSE;
+
+	gboolean ok = mail_reparse(db, error);
+
+	return writer_unlock(db, WRITER_MAIL, ok ? error : NULL) && ok;
+}
+
+static gboolean
+sync_project(const json_t *args, GError **error)
 {
 	g_autoptr(Db) db = writer_open(error);
 	g_autoptr(GError) later = NULL;
@@ -79,8 +91,12 @@ sync_project(const char *source, GError **error)
 		return FALSE;
 
 	/* Every step runs. The first failure is returned, the others shown. */
-	gboolean ok = sources_run(db, source, TRUE, error);
+	gboolean ok =
+		sources_run(db, json_get_text(args, "source"), TRUE, error);
 
+	if (json_get_bool(args, "reparse"))
+		ok = reparse(db, ok ? error : &later) && ok;
+	warn_of(&later);
 	ok = links_run(db, FALSE, ok ? error : &later) && ok;
 	warn_of(&later);
 	ok = embed_if_wanted(db, ok ? error : &later) && ok;
@@ -90,7 +106,7 @@ sync_project(const char *source, GError **error)
 
 /* Whether it went well. A project that is only read has nothing to sync. */
 static gboolean
-sync_among_others(Project *project)
+sync_among_others(Project *project, const json_t *args)
 {
 	g_autoptr(GError) failure = NULL;
 
@@ -99,7 +115,7 @@ sync_among_others(Project *project)
 		return TRUE;
 	project_use(project);
 	progress_say("Project %s:", project_name(project));
-	if (sync_project(NULL, &failure))
+	if (sync_project(args, &failure))
 		return TRUE;
 	progress_finish();
 	if (project_kind(project) == PROJECT_SQL) {
@@ -113,7 +129,7 @@ sync_among_others(Project *project)
 }
 
 static gboolean
-sync_all(GError **error)
+sync_all(const json_t *args, GError **error)
 {
 	g_autoptr(GPtrArray) faults =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
@@ -124,7 +140,7 @@ sync_all(GError **error)
 	for (guint i = 0; i < faults->len; i++)
 		progress_warn("%s", ((GError *)faults->pdata[i])->message);
 	for (guint i = 0; i < projects->len; i++)
-		failed += !sync_among_others(projects->pdata[i]);
+		failed += !sync_among_others(projects->pdata[i], args);
 	return failed == 0 ||
 	       fail(error, ANNALS_ERROR_SYSTEM,
 		    "%u of %u projects failed\n"
@@ -135,12 +151,19 @@ sync_all(GError **error)
 static gboolean
 sync_run(const json_t *args, GError **error)
 {
-	const char *source = json_get_text(args, "source");
-
-	return source || program_project(args) || projects_only_default() ?
-		       sync_project(source, error) :
-		       sync_all(error);
+	return json_get_text(args, "source") || program_project(args) ||
+			       projects_only_default() ?
+		       sync_project(args, error) :
+		       sync_all(args, error);
 }
+
+static const ToolParam sync_params[] = {
+	SOURCE_PARAM,
+	{ .name = "reparse",
+	  .type = PARAM_BOOL,
+	  .help = "Also parse the stored mail again, as \"mail reparse\" does. Use it once after an upgrade." },
+	{ 0 }
+};
 
 const Command sync_command = {
 	.name = "sync",
@@ -150,6 +173,6 @@ const Command sync_command = {
 		"Without --project or a source, it syncs every project. A source or a project that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",
-	.params = (const ToolParam[]){ SOURCE_PARAM, { 0 } },
+	.params = sync_params,
 	.run = sync_run,
 };

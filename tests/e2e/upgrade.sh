@@ -157,6 +157,26 @@ goes_on() {
 	annals-index status --check
 }
 
+# What extracts rest on, and the ids that callers may have kept.
+identities() {
+	sql "SELECT id, message_id, thread_id FROM messages ORDER BY id"
+	sql "SELECT id, message_id, filename FROM patches ORDER BY id"
+	sql "SELECT id FROM authors ORDER BY id"
+	sql "SELECT c::text FROM citations c ORDER BY 1"
+}
+
+gains_new_rules() {
+	use_copy
+	annals-index -q init
+	identities >before
+	same 0 "$(sql 'SELECT count(*) FROM series_postings WHERE aliases IS NOT NULL')"
+	annals-index sync --reparse >out
+	has out 'messages reparsed'
+	identities | diff -u before -
+	same t "$(sql 'SELECT count(*) > 0 FROM series_postings WHERE aliases IS NOT NULL')"
+	keeps_answers check_citations
+}
+
 # The schema is the release's or today's, and never one between.
 survives_kills() {
 	newest=$(sql 'SELECT max(version) FROM migrations')
@@ -191,6 +211,7 @@ for release in "$root"/tests/releases/*/; do
 	check "with its settings, a database of $name keeps every row and answer" upgrades
 	check 'a changed row or answer would be noticed' notices_damage
 	check 'an upgrade that is killed loses nothing, and the next one finishes' survives_kills
+	check 'one command applies the new rules, and keeps ids and citations' gains_new_rules
 	check 'a forgotten message stays forgotten' stays_forgotten
 	check 'sync, import, link and embed go on from there' goes_on
 done

@@ -11,6 +11,11 @@
 #include "indexer/mail/transaction.h"
 #include "indexer/progress.h"
 
+typedef struct {
+	guint64 parsed, unparsed;
+	guint64 set_aside; /* these keep the rows that they had */
+} ReparseTally;
+
 /* The batch that follows a message: empty after the last. */
 static GPtrArray *
 load_batch(Db *db, RuleBook *book, guint32 after, GError **error)
@@ -168,15 +173,21 @@ reparse(Db *db, gpointer tally, GError **error)
 }
 
 gboolean
-mail_reparse(Db *db, ReparseTally *tally, GError **error)
+mail_reparse(Db *db, GError **error)
 {
+	ReparseTally tally = { 0 };
 	g_autoptr(PGresult) total =
 		db_query(db, "SELECT count(*) FROM raw_messages", NULL, error);
 	if (!total)
 		return FALSE;
 
 	progress_start("reparsing messages", (guint64)db_get_int(total, 0, 0));
-	gboolean done = mail_transaction(db, reparse, tally, error);
+	gboolean done = mail_transaction(db, reparse, &tally, error);
 	progress_finish();
+	if (done)
+		progress_say("messages reparsed: %" G_GUINT64_FORMAT
+			     "; kept unparsed: %" G_GUINT64_FORMAT
+			     "; set aside: %" G_GUINT64_FORMAT,
+			     tally.parsed, tally.unparsed, tally.set_aside);
 	return done;
 }

@@ -7,13 +7,8 @@
 
 #include "indexer/status.h"
 
-typedef struct {
-	guint64 parsed, unparsed;
-	guint64 set_aside; /* these keep the rows that they had */
-} ReparseTally;
-
 /* Makes everything anew from the raw messages. All ids stay. */
-gboolean mail_reparse(Db *db, ReparseTally *tally, GError **error);
+gboolean mail_reparse(Db *db, GError **error);
 
 /*
  * Erases a message and keeps it from coming back; to repeat that is harmless.
