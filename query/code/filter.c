@@ -120,7 +120,8 @@ filter_for_folder(const char *path)
 {
 	PathFilter *filter = filter_new();
 
-	add_name(filter, path);
+	if (*path)
+		add_name(filter, path);
 	return filter;
 }
 

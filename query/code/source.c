@@ -104,7 +104,7 @@ sources_load(Store *store, const SourceId *ids, guint count, GError **error)
 }
 
 Source *
-source_load(Store *store, SourceId id, GError **error)
+source_of_file(Store *store, SourceId id, GError **error)
 {
 	g_autoptr(GPtrArray) sources = sources_load(store, &id, 1, error);
 

@@ -35,7 +35,7 @@ source_id(const TreeEntry *entry)
 /* A Source for each id, in order. */
 GPtrArray *sources_load(Store *store, const SourceId *ids, guint count,
 			GError **error);
-Source *source_load(Store *store, SourceId id, GError **error);
+Source *source_of_file(Store *store, SourceId id, GError **error);
 
 /* The same for a caller that has the whole text. Any thread may call it. */
 Source *source_of_text(const Store *store, SourceId id, Span text);

@@ -71,7 +71,7 @@ narrow_to_function(Store *store, Target *target, const char *name,
 		   gboolean with_comment, GError **error)
 {
 	g_autoptr(Source) source =
-		source_load(store, source_id(target->entry), error);
+		source_of_file(store, source_id(target->entry), error);
 
 	if (!source)
 		return FALSE;

@@ -1,6 +1,7 @@
 #include "query/links/comments.h"
 
 #include "query/mail/columns.h"
+#include "query/symbols/hunk.h"
 
 Comments *
 comments_load(Db *db, gint64 until, const Ids *patches, GError **error)
@@ -49,8 +50,42 @@ comments_load(Db *db, gint64 until, const Ids *patches, GError **error)
 void
 comments_free(Comments *comments)
 {
+	for (guint i = 0; i < comments->count; i++)
+		g_free(comments->of[i].function);
 	PQclear(comments->rows);
 	g_free(comments);
+}
+
+static char *
+function_in_patch(const Comment *comment, const ParsedPatch *patch)
+{
+	for (guint h = 0; h < patch->hunk_count; h++) {
+		const PatchHunk *hunk = &patch->hunks[h];
+
+		if (hunk->line_count == 0 ||
+		    hunk->lines[hunk->line_count - 1].number <
+			    comment->patch_line)
+			continue;
+		for (guint i = 0; i < hunk->line_count; i++)
+			if (hunk->lines[i].number == comment->patch_line)
+				return hunk_function(comment->path, hunk, i);
+		break;
+	}
+	return NULL;
+}
+
+void
+comments_find_functions(Comments *comments, const GPtrArray *patches)
+{
+	for (guint p = 0; p < patches->len; p++) {
+		const Patch *patch = patches->pdata[p];
+
+		for (Comment *next = comments->of;
+		     next < comments->of + comments->count; next++)
+			if (next->patch == patch->id && next->path)
+				next->function =
+					function_in_patch(next, patch->parsed);
+	}
 }
 
 gboolean

@@ -23,6 +23,7 @@ typedef struct {
 	guint depth; /* how deeply that line is quoted */
 
 	CommentState state;
+	char *function; /* see comments_find_functions() */
 } Comment;
 
 typedef struct {
@@ -37,6 +38,10 @@ Comments *comments_load(Db *db, gint64 until, const Ids *patches,
 void comments_free(Comments *comments);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comments, comments_free)
+
+/* Names the function that each is in, where its Patch is here and shows that.
+ */
+void comments_find_functions(Comments *comments, const GPtrArray *patches);
 
 /* Whether a comment is one on that patch's file. */
 gboolean comment_is_on(const Comment *comment, const Patch *patch,

@@ -319,23 +319,32 @@ name_without_scope(const char *name)
 }
 
 gboolean
-definition_is_named(const Definition *definition, const char *name)
+name_means(const char *asked, Span name, Span scope, DefinitionKind kind)
 {
-	const char *own = name_without_scope(name);
-	Span scope = span_between(name, own);
+	const char *own = name_without_scope(asked);
+	Span wanted = span_between(asked, own);
 
-	if (!span_is(definition->name, own) &&
-	    !span_is(definition->written, own))
+	if (!span_is(name, own))
 		return FALSE;
-	while (byte_in(span_last(scope), ":."))
-		scope.size--;
+	while (byte_in(span_last(wanted), ":."))
+		wanted.size--;
 
 	/* Namespaces and schemas are not known, so any may be meant. */
-	if (scope.size == 0 || definition->scope.size == 0)
-		return scope.size == 0 || definition->kind < DEFINES_ENUMERATOR;
+	if (wanted.size == 0 || scope.size == 0)
+		return wanted.size == 0 || kind < DEFINES_ENUMERATOR;
 
-	g_autofree char *outer = span_dup(scope);
-	return span_is(definition->scope, name_without_scope(outer));
+	g_autofree char *outer = span_dup(wanted);
+	return span_is(scope, name_without_scope(outer));
+}
+
+gboolean
+definition_is_named(const Definition *definition, const char *name)
+{
+	return name_means(name, definition->name, definition->scope,
+			  definition->kind) ||
+	       (definition->written.data != definition->name.data &&
+		name_means(name, definition->written, definition->scope,
+			   definition->kind));
 }
 
 const Definition *

@@ -123,6 +123,10 @@ const Definition *outline_find(const Outline *outline, const char *name);
 /* A name may have its scope before it, as in "Lock::wait" and "Lock.owner". */
 gboolean definition_is_named(const Definition *definition, const char *name);
 
+/* The same, for a definition that is known by its parts. */
+gboolean name_means(const char *asked, Span name, Span scope,
+		    DefinitionKind kind);
+
 /* Whether a macro of that name makes its name. */
 static inline gboolean
 definition_is_made_by(const Definition *definition, const char *name)

@@ -224,8 +224,10 @@ compare_patches_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) parts = json_array();
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (!comments ||
-	    !join_if_squashed(call, from.patches, to.patches, comments,
+	if (!comments)
+		return NULL;
+	comments_find_functions(comments, from.patches);
+	if (!join_if_squashed(call, from.patches, to.patches, comments,
 			      error) ||
 	    !compare_sides(&(Comparison){ call, comments, parts, text }, &from,
 			   &to, error))

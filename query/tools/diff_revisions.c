@@ -2,6 +2,7 @@
  * query/tools/diff_revisions.c - the diff_revisions tool
  */
 #include "query/tools/shared/diff.h"
+#include "query/tools/shared/functions.h"
 
 static CommitId
 put_side(json_t *result, const ToolCall *call, Store *store, const char *name,
@@ -43,6 +44,9 @@ diff_revisions_run(ToolCall *call, GError **error)
 	gint64 offset = tool_arg_int(call, "offset");
 	gint64 count = call_is_unlimited(call) ? changes->len : FILES_PER_PAGE;
 	json_put_int(result, "total_files", changes->len);
+	if (offset == 0 &&
+	    !functions_put(result, call, store, changes, NULL, error))
+		return NULL;
 	if (tool_arg_bool(call, "stat")) {
 		changes_put(result, changes, offset, count);
 		page_put(
@@ -70,6 +74,7 @@ diff_revisions_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		print_diff(out, json_object_get(result, "diff"));
 	else
 		changes_print(out, result);
+	functions_print(out, result);
 	print_next_page(out, result);
 }
 
@@ -94,6 +99,7 @@ static const ToolParam diff_revisions_params[] = {
 	{ .name = "stat",
 	  .type = PARAM_BOOL,
 	  .help = "List only the files, with their counts of lines." },
+	FUNCTIONS_PARAM,
 	CONTEXT_PARAM,
 	OFFSET_PARAM("lines of the diff, or with stat files,"),
 	{ 0 }
@@ -108,7 +114,8 @@ const Tool diff_revisions_tool = {
 	.example = "annals diff-revisions 10 11 src/backend/access/heap --stat",
 	.params = diff_revisions_params,
 	.result = "repo:str from:str to:str total_files:int " FILES_FIELDS
-		  "diff?:str " OLD_PAGE_FIELDS "cut:bool",
+		FUNCTIONS_FIELDS "diff?:str " OLD_PAGE_FIELDS "cut:bool",
+	.lists = (const ToolList[]){ { "functions", LIST_PAGE_SIZE }, { 0 } },
 	.paging = PAGED("diff files"),
 	.run = diff_revisions_run,
 	.print = diff_revisions_print,

@@ -8,6 +8,7 @@
 #include "query/tools/shared/aftermath.h"
 #include "query/tools/shared/diff.h"
 #include "query/tools/shared/discussion.h"
+#include "query/tools/shared/functions.h"
 
 static json_t *
 describe(Store *store, CommitId id, GError **error)
@@ -188,6 +189,8 @@ get_commit_run(ToolCall *call, GError **error)
 		return NULL;
 
 	changes_put(result, changes, 0, changes->len);
+	if (!functions_put(result, call, store, changes, filter, error))
+		return NULL;
 	if (!tool_arg_bool(call, "diff"))
 		json_put_bool(result, "cut", FALSE);
 	else if (!diff_put(call, store, changes, filter, result, error))
@@ -301,6 +304,7 @@ get_commit_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		}
 		print_format(out, STYLE_PLAIN, "\n");
 		changes_print(out, result);
+		functions_print(out, result);
 		if (json_string_length(json_object_get(result, "diff")) > 0)
 			print_format(out, STYLE_PLAIN, "\n");
 	}
@@ -325,6 +329,7 @@ static const ToolParam get_commit_params[] = {
 	  .type = PARAM_BOOL,
 	  .fallback = TRUE,
 	  .help = "Include the diff." },
+	FUNCTIONS_PARAM,
 	OFFSET_PARAM("lines of the diff"),
 	{ 0 }
 };
@@ -354,11 +359,12 @@ const Tool get_commit_tool = {
 		" patches:[{" POST_FIELDS
 		" method:str score:num rank:int}]"
 		" committed_patch?:{" POST_FIELDS
-		" share:num} " AFTERMATH_FIELDS FILES_FIELDS
+		" share:num} " AFTERMATH_FIELDS FILES_FIELDS FUNCTIONS_FIELDS
 		"diff?:str offset?:int next_offset?:int cut:bool",
 	.lists =
 		(const ToolList[]){
 			{ "files", FILES_PER_PAGE },
+			{ "functions", LIST_PAGE_SIZE },
 			{ "backpatches", LIST_PAGE_SIZE },
 			{ "releases", LIST_PAGE_SIZE },
 			{ "unfixed_branches", LIST_PAGE_SIZE },

@@ -90,7 +90,7 @@ put_text(json_t *result, ToolCall *call, const GPtrArray *patches,
 
 static gboolean
 put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
-	    const Ids *ids, const Wanted *wanted, GError **error)
+	    const GPtrArray *patches, const Wanted *wanted, GError **error)
 {
 	/* A tag that is given anew replaces the same one that was carried over.
 	 */
@@ -108,17 +108,20 @@ put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 		"         WHERE patch_id = ANY ($2) AND sent_at < $1) t"
 		"  JOIN messages m ON m.id = t.message_id WHERE rank = 1"
 		" GROUP BY m.id, tag, name ORDER BY m.sent_at, m.id, tag, name";
+	g_autoptr(Ids) ids = patches_ids(patches);
 	g_autoptr(Comments) all =
 		comments_load(call->db, scope->until, ids, error);
 	json_t *comments = json_put_array(result, "comments");
 
-	for (guint i = 0; all && i < all->count; i++)
+	if (!all)
+		return FALSE;
+	comments_find_functions(all, patches);
+	for (guint i = 0; i < all->count; i++)
 		if (is_wanted(wanted, all->of[i].path))
 			comment_push(comments, &all->of[i]);
-	return all &&
-	       result_push_rows(
-		       json_put_array(result, "tags"), call->db, tags_sql,
-		       DB_PARAMS(db_time(scope->until), ids_param(ids)), error);
+	return result_push_rows(
+		json_put_array(result, "tags"), call->db, tags_sql,
+		DB_PARAMS(db_time(scope->until), ids_param(ids)), error);
 }
 
 static gboolean
@@ -165,7 +168,7 @@ get_patch_run(ToolCall *call, GError **error)
 	    !put_heading(result, call, &scope, message, ids, error) ||
 	    !series_put(result, call->db, scope.until, ids, error) ||
 	    !fate_put(result, call->db, scope.until, ids, error) ||
-	    !put_reviews(result, call, &scope, ids, &wanted, error))
+	    !put_reviews(result, call, &scope, patches, &wanted, error))
 		return NULL;
 	if (!json_object_get(result, "series"))
 		tool_note(

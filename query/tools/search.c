@@ -253,10 +253,8 @@ const Tool search_tool = {
 	" lines?:[{path:str line:int text:str function?:str before?:[str] after?:[str]}]"
 	" files?:[{path:str lines:int terms?:int}] matches?:[{text:str count:int}]"
 	" range?:str history?:[{path:str text:str added:" COMMIT_FIELDS
-	" line:int added_times:int removed?:[" COMMIT_FIELDS
-	"] branches?:[str]"
-	" releases?:{first:str last:str count:int}}]"
-	" " SIMILAR_FIELDS,
+	" line:int added_times:int removed?:[" COMMIT_FIELDS "] " REFS_FIELDS
+	"}] " SIMILAR_FIELDS,
 	.paging = PAGED("lines files matches history"),
 	.run = search_run,
 	.print = search_print,

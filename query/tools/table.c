@@ -9,6 +9,8 @@
 	X(search) \
 	X(why) \
 	X(read_file) \
+	X(find_symbol) \
+	X(find_references) \
 	X(list_files) \
 	X(blame) \
 	X(line_history) \

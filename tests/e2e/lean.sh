@@ -29,6 +29,7 @@ loses_nothing() {
 		search {"query": "int", "output": "files"}
 		read_file {"path": "src/store.c"}
 		read_file {"path": "tall.c", "end_line": 500}
+		find_references {"name": "larder_put", "direction": "callees", "kind": "use", "depth": 2}
 		list_files {"path": "many"}
 		blame {"path": "src/store.c"}
 		line_history {"path": "src/store.c"}
@@ -49,7 +50,7 @@ loses_nothing() {
 		query {"sql": "SELECT n, 'näme' FROM generate_series(1, 500) n", "format": "json", "max_rows": 500}
 		describe_table {"table": "messages"}
 	EOF
-	same "2000 blame compare_patches describe_table diff_revisions get_commit get_message get_patch get_thread grep line_history list_files list_threads query read_file review_patch search search_commits search_patches search_threads why" "$(cat got)"
+	same "2000 blame compare_patches describe_table diff_revisions find_references get_commit get_message get_patch get_thread grep line_history list_files list_threads query read_file review_patch search search_commits search_patches search_threads why" "$(cat got)"
 }
 check 'pages within max_bytes add up to the whole answer' loses_nothing
 

@@ -2,6 +2,8 @@
  * query/tools/review_patch/hunks.c - what review_patch says of each hunk
  */
 #include "query/answer/size.h"
+#include "query/code/source.h"
+#include "query/symbols/hunk.h"
 #include "query/tools/review_patch/review_patch.h"
 
 #define MAX_THREADS 2
@@ -117,6 +119,41 @@ put_past(json_t *hunk, const HunkTrial *trial, const Described *known,
 	return TRUE;
 }
 
+/*
+ * That of the hunk's first change. The patch knows the functions that it adds,
+ * and the tree knows one whose heading is a label.
+ */
+static gboolean
+put_function(json_t *object, const HunkTrial *trial, Store *store,
+	     GError **error)
+{
+	const PatchHunk *hunk = trial->step->hunk;
+	const char *path = trial->step->file->path;
+	Outcome outcome = trial->outcome;
+	g_autofree char *name = NULL;
+
+	for (guint i = 0; hunk && i < hunk->line_count; i++)
+		if (hunk->lines[i].sign != ' ' &&
+		    span_trim(hunk->lines[i].text).size > 0) {
+			name = hunk_function(path, hunk, i);
+			break;
+		}
+	if (!name && outcome.end > 0 && path_may_be_source(path)) {
+		g_autoptr(Source) source = source_of_file(
+			store, (SourceId){ trial->version, path }, error);
+		if (!source)
+			return FALSE;
+
+		const Definition *function = outline_function_of_line(
+			&source->outline, outcome.start);
+		if (function && outcome.end <= function->end)
+			name = span_dup(function->name);
+	}
+	if (name)
+		json_put_text(object, "function", name);
+	return TRUE;
+}
+
 static json_t *
 push_hunk(json_t *hunks, const HunkTrial *trial)
 {
@@ -165,7 +202,9 @@ push_hunks(json_t *hunks, const Review *review, const HunkTrial *trials,
 		json_t *hunk = push_hunk(hunks, &trials[i]);
 
 		is_late = !tool_check_overtime(review->call, NULL);
-		if (!is_late && !put_past(hunk, &trials[i], &known, error))
+		if (!is_late &&
+		    (!put_function(hunk, &trials[i], review->store, error) ||
+		     !put_past(hunk, &trials[i], &known, error)))
 			return FALSE;
 	}
 	if (is_late)

@@ -48,6 +48,9 @@ print_hunk(Printer *out, const json_t *hunk, gboolean has_parts,
 		     json_get_int(hunk, json_get_int(hunk, "line") ?
 						"line" :
 						"old_start"));
+	if (json_get_text(hunk, "function"))
+		print_format(out, STYLE_HUNK, " in %s",
+			     json_get_text(hunk, "function"));
 	print_format(out,
 		     json_get_bool(hunk, "applies") ? STYLE_ADDED :
 						      STYLE_REMOVED,

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define HUNKS_FIELDS \
 	"applies:bool total_hunks:int failing_hunks:int " OLD_PAGE_FIELDS \
-	"hunks:[{part:int path:str old_start?:int old_count?:int heading?:str" \
+	"hunks:[{part:int path:str old_start?:int old_count?:int heading?:str function?:str" \
 	" status:(applies|already_applied|conflicts|no_file) applies:bool line?:int" \
 	" broken_by?:" COMMIT_FIELDS \
 	" origins:[{" COMMIT_BY_FIELDS " message:str threads:[" DISCUSSION_FIELDS "]}]" \

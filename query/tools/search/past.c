@@ -82,24 +82,6 @@ follow_instances(const Story *story, const PastLine *line, GArray *removers,
 	return all != NULL;
 }
 
-static void
-put_refs(json_t *item, const Refs *refs, const Bitset *set)
-{
-	Releases releases = releases_among(refs, set);
-
-	bitset_foreach(i, set, refs->count)
-		if (!refs->refs[i].is_tag)
-			json_append_to(item, "branches",
-				       json_text(refs->refs[i].name));
-	if (releases.count > 0) {
-		json_t *object = json_put_object(item, "releases");
-
-		json_put_text(object, "first", releases.first->name);
-		json_put_text(object, "last", releases.last->name);
-		json_put_int(object, "count", releases.count);
-	}
-}
-
 static gboolean
 put_story(const Story *story, const PastLine *line, json_t *item,
 	  GError **error)
@@ -127,7 +109,7 @@ put_story(const Story *story, const PastLine *line, json_t *item,
 	while (left-- > 0)
 		json_append_to(item, "removed",
 			       answer_commit(commits->pdata[left]));
-	put_refs(item, refs, having);
+	answer_put_refs(item, refs, having);
 	return TRUE;
 }
 

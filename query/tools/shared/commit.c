@@ -1,5 +1,7 @@
 #include "query/tools/shared/commit.h"
 
+#include "query/code/presence.h"
+
 json_t *
 answer_head(Store *store, const Revision *revision, GError **error)
 {
@@ -55,6 +57,24 @@ answer_commit_by(const Commit *commit)
 
 	json_put_text(object, "author", commit->author);
 	return object;
+}
+
+void
+answer_put_refs(json_t *item, const Refs *refs, const Bitset *set)
+{
+	Releases releases = releases_among(refs, set);
+
+	bitset_foreach(i, set, refs->count)
+		if (!refs->refs[i].is_tag)
+			json_append_to(item, "branches",
+				       json_text(refs->refs[i].name));
+	if (releases.count > 0) {
+		json_t *object = json_put_object(item, "releases");
+
+		json_put_text(object, "first", releases.first->name);
+		json_put_text(object, "last", releases.last->name);
+		json_put_int(object, "count", releases.count);
+	}
 }
 
 void

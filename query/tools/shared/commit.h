@@ -29,6 +29,11 @@ json_t *answer_sha(Store *store, CommitId commit);
 json_t *answer_commit(const Commit *commit);
 json_t *answer_commit_by(const Commit *commit);
 
+#define REFS_FIELDS "branches?:[str] releases?:{first:str last:str count:int}"
+
+/* Adds those, for a set of refs by index. */
+void answer_put_refs(json_t *item, const Refs *refs, const Bitset *set);
+
 /* For a search: says so if the history has files whose text is unknown. */
 void note_unreadable(ToolCall *call, const Store *store);
 

@@ -94,6 +94,8 @@ comment_push(json_t *comments, const Comment *comment)
 	json_put_text(object, "filename", comment->patch_filename);
 	json_put_text(object, "path", comment->path);
 	json_put_int(object, "line", comment->line);
+	if (comment->function)
+		json_put_text(object, "function", comment->function);
 	json_put_text(object, "sign", comment->sign);
 	json_put_text(object, "line_text", comment->line_text);
 	json_put_int(object, "patch_line", comment->patch_line);
@@ -113,6 +115,9 @@ print_comment(Printer *out, const json_t *comment)
 	print_format(out, STYLE_PATH, "%s:%" G_GINT64_FORMAT,
 		     json_get_text(comment, "path"),
 		     json_get_int(comment, "line"));
+	if (json_get_text(comment, "function"))
+		print_format(out, STYLE_HUNK, " in %s",
+			     json_get_text(comment, "function"));
 	if (touched)
 		print_format(out,
 			     json_is_true(touched) ? STYLE_ADDED :

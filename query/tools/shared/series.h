@@ -38,7 +38,7 @@ gboolean fate_put(json_t *result, Db *db, gint64 until, const Ids *patches,
 #define COMMENT_FIELDS                                                         \
 	"message_id:str date:str author:str on:str filename:str path:str"      \
 	" line:int sign:str line_text:str patch_line:int depth:int quote:str"  \
-	" comment:str"
+	" comment:str function?:str"
 
 /* Appends an object with those fields, and with "touched" if that is known. */
 void comment_push(json_t *comments, const Comment *comment);
