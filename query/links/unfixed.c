@@ -112,7 +112,8 @@ add_branches(GArray *found, const Search *search, const Bitset *maintained,
 	 */
 	for (guint n = 0; fixes && n < refs->count; n++) {
 		guint i = n ? refs->count - n : 0;
-		Unfixed unfixed = { &refs->refs[i], faults[i], pair.fix };
+		Unfixed unfixed = { &refs->refs[i], faults[i], pair.fix,
+				    pair.is_from_prose };
 
 		if (bitset_has(maintained, i) && faults[i] && !fixes[i])
 			g_array_append_val(found, unfixed);
@@ -124,9 +125,10 @@ GArray *
 find_unfixed(ToolCall *call, Store *store, CommitId commit, GError **error)
 {
 	static const char pairs_sql[] = SQL_GROUP
-		", link AS (SELECT f.* FROM copy JOIN followup_links f USING (sha)"
-		"     UNION SELECT f.* FROM copy JOIN followup_links f ON f.target_sha = copy.sha)"
-		" SELECT coalesce(t.backpatch, t.addr), coalesce(c.backpatch, c.addr)"
+		", link AS (SELECT f.* FROM copy JOIN commit_followups f USING (sha)"
+		"     UNION SELECT f.* FROM copy JOIN commit_followups f ON f.target_sha = copy.sha)"
+		" SELECT coalesce(t.backpatch, t.addr), coalesce(c.backpatch, c.addr),"
+		"        bool_and(via = 'prose')"
 		"   FROM link JOIN code_commits c USING (sha)"
 		"   JOIN code_commits t ON t.sha = link.target_sha"
 		"  WHERE kind = 'fixes' GROUP BY 1, 2"
@@ -149,7 +151,8 @@ find_unfixed(ToolCall *call, Store *store, CommitId commit, GError **error)
 
 	for (int row = 0; row < PQntuples(pairs); row++) {
 		Unfixed pair = { .faulty = db_get_int(pairs, row, 0),
-				 .fix = db_get_int(pairs, row, 1) };
+				 .fix = db_get_int(pairs, row, 1),
+				 .is_from_prose = db_get_bool(pairs, row, 2) };
 
 		if (!add_branches(found, &search, maintained, pair, error))
 			return NULL;

@@ -12,8 +12,9 @@
 
 typedef struct {
 	const Ref *branch;
-	CommitId faulty; /* the copy that the branch has */
-	CommitId fix;	 /* the head of its group */
+	CommitId faulty;	/* the copy that the branch has */
+	CommitId fix;		/* the head of its group */
+	gboolean is_from_prose; /* and not from a Fixes line */
 } Unfixed;
 
 /*

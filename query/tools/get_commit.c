@@ -94,6 +94,8 @@ put_unfixed(json_t *result, ToolCall *call, Store *store, CommitId id,
 		json_put_text(branch, "branch", unfixed->branch->name);
 		json_put(branch, "faulty", answer_sha(store, unfixed->faulty));
 		json_put(branch, "fix", answer_sha(store, unfixed->fix));
+		json_put_text(branch, "via",
+			      unfixed->is_from_prose ? "prose" : "trailer");
 	}
 	return found != NULL;
 }
@@ -279,10 +281,13 @@ print_unfixed(Printer *out, const json_t *result)
 			   unfixed)
 		print_format(
 			out, STYLE_PLAIN,
-			"Unfixed:   %s has %.12s and lacks its fix %.12s\n",
+			"Unfixed:   %s has %.12s and lacks its fix %.12s%s\n",
 			json_get_text(unfixed, "branch"),
 			json_get_text(unfixed, "faulty"),
-			json_get_text(unfixed, "fix"));
+			json_get_text(unfixed, "fix"),
+			g_str_equal(json_get_text(unfixed, "via"), "prose") ?
+				" (read from prose)" :
+				"");
 }
 
 static void
@@ -353,7 +358,7 @@ const Tool get_commit_tool = {
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
 		" backpatches:[" COMMIT_FIELDS
 		"] releases:[{branch:str tag:str date:str}]"
-		" unfixed_branches:[{branch:str faulty:str fix:str}]"
+		" unfixed_branches:[{branch:str faulty:str fix:str via:(trailer|prose)}]"
 		" threads:[{" LINK_FIELDS
 		" message_id:str thread_id?:int root_message_id?:str subject?:str}]"
 		" patches:[{" POST_FIELDS

@@ -69,7 +69,8 @@ export async function commit({ call, name }) {
 				followupSections(shown.aftermath),
 				listSection("Not fixed in", shown.unfixed_branches, unfixed => [
 					titleLink(urls.tree("", { rev: unfixed.branch }), unfixed.branch),
-					byline(["has ", shaLink(unfixed.faulty)], ["lacks its fix ", shaLink(unfixed.fix)]),
+					byline(["has ", shaLink(unfixed.faulty)], ["lacks its fix ", shaLink(unfixed.fix)],
+						unfixed.via === "prose" && "read from prose"),
 				]),
 				survivalSection(shown.aftermath)),
 			changesSection(call, shown),
