@@ -13,6 +13,8 @@ struct Breaker {
 	ToolCall *call;
 	Store *store;
 	const Track *track;
+	CommitId base;
+	VersionId version; /* of the file in the base, or 0 */
 	GHashTable *tried; /* the Outcomes of each version */
 
 	/* By line_key(): 1 + the first step to add it, and the first commit. */
@@ -37,11 +39,15 @@ keep_least(GHashTable *table, Span line, guint number)
 }
 
 Breaker *
-breaker_new(ToolCall *call, Store *store, const Track *track)
+breaker_new(ToolCall *call, Store *store, const Track *track, CommitId base,
+	    const Tree *tree)
 {
+	const TreeEntry *entry = track_find(track, tree);
 	Breaker breaker = { .call = call,
 			    .store = store,
 			    .track = track,
+			    .base = base,
+			    .version = entry ? entry->version : 0,
 			    .tried = g_hash_table_new_full(NULL, NULL, NULL,
 							   g_free) };
 
@@ -77,10 +83,10 @@ try_version(Breaker *breaker, guint step, VersionId version, CommitId commit,
 	return TRUE;
 }
 
-/* The latest ancestor of "base" that deleted or renamed the file, if any. */
+/* The latest ancestor of the base that deleted or renamed the file, if any. */
 static gboolean
-find_removal(Breaker *breaker, CommitId base, CommitId *commit,
-	     VersionId *version, GError **error)
+find_removal(Breaker *breaker, CommitId *commit, VersionId *version,
+	     GError **error)
 {
 	static const char sql[] =
 		"SELECT commit, old_version FROM history_change WHERE generation = $1"
@@ -100,7 +106,7 @@ find_removal(Breaker *breaker, CommitId base, CommitId *commit,
 	if (!rows)
 		return FALSE;
 
-	g_autofree Bitset *ancestors = graph_ancestors(graph, base);
+	g_autofree Bitset *ancestors = graph_ancestors(graph, breaker->base);
 
 	for (int row = 0; row < PQntuples(rows) && !*version; row++)
 		if (bitset_has(ancestors, (gsize)db_get_int(rows, row, 0))) {
@@ -159,8 +165,7 @@ note_lines(GHashTable *first_commits, const Block *block, const Tag *tag)
  * that added it. The blocks hold them all, at about the cost of one version.
  */
 static gboolean
-read_first_commits(Breaker *breaker, CommitId base, VersionId id,
-		   GError **error)
+read_first_commits(Breaker *breaker, VersionId id, GError **error)
 {
 	Store *store = breaker->store;
 	const Segments *segments = store_segments(store, error);
@@ -182,7 +187,7 @@ read_first_commits(Breaker *breaker, CommitId base, VersionId id,
 	if (!blocks)
 		return FALSE;
 
-	g_autofree Bitset *ancestors = graph_ancestors(graph, base);
+	g_autofree Bitset *ancestors = graph_ancestors(graph, breaker->base);
 
 	breaker->first_commits = g_hash_table_new(NULL, NULL);
 	for (guint b = 0; b < blocks->len; b++) {
@@ -240,21 +245,25 @@ earliest_fit(const Breaker *breaker, guint step)
 }
 
 gboolean
-breaker_find(Breaker *breaker, guint step, CommitId base, VersionId version,
-	     gint64 deadline, Breakage *breakage, GError **error)
+breaker_find(Breaker *breaker, guint step, gint64 deadline, Breakage *breakage,
+	     GError **error)
 {
+	VersionId version = breaker->version;
 	CommitId removal = 0;
 
-	*breakage = (Breakage){ 0 };
-	if (!version &&
-	    (!find_removal(breaker, base, &removal, &version, error) ||
-	     (version &&
-	      !try_version(breaker, step, version, removal, breakage, error))))
+	*breakage = (Breakage){ .outcome.status = HUNK_CONFLICTS };
+	if (!try_version(breaker, step, version, 0, breakage, error))
+		return FALSE;
+	if (breakage->outcome.status == HUNK_APPLIES)
+		return TRUE;
+	if (!version && (!find_removal(breaker, &removal, &version, error) ||
+			 (version && !try_version(breaker, step, version,
+						  removal, breakage, error))))
 		return FALSE;
 	if (breakage->commit || !version)
 		return TRUE;
 	if (!breaker->first_commits &&
-	    !read_first_commits(breaker, base, version, error))
+	    !read_first_commits(breaker, version, error))
 		return FALSE;
 	if (!breaker->first_steps)
 		breaker->first_steps = find_first_steps(breaker->track);

@@ -6,21 +6,22 @@
 #include "query/patch/apply.h"
 
 typedef struct {
-	CommitId commit;   /* 0 if none was found */
+	CommitId commit;   /* 0 if it still applies, or never did */
 	VersionId version; /* the last that it applied to; 0 for no file */
-	Outcome outcome;   /* there */
+	Outcome outcome;   /* there; HUNK_CONFLICTS if it never applied */
 } Breakage;
 
 /* Remembers what it has tried, for the other steps of its track. */
 typedef struct Breaker Breaker;
 
-Breaker *breaker_new(ToolCall *call, Store *store, const Track *track);
+/* It searches back from "base", whose tree that is. */
+Breaker *breaker_new(ToolCall *call, Store *store, const Track *track,
+		     CommitId base, const Tree *tree);
 void breaker_free(Breaker *breaker);
 
 /*
- * For a step that fails in "base", where its file is "version", or 0. Fails
- * with ANNALS_ERROR_LIMIT at "deadline"; to ask again goes on from there.
+ * Finds the newest version of the file that a step applies to. Fails with
+ * ANNALS_ERROR_LIMIT at "deadline"; to ask again goes on from there.
  */
-gboolean breaker_find(Breaker *breaker, guint step, CommitId base,
-		      VersionId version, gint64 deadline, Breakage *breakage,
-		      GError **error);
+gboolean breaker_find(Breaker *breaker, guint step, gint64 deadline,
+		      Breakage *breakage, GError **error);

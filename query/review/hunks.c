@@ -27,8 +27,8 @@ keep_removed(Slice *slice, const PatchHunk *hunk)
 }
 
 static gboolean
-find_origins(CommitId *origins, const Review *review, VersionId id,
-	     Outcome outcome, const PatchHunk *hunk, GError **error)
+find_origins(HunkTrial *trial, const Review *review, VersionId id,
+	     Outcome outcome, GError **error)
 {
 	if (outcome.end == 0)
 		return TRUE;
@@ -44,15 +44,17 @@ find_origins(CommitId *origins, const Review *review, VersionId id,
 	if (!slice)
 		return FALSE;
 
-	keep_removed(slice, hunk);
-	if (!authorship_trace(review->call, review->store, review->tree, slice,
-			      NULL, error))
+	keep_removed(slice, trial->step->hunk);
+	if (!authorship_trace(review->call, review->store,
+			      trial->origins_are_on_main ? review->main_tree :
+							   review->tree,
+			      slice, NULL, error))
 		return FALSE;
 
 	g_autoptr(Ids) commits = authorship_commits(slice);
 
 	for (guint i = 0; i < MIN(commits->len, MAX_HUNK_ORIGINS); i++)
-		origins[i] = ids_data(commits)[i];
+		trial->origins[i] = ids_data(commits)[i];
 	return TRUE;
 }
 
@@ -63,20 +65,29 @@ needs_breaker(const HunkTrial *trial)
 	       trial->outcome.status != HUNK_NAME_TAKEN;
 }
 
-/* A hunk that fails is explained by the last version that it applied to. */
+/*
+ * A hunk that fails is explained by the last version that it applied to. One
+ * that never applied to a stable branch was most likely written for the main
+ * one.
+ */
 static gboolean
 find_history(const Review *review, HunkTrial *trial, gint64 deadline,
 	     GError **error)
 {
 	Breakage breakage = { 0, trial->version, trial->outcome };
 
-	if (needs_breaker(trial) &&
-	    !breaker_find(trial->breaker, trial->index, review->base.commit,
-			  trial->version, deadline, &breakage, error))
+	if (needs_breaker(trial) && !breaker_find(trial->breaker, trial->index,
+						  deadline, &breakage, error))
 		return FALSE;
 	trial->broken_by = breakage.commit;
-	return find_origins(trial->origins, review, breakage.version,
-			    breakage.outcome, trial->step->hunk, error);
+	if (trial->main_breaker && breakage.outcome.status == HUNK_CONFLICTS) {
+		if (!breaker_find(trial->main_breaker, trial->index, deadline,
+				  &breakage, error))
+			return FALSE;
+		trial->origins_are_on_main = TRUE;
+	}
+	return find_origins(trial, review, breakage.version, breakage.outcome,
+			    error);
 }
 
 /*
@@ -179,38 +190,74 @@ trial_clear(gpointer data)
 	g_clear_pointer(&((HunkTrial *)data)->attempts, g_array_unref);
 }
 
+static Breaker *
+add_breaker(Review *review, const Track *track, CommitId base, const Tree *tree)
+{
+	Breaker *breaker =
+		breaker_new(review->call, review->store, track, base, tree);
+
+	g_ptr_array_add(review->breakers, breaker);
+	return breaker;
+}
+
+static gboolean
+open_main(Review *review, GError **error)
+{
+	Store *store = review->store;
+
+	/* It may not have been there yet. */
+	if (review->main.commit ||
+	    !revision_of_branch_at(store, store->main_branch, review->until,
+				   &review->main, NULL) ||
+	    review->main.commit == review->base.commit)
+		return TRUE;
+	review->main_tree = store_tree(store, review->main.commit, error);
+	return review->main_tree != NULL;
+}
+
+static gboolean
+add_trials(GArray *trials, Review *review, guint index, GError **error)
+{
+	const Track *track = review->tracks->pdata[index];
+	const TreeEntry *entry = track_find(track, review->tree);
+	g_autofree Outcome *outcomes =
+		track_try(review->call, review->tracks, index, review->store,
+			  review->tree, error);
+	HunkTrial trial = { .version = entry ? entry->version : 0 };
+
+	if (!outcomes)
+		return FALSE;
+	for (guint i = 0; i < track->steps->len; i++) {
+		trial.step = &g_array_index(track->steps, Step, i);
+		trial.index = i;
+		trial.outcome = outcomes[i];
+		if (needs_breaker(&trial) && !trial.breaker) {
+			if (!open_main(review, error))
+				return FALSE;
+			trial.breaker =
+				add_breaker(review, track, review->base.commit,
+					    review->tree);
+			if (review->main_tree)
+				trial.main_breaker = add_breaker(
+					review, track, review->main.commit,
+					review->main_tree);
+		}
+		g_array_append_val(trials, trial);
+	}
+	return TRUE;
+}
+
 GArray *
 review_try_hunks(Review *review, GError **error)
 {
 	g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(HunkTrial));
-	GPtrArray *breakers =
+
+	review->breakers =
 		g_ptr_array_new_with_free_func((GDestroyNotify)breaker_free);
-
-	review->breakers = breakers;
 	g_array_set_clear_func(trials, trial_clear);
-	for (guint t = 0; t < review->tracks->len; t++) {
-		const Track *track = review->tracks->pdata[t];
-		const TreeEntry *entry = track_find(track, review->tree);
-		VersionId version = entry ? entry->version : 0;
-		g_autofree Outcome *outcomes =
-			track_try(review->call, review->tracks, t,
-				  review->store, review->tree, error);
-
-		if (!outcomes)
+	for (guint t = 0; t < review->tracks->len; t++)
+		if (!add_trials(trials, review, t, error))
 			return NULL;
-		g_ptr_array_add(breakers, breaker_new(review->call,
-						      review->store, track));
-		for (guint i = 0; i < track->steps->len; i++) {
-			HunkTrial trial = { .step = &g_array_index(track->steps,
-								   Step, i),
-					    .index = i,
-					    .version = version,
-					    .outcome = outcomes[i],
-					    .breaker = breakers->pdata[t] };
-
-			g_array_append_val(trials, trial);
-		}
-	}
 	g_array_sort(trials, compare_trials);
 	return g_steal_pointer(&trials);
 }

@@ -22,7 +22,10 @@ typedef struct {
 	Revision base;
 	Tree *tree;
 
-	GPtrArray *breakers; /* one for each track, once the hunks are tried */
+	/* review_try_hunks() sets these. */
+	GPtrArray *breakers;
+	Revision main;	 /* the main branch, as it was at "until" */
+	Tree *main_tree; /* NULL if that is the base, or no hunk fails */
 } Review;
 
 /* "version" is NULL for the main branch. A branch is as it was at "until". */
@@ -55,13 +58,15 @@ typedef struct {
 	guint index; /* in its track */
 	VersionId version;
 	Outcome outcome;
-	Breaker *breaker;
+	Breaker *breaker;      /* if it fails */
+	Breaker *main_breaker; /* if so, and there is a main_tree */
 
 	/* review_explain_hunks() sets these. */
 	gboolean has_history;
 	CommitId broken_by;		    /* or 0 */
 	CommitId origins[MAX_HUNK_ORIGINS]; /* that wrote its lines; then 0 */
-	GArray *attempts;		    /* of Attempt; may be NULL */
+	gboolean origins_are_on_main;
+	GArray *attempts; /* of Attempt; may be NULL */
 } HunkTrial;
 
 /* hunks.c: a HunkTrial for each step, in the order of the series. */

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Which commits are back-patches of each other, and which branches lack a fix.
+# Which commits are back-patches of each other, which branches lack a fix, and
+# what a patch for the main branch meets on a stable one.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/repo.sh"
 
@@ -98,16 +99,35 @@ check "another author's commit of another day is none" copies namesake ''
 unfixed() {
 	for revision in fix fault stable-2.0 stable-0.8; do
 		gives get_commit "{\"commit\": \"$revision\"}" '.unfixed_branches[] | join(" ")' \
-			"stable-4.0 $(sha fault) $(sha fix)
-stable-1.0 $(sha fault) $(sha fix)
-stable-0.8 $(sha stable-0.8) $(sha fix)
-old-line $(sha fault) $(sha fix)"
+			"stable-4.0 $(sha fault) $(sha fix) trailer
+stable-1.0 $(sha fault) $(sha fix) trailer
+stable-0.8 $(sha stable-0.8) $(sha fix) trailer
+old-line $(sha fault) $(sha fix) trailer"
 	done
 	gives get_commit '{"commit": "moved"}' .unfixed_branches '[]'
 	annals get-commit fix >printed
 	grep -qx "Unfixed:   stable-1.0 has $(sha fault | cut -c 1-12) and lacks its fix $(sha fix | cut -c 1-12)" printed
 }
 check 'get_commit names the maintained branches that lack a fix' unfixed
+
+# stable-1.0 never had these lines of fault.c, nor new/place.c.
+explains_on_main() {
+	edit fault.c '1s/$/ at all/'
+	edit new/place.c '1s/$/ again/'
+	edit core.c '9s/$/ changed/'
+	git diff --cached >my.diff
+	git reset -q --hard
+	annals review-patch --json -r stable-1.0 my.diff >got
+	json_is got '.hunks[] | [.status, .broken_by.sha, .origins_on, .origins[].sha] | map(values) | join(" ")' \
+		"applies $(sha fault~)
+conflicts master $(sha fix)
+no_file master $(sha moved)"
+
+	# Until the fix, no branch had the line.
+	annals review-patch --json -r stable-1.0 --until "$(git log -1 --format=%cI fix~)" my.diff >got
+	json_is got '[.hunks[].origins_on]' '[null,null,"master"]'
+}
+check 'a hunk that never applied to a branch has its history on the main one' explains_on_main
 
 regroups() {
 	sql 'DELETE FROM history_backpatch; DELETE FROM history_original;

@@ -89,6 +89,8 @@ put_past(json_t *hunk, const HunkTrial *trial, const Described *known,
 			return FALSE;
 		json_put(hunk, "broken_by", answer_commit(commit));
 	}
+	if (trial->origins[0] && trial->origins_are_on_main)
+		json_put_text(hunk, "origins_on", review->store->main_branch);
 	for (guint i = 0; i < MAX_HUNK_ORIGINS && trial->origins[i]; i++) {
 		gpointer key = GUINT_TO_POINTER(trial->origins[i]);
 

@@ -11,7 +11,7 @@
 	"applies:bool total_hunks:int failing_hunks:int " OLD_PAGE_FIELDS \
 	"hunks:[{part:int path:str old_start?:int old_count?:int heading?:str function?:str" \
 	" status:(applies|already_applied|conflicts|no_file) applies:bool line?:int" \
-	" broken_by?:" COMMIT_FIELDS \
+	" broken_by?:" COMMIT_FIELDS " origins_on?:str" \
 	" origins:[{" COMMIT_BY_FIELDS " message:str threads:[" DISCUSSION_FIELDS "]}]" \
 	" earlier_attempts:[{" POSTED_FIELDS " thread_id:int subject:str fate?:" FATE_TYPE \
 	" same_series:bool reply_count:int replies:[{" POSTED_FIELDS " text:str}]}]}] "
