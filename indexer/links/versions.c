@@ -12,6 +12,8 @@
 #include "indexer/links/stages.h"
 #include "indexer/progress.h"
 
+#define NEXT_NUMBER_WITHIN DAYS(14)
+
 typedef struct {
 	Post *const *all; /* in order; the index numbers them so */
 	const HashIndex *hash_index;
@@ -61,6 +63,30 @@ may_be_renamed(const Post *later, const Post *earlier, Overlap overlap)
 							  earlier->patchset)));
 }
 
+/*
+ * As 'Patch "Limit the heat" has been added to the 6.1-stable tree' is: a diff
+ * in the text of a new message, whose subject does not offer it as a patch.
+ */
+static gboolean
+may_be_notice(const Post *post)
+{
+	return post->is_inline && !post->is_reply && !post->is_rfc &&
+	       !post->subject_says_patch && !post->label && post->total == 0;
+}
+
+/* Whether a lone v3 follows a lone v2 soon, and so on. */
+static gboolean
+has_next_number(const Post *later, const Post *earlier)
+{
+	const Patchset *new = later->patchset, *old = earlier->patchset;
+
+	return new->label && old->label &&new->parts == 1 && old->parts == 1 &&
+	       later->sent - earlier->sent <=
+			       NEXT_NUMBER_WITHIN &&g_ascii_strtoull(
+				       new->label, NULL, 10) ==
+		       g_ascii_strtoull(old->label, NULL, 10) + 1;
+}
+
 /* The less the headers agree, the more alike the diffs must be. */
 static gboolean
 is_alike_enough(const Post *later, const Post *earlier, Overlap overlap)
@@ -80,6 +106,10 @@ is_alike_enough(const Post *later, const Post *earlier, Overlap overlap)
 	if (overlap.files == 0 ||
 	    !(same_author || is_higher || !later->is_inline))
 		return FALSE;
+	if (may_be_notice(later) && may_be_notice(earlier))
+		return FALSE;
+	if (same_author && !is_slight && has_next_number(later, earlier))
+		return similarity >= 0.25;
 	if (same_thread && same_author && !post_is_pasted(later) &&
 	    !post_is_pasted(earlier))
 		return similarity >= 0.25;

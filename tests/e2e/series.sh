@@ -17,12 +17,18 @@ say() {
 	post "$1" "$today" "$2" "$3" "$4" ${5:+"$5"} >>list.mbox
 }
 
-# adds WORD [NUMBER [PATH]]: a diff that is particular to WORD, as a BODY.
-adds() {
-	printf '%s\\n' '--- /dev/null' "+++ b/${3:-$1.c}" '@@ -0,0 +1,5 @@' "+int $1_limit = ${2:-10};"
+# lines WORD [NUMBER]: five added lines that are particular to WORD, as a BODY.
+lines() {
+	printf '+%s\\n' "int $1_limit = ${2:-10};"
 	for step in open count report close; do
 		printf '+%s\\n' "$1_$step($1_state, $1_options_to_$step);"
 	done
+}
+
+# adds WORD [NUMBER [PATH]]: a diff of those.
+adds() {
+	printf '%s\\n' '--- /dev/null' "+++ b/${3:-$1.c}" '@@ -0,0 +1,5 @@'
+	lines "$1" "${2:-10}"
 }
 
 # send ID FROM PREFIX WORD [PARENT [NUMBER]]
@@ -116,6 +122,14 @@ send borrow1 Di 'PATCH 1/2' zinc
 send borrow2 Di 'PATCH 2/2' tin borrow1
 send stable Cy 'PATCH 6.1.y' steam
 say notice Ed 'Applied "Measure the steam" to the tree' "$(adds steam)" main
+next_day
+say queued Ed 'Patch "Measure the steam" was added to the old tree' "$(adds steam)" main
+
+# A new title and mostly a new diff, where only the next number can tell.
+next_day
+say next2 Di '[PATCH v2] Measure the ash' "$(adds ash)"
+next_day
+say next3 Di '[PATCH v3] Weigh the soot' "$(adds ash | sed 's/+1,5/+1,20/')$(lines soot)$(lines coke)$(lines char)"
 
 # One title, and a diff that is rewritten much later.
 next_day
@@ -162,7 +176,9 @@ check 'a change-id, Supersedes or a link ties a rewritten version' is_series \
 	'id1[]: id1 superseded; id2[2]: id2' 'super1[]: super1 superseded; super2[]: super2' \
 	'link1[]: link1-1 superseded; link2[2]: link2' 'needs[3]: needs'
 check 'a port, a borrowed part, a backport and a notice are no versions' is_series \
-	'kernel[]: kernel' 'tools[2]: tools' 'borrow1[]: borrow1 borrow2' 'main[]: main' 'stable[]: stable'
+	'kernel[]: kernel' 'tools[2]: tools' 'borrow1[]: borrow1 borrow2' 'main[]: main' 'stable[]: stable' \
+	'notice[]: notice' 'queued[]: queued'
+check 'the next number ties a patch that has changed much' is_series 'next2[2]: next2 superseded; next3[3]: next3'
 check 'a patch follows its RFC by title alone' is_series 'slow1[3]: slow1 superseded; slow2[]: slow2'
 
 shows_whole_version() {
