@@ -12,15 +12,22 @@ is_letter(char byte)
 	return g_ascii_isalpha(byte) || (guchar)byte >= 0x80;
 }
 
-/* Takes the next run of letters off. It is empty at the end. */
+/* A digit counts, since it tells "ann1" from "ann2". */
+static gboolean
+is_in_word(char byte)
+{
+	return is_letter(byte) || g_ascii_isdigit(byte);
+}
+
+/* Takes the next word off. It is empty at the end. */
 static Span
-take_letters(Span *text)
+take_word(Span *text)
 {
 	gsize size = 0;
 
-	while (text->size && !is_letter(text->data[0]))
+	while (text->size && !is_in_word(text->data[0]))
 		*text = span_from(*text, 1);
-	while (is_letter(span_at(*text, size)))
+	while (is_in_word(span_at(*text, size)))
 		size++;
 
 	Span word = span_head(*text, size);
@@ -36,7 +43,7 @@ name_has_word(Span name, Span word)
 	g_autofree char *wanted = g_utf8_casefold(word.data, (gssize)word.size);
 
 	for (Span rest = span_of(whole); rest.size;)
-		if (span_is(take_letters(&rest), wanted))
+		if (span_is(take_word(&rest), wanted))
 			return TRUE;
 	return FALSE;
 }
@@ -54,7 +61,7 @@ name_is_within(Span name, Span other)
 {
 	guint words = 0;
 
-	for (Span word; (word = take_letters(&name)).size; words++)
+	for (Span word; (word = take_word(&name)).size; words++)
 		if (!name_has_word(other, word))
 			return FALSE;
 	return words > 0;
@@ -148,7 +155,7 @@ count_words(Span line, Span sender)
 	};
 	Words words = { 0 };
 
-	for (Span word; (word = take_letters(&line)).size;) {
+	for (Span word; (word = take_word(&line)).size;) {
 		if (span_is_any_nocase(word, farewells)) {
 			words.farewells++;
 		} else if (name_has_word(sender, word)) {

@@ -154,6 +154,7 @@ check_senders(void)
 	g_assert_true(
 		names_agree(span_of("Åsa Reed (Ovens)"), span_of("REED, åsa")));
 	g_assert_false(names_agree(span_of("Ann Reed"), span_of("Ann")));
+	g_assert_false(names_agree(span_of("ann1"), span_of("ann2")));
 	g_assert_false(names_agree(span_of(""), span_of("")));
 }
 
