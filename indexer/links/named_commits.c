@@ -135,6 +135,12 @@ static Phrase is_remedy = { .pattern =
 	"|uncovered|showed|shows|proved|did (?:this|the same))\\b"
 };
 
+/*
+ * Without quotation marks, a subject is told from a remark by its "area: ", or
+ * by the date that "git log --pretty=reference" adds.
+ */
+static Phrase bare_subject = { .pattern = ": |,\\s+\\d{4}-\\d\\d-\\d\\d$" };
+
 /* What the subject says, after any "area: ". */
 
 #define AREA "^(?:[^:]{1,40}: )*"
@@ -186,10 +192,9 @@ skip_subject(Span *text)
 					  span_find(rest, marks[i][1]) :
 					  NULL;
 
-		/* Without quotation marks, only "area: " tells it from a
-		 * remark. */
 		if (end && (marks[i][1][0] != ')' ||
-			    span_find(span_between(rest.data, end), ": "))) {
+			    phrase_is_in(&bare_subject,
+					 span_between(rest.data, end)))) {
 			*text = span_between(end + strlen(marks[i][1]),
 					     span_end(*text));
 			return;
