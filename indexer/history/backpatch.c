@@ -6,7 +6,7 @@
 #include "indexer/history/namesakes.h"
 
 /* Raise it when the groups change. Each history's next sync then regroups. */
-#define RULES 1
+#define RULES 2
 
 /* A change that this many commits make is routine, such as a version stamp. */
 #define MAX_COPIES 64
@@ -20,8 +20,10 @@ typedef struct {
 typedef struct {
 	Store *store;
 	const Graph *graph;
+	const Refs *refs;
 	const guint32 *owners;
-	CommitId *next; /* by commit: each group is a ring */
+	GPtrArray *reached; /* by ref: a Bitset of its commits, once needed */
+	CommitId *next;	    /* by commit: each group is a ring */
 } Groups;
 
 static gint64
@@ -51,6 +53,31 @@ compare_nearest_first(gconstpointer a, gconstpointer b, gpointer data)
 	return (left > right) - (left < right);
 }
 
+/* A change that a branch makes a second time, in another place, is no copy. */
+static gboolean
+share_a_branch(const Groups *groups, CommitId a, CommitId b)
+{
+	CommitId first = MIN(a, b), second = MAX(a, b);
+	guint32 owner = groups->owners[second];
+
+	if (owner == groups->owners[first])
+		return TRUE;
+
+	/* The branch's commits rule out nearly every pair, and are found once.
+	 */
+	gpointer *reached = &groups->reached->pdata[owner];
+
+	if (!*reached)
+		*reached = graph_ancestors(groups->graph,
+					   groups->refs->refs[owner].commit);
+	if (!bitset_has(*reached, first))
+		return FALSE;
+
+	g_autofree Bitset *ancestors = graph_ancestors(groups->graph, second);
+
+	return bitset_has(ancestors, first);
+}
+
 /* Also false within one group, since a commit shares its own branch. */
 static gboolean
 may_join(const Groups *groups, CommitPair pair)
@@ -61,7 +88,7 @@ may_join(const Groups *groups, CommitPair pair)
 		CommitId b = pair.newer;
 
 		do {
-			if (groups->owners[a] == groups->owners[b])
+			if (share_a_branch(groups, a, b))
 				return FALSE;
 		} while ((b = groups->next[b]) != pair.newer);
 	} while ((a = groups->next[a]) != pair.older);
@@ -304,8 +331,10 @@ backpatch_regroup(Store *store, CommitId first_new, GError **error)
 	g_autofree guint32 *owners =
 		refs_owners(refs->refs, refs->count, graph);
 	g_autofree CommitId *next = g_new(CommitId, graph_last(graph) + 1);
-	Groups groups = { store, graph, owners, next };
+	g_autoptr(GPtrArray) reached = g_ptr_array_new_with_free_func(g_free);
+	Groups groups = { store, graph, refs, owners, reached, next };
 
+	g_ptr_array_set_size(reached, (gint)refs->count);
 	for (CommitId id = 0; id <= graph_last(graph); id++)
 		next[id] = id;
 	return form_groups(&groups, error) && store_groups(&groups, error);

@@ -20,6 +20,7 @@ typedef struct {
 	Store *store;
 	const Refs *refs;
 	const Graph *graph;
+	const guint32 *owners;
 	Presence *presence;
 } Search;
 
@@ -28,10 +29,10 @@ typedef struct {
  * release was made on it. The others are topics. The caller frees the set.
  */
 static Bitset *
-maintained_branches(const Refs *refs, const Graph *graph)
+maintained_branches(const Search *search)
 {
-	g_autofree guint32 *owners =
-		refs_owners(refs->refs, refs->count, graph);
+	const Refs *refs = search->refs;
+	const Graph *graph = search->graph;
 	gint64 since = graph_node(graph, refs->refs[0].commit)->time -
 		       MAINTAINED_SECONDS;
 	Bitset *branches = bitset_new(refs->count);
@@ -39,7 +40,7 @@ maintained_branches(const Refs *refs, const Graph *graph)
 	bitset_add(branches, 0);
 	for (guint i = 1; i < refs->count; i++) {
 		const Ref *ref = &refs->refs[i];
-		guint index = ref->is_tag ? owners[ref->commit] : i;
+		guint index = ref->is_tag ? search->owners[ref->commit] : i;
 		const Ref *branch = &refs->refs[index];
 
 		if (!branch->is_tag &&
@@ -108,9 +109,15 @@ add_branches(GArray *found, const Search *search, const Bitset *maintained,
 	g_autofree CommitId *fixes =
 		faults ? find_copies(search, pair.fix, 0, error) : NULL;
 
-	/* The main branch is the first ref, and the newest other one the last.
-	 */
-	for (guint n = 0; fixes && n < refs->count; n++) {
+	if (!fixes)
+		return FALSE;
+
+	/* A fix that its own branch has taken back is missing nowhere. */
+	if (!fixes[search->owners[pair.fix]])
+		return TRUE;
+
+	/* The main branch comes first, then the others from the newest. */
+	for (guint n = 0; n < refs->count; n++) {
 		guint i = n ? refs->count - n : 0;
 		Unfixed unfixed = { &refs->refs[i], faults[i], pair.fix,
 				    pair.is_from_prose };
@@ -118,7 +125,7 @@ add_branches(GArray *found, const Search *search, const Bitset *maintained,
 		if (bitset_has(maintained, i) && faults[i] && !fixes[i])
 			g_array_append_val(found, unfixed);
 	}
-	return fixes != NULL;
+	return TRUE;
 }
 
 GArray *
@@ -144,10 +151,12 @@ find_unfixed(ToolCall *call, Store *store, CommitId commit, GError **error)
 	if (!presence)
 		return NULL;
 
-	const Search search = { call, store, store_refs(store, NULL),
-				store_graph(store, NULL), presence };
-	g_autofree Bitset *maintained =
-		maintained_branches(search.refs, search.graph);
+	const Refs *refs = store_refs(store, NULL);
+	const Graph *graph = store_graph(store, NULL);
+	g_autofree guint32 *owners =
+		refs_owners(refs->refs, refs->count, graph);
+	const Search search = { call, store, refs, graph, owners, presence };
+	g_autofree Bitset *maintained = maintained_branches(&search);
 
 	for (int row = 0; row < PQntuples(pairs); row++) {
 		Unfixed pair = { .faulty = db_get_int(pairs, row, 0),

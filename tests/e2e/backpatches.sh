@@ -25,10 +25,18 @@ commit 'Average the readings'
 git tag fault
 git branch stable-0.9
 day=$((day + 200))
+edit core.c '1a see the notes'
+commit 'Point to the notes'
 change core.h 'Declare the core'
 for branch in stable-1.0 stable-2.0 stable-3.0 stable-4.0 old-line topic; do
 	git branch $branch
 done
+
+switch stable-1.0
+edit core.c '20a see the notes'
+commit 'Point to the notes again'
+git tag again
+switch master
 
 put new/place.c 'reject in the new way'
 commit 'Reject empty keys'
@@ -83,6 +91,11 @@ switch old-line
 change VERSION 'Make a release'
 git tag v0.5
 switch master
+change fault.h "Count the readings
+
+Fixes: $(sha fault)"
+git tag regretted
+next_day revert --no-edit HEAD >/dev/null
 build
 annals-index -q link
 
@@ -93,6 +106,7 @@ copies() {
 check 'a back-patch may change another file, or name its original' copies moved 'stable-2.0 stable-1.0'
 check 'a stock subject is not enough' copies stock ''
 check 'but it is with the same lines' copies same-lines stable-1.0
+check 'the same line in a second place is no back-patch' copies again ''
 check "another author's commit of another day is none" copies namesake ''
 
 # stable-0.9 is not maintained, and stable-3.0 has reverted the fault.
@@ -104,7 +118,7 @@ stable-1.0 $(sha fault) $(sha fix) trailer
 stable-0.8 $(sha stable-0.8) $(sha fix) trailer
 old-line $(sha fault) $(sha fix) trailer"
 	done
-	gives get_commit '{"commit": "moved"}' .unfixed_branches '[]'
+	gives get_commit '{"commit": "regretted"}' .unfixed_branches '[]'
 	annals get-commit fix >printed
 	grep -qx "Unfixed:   stable-1.0 has $(sha fault | cut -c 1-12) and lacks its fix $(sha fix | cut -c 1-12)" printed
 }
