@@ -16,33 +16,36 @@ has_word(const char *subject, const char *const *beginnings)
 	return FALSE;
 }
 
-static gboolean
-is_cosmetic(const char *subject)
-{
-	static const char *const words[] = { "renam",	   "naming", "indent",
-					     "whitespace", "style",  "warning",
-					     "cosmetic",   NULL };
-
-	return has_word(subject, words);
-}
-
+/* The earlier of these wins: to "fix a warning" fixes no behaviour. */
 Intent
 intent_of_subject(const char *subject)
 {
 	static const char *const wording[] = { "typo",	  "spell",   "misspell",
 					       "grammar", "grammat", "wording",
 					       NULL };
+	static const char *const naming[] = { "renam", "naming", NULL };
+	static const char *const looks[] = { "indent",	"whitespace", "style",
+					     "warning", "cosmetic",   NULL };
 	static const char *const fix[] = {
 		"fix",	   "bug",	"crash",   "leak",     "overflow",
 		"overrun", "underflow", "race",	   "deadlock", "corrupt",
 		"wrong",   "incorrect", "correct", "missing",  "avoid",
 		"prevent", "repair",	"regress", "cve",      NULL
 	};
+	static const char *const cleanup[] = {
+		"refactor",   "factor",	    "cleanup",	  "tidy",
+		"unify",      "simplif",    "consolidat", "harmoniz",
+		"standardiz", "consisten",  "constif",	  "unused",
+		"useless",    "unnecessar", "unneeded",	  "redundant",
+		"helper",     "macro",	    "wrapper",	  NULL
+	};
 
-	if (has_word(subject, wording))
-		return INTENT_WORDING;
-	return has_word(subject, fix) && !is_cosmetic(subject) ? INTENT_FIX :
-								 INTENT_UNKNOWN;
+	return has_word(subject, wording) ? INTENT_WORDING :
+	       has_word(subject, naming)  ? INTENT_RENAME :
+	       has_word(subject, looks)	  ? INTENT_CLEANUP :
+	       has_word(subject, fix)	  ? INTENT_FIX :
+	       has_word(subject, cleanup) ? INTENT_CLEANUP :
+					    INTENT_UNKNOWN;
 }
 
 gboolean
@@ -50,11 +53,12 @@ intent_of_commit(Store *store, const Commit *commit, Intent *intent,
 		 GError **error)
 {
 	static const char sql[] =
-		"SELECT message ~* '(^|\\n)(Fixes:|Security:|Cc:[^\\n]*stable)'"
+		"SELECT message ~* '(^|\\n)(Fixes:|Security:|Bug:|Backpatch-through:|Cc:[^\\n]*stable)',"
+		"       message ~* 'no\\s+(functional|behaviou?r(al)?)\\s+change'"
 		"  FROM history_commit WHERE generation = $1 AND id = $2";
 
 	*intent = intent_of_subject(commit->subject);
-	if (*intent != INTENT_UNKNOWN || is_cosmetic(commit->subject))
+	if (*intent == INTENT_FIX || *intent == INTENT_WORDING)
 		return TRUE;
 
 	g_autoptr(PGresult) rows = db_query(
@@ -62,9 +66,13 @@ intent_of_commit(Store *store, const Commit *commit, Intent *intent,
 		DB_PARAMS(db_int(store->generation), db_int(commit->id)),
 		error);
 
-	/* Only fixes are copied to release branches. */
-	if (rows && (commit->is_backpatched ||
-		     (PQntuples(rows) > 0 && db_get_bool(rows, 0, 0))))
+	if (!rows || PQntuples(rows) == 0)
+		return rows != NULL;
+
+	/* Hardly anything but fixes is copied to release branches. */
+	if (commit->is_backpatched || db_get_bool(rows, 0, 0))
 		*intent = INTENT_FIX;
-	return rows != NULL;
+	else if (*intent == INTENT_UNKNOWN && db_get_bool(rows, 0, 1))
+		*intent = INTENT_CLEANUP;
+	return TRUE;
 }

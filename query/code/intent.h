@@ -9,10 +9,12 @@ typedef enum {
 	INTENT_UNKNOWN,
 	INTENT_FIX,	/* of behaviour, rather than of a name or a warning */
 	INTENT_WORDING, /* typos and grammar */
+	INTENT_RENAME,
+	INTENT_CLEANUP, /* anything else that should leave behaviour alone */
 } Intent;
 
 Intent intent_of_subject(const char *subject);
 
-/* This reads the trailers too. */
+/* This reads the rest of the message too. */
 gboolean intent_of_commit(Store *store, const Commit *commit, Intent *intent,
 			  GError **error);

@@ -13,6 +13,9 @@
 /* Lines that were moved together may have had this many others between them. */
 #define MAX_GAP_LINES 30
 
+/* Of a longer range, only its ends and evenly spaced lines are sought. */
+#define MAX_SOUGHT_LINES 200
+
 typedef struct {
 	ToolCall *call;
 	Store *store;
@@ -116,14 +119,14 @@ typedef struct {
 } MovedRange;
 
 static void
-add_moved_line(GArray *ranges, VersionId version, guint32 line)
+add_moved_line(GArray *ranges, VersionId version, guint32 line, guint32 gap)
 {
 	for (guint i = 0; i < ranges->len; i++) {
 		MovedRange *moved = &g_array_index(ranges, MovedRange, i);
 
 		if (moved->version == version &&
-		    line + MAX_GAP_LINES >= moved->range.start &&
-		    line <= moved->range.end + MAX_GAP_LINES) {
+		    line + gap >= moved->range.start &&
+		    line <= moved->range.end + gap) {
 			moved->range =
 				(LineRange){ MIN(moved->range.start, line),
 					     MAX(moved->range.end, line + 1) };
@@ -152,11 +155,16 @@ follow_move(Walk *walk, const Version *version, LineRange range, GError **error)
 		return -1;
 
 	const Pairing *own = rewrite->own->pdata[0];
-	for (guint32 line = range.start;
-	     line < MIN(range.end, own->diff.new.count); line++) {
-		g_auto(Predecessor) before = { 0 };
+	guint32 end = MIN(range.end, own->diff.new.count);
+	guint32 stride = 1 + (range.end - range.start) / MAX_SOUGHT_LINES;
 
-		if (own->new.of_line[line] == NO_STATEMENT ||
+	for (guint32 line = range.start; line < end; line++) {
+		g_auto(Predecessor) before = { 0 };
+		gboolean is_at_edge = line - range.start < MAX_GAP_LINES ||
+				      end - line <= MAX_GAP_LINES;
+
+		if ((line % stride != 0 && !is_at_edge) ||
+		    own->new.of_line[line] == NO_STATEMENT ||
 		    !bitset_has(own->added, line))
 			continue;
 		if (!tool_check_time(walk->call, error) ||
@@ -166,13 +174,13 @@ follow_move(Walk *walk, const Version *version, LineRange range, GError **error)
 		if (before.whence == FROM_A_MOVE ||
 		    before.whence == FROM_AN_IMPORT)
 			add_moved_line(ranges, before.version,
-				       before.comparison.old_line);
+				       before.comparison.old_line,
+				       MAX_GAP_LINES * stride);
 	}
 	for (guint i = 0; i < ranges->len; i++) {
 		MovedRange moved = g_array_index(ranges, MovedRange, i);
 
-		/* Only a root's original can be later, and that might circle.
-		 */
+		/* A root's original may be later, which could make a loop. */
 		if (2 * moved.count >= written && moved.version < version->id) {
 			follow(walk, moved.version, moved.range);
 			return 1;

@@ -162,11 +162,15 @@ score_in_place(const Pairing *pairing, guint32 old, guint32 new)
 		return 0;
 
 	guint alike = statement_likeness(before, after);
-	if (alike < ALIKE_BETWEEN_SAME_NEIGHBOURS)
+	gboolean in_step = is_in_step(pairing, old, new);
+
+	/* A renamed item of a list keeps no more than its comma. */
+	if (alike < (in_step && before->count == after->count ?
+			     1 :
+			     ALIKE_BETWEEN_SAME_NEIGHBOURS))
 		return 0;
 
 	guint around = neighbours_likeness(pairing, old, new);
-	gboolean in_step = is_in_step(pairing, old, new);
 
 	/* A rewrapped line of prose is made of two old ones. */
 	if (around >= SAME_NEIGHBOURS || in_step || after->is_prose ||

@@ -245,6 +245,18 @@ find_statement(Rewrite *rewrite, guint32 index, Candidate *best, GError **error)
 		search_original(rewrite, index, best, error));
 }
 
+/* In a short line, one word may be most of it. */
+static gboolean
+is_new_prose(const Comparison *comparison)
+{
+	const GArray *edits = comparison->edits;
+
+	return comparison->is_prose &&
+	       comparison->kept_percent < SAME_PROSE_PERCENT &&
+	       !(edits->len == 1 &&
+		 g_array_index(edits, Edit, 0).kind == EDIT_NAME);
+}
+
 gboolean
 rewrite_find_predecessor(Rewrite *rewrite, guint32 line, Predecessor *before,
 			 GError **error)
@@ -265,8 +277,7 @@ rewrite_find_predecessor(Rewrite *rewrite, guint32 line, Predecessor *before,
 
 	comparison_init(&before->comparison, &best.from->old, best.match.index,
 			&own->new, line);
-	if (before->comparison.is_prose &&
-	    before->comparison.kept_percent < SAME_PROSE_PERCENT)
+	if (is_new_prose(&before->comparison))
 		return TRUE;
 	before->whence = best.whence;
 	before->version = best.from->old_version;

@@ -123,8 +123,12 @@ is_routine_argument(const EditCount *count)
 						NULL };
 	const Edit *edit = count->edit;
 
-	if (edit->is_declaration || edit->key[0] == '-')
+	if (edit->key[0] == '-')
 		return count->calls >= REPEATED;
+
+	/* Nothing explains a parameter as well as the commit that added it. */
+	if (edit->is_declaration)
+		return MAX(count->calls, count->same) >= MANY;
 	if (count->same >= REPEATED)
 		return count->calls + count->is_declared >= FEW;
 	return count->calls >= FEW && count->is_declared &&
@@ -132,22 +136,45 @@ is_routine_argument(const EditCount *count)
 }
 
 static gboolean
+is_cleanup(Intent intent)
+{
+	return intent == INTENT_CLEANUP || intent == INTENT_RENAME;
+}
+
+static gboolean
 is_enough(const EditCount *count, Intent intent)
 {
+	const Edit *edit = count->edit;
+	gboolean tidies = is_cleanup(intent);
+
 	if (intent == INTENT_FIX)
 		return count->same >= VAST;
-	switch (count->edit->kind) {
+	switch (edit->kind) {
 	case EDIT_NAME:
-		return count->same >= (count->is_declared ? REPEATED : MANY);
+		return (intent == INTENT_RENAME && count->is_declared) ||
+		       count->same >=
+			       (tidies || count->is_declared ? REPEATED : MANY);
 	case EDIT_TYPE:
-		return count->same >= FEW;
+		return tidies || count->same >= FEW;
 	case EDIT_ARGUMENT:
-		return is_routine_argument(count);
+		return (tidies && edit->key[0] == '-') ||
+		       is_routine_argument(count);
 	case EDIT_LOGIC:
-		return count->same >= VAST;
+		return count->same >= (tidies ? MANY : VAST);
 	default:
-		return count->same >= MANY;
+		return count->same >= (tidies ? REPEATED : MANY);
 	}
+}
+
+/* Whether an edit that is not made often enough may be a sweep's all the same.
+ */
+static gboolean
+is_doubtful(const EditCount *count, Intent intent)
+{
+	if (is_cleanup(intent) && count->edit->kind != EDIT_LOGIC)
+		return TRUE;
+	return MAX(count->same, count->calls) >=
+	       (intent == INTENT_FIX ? MANY : REPEATED);
 }
 
 /* The paths of a commit's files that may have a word. The caller frees it. */
@@ -280,19 +307,17 @@ judge_edit(Judge *judge, const Edit *edit, Verdict *verdict, GError **error)
 		return FALSE;
 	verdict->is_sure = is_enough(&count, judge->intent);
 
-	/* One function put for another is a fix; a name that vanishes is not.
-	 */
+	/* Another function may be a fix, but not if the old one is gone. */
 	if (!verdict->is_sure && edit->kind == EDIT_NAME &&
 	    judge->intent != INTENT_FIX) {
 		int gone = is_gone(rewrite, edit->old_name, error);
 
 		if (gone < 0)
 			return FALSE;
-		verdict->is_sure =
-			gone && (count.same >= REPEATED ||
-				 strstr(rewrite->commit->subject, "enam"));
+		verdict->is_sure = gone && (count.same >= REPEATED ||
+					    judge->intent == INTENT_RENAME);
 	}
-	if (!verdict->is_sure && MAX(count.same, count.calls) < REPEATED)
+	if (!verdict->is_sure && !is_doubtful(&count, judge->intent))
 		verdict->sweep = SWEEP_NONE;
 	return TRUE;
 }

@@ -69,7 +69,7 @@ commit 'Fix a typo'
 edit timer.c 's/ring_bell/ring_bell_once/'
 commit 'Ring only once'
 edit oven.c 's/return report_fault/return report_error/'
-commit 'Fix the level of two reports'
+commit 'Report two faults as errors'
 edit oven.c 's/>hottest_allowed/>hottest_allowed + 1/'
 commit 'Be lenient'
 git tag unsplit
@@ -86,6 +86,10 @@ git show HEAD~:shelf.c | put_bytes pantry/shelf.c
 commit 'Import the pantry'
 edit oven.c '4d; 7s/$/\n	take_lock(oven->door, WAIT_FOREVER);/'
 commit 'Lock later'
+edit fan.c 's/int turns/long turns/'
+commit 'Be consistent about turns'
+edit pantry/shelf.c 's/int jars/long jars/'
+commit 'Be consistent about jars' -m 'Fixes: 1234abcd ("Begin")'
 build
 
 # explains LINE WANT: the origin and its earlier commits. A sweep has its kind, and a
@@ -102,6 +106,7 @@ sweeps() {
 	explains oven.c:6 'Pass the kitchen (argument), Say turn for dials (rename), Allow for the overshoot*, Begin'
 	explains clock.c:10 'Pass the kitchen (argument), Say turn for dials (rename), Begin*'
 	explains fan.c:6 'Fix a typo (spelling), Begin*'
+	explains fan.c:4 'Be consistent about turns (type), Give the fan a file (move), Begin*'
 	explains oven.c:2 Begin
 	stop_stdio
 }
@@ -111,7 +116,9 @@ fixes() {
 	start_stdio
 	explains oven.c:4 'Be lenient, Begin'
 	explains clock.c:13 'Ring only once, Begin'
-	explains oven.c:5 'Fix the level of two reports (rename?), Begin*'
+	explains oven.c:5 'Report two faults as errors (rename?), Begin*'
+	explains clock.c:2 'Pass the kitchen (argument?), Say turn for dials (rename), Begin*'
+	explains pantry/shelf.c:4 'Be consistent about jars, Import the pantry (import), Begin'
 	explains oven.c:7 'Lock later (move?), Begin*'
 	stop_stdio
 }
@@ -139,6 +146,8 @@ Through:   2020-01-04 Pass the kitchen (argument)
 Through:   2020-01-03 Say turn for dials (rename)
 Earlier:   2020-01-01 Begin
 EOF
+	annals why clock.c:8-12 >got
+	same 'Lines:     8-12' "$(grep Lines: got)"
 }
 check 'the answer leads with what matters, and gives each sweep a line' printing
 
@@ -151,12 +160,12 @@ blaming() {
 check 'skip_sweeps gives what git does when it is told of each sweep' blaming
 
 line_histories() {
-	gives line_history '{"function": "run_fan"}' '.commits[].subject' \
+	gives line_history '{"function": "run_fan", "version": "master~2"}' '.commits[].subject' \
 		"$(echo 'Give the fan a file' && git log -s --format=%s -L 12,23:oven.c unsplit)"
 	json_is got '[.commits[].path] | unique' '["fan.c","oven.c"]'
 	gives line_history '{"function": "run_fan", "follow": false}' '.commits[].subject' \
 		"$(git log -s --format=%s -L 1,12:fan.c)"
-	gives line_history '{"function": "count_jars"}' '[.commits[].subject]' '["Import the pantry","Begin"]'
+	gives line_history '{"function": "count_jars", "version": "master~2"}' '[.commits[].subject]' '["Import the pantry","Begin"]'
 }
 check 'line_history goes on where the lines were moved from' line_histories
 
@@ -165,6 +174,6 @@ logs() {
 	gives search_commits '{"paths": ["clock.c"], "follow": false}' '.commits[].subject' "$(git log --format=%s clock.c)"
 	gives search_commits '{"paths": ["fan.c"]}' '.commits[].subject' \
 		"$(git log --format=%s fan.c && git log --format=%s unsplit -- oven.c)"
-	gives search_commits '{"paths": ["pantry"]}' '.commits[].subject' 'Import the pantry'
+	gives search_commits '{"paths": ["pantry"]}' '.commits[].subject' "$(git log --format=%s pantry)"
 }
 check "a file's log goes on through a rename and a split" logs

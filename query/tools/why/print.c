@@ -5,20 +5,32 @@
 #include "query/tools/shared/discussion.h"
 #include "query/tools/why/why.h"
 
+/* The lines of all the origins, in order. */
 static void
-print_ranges(Printer *out, const json_t *origin, const char *before)
+print_lines(Printer *out, const GPtrArray *origins)
 {
+	g_autoptr(Ids) lines = ids_new();
 	const json_t *range;
 	gsize i;
 
-	json_array_foreach(json_object_get(origin, "lines"), i, range) {
-		print_format(out, STYLE_LINE_NUMBER, "%s%" G_GINT64_FORMAT,
-			     i ? ", " : before, json_get_int(range, "start"));
-		if (json_get_int(range, "end") > json_get_int(range, "start"))
-			print_format(out, STYLE_LINE_NUMBER,
-				     "-%" G_GINT64_FORMAT,
-				     json_get_int(range, "end"));
-	}
+	for (guint n = 0; n < origins->len; n++)
+		json_array_foreach(json_object_get(origins->pdata[n], "lines"),
+				   i, range)
+			for (gint64 line = json_get_int(range, "start");
+			     line <= json_get_int(range, "end"); line++)
+				ids_add(lines, (guint32)line);
+	ids_sort(lines);
+
+	const guint32 *all = ids_data(lines);
+
+	print_format(out, STYLE_PLAIN, "Lines:     ");
+	for (i = 0; i < lines->len; i++)
+		if (i == 0 || all[i - 1] + 1 != all[i])
+			print_format(out, STYLE_LINE_NUMBER, "%s%u",
+				     i ? ", " : "", all[i]);
+		else if (i + 1 == lines->len || all[i] + 1 != all[i + 1])
+			print_format(out, STYLE_LINE_NUMBER, "-%u", all[i]);
+	print_format(out, STYLE_PLAIN, "\n");
 }
 
 static void
@@ -149,12 +161,8 @@ print_head(const Section *section)
 	print_commit_line(out, commit);
 	print_format(out, STYLE_PLAIN, "Author:    %s\n",
 		     json_get_text(commit, "author"));
-	if (json_get_int(result, "total_origins") > 1) {
-		for (guint i = 0; i < section->origins->len; i++)
-			print_ranges(out, section->origins->pdata[i],
-				     i ? ", " : "Lines:     ");
-		print_format(out, STYLE_PLAIN, "\n");
-	}
+	if (json_get_int(result, "total_origins") > 1)
+		print_lines(out, section->origins);
 	if (!json_equal(json_object_get(commit, "path"),
 			json_object_get(result, "path")))
 		print_format(out, STYLE_PLAIN, "Then in:   %s\n",
