@@ -1,6 +1,8 @@
 #include "query/code/edits.h"
 
 #define PROSE_MARGIN_LINES 2
+#define MAX_IDIOM_TERMS 200
+#define MAX_WORDS_LOST_TO_AN_IDIOM 3
 
 /* Past this many pairs of terms, all that differs is taken for one edit. */
 #define MAX_ALIGNED_PAIRS (1 << 16)
@@ -440,6 +442,45 @@ place_line(Comparison *comparison, const Passage *passage,
 	comparison->kept_percent = 100 * kept / MAX(all, 1);
 }
 
+static gboolean
+has_term(Terms terms, const Term *term)
+{
+	for (guint i = 0; i < terms.count; i++)
+		if (term_equals(&terms.at[i], term))
+			return TRUE;
+	return FALSE;
+}
+
+/* How many different words "terms" has and "other" lacks, and one of them. */
+static guint
+count_own_words(Terms terms, Terms other, const Term **one)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < terms.count; i++)
+		if (term_is_word(&terms.at[i]) &&
+		    !has_term(other, &terms.at[i]) &&
+		    !has_term((Terms){ terms.at, i }, &terms.at[i])) {
+			*one = &terms.at[i];
+			count++;
+		}
+	return count;
+}
+
+static Span
+find_idiom(const Passage *passage)
+{
+	Terms old = passage->old, new = passage->new;
+	const Term *lost, *gained;
+
+	if (passage->is_prose || MAX(old.count, new.count) > MAX_IDIOM_TERMS ||
+	    count_own_words(old, new, &lost) > MAX_WORDS_LOST_TO_AN_IDIOM ||
+	    count_own_words(new, old, &gained) != 1 ||
+	    is_constant_or_keyword(gained))
+		return span_of("");
+	return gained->text;
+}
+
 static void
 edit_clear(gpointer edit)
 {
@@ -462,6 +503,7 @@ comparison_init(Comparison *comparison, const Statements *old,
 	*comparison = (Comparison){
 		.edits = g_array_new(FALSE, FALSE, sizeof(Edit)),
 		.is_prose = is_prose,
+		.idiom = find_idiom(&passage),
 		.old_line = statements_peek(old, old_index)->start,
 	};
 	g_array_set_clear_func(comparison->edits, edit_clear);

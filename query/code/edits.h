@@ -12,6 +12,7 @@ typedef enum {
 	EDIT_ARGUMENT, /* whole arguments or parameters, added or dropped */
 	EDIT_LOGIC,    /* with an operator, a constant or a keyword */
 	EDIT_OTHER,
+	EDIT_IDIOM, /* see Comparison */
 } EditKind;
 
 typedef struct {
@@ -27,6 +28,14 @@ typedef struct {
 typedef struct {
 	GArray *edits;
 	gboolean is_prose;
+
+	/*
+	 * The one word that code gained, if it lost few: the same operands,
+	 * said in a new way. So "(T *) alloc(sizeof(T))" became "alloc_one(T)".
+	 * The edits differ from place to place, but this does not. It may be
+	 * empty.
+	 */
+	Span idiom;
 
 	/* Of one new line: where most of it was, and how much of it is old. */
 	guint32 old_line;

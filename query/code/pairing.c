@@ -164,10 +164,9 @@ score_in_place(const Pairing *pairing, guint32 old, guint32 new)
 	guint alike = statement_likeness(before, after);
 	gboolean in_step = is_in_step(pairing, old, new);
 
-	/* A renamed item of a list keeps no more than its comma. */
-	if (alike < (in_step && before->count == after->count ?
-			     1 :
-			     ALIKE_BETWEEN_SAME_NEIGHBOURS))
+	/* A name that has a line to itself keeps nothing when it is changed. */
+	if (alike < ALIKE_BETWEEN_SAME_NEIGHBOURS &&
+	    !(in_step && before->count == after->count))
 		return 0;
 
 	guint around = neighbours_likeness(pairing, old, new);
@@ -244,19 +243,26 @@ extend_run(MovedRun *run, const Pairing *from, guint32 old, const Pairing *to,
 static guint
 score_moved(const Pairing *from, guint32 old, const Pairing *to, guint32 new)
 {
-	guint alike = likeness(from, old, to, new);
-	MovedRun run = { 1,
-			 statements_get(&to->new, new)->weight * alike / 100 };
+	const Statement *before = statements_get(&from->old, old),
+			*after = statements_get(&to->new, new);
+
+	/* This settles most pairs, at little cost. */
+	if (after->words && !(before->words & after->words))
+		return 0;
+
+	guint alike = statement_likeness(before, after);
+	MovedRun run = { 1, after->weight * alike / 100 };
 
 	if (alike < ALIKE_BETWEEN_SAME_NEIGHBOURS)
 		return 0;
 	extend_run(&run, from, old, to, new, 1);
+
+	guint below = run.count - 1;
+
 	extend_run(&run, from, old, to, new, -1);
 
 	/* Amid a run, a short statement may have changed most of its words. */
-	gboolean is_amid =
-		likeness(from, old - 1, to, new - 1) >= ALIKE_IN_A_MOVED_RUN &&
-		likeness(from, old + 1, to, new + 1) >= ALIKE_IN_A_MOVED_RUN;
+	gboolean is_amid = below > 0 && run.count > below + 1;
 	gboolean is_alike = alike >= ALIKE_MOVED_ALONE ||
 			    (run.count >= MOVED_RUN &&
 			     (alike >= ALIKE_AT_A_RUNS_END || is_amid));

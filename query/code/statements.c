@@ -226,6 +226,9 @@ statements_get(const Statements *statements, guint32 index)
 	it->sorted = g_new(guint64, it->count + 1);
 	for (guint i = 0; i < it->count; i++) {
 		it->weight += term_weight(&it->terms[i]);
+		if (term_is_word(&it->terms[i]))
+			it->words |= G_GUINT64_CONSTANT(1)
+				     << it->terms[i].hash % 61;
 		it->sorted[i] = (guint64)it->terms[i].hash << 8 |
 				term_weight(&it->terms[i]);
 	}

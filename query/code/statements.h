@@ -28,6 +28,7 @@ typedef struct {
 
 	/* These are made at first need. */
 	guint count, weight;
+	guint64 words; /* a bit for each, by its hash */
 	Term *terms;
 	guint64 *sorted; /* each term's hash, and below it its weight */
 } Statement;

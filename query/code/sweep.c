@@ -12,6 +12,9 @@
 /* A statement with more edits than this was rewritten. */
 #define MAX_EDITS 6
 
+/* Added and dropped together; enough for "the" or "its". */
+#define MAX_MISSPELT_LETTERS 4
+
 /* A count ends after so many files that lack the edit, or statements in one. */
 #define MAX_MISSES 4
 #define MAX_COMPARED 200
@@ -56,10 +59,16 @@ has_text(Span text, Span word)
 }
 
 static void
-count_edits(EditCount *count, const GArray *edits)
+count_edits(EditCount *count, const Comparison *comparison)
 {
+	const GArray *edits = comparison->edits;
 	const Edit *own = count->edit;
 
+	if (own->kind == EDIT_IDIOM) {
+		count->same +=
+			span_compare(comparison->idiom, own->anchor) == 0;
+		return;
+	}
 	for (guint i = 0; i < edits->len; i++) {
 		const Edit *edit = &g_array_index(edits, Edit, i);
 
@@ -111,7 +120,7 @@ count_in_file(EditCount *count, const Pairing *pairing)
 			continue;
 		comparison_init(&comparison, &pairing->old, match.index,
 				&pairing->new, line);
-		count_edits(count, comparison.edits);
+		count_edits(count, &comparison);
 	}
 }
 
@@ -160,7 +169,8 @@ is_enough(const EditCount *count, Intent intent)
 		return (tidies && edit->key[0] == '-') ||
 		       is_routine_argument(count);
 	case EDIT_LOGIC:
-		return count->same >= (tidies ? MANY : VAST);
+	case EDIT_IDIOM:
+		return count->same >= VAST;
 	default:
 		return count->same >= (tidies ? REPEATED : MANY);
 	}
@@ -219,7 +229,8 @@ count_in_other_files(EditCount *count, const Judge *judge, GError **error)
 	if (!changes || (changes->len > FEW_FILES && is_searchable(anchor) &&
 			 !(holders = find_holders(rewrite, anchor, error))))
 		return FALSE;
-	for (guint i = changes->len; i-- > 0 && misses < MAX_MISSES &&
+	for (guint i = changes->len; i-- > 0 &&
+				     misses < MAX_MISSES + count->same &&
 				     !is_enough(count, judge->intent);) {
 		const FileChange *change =
 			&g_array_index(changes, FileChange, i);
@@ -293,6 +304,7 @@ judge_edit(Judge *judge, const Edit *edit, Verdict *verdict, GError **error)
 		[EDIT_ARGUMENT] = SWEEP_ARGUMENT,
 		[EDIT_LOGIC] = SWEEP_REPLACEMENT,
 		[EDIT_OTHER] = SWEEP_REPLACEMENT,
+		[EDIT_IDIOM] = SWEEP_REPLACEMENT,
 	};
 	const Rewrite *rewrite = judge->rewrite;
 	EditCount count = { .edit = edit };
@@ -361,6 +373,70 @@ judge_place(const Judge *judge, Whence whence)
 	}
 }
 
+/* Whether an edit of prose changes a few letters, and cannot turn the sense. */
+static gboolean
+is_spelling(const Edit *edit)
+{
+	static const char *const negations[] = { "no",	  "not",    "t",
+						 "never", "cannot", NULL };
+	int surplus[26] = { 0 }, side = 1, changed = 0;
+
+	for (const char *at = edit->key; *at; at++)
+		if (g_ascii_isdigit(*at))
+			return FALSE;
+		else if (g_ascii_isalpha(*at))
+			surplus[g_ascii_tolower(*at) - 'a'] += side;
+		else if (*at == '\n')
+			side = -1;
+	for (gsize i = 0; i < G_N_ELEMENTS(surplus); i++)
+		changed += ABS(surplus[i]);
+	return changed <= MAX_MISSPELT_LETTERS &&
+	       !span_is_any_nocase(edit->anchor, negations);
+}
+
+/* "verdict" comes with what the statement's place says. */
+static gboolean
+judge_edits(Judge *judge, const Comparison *comparison, Verdict *verdict,
+	    GError **error)
+{
+	const Edit *edits = (const Edit *)comparison->edits->data;
+	Verdict place = *verdict;
+
+	if (comparison->is_prose && judge->intent == INTENT_WORDING) {
+		verdict->sweep = SWEEP_SPELLING;
+		for (guint i = 0; i < comparison->edits->len; i++)
+			verdict->is_sure =
+				verdict->is_sure && is_spelling(&edits[i]);
+		return TRUE;
+	}
+	for (guint i = 0;
+	     i < comparison->edits->len && verdict->sweep != SWEEP_NONE; i++) {
+		const Verdict *one = verdict_of(judge, &edits[i], error);
+
+		if (!one)
+			return FALSE;
+		verdict->is_sure = verdict->is_sure && one->is_sure;
+		verdict->sweep = one->sweep == SWEEP_NONE ?
+					 SWEEP_NONE :
+					 MAX(verdict->sweep, one->sweep);
+	}
+	if (verdict->is_sure || !place.is_sure || comparison->idiom.size == 0 ||
+	    judge->rewrite->commit->removed < VAST)
+		return TRUE;
+
+	char no_key[] = "";
+	const Verdict *whole =
+		verdict_of(judge,
+			   &(Edit){ .kind = EDIT_IDIOM,
+				    .key = no_key,
+				    .anchor = comparison->idiom },
+			   error);
+
+	if (whole && whole->is_sure)
+		*verdict = (Verdict){ MAX(place.sweep, whole->sweep), TRUE };
+	return whole != NULL;
+}
+
 gboolean
 judge_line(Judge *judge, const Predecessor *before, Verdict *verdict,
 	   GError **error)
@@ -383,23 +459,13 @@ judge_line(Judge *judge, const Predecessor *before, Verdict *verdict,
 		return FALSE;
 	judge->knows_intent = TRUE;
 	*verdict = judge_place(judge, before->whence);
-	if (edits->len > 0 && before->comparison.is_prose &&
-	    judge->intent == INTENT_WORDING) {
-		verdict->sweep = SWEEP_SPELLING;
-		return TRUE;
-	}
-	for (guint i = 0; i < edits->len && verdict->sweep != SWEEP_NONE; i++) {
-		const Verdict *one = verdict_of(
-			judge, &g_array_index(edits, Edit, i), error);
 
-		if (!one)
-			return FALSE;
-		verdict->is_sure = verdict->is_sure && one->is_sure;
-		verdict->sweep = one->sweep == SWEEP_NONE ?
-					 SWEEP_NONE :
-					 MAX(verdict->sweep, one->sweep);
-	}
-	return TRUE;
+	/* A fix rewraps a paragraph only because it changed some of it. */
+	if (judge->intent == INTENT_FIX && before->comparison.is_prose &&
+	    edits->len == 0)
+		verdict->is_sure = FALSE;
+	return edits->len == 0 ||
+	       judge_edits(judge, &before->comparison, verdict, error);
 }
 
 void

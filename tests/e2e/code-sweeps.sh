@@ -56,6 +56,8 @@ count_jars(Shelf *shelf)
 	return jars + shelf->jars_on_top;
 }
 EOF
+seq -f 'jar%g = (Jar *) allocate(sizeof(Jar));' 20 | awk '{ gsub(/Jar/, "Jar" NR) } 1' | put_bytes jars.c
+put notes.md 'The door must be shut while the oven heats.'
 commit Begin
 edit oven.c 's/thermostat, degrees)/thermostat, degrees - 5)/'
 commit 'Allow for the overshoot'
@@ -65,7 +67,10 @@ edit oven.c 's/turn_dial(/turn_dial(oven->kitchen, /'
 edit timer.c 's/^turn_dial(/turn_dial(Kitchen *kitchen, /; s/	turn_dial(/	turn_dial(timer->kitchen, /'
 commit 'Pass the kitchen'
 edit oven.c 's/recieve/receive/'
+edit notes.md 's/must be/must not be/'
 commit 'Fix a typo'
+edit jars.c 's/(Jar[0-9]* .) allocate(sizeof(\(.*\)))/allocate_one(\1)/'
+commit 'Say allocate_one'
 edit timer.c 's/ring_bell/ring_bell_once/'
 commit 'Ring only once'
 edit oven.c 's/return report_fault/return report_error/'
@@ -107,6 +112,7 @@ sweeps() {
 	explains clock.c:10 'Pass the kitchen (argument), Say turn for dials (rename), Begin*'
 	explains fan.c:6 'Fix a typo (spelling), Begin*'
 	explains fan.c:4 'Be consistent about turns (type), Give the fan a file (move), Begin*'
+	explains jars.c:7 'Say allocate_one (replacement), Begin*'
 	explains oven.c:2 Begin
 	stop_stdio
 }
@@ -119,6 +125,7 @@ fixes() {
 	explains oven.c:5 'Report two faults as errors (rename?), Begin*'
 	explains clock.c:2 'Pass the kitchen (argument?), Say turn for dials (rename), Begin*'
 	explains pantry/shelf.c:4 'Be consistent about jars, Import the pantry (import), Begin'
+	explains notes.md:1 'Fix a typo (spelling?), Begin*'
 	explains oven.c:7 'Lock later (move?), Begin*'
 	stop_stdio
 }
@@ -153,7 +160,7 @@ check 'the answer leads with what matters, and gives each sweep a line' printing
 
 blaming() {
 	annals blame -r unsplit --skip-sweeps --json oven.c >got
-	git_blame unsplit oven.c --ignore-rev :/Pass --ignore-rev :/Say --ignore-rev :/typo | cut -c 1-12 >want
+	git_blame unsplit oven.c --ignore-rev :/Pass --ignore-rev :/Say.turn --ignore-rev :/typo | cut -c 1-12 >want
 	json_is got '.lines[].commit' "$(cat want)"
 	json_is got .ignored_revs 3
 }
