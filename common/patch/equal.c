@@ -102,6 +102,12 @@ patch_lines_equal(Span one, Span other)
 }
 
 gboolean
+patch_line_is_plain(Span line)
+{
+	return !has_redaction(line) && !redact_may_change(line);
+}
+
+gboolean
 patch_lines_alike(Span one, Span other)
 {
 	return same_but_for_addresses(one, other, same_nonblank);

@@ -15,7 +15,10 @@
  */
 gboolean patch_lines_equal(Span one, Span other);
 
-/* The same, but white space and no-break spaces count for nothing. */
+/* Whether it has nothing like an address, so that only its bytes count. */
+gboolean patch_line_is_plain(Span line);
+
+/* Equal, but for white space and no-break spaces. */
 gboolean patch_lines_alike(Span one, Span other);
 
 /* A hash that lines share if they are alike, and so if they are equal. */

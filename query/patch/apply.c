@@ -117,6 +117,41 @@ matches_at(const GArray *lines, gint64 at, const PatchHunk *hunk, char absent)
 	return TRUE;
 }
 
+/* A line of a hunk whose size alone rules out most places in a file. */
+typedef struct {
+	guint index; /* in its side */
+	gsize size;  /* without a final CR; 0 if the side has no such line */
+} Probe;
+
+static Probe
+choose_probe(const PatchHunk *hunk, char absent)
+{
+	Probe probe = { 0 };
+
+	for (guint i = 0, index = 0; i < hunk->line_count; i++) {
+		Span text = hunk->lines[i].text;
+
+		if (hunk->lines[i].sign == absent)
+			continue;
+		text.size -= span_last(text) == '\r';
+		if (text.size > probe.size && patch_line_is_plain(text))
+			probe = (Probe){ index, text.size };
+		index++;
+	}
+	return probe;
+}
+
+static inline gboolean
+probe_fits(Probe probe, const GArray *lines, gint64 at)
+{
+	if (probe.size == 0)
+		return TRUE;
+
+	gsize size = g_array_index(lines, WorkLine, at + probe.index).text.size;
+
+	return size == probe.size || size == probe.size + 1;
+}
+
 /* The place nearest to the expected one where a side of the hunk is. */
 static guint
 find_side(const Work *work, const PatchHunk *hunk, char absent)
@@ -136,6 +171,7 @@ find_side(const Work *work, const PatchHunk *hunk, char absent)
 	gboolean is_last =
 		has_context && hunk->lines[hunk->line_count - 1].sign != ' ';
 	gint64 low = is_last ? last : 0, high = is_first ? 0 : last;
+	Probe probe = choose_probe(hunk, absent);
 
 	expected = CLAMP(expected, 0, last);
 	for (gint64 away = 0; expected - away >= low || expected + away <= high;
@@ -143,6 +179,7 @@ find_side(const Work *work, const PatchHunk *hunk, char absent)
 		for (gint64 at = expected + away; at >= expected - away;
 		     at -= MAX(2 * away, 1))
 			if (at >= low && at <= high &&
+			    probe_fits(probe, work->lines, at) &&
 			    matches_at(work->lines, at, hunk, absent))
 				return (guint)at;
 	return NOWHERE;
