@@ -7,8 +7,6 @@
 #include "common/patch/equal.h"
 #include "query/code/origins.h"
 
-#define MAX_VERSIONS 1000
-
 struct Breaker {
 	ToolCall *call;
 	Store *store;
@@ -245,8 +243,8 @@ earliest_fit(const Breaker *breaker, guint step)
 }
 
 gboolean
-breaker_find(Breaker *breaker, guint step, gint64 deadline, Breakage *breakage,
-	     GError **error)
+breaker_find(Breaker *breaker, guint step, guint max_versions, gint64 deadline,
+	     Breakage *breakage, GError **error)
 {
 	VersionId version = breaker->version;
 	CommitId removal = 0;
@@ -270,7 +268,7 @@ breaker_find(Breaker *breaker, guint step, gint64 deadline, Breakage *breakage,
 
 	CommitId earliest = earliest_fit(breaker, step);
 
-	for (guint left = MAX_VERSIONS; version && left > 0; left--) {
+	for (guint left = max_versions; version && left > 0; left--) {
 		if (!step_back(breaker, step, earliest, &version, breakage,
 			       error))
 			return FALSE;

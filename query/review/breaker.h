@@ -23,5 +23,5 @@ void breaker_free(Breaker *breaker);
  * Finds the newest version of the file that a step applies to. Fails with
  * ANNALS_ERROR_LIMIT at "deadline"; to ask again goes on from there.
  */
-gboolean breaker_find(Breaker *breaker, guint step, gint64 deadline,
-		      Breakage *breakage, GError **error);
+gboolean breaker_find(Breaker *breaker, guint step, guint max_versions,
+		      gint64 deadline, Breakage *breakage, GError **error);

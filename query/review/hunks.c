@@ -8,6 +8,13 @@
 #define MAX_TRACED_LINES 200
 #define MAX_ROUNDS 4
 
+/*
+ * How far back a file is tried. A hunk that fits later code fits older code
+ * only where a change was undone, and one of long ago explains nothing.
+ */
+#define MAX_VERSIONS 1000
+#define MAX_VERSIONS_IF_LATER 100
+
 /* The lines between a hunk's removals are only its context. */
 static void
 keep_removed(Slice *slice, const PatchHunk *hunk)
@@ -65,28 +72,51 @@ needs_breaker(const HunkTrial *trial)
 	       trial->outcome.status != HUNK_NAME_TAKEN;
 }
 
+/* Sets *is_later if the version that it fits is not in the base's past. */
+static gboolean
+find_on_main(const Review *review, const HunkTrial *trial, gint64 deadline,
+	     Breakage *found, gboolean *is_later, GError **error)
+{
+	if (!breaker_find(trial->main_breaker, trial->index, MAX_VERSIONS,
+			  deadline, found, error))
+		return FALSE;
+	if (!found->version)
+		return TRUE;
+
+	g_autoptr(Version) version =
+		store_version(review->store, found->version, error);
+
+	*is_later = version && !bitset_has(review->ancestors, version->commit);
+	return version != NULL;
+}
+
 /*
- * A hunk that fails is explained by the last version that it applied to. One
- * that never applied to a stable branch was most likely written for the main
- * one.
+ * A hunk that fails is explained by the last version that it applied to. If the
+ * base's past has none, the main branch may: it was likely written for that.
  */
 static gboolean
 find_history(const Review *review, HunkTrial *trial, gint64 deadline,
 	     GError **error)
 {
-	Breakage breakage = { 0, trial->version, trial->outcome };
+	Breakage here, on_main = { 0 };
+	gboolean is_later = FALSE;
 
-	if (needs_breaker(trial) && !breaker_find(trial->breaker, trial->index,
-						  deadline, &breakage, error))
+	if (!needs_breaker(trial))
+		return find_origins(trial, review, trial->version,
+				    trial->outcome, error);
+	if ((trial->main_breaker &&
+	     !find_on_main(review, trial, deadline, &on_main, &is_later,
+			   error)) ||
+	    !breaker_find(trial->breaker, trial->index,
+			  is_later ? MAX_VERSIONS_IF_LATER : MAX_VERSIONS,
+			  deadline, &here, error))
 		return FALSE;
-	trial->broken_by = breakage.commit;
-	if (trial->main_breaker && breakage.outcome.status == HUNK_CONFLICTS) {
-		if (!breaker_find(trial->main_breaker, trial->index, deadline,
-				  &breakage, error))
-			return FALSE;
-		trial->origins_are_on_main = TRUE;
-	}
-	return find_origins(trial, review, breakage.version, breakage.outcome,
+	trial->broken_by = here.commit;
+	trial->origins_are_on_main = !here.commit && on_main.version;
+
+	const Breakage *found = trial->origins_are_on_main ? &on_main : &here;
+
+	return find_origins(trial, review, found->version, found->outcome,
 			    error);
 }
 
@@ -211,6 +241,8 @@ open_main(Review *review, GError **error)
 				   &review->main, NULL) ||
 	    review->main.commit == review->base.commit)
 		return TRUE;
+	review->ancestors =
+		graph_ancestors(store_graph(store, NULL), review->base.commit);
 	review->main_tree = store_tree(store, review->main.commit, error);
 	return review->main_tree != NULL;
 }

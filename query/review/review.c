@@ -117,6 +117,7 @@ review_clear(Review *review)
 	g_clear_pointer(&review->tracks, g_ptr_array_unref);
 	g_clear_pointer(&review->patches, g_ptr_array_unref);
 	g_clear_pointer(&review->stored, g_array_unref);
+	g_clear_pointer(&review->ancestors, g_free);
 	g_clear_pointer(&review->main_tree, cached_unref);
 	g_clear_pointer(&review->tree, cached_unref);
 	g_clear_pointer(&review->store, store_close);

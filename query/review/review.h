@@ -24,8 +24,9 @@ typedef struct {
 
 	/* review_try_hunks() sets these. */
 	GPtrArray *breakers;
-	Revision main;	 /* the main branch, as it was at "until" */
-	Tree *main_tree; /* NULL if that is the base, or no hunk fails */
+	Revision main;	   /* the main branch, as it was at "until" */
+	Tree *main_tree;   /* NULL if that is the base, or no hunk fails */
+	Bitset *ancestors; /* of the base, if there is a main_tree */
 } Review;
 
 /* "version" is NULL for the main branch. A branch is as it was at "until". */

@@ -61,10 +61,9 @@ print_hunk(Printer *out, const json_t *hunk, gboolean has_parts,
 		print_commit_line(out, json_object_get(hunk, "broken_by"));
 	}
 	if (json_get_text(hunk, "origins_on"))
-		print_format(
-			out, STYLE_PLAIN,
-			"  It never applied here. On %s, its lines were:\n",
-			json_get_text(hunk, "origins_on"));
+		print_format(out, STYLE_PLAIN,
+			     "  No recent version here fits it. On %s:\n",
+			     json_get_text(hunk, "origins_on"));
 	json_array_foreach(json_object_get(hunk, "origins"), i, item) {
 		print_format(out, STYLE_PLAIN, "  Written:   %s, ",
 			     json_get_text(item, "author"));
