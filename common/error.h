@@ -22,6 +22,7 @@ typedef enum {
 	ANNALS_ERROR_DB,	  /* PostgreSQL refused a statement */
 	ANNALS_ERROR_UNAVAILABLE, /* PostgreSQL cannot be reached */
 	ANNALS_ERROR_SYSTEM,	  /* a file, process or library failed */
+	ANNALS_ERROR_FORBIDDEN,	  /* the operator has not allowed it */
 } AnnalsError;
 
 GQuark annals_error_quark(void);

@@ -20,6 +20,7 @@
 	X(mail_reparse) \
 	X(mail_forget) \
 	X(mail_mailmap) \
+	X(mail_addresses) \
 	X(mail_fetch) \
 	X(source_add) \
 	X(source_remove) \

@@ -26,6 +26,14 @@ BEGIN
 		RAISE WARNING 'could not create the role annals_reader: have an administrator run "CREATE ROLE annals_reader LOGIN", then run "annals-index init" again';
 	END;
 
+	-- Only "mail addresses show" needs this one, and says so if it is missing.
+	BEGIN
+		IF to_regrole('annals_mail') IS NULL THEN
+			CREATE ROLE annals_mail LOGIN CONNECTION LIMIT 40;
+		END IF;
+	EXCEPTION WHEN duplicate_object OR unique_violation OR insufficient_privilege THEN
+	END;
+
 	owner := coalesce(owner, CASE WHEN is_superuser THEN 'annals_writer'
 	                              ELSE current_user END);
 	FOREACH schema IN ARRAY '{annals,annals_store,annals_private}'::name[] LOOP

@@ -36,8 +36,13 @@ map_users(const char *reader, GError **error)
 				      "\n"
 				      "annals \"%s\" " READER_ROLE
 				      "\n"
-				      "annals \"%s\" " READER_ROLE "\n",
-			       self->pw_name, self->pw_name, reader);
+				      "annals \"%s\" " MAIL_ROLE
+				      "\n"
+				      "annals \"%s\" " READER_ROLE
+				      "\n"
+				      "annals \"%s\" " MAIL_ROLE "\n",
+			       self->pw_name, self->pw_name, self->pw_name,
+			       reader, reader);
 }
 
 /* Under root, the server is another user, who must be able to read it. */

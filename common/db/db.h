@@ -16,6 +16,9 @@
 
 #define READER_ROLE "annals_reader"
 
+/* It may read raw mail while addresses are shown, and never anything else. */
+#define MAIL_ROLE "annals_mail"
+
 typedef struct Db Db;
 
 /* Takes over an open connection. */

@@ -326,3 +326,83 @@ redact_string(const char *const *id_urls, char *text)
 	redact(id_urls, string, REDACT_PROSE);
 	return g_string_free(string, FALSE);
 }
+
+/* Takes the text before the next REDACTED, and that too. FALSE at the last. */
+static gboolean
+take_kept(Span *redacted, Span *kept)
+{
+	const char *mark = span_find(*redacted, REDACTED);
+
+	*kept = mark ? span_between(redacted->data, mark) : *redacted;
+	*redacted = span_from(*redacted, kept->size + strlen(REDACTED));
+	return mark != NULL;
+}
+
+gsize
+redacted_count(Span text)
+{
+	gsize count = 0;
+
+	for (Span kept; take_kept(&text, &kept);)
+		count++;
+	return count;
+}
+
+/*
+ * Takes the original that stands before a kept piece. As when matching a glob,
+ * that piece is put at its first possible place. Between two addresses of one
+ * line that may be too early, but the line comes out the same.
+ */
+static char *
+take_original(Span *text, Span kept, gboolean is_last)
+{
+	Span rest = span_from(*text, 1);
+
+	if (is_last && rest.size > kept.size)
+		rest = span_from(rest, rest.size - kept.size);
+
+	const char *end = memmem(rest.data, rest.size, kept.data, kept.size);
+
+	/* One spelling's address may have cut into another's REDACTED. */
+	if (!end || end == text->data)
+		return g_strdup(REDACTED);
+
+	char *original = span_dup(span_between(text->data, end));
+
+	*text = span_between(end + kept.size, span_end(*text));
+	return original;
+}
+
+GStrv
+redacted_originals(Span redacted, Span text)
+{
+	GPtrArray *originals = g_ptr_array_new();
+	Span kept;
+	gboolean more = take_kept(&redacted, &kept);
+
+	text = span_from(text, kept.size);
+	while (more) {
+		more = take_kept(&redacted, &kept);
+		g_ptr_array_add(originals, take_original(&text, kept, !more));
+	}
+	g_ptr_array_add(originals, NULL);
+	return (GStrv)g_ptr_array_free(originals, FALSE);
+}
+
+GString *
+unredact(Span redacted, const char *const *originals)
+{
+	g_autoptr(GString) text = g_string_sized_new(redacted.size);
+
+	for (;; originals++) {
+		Span kept;
+		gboolean more = take_kept(&redacted, &kept);
+
+		g_string_append_len(text, kept.data, (gssize)kept.size);
+		if (!more)
+			return g_steal_pointer(&text);
+		if (!*originals || !**originals)
+			return NULL;
+		g_string_append(text, *originals);
+	}
+}

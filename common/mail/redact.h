@@ -29,3 +29,18 @@ char *redact_string(const char *const *id_urls, char *text);
 
 /* A quick test: FALSE if the text has no spelling of "@" at all. */
 gboolean redact_may_change(Span text);
+
+/* How many times REDACTED stands in a text. */
+gsize redacted_count(Span text);
+
+/*
+ * What each REDACTED of "redacted" stands for in the text that it was made
+ * from, for the caller to g_strfreev(). None of those is empty.
+ */
+GStrv redacted_originals(Span redacted, Span text);
+
+/*
+ * The reverse: the text again, from a list that ends with NULL or an empty
+ * string. Returns NULL if the list is too short.
+ */
+GString *unredact(Span redacted, const char *const *originals);

@@ -238,6 +238,7 @@ outcome_name(const GError *error)
 		[ANNALS_ERROR_DB] = "database",
 		[ANNALS_ERROR_UNAVAILABLE] = "unavailable",
 		[ANNALS_ERROR_SYSTEM] = "system",
+		[ANNALS_ERROR_FORBIDDEN] = "forbidden",
 	};
 
 	if (!error)

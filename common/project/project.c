@@ -10,6 +10,9 @@
 
 #define MAX_PROBE_WAIT (2 * G_TIME_SPAN_SECOND)
 
+/* A call holds such a connection for only one statement at a time. */
+#define MAIL_POOL_SIZE 4
+
 struct Project {
 	char *name, *database;
 	json_t *settings;
@@ -47,6 +50,12 @@ static Db *
 open_for_probe(gpointer project, GError **error)
 {
 	return reader_open_if_running(project, error);
+}
+
+static Db *
+open_for_mail(gpointer project, GError **error)
+{
+	return reader_open_mail(project, error);
 }
 
 /* At twice its pools, the quota never holds back a project that is alone. */
@@ -94,6 +103,10 @@ project_new(const char *name, json_t *own_settings)
 				G_TIME_SPAN_SECOND);
 	project->pools[POOL_PROBE] =
 		db_pool_new(quota, open_for_probe, project, 1, MAX_PROBE_WAIT);
+	project->pools[POOL_MAIL] = db_pool_new(
+		quota, open_for_mail, project, MAIL_POOL_SIZE,
+		project_int(project, "ANNALS_MCP_POOL_WAIT_SECONDS") *
+			G_TIME_SPAN_SECOND);
 	return project;
 }
 

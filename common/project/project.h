@@ -61,6 +61,7 @@ typedef enum {
 	POOL_TOOLS,
 	POOL_QUERY, /* for callers' SQL */
 	POOL_PROBE, /* one connection, for /readyz; it starts no database */
+	POOL_MAIL,  /* as MAIL_ROLE */
 	POOL_KINDS
 } PoolKind;
 

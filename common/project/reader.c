@@ -21,6 +21,19 @@ reader_is_embedded(const Project *project)
 	       !project_text(project, "ANNALS_DATABASE_URL");
 }
 
+/* The same database, as another role and without the password. */
+static char *
+url_as_role(const char *url, const char *role)
+{
+	/* A database that is not named is the one with the user's name. */
+	g_autofree char *database = db_url_get(url, "dbname");
+	if (!database && !g_getenv("PGDATABASE"))
+		database = db_url_get(url, "user");
+	g_autofree char *named = db_url_set(url, "dbname", database);
+	g_autofree char *bare = db_url_set(named, "password", NULL);
+	return db_url_set(bare, "user", role);
+}
+
 char *
 reader_url(const Project *project, GError **error)
 {
@@ -34,16 +47,23 @@ reader_url(const Project *project, GError **error)
 	if (!writer)
 		return cluster_url(project_database(project), READER_ROLE,
 				   error);
-	if (!db_url_check(writer, "ANNALS_DATABASE_URL", error))
-		return NULL;
+	return db_url_check(writer, "ANNALS_DATABASE_URL", error) ?
+		       url_as_role(writer, READER_ROLE) :
+		       NULL;
+}
 
-	/* A database that is not named is the one with the user's name. */
-	g_autofree char *database = db_url_get(writer, "dbname");
-	if (!database && !g_getenv("PGDATABASE"))
-		database = db_url_get(writer, "user");
-	g_autofree char *named = db_url_set(writer, "dbname", database);
-	g_autofree char *bare = db_url_set(named, "password", NULL);
-	return db_url_set(bare, "user", READER_ROLE);
+static char *
+mail_url(const Project *project, GError **error)
+{
+	const char *own = project_text(project, "ANNALS_MAIL_DATABASE_URL");
+
+	if (own)
+		return db_url_check(own, "ANNALS_MAIL_DATABASE_URL", error) ?
+			       g_strdup(own) :
+			       NULL;
+
+	g_autofree char *reader = reader_url(project, error);
+	return reader ? url_as_role(reader, MAIL_ROLE) : NULL;
 }
 
 /* libpq gives up on all the hosts if one dies during the handshake. */
@@ -227,6 +247,26 @@ Db *
 reader_open_if_running(Project *project, GError **error)
 {
 	return open_checked(project, FALSE, error);
+}
+
+Db *
+reader_open_mail(const Project *project, GError **error)
+{
+	g_autofree char *url = mail_url(project, error);
+	g_autoptr(GError) failure = NULL;
+	Db *db = url ? connect_to_any(url, &failure) : NULL;
+
+	if (failure)
+		return fail_null(
+			error, ANNALS_ERROR_UNAVAILABLE,
+			"%s\nhint: Raw mail is read as " MAIL_ROLE
+			". If that role needs a password, give it in ~/.pgpass or ANNALS_MAIL_DATABASE_URL.",
+			failure->message);
+
+	/* It keeps nothing in its session, so any pooler will do. */
+	if (db)
+		db_never_prepare(db);
+	return db;
 }
 
 gboolean

@@ -30,6 +30,9 @@ gboolean reader_is_embedded(const Project *project);
 Db *reader_open(Project *project, GError **error);
 Db *reader_open_if_running(Project *project, GError **error);
 
+/* Connects as MAIL_ROLE: by default to the reader's database. */
+Db *reader_open_mail(const Project *project, GError **error);
+
 /* For servers: from now on, a corpus too refuses a role that could write. */
 void reader_insist_on_read_only(void);
 

@@ -357,3 +357,59 @@ const Command mail_mailmap_command = {
 	.params = mailmap_params,
 	.run = mailmap_run,
 };
+
+static gboolean
+show_addresses(GError **error)
+{
+	g_autoptr(Db) existing = writer_open_existing(error);
+
+	/* That makes the role, and gives it the password of its URL. */
+	g_autoptr(Db) db = existing ? writer_init(error) : NULL;
+
+	return db && writer_lock(db, WRITER_MAIL, error) &&
+	       mail_show_addresses(db, error);
+}
+
+/* It takes no lock, since it must not have to wait for an import. */
+static gboolean
+hide_addresses(GError **error)
+{
+	g_autoptr(Db) db = writer_open_existing(error);
+
+	return db && mail_hide_addresses(db, error);
+}
+
+static gboolean
+addresses_run(const json_t *args, GError **error)
+{
+	gboolean shows = g_str_equal(json_get_text(args, "action"), "show");
+
+	if (!(shows ? show_addresses(error) : hide_addresses(error)))
+		return FALSE;
+	progress_say(
+		"addresses are %s",
+		shows ? "shown: whoever may use this project can fetch its raw mail" :
+			"hidden");
+	return TRUE;
+}
+
+static const ToolParam addresses_params[] = {
+	{ .name = "action",
+	  .type = PARAM_CHOICE,
+	  .choices = (const char *const[]){ "show", "hide", NULL },
+	  .no_fallback = TRUE,
+	  .required = TRUE,
+	  .positional = TRUE,
+	  .help = "Whether annals may read this project's raw mail. At first it may not." },
+	{ 0 }
+};
+
+const Command mail_addresses_command = {
+	.name = "mail addresses",
+	.summary =
+		"Let annals give out patches and mail with their addresses, or stop that.",
+	.description = "Messages, search and SQL stay redacted either way.",
+	.example = "annals-index mail addresses show",
+	.params = addresses_params,
+	.run = addresses_run,
+};

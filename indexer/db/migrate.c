@@ -32,29 +32,31 @@ check_server(Db *db, GError **error)
 
 /* Only the hash is sent, so no log of the server can show the password. */
 static gboolean
-set_reader_password(Db *db, GError **error)
+set_password(Db *db, const char *role, const char *setting, GError **error)
 {
-	const char *url = config_text("ANNALS_READER_DATABASE_URL");
+	const char *url = config_text(setting);
 	g_autofree char *user = url ? db_url_get(url, "user") : NULL;
 	g_autofree char *password = url ? db_url_get(url, "password") : NULL;
 
-	if (!password || g_strcmp0(user, READER_ROLE) != 0)
+	if (!password || g_strcmp0(user, role) != 0)
 		return TRUE;
 
 	char *hash = PQencryptPasswordConn(db_connection(db), password, user,
 					   "scram-sha-256");
 	gboolean sent =
-		db_exec(db, "SELECT set_config('annals.password', $1, true)",
-			DB_PARAMS(db_text(hash)), error);
+		db_exec(db,
+			"SELECT set_config('annals.password', $1, true),"
+			"       set_config('annals.role', $2, true)",
+			DB_PARAMS(db_text(hash), db_text(role)), error);
 	PQfreemem(hash);
 	return sent &&
 	       db_script(
 		       db,
 		       "DO $$ BEGIN"
-		       "  EXECUTE format('ALTER ROLE annals_reader PASSWORD %L',"
+		       "  EXECUTE format('ALTER ROLE %I PASSWORD %L', current_setting('annals.role'),"
 		       "                 current_setting('annals.password'));"
 		       " EXCEPTION WHEN insufficient_privilege OR undefined_object THEN"
-		       "  RAISE WARNING 'could not set the password of annals_reader';"
+		       "  RAISE WARNING 'could not set the password of %', current_setting('annals.role');"
 		       " END $$",
 		       error);
 }
@@ -122,7 +124,9 @@ migrate(Db *db, const char *become_owner, GError **error)
 		       "SELECT pg_advisory_xact_lock(hashtext('annals'), -1)",
 		       error) ||
 	    !db_script(db, resource_find("schema/roles.sql")->data, error) ||
-	    !set_reader_password(db, error) ||
+	    !set_password(db, READER_ROLE, "ANNALS_READER_DATABASE_URL",
+			  error) ||
+	    !set_password(db, MAIL_ROLE, "ANNALS_MAIL_DATABASE_URL", error) ||
 	    !db_script(db, become_owner, error))
 		return FALSE;
 

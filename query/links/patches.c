@@ -1,8 +1,10 @@
 #include "query/links/patches.h"
 
 #include "common/error.h"
+#include "common/mail/redact.h"
 #include "common/profile.h"
 #include "query/code/unified.h"
+#include "query/mail/raw.h"
 
 GPtrArray *
 patches_load(Db *db, const Ids *ids, GError **error)
@@ -37,6 +39,52 @@ patches_load(Db *db, const Ids *ids, GError **error)
 		g_ptr_array_add(patches, g_memdup2(&patch, sizeof(patch)));
 	}
 	return patches;
+}
+
+static gboolean
+patch_unredact(Patch *patch, const RawMail *mail, guint which, GError **error)
+{
+	Span stored = span_of_string(patch->text);
+	GString *text = raw_mail_unredact(mail, which, stored, error);
+	g_autoptr(GString) bytes = g_steal_pointer(&patch->bytes);
+
+	if (!text)
+		return FALSE;
+
+	/* If more was redacted from the bytes, only the UTF-8 can be restored.
+	 */
+	if (bytes &&
+	    redacted_count(span_of_string(bytes)) == redacted_count(stored))
+		patch->bytes = raw_mail_unredact(mail, which,
+						 span_of_string(bytes), NULL);
+	g_string_free(patch_exchange_text(patch, text), TRUE);
+	return TRUE;
+}
+
+gboolean
+patches_unredact(ToolCall *call, GPtrArray *patches, GError **error)
+{
+	static const char sql[] =
+		"SELECT message_id, ord FROM unnest($1) WITH ORDINALITY wanted(id, place)"
+		"  JOIN patches USING (id) ORDER BY place";
+	g_autoptr(Ids) ids = patches_ids(patches), messages = ids_new();
+	g_autoptr(PGresult) rows =
+		db_query(call->db, sql, DB_PARAMS(ids_param(ids)), error);
+
+	if (!rows)
+		return FALSE;
+	ids_add_column(messages, rows, 0);
+
+	g_autoptr(GPtrArray) mail =
+		raw_mail_load(call, messages, RAW_ADDRESSES, error);
+
+	for (guint i = 0; mail && i < mail->len; i++)
+		if (!patch_unredact(patches->pdata[i], mail->pdata[i],
+				    RAW_PATCH +
+					    (guint)db_get_int(rows, (int)i, 1),
+				    error))
+			return FALSE;
+	return mail != NULL;
 }
 
 static gpointer

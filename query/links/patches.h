@@ -13,6 +13,12 @@
 /* The Patches with these ids, in that order. */
 GPtrArray *patches_load(Db *db, const Ids *ids, GError **error);
 
+/*
+ * Puts the addresses back into Patches that patches_load() gave. It fails
+ * unless addresses_are_shown(): see query/mail/raw.h.
+ */
+gboolean patches_unredact(ToolCall *call, GPtrArray *patches, GError **error);
+
 typedef enum {
 	PATCHES_OWN,	  /* the message's; a cover letter's are its series' */
 	PATCHES_PATCHSET, /* all of its version, with what a reroll carries over

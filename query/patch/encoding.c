@@ -52,46 +52,17 @@ check_fit(const ParsedPatch *parsed, Store *store, const Tree *tree,
 	return TRUE;
 }
 
-/* Its files keep their names, which the indexer may have shortened. */
-static ParsedPatch *
-parse_like(const GString *text, const ParsedPatch *model)
-{
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-
-	for (guint i = 0; i < model->file_count; i++) {
-		g_strv_builder_add(builder, model->files[i].path);
-		g_strv_builder_add(builder, model->files[i].old_path);
-	}
-
-	g_auto(GStrv) paths = g_strv_builder_end(builder);
-
-	return patch_parse_stored(span_of_string(text), paths);
-}
-
-/* Takes over the text, and returns the one that the patch had. */
-static GString *
-exchange_text(Patch *patch, GString *text)
-{
-	ParsedPatch *parsed = parse_like(text, patch->parsed);
-	GString *former = patch->text;
-
-	parsed_patch_free(patch->parsed);
-	patch->parsed = parsed;
-	patch->text = text;
-	return former;
-}
-
 /* Exchanges the patch's text for *other, if that fits the tree. */
 static gboolean
 take_if_fitting(Patch *patch, GString **other, Store *store, const Tree *tree,
 		gboolean *fits, GError **error)
 {
-	g_autoptr(ParsedPatch) parsed = parse_like(*other, patch->parsed);
+	g_autoptr(ParsedPatch) parsed = patch_parse_like(*other, patch->parsed);
 
 	if (!check_fit(parsed, store, tree, fits, error))
 		return FALSE;
 	if (*fits)
-		*other = exchange_text(patch, *other);
+		*other = patch_exchange_text(patch, *other);
 	return TRUE;
 }
 
@@ -100,9 +71,9 @@ patch_restore_encoding(Patch *patch, Store *store, const Tree *tree,
 		       GError **error)
 {
 	g_autoptr(GString) utf8 =
-		patch->bytes ?
-			exchange_text(patch, g_steal_pointer(&patch->bytes)) :
-			NULL;
+		patch->bytes ? patch_exchange_text(
+				       patch, g_steal_pointer(&patch->bytes)) :
+			       NULL;
 	gboolean fits;
 
 	if (!check_fit(patch->parsed, store, tree, &fits, error) ||

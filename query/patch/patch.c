@@ -26,6 +26,33 @@ patch_free(Patch *patch)
 	g_free(patch);
 }
 
+ParsedPatch *
+patch_parse_like(const GString *text, const ParsedPatch *model)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	for (guint i = 0; i < model->file_count; i++) {
+		g_strv_builder_add(builder, model->files[i].path);
+		g_strv_builder_add(builder, model->files[i].old_path);
+	}
+
+	g_auto(GStrv) paths = g_strv_builder_end(builder);
+
+	return patch_parse_stored(span_of_string(text), paths);
+}
+
+GString *
+patch_exchange_text(Patch *patch, GString *text)
+{
+	ParsedPatch *parsed = patch_parse_like(text, patch->parsed);
+	GString *former = patch->text;
+
+	parsed_patch_free(patch->parsed);
+	patch->parsed = parsed;
+	patch->text = text;
+	return former;
+}
+
 GPtrArray *
 patches_new(void)
 {

@@ -20,6 +20,15 @@ void patch_free(Patch *patch);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
 
+/*
+ * Parses another spelling of a patch. Its files keep their names, which the
+ * indexer may have shortened.
+ */
+ParsedPatch *patch_parse_like(const GString *text, const ParsedPatch *model);
+
+/* Takes over such a text, and returns the one that the patch had. */
+GString *patch_exchange_text(Patch *patch, GString *text);
+
 /* An empty array that owns the Patches added to it. */
 GPtrArray *patches_new(void);
 

@@ -113,7 +113,7 @@ append_redacted(GString *out, const MailRules *rules, Span lines,
 }
 
 void
-diffs_redact(const MailRules *rules, GString *text)
+diffs_redact(const MailRules *rules, GString *text, GStrv *originals)
 {
 	g_auto(PatchReader) reader = patch_reader(span_of_string(text), NULL);
 	g_autoptr(GString) out = g_string_sized_new(text->len);
@@ -131,6 +131,9 @@ diffs_redact(const MailRules *rules, GString *text)
 	}
 	append_redacted(out, rules, span_between(start, text->str + text->len),
 			scope);
+	if (originals)
+		*originals = redacted_originals(span_of_string(out),
+						span_of_string(text));
 	g_string_assign(text, out->str);
 }
 

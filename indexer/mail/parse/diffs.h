@@ -22,8 +22,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diffs, diffs_clear)
 
 GStrv diffs_steal_paths(Diffs *diffs);
 
-/* Redacts a text's prose, its diffs' headers and their hunks, each as such. */
-void diffs_redact(const MailRules *rules, GString *text);
+/*
+ * Redacts a text's prose, its diffs' headers and their hunks, each as such.
+ * Sets *originals, unless that is NULL, to its redacted_originals().
+ */
+void diffs_redact(const MailRules *rules, GString *text, GStrv *originals);
 
 /* Whether the text has a hunk that names no file, such as diff(1)'s "3c3". */
 gboolean diffs_are_plain(Span text);

@@ -198,8 +198,9 @@ add_text(Files *files, const char *name, const File *file)
 	charset_append(text, file->bytes, file->charset);
 
 	g_autoptr(GString) posted = posted_bytes(file->bytes, text);
+	g_auto(GStrv) originals = NULL;
 
-	diffs_redact(files->rules, text);
+	diffs_redact(files->rules, text, &originals);
 
 	Span all = span_of_string(text), rest = all;
 	g_auto(Diffs) diffs = diffs_take(files->rules, &rest, FALSE);
@@ -211,8 +212,9 @@ add_text(Files *files, const char *name, const File *file)
 
 	MailPatch *patch = new_patch(files, name, all, &diffs);
 
+	patch->originals = g_steal_pointer(&originals);
 	if (posted) {
-		diffs_redact(files->rules, posted);
+		diffs_redact(files->rules, posted, NULL);
 		posted_keep(patch, span_of_string(posted));
 	}
 	series_parse(files->rules, files->message->sent_at, patch);
@@ -302,15 +304,31 @@ take_posted(const Files *files, Span *posted, MailPatch *patch)
 	*posted = rest;
 }
 
+/* Takes the originals of a patch off those that the body has from "from" on. */
+static GStrv
+take_originals(char ***originals, const char *from, Span patch)
+{
+	gsize count = redacted_count(patch);
+	GStrv own = g_new0(char *, count + 1);
+
+	*originals += redacted_count(span_between(from, patch.data));
+	for (gsize i = 0; i < count; i++)
+		own[i] = g_strdup((*originals)[i]);
+	*originals += count;
+	return own;
+}
+
 void
 files_add_inline(Files *files)
 {
 	MailMessage *message = files->message;
 	Span rest = { message->body, message->body_size };
 
-	diffs_redact(files->rules, files->posted);
+	diffs_redact(files->rules, files->posted, NULL);
 
 	Span posted = span_of_string(files->posted);
+	const char *counted = message->body;
+	char **originals = message->body_originals;
 
 	for (int count = 0; rest.size; count++) {
 		g_auto(Diffs) diffs = diffs_take(files->rules, &rest, TRUE);
@@ -322,6 +340,9 @@ files_add_inline(Files *files)
 		MailPatch *patch = new_patch(files, name, diffs.span, &diffs);
 
 		patch->body_offset = diffs.span.data - message->body;
+		patch->originals =
+			take_originals(&originals, counted, diffs.span);
+		counted = span_end(diffs.span);
 		take_posted(files, &posted, patch);
 		g_ptr_array_insert(message->patches, count, patch);
 	}

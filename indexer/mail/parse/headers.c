@@ -3,6 +3,7 @@
  */
 #include "indexer/mail/parse/headers.h"
 
+#include "common/mail/raw.h"
 #include "common/text/utf8.h"
 #include "indexer/mail/parse/charset.h"
 #include "indexer/mail/parse/transfer.h"
@@ -40,45 +41,6 @@ static const Span names[FIELD_COUNT] = {
 	[FIELD_TRANSFER_ENCODING] = NAME("content-transfer-encoding"),
 };
 
-static gboolean
-is_blank(char byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
-/* Whether the line begins a field; if so, its name and what follows. */
-static gboolean
-split_field(Span line, Span *name, Span *value)
-{
-	gsize size = 0;
-
-	while (size < line.size && g_ascii_isgraph(line.data[size]) &&
-	       line.data[size] != ':')
-		size++;
-	*name = span_head(line, size);
-	while (is_blank(span_at(line, size)))
-		size++;
-	*value = span_from(line, size + 1);
-	return name->size && span_at(line, size) == ':';
-}
-
-/* Whether a line that is no field was only badly folded: fields follow. */
-static gboolean
-header_resumes(Span rest)
-{
-	Span name, value;
-
-	for (int i = 0; i < 4; i++) {
-		Span line = span_take_line(&rest);
-
-		if (!line.size)
-			return FALSE;
-		if (split_field(line, &name, &value))
-			return TRUE;
-	}
-	return FALSE;
-}
-
 static void
 keep_field(Headers *headers, Span name, Span value)
 {
@@ -93,44 +55,16 @@ Headers
 headers_of_part(Span part)
 {
 	Headers headers = { .body = part };
-	Span name = { 0 }, value = { 0 };
 
-	while (headers.body.size) {
-		Span rest = headers.body, next_name, next_value;
-		Span line = span_take_line(&rest);
-
-		if (!line.size) {
-			headers.body = rest;
-			break;
-		}
-		if (split_field(line, &next_name, &next_value)) {
-			keep_field(&headers, name, value);
-			name = next_name;
-			value = next_value;
-		} else if (name.size && !span_starts(line, "From ") &&
-			   (is_blank(line.data[0]) || header_resumes(rest))) {
-			/* Some delivery agents leave their separator here. */
-			if (!span_starts(line, ">From "))
-				value.size = span_end(line) - value.data;
-		} else {
-			break;
-		}
-		headers.body = rest;
-	}
-	keep_field(&headers, name, value);
+	for (Span name, value; raw_take_field(&headers.body, &name, &value);)
+		keep_field(&headers, name, value);
 	return headers;
 }
 
 Headers
 headers_of_message(Span message)
 {
-	span_take(&message, UTF8_BOM);
-	message = span_trim_start(message);
-	if (span_starts(message, "From ") && !span_starts(message, "From :"))
-		span_take_line(&message);
-	while (span_starts(message, ">From "))
-		span_take_line(&message);
-	return headers_of_part(message);
+	return headers_of_part(raw_skip_envelope(message));
 }
 
 int

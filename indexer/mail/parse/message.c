@@ -29,6 +29,7 @@ patch_free(gpointer data)
 	g_free(patch->version);
 	g_strfreev(patch->paths);
 	g_free(patch->content);
+	g_strfreev(patch->originals);
 	g_free(patch->bytes);
 	g_free(patch);
 }
@@ -74,6 +75,8 @@ mail_message_free(MailMessage *message)
 	g_free(message->archive_url);
 	g_free(message->body);
 	g_free(message->body_clean);
+	g_strfreev(message->subject_originals);
+	g_strfreev(message->body_originals);
 	g_clear_pointer(&message->chunks, g_array_unref);
 	g_clear_pointer(&message->patches, g_ptr_array_unref);
 	g_clear_pointer(&message->attachments, g_ptr_array_unref);
@@ -103,9 +106,11 @@ read_headers(const MailRules *rules, const Headers *headers,
 {
 	sender_parse(rules, headers, message);
 
-	char *text = redact_string(rules->id_urls,
-				   header_text(headers->fields[FIELD_SUBJECT]));
+	g_autofree char *subject = header_text(headers->fields[FIELD_SUBJECT]);
+	char *text = redact_string(rules->id_urls, g_strdup(subject));
 
+	message->subject_originals =
+		redacted_originals(span_of(text), span_of(subject));
 	text[utf8_prefix_bytes(text, strlen(text), MAX_SUBJECT_BYTES)] = '\0';
 	message->subject = text;
 	message->list_id = bracketed_value(headers->fields[FIELD_LIST_ID]);
@@ -157,7 +162,7 @@ read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 	/* A reply is a posting only if it has patches attached. */
 	if (!message->is_reply || message->patches->len > 0)
 		lineage_parse(rules, headers, span_of_string(body), message);
-	diffs_redact(rules, body);
+	diffs_redact(rules, body, &message->body_originals);
 	message->body_size = body->len;
 	message->body = g_string_free(body, FALSE);
 	files_add_inline(files);

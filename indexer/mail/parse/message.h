@@ -5,9 +5,10 @@
  * result, and any number of threads may parse with one MailRules.
  *
  * Every string is valid UTF-8 with LF line ends and no NUL. Addresses are
- * replaced by "[email]" everywhere but in from_address and in Message-IDs,
- * which are spelt as common/mail/msgid.h says. No pointer is NULL unless its
- * comment allows it. A message owns all that it points to.
+ * replaced by "[email]" everywhere but in from_address, in the lists named
+ * "originals", which are as redacted_originals() gives them, and in
+ * Message-IDs, which are spelt as common/mail/msgid.h says. No pointer is NULL
+ * unless its comment allows it. A message owns all that it points to.
  */
 #pragma once
 
@@ -38,6 +39,7 @@ typedef struct {
 	guint added, removed;
 	char *content; /* common/patch/patch.h walks it */
 	gsize size;
+	GStrv originals;
 
 	/*
 	 * The same lines with the encoding and the CRs that they were sent
@@ -108,6 +110,8 @@ typedef struct {
 	char *body;
 	char *body_clean; /* the sender's own words */
 	gsize body_size, body_clean_size;
+
+	GStrv subject_originals, body_originals;
 
 	GArray *chunks;		/* MailChunk */
 	GPtrArray *patches;	/* MailPatch, in message order */

@@ -59,6 +59,6 @@ posted_keep(MailPatch *patch, Span bytes)
 	if (span_compare(bytes, content) != 0 &&
 	    count_of(span_trim_end(bytes), "\n") ==
 		    count_of(span_trim_end(content), "\n") &&
-	    count_of(bytes, REDACTED) >= count_of(content, REDACTED))
+	    redacted_count(bytes) >= redacted_count(content))
 		patch->bytes = span_dup(bytes);
 }

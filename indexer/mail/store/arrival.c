@@ -148,24 +148,6 @@ raw_pack(const char *raw, gsize size)
 	return g_bytes_new_take(g_realloc(packed, length), length);
 }
 
-GBytes *
-raw_unpack(const PGresult *rows, int row, int column)
-{
-	gsize size = 0;
-	const guint8 *packed = db_get_bytes(rows, row, column, &size);
-
-	if (!packed)
-		return NULL;
-
-	guint64 length = ZSTD_getFrameContentSize(packed, size);
-	g_autofree char *raw =
-		length < G_MAXINT ? g_try_malloc0(length + 1) : NULL;
-
-	if (!raw || ZSTD_decompress(raw, length, packed, size) != length)
-		return NULL;
-	return g_bytes_new_take(g_steal_pointer(&raw), length);
-}
-
 char *
 raw_message_id(GBytes *raw)
 {

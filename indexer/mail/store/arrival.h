@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/db/db.h"
+#include "common/mail/raw.h"
 #include "common/parallel.h"
 #include "indexer/mail/index/counts.h"
 #include "indexer/mail/store/rule_book.h"
@@ -104,9 +105,5 @@ void arrivals_prepare(GPtrArray *arrivals);
  */
 ParallelLoop *arrivals_start_preparing(GPtrArray *arrivals);
 
-/* The message in a cell of raw_messages.packed; NULL if that is NULL or
- * damaged. */
-GBytes *raw_unpack(const PGresult *rows, int row, int column);
-
-/* Its mail_message_id(), for the caller to free. */
+/* The mail_message_id() of a raw message, for the caller to free. */
 char *raw_message_id(GBytes *raw);

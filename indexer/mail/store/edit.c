@@ -49,6 +49,7 @@ erase_messages(MailEdit *edit, const Ids *messages, GError **error)
 {
 	static const char sql[] =
 		"WITH files AS (DELETE FROM attachments WHERE message_id = ANY ($1)),"
+		" redacted AS (DELETE FROM redactions WHERE message_id = ANY ($1)),"
 		" missing AS (DELETE FROM missing_messages WHERE referrer = ANY ($1)),"
 		" mentions AS (DELETE FROM message_anchors"
 		"               WHERE message_id = ANY ($1) RETURNING kind, value),"

@@ -183,6 +183,37 @@ add_message(Copy *rows, const Arrival *arrival)
 			   db_text(m->body)));
 }
 
+static const char redactions_sql[] =
+	"COPY redactions (message_id, originals) FROM STDIN (FORMAT binary)";
+
+static void
+add_originals(GPtrArray *all, GStrv originals)
+{
+	for (; *originals; originals++)
+		g_ptr_array_add(all, *originals);
+	g_ptr_array_add(all, "");
+}
+
+static void
+add_redactions(Copy *rows, const Arrival *arrival)
+{
+	const MailMessage *m = arrival->message;
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+
+	add_originals(all, m->subject_originals);
+	add_originals(all, m->body_originals);
+	for (guint i = 0; i < m->patches->len; i++)
+		add_originals(all,
+			      ((MailPatch *)m->patches->pdata[i])->originals);
+	copy_add(rows, DB_PARAMS(copy_int4(arrival->id), texts_param(all)));
+}
+
+gboolean
+rows_copy_redactions(Db *db, const GPtrArray *arrivals, GError **error)
+{
+	return copy_table(db, redactions_sql, add_redactions, arrivals, error);
+}
+
 static const char attachments_sql[] =
 	"COPY attachments (message_id, ord, size, filename, content_type, content)"
 	" FROM STDIN (FORMAT binary)";
@@ -307,6 +338,7 @@ rows_copy_parsed(Db *db, const GPtrArray *arrivals, GHashTable *patch_ids,
 		 GError **error)
 {
 	return copy_table(db, messages_sql, add_message, arrivals, error) &&
+	       rows_copy_redactions(db, arrivals, error) &&
 	       copy_table(db, attachments_sql, add_attachments, arrivals,
 			  error) &&
 	       copy_table(db, anchors_sql, add_anchors, arrivals, error) &&

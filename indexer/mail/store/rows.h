@@ -17,6 +17,10 @@ gboolean rows_copy_raw(Db *db, const GPtrArray *arrivals, GError **error);
 gboolean rows_update_problems(Db *db, const GPtrArray *arrivals,
 			      GError **error);
 
+/* Of parsed arrivals. It is a part of rows_copy_parsed(). */
+gboolean rows_copy_redactions(Db *db, const GPtrArray *arrivals,
+			      GError **error);
+
 /*
  * The arrivals are parsed and have their threads and authors. "patch_ids" maps
  * patch_key() to the id that a patch had before.

@@ -17,3 +17,11 @@ gboolean mail_reparse(Db *db, GError **error);
 json_t *mail_forget(Db *db, const char *message_id, GError **error);
 
 StatusFunc mail_status;
+
+/*
+ * These grant and revoke what MAIL_ROLE needs to read raw mail. Showing first
+ * notes what was redacted from any mail that an older Annals stored, a batch at
+ * a time. Hiding needs no lock.
+ */
+gboolean mail_show_addresses(Db *db, GError **error);
+gboolean mail_hide_addresses(Db *db, GError **error);

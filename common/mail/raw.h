@@ -1,0 +1,19 @@
+/*
+ * common/mail/raw.h - a message as it came, and the fields of its header
+ */
+#pragma once
+
+#include "common/db/db.h"
+#include "common/span.h"
+
+/* The message in a cell of raw_messages.packed; NULL if NULL or damaged. */
+GBytes *raw_unpack(const PGresult *rows, int row, int column);
+
+/* What follows any byte order mark, blank lines and mbox separator. */
+Span raw_skip_envelope(Span message);
+
+/*
+ * Takes the next field off a header. Its value is still folded. Returns FALSE
+ * at the header's end, and "text" is then the body.
+ */
+gboolean raw_take_field(Span *text, Span *name, Span *value);
