@@ -2,18 +2,18 @@
 
 #include "common/text/dates.h"
 #include "query/code/backpatches.h"
-#include "query/code/presence.h"
 
 #define MAINTAINED_SECONDS ((gint64)183 * SECONDS_PER_DAY)
 
 /* A revert may be reverted in turn, and groups can close that into a circle. */
 #define MAX_REVERTS 4
 
-/* The SHAs of the back-patch group of the commit $1. */
-#define SQL_GROUP                                                                 \
-	"WITH copy AS MATERIALIZED (SELECT sha FROM code_commits WHERE addr = $1" \
-	"  UNION SELECT sha FROM code_commits"                                    \
-	"   WHERE backpatch = (SELECT backpatch FROM code_commits WHERE addr = $1))"
+/* The SHAs of the back-patch groups of the commits $1. */
+#define SQL_GROUPS                                                                            \
+	"WITH given AS MATERIALIZED (SELECT c.* FROM unnest($1) wanted, LATERAL"              \
+	"   (SELECT sha, backpatch FROM code_commits WHERE addr = wanted OFFSET 0) c),"       \
+	" copy AS MATERIALIZED (SELECT sha FROM given UNION SELECT c.sha FROM given, LATERAL" \
+	"   (SELECT sha FROM code_commits WHERE backpatch = given.backpatch OFFSET 0) c)"
 
 typedef struct {
 	ToolCall *call;
@@ -21,7 +21,7 @@ typedef struct {
 	const Refs *refs;
 	const Graph *graph;
 	const guint32 *owners;
-	Presence *presence;
+	GPtrArray *ancestors; /* by ref; NULL where it does not matter */
 } Search;
 
 /*
@@ -52,14 +52,23 @@ maintained_branches(const Search *search)
 	return branches;
 }
 
+/* A release may have thousands of fixes, and few branches matter to them. */
+static void
+include_ref(const Search *search, gsize ref)
+{
+	if (!search->ancestors->pdata[ref])
+		search->ancestors->pdata[ref] = graph_ancestors(
+			search->graph, search->refs->refs[ref].commit);
+}
+
 /*
- * For each ref, the commit by which it has a change, or 0. The caller frees the
- * array.
+ * For each ref that matters, the commit by which it has a change, or 0. The
+ * caller frees the array.
  */
 static CommitId *
 find_copies(const Search *search, CommitId commit, guint depth, GError **error)
 {
-	static const char reverts_sql[] = SQL_GROUP
+	static const char reverts_sql[] = SQL_GROUPS
 		" SELECT DISTINCT coalesce(c.backpatch, c.addr)"
 		"   FROM copy JOIN followup_links f ON f.target_sha = copy.sha"
 		"   JOIN code_commits c ON c.sha = f.sha WHERE f.kind = 'reverts'";
@@ -73,14 +82,15 @@ find_copies(const Search *search, CommitId commit, guint depth, GError **error)
 
 	if (!group || (depth < MAX_REVERTS &&
 		       !ids_query(reverts, search->store->db, reverts_sql,
-				  DB_PARAMS(db_int(commit)), error)))
+				  DB_PARAMS(db_ints(&commit, 1)), error)))
 		return NULL;
 	for (guint i = 0; i < group->len; i++) {
 		CommitId copy = ((const Commit *)group->pdata[i])->id;
 
-		bitset_foreach(ref, presence_of_commit(search->presence, copy),
-			       count)
-			copies[ref] = copy;
+		for (guint ref = 0; ref < count; ref++)
+			if (search->ancestors->pdata[ref] &&
+			    bitset_has(search->ancestors->pdata[ref], copy))
+				copies[ref] = copy;
 	}
 	for (guint i = 0; i < reverts->len; i++) {
 		g_autofree CommitId *reverted = find_copies(
@@ -129,9 +139,10 @@ add_branches(GArray *found, const Search *search, const Bitset *maintained,
 }
 
 GArray *
-find_unfixed(ToolCall *call, Store *store, CommitId commit, GError **error)
+find_unfixed(ToolCall *call, Store *store, const CommitId *commits, guint count,
+	     GError **error)
 {
-	static const char pairs_sql[] = SQL_GROUP
+	static const char pairs_sql[] = SQL_GROUPS
 		", link AS (SELECT f.* FROM copy JOIN commit_followups f USING (sha)"
 		"     UNION SELECT f.* FROM copy JOIN commit_followups f ON f.target_sha = copy.sha)"
 		" SELECT coalesce(t.backpatch, t.addr), coalesce(c.backpatch, c.addr),"
@@ -141,28 +152,33 @@ find_unfixed(ToolCall *call, Store *store, CommitId commit, GError **error)
 		"  WHERE kind = 'fixes' GROUP BY 1, 2"
 		"  ORDER BY min(c.committed_at), min(c.sha), min(t.sha)";
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Unfixed));
-	g_autoptr(PGresult) pairs = db_query(store->db, pairs_sql,
-					     DB_PARAMS(db_int(commit)), error);
+	g_autoptr(PGresult) pairs =
+		db_query(store->db, pairs_sql,
+			 DB_PARAMS(db_ints(commits, count)), error);
 
 	if (!pairs || PQntuples(pairs) == 0)
 		return pairs ? g_steal_pointer(&found) : NULL;
 
-	g_autoptr(Presence) presence = presence_new(store, error);
-	if (!presence)
+	const Refs *refs = store_refs(store, error);
+	const Graph *graph = refs ? store_graph(store, error) : NULL;
+	if (!graph)
 		return NULL;
 
-	const Refs *refs = store_refs(store, NULL);
-	const Graph *graph = store_graph(store, NULL);
+	g_autoptr(GPtrArray) ancestors = g_ptr_array_new_with_free_func(g_free);
 	g_autofree guint32 *owners =
 		refs_owners(refs->refs, refs->count, graph);
-	const Search search = { call, store, refs, graph, owners, presence };
+	const Search search = { call, store, refs, graph, owners, ancestors };
 	g_autofree Bitset *maintained = maintained_branches(&search);
 
+	g_ptr_array_set_size(ancestors, (int)refs->count);
+	bitset_foreach(ref, maintained, refs->count)
+		include_ref(&search, ref);
 	for (int row = 0; row < PQntuples(pairs); row++) {
 		Unfixed pair = { .faulty = db_get_int(pairs, row, 0),
 				 .fix = db_get_int(pairs, row, 1),
 				 .is_from_prose = db_get_bool(pairs, row, 2) };
 
+		include_ref(&search, owners[pair.fix]);
 		if (!add_branches(found, &search, maintained, pair, error))
 			return NULL;
 	}

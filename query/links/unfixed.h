@@ -18,8 +18,8 @@ typedef struct {
 } Unfixed;
 
 /*
- * An Unfixed for each fix that the commit is or has, and each branch that lacks
- * it: the oldest fix first, and then the newest branch.
+ * An Unfixed for each fix that one of the commits is or has, and each branch
+ * that lacks it: the oldest fix first, and then the newest branch.
  */
-GArray *find_unfixed(ToolCall *call, Store *store, CommitId commit,
-		     GError **error);
+GArray *find_unfixed(ToolCall *call, Store *store, const CommitId *commits,
+		     guint count, GError **error);

@@ -4,11 +4,11 @@
 #include "query/code/backpatches.h"
 #include "query/code/presence.h"
 #include "query/links/landing.h"
-#include "query/links/unfixed.h"
 #include "query/tools/shared/aftermath.h"
 #include "query/tools/shared/diff.h"
 #include "query/tools/shared/discussion.h"
 #include "query/tools/shared/functions.h"
+#include "query/tools/shared/unfixed.h"
 
 static json_t *
 describe(Store *store, CommitId id, GError **error)
@@ -78,26 +78,6 @@ put_group(json_t *result, Store *store, CommitId id, GError **error)
 				->time);
 	}
 	return TRUE;
-}
-
-static gboolean
-put_unfixed(json_t *result, ToolCall *call, Store *store, CommitId id,
-	    GError **error)
-{
-	g_autoptr(GArray) found = find_unfixed(call, store, id, error);
-	json_t *branches = json_put_array(result, "unfixed_branches");
-
-	for (guint i = 0; found && i < found->len; i++) {
-		const Unfixed *unfixed = &g_array_index(found, Unfixed, i);
-		json_t *branch = json_push_object(branches);
-
-		json_put_text(branch, "branch", unfixed->branch->name);
-		json_put(branch, "faulty", answer_sha(store, unfixed->faulty));
-		json_put(branch, "fix", answer_sha(store, unfixed->fix));
-		json_put_text(branch, "via",
-			      unfixed->is_from_prose ? "prose" : "trailer");
-	}
-	return found != NULL;
 }
 
 static gboolean
@@ -184,7 +164,7 @@ get_commit_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result =
 		changes ? describe(store, revision.commit, error) : NULL;
 	if (!result || !put_group(result, store, revision.commit, error) ||
-	    !put_unfixed(result, call, store, revision.commit, error) ||
+	    !unfixed_put(result, call, store, &revision.commit, 1, error) ||
 	    !put_mail(result, call, store, revision.commit, error) ||
 	    !aftermath_put(result, call, store, revision.commit, changes,
 			   error))
@@ -284,10 +264,7 @@ print_unfixed(Printer *out, const json_t *result)
 			"Unfixed:   %s has %.12s and lacks its fix %.12s%s\n",
 			json_get_text(unfixed, "branch"),
 			json_get_text(unfixed, "faulty"),
-			json_get_text(unfixed, "fix"),
-			g_str_equal(json_get_text(unfixed, "via"), "prose") ?
-				" (read from prose)" :
-				"");
+			json_get_text(unfixed, "fix"), unfixed_remark(unfixed));
 }
 
 static void
@@ -357,8 +334,7 @@ const Tool get_commit_tool = {
 		"repo:str sha:str parent?:str parents:[str] branch:str author:str authored_at:str"
 		" committer:str committed_at:str subject:str message:str trailers:{*:[str]} reformat?:bool"
 		" backpatches:[" COMMIT_FIELDS
-		"] releases:[{branch:str tag:str date:str}]"
-		" unfixed_branches:[{branch:str faulty:str fix:str via:(trailer|prose)}]"
+		"] releases:[{branch:str tag:str date:str}]" UNFIXED_FIELDS
 		" threads:[{" LINK_FIELDS
 		" message_id:str thread_id?:int root_message_id?:str subject?:str}]"
 		" patches:[{" POST_FIELDS

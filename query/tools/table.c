@@ -17,6 +17,7 @@
 	X(get_commit) \
 	X(search_commits) \
 	X(diff_revisions) \
+	X(get_release) \
 	X(search_threads) \
 	X(list_threads) \
 	X(get_thread) \

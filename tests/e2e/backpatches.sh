@@ -112,7 +112,7 @@ check "another author's commit of another day is none" copies namesake ''
 # stable-0.9 is not maintained, and stable-3.0 has reverted the fault.
 unfixed() {
 	for revision in fix fault stable-2.0 stable-0.8; do
-		gives get_commit "{\"commit\": \"$revision\"}" '.unfixed_branches[] | join(" ")' \
+		gives get_commit "{\"commit\": \"$revision\"}" '.unfixed_branches[] | del(.subject) | join(" ")' \
 			"stable-4.0 $(sha fault) $(sha fix) trailer
 stable-1.0 $(sha fault) $(sha fix) trailer
 stable-0.8 $(sha stable-0.8) $(sha fix) trailer

@@ -1,5 +1,6 @@
 """Releases beside git tag --contains, and branches beside the branches' files."""
 
+import json
 import re
 
 from lib.git import split_lines
@@ -31,6 +32,28 @@ def releases_case(trial: Trial) -> Outcome:
     ):
         return Outcome(1, 1)
     return Outcome(0, 1, f"{commit}: {sorted(named)} lacks the first of {sorted(containing)[:5]}")
+
+
+def log_case(trial: Trial) -> Outcome:
+    """A release's series and other commits are together its log."""
+    # The profile may take fewer tags for releases than their names suggest.
+    sql = "SELECT name FROM code_refs WHERE kind = 'tag' AND version IS NOT NULL ORDER BY 1"
+    found = json.loads(trial.server.text("query", {"sql": sql, "format": "json", "max_rows": 1000}))
+    tags = [name for (name,) in found["rows"]]
+    if not tags:
+        raise NoCase("there are no releases")
+    tag = trial.rng.choice(tags)
+    arguments = {"range": tag, "limit": 500, **BUDGET}
+    pages = trial.server.pages("get_release", arguments)
+    page = pages[0]
+    while list_page := page.get("next_list_page"):
+        page = trial.server.call("get_release", {**arguments, "list_page": list_page})
+        pages.append(page)
+    commits = [commit for page in pages for series in page["series"] for commit in series["commits"]]
+    commits += [commit for page in pages for commit in page["other_commits"]]
+    earlier = _releases(trial, "--merged", tag, "--no-contains", tag) & set(tags)
+    want = trial.git.lines("log", "--no-merges", "--format=%H", page["range"], "--not", *earlier, "--")
+    return compare_sets(page["range"], set(want), {commit["sha"] for commit in commits})
 
 
 def branches_case(trial: Trial) -> Outcome:
