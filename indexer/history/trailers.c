@@ -108,6 +108,14 @@ add_people(json_t *trailers, const Key *key, const GString *list)
 	add_person(trailers, key, span_of(start));
 }
 
+/* In a header that was pasted from "git log", a date follows the author. */
+static gboolean
+is_pasted_author(Span line, Span rest)
+{
+	return span_take(&line, "Author:") &&
+	       (span_take(&rest, "Date:") || span_take(&rest, "AuthorDate:"));
+}
+
 json_t *
 trailers_parse(const char *utf8_message)
 {
@@ -118,7 +126,8 @@ trailers_parse(const char *utf8_message)
 	span_take_line(&rest);
 	while (rest.size > 0) {
 		Span line = span_take_line(&rest);
-		const Key *key = take_key(&line);
+		const Key *key =
+			is_pasted_author(line, rest) ? NULL : take_key(&line);
 
 		if (!key)
 			continue;

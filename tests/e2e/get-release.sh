@@ -136,6 +136,15 @@ lists_fixes() {
 }
 check 'a missing fix counts where it landed and where its fault did' lists_fixes
 
+# As earlier releases of Annals stored a header that was pasted from git log.
+forgets_pasted_author() {
+	sql "UPDATE history_commit SET trailers = '{\"Author\": [\"Ed\"]}',
+		message = message || E'\\nAuthor: Ed\\nDate: today' WHERE sha = '$(sha fix)'"
+	sql "$(cat "$root/schema/031_pasted_authors.sql")"
+	gives get_release '{"range": "2.0.0"}' '[.authors[].name]' '["Ann Reed","Max Reed","Cy Reed"]'
+}
+check 'an upgrade drops the author of a pasted header, and keeps real trailers' forgets_pasted_author
+
 # recent JSON WANT: the IDs of someone's messages, series and reviews.
 recent() {
 	ask get_author "$1" '[.recent_messages, .recent_series, .recent_reviews |
