@@ -26,6 +26,12 @@
 	X(source_remove) \
 	X(source_list) \
 	X(link) \
+	X(series_set) \
+	X(series_delegate) \
+	X(series_join) \
+	X(series_part) \
+	X(series_reset) \
+	X(series_list) \
 	X(embed) \
 	X(extract) \
 	X(sync) \

@@ -19,6 +19,14 @@ utf8_char_size(const char *bytes, gsize size)
 	return length;
 }
 
+int
+utf8_char_columns(const char *character, gsize length)
+{
+	gunichar c = length ? g_utf8_get_char(character) : '?';
+
+	return g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+}
+
 void
 utf8_append_repaired(GString *out, const char *bytes, gsize size)
 {

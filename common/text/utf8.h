@@ -21,6 +21,9 @@ utf8_skip_bom(const char *text)
 /* The length of the character at "bytes", or 0 if it is not a valid one. */
 gsize utf8_char_size(const char *bytes, gsize size);
 
+/* How many of a terminal's columns a character of that length takes. */
+int utf8_char_columns(const char *character, gsize length);
+
 /* As g_utf8_make_valid(): NULs and bad bytes become U+FFFD, for PostgreSQL. */
 void utf8_append_repaired(GString *out, const char *bytes, gsize size);
 

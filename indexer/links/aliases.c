@@ -4,6 +4,7 @@
  * A patchset's aliases are the Message-IDs of its own messages, those that it
  * says it supersedes, and its change-id. So two patchsets share an alias if one
  * names the other, and also if both name a third that the list never got.
+ * The version that a maintainer has put before it is one more.
  */
 #include "indexer/links/grouping.h"
 #include "indexer/links/keys.h"
@@ -13,7 +14,8 @@ enum {
 	IS_COVER,
 	MESSAGE_ID,
 	CHANGE_ID,
-	SUPERSEDES
+	SUPERSEDES,
+	FOLLOWS
 };
 
 static void
@@ -45,12 +47,26 @@ add_claims(Patchset *patchset, const PGresult *rows, int row)
 		add_alias(patchset, *id);
 }
 
+static void
+add_correction(Patchset *patchset, const char *earlier)
+{
+	if (!earlier || patchset->is_corrected || patchset->base)
+		return;
+	patchset->is_corrected = TRUE;
+	if (*earlier) {
+		patchset->follows = alias_key(earlier);
+		add_alias(patchset, earlier);
+	}
+}
+
 gboolean
 aliases_read(Db *db, const GPtrArray *patchsets, GError **error)
 {
 	static const char sql[] =
-		"SELECT place, NOT has_patch, message_id, change_id, supersedes"
-		"  FROM unnest($1, $2) wanted(place, id) JOIN messages USING (id)"
+		"SELECT place, NOT has_patch, message_id, change_id, supersedes,"
+		"       (SELECT min(value) FROM corrections"
+		"         WHERE message_id = m.message_id AND kind = 'follows')"
+		"  FROM unnest($1, $2) wanted(place, id) JOIN messages m USING (id)"
 		" ORDER BY place, has_patch";
 	g_autoptr(Ids) places = ids_new();
 	g_autoptr(Ids) messages = ids_new();
@@ -78,8 +94,12 @@ aliases_read(Db *db, const GPtrArray *patchsets, GError **error)
 		db, sql, DB_PARAMS(ids_param(places), ids_param(messages)),
 		error);
 
-	for (int row = 0; rows && row < PQntuples(rows); row++)
-		add_claims(patchsets->pdata[db_get_int(rows, row, PLACE)], rows,
-			   row);
+	for (int row = 0; rows && row < PQntuples(rows); row++) {
+		Patchset *patchset =
+			patchsets->pdata[db_get_int(rows, row, PLACE)];
+
+		add_claims(patchset, rows, row);
+		add_correction(patchset, db_get_text(rows, row, FOLLOWS));
+	}
 	return rows != NULL;
 }

@@ -59,7 +59,9 @@ static const char pairs_sql[] =
 	"  JOIN history_commit c ON c.generation = $1 AND c.id = l.commit"
 	"  JOIN patches p ON p.id = l.patch_id"
 	"  JOIN messages m ON m.id = p.message_id"
-	" WHERE c.branch IS NOT NULL"
+	" WHERE c.branch IS NOT NULL AND NOT EXISTS ("
+	"   SELECT FROM series_corrections s JOIN series_patches USING (series_id)"
+	"    WHERE s.kind = 'not_commit' AND s.value = c.sha AND patch_id = l.patch_id OFFSET 0)"
 	" ORDER BY c.committed_at, c.sha, m.sent_at, m.message_id, p.ord";
 
 typedef struct {
@@ -236,6 +238,27 @@ inherit_links(Choices *choices, Store *store, GError **error)
 	return rows != NULL;
 }
 
+/* What a maintainer has joined to a commit replaces all that was found. */
+static gboolean
+apply_corrections(Db *db, const Ids *commits, Ids *relinked, GError **error)
+{
+	static const char erase_sql[] =
+		"DELETE FROM patch_links WHERE sha = ANY (ARRAY("
+		"  SELECT sha FROM corrected_links() JOIN code_commits USING (sha)"
+		"   WHERE addr = ANY ($1)))";
+	static const char insert_sql[] =
+		"INSERT INTO patch_links"
+		" SELECT sha, l.patch_id, l.message, 1, 1000, coalesce(p.commit_share, 0),"
+		"        coalesce(p.patch_share, 0), CASE WHEN ours THEN 'corrected' ELSE 'ported' END"
+		"   FROM corrected_links() l JOIN code_commits c USING (sha)"
+		"   LEFT JOIN link_pairs p ON p.commit = c.addr AND p.patch_id = l.patch_id"
+		"  WHERE addr = ANY ($1) RETURNING patch_id";
+	const DbParam *params = DB_PARAMS(ids_param(commits));
+
+	return db_exec(db, erase_sql, params, error) &&
+	       ids_query(relinked, db, insert_sql, params, error);
+}
+
 static gboolean
 choose(Store *store, Posts *posts, const Ids *commits, Ids *relinked,
        GError **error)
@@ -273,7 +296,8 @@ choose(Store *store, Posts *posts, const Ids *commits, Ids *relinked,
 	mark_taken(&choices);
 	link_commits(&choices);
 	return inherit_links(&choices, store, error) &&
-	       copy_flush(copy, store->db, error);
+	       copy_flush(copy, store->db, error) &&
+	       apply_corrections(store->db, commits, relinked, error);
 }
 
 /*
@@ -291,6 +315,10 @@ add_concerned(Store *store, Ids *commits, const Ids *patches, GError **error)
 		"  SELECT unnest($2)"
 		"  UNION SELECT commit FROM link_pairs WHERE patch_id = ANY ($3)"
 		"  UNION SELECT id FROM history_commit WHERE generation = $1 AND sha = ANY (ARRAY("
+		"    SELECT sha FROM corrected_links() WHERE patch_id = ANY ($3)"
+		"    UNION ALL"
+		"    SELECT sha FROM patch_links WHERE patch_id = ANY ($3)"
+		"    UNION ALL"
 		"    SELECT target_sha FROM followup_links WHERE kind = 'reverts' AND sha = ANY (ARRAY("
 		"      SELECT sha FROM history_commit WHERE generation = $1 AND id = ANY ($2))))))"
 		" SELECT commit FROM own"

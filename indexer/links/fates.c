@@ -66,6 +66,7 @@ fates_update(Db *db, const Ids *patches, const Ids *threads, GError **error)
 	return all->len == 0 ||
 	       (store_fates(db, "working out the fates of threads",
 			    "SELECT store_thread_fates($1)", all, error) &&
+		states_queue(db, patches, all, error) &&
 		derive_features(db, all, error));
 }
 
@@ -88,5 +89,7 @@ fates_follow_history(Db *db, gboolean is_rebuilt, GError **error)
 		       error))
 		return FALSE;
 	ids_sort(patches);
-	return fates_update(db, patches, no_threads, error);
+	return patches->len == 0 ||
+	       (fates_update(db, patches, no_threads, error) &&
+		states_update(db, error));
 }

@@ -97,11 +97,14 @@ hash_post(guint64 hash, const Post *post)
 static gint64
 digest_of(const Patchset *patchset)
 {
-	const guint32 facts[] = {
-		patchset->total,       patchset->cover,
-		patchset->cover_title, patchset->cover_thread,
-		patchset->base,	       patchset->is_suggestion != 0
-	};
+	const guint32 facts[] = { patchset->total,
+				  patchset->cover,
+				  patchset->cover_title,
+				  patchset->cover_thread,
+				  patchset->base,
+				  patchset->is_suggestion != 0,
+				  patchset->is_corrected != 0,
+				  (guint32)patchset->follows };
 	guint64 hash =
 		hash_text(XXH3_64bits(facts, sizeof(facts)), patchset->label);
 

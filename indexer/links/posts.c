@@ -48,6 +48,7 @@ enum {
 	PATCHSET_CARRIED,
 	PATCHSET_ALIASES,
 	PATCHSET_COVER_THREAD,
+	PATCHSET_FOLLOWS,
 };
 
 /* clang-format off */
@@ -73,7 +74,7 @@ static const char stored_sql[] =
 	"       coalesce(cardinality(array_positions(v.carried, 0)), v.parts),"
 	"       v.total, v.label, v.first_sent_at, v.cover_title,"
 	"       v.previous_id, v.is_suggestion, v.base_id, v.carried, v.aliases,"
-	"       v.cover_thread"
+	"       v.cover_thread, v.follows"
 	"  FROM patches p JOIN messages m ON m.id = p.message_id"
 	"  JOIN series_members s ON s.patch_id = p.id"
 	"  JOIN series_postings v ON v.id = s.version_id"
@@ -382,6 +383,8 @@ stored_patchset(Posts *posts, const PGresult *rows, int row)
 		.is_suggestion = db_get_bool(rows, row, PATCHSET_IS_SUGGESTION),
 		.aliases = g_array_append_vals(longs_new(), aliases,
 					       size / sizeof(gint64)),
+		.is_corrected = !PQgetisnull(rows, row, PATCHSET_FOLLOWS),
+		.follows = db_get_int(rows, row, PATCHSET_FOLLOWS),
 		.base = get_id(rows, row, PATCHSET_BASE),
 		.carried = ids_new(),
 	};

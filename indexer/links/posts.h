@@ -71,6 +71,13 @@ struct Patchset {
 	guint32 base;
 	Ids *carried;
 
+	/*
+	 * A maintainer may have named the version before it. "follows" is then
+	 * an alias of that one, or 0 if they said that there is none.
+	 */
+	gboolean is_corrected;
+	gint64 follows;
+
 	guint32 previous; /* the id of the version before, or 0 */
 	gint64 digest;	  /* patchsets_regroup() sets it */
 

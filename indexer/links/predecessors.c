@@ -184,6 +184,8 @@ predecessor_of(const Posts *posts, const Patchset *patchset,
 {
 	if (patchset->is_suggestion || patchset->base)
 		return posts_find_patchset(posts, patchset->base);
+	if (patchset->is_corrected)
+		return namesakes.by_correction;
 
 	Patchset *by_parts = predecessor_by_parts(posts, patchset);
 
@@ -221,6 +223,8 @@ patchset_replaces(const Posts *posts, const Patchset *later,
 				     is_further_along(later, earlier) :
 				     patchset_has_higher_label(later, earlier);
 
+	if (later->is_corrected)
+		return TRUE;
 	if (later->parts < later->total ||
 	    resends_one_part(posts, later, earlier))
 		return FALSE;

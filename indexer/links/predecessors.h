@@ -10,6 +10,7 @@
 /* The latest earlier patchset that shares each kind of key, or NULL. */
 typedef struct {
 	Patchset *by_title, *by_alias, *by_thread;
+	Patchset *by_correction; /* it has the alias in "follows" */
 } Namesakes;
 
 /* The version before a patchset, or NULL. All earlier ones must be tied. */

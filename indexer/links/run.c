@@ -10,7 +10,7 @@
 #include "indexer/reviews/reviews.h"
 
 /* Raise it with any change to what a run stores: the next one starts anew. */
-#define RULES 2
+#define RULES 3
 
 /*
  * Looking up the neighbours of a changed thread costs several times as much as
@@ -203,7 +203,7 @@ gboolean
 links_run(Db *db, gboolean anew, GError **error)
 {
 	return mail_transaction(db, link_all, &anew, error) &&
-	       reviews_refresh(db, error);
+	       reviews_refresh(db, error) && states_refresh(db, error);
 }
 
 json_t *

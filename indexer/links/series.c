@@ -45,10 +45,11 @@ predecessor(Tying *tying, Patchset *patchset)
 	};
 
 	for (guint i = 0; i < patchset->aliases->len; i++) {
-		Patchset *named = replace_latest(
-			tying, patchset,
-			g_array_index(patchset->aliases, gint64, i));
+		gint64 alias = g_array_index(patchset->aliases, gint64, i);
+		Patchset *named = replace_latest(tying, patchset, alias);
 
+		if (alias == patchset->follows)
+			namesakes.by_correction = named;
 		if (named && (!namesakes.by_alias ||
 			      named->sent > namesakes.by_alias->sent))
 			namesakes.by_alias = named;
@@ -236,26 +237,27 @@ add_rows(const Patchset *patchset, Copy *patchsets, Copy *members)
 	for (guint i = 0; i < patchset->parts; i++)
 		ours |= ((const Post *)patchset->posts->pdata[i])->ours;
 	copy_add(patchsets,
-		 DB_PARAMS(
-			 copy_int4(patchset->id),
-			 copy_int4(patchset->first->id),
-			 copy_int4(patchset->version),
-			 copy_int4(patchset->cover ? patchset->cover :
-						     head->message),
-			 copy_int4(MAX(patchset->parts, carried->len)),
-			 db_text(patchset->label),
-			 optional_id(patchset->previous),
-			 copy_int4(patchset->total),
-			 db_optional(patchset->cover != 0,
-				     db_int(patchset->cover_title)),
-			 db_time(patchset->sent), db_bool(ours),
-			 db_bool(patchset->is_suggestion),
-			 optional_id(patchset->base),
-			 db_optional(patchset->base != 0, ids_param(carried)),
-			 optional_id(patchset->cover_thread),
-			 db_optional(aliases->len > 0,
-				     db_bytes(aliases->data,
-					      aliases->len * sizeof(gint64)))));
+		 DB_PARAMS(copy_int4(patchset->id),
+			   copy_int4(patchset->first->id),
+			   copy_int4(patchset->version),
+			   copy_int4(patchset->cover ? patchset->cover :
+						       head->message),
+			   copy_int4(MAX(patchset->parts, carried->len)),
+			   db_text(patchset->label),
+			   optional_id(patchset->previous),
+			   copy_int4(patchset->total),
+			   db_optional(patchset->cover != 0,
+				       db_int(patchset->cover_title)),
+			   db_time(patchset->sent), db_bool(ours),
+			   db_bool(patchset->is_suggestion),
+			   optional_id(patchset->base),
+			   db_optional(patchset->base != 0, ids_param(carried)),
+			   optional_id(patchset->cover_thread),
+			   db_optional(aliases->len > 0,
+				       db_bytes(aliases->data,
+						aliases->len * sizeof(gint64))),
+			   db_optional(patchset->is_corrected,
+				       db_int(patchset->follows))));
 	for (guint i = 0, place = 0; i < patchset->parts; i++, place++) {
 		const Post *post = patchset->posts->pdata[i];
 

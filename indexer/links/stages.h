@@ -110,10 +110,24 @@ gboolean choices_update_all(Store *store, Posts *posts, Ids *relinked,
 
 /*
  * Stores the fates of "patches" anew, and those of "threads" and of the
- * patches' own threads. Features follow.
+ * patches' own threads. Features follow, and their series are queued for
+ * states_update().
  */
 gboolean fates_update(Db *db, const Ids *patches, const Ids *threads,
 		      GError **error);
+
+/* Notes that the series of those patches and threads may have changed. */
+gboolean states_queue(Db *db, const Ids *patches, const Ids *threads,
+		      GError **error);
+
+/*
+ * Works out the states of the series that are queued. They rest on the replies,
+ * so it does nothing while some wait for reviews_refresh().
+ */
+gboolean states_update(Db *db, GError **error);
+
+/* The same in a transaction of its own, which follows the run's. */
+gboolean states_refresh(Db *db, GError **error);
 
 /*
  * Keeps the stored fates from naming commits that a change to the history has

@@ -6,6 +6,8 @@
 #include "indexer/mail/transaction.h"
 #include "indexer/reviews/comments.h"
 #include "indexer/reviews/given_tags.h"
+#include "indexer/reviews/kinds.h"
+#include "indexer/reviews/sender.h"
 
 #define MESSAGES_PER_ROUND 3000
 
@@ -24,7 +26,9 @@ enum {
 	TITLE,
 	IS_REPLY,
 	IS_POST,
-	BODY
+	BODY,
+	AUTHOR,
+	IS_PART
 };
 
 enum {
@@ -47,7 +51,8 @@ static const char messages_sql[] =
 	"SELECT thread_id, id, message_id, references_ids, from_name, subject_key,"
 	"       is_reply, is_post, CASE WHEN is_reply OR " MAY_BE_REPLY
 	" AND NOT is_post"
-	"                     THEN body END"
+	"                     THEN body END,"
+	"       author_id, has_patch AND subject_total > 1"
 	"  FROM messages m, LATERAL (SELECT CASE WHEN has_patch"
 	"    THEN EXISTS (SELECT FROM series_members WHERE message = m.id AND NOT"
 	"           (SELECT is_suggestion FROM series_postings WHERE id = version_id) OFFSET 0)"
@@ -73,9 +78,18 @@ typedef struct Message Message;
 
 struct Message {
 	int row;
-	const Message *parent; /* the nearest that is stored */
-	gboolean is_orphan;    /* the one that it answers is not */
+	Message *parent;    /* the nearest that is stored */
+	gboolean is_orphan; /* the one that it answers is not */
 	int first_patch, patch_count;
+
+	/* Only a reply that is about a post has these. */
+	Message *post;
+	ReplyKind kind;
+	guint pinned;	       /* how many of its comments are */
+	const Message *answer; /* to its comments, or NULL */
+
+	/* A post's replies that have comments, as a list. */
+	Message *first_review, *next_review;
 };
 
 typedef struct {
@@ -127,7 +141,7 @@ line_number(guint number)
 }
 
 static void
-add_comments(Round *round, const Message *reply, Span body, Copy *copy)
+add_comments(Round *round, Message *reply, Span body, Copy *copy)
 {
 	g_autoptr(GPtrArray) patches = g_ptr_array_new();
 	guint posts = 0;
@@ -145,6 +159,7 @@ add_comments(Round *round, const Message *reply, Span body, Copy *copy)
 		body, span_of(text_of(round, reply, SENDER)), patches,
 		!has_diff);
 
+	reply->pinned = comments->len;
 	for (guint i = 0; i < comments->len; i++) {
 		const ReviewComment *comment =
 			&g_array_index(comments, ReviewComment, i);
@@ -186,14 +201,14 @@ starts_topic(const Round *round, const Message *message)
  * neither. A message between that is not stored may be the patch that is meant,
  * so then the titles must agree.
  */
-static const Message *
+static Message *
 post_answered(const Round *round, const Message *reply)
 {
-	const Message *diff = NULL;
+	Message *diff = NULL;
 	gboolean has_gap = FALSE;
 
 	for (const Message *at = reply; at->parent; at = at->parent) {
-		const Message *above = at->parent;
+		Message *above = at->parent;
 
 		has_gap |= at->is_orphan;
 		if (has_gap && !have_same_title(round, above, reply))
@@ -208,6 +223,95 @@ post_answered(const Round *round, const Message *reply)
 	return diff;
 }
 
+/* Many send patches from one address, and answer from another. */
+static gboolean
+have_same_author(const Round *round, const Message *one, const Message *other)
+{
+	return number_of(round, one, AUTHOR) ==
+		       number_of(round, other, AUTHOR) ||
+	       names_agree(span_of(text_of(round, one, SENDER)),
+			   span_of(text_of(round, other, SENDER)));
+}
+
+/* A new version that is sent as a reply is no comment on the old one. */
+static gboolean
+is_discussion(const Round *round, const Message *message)
+{
+	return message->post &&
+	       !db_get_bool(round->messages, message->row, IS_POST);
+}
+
+static void
+read_reply(Round *round, Message *reply, Copy *comments)
+{
+	Span body = span_of(text_of(round, reply, BODY));
+	Message *post = reply->post = post_answered(round, reply);
+
+	add_comments(round, reply, body, comments);
+	if (!is_discussion(round, reply))
+		return;
+	reply->kind = reply_kind(&(ReplyText){
+		.body = body,
+		.sender = span_of(text_of(round, reply, SENDER)),
+		.has_patch = reply->patch_count > 0,
+		.is_from_author = have_same_author(round, reply, post),
+		.is_direct = reply->parent == post,
+		.is_on_part = db_get_bool(round->messages, post->row, IS_PART),
+	});
+	if (reply->kind == REPLY_COMMENT) {
+		reply->next_review = post->first_review;
+		post->first_review = reply;
+	}
+}
+
+/*
+ * The author answers a comment by writing anywhere below it. Its reviewer does
+ * so by approving the post later.
+ */
+static void
+mark_answered(const Round *round, const Message *message)
+{
+	for (Message *above = message->parent; above; above = above->parent)
+		if (!above->answer && is_discussion(round, above) &&
+		    above->kind == REPLY_COMMENT &&
+		    have_same_author(round, message, above->post))
+			above->answer = message;
+	if (!is_discussion(round, message) || message->kind != REPLY_APPROVAL)
+		return;
+	for (Message *review = message->post->first_review; review;
+	     review = review->next_review)
+		if (!review->answer && review->row < message->row &&
+		    have_same_author(round, message, review))
+			review->answer = message;
+}
+
+static gboolean
+add_replies(Db *db, const Round *round, GError **error)
+{
+	g_autoptr(Copy) copy =
+		copy_new("COPY post_replies FROM STDIN (FORMAT binary)");
+
+	for (int row = 0; row < PQntuples(round->messages); row++) {
+		const Message *reply = &round->all[row];
+
+		if (!is_discussion(round, reply))
+			continue;
+
+		gint64 answer =
+			reply->answer ? number_of(round, reply->answer, ID) : 0;
+
+		copy_add(copy,
+			 DB_PARAMS(copy_int4(number_of(round, reply, ID)),
+				   copy_int4(number_of(round, reply->post, ID)),
+				   copy_int4(reply->kind == REPLY_COMMENT ?
+						     MAX(reply->pinned, 1) :
+						     0),
+				   db_optional(answer != 0, copy_int4(answer)),
+				   db_text(reply_kind_name(reply->kind))));
+	}
+	return copy_flush(copy, db, error);
+}
+
 static gboolean
 add_tags(Db *db, const Round *round, GError **error)
 {
@@ -215,18 +319,15 @@ add_tags(Db *db, const Round *round, GError **error)
 
 	for (int row = 0; row < PQntuples(round->messages); row++) {
 		const Message *message = &round->all[row];
-		const char *body = text_of(round, message, BODY);
-		const Message *post =
-			body ? post_answered(round, message) : NULL;
 
-		if (!post)
+		if (!message->post)
 			continue;
 
 		Reply reply = {
 			.id = (guint32)number_of(round, message, ID),
-			.post = (guint32)number_of(round, post, ID),
+			.post = (guint32)number_of(round, message->post, ID),
 			.sender = span_of(text_of(round, message, SENDER)),
-			.body = span_of(body),
+			.body = span_of(text_of(round, message, BODY)),
 			.has_patch = message->patch_count > 0,
 		};
 
@@ -253,8 +354,7 @@ find_parents(Round *round, guint32 start, guint32 end)
 
 		for (guint i = g_strv_length(above);
 		     i-- > 0 && !message->parent;) {
-			const Message *parent =
-				g_hash_table_lookup(by_id, above[i]);
+			Message *parent = g_hash_table_lookup(by_id, above[i]);
 			const Message *top = parent;
 
 			while (top && top != message)
@@ -275,14 +375,12 @@ read_thread(gsize thread, guint worker, gpointer data,
 	guint32 end = ids_data(round->starts)[thread + 1];
 
 	find_parents(round, start, end);
-	for (guint32 row = start; row < end; row++) {
-		const Message *reply = &round->all[row];
-		const char *body = db_get_text(round->messages, (int)row, BODY);
-
-		if (body)
-			add_comments(round, reply, span_of(body),
-				     round->comments[worker]);
-	}
+	for (guint32 row = start; row < end; row++)
+		if (text_of(round, &round->all[row], BODY))
+			read_reply(round, &round->all[row],
+				   round->comments[worker]);
+	for (guint32 row = start; row < end; row++)
+		mark_answered(round, &round->all[row]);
 	for (guint32 row = start; row < end; row++)
 		for (int i = 0; i < round->all[row].patch_count; i++)
 			g_clear_pointer(
@@ -326,6 +424,7 @@ read_threads(Db *db, gpointer data, GError **error)
 		"WITH mine AS (SELECT id FROM messages WHERE thread_id = ANY ($1)),"
 		" comments AS (DELETE FROM review_comments"
 		"               WHERE message_id IN (SELECT id FROM mine)),"
+		" replies AS (DELETE FROM post_replies WHERE message IN (SELECT id FROM mine)),"
 		" tags AS (DELETE FROM given_tags"
 		"           WHERE message_id IN (SELECT id FROM mine))"
 		" DELETE FROM review_threads WHERE thread_id = ANY ($1)";
@@ -357,7 +456,8 @@ read_threads(Db *db, gpointer data, GError **error)
 	parallel_for(starts->len - 1, read_thread, &round, NULL);
 	for (guint i = 0; ok && i < copies->len; i++)
 		ok = copy_flush(copies->pdata[i], db, error);
-	return ok && add_tags(db, &round, error);
+	return ok && add_tags(db, &round, error) &&
+	       add_replies(db, &round, error);
 }
 
 /* A thread that has lost its patch is read too, to erase what was said of it.
@@ -371,6 +471,7 @@ reviews_queue(Db *db, const Ids *threads, GError **error)
 		"          FROM messages WHERE thread_id = thread)"
 		"    OR EXISTS (SELECT FROM messages m WHERE thread_id = thread"
 		"         AND (EXISTS (SELECT FROM review_comments WHERE message_id = m.id OFFSET 0)"
+		"           OR EXISTS (SELECT FROM post_replies WHERE message = m.id OFFSET 0)"
 		"           OR EXISTS (SELECT FROM given_tags WHERE message_id = m.id OFFSET 0)))"
 		" ON CONFLICT DO NOTHING";
 

@@ -9,8 +9,8 @@
 gboolean reviews_queue(Db *db, const Ids *threads, GError **error);
 
 /*
- * Brings review_comments and given_tags up to date, by reading the threads
- * that are queued. It needs their patchsets, but not the history.
+ * Brings review_comments, given_tags and post_replies up to date, by reading
+ * the threads that are queued. It needs their patchsets, but not the history.
  * It commits as it goes, so "db" must not be in a transaction.
  */
 gboolean reviews_refresh(Db *db, GError **error);

@@ -26,12 +26,11 @@ line_width(const char *text)
 
 	for (gsize at = 0; at < size;) {
 		gsize length = utf8_char_size(text + at, size - at);
-		gunichar c = length ? g_utf8_get_char(text + at) : '?';
 
-		if (c == '\t')
+		if (text[at] == '\t')
 			width += TAB_STOP - width % TAB_STOP;
-		else if (!g_unichar_iszerowidth(c))
-			width += g_unichar_iswide(c) ? 2 : 1;
+		else
+			width += utf8_char_columns(text + at, length);
 		at += MAX(length, 1);
 	}
 	return width;

@@ -23,6 +23,7 @@
 	X(get_thread) \
 	X(get_message) \
 	X(search_patches) \
+	X(list_series) \
 	X(get_patch) \
 	X(compare_patches) \
 	X(review_patch) \

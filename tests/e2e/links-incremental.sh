@@ -12,6 +12,7 @@ steps=12
 stored() {
 	sql "$(for table in patch_links series_members series_postings followup_links \
 		patch_fate_periods thread_fate_periods review_comments review_tags \
+		post_replies series_state_periods version_paths stale_series \
 		link_pairs patch_evidence posts post_keys counts; do
 		echo "SELECT '$table', t::text FROM $table t ORDER BY 2;"
 	done)"
@@ -48,6 +49,24 @@ move() {
 # some_patch STEP: a Message-ID that the step decides.
 some_patch() {
 	sql "SELECT message_id FROM series_patches ORDER BY md5(message_id || $1) LIMIT 1"
+}
+
+# A correction may be refused, as when two posts are in one series already.
+correct_something() {
+	post=$(sql "SELECT message_id FROM series_patches WHERE version > $(($1 % 2))
+		ORDER BY md5($1 || message_id) LIMIT 1")
+	case $1 in
+	2) set -- set "$post" deferred ;;
+	3 | 9) set -- part "$post" ;;
+	4 | 7) set -- join "$post" "$(some_patch "$1")" ;;
+	5) set -- join "$post" --commit main~1 ;;
+	8)
+		link=$(sql "SELECT message_id || ' ' || sha FROM commit_patches ORDER BY md5(sha), rank LIMIT 1")
+		set -- part "${link% *}" --commit "${link#* }"
+		;;
+	*) return ;;
+	esac
+	annals-index -q series "$@" || true
 }
 
 change_something() {
@@ -95,6 +114,7 @@ equals_full_run() {
 		change_something "$step"
 		fates_agree
 		annals-index -q link
+		correct_something "$step"
 		stored >got
 		annals-index -q link --full
 		stored >want
@@ -106,6 +126,10 @@ equals_full_run() {
 		"$(sql 'SELECT (SELECT count(DISTINCT sha) FROM commit_patches),
 			(SELECT count(DISTINCT series_id) FROM series_versions), count(*), 0 FROM review_comments')"
 	has want 'patch_links|'
+	has want 'series_state_periods|'
+	annals-index series list >got
+	has got follows
+	has got 'did not become'
 }
 for seed in ${ANNALS_TEST_SEEDS:-1}; do
 	check "each step of tangle $seed links as a full run does" equals_full_run "$seed"

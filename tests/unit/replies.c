@@ -1,7 +1,8 @@
 /*
- * The tags and the comments that a reply's text gives.
+ * The tags and the comments that a reply's text gives, and what kind it is.
  */
 #include "indexer/reviews/comments.h"
+#include "indexer/reviews/kinds.h"
 #include "indexer/reviews/sender.h"
 #include "indexer/reviews/tags.h"
 
@@ -60,6 +61,69 @@ static const Case tag_cases[] = {
 	{ "I have not read the whole series.\n\n" TAG, PLAIN },
 	{ "Thanks for the series!\n\n" TAG, PLAIN },
 };
+
+typedef enum {
+	REVIEWER = 0,
+	AUTHOR = 1,
+	ON_PART = 2,
+	FURTHER_DOWN = 4,
+} Circumstances;
+
+typedef struct {
+	guint circumstances;
+	const char *body, *want;
+} KindCase;
+
+static const KindCase kind_cases[] = {
+	{ REVIEWER, "> +	free(x);\nThis frees it twice.", "comment" },
+	{ REVIEWER, "Looks good, but what about the docs?", "comment" },
+	{ REVIEWER, "Nit: a typo.\n\n" TAG, "comment" },
+	{ REVIEWER, "With that fixed:\n\n" TAG, "comment" },
+	{ REVIEWER, "Please drop this patch.", "comment" },
+	{ REVIEWER, "> Why?\n\n" TAG "\nThanks,\nAnn", "approval" },
+	{ REVIEWER, "I ran it for a day on two machines.\n\n" TAG, "approval" },
+	{ REVIEWER, "Hi Bob,\n\nLooks good to me, thanks!", "approval" },
+	{ REVIEWER, "Ah, I see. Thanks for the explanation.", "approval" },
+
+	{ REVIEWER, "Applied, thanks!", "acceptance" },
+	{ REVIEWER, "Thanks, series added to devel with a typo fixed.",
+	  "acceptance" },
+	{ REVIEWER, "I have merged it into the fixes branch.", "acceptance" },
+	{ REVIEWER, "Pushed.", "acceptance" },
+	{ REVIEWER, "I applied this patch and it crashes.", "comment" },
+	{ REVIEWER, "It cannot be applied to master.", "comment" },
+	{ REVIEWER, "Was it added to devel?", "comment" },
+	{ REVIEWER, "Added to my list of things to read.", "comment" },
+	{ ON_PART, "Patch 1 added to devel, the others need work.", "comment" },
+	{ AUTHOR, "Merged to devel.", "acceptance" },
+	{ AUTHOR, "> Rename it.\nApplied, thanks.", "answer" },
+
+	{ AUTHOR, "I am withdrawing this patch.", "withdrawal" },
+	{ AUTHOR, "Wrong list, please ignore.", "withdrawal" },
+	{ AUTHOR, "So this patch can be\nignored.", "withdrawal" },
+	{ AUTHOR | ON_PART, "Please discard the whole series.", "withdrawal" },
+	{ AUTHOR | ON_PART, "I'll drop this patch.", "answer" },
+	{ AUTHOR | FURTHER_DOWN, "> A useless check.\nOK, drop it.", "answer" },
+	{ AUTHOR, "I can drop this patch if you prefer.", "answer" },
+	{ AUTHOR, "Please don't ignore this patch.", "answer" },
+	{ AUTHOR, "Please ignore the v2 in the subject.", "answer" },
+	{ AUTHOR, "Old versions ignore this field.", "answer" },
+};
+
+static void
+check_kind(gconstpointer data)
+{
+	const KindCase *c = data;
+	ReplyText reply = {
+		.body = span_of(c->body),
+		.sender = span_of("Ann Reed"),
+		.is_from_author = (c->circumstances & AUTHOR) != 0,
+		.is_direct = !(c->circumstances & FURTHER_DOWN),
+		.is_on_part = (c->circumstances & ON_PART) != 0,
+	};
+
+	g_assert_cmpstr(reply_kind_name(reply_kind(&reply)), ==, c->want);
+}
 
 static void
 check_tags(gconstpointer data)
@@ -175,6 +239,11 @@ main(int argc, char **argv)
 	add_cases("tags", tag_cases, G_N_ELEMENTS(tag_cases), check_tags);
 	add_cases("comments", comment_cases, G_N_ELEMENTS(comment_cases),
 		  check_comments);
+	for (gsize i = 0; i < G_N_ELEMENTS(kind_cases); i++) {
+		g_autofree char *name = g_strdup_printf("/kinds/%zu", i);
+
+		g_test_add_data_func(name, &kind_cases[i], check_kind);
+	}
 	g_test_add_func("/senders", check_senders);
 	return g_test_run();
 }

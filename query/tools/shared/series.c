@@ -17,14 +17,8 @@ series_put(json_t *result, Db *db, gint64 until, const Ids *patches,
 		" WHERE version_id = (SELECT version_id FROM series_members WHERE patch_id = $2)"
 		"   AND m.sent_at < $1 ORDER BY s.part";
 	static const char fate_sql[] =
-		"SELECT fate, commits, fate = 'landed' AND EXISTS ("
-		"         SELECT FROM series_version_parts JOIN series_members USING (patch_id)"
-		"           JOIN patch_fates($1) p USING (patch_id)"
-		"          WHERE ours AND p.fate = 'not_landed'"
-		"            AND series_version_parts.version_id = ("
-		"              SELECT id FROM series_postings"
-		"               WHERE series_id = $2 AND first_sent_at < $1"
-		"               ORDER BY version DESC LIMIT 1)) AS partly_landed"
+		"SELECT fate, commits, EXISTS (SELECT FROM series_outcome($2::integer, $1)"
+		"         WHERE outcome = 'partly_landed') AS partly_landed"
 		"  FROM series_fates($1) WHERE series_id = $2";
 	static const char versions_sql[] =
 		"SELECT version, label AS \"label?\", message_id, thread_id,"

@@ -26,6 +26,7 @@ LEAST_MEDIAN_SPEEDUP = 2
 MOST_SLOWDOWN_BESIDE_NOTMUCH = 1.5
 
 FATES = ("landed", "reverted", "superseded", "not_landed")
+STATES = ("new,needs_review", "reviewed", "landed")
 
 Arguments = Callable[[Json], Json]
 
@@ -98,6 +99,17 @@ def mail_questions() -> Iterator[tuple[str, str, Arguments]]:
     yield "list_threads", "unanswered", lambda p: {"unanswered": True}
     for fate in FATES:
         yield "list_threads", fate, always({"fate": fate})
+    yield "list_series", "", lambda p: {}
+    yield "list_series", "list", lambda p: {"list": p["list"]}
+    yield "list_series", "since", lambda p: {"since": p["day"]}
+    yield "list_series", "quiet", lambda p: {"state": "open", "quiet_since": p["day"]}
+    yield "list_series", "author", lambda p: {"author": p["author_id"]}
+    yield "list_series", "reviewer", lambda p: {"reviewer": p["author_id"], "state": "open"}
+    yield "list_series", "a file", lambda p: {"paths": p["path"]}
+    yield "list_series", "a folder", lambda p: {"paths": os.path.dirname(p["path"])}
+    yield "list_series", "subject", lambda p: {"subject": p["identifier"]}
+    for state in STATES:
+        yield "list_series", state, always({"state": state})
     yield "search_threads", "an identifier", lambda p: {"query": p["identifier"]}
     yield "search_threads", "an excluded phrase", lambda p: {
         "query": p["identifier"] + ' -"this is"'
