@@ -76,10 +76,29 @@ store_close(Store *store)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(store->kept); i++)
 		cached_unref(store->kept[i]);
+	g_clear_pointer(&store->unstored, g_hash_table_unref);
+	if (store->overlays)
+		store->free_overlays(store->overlays);
 	g_strfreev(store->paths);
 	g_strfreev(store->version_prefixes);
 	PQclear(store->row);
 	g_free(store);
+}
+
+guint32
+unstored_id_new(void)
+{
+	static atomic_uint count;
+
+	return atomic_fetch_add(&count, 1) | ((guint32)G_MAXINT32 + 1);
+}
+
+void
+store_lend(Store *store, guint32 id, gpointer value)
+{
+	if (!store->unstored)
+		store->unstored = g_hash_table_new(NULL, NULL);
+	g_hash_table_insert(store->unstored, GUINT_TO_POINTER(id), value);
 }
 
 CacheKey
@@ -105,6 +124,19 @@ store_keep(Store *store, CachedKind kind, StoreLoadFunc load, GError **error)
 	return *kept;
 }
 
+/* A new reference, or NULL. */
+static gpointer
+find_in_memory(const Store *store, CachedKind kind, guint32 id)
+{
+	gpointer lent = store->unstored && (kind == CACHED_VERSION ||
+					    kind == CACHED_BLOCK) ?
+				g_hash_table_lookup(store->unstored,
+						    GUINT_TO_POINTER(id)) :
+				NULL;
+
+	return lent ? cached_ref(lent) : cache_get(store_key(store, kind, id));
+}
+
 GPtrArray *
 store_load_many(Store *store, CachedKind kind, const guint32 *ids, guint count,
 		StoreLoadManyFunc load, gboolean keep, GError **error)
@@ -113,8 +145,7 @@ store_load_many(Store *store, CachedKind kind, const guint32 *ids, guint count,
 	g_autoptr(Ids) missing = ids_new();
 
 	for (guint i = 0; i < count; i++)
-		if (!(values->pdata[i] =
-			      cache_get(store_key(store, kind, ids[i]))))
+		if (!(values->pdata[i] = find_in_memory(store, kind, ids[i])))
 			ids_add(missing, ids[i]);
 	if (missing->len == 0)
 		return g_steal_pointer(&values);

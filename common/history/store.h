@@ -36,6 +36,7 @@ typedef enum {
 	/* These too, but there are many. */
 	CACHED_COMMIT,
 	CACHED_REMOVALS,
+	CACHED_OVERLAY, /* see query/code/overlay.h */
 
 	/* These hold for the generation. */
 	CACHED_TREE,
@@ -62,6 +63,11 @@ typedef struct {
 
 	PGresult *row;
 	gpointer kept[CACHED_COMMIT];
+	GHashTable *unstored; /* see store_lend() */
+
+	/* For query/code/overlay.c. They go when the store closes. */
+	gpointer overlays;
+	GDestroyNotify free_overlays;
 } Store;
 
 /*
@@ -72,6 +78,19 @@ Store *store_open(Db *db, StoreState state, GError **error);
 void store_close(Store *store);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* A version or a block with such an id exists only in memory. */
+static inline gboolean
+id_is_unstored(guint32 id)
+{
+	return id > G_MAXINT32;
+}
+
+/* One that no other in this process has. Any thread may call it. */
+guint32 unstored_id_new(void);
+
+/* Lets the store load such a value, which must last until it closes. */
+void store_lend(Store *store, guint32 id, gpointer value);
 
 /* For the loaders. */
 

@@ -266,12 +266,13 @@ drop_unchanged(Store *store, GArray *changes, GError **error)
 }
 
 GArray *
-changes_between(ToolCall *call, Store *store, CommitId from, CommitId to,
-		const PathFilter *filter, GError **error)
+changes_between(ToolCall *call, Store *store, const Revision *from,
+		const Revision *to, const PathFilter *filter, GError **error)
 {
 	const Paths *paths = store_paths(store, error);
-	g_autoptr(Tree) before = paths ? store_tree(store, from, error) : NULL;
-	g_autoptr(Tree) after = before ? store_tree(store, to, error) : NULL;
+	g_autoptr(Tree) before =
+		paths ? revision_tree(store, from, error) : NULL;
+	g_autoptr(Tree) after = before ? revision_tree(store, to, error) : NULL;
 	g_autoptr(GArray) changes =
 		g_array_new(FALSE, FALSE, sizeof(FileChange));
 
@@ -283,8 +284,10 @@ changes_between(ToolCall *call, Store *store, CommitId from, CommitId to,
 		int order = i == before->count ? 1 :
 			    j == after->count  ? -1 :
 						 strcmp(old->name, new->name);
-		const char *path =
-			paths_name(paths, order <= 0 ? old->path : new->path);
+		const TreeEntry *either = order <= 0 ? old : new;
+		const char *path = either->path ?
+					   paths_name(paths, either->path) :
+					   either->name;
 		FileChange change = { .old_path = path,
 				      .path = path,
 				      .old_version =
@@ -337,10 +340,13 @@ changes_of_commit(ToolCall *call, Store *store, CommitId commit, GError **error)
 	if (PQntuples(rows) == 0) {
 		const Graph *graph = store_graph(store, error);
 
-		return graph ? changes_between(call, store,
-					       graph_parent(graph, commit, 0),
-					       commit, NULL, error) :
-			       NULL;
+		if (!graph)
+			return NULL;
+
+		Revision from = { .commit = graph_parent(graph, commit, 0) };
+		Revision to = { .commit = commit };
+
+		return changes_between(call, store, &from, &to, NULL, error);
 	}
 
 	GArray *changes = g_array_new(FALSE, FALSE, sizeof(FileChange));

@@ -23,8 +23,9 @@ GArray *changes_of_commit(ToolCall *call, Store *store, CommitId commit,
 /*
  * As git diff FROM TO -- PATHS, which looks for renames only among those paths.
  */
-GArray *changes_between(ToolCall *call, Store *store, CommitId from,
-			CommitId to, const PathFilter *filter, GError **error);
+GArray *changes_between(ToolCall *call, Store *store, const Revision *from,
+			const Revision *to, const PathFilter *filter,
+			GError **error);
 
 /*
  * Which of some versions, given as FileChanges that delete them, git blame

@@ -97,7 +97,7 @@ filter_for_tree(Store *store, const char *version, char *const *paths,
 
 		if (!place_resolve(store, version, *path, &each, error))
 			return NULL;
-		if (each.revision.commit != place->revision.commit)
+		if (!revisions_equal(&each.revision, &place->revision))
 			return fail_null(
 				error, ANNALS_ERROR_INVALID,
 				"paths \"%.300s\" and \"%.300s\" are in different trees\n"
@@ -151,7 +151,8 @@ filter_for_history(Store *store, char *const *paths, GError **error)
 		const Paths *known = store_paths(store, error);
 		if (!known)
 			return NULL;
-		if (ever_existed(known, each.path))
+		if (ever_existed(known, each.path) ||
+		    overlays_have(store, each.path))
 			add_name(filter, each.path);
 		else if (is_glob(each.path))
 			add_glob(filter, *paths, each.path);

@@ -21,7 +21,7 @@ PathFilter *filter_for_tree(Store *store, const char *version,
 /* For the files below one folder of a tree; "" is its top. */
 PathFilter *filter_for_folder(const char *path);
 
-/* For all history: such a path must have existed at some time. */
+/* For all history: such a path must be in some commit, or an open overlay. */
 PathFilter *filter_for_history(Store *store, char *const *paths,
 			       GError **error);
 

@@ -30,7 +30,8 @@ take_ref(Store *store, Span *path, gboolean is_tag, Revision *revision,
 		g_autofree char *name = span_dup(span_head(*path, end));
 		const Ref *ref = refs_find(refs, name, is_tag);
 		if (ref) {
-			*revision = (Revision){ ref->commit, ref };
+			*revision = (Revision){ .commit = ref->commit,
+						.base = ref };
 			*path = span_from(*path, end);
 			return TRUE;
 		}
@@ -56,8 +57,13 @@ take_revision(Store *store, const char *version, Span *path, Revision *revision,
 
 	g_autofree char *spelling =
 		g_strndup(path->data, strcspn(path->data, "/"));
+	g_autofree char *decoded = g_uri_unescape_string(spelling, NULL);
+
+	/* A Message-ID may hold a slash, and a ref's name a percent sign. */
 	*path = span_from(*path, strlen(spelling));
-	return revision_resolve(store, spelling, revision, error);
+	return revision_resolve(
+		store, decoded && strchr(decoded, ':') ? decoded : spelling,
+		revision, error);
 }
 
 /* Drops "." and empty names. NULL if there is a "..". */
@@ -125,7 +131,7 @@ place_resolve(Store *store, const char *version, const char *path, Place *place,
 			    "invalid path \"%.300s\": \"..\" is not allowed\n"
 			    "hint: Give the path from the top of the tree.",
 			    path);
-	place->tree = store_tree(store, place->revision.commit, error);
+	place->tree = revision_tree(store, &place->revision, error);
 	if (!place->tree)
 		return FALSE;
 
@@ -163,10 +169,20 @@ likeliest_path(const Tree *tree, const char *path)
 	return nearest_is_close(&nearest) ? nearest.best : same_name;
 }
 
+static const char *
+tree_name(const Revision *revision)
+{
+	const Ref *base = revision->base;
+
+	if (revision->overlay)
+		return "the patched tree";
+	return base && base->commit == revision->commit ? base->name :
+							  "that commit";
+}
+
 gboolean
 place_missing(const Store *store, const Place *place, GError **error)
 {
-	const Ref *base = place->revision.base;
 	const char *likeliest = likeliest_path(place->tree, place->path);
 	g_autofree char *kept = g_strjoinv(", ", store->paths);
 	g_autoptr(GString) hint = g_string_new(NULL);
@@ -180,12 +196,9 @@ place_missing(const Store *store, const Place *place, GError **error)
 		g_string_assign(
 			hint,
 			" List the files to find it, or name another revision.");
-	return fail(
-		error, ANNALS_ERROR_NOT_FOUND,
-		"path \"%.300s\" does not exist in %s\nhint:%s", place->path,
-		base && base->commit == place->revision.commit ? base->name :
-								 "that commit",
-		hint->str);
+	return fail(error, ANNALS_ERROR_NOT_FOUND,
+		    "path \"%.300s\" does not exist in %s\nhint:%s",
+		    place->path, tree_name(&place->revision), hint->str);
 }
 
 const TreeEntry *

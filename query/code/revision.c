@@ -9,6 +9,7 @@
 
 #define MAX_AGE_BYTES 40
 #define MIN_SHA_DIGITS 7
+#define SERIES_MARK "patch:"
 #define UNRESOLVED "could not resolve revision \"%.200s\": "
 
 const Ref *
@@ -217,11 +218,10 @@ find_date(Span name)
 	return NULL;
 }
 
-gboolean
-revision_resolve(Store *store, const char *spelling, Revision *revision,
-		 GError **error)
+static gboolean
+resolve_commit(Store *store, const char *text, Revision *revision,
+	       GError **error)
 {
-	g_autofree char *text = g_strstrip(g_strdup(spelling ? spelling : ""));
 	Span before_steps = { text, strcspn(text, "~^") };
 	Span steps = span_of(span_end(before_steps));
 	const char *at = find_date(before_steps);
@@ -245,6 +245,48 @@ revision_resolve(Store *store, const char *spelling, Revision *revision,
 		return TRUE;
 	g_prefix_error(error, UNRESOLVED, text);
 	return FALSE;
+}
+
+/* No ref's name has a colon, so all that follows is the ID, whatever it has. */
+static const char *
+find_series(const char *text)
+{
+	const char *mark = strstr(text, SERIES_MARK);
+
+	return mark && (mark == text || mark[-1] == '+') ? mark : NULL;
+}
+
+gboolean
+revision_resolve(Store *store, const char *spelling, Revision *revision,
+		 GError **error)
+{
+	g_autofree char *text = g_strstrip(g_strdup(spelling ? spelling : ""));
+	const char *series = find_series(text);
+
+	*revision = (Revision){ 0 };
+	if (!series)
+		return resolve_commit(store, text, revision, error);
+
+	g_autofree char *onto =
+		series > text ? span_dup(span_between(text, series - 1)) : NULL;
+
+	if (onto && !resolve_commit(store, onto, revision, error))
+		return FALSE;
+	revision->overlay = overlay_open(store, series + strlen(SERIES_MARK),
+					 revision->commit, error);
+	if (!revision->overlay) {
+		g_prefix_error(error, UNRESOLVED, text);
+		return FALSE;
+	}
+	revision->commit = revision->overlay->base;
+	return TRUE;
+}
+
+Tree *
+revision_tree(Store *store, const Revision *revision, GError **error)
+{
+	return revision->overlay ? cached_ref(revision->overlay->tree) :
+				   store_tree(store, revision->commit, error);
 }
 
 const Ref *
@@ -286,6 +328,12 @@ range_resolve(Store *store, const char *spelling, Range *range, GError **error)
 
 	if (!graph)
 		return FALSE;
+	if (strstr(text, SERIES_MARK))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"invalid range \"%.200s\": a posted series has no commits\n"
+			"hint: Give it as the version, and end a range at the sha that the result has.",
+			text);
 	if (dots && dots[2] == '.')
 		return fail(
 			error, ANNALS_ERROR_INVALID,

@@ -2,16 +2,27 @@
  * query/code/revision.h - from what a caller writes to commits
  *
  * docs/revisions.md lists the spellings. code_addr() in the schema takes the
- * same ones, for SQL.
+ * same ones, for SQL, but for those of a posted series.
  */
 #pragma once
 
 #include "common/history/refs.h"
+#include "query/code/overlay.h"
 
 typedef struct {
 	CommitId commit;
 	const Ref *base; /* the ref that it began with, or NULL for a SHA */
+	const Overlay *overlay; /* what a series makes of the commit, or NULL */
 } Revision;
+
+static inline gboolean
+revisions_equal(const Revision *a, const Revision *b)
+{
+	return a->commit == b->commit && a->overlay == b->overlay;
+}
+
+/* A new reference. */
+Tree *revision_tree(Store *store, const Revision *revision, GError **error);
 
 /* NULL or "" is the default revision. */
 gboolean revision_resolve(Store *store, const char *spelling,

@@ -73,7 +73,8 @@ item_clear(gpointer item)
 gboolean
 scanner_is_candidate(const Scanner *scanner, const TreeEntry *entry)
 {
-	return bitset_has(scanner->families,
+	return id_is_unstored(entry->version) ||
+	       bitset_has(scanner->families,
 			  segments_family(scanner->segments, entry->lineage));
 }
 
@@ -109,7 +110,8 @@ static gboolean
 is_selected(const Scanner *scanner, Run run)
 {
 	/*
-	 * A block that cannot exist is damage, which fetching it will report.
+	 * An overlay's block is in no index. Any other past the last is damage,
+	 * which fetching it will report.
 	 */
 	return run.block > scanner->store->last_block ||
 	       bitset_has(scanner->blocks, run.block);

@@ -119,6 +119,13 @@ check_is_text(const Target *target, GError **error)
 {
 	const FileInfo *info = &target->version->info;
 
+	/* A patch may give only a delta, which does not show the size. */
+	if (info->content == CONTENT_BINARY && info->size == 0)
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"\"%s\" is a binary file\n"
+			"hint: Only text is stored; apply the patch with git.",
+			target->entry->name);
 	if (info->content == CONTENT_BINARY)
 		return fail(error, ANNALS_ERROR_INVALID,
 			    "\"%s\" is a binary file, of %" G_GUINT64_FORMAT

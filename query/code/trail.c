@@ -134,7 +134,8 @@ trail_follow(Trail *trail, const Slice *slice, CommitId commit, GError **error)
 	Walk walk = { trail, waiting, steps, seen };
 
 	for (guint32 i = 0; i < slice->count; i++)
-		if (!commit || slice->lines[i].tag.commit == commit)
+		if (slice->lines[i].tag.commit &&
+		    (!commit || slice->lines[i].tag.commit == commit))
 			g_array_append_val(
 				waiting,
 				((Waiting){ slice->lines[i].tag, i, 0 }));

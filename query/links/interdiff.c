@@ -87,6 +87,7 @@ typedef struct {
 	const Patch *old, *new;
 	Interdiff *diff;
 	Comments *comments;
+	const Rebaser *rebaser;
 } Comparison;
 
 static InterdiffStatus
@@ -95,6 +96,66 @@ status_of(gconstpointer old, gconstpointer new, gboolean differs)
 	if (!old || !new)
 		return old ? INTERDIFF_DROPPED : INTERDIFF_ADDED;
 	return differs ? INTERDIFF_CHANGED : INTERDIFF_SAME;
+}
+
+static void
+rebased_file_clear(RebasedFile *rebased)
+{
+	g_clear_pointer(&rebased->old, patch_free);
+	g_clear_pointer(&rebased->new, patch_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RebasedFile, rebased_file_clear)
+
+/* How many of its lines tell of a difference between the patches' changes. */
+static guint
+count_differences(Span text)
+{
+	guint count = 0;
+
+	while (text.size > 0) {
+		Span line = span_take_line(&text);
+
+		count += byte_in(span_at(line, 0), "+-") &&
+			 byte_in(span_at(line, 1), "+-");
+	}
+	return count;
+}
+
+/*
+ * Replaces the text from "start" on, which is the file's, if fewer differences
+ * are left after a rebase. A merge of words can also make more.
+ */
+static gboolean
+try_rebased(const Comparison *in, const char *old_path, const char *new_path,
+	    gsize start, InterdiffFile *file, GError **error)
+{
+	GString *out = in->diff->text;
+	g_autoptr(GString) text = g_string_new(NULL);
+	FilePair pair = { in->old, in->new, old_path, new_path };
+	g_auto(RebasedFile) rebased = { 0 };
+	g_auto(Alignment) alignment = { 0 };
+
+	if (!in->rebaser->rebase(in->rebaser->data, &pair, &rebased, error))
+		return FALSE;
+	if (!rebased.new)
+		return TRUE;
+	if (!alignment_init(&alignment, rebased.old->parsed, REBASED_PATH,
+			    rebased.new->parsed, REBASED_PATH, ALIGN_EXACTLY,
+			    error))
+		return FALSE;
+
+	gboolean differs = append_file(text, &alignment, file->path);
+
+	if (count_differences(span_of_string(text)) >=
+	    count_differences(span_from(span_of_string(out), start)))
+		return TRUE;
+	g_string_append_len(g_string_truncate(out, start), text->str,
+			    (gssize)text->len);
+	file->is_rebased = TRUE;
+	if (!differs)
+		file->status = INTERDIFF_SAME;
+	return TRUE;
 }
 
 static gboolean
@@ -110,9 +171,15 @@ compare_file(const Comparison *in, const char *old_path, const char *new_path,
 			    new_path, ALIGN_EXACTLY, error))
 		return FALSE;
 
+	gsize start = in->diff->text->len;
 	gboolean differs = append_file(in->diff->text, &alignment, path);
-	InterdiffFile file = { path, status_of(old_path, new_path, differs) };
+	InterdiffFile file = { .path = path,
+			       .status =
+				       status_of(old_path, new_path, differs) };
 
+	if (differs && in->rebaser && old_path && in->new &&
+	    !try_rebased(in, old_path, new_path, start, &file, error))
+		return FALSE;
 	g_array_append_val(in->diff->files, file);
 	if (file.status != INTERDIFF_SAME)
 		in->diff->status = status_of(in->old, in->new, TRUE);
@@ -123,11 +190,12 @@ compare_file(const Comparison *in, const char *old_path, const char *new_path,
 			continue;
 
 		Stretch subject = comment_subject(comment, &alignment);
+		gboolean is_touched =
+			file.status != INTERDIFF_SAME &&
+			(!new_path || alignment_touches(&alignment, subject));
 
 		comment->state =
-			!new_path || alignment_touches(&alignment, subject) ?
-				COMMENT_TOUCHED :
-				COMMENT_UNTOUCHED;
+			is_touched ? COMMENT_TOUCHED : COMMENT_UNTOUCHED;
 	}
 	return TRUE;
 }
@@ -147,23 +215,28 @@ counterpart(const Comparison *in, const char *old_path)
 
 gboolean
 interdiff_init(Interdiff *diff, const ToolCall *call, const Patch *old,
-	       const Patch *new, Comments *comments, GError **error)
+	       const Patch *new, Comments *comments, const Rebaser *rebaser,
+	       GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	Comparison in = { call, old, new, diff, comments };
+	Comparison in = { call, old, new, diff, comments, rebaser };
 
 	diff->status = status_of(old, new, FALSE);
 	diff->files = g_array_new(FALSE, FALSE, sizeof(InterdiffFile));
 	diff->text = g_string_new(NULL);
 	for (guint i = 0; old && i < old->parsed->file_count; i++) {
 		const char *old_path = old->parsed->files[i].path;
-		const char *new_path = counterpart(&in, old_path);
+		FilePair pair = { old, new, old_path,
+				  counterpart(&in, old_path) };
 
 		if (!g_hash_table_add(seen, (gpointer)old_path))
 			continue;
-		if (new_path)
-			g_hash_table_add(seen, (gpointer)new_path);
-		if (!compare_file(&in, old_path, new_path, error))
+		if (!pair.new_path && new &&rebaser &&
+		    !rebaser->find_renamed(rebaser->data, &pair, error))
+			return FALSE;
+		if (pair.new_path)
+			g_hash_table_add(seen, (gpointer)pair.new_path);
+		if (!compare_file(&in, old_path, pair.new_path, error))
 			return FALSE;
 	}
 	for (guint i = 0; new != NULL &&i < new->parsed->file_count; i++) {

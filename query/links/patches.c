@@ -207,21 +207,32 @@ patches_find(ToolCall *call, const MailScope *scope, guint32 message,
 	return g_steal_pointer(&ids);
 }
 
-static gboolean
-check_size(Db *db, const Ids *ids, GError **error)
+gboolean
+patches_measure(Db *db, const Ids *ids, gint64 *bytes, GError **error)
 {
 	g_autoptr(PGresult) row = db_query(
 		db,
 		"SELECT sum(octet_length(content)) FROM patches WHERE id = ANY ($1)",
 		DB_PARAMS(ids_param(ids)), error);
 
-	if (!row || db_get_int(row, 0, 0) <= MAX_DIFF_BYTES)
-		return row != NULL;
+	*bytes = row ? db_get_int(row, 0, 0) : 0;
+	return row != NULL;
+}
+
+static gboolean
+check_size(Db *db, const Ids *ids, GError **error)
+{
+	gint64 bytes;
+
+	if (!patches_measure(db, ids, &bytes, error))
+		return FALSE;
+	if (bytes <= MAX_DIFF_BYTES)
+		return TRUE;
 	return fail(error, ANNALS_ERROR_LIMIT,
 		    "the patches have %" G_GINT64_FORMAT
 		    " bytes, and the limit is %d MiB\n"
 		    "hint: Read them in parts with get_patch and its paths.",
-		    db_get_int(row, 0, 0), MAX_DIFF_BYTES >> 20);
+		    bytes, MAX_DIFF_BYTES >> 20);
 }
 
 GPtrArray *

@@ -10,6 +10,9 @@
 /* What is compared or applied in one call. */
 #define MAX_DIFF_BYTES (8 << 20)
 
+/* Sets *bytes to the size of their texts, without reading them. */
+gboolean patches_measure(Db *db, const Ids *ids, gint64 *bytes, GError **error);
+
 /* The Patches with these ids, in that order. */
 GPtrArray *patches_load(Db *db, const Ids *ids, GError **error);
 

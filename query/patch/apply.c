@@ -7,7 +7,9 @@
 
 typedef struct {
 	Span text;
-	guint32 origin; /* its line in the tree's file, or NOT_IN_TREE */
+	guint32 origin;	  /* its line in the tree's file, or NOT_IN_TREE */
+	gboolean adds_cr; /* which its text lacks */
+	gboolean lacks_newline;
 } WorkLine;
 
 typedef struct {
@@ -219,15 +221,43 @@ mark_lines(Outcome *outcome, const Work *work, const PatchHunk *hunk, guint at)
 	}
 }
 
+static gboolean
+ends_with_cr(const Work *work, guint index)
+{
+	const WorkLine *line = &g_array_index(work->lines, WorkLine, index);
+
+	return line->adds_cr || span_last(line->text) == '\r';
+}
+
+/* Whether a mailer has dropped the CRs of a hunk's lines, or added some. */
+static gboolean
+has_other_line_ends(const Work *work, const PatchHunk *hunk, guint at)
+{
+	for (const HunkLine *line = hunk->lines;
+	     line < hunk->lines + hunk->line_count; line++)
+		if (line->sign != '+' &&
+		    line->has_cr != ends_with_cr(work, at++) &&
+		    !line->lacks_newline)
+			return TRUE;
+	return FALSE;
+}
+
 static void
 replace_lines(Work *work, const PatchHunk *hunk, guint at)
 {
 	g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(WorkLine));
+	gboolean follows_file = has_other_line_ends(work, hunk, at);
 	guint old = at;
 
 	for (guint i = 0; i < hunk->line_count; i++) {
-		WorkLine line = { hunk->lines[i].text, NOT_IN_TREE };
+		WorkLine line = { hunk->lines[i].text, NOT_IN_TREE,
+				  hunk->lines[i].has_cr,
+				  hunk->lines[i].lacks_newline };
 
+		if (follows_file)
+			line.adds_cr =
+				!line.lacks_newline &&
+				ends_with_cr(work, old > at ? old - 1 : at);
 		if (hunk->lines[i].sign != '+')
 			line = g_array_index(work->lines, WorkLine, old++);
 		if (hunk->lines[i].sign != '-')
@@ -317,25 +347,40 @@ track_try(const ToolCall *call, const GPtrArray *tracks, guint index,
 	return outcomes;
 }
 
+static GArray *
+work_lines_of(Span text)
+{
+	g_auto(Lines) lines = { 0 };
+
+	lines_init(&lines, text.data, text.size);
+
+	GArray *work =
+		g_array_sized_new(FALSE, FALSE, sizeof(WorkLine), lines.count);
+
+	g_array_set_size(work, lines.count);
+	for (guint32 i = 0; i < lines.count; i++)
+		g_array_index(work, WorkLine, i) =
+			(WorkLine){ .text = lines_span(&lines, i),
+				    .origin = i };
+	if (lines.count > 0 && span_last(text) != '\n')
+		g_array_index(work, WorkLine, lines.count - 1).lacks_newline =
+			TRUE;
+	return work;
+}
+
 Outcome *
 track_apply(const ToolCall *call, const Track *track, Store *store,
 	    VersionId version, GError **error)
 {
 	g_autoptr(File) file =
 		version ? store_file(store, version, error) : NULL;
-	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(WorkLine));
-	g_auto(Lines) text = { 0 };
-	Work work = { .lines = lines, .exists = version != 0 };
 
 	if (version && !file)
 		return NULL;
-	if (file)
-		file_lines(file, &text);
-	g_array_set_size(lines, text.count);
-	for (guint32 i = 0; i < text.count; i++)
-		g_array_index(lines, WorkLine, i) =
-			(WorkLine){ lines_span(&text, i), i };
 
+	g_autoptr(GArray) lines =
+		work_lines_of(file ? file_bytes(file) : span_of(""));
+	Work work = { .lines = lines, .exists = version != 0 };
 	g_autofree Outcome *outcomes = g_new(Outcome, track->steps->len);
 
 	for (guint i = 0; i < track->steps->len; i++) {
@@ -345,4 +390,43 @@ track_apply(const ToolCall *call, const Track *track, Store *store,
 					 &g_array_index(track->steps, Step, i));
 	}
 	return g_steal_pointer(&outcomes);
+}
+
+static GString *
+join_lines(const GArray *lines, gsize size_hint)
+{
+	GString *text = g_string_sized_new(size_hint);
+
+	for (guint i = 0; i < lines->len; i++) {
+		const WorkLine *line = &g_array_index(lines, WorkLine, i);
+
+		g_string_append_len(text, line->text.data,
+				    (gssize)line->text.size);
+		if (line->adds_cr)
+			g_string_append_c(text, '\r');
+		if (!line->lacks_newline || i + 1 < lines->len)
+			g_string_append_c(text, '\n');
+	}
+	return text;
+}
+
+gboolean
+patch_file_apply(const ToolCall *call, const PatchFile *file, Span text,
+		 GString **patched, const PatchHunk **failed, GError **error)
+{
+	g_autoptr(GArray) lines = work_lines_of(text);
+	Work work = { .lines = lines };
+
+	*patched = NULL;
+	for (guint i = 0; i < file->hunk_count; i++) {
+		if (!tool_check_overtime(call, error))
+			return FALSE;
+		if (apply_hunk(&work, &file->hunks[i], TRUE).status !=
+		    HUNK_APPLIES) {
+			*failed = &file->hunks[i];
+			return TRUE;
+		}
+	}
+	*patched = join_lines(lines, text.size + file->text.size);
+	return TRUE;
 }

@@ -56,3 +56,11 @@ Outcome *track_apply(const ToolCall *call, const Track *track, Store *store,
 /* The same for one of a series' tracks, on its file in a tree. */
 Outcome *track_try(const ToolCall *call, const GPtrArray *tracks, guint index,
 		   Store *store, const Tree *tree, GError **error);
+
+/*
+ * Applies one file's hunks to a text. Sets *patched to a new string; or to
+ * NULL, and *failed to the first hunk that does not apply.
+ */
+gboolean patch_file_apply(const ToolCall *call, const PatchFile *file,
+			  Span text, GString **patched,
+			  const PatchHunk **failed, GError **error);

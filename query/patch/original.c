@@ -22,15 +22,12 @@ find_named(const Origins *origins, const PatchFile *file, VersionId *version,
 		"   AND starts_with(encode(v.blob, 'hex'), $3)"
 		"   AND (SELECT committed_at FROM history_commit"
 		"         WHERE generation = $1 AND id = v.commit) < $4 LIMIT 1";
-	const char *line = span_find(file->header, "\nindex ");
 
 	*version = 0;
-	if (!line || !origins->latest)
+	if (!origins->latest)
 		return TRUE;
 
-	Span rest =
-		span_between(line + strlen("\nindex "), span_end(file->header));
-	g_autofree char *blob = span_dup(span_take_name(&rest));
+	g_autofree char *blob = span_dup(patch_file_blobs(file).old);
 	PathId path = paths_find(origins->latest->paths, file->old_path);
 
 	if (!path || !*blob)

@@ -1,5 +1,8 @@
 #include "query/patch/patch.h"
 
+#include "common/history/graph.h"
+#include "common/history/version.h"
+
 #define DISTINCTIVE_LETTERS 6
 
 Patch *
@@ -80,6 +83,68 @@ patch_file_is_among(const PatchFile *file, GStrv paths)
 
 	return !names || g_strv_contains(names, file->path) ||
 	       g_strv_contains(names, file->old_path);
+}
+
+/* What follows "start" on a line of the header; empty if none has it. */
+static Span
+header_value(const PatchFile *file, const char *start)
+{
+	for (Span rest = file->header; rest.size > 0;) {
+		Span line = span_take_line(&rest);
+
+		if (span_take(&line, start))
+			return line;
+	}
+	return span_of("");
+}
+
+static Span
+take_blob_digits(Span *text)
+{
+	Span digits = span_take_name(text);
+
+	for (gsize i = 0; i < digits.size; i++)
+		if (!byte_in(digits.data[i], "0123456789abcdef"))
+			return span_of("");
+	return digits.size < SHA_HEX_SIZE ? digits : span_of("");
+}
+
+BlobIds
+patch_file_blobs(const PatchFile *file)
+{
+	Span line = header_value(file, "index ");
+	Span old = take_blob_digits(&line);
+
+	span_take(&line, "..");
+	return (BlobIds){ old, take_blob_digits(&line) };
+}
+
+gboolean
+blob_starts_with(const guint8 *blob, Span digits)
+{
+	char hex[SHA_HEX_SIZE];
+
+	return digits.size > 0 &&
+	       memcmp(sha_to_hex(blob, hex), digits.data, digits.size) == 0;
+}
+
+guint32
+patch_file_new_mode(const PatchFile *file)
+{
+	gboolean is_new = file->action == PATCH_CREATES;
+	g_autofree char *digits = span_dup(
+		header_value(file, is_new ? "new file mode " : "new mode "));
+	guint32 mode = (guint32)g_ascii_strtoull(digits, NULL, 8);
+
+	if (!mode && !is_new)
+		return 0;
+
+	/* Git knows only four. */
+	if (S_ISLNK(mode))
+		return S_IFLNK;
+	if (mode == MODE_SUBMODULE)
+		return mode;
+	return S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
 }
 
 void

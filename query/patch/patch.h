@@ -38,6 +38,19 @@ Ids *patches_ids(const GPtrArray *patches);
 /* Whether one of "paths" is its old or its new name. NULL stands for all. */
 gboolean patch_file_is_among(const PatchFile *file, GStrv paths);
 
+/* The digits of the blob ids in its "index" line; empty if it has none. */
+typedef struct {
+	Span old, new;
+} BlobIds;
+
+BlobIds patch_file_blobs(const PatchFile *file);
+
+/* Whether a blob's id begins with those digits, of which there are some. */
+gboolean blob_starts_with(const guint8 *blob, Span digits);
+
+/* The mode that it gives its file, or 0 if it leaves that as it is. */
+guint32 patch_file_new_mode(const PatchFile *file);
+
 /* Appends the changes to those paths as they are, or with NULL all its text. */
 void patch_append(GString *out, const Patch *patch, GStrv paths);
 

@@ -5,6 +5,9 @@
 
 #include "query/patch/apply.h"
 
+/* How far back a search usually goes. */
+#define MAX_BREAKER_VERSIONS 1000
+
 typedef struct {
 	CommitId commit;   /* 0 if it still applies, or never did */
 	VersionId version; /* the last that it applied to; 0 for no file */

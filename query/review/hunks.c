@@ -9,10 +9,9 @@
 #define MAX_ROUNDS 4
 
 /*
- * How far back a file is tried. A hunk that fits later code fits older code
- * only where a change was undone, and one of long ago explains nothing.
+ * A hunk that fits later code fits older code only where a change was undone,
+ * and one of long ago explains nothing.
  */
-#define MAX_VERSIONS 1000
 #define MAX_VERSIONS_IF_LATER 100
 
 /* The lines between a hunk's removals are only its context. */
@@ -77,8 +76,8 @@ static gboolean
 find_on_main(const Review *review, const HunkTrial *trial, gint64 deadline,
 	     Breakage *found, gboolean *is_later, GError **error)
 {
-	if (!breaker_find(trial->main_breaker, trial->index, MAX_VERSIONS,
-			  deadline, found, error))
+	if (!breaker_find(trial->main_breaker, trial->index,
+			  MAX_BREAKER_VERSIONS, deadline, found, error))
 		return FALSE;
 	if (!found->version)
 		return TRUE;
@@ -108,7 +107,8 @@ find_history(const Review *review, HunkTrial *trial, gint64 deadline,
 	     !find_on_main(review, trial, deadline, &on_main, &is_later,
 			   error)) ||
 	    !breaker_find(trial->breaker, trial->index,
-			  is_later ? MAX_VERSIONS_IF_LATER : MAX_VERSIONS,
+			  is_later ? MAX_VERSIONS_IF_LATER :
+				     MAX_BREAKER_VERSIONS,
 			  deadline, &here, error))
 		return FALSE;
 	trial->broken_by = here.commit;

@@ -1,6 +1,7 @@
 /*
  * query/tools/blame.c - the blame tool
  */
+#include "common/error.h"
 #include "query/answer/size.h"
 #include "query/code/attribution.h"
 #include "query/code/reverse.h"
@@ -16,6 +17,12 @@ static Ids *
 attribute_removals(ToolCall *call, Store *store, const Target *target,
 		   Slice *slice, GError **error)
 {
+	if (target->place.revision.overlay)
+		return fail_null(
+			error, ANNALS_ERROR_USAGE,
+			"\"reverse\" follows lines through later commits, and a posted series has none\n"
+			"hint: Leave it out, or give a commit as the version.");
+
 	const Ref *branch =
 		revision_branch(store, &target->place.revision, error);
 
@@ -111,38 +118,58 @@ put_last_seen(json_t *lines, const Graph *graph, const Ids *last_seen)
 			SHORT_SHA_DIGITS);
 }
 
+/* "by_line" has a patch's id for each line, or 0. "sql" is an SQL_POSTS. */
+static gboolean
+put_posts(json_t *lines, const char *key, Db *db, const char *sql,
+	  const Ids *by_line, GError **error)
+{
+	g_autoptr(Ids) patches = ids_new();
+	for (guint i = 0; i < by_line->len; i++)
+		if (ids_data(by_line)[i])
+			ids_add(patches, ids_data(by_line)[i]);
+	ids_sort(patches);
+
+	g_autoptr(PGresult) posts = db_query(
+		db, sql, DB_PARAMS(db_time(END_OF_TIME), ids_param(patches)),
+		error);
+	for (guint i = 0; posts && i < by_line->len; i++)
+		if (ids_data(by_line)[i])
+			result_put_row(
+				json_put_object(json_array_get(lines, i), key),
+				posts,
+				(int)ids_position(patches,
+						  ids_data(by_line)[i]));
+	return posts != NULL;
+}
+
 static gboolean
 put_proposals(json_t *lines, ToolCall *call, const char *path,
 	      const Slice *slice, GError **error)
 {
 	g_autoptr(Ids) proposals = find_proposals(call, path, slice, error);
-	if (!proposals)
-		return FALSE;
 
+	return proposals &&
+	       put_posts(lines, "proposed", call->db, SQL_POSTS("m.thread_id"),
+			 proposals, error);
+}
+
+static gboolean
+put_patches(json_t *lines, const Store *store, const Slice *slice,
+	    GError **error)
+{
 	g_autoptr(Ids) patches = ids_new();
-	for (guint i = 0; i < proposals->len; i++)
-		if (ids_data(proposals)[i])
-			ids_add(patches, ids_data(proposals)[i]);
-	ids_sort(patches);
 
-	g_autoptr(PGresult) posts = db_query(
-		call->db, SQL_POSTS("m.thread_id"),
-		DB_PARAMS(db_time(END_OF_TIME), ids_param(patches)), error);
-	for (guint i = 0; posts && i < proposals->len; i++)
-		if (ids_data(proposals)[i])
-			result_put_row(
-				json_put_object(json_array_get(lines, i),
-						"proposed"),
-				posts,
-				(int)ids_position(patches,
-						  ids_data(proposals)[i]));
-	return posts != NULL;
+	for (guint32 i = 0; i < slice->count; i++)
+		ids_add(patches,
+			overlay_patch_of(store, slice->lines[i].instance));
+	return put_posts(lines, "patch", store->db, SQL_POSTS(SQL_PART),
+			 patches, error);
 }
 
 static json_t *
 blame_run(ToolCall *call, GError **error)
 {
-	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_autoptr(Store) store = store_open_with_series(call, error);
 	g_auto(Target) target = { 0 };
 
 	if (!store || !target_resolve(call, store, &target, error))
@@ -172,6 +199,9 @@ blame_run(ToolCall *call, GError **error)
 	json_put_int(result, "ignored_revs", passed);
 	json_put_bool(result, "cut", target.start + slice->count < target.end);
 	if (!put_lines(result, store, &target, slice, error) ||
+	    (target.place.revision.overlay &&
+	     !put_patches(json_object_get(result, "lines"), store, slice,
+			  error)) ||
 	    (tool_arg_bool(call, "proposals") &&
 	     !put_proposals(json_object_get(result, "lines"), call,
 			    target.entry->name, slice, error)))
@@ -221,33 +251,53 @@ print_proposal(Printer *out, const json_t *lines, gsize index)
 	print_format(out, STYLE_PLAIN, "\n");
 }
 
+/* A line's commit or its patch; NULL if it has neither. */
+static const json_t *
+writer_of(const json_t *result, const json_t *line)
+{
+	const json_t *patch = json_object_get(line, "patch");
+
+	return patch ? patch :
+		       json_object_get(json_object_get(result, "commits"),
+				       json_get_text(line, "commit"));
+}
+
+static const char *
+author_of(const json_t *writer)
+{
+	return writer ? json_get_text(writer, "author") : "";
+}
+
 static void
 blame_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 	    const json_t *result)
 {
-	json_t *commits = json_object_get(result, "commits"), *value;
+	const json_t *lines = json_object_get(result, "lines"), *value;
 	int digits = g_snprintf(NULL, 0, "%" G_GINT64_FORMAT,
 				json_get_int(result, "end_line"));
 	glong width = 0;
-	const char *key;
 	size_t i;
 
-	json_object_foreach(commits, key, value)
-		width = MAX(width,
-			    g_utf8_strlen(json_get_text(value, "author"), -1));
+	json_array_foreach(lines, i, value)
+		width = MAX(
+			width,
+			g_utf8_strlen(author_of(writer_of(result, value)), -1));
 
-	json_array_foreach(json_object_get(result, "lines"), i, value) {
-		const char *sha = json_get_text(value, "commit");
-		const json_t *commit = json_object_get(commits, sha);
-		const char *author =
-			commit ? json_get_text(commit, "author") : "";
+	json_array_foreach(lines, i, value) {
+		const json_t *writer = writer_of(result, value);
+		const char *author = author_of(writer);
+		g_autofree char *name =
+			json_object_get(value, "patch") ?
+				g_strdup_printf("patch %" G_GINT64_FORMAT,
+						json_get_int(writer, "part")) :
+				g_strdup(json_get_text(value, "commit"));
 
-		print_proposal(out, json_object_get(result, "lines"), i);
-		print_format(out, STYLE_ID, "%-*s", SHORT_SHA_DIGITS, sha);
+		print_proposal(out, lines, i);
+		print_format(out, STYLE_ID, "%-*s", SHORT_SHA_DIGITS, name);
 		print_format(out, STYLE_FAINT,
 			     " (%s%*s %-10s %*" G_GINT64_FORMAT ") ", author,
 			     (int)(width - g_utf8_strlen(author, -1)), "",
-			     commit ? json_get_text(commit, "date") : "",
+			     writer ? json_get_text(writer, "date") : "",
 			     digits, json_get_int(value, "line"));
 		print_field(out, STYLE_PLAIN, value, "text");
 		print_bytes(out, STYLE_PLAIN, "\n", 1);
@@ -288,7 +338,8 @@ const Tool blame_tool = {
 	.params = blame_params,
 	.result = TARGET_FIELDS
 	"reverse:bool ignored_revs:int cut:bool"
-	" lines:[{line:int commit:str text:str last_seen?:str proposed?:{thread_id:int " POSTED_FIELDS
+	" lines:[{line:int commit:str text:str last_seen?:str patch?:{" POSTED_PART_FIELDS
+	"} proposed?:{thread_id:int " POSTED_FIELDS
 	"}}]"
 	" commits:{*:{" COMMIT_BY_FIELDS "}}",
 	.paging = { .fields = "lines", .end_early = blame_end_early },

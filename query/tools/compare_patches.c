@@ -5,6 +5,7 @@
 #include "query/links/interdiff.h"
 #include "query/links/patches.h"
 #include "query/patch/parts.h"
+#include "query/review/rebase.h"
 #include "query/tools/shared/diff.h"
 #include "query/tools/shared/series.h"
 
@@ -13,6 +14,7 @@
 typedef struct {
 	GPtrArray *patches;
 	json_t *about;
+	RebaseSide named;
 } Side;
 
 static void
@@ -57,6 +59,7 @@ read_commit(Side *side, ToolCall *call, const char *name, GError **error)
 		return FALSE;
 	side->patches = patches_new();
 	g_ptr_array_add(side->patches, patch);
+	side->named = (RebaseSide){ .commit = commit->id, .diff = patch };
 	json_put_text(side->about, "sha", commit->sha);
 	return TRUE;
 }
@@ -74,6 +77,7 @@ read_post(Side *side, ToolCall *call, const char *name, GError **error)
 		error);
 	if (!side->patches)
 		return FALSE;
+	side->named.message_id = name;
 	json_put_text(side->about, "message_id", name);
 	return TRUE;
 }
@@ -113,7 +117,7 @@ join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
 		g_auto(Interdiff) diff = { 0 };
 
 		if (!interdiff_init(&diff, call, squashed->pdata[i],
-				    new->pdata[0], comments, error))
+				    new->pdata[0], comments, NULL, error))
 			return FALSE;
 	}
 	tool_note(
@@ -142,6 +146,7 @@ put_patch(json_t *part, const char *key, const Patch *patch)
 typedef struct {
 	const ToolCall *call;
 	Comments *comments; /* on the earlier side */
+	const Rebaser *rebaser;
 	json_t *parts;
 	GString *text; /* empty while the sides are the same */
 } Comparison;
@@ -157,7 +162,8 @@ compare_part(const Comparison *in, const Patch *old, const Patch *new,
 							"dropped" };
 	g_auto(Interdiff) diff = { 0 };
 
-	if (!interdiff_init(&diff, in->call, old, new, in->comments, error))
+	if (!interdiff_init(&diff, in->call, old, new, in->comments,
+			    in->rebaser, error))
 		return FALSE;
 
 	json_t *part = json_push_object(in->parts);
@@ -170,6 +176,8 @@ compare_part(const Comparison *in, const Patch *old, const Patch *new,
 
 		json_put_text(object, "path", file.path);
 		json_put_text(object, "status", statuses[file.status]);
+		if (file.is_rebased)
+			json_put_bool(object, "rebased", TRUE);
 	}
 	json_put_text(part, "status", statuses[diff.status]);
 	put_patch(part, "from", old);
@@ -227,10 +235,20 @@ compare_patches_run(ToolCall *call, GError **error)
 	if (!comments)
 		return NULL;
 	comments_find_functions(comments, from.patches);
-	if (!join_if_squashed(call, from.patches, to.patches, comments,
-			      error) ||
-	    !compare_sides(&(Comparison){ call, comments, parts, text }, &from,
-			   &to, error))
+
+	guint posted = from.patches->len;
+	g_autoptr(Rebase) rebase = rebase_new(call, from.named, to.named,
+					      tool_arg_bool(call, "series"));
+	Rebaser rebaser = rebaser_of(rebase);
+	Comparison comparison = { call, comments, &rebaser, parts, text };
+
+	if (!join_if_squashed(call, from.patches, to.patches, comments, error))
+		return NULL;
+
+	/* Parts that were joined are no one step of their series. */
+	if (from.patches->len < posted)
+		comparison.rebaser = NULL;
+	if (!compare_sides(&comparison, &from, &to, error))
 		return NULL;
 
 	g_autoptr(json_t) result = json_pack(
@@ -290,14 +308,15 @@ const Tool compare_patches_tool = {
 	.summary =
 		"Show what changed between two versions of a patch, or a patch and its commit.",
 	.description =
-		"Like git range-diff, but neither has to apply: a line's first sign says how the versions differ, its second is the patch's own. Each review comment on the earlier version is marked as touched or not by the later. Each side may have 8 MiB.",
+		"Like git range-diff, but neither has to apply: a line's first sign says how the versions differ, its second is the patch's own. Where both do apply, what only a rebase changed is left out, and the file is marked rebased. Each review comment on the earlier version is marked as touched or not by the later. Each side may have 8 MiB.",
 	.example =
 		"annals compare-patches v1.1234@example.org v2.5678@example.org",
 	.params = compare_patches_params,
 	.result = "from:" SIDE_FIELDS " to:" SIDE_FIELDS
 		  " identical:bool"
 		  " parts:[{" STATUS_FIELD " from?:" PART_FIELDS
-		  " to?:" PART_FIELDS " files:[{path:str " STATUS_FIELD
+		  " to?:" PART_FIELDS
+		  " files:[{path:str rebased?:bool " STATUS_FIELD
 		  "}]}]"
 		  " comments:[{" COMMENT_FIELDS
 		  " touched:bool}] diff:str " OLD_PAGE_FIELDS "cut:bool",

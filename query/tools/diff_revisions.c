@@ -4,39 +4,45 @@
 #include "query/tools/shared/diff.h"
 #include "query/tools/shared/functions.h"
 
-static CommitId
+static gboolean
 put_side(json_t *result, const ToolCall *call, Store *store, const char *name,
-	 GError **error)
+	 Revision *revision, GError **error)
 {
-	Revision revision;
-
-	if (!revision_resolve(store, tool_arg_text(call, name), &revision,
+	if (!revision_resolve(store, tool_arg_text(call, name), revision,
 			      error))
-		return 0;
+		return FALSE;
 
-	g_autoptr(Commit) commit = store_commit(store, revision.commit, error);
-	if (commit)
-		json_put_text(result, name, commit->sha);
-	return commit ? commit->id : 0;
+	g_autoptr(Commit) commit = store_commit(store, revision->commit, error);
+	g_autofree char *patch_key = g_strconcat(name, "_patch", NULL);
+
+	if (!commit)
+		return FALSE;
+	json_put_text(result, name, commit->sha);
+	answer_put_overlay(result, patch_key, revision);
+	return TRUE;
 }
 
 static json_t *
 diff_revisions_run(ToolCall *call, GError **error)
 {
-	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_autoptr(Store) store = store_open_with_series(call, error);
 	g_auto(GStrv) paths = tool_arg_texts(call, "paths");
 
 	if (!store)
 		return NULL;
 
 	g_autoptr(json_t) result = json_object();
+	Revision from, to;
+
 	json_put_text(result, "repo", store->repo);
-	CommitId from = put_side(result, call, store, "from", error);
-	CommitId to = from ? put_side(result, call, store, "to", error) : 0;
-	g_autoptr(PathFilter) filter =
-		to ? filter_for_history(store, paths, error) : NULL;
+	if (!put_side(result, call, store, "from", &from, error) ||
+	    !put_side(result, call, store, "to", &to, error))
+		return NULL;
+
+	g_autoptr(PathFilter) filter = filter_for_history(store, paths, error);
 	g_autoptr(GArray) changes =
-		filter ? changes_between(call, store, from, to, filter, error) :
+		filter ? changes_between(call, store, &from, &to, filter,
+					 error) :
 			 NULL;
 	if (!changes)
 		return NULL;
@@ -90,7 +96,7 @@ static const ToolParam diff_revisions_params[] = {
 	  .required = TRUE,
 	  .positional = TRUE,
 	  .placeholder = "TO",
-	  .help = "The new revision." },
+	  .help = "The new revision. Either may be a posted series, as patch:MESSAGE-ID." },
 	{ .name = "paths",
 	  .type = PARAM_TEXTS,
 	  .positional = TRUE,
@@ -113,8 +119,10 @@ const Tool diff_revisions_tool = {
 		"The diff comes in pages of 3,000 lines, and only the first lists the files.",
 	.example = "annals diff-revisions 10 11 src/backend/access/heap --stat",
 	.params = diff_revisions_params,
-	.result = "repo:str from:str to:str total_files:int " FILES_FIELDS
-		FUNCTIONS_FIELDS "diff?:str " OLD_PAGE_FIELDS "cut:bool",
+	.result = "repo:str from:str to:str from_patch?:" OVERLAY_FIELDS
+		  " to_patch?:" OVERLAY_FIELDS
+		  " total_files:int " FILES_FIELDS FUNCTIONS_FIELDS
+		  "diff?:str " OLD_PAGE_FIELDS "cut:bool",
 	.lists = (const ToolList[]){ { "functions", LIST_PAGE_SIZE }, { 0 } },
 	.paging = PAGED("diff files"),
 	.run = diff_revisions_run,

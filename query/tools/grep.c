@@ -4,6 +4,7 @@
 #include "common/text/utf8.h"
 #include "query/grep/pipeline.h"
 #include "query/tools/grep/print.h"
+#include "query/tools/shared/commit.h"
 
 #define MAX_OUTPUT_MIB 1
 #define MAX_OWN_OUTPUT_MIB 1024
@@ -48,7 +49,7 @@ grep_run(ToolCall *call, GError **error)
 	g_autoptr(ShellLine) line =
 		shell_parse(tool_arg_text(call, "command"), error);
 	g_autoptr(Store) store =
-		line ? store_open(call->db, STORE_LIVE, error) : NULL;
+		line ? store_open_with_series(call, error) : NULL;
 	g_auto(Workspace) workspace = { call, store,
 					tool_arg_text(call, "version"), NULL };
 	g_autoptr(GString) output = g_string_new(NULL);

@@ -245,7 +245,7 @@ list_files_run(ToolCall *call, GError **error)
 {
 	const char *path = tool_arg_text(call, "path"),
 		   *kind = kind_of_trees(path);
-	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_autoptr(Store) store = store_open_with_series(call, error);
 	g_auto(Place) place = { 0 };
 
 	if (!store || !place_resolve(store, tool_arg_text(call, "version"),

@@ -29,7 +29,7 @@ put_content(json_t *result, const Target *target, const Slice *slice)
 static json_t *
 read_file_run(ToolCall *call, GError **error)
 {
-	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_autoptr(Store) store = store_open_with_series(call, error);
 	g_auto(Target) target = { 0 };
 
 	if (!store || !target_resolve(call, store, &target, error))

@@ -121,7 +121,7 @@ search_run(ToolCall *call, GError **error)
 	search.patterns.spec.deadline = scan_matcher_deadline(call);
 	if (!check_arguments(&search, error) ||
 	    !(search.matcher = matcher_new(&search.patterns.spec, error)) ||
-	    !(search.store = store_open(call->db, STORE_LIVE, error)) ||
+	    !(search.store = store_open_with_series(call, error)) ||
 	    !choose_files(&search, error) ||
 	    !(search.result = answer_head(search.store, &search.place.revision,
 					  error)) ||

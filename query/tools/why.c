@@ -136,7 +136,7 @@ put_origins(json_t *result, const Inquiry *inquiry, GError **error)
 static json_t *
 why_run(ToolCall *call, GError **error)
 {
-	g_autoptr(Store) store = store_open(call->db, STORE_LIVE, error);
+	g_autoptr(Store) store = store_open_with_series(call, error);
 	g_auto(Target) target = { 0 };
 
 	read_line_numbers(call->args);
@@ -170,6 +170,10 @@ why_run(ToolCall *call, GError **error)
 						  MAX_ECHOED_CHARS));
 	}
 	json_put_bool(result, "cut", target.start + slice->count < target.end);
+	if (target.place.revision.overlay &&
+	    tool_arg_int(call, "offset") == 0 &&
+	    !patches_put(result, &inquiry, error))
+		return NULL;
 	if (!authorship_trace(call, store, target.place.tree, slice, passed,
 			      error) ||
 	    !put_origins(result, &inquiry, error))
@@ -204,6 +208,10 @@ const Tool why_tool = {
 	.core = "path start_line end_line function version offset",
 	.result = TARGET_FIELDS
 	"text:[str] cut:bool total_origins:int " OLD_PAGE_FIELDS
+	"patches?:[{" POSTED_PART_FIELDS
+	" thread_id:int subject:str message:str lines:" LINES_FIELDS
+	" comments:[{" COMMENT_FIELDS
+	"}] omitted?:{*:int}}] "
 	"origins:[{" COMMIT_BY_FIELDS " path:str lines:" LINES_FIELDS
 	" through:[" COMMIT_FIELDS "]" STORY_FIELDS " versions:" VERSIONS_FIELDS
 	" comments:" COMMENTS_FIELDS " since:{" FOLLOWUP_FIELDS

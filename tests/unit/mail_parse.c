@@ -217,6 +217,8 @@ show_lineage(const MailMessage *message, GString *out)
 {
 	for (char **id = message->supersedes; id && *id; id++)
 		g_string_append_printf(out, "%s ", *id);
+	for (char **id = message->based_on; id && *id; id++)
+		g_string_append_printf(out, "needs %s ", *id);
 	if (message->change_id)
 		g_string_append_printf(out, "change %s", message->change_id);
 }
@@ -242,6 +244,11 @@ test_lineage(void)
 		  "a@x.org" },
 		{ "", "Link: " URL "a@x.org # v1", "a@x.org" },
 		{ "", "Supersedes: <a@x.org> b@x.org", "a@x.org b@x.org" },
+		{ "", "Based-on: <a@x.org>\nBased-on: " URL "b@x.org/",
+		  "needs a@x.org needs b@x.org" },
+		{ "", DIFF "prerequisite-message-id: a@x.org",
+		  "needs a@x.org" },
+		{ "", "> Based-on: <a@x.org>", "" },
 		{ "", "Link: " URL "a@x.org", "" },
 		{ "", "It depends on v3 of the timers:\n" URL "a@x.org", "" },
 		{ "", "Based on v2: " URL "a@x.org", "" },

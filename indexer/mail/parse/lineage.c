@@ -1,5 +1,5 @@
 /*
- * indexer/mail/parse/lineage.c - what a posting says of its earlier versions
+ * indexer/mail/parse/lineage.c - what a posting says of other postings
  *
  * A cover letter links to much else: reports, prerequisites, the same feature
  * in another project. So a link counts only if its caption says "an earlier
@@ -11,7 +11,7 @@
 #include "common/mail/msgid.h"
 #include "indexer/mail/parse/prefix.h"
 
-#define MAX_SUPERSEDED 32
+#define MAX_IDS 32
 #define MAX_CHANGE_ID_BYTES 200
 #define MAX_CAPTION_BYTES 200
 #define MAX_FOOTNOTES 100
@@ -19,7 +19,7 @@
 typedef struct {
 	const MailRules *rules;
 	Span body;
-	GPtrArray *ids;
+	GPtrArray *superseded, *prerequisites;
 	guint footnotes_left; /* each takes a search of the body */
 } Reading;
 
@@ -137,7 +137,7 @@ caption_of_footnote(Reading *reading, Span lead)
 }
 
 static void
-add_id(Reading *reading, Span word)
+add_id(const Reading *reading, GPtrArray *ids, Span word)
 {
 	while (byte_in(span_last(word), ".,;)>]"))
 		word.size--;
@@ -149,20 +149,19 @@ add_id(Reading *reading, Span word)
 		strstr(text, "://") ?
 			msgid_in_url(text, reading->rules->id_follows) :
 			g_strdup(text);
-	char *normal =
-		id && strchr(id, '@') && reading->ids->len < MAX_SUPERSEDED ?
-			msgid_normalize(id, NULL) :
-			NULL;
+	char *normal = id && strchr(id, '@') && ids->len < MAX_IDS ?
+			       msgid_normalize(id, NULL) :
+			       NULL;
 
 	if (normal)
-		g_ptr_array_add(reading->ids, normal);
+		g_ptr_array_add(ids, normal);
 }
 
 static void
-add_ids(Reading *reading, Span words)
+add_ids(const Reading *reading, GPtrArray *ids, Span words)
 {
 	for (Span word; (word = span_take_word(&words)).size;)
-		add_id(reading, word);
+		add_id(reading, ids, word);
 }
 
 static void
@@ -186,7 +185,7 @@ read_link(Reading *reading, Span line)
 	if (has_letter(rest) && byte_in(span_at(span_trim(rest), 0), "#[("))
 		caption = means_earlier_version(rest) ? rest : caption;
 	if (means_earlier_version(caption))
-		add_id(reading, url);
+		add_id(reading, reading->superseded, url);
 }
 
 static char *
@@ -211,14 +210,25 @@ take_key(Span *line, const char *key)
 	return TRUE;
 }
 
+/* Takes over the array. */
+static GStrv
+ids_or_null(GPtrArray *ids)
+{
+	if (ids->len > 0)
+		g_ptr_array_add(ids, NULL);
+	return (GStrv)g_ptr_array_free(ids, ids->len == 0);
+}
+
 void
 lineage_parse(const MailRules *rules, const Headers *headers, Span body,
 	      MailMessage *message)
 {
-	Reading reading = { rules, body, g_ptr_array_new(), MAX_FOOTNOTES };
+	Reading reading = { rules, body, g_ptr_array_new(), g_ptr_array_new(),
+			    MAX_FOOTNOTES };
 	gboolean in_diff = FALSE;
 
-	add_ids(&reading, headers->fields[FIELD_SUPERSEDES]);
+	add_ids(&reading, reading.superseded,
+		headers->fields[FIELD_SUPERSEDES]);
 	while (body.size) {
 		Span line = span_take_line(&body);
 
@@ -228,13 +238,14 @@ lineage_parse(const MailRules *rules, const Headers *headers, Span body,
 			g_free(message->change_id);
 			message->change_id = change_id_of(line);
 		} else if (take_key(&line, "supersedes:")) {
-			add_ids(&reading, line);
+			add_ids(&reading, reading.superseded, line);
+		} else if (take_key(&line, "based-on:") ||
+			   take_key(&line, "prerequisite-message-id:")) {
+			add_ids(&reading, reading.prerequisites, line);
 		} else if (!in_diff && !span_starts(line, ">")) {
 			read_link(&reading, line);
 		}
 	}
-	if (reading.ids->len > 0)
-		g_ptr_array_add(reading.ids, NULL);
-	message->supersedes =
-		(GStrv)g_ptr_array_free(reading.ids, reading.ids->len == 0);
+	message->supersedes = ids_or_null(reading.superseded);
+	message->based_on = ids_or_null(reading.prerequisites);
 }

@@ -70,6 +70,7 @@ mail_message_free(MailMessage *message)
 	g_free(message->subject_version);
 	g_free(message->change_id);
 	g_strfreev(message->supersedes);
+	g_strfreev(message->based_on);
 	g_strfreev(message->references);
 	g_free(message->list_id);
 	g_free(message->archive_url);

@@ -92,9 +92,9 @@ typedef struct {
 	char *subject_version;
 	int subject_part, subject_total; /* [PATCH 2/5]; both -1 if none */
 
-	/* What a posting says of its earlier versions; each NULL if nothing. */
+	/* What a posting says of other postings; each NULL if nothing. */
 	char *change_id;
-	GStrv supersedes; /* Message-IDs */
+	GStrv supersedes, based_on; /* Message-IDs */
 
 	gint64 sent_at; /* Unix seconds; 0 if nothing tells */
 

@@ -145,7 +145,8 @@ static const char messages_sql[] =
 	" source_id, raw_size, subject_part, subject_total, is_reply, has_patch,"
 	" message_id, parent_message_id, list, lists, from_name, subject,"
 	" subject_key, subject_version, archive_month, archive_url, raw_sha256,"
-	" references_ids, change_id, supersedes, chunk_spans, body_clean, body)"
+	" references_ids, change_id, supersedes, based_on, chunk_spans,"
+	" body_clean, body)"
 	" FROM STDIN (FORMAT binary)";
 
 static void
@@ -179,6 +180,7 @@ add_message(Copy *rows, const Arrival *arrival)
 			   db_text(m->change_id),
 			   m->supersedes ? strv_cell(m->supersedes) :
 					   db_text(NULL),
+			   m->based_on ? strv_cell(m->based_on) : db_text(NULL),
 			   ids_param(spans), db_text(m->body_clean),
 			   db_text(m->body)));
 }

@@ -1,6 +1,38 @@
 #include "query/tools/shared/commit.h"
 
 #include "query/code/presence.h"
+#include "query/review/posted.h"
+
+Store *
+store_open_with_series(ToolCall *call, GError **error)
+{
+	Store *store = store_open(call->db, STORE_LIVE, error);
+
+	if (store)
+		overlays_allow(store, overlay_of_post, call);
+	return store;
+}
+
+void
+answer_put_overlay(json_t *result, const char *key, const Revision *revision)
+{
+	const Overlay *overlay = revision->overlay;
+
+	if (!overlay)
+		return;
+
+	json_t *object = json_put_object(result, key);
+
+	json_put_text(object, "message_id", overlay->message_id);
+	json_put_text(object, "base_by", overlay->base_by);
+	json_put_int(object, "parts",
+		     overlay->patches->len - overlay->prerequisites);
+	if (overlay->prerequisites > 0)
+		json_put_int(object, "prerequisites", overlay->prerequisites);
+	for (guint i = 0; i < overlay->merged->len; i++)
+		json_append_to(object, "merged",
+			       json_text(overlay->merged->pdata[i]));
+}
 
 json_t *
 answer_head(Store *store, const Revision *revision, GError **error)
@@ -26,6 +58,7 @@ answer_head(Store *store, const Revision *revision, GError **error)
 		      base && base->commit == commit->id ? base->name :
 							   commit->branch);
 	json_put_text(head, "sha", commit->sha);
+	answer_put_overlay(head, "patch", revision);
 	return head;
 }
 

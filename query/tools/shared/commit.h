@@ -8,16 +8,27 @@
 #include "query/answer/page.h"
 #include "query/code/revision.h"
 
-#define HEAD_FIELDS "repo:str version?:str ref:str sha:str "
+#define OVERLAY_FIELDS                                                         \
+	"{message_id:str base_by:(given|base_commit|blobs|date) parts:int"     \
+	" prerequisites?:int merged?:[str]}"
+#define HEAD_FIELDS                                                            \
+	"repo:str version?:str ref:str sha:str patch?:" OVERLAY_FIELDS " "
 #define COMMIT_FIELDS "{sha:str date:str branch:str subject:str}"
 #define COMMIT_BY_FIELDS "sha:str date:str branch:str subject:str author:str"
 
-#define VERSION_PARAM                                                                                                                                                                 \
-	{                                                                                                                                                                             \
-		.name = "version", .type = PARAM_TEXT, .letter = 'r',                                                                                                                 \
-		.placeholder = "REV",                                                                                                                                                 \
-		.help = "A branch, tag, release number or SHA, perhaps with @DATE or ~N after it. By default, the default branch, which for PostgreSQL is the newest release branch." \
+#define VERSION_PARAM                                                                                                                                                                                                                                  \
+	{                                                                                                                                                                                                                                              \
+		.name = "version", .type = PARAM_TEXT, .letter = 'r',                                                                                                                                                                                  \
+		.placeholder = "REV",                                                                                                                                                                                                                  \
+		.help = "A branch, tag, release number or SHA, perhaps with @DATE or ~N after it; or a posted series, as patch:MESSAGE-ID or REV+patch:MESSAGE-ID. By default, the default branch, which for PostgreSQL is the newest release branch." \
 	}
+
+/* The live history, for a tool that takes a posted series as a revision. */
+Store *store_open_with_series(ToolCall *call, GError **error);
+
+/* Adds OVERLAY_FIELDS under "key", if the revision is such a series. */
+void answer_put_overlay(json_t *result, const char *key,
+			const Revision *revision);
 
 /* A new object with HEAD_FIELDS. */
 json_t *answer_head(Store *store, const Revision *revision, GError **error);

@@ -41,6 +41,12 @@
 
 #define POSTED_FIELDS "message_id:str date:str author:str"
 
+/* Columns for SQL_POSTS, which tell the patches of one series apart. */
+#define SQL_PART                                                                        \
+	"p.filename, coalesce((SELECT part FROM series_members WHERE patch_id = p.id)," \
+	" p.ord + 1) AS part"
+#define POSTED_PART_FIELDS POSTED_FIELDS " filename:str part:int"
+
 extern const char *const search_modes[];
 
 /* For Tool.fetch: embeds that argument, unless the mode is fulltext. */

@@ -31,13 +31,13 @@ resolve_path(SymbolCall *in, const char *path, GError **error)
 	const ToolCall *call = in->search.call;
 	Store *store = in->search.store;
 	gboolean has_paths = !filter_takes_all(in->filter);
-	CommitId commit = in->place.revision.commit;
+	Revision of_paths = in->place.revision;
 
 	place_clear(&in->place);
 	if (!place_resolve(store, tool_arg_text(call, "version"), path,
 			   &in->place, error))
 		return FALSE;
-	if (has_paths && in->place.revision.commit != commit)
+	if (has_paths && !revisions_equal(&in->place.revision, &of_paths))
 		return fail(
 			error, ANNALS_ERROR_USAGE,
 			"\"path\" and \"paths\" are of different revisions\n"
@@ -62,7 +62,7 @@ symbol_call_open(SymbolCall *in, ToolCall *call, GError **error)
 	in->name = tool_arg_text(call, "name");
 	search->call = call;
 	if (!check_name(in->name, error) ||
-	    !(search->store = store_open(call->db, STORE_LIVE, error)) ||
+	    !(search->store = store_open_with_series(call, error)) ||
 	    !(in->filter = filter_for_tree(search->store,
 					   tool_arg_text(call, "version"),
 					   paths, &in->place, error)) ||

@@ -8,22 +8,27 @@
 #include "query/tools/why/why.h"
 
 void
+ranges_add_line(json_t *ranges, gint64 line)
+{
+	json_t *range = json_array_get(ranges, json_array_size(ranges) - 1);
+
+	if (!range || json_get_int(range, "end") != line - 1) {
+		range = json_push_object(ranges);
+		json_put_int(range, "start", line);
+	}
+	json_put_int(range, "end", line);
+}
+
+void
 commit_put_lines(json_t *object, const Inquiry *inquiry, const Slice *tags,
 		 CommitId commit)
 {
-	json_t *ranges = json_put_array(object, "lines"), *range = NULL;
+	json_t *ranges = json_put_array(object, "lines");
 
 	for (guint32 i = 0; i < tags->count; i++) {
-		if (tags->lines[i].tag.commit != commit) {
-			range = NULL;
+		if (tags->lines[i].tag.commit != commit)
 			continue;
-		}
-		if (!range) {
-			range = json_push_object(ranges);
-			json_put_int(range, "start",
-				     inquiry->target->start + i + 1);
-		}
-		json_put_int(range, "end", inquiry->target->start + i + 1);
+		ranges_add_line(ranges, inquiry->target->start + i + 1);
 		json_put_text(object, "path",
 			      paths_name(store_paths(inquiry->store, NULL),
 					 tags->lines[i].tag.path));

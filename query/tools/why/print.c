@@ -258,6 +258,32 @@ print_origins(Printer *out, const json_t *result)
 	}
 }
 
+static void
+print_patch(Printer *out, const json_t *patch)
+{
+	g_autoptr(GPtrArray) alone = g_ptr_array_new();
+	const json_t *comment;
+	gsize i;
+
+	print_format(out, STYLE_ID, "\npatch %" G_GINT64_FORMAT,
+		     json_get_int(patch, "part"));
+	print_format(out, STYLE_FAINT, " %s ", json_get_text(patch, "date"));
+	print_field(out, STYLE_PLAIN, patch, "subject");
+	print_format(out, STYLE_PLAIN, "\nAuthor:    %s\nPosted:    ",
+		     json_get_text(patch, "author"));
+	print_field(out, STYLE_ID, patch, "message_id");
+	print_format(out, STYLE_PLAIN, "\n");
+	g_ptr_array_add(alone, (gpointer)patch);
+	print_lines(out, alone);
+	print_format(out, STYLE_PLAIN, "\n");
+	print_indented(out, STYLE_PLAIN, "    ",
+		       json_get_text(patch, "message"));
+	json_array_foreach(json_object_get(patch, "comments"), i, comment) {
+		print_format(out, STYLE_PLAIN, "\n");
+		print_comment(out, comment);
+	}
+}
+
 void
 why_print(Printer *out, G_GNUC_UNUSED const json_t *args, const json_t *result)
 {
@@ -271,10 +297,16 @@ why_print(Printer *out, G_GNUC_UNUSED const json_t *args, const json_t *result)
 		print_format(out, STYLE_LINE_NUMBER, "-%" G_GINT64_FORMAT,
 			     json_get_int(result, "end_line"));
 	print_format(out, STYLE_FAINT, " at %s", json_get_text(result, "ref"));
+	if (json_object_get(result, "patch"))
+		print_format(out, STYLE_FAINT, "+patch:%s",
+			     json_get_text(json_object_get(result, "patch"),
+					   "message_id"));
 	print_format(out, STYLE_PLAIN, "\n");
 	json_array_foreach(json_object_get(result, "text"), i, item)
 		print_format(out, STYLE_PLAIN, "    %s\n",
 			     json_string_value(item));
+	json_array_foreach(json_object_get(result, "patches"), i, item)
+		print_patch(out, item);
 	print_origins(out, result);
 	print_next_page(out, result);
 	print_next_lines(out, result);

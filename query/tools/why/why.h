@@ -20,7 +20,10 @@ typedef struct {
 	Ids *described; /* the commits that the page has in full, sorted */
 } Inquiry;
 
-/* commit.c: adds "lines", as ranges: those of "tags" that name the commit. */
+/* commit.c: adds a line to ranges, after all that they have. */
+void ranges_add_line(json_t *ranges, gint64 line);
+
+/* Adds "lines", as ranges: those of "tags" that name the commit. */
 void commit_put_lines(json_t *object, const Inquiry *inquiry, const Slice *tags,
 		      CommitId commit);
 
@@ -41,6 +44,9 @@ gboolean origin_put_earlier(json_t *origin, const Inquiry *inquiry,
 
 /* The item of "earlier" that "explained_by" names, or NULL. */
 json_t *origin_explanation(const json_t *origin);
+
+/* patches.c: adds "patches", for a target in a posted series. */
+gboolean patches_put(json_t *result, const Inquiry *inquiry, GError **error);
 
 /* fit.c: drops what says the least, and counts that in "omitted". */
 void origin_fit(json_t *origin);
