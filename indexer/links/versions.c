@@ -14,6 +14,9 @@
 
 #define NEXT_NUMBER_WITHIN DAYS(14)
 
+/* Nobody revises a patch in so few seconds. */
+#define SENT_TOGETHER_WITHIN 20
+
 typedef struct {
 	Post *const *all; /* in order; the index numbers them so */
 	const HashIndex *hash_index;
@@ -108,7 +111,9 @@ is_alike_enough(const Post *later, const Post *earlier, Overlap overlap)
 	if (overlap.files == 0 ||
 	    !(same_author || is_higher || !later->is_inline))
 		return FALSE;
-	if (may_be_notice(later) && may_be_notice(earlier))
+	if ((may_be_notice(later) && may_be_notice(earlier)) ||
+	    (!is_higher && later->message != earlier->message &&
+	     later->sent - earlier->sent <= SENT_TOGETHER_WITHIN))
 		return FALSE;
 	if (same_author && !is_slight && has_next_number(later, earlier))
 		return similarity >= 0.25;
