@@ -8,8 +8,8 @@
 /* How many of a thread's latest patchsets a post is compared with. */
 #define LATEST_IN_THREAD 50
 
-/* A part with a version joins parts without one only if it follows so soon. */
-#define RELABEL_GAP ((gint64)10 * 60)
+/* Parts that follow each other so soon were sent by one command. */
+#define SAME_SENDING_GAP ((gint64)10 * 60)
 
 typedef struct {
 	GPtrArray *patchsets;
@@ -54,25 +54,52 @@ post_above(const Grouping *grouping, const Post *post)
 
 /* Numbered parts */
 
+/* The cover letter that the post and the first part both answer, or NULL. */
+static const Cover *
+common_cover(const Grouping *grouping, const Patchset *patchset,
+	     const Post *post)
+{
+	const Cover *cover = covers_above(grouping->covers, post);
+
+	return cover && cover->total == patchset->total &&
+			       cover == covers_above(grouping->covers,
+						     patchset_head(patchset)) ?
+		       cover :
+		       NULL;
+}
+
 /* Senders forget the version on some of the parts. */
 static gboolean
-has_same_version(const Patchset *patchset, const Post *post, gint64 delay)
+has_same_version(const Patchset *patchset, const Post *post, const Cover *cover,
+		 gint64 delay)
 {
 	if (!post->label)
 		return TRUE;
 	if (patchset->label)
 		return g_str_equal(post->label, patchset->label);
-	return delay <= RELABEL_GAP || g_str_equal(post->label, "1");
+	return delay <= SAME_SENDING_GAP || g_str_equal(post->label, "1") ||
+	       (cover && g_strcmp0(cover->label, post->label) == 0);
+}
+
+static gint64
+last_sent(const Patchset *patchset)
+{
+	return ((const Post *)patchset->posts->pdata[patchset->posts->len - 1])
+		->sent;
 }
 
 static gboolean
-has_room_for(const Patchset *patchset, const Post *post, gint64 gap)
+has_room_for(const Grouping *grouping, const Patchset *patchset,
+	     const Post *post, gint64 gap)
 {
-	const Post *last = patchset->posts->pdata[patchset->posts->len - 1];
-	gint64 delay = post->sent - last->sent;
+	const Cover *cover = common_cover(grouping, patchset, post);
+	gint64 delay = post->sent - last_sent(patchset);
 
+	/* A part that is older than its cover letter has kept an old date. */
+	if (delay > gap && !(cover && last_sent(patchset) < cover->sent))
+		return FALSE;
 	if (patchset->total != post->total || patchset->is_suggestion ||
-	    delay > gap || !has_same_version(patchset, post, delay))
+	    !has_same_version(patchset, post, cover, delay))
 		return FALSE;
 	for (guint i = 0; i < patchset->posts->len; i++)
 		if (((const Post *)patchset->posts->pdata[i])->number ==
@@ -95,29 +122,60 @@ is_threaded_with(const Grouping *grouping, const Patchset *patchset,
 }
 
 /*
+ * The latest set that the post is threaded with. A stale file may have been
+ * sent amid a series, as a second 8/41. The series then goes on without it.
+ */
+static Patchset *
+threaded_patchset(const Grouping *grouping, const Post *post)
+{
+	Patchset *patchset, *best = NULL;
+
+	for (guint back = 0;
+	     (patchset = earlier_in_thread(grouping, post, back)); back++)
+		if (has_room_for(grouping, patchset, post,
+				 best ? SAME_SENDING_GAP : THREADED_GAP) &&
+		    is_threaded_with(grouping, patchset, post) &&
+		    (!best || (patchset->posts->len > best->posts->len &&
+			       common_cover(grouping, patchset, post))))
+			best = patchset;
+	return best;
+}
+
+/* Whether the post stands under a cover letter that came after the set. */
+static gboolean
+has_later_cover(const Grouping *grouping, const Post *post,
+		const Patchset *patchset)
+{
+	const Cover *cover = covers_above(grouping->covers, post);
+	const Cover *other =
+		covers_above(grouping->covers, patchset_head(patchset));
+
+	/* A long series is sent in batches, whose dates may overlap. */
+	gint64 overlap = other ? 0 : SAME_SENDING_GAP;
+
+	return cover && cover->total > 0 && cover != other &&
+	       patchset->sent + overlap < cover->sent;
+}
+
+/*
  * Threading decides, whoever the sender is. Without it, a part joins its own
  * sender's latest set, unless it stands under a cover letter of its own.
  */
 static Patchset *
 open_in_thread(const Grouping *grouping, const Post *post)
 {
-	const Cover *cover = covers_above(grouping->covers, post);
-	Patchset *patchset, *own = NULL;
+	Patchset *patchset = threaded_patchset(grouping, post);
 
+	if (patchset)
+		return patchset;
 	for (guint back = 0;
-	     (patchset = earlier_in_thread(grouping, post, back)); back++) {
-		if (!has_room_for(patchset, post, THREADED_GAP))
-			continue;
-		if (is_threaded_with(grouping, patchset, post))
-			return patchset;
-		if (!own && patchset_head(patchset)->author == post->author)
-			own = patchset;
-	}
-	if (own && cover && cover->total > 0 &&
-	    covers_above(grouping->covers, patchset_head(own)) != cover &&
-	    own->sent < cover->sent)
-		return NULL;
-	return own;
+	     (patchset = earlier_in_thread(grouping, post, back)); back++)
+		if (patchset_head(patchset)->author == post->author &&
+		    has_room_for(grouping, patchset, post, THREADED_GAP))
+			return has_later_cover(grouping, post, patchset) ?
+				       NULL :
+				       patchset;
+	return NULL;
 }
 
 static Patchset *
@@ -128,7 +186,7 @@ numbered_patchset(Grouping *grouping, const Post *post)
 	Patchset *patchset = open_in_thread(grouping, post);
 
 	if (!patchset && post->is_root && latest &&
-	    has_room_for(latest, post, UNTHREADED_GAP))
+	    has_room_for(grouping, latest, post, UNTHREADED_GAP))
 		patchset = latest;
 	if (!patchset)
 		patchset = begin_patchset(grouping, post, post->total, NULL);

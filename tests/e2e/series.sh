@@ -63,9 +63,24 @@ send plain1 Cy PATCH moon plain
 send plain2 Cy PATCH star plain
 say report Di 'The fog is not measured' 'Why not?'
 send mixed1 Ed 'PATCH 1/2' dew
+send early Flo 'PATCH 2/3' mud dated
+send twin1 Gus PATCH reed
+say twin2 Gus '[PATCH] Measure the rush' "$(adds reed 11)" twin1
 next_day
 send fix Di PATCH fog report
 send mixed2 Ed 'PATCH v2 2/2' frost mixed1
+next_day 2
+say dated Flo '[PATCH v2 0/3] Gauges for the marsh' 'Three gauges.'
+send dated1 Flo 'PATCH v2 1/3' moss dated
+send dated3 Flo 'PATCH v2 3/3' fern dated
+say stale Gus '[PATCH 0/3] Gauges for the lake' 'Three gauges.'
+send stale1 Gus 'PATCH 1/3' weed stale
+send stale2 Gus 'PATCH 2/3' carp stale
+send stale2x Gus 'PATCH 2/3' pike stale
+send stale3 Gus 'PATCH 3/3' eel stale
+say batch Hal '[PATCH 0/9] Gauges for the hill' 'Nine gauges.'
+send batch1 Hal 'PATCH 1/9' slope batch
+post batch7 "$today" Hal '[PATCH 7/9] Measure the peak' "$(adds peak)" batch lost | sed 's/12:00:00/11:59:50/' >>list.mbox
 
 # Partial rerolls, and a version that only lacks a part.
 next_day
@@ -164,6 +179,9 @@ check 'a cover letter may lack its number, its threading or numbered parts' is_s
 	'naked[3]: naked1 naked2' 'loose[]: loose1 loose2' 'plain[]: plain1 plain2'
 check 'a report from the day before is no cover letter' is_series 'fix[]: fix'
 check 'a part of v2 does not complete v1' is_series 'mixed1[]: mixed1; mixed2[2]: mixed2'
+check 'a part may have an old date, or a stale twin' is_series \
+	'dated[2]: dated1 early dated3' 'stale[]: stale1 stale2 stale3' 'batch[]: batch1 batch7'
+check 'patches that are sent at once are no versions' is_series 'twin1[]: twin1' 'twin2[]: twin2'
 check 'a partial reroll is filled from the version before' is_series \
 	'roll[]: roll1 roll2 roll3; reroll2[2]: roll1 reroll2 roll3; reroll3[3]: roll1 reroll2 reroll3'
 check 'a part that does not answer its own number is not filled' is_series \
