@@ -1,7 +1,8 @@
 #include "indexer/reviews/given_tags.h"
 
 #include "common/db/ids.h"
-#include "indexer/mail/store/arrival.h"
+#include "common/mail/raw.h"
+#include "indexer/mail/rule_book.h"
 #include "indexer/reviews/sender.h"
 #include "indexer/reviews/tags.h"
 

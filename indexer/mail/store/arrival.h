@@ -7,7 +7,7 @@
 #include "common/mail/raw.h"
 #include "common/parallel.h"
 #include "indexer/mail/index/counts.h"
-#include "indexer/mail/store/rule_book.h"
+#include "indexer/mail/rule_book.h"
 
 /* A batch is stored in one transaction, and three are in memory at a time. */
 #define BATCH_MESSAGES 4000

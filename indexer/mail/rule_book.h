@@ -1,5 +1,5 @@
 /*
- * indexer/mail/store/rule_book.h - which profile's rules a message is parsed by
+ * indexer/mail/rule_book.h - which profile's rules a message is parsed by
  */
 #pragma once
 

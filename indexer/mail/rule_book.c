@@ -1,4 +1,4 @@
-#include "indexer/mail/store/rule_book.h"
+#include "indexer/mail/rule_book.h"
 
 #include "common/profile.h"
 
