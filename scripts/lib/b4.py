@@ -64,7 +64,8 @@ def with_own_sender(raw: bytes) -> bytes:
     header, blank, body = unfolded(raw).partition(b"\n\n")
     sender = re.search(rb"(?im)^Reply-To:(.*)", header)
     if sender:
-        header = re.sub(rb"(?im)^From:.* via .*", lambda _: b"From:" + sender[1], header)
+        own = b"From:" + sender[1]
+        header = re.sub(rb"(?im)^From:.* via .*", lambda _: own, header)
     return header + blank + body
 
 
