@@ -31,6 +31,7 @@ PACKAGES += gmime-3.0
 PACKAGES += libarchive
 PACKAGES += libxml-2.0
 PACKAGES += libzstd
+PACKAGES += zlib
 PACKAGES += libcrypto
 PACKAGES += libcurl
 PACKAGES += libpsl

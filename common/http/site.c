@@ -6,9 +6,11 @@
 #include "common/http/gate.h"
 #include "common/log/log.h"
 #include "common/project/reader.h"
+#include "common/span.h"
 #include "common/tool/metrics.h"
 
 #define PROJECT_PREFIX "/p/"
+#define ARCHIVE_PREFIX "/all/"
 
 /* How long a browser may remember the answer to its preflight. */
 #define PREFLIGHT_SECONDS "600"
@@ -47,6 +49,7 @@ typedef struct {
 	const Route *route;
 	const char *path; /* what follows /p/NAME, or all of it */
 	ProjectAccess caller;
+	char *login; /* "USER:KEY", if that is where caller.key points */
 	const Project *project; /* whose request it is in the logs, or NULL */
 	Client *client;		/* at the entrance, or at a project's gate */
 } Visit;
@@ -162,15 +165,26 @@ answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 	request->content_type = "text/plain; version=0.0.4; charset=utf-8";
 }
 
+static void answer_archive(Site *site, HttpRequest *request);
+
+static gboolean
+is_for_archive(const Visit *visit)
+{
+	return visit->route && visit->route->answer == answer_archive;
+}
+
 static void
 ask_for_key(HttpRequest *request)
 {
 	const Visit *visit = request->state;
+	gboolean takes_login = is_for_archive(visit);
 
 	http_say(request, MHD_HTTP_UNAUTHORIZED,
-		 "this %s needs its key, as \"Authorization: Bearer KEY\"",
-		 visit->path == request->path ? "server" : "project");
-	http_set_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+		 "this %s needs its key, as \"Authorization: Bearer KEY\"%s",
+		 visit->path == request->path ? "server" : "project",
+		 takes_login ? " or as the password of any user" : "");
+	http_set_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE,
+			takes_login ? "Basic realm=\"annals\"" : "Bearer");
 }
 
 /*
@@ -311,6 +325,37 @@ answer_page(Site *site, HttpRequest *request)
 	site->pages->answer(request, visit->path);
 }
 
+static void
+answer_archive(Site *site, HttpRequest *request)
+{
+	Visit *visit = request->state;
+	g_autoptr(GError) error = NULL;
+	Project *project = project_find(&visit->caller, NULL, &error);
+
+	if (!project) {
+		if (is_default_locked(&visit->caller))
+			ask_for_key(request);
+		else
+			http_say(request, MHD_HTTP_NOT_FOUND, "%s",
+				 error->message);
+		return;
+	}
+
+	Gate *gate = gate_of(site, project);
+
+	visit->project = project;
+	if (pass_on(request, gate) &&
+	    gate_admit(gate, visit->client, FALSE, request)) {
+		site->service->archive->answer(
+			request, visit->path + strlen(ARCHIVE_PREFIX), project);
+		gate_release(gate, visit->client, FALSE);
+	}
+}
+
+static const Route mail_route = { "GET", ARCHIVE_PREFIX "ID", answer_archive,
+				  ROUTE_LIMITED };
+static const Route search_route = { "POST", ARCHIVE_PREFIX, answer_archive,
+				    ROUTE_LIMITED };
 static const Route page_route = { "GET", "a page", answer_page, ROUTE_PAGE };
 
 static const Route routes[] = {
@@ -320,7 +365,7 @@ static const Route routes[] = {
 	{ "GET", "/readyz", answer_readiness, ROUTE_OPEN },
 };
 
-/* Of the routes, a project has only MCP. */
+/* Of those in the table, a project has only MCP. */
 static const Route *
 find_route(const Site *site, const char *path, gboolean of_project)
 {
@@ -329,6 +374,9 @@ find_route(const Site *site, const char *path, gboolean of_project)
 		    (!of_project || routes[i].answer == answer_mcp) &&
 		    (routes[i].answer != answer_metrics || site->has_metrics))
 			return &routes[i];
+	if (site->service->archive && g_str_has_prefix(path, ARCHIVE_PREFIX))
+		return path[strlen(ARCHIVE_PREFIX)] ? &mail_route :
+						      &search_route;
 	return site->pages && site->pages->has(path) ? &page_route : NULL;
 }
 
@@ -413,10 +461,10 @@ allow_other_origin(const Route *route, HttpRequest *request)
 	return FALSE;
 }
 
+/* What follows that scheme in the Authorization header; or NULL. */
 static const char *
-offered_key(const HttpRequest *request)
+credentials(const HttpRequest *request, const char *scheme)
 {
-	static const char scheme[] = "Bearer ";
 	const char *header =
 		http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
 
@@ -424,6 +472,28 @@ offered_key(const HttpRequest *request)
 				       0 ?
 		       header + strlen(scheme) :
 		       NULL;
+}
+
+/*
+ * b4 can only log in, from ~/.netrc. No other route takes a login, because a
+ * browser that has once given one repeats it unasked.
+ */
+static const char *
+offered_key(Visit *visit, const HttpRequest *request)
+{
+	const char *encoded = credentials(request, "Basic ");
+	gsize size = 0;
+
+	if (!encoded || !is_for_archive(visit))
+		return credentials(request, "Bearer ");
+
+	g_autofree guchar *decoded = g_base64_decode(encoded, &size);
+
+	visit->login = span_dup((Span){ (const char *)decoded, size });
+
+	const char *colon = strchr(visit->login, ':');
+
+	return colon ? colon + 1 : NULL;
 }
 
 /* Whoever may use some project gets in, and is then kept from the others. */
@@ -545,7 +615,7 @@ begin(HttpRequest *request, gpointer data)
 	visit->caller = (ProjectAccess){
 		.only = site->service->only,
 		.key_setting = writer_key ? writer_key : "ANNALS_MCP_KEY",
-		.key = offered_key(request),
+		.key = offered_key(visit, request),
 	};
 	if (!site->internal)
 		identify_behind_proxy(request);
@@ -564,7 +634,7 @@ begin(HttpRequest *request, gpointer data)
 		  !project_text(visit->project, visit->caller.key_setting)))
 		return;
 	else if (check_limits(site, request) && check_key(site, request) &&
-		 route->access == ROUTE_LIMITED)
+		 route->answer == answer_mcp)
 		check_content_type(request);
 }
 
@@ -582,7 +652,10 @@ end(HttpRequest *request, G_GNUC_UNUSED gpointer data)
 {
 	g_autofree Visit *visit = g_steal_pointer(&request->state);
 	const Project *project = visit ? visit->project : NULL;
+	gboolean is_mail = visit && is_for_archive(visit);
 
+	if (visit)
+		g_free(visit->login);
 	if (visit && visit->client)
 		client_leave(visit->client);
 	if (request->status)
@@ -593,7 +666,7 @@ end(HttpRequest *request, G_GNUC_UNUSED gpointer data)
 
 	/* After a quote may come the caller's words, or projects' names. */
 	const char *reason = request->reply->str;
-	gsize size = request->status == MHD_HTTP_NOT_FOUND ?
+	gsize size = request->status == MHD_HTTP_NOT_FOUND || is_mail ?
 			     strcspn(reason, "\"\n") :
 			     request->reply->len - 1;
 	log_request(project_text(project, "ANNALS_AUDIT_LOG"), "refusal",

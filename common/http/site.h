@@ -5,9 +5,10 @@
  *	GET /metrics	the same but unrationed; internal, if there is one
  *	GET /healthz	to anyone: the process answers
  *	GET /readyz	to anyone: and so does its database
+ *	/all/...	as /mcp; the key may be the password of a Basic login
  *	GET any page	to allowed hosts
  *
- * Under /p/NAME, /mcp and the pages are those of that project alone.
+ * Under /p/NAME, /mcp, /all/ and the pages are those of that project alone.
  */
 #pragma once
 
@@ -27,6 +28,12 @@ typedef struct {
 	gboolean (*has)(const char *path);
 	void (*answer)(HttpRequest *request, const char *path);
 } SitePages;
+
+/* Raw mail. "path" is what follows /all/, and points into the request's. */
+typedef struct SiteArchive {
+	void (*answer)(HttpRequest *request, const char *path,
+		       Project *project);
+} SiteArchive;
 
 /* "pages" may be NULL. */
 Site *site_new(const McpService *service, const SitePages *pages,

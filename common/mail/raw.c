@@ -107,3 +107,29 @@ raw_take_field(Span *text, Span *name, Span *value)
 			value->size = span_end(line) - value->data;
 	}
 }
+
+Span
+raw_field(Span message, const char *name)
+{
+	Span rest = raw_skip_envelope(message);
+
+	for (Span own, value; raw_take_field(&rest, &own, &value);)
+		if (span_is_nocase(own, name))
+			return span_trim(value);
+	return span_of("");
+}
+
+char *
+raw_unfold(Span value)
+{
+	GString *line = g_string_sized_new(value.size);
+
+	while (value.size) {
+		Span piece = span_trim(span_take_line(&value));
+
+		if (line->len && piece.size)
+			g_string_append_c(line, ' ');
+		g_string_append_len(line, piece.data, (gssize)piece.size);
+	}
+	return g_string_free(line, FALSE);
+}

@@ -17,3 +17,9 @@ Span raw_skip_envelope(Span message);
  * at the header's end, and "text" is then the body.
  */
 gboolean raw_take_field(Span *text, Span *name, Span *value);
+
+/* The value of a message's first field of that name; empty if it has none. */
+Span raw_field(Span message, const char *name);
+
+/* A value on one line, for the caller to free. */
+char *raw_unfold(Span value);

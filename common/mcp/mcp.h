@@ -32,6 +32,7 @@ typedef struct {
 	const Tool *const *tools; /* ends with NULL */
 	ToolSet set;		  /* unless a request's URL names another */
 	gboolean has_skills;
+	const struct SiteArchive *archive; /* see common/http/site.h; or NULL */
 	Project *only; /* the one project that it serves; NULL for all */
 
 	/*

@@ -91,6 +91,8 @@ json_t *
 tool_set_describe(ToolSet set, const Tool *tool, const Project *only,
 		  gboolean structured)
 {
+	if (tool->is_unlisted)
+		return NULL;
 	if (set == TOOL_SET_ALL)
 		return describe_fully(tool, structured);
 	if (!is_in_core(tool, only))

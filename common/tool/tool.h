@@ -185,6 +185,12 @@ struct Tool {
 	 */
 	const char *core;
 
+	/*
+	 * Agents are not told of it. It is a subcommand for people, which a
+	 * server still runs for "annals --server".
+	 */
+	gboolean is_unlisted;
+
 	ToolAccess access;
 	ToolScope scope;
 	ToolEffect effect;

@@ -110,6 +110,13 @@ raw_mail_load(ToolCall *call, const Ids *messages, RawExtent extent,
 	return rows ? g_steal_pointer(&all) : NULL;
 }
 
+Span
+raw_mail_span(const RawMail *mail)
+{
+	return (Span){ g_bytes_get_data(mail->bytes, NULL),
+		       g_bytes_get_size(mail->bytes) };
+}
+
 GString *
 raw_mail_unredact(const RawMail *mail, guint which, Span stored, GError **error)
 {

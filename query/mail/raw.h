@@ -36,6 +36,9 @@ typedef enum {
 GPtrArray *raw_mail_load(ToolCall *call, const Ids *messages, RawExtent extent,
 			 GError **error);
 
+/* Its bytes, which must have been asked for. */
+Span raw_mail_span(const RawMail *mail);
+
 /* The texts of a message. A patch's is RAW_PATCH plus its "ord". */
 enum {
 	RAW_SUBJECT,

@@ -3,6 +3,7 @@
  */
 #include "common/error.h"
 #include "common/text/dates.h"
+#include "query/links/origins.h"
 #include "query/links/patches.h"
 #include "query/patch/raw.h"
 #include "query/tools/shared/diff.h"
@@ -30,32 +31,6 @@ is_wanted(const Wanted *wanted, const char *path)
 {
 	return !wanted->paths ||
 	       g_strv_contains((const char *const *)wanted->paths, path);
-}
-
-static Tree *
-main_tree_at(Store *store, gint64 time)
-{
-	Revision revision;
-
-	return revision_of_branch_at(store, store->main_branch, time, &revision,
-				     NULL) ?
-		       store_tree(store, revision.commit, NULL) :
-		       NULL;
-}
-
-/* Without a history the patch is still given, as it was redacted. */
-static Origins
-open_origins(Db *db, const char *sent_at, gint64 until)
-{
-	Origins origins = { .store = store_open(db, STORE_LIVE, NULL),
-			    .until = until };
-	gint64 seconds;
-
-	if (origins.store && date_parse(sent_at, &seconds, NULL, NULL)) {
-		origins.posted = main_tree_at(origins.store, seconds);
-		origins.latest = main_tree_at(origins.store, until);
-	}
-	return origins;
 }
 
 static gboolean
@@ -152,6 +127,7 @@ get_patch_run(ToolCall *call, GError **error)
 	g_autoptr(json_t) result = json_object();
 	MailScope scope;
 	guint32 message;
+	gint64 sent_at;
 
 	if (!mail_scope_read(&scope, call, error) ||
 	    !mail_find_message(call, &scope, tool_arg_text(call, "message_id"),
@@ -174,10 +150,10 @@ get_patch_run(ToolCall *call, GError **error)
 		tool_note(
 			call,
 			"Its series, fate and reviews are unknown until \"annals-index link\" has run.");
-	if (wanted.is_raw)
+	if (wanted.is_raw &&
+	    date_parse(json_get_text(result, "sent_at"), &sent_at, NULL, NULL))
 		wanted.raw.origins =
-			open_origins(call->db, json_get_text(result, "sent_at"),
-				     scope.until);
+			origins_open(call->db, sent_at, scope.until);
 	if (!put_text(result, call, patches, &wanted, error))
 		return NULL;
 	return g_steal_pointer(&result);

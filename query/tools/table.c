@@ -27,6 +27,7 @@
 	X(get_patch) \
 	X(compare_patches) \
 	X(review_patch) \
+	X(am) \
 	X(search_authors) \
 	X(get_author) \
 	X(search_extracts) \

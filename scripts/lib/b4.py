@@ -44,6 +44,11 @@ def message_id(raw: bytes) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
+def split_mbox(mbox: bytes) -> list[bytes]:
+    """The mails of b4, or of annals am."""
+    return re.split(rb"(?m)^From (?:git@z|0{40}) .*\n", mbox)[1:]
+
+
 def trailers(text: str) -> set[Trailer]:
     return {(key, " ".join(value.split())) for key, value in TRAILER.findall(text)}
 
@@ -91,8 +96,8 @@ class B4:
     def __exit__(self, *exception: object) -> None:
         self.process.communicate()
 
-    def am(self, thread: list[bytes]) -> dict[str, list[Trailer]] | None:
-        """The Message-IDs of the parts, in order, each with the trailers that b4 adds. None if b4 fails."""
+    def mbox(self, thread: list[bytes]) -> bytes | None:
+        """What b4 gives to git am. None if b4 fails."""
         assert self.process.stdin and self.process.stdout
         mbox, result = self.scratch / "thread.mbox", self.scratch / "am.mbx"
         mbox.unlink(missing_ok=True)
@@ -108,10 +113,17 @@ class B4:
             raise RuntimeError("b4 ended without an answer")
         if outcome != b"done\n":
             return None
+        return result.read_bytes() if result.exists() else b""
+
+    def am(self, thread: list[bytes]) -> dict[str, list[Trailer]] | None:
+        """The Message-IDs of the parts, in order, each with the trailers that b4 adds. None if b4 fails."""
+        mbox = self.mbox(thread)
+        if mbox is None:
+            return None
 
         posted = {message_id(raw): raw for raw in thread}
         parts = {}
-        for part in re.split(rb"(?m)^From git@z .*\n", result.read_bytes() if result.exists() else b"")[1:]:
+        for part in split_mbox(mbox):
             text = part.partition(b"\n\n")[2].decode(errors="replace")
             own = trailers(text_of(posted.get(message_id(part), b"")))
             parts[message_id(part)] = sorted(trailers(text) - own)

@@ -28,11 +28,13 @@ build_packages='
 	make
 	pkgconf
 	postgresql
+	zlib1g-dev
 '
 packaging_packages='
 	dpkg-dev
 '
 test_packages='
+	b4
 	bzip2
 	chromium
 	curl

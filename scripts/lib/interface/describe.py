@@ -20,7 +20,7 @@ PROGRAMS = ("annals", "annals-index")
 PATHS = """
     /mcp /metrics /healthz /readyz / /author/1 /commit/HEAD /commits/src /compare /file/README
     /message/ID /patch/ID /search /series/ID /thread /thread/ID /threads /tree/src
-    /static/links.json /p/default/ /p/default/mcp""".split()
+    /static/links.json /p/default/ /p/default/mcp /all/ /all/ID /all/ID/raw /all/ID/t.mbox.gz""".split()
 
 UPPER_BOUNDS = {"maximum": "", "maxLength": "length ", "maxItems": "count "}
 LOWER_BOUNDS = {"minimum": "", "minLength": "length ", "minItems": "count "}

@@ -1,0 +1,57 @@
+/*
+ * query/am/controls.c - characters that could hide a change from its reader
+ */
+#include "query/am/controls.h"
+
+#define BYTE_ORDER_MARK 0xfeff
+
+/* Unicode's embeddings, overrides and isolates, as in CVE-2021-42574. */
+static gboolean
+reorders(gunichar c)
+{
+	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+/* "before" is what stands before it on its line. */
+static gboolean
+could_hide(gunichar c, Span before)
+{
+	switch (g_unichar_type(c)) {
+	case G_UNICODE_CONTROL:
+		return c != '\t' && c != '\f';
+	case G_UNICODE_LINE_SEPARATOR:
+	case G_UNICODE_PARAGRAPH_SEPARATOR:
+		return TRUE;
+	case G_UNICODE_FORMAT:
+		/* A file may begin with this mark, after the diff's sign. */
+		if (c == BYTE_ORDER_MARK && before.size <= 1)
+			return FALSE;
+
+		/* Persian, Indic scripts and emoji need joiners between signs.
+		 */
+		return reorders(c) || (guchar)span_last(before) < 0x80;
+	default:
+		return FALSE;
+	}
+}
+
+const char *
+control_find(Span text)
+{
+	while (text.size) {
+		Span line = span_take_line(&text);
+
+		for (gsize i = 0; i < line.size; i++) {
+			if (g_ascii_isprint(line.data[i]))
+				continue;
+
+			gunichar c = g_utf8_get_char_validated(
+				line.data + i, (gssize)(line.size - i));
+
+			if (g_unichar_validate(c) &&
+			    could_hide(c, span_head(line, i)))
+				return line.data + i;
+		}
+	}
+	return NULL;
+}
