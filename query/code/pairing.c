@@ -156,7 +156,11 @@ score_in_place(const Pairing *pairing, guint32 old, guint32 new)
 			*after = statements_get(&pairing->new, new);
 	Hunk place = place_of(pairing, new);
 
-	if (before->is_prose != after->is_prose ||
+	/* Then there is no other candidate, however little the two share. */
+	gboolean is_line_for_line =
+		place.old_count == 1 && place.new_count == 1;
+
+	if ((before->is_prose != after->is_prose && !is_line_for_line) ||
 	    before->end <= place.old_start ||
 	    before->start >= place.old_start + place.old_count)
 		return 0;
@@ -165,7 +169,7 @@ score_in_place(const Pairing *pairing, guint32 old, guint32 new)
 	gboolean in_step = is_in_step(pairing, old, new);
 
 	/* A name that has a line to itself keeps nothing when it is changed. */
-	if (alike < ALIKE_BETWEEN_SAME_NEIGHBOURS &&
+	if (alike < ALIKE_BETWEEN_SAME_NEIGHBOURS && !is_line_for_line &&
 	    !(in_step && before->count == after->count))
 		return 0;
 

@@ -58,6 +58,7 @@ count_jars(Shelf *shelf)
 EOF
 seq -f 'jar%g = (Jar *) allocate(sizeof(Jar));' 20 | awk '{ gsub(/Jar/, "Jar" NR) } 1' | put_bytes jars.c
 put notes.md 'The door must be shut while the oven heats.'
+seq -f 'case %g:' 20 | sed 'a /* Go on. */' | put_bytes cases.c
 commit Begin
 edit oven.c 's/thermostat, degrees)/thermostat, degrees - 5)/'
 commit 'Allow for the overshoot'
@@ -71,6 +72,8 @@ edit notes.md 's/must be/must not be/'
 commit 'Fix a typo'
 edit jars.c 's/(Jar[0-9]* .) allocate(sizeof(\(.*\)))/allocate_one(\1)/'
 commit 'Say allocate_one'
+edit cases.c 's,/.*,fallthrough;,'
+commit 'Tell the compiler'
 edit timer.c 's/ring_bell/ring_bell_once/'
 commit 'Ring only once'
 edit oven.c 's/return report_fault/return report_error/'
@@ -113,6 +116,7 @@ sweeps() {
 	explains fan.c:6 'Fix a typo (spelling), Begin*'
 	explains fan.c:4 'Be consistent about turns (type), Give the fan a file (move), Begin*'
 	explains jars.c:7 'Say allocate_one (replacement), Begin*'
+	explains cases.c:4 'Tell the compiler (replacement), Begin*'
 	explains oven.c:2 Begin
 	stop_stdio
 }
