@@ -119,38 +119,35 @@ find_source(const ChangedFile *from, const ChangedFile *to, guint32 new)
 }
 
 gboolean
-moves_may_reorder(const Commit *commit, const Lines *old, guint32 from,
-		  guint32 to)
+moves_may_reorder(const Store *store, const Commit *commit, SourceId id,
+		  const Lines *old, guint32 from, guint32 to)
 {
 	if (!g_ascii_isspace(span_at(lines_span(old, from), 0)) ||
 	    (commit->added > SMALL_COMMIT_LINES &&
 	     intent_of_subject(commit->subject) != INTENT_FIX))
 		return FALSE;
 
-	/* In the margin, a function ends with a brace or begins with a bracket.
-	 */
-	for (guint32 i = MIN(from, to); i < MAX(from, to); i++) {
-		Span line = lines_span(old, i);
+	g_autoptr(Source) source =
+		source_of_text(store, id, (Span){ old->text, old->size });
 
-		if (span_starts(line, "}") ||
-		    (is_name_byte(span_at(line, 0)) && span_find(line, "(")))
-			return FALSE;
-	}
-	return TRUE;
+	return outline_function_of_line(&source->outline, from) ==
+	       outline_function_of_line(&source->outline, to);
 }
 
 /* A block that is only indented can fall into several hunks too. */
 static gboolean
-is_reordered(const Commit *commit, const ChangedFile *file, guint32 old,
-	     guint32 new)
+is_reordered(const Store *store, const Commit *commit, const ChangedFile *file,
+	     guint32 old, guint32 new)
 {
+	const FileDiff *diff = &file->diff;
+	SourceId id = { file->change->old_version, file->change->old_path };
+	Hunk place = g_array_index(diff->hunks, Hunk, file->added_by[new] - 1);
+
 	return file->removed_by[old] != file->added_by[new] &&
-	       span_compare(lines_span(&file->diff.old, old),
-			    lines_span(&file->diff.new, new)) == 0 &&
-	       moves_may_reorder(commit, &file->diff.old, old,
-				 g_array_index(file->diff.hunks, Hunk,
-					       file->added_by[new] - 1)
-					 .old_start);
+	       span_compare(lines_span(&diff->old, old),
+			    lines_span(&diff->new, new)) == 0 &&
+	       moves_may_reorder(store, commit, id, &diff->old, old,
+				 place.old_start);
 }
 
 static gboolean
@@ -180,7 +177,7 @@ pass_lines(Store *store, Slice *slice, Tag change, const ChangedFile *from,
 
 		if (old == G_MAXUINT32 ||
 		    (from == to &&
-		     is_reordered(commit, to, old, line->tag.line)))
+		     is_reordered(store, commit, to, old, line->tag.line)))
 			continue;
 		if (!version)
 			version = store_version(
@@ -271,7 +268,8 @@ compare_losses(gconstpointer one, gconstpointer other)
 }
 
 GArray *
-moves_sources(ToolCall *call, Store *store, CommitId commit, GError **error)
+moves_changes_by_loss(ToolCall *call, Store *store, CommitId commit,
+		      GError **error)
 {
 	GArray *changes = changes_of_commit(call, store, commit, error);
 
@@ -298,8 +296,8 @@ moves_look_through(ToolCall *call, Store *store, Slice *slice,
 		    !g_hash_table_add(seen, g_memdup2(&key, sizeof(key))))
 			continue;
 
-		g_autoptr(GArray) changes =
-			moves_sources(call, store, change.commit, error);
+		g_autoptr(GArray) changes = moves_changes_by_loss(
+			call, store, change.commit, error);
 		if (!changes)
 			return -1;
 

@@ -6,6 +6,7 @@
 #include "common/history/commit.h"
 #include "common/history/file.h"
 #include "common/tool/tool.h"
+#include "query/code/source.h"
 
 /*
  * As git blame -w -M -C: where the commit of a line's tag removed that line
@@ -19,9 +20,9 @@ gint64 moves_look_through(ToolCall *call, Store *store, Slice *slice,
 /* Of a commit's files, so many are searched for what was moved. */
 #define MAX_MOVE_SOURCES 12
 
-/* Its FileChanges, those that lost the most lines first. */
-GArray *moves_sources(ToolCall *call, Store *store, CommitId commit,
-		      GError **error);
+/* A commit's FileChanges, those that lost the most lines first. */
+GArray *moves_changes_by_loss(ToolCall *call, Store *store, CommitId commit,
+			      GError **error);
 
 /*
  * Whether a move between two lines of the old file may be the point of its
@@ -29,5 +30,6 @@ GArray *moves_sources(ToolCall *call, Store *store, CommitId commit,
  * function and the commit is small or calls itself a fix. Such lines are not
  * passed on.
  */
-gboolean moves_may_reorder(const Commit *commit, const Lines *old, guint32 from,
+gboolean moves_may_reorder(const Store *store, const Commit *commit,
+			   SourceId id, const Lines *old, guint32 from,
 			   guint32 to);

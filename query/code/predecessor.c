@@ -74,10 +74,11 @@ rewrite_changes(Rewrite *rewrite, GError **error)
 	if (rewrite->changes)
 		return rewrite->changes;
 
-	GArray *changes = rewrite->commit->files > 1 ?
-				  moves_sources(rewrite->call, rewrite->store,
-						rewrite->commit->id, error) :
-				  g_array_new(FALSE, FALSE, sizeof(FileChange));
+	GArray *changes =
+		rewrite->commit->files > 1 ?
+			moves_changes_by_loss(rewrite->call, rewrite->store,
+					      rewrite->commit->id, error) :
+			g_array_new(FALSE, FALSE, sizeof(FileChange));
 
 	for (guint i = 0; changes && i < changes->len; i++)
 		if (g_str_equal(g_array_index(changes, FileChange, i).path,
@@ -284,7 +285,9 @@ rewrite_find_predecessor(Rewrite *rewrite, guint32 line, Predecessor *before,
 	before->start = old->start;
 	before->end = old->end;
 	if (best.whence == FROM_A_MOVE && best.from == own && !old->is_prose &&
-	    moves_may_reorder(rewrite->commit, &own->diff.old, old->start,
+	    moves_may_reorder(rewrite->store, rewrite->commit,
+			      (SourceId){ own->old_version, own_path(rewrite) },
+			      &own->diff.old, old->start,
 			      own->places[line].old_start))
 		before->whence = FROM_A_REORDERING;
 	return TRUE;
