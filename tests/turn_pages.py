@@ -19,7 +19,7 @@ MAIN = {
     "list_threads": "threads", "get_thread": "messages", "get_message": "text",
     "search_patches": "threads", "get_patch": "text", "compare_patches": "diff",
     "review_patch": "hunks", "search_authors": "authors", "get_author": "threads", "query": "rows",
-    "find_references": "references", "list_series": "series",
+    "find_references": "references", "list_series": "series", "get_series": "diff",
 }  # fmt: skip
 
 server = subprocess.Popen(["annals", "serve", "--stdio"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)

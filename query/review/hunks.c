@@ -143,7 +143,7 @@ find_histories(const Review *review, HunkTrial *trials, gint64 count,
 			review, trial, now + (call->deadline - now) / waiting--,
 			&failure);
 		lacking -= trial->has_history;
-		if (failure && !review_can_go_on(review, failure)) {
+		if (failure && !review_can_go_on(call, failure)) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return -1;
 		}

@@ -124,11 +124,10 @@ review_clear(Review *review)
 }
 
 gboolean
-review_can_go_on(const Review *review, const GError *failure)
+review_can_go_on(const ToolCall *call, const GError *failure)
 {
 	return g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_LIMIT) &&
-	       PQtransactionStatus(db_connection(review->call->db)) ==
-		       PQTRANS_INTRANS;
+	       PQtransactionStatus(db_connection(call->db)) == PQTRANS_INTRANS;
 }
 
 static gboolean
@@ -198,7 +197,7 @@ review_try_branches(const Review *review, GError **error)
 		    tool_check_overtime(review->call, &failure) &&
 		    try_branch(branches, review, ref->name, &failure))
 			continue;
-		if (failure && !review_can_go_on(review, failure)) {
+		if (failure && !review_can_go_on(review->call, failure)) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return NULL;
 		}

@@ -36,7 +36,7 @@ void review_clear(Review *review);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 
 /* Whether some work only met a limit, and left the transaction usable. */
-gboolean review_can_go_on(const Review *review, const GError *failure);
+gboolean review_can_go_on(const ToolCall *call, const GError *failure);
 
 typedef struct {
 	const char *name;

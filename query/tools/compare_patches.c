@@ -2,10 +2,10 @@
  * query/tools/compare_patches.c - the compare_patches tool
  */
 #include "common/error.h"
-#include "query/links/interdiff.h"
 #include "query/links/patches.h"
 #include "query/patch/parts.h"
 #include "query/review/rebase.h"
+#include "query/tools/shared/comparison.h"
 #include "query/tools/shared/diff.h"
 #include "query/tools/shared/series.h"
 
@@ -128,94 +128,6 @@ join_if_squashed(ToolCall *call, GPtrArray *old, const GPtrArray *new,
 	return TRUE;
 }
 
-static void
-put_patch(json_t *part, const char *key, const Patch *patch)
-{
-	if (!patch)
-		return;
-
-	json_t *about = json_put_object(part, key);
-
-	json_put_text(about, "subject", patch->subject);
-	if (patch->id) {
-		json_put_text(about, "message_id", patch->message_id);
-		json_put_text(about, "filename", patch->filename);
-	}
-}
-
-typedef struct {
-	const ToolCall *call;
-	Comments *comments; /* on the earlier side */
-	const Rebaser *rebaser;
-	json_t *parts;
-	GString *text; /* empty while the sides are the same */
-} Comparison;
-
-static gboolean
-compare_part(const Comparison *in, const Patch *old, const Patch *new,
-	     GError **error)
-{
-	static const char *const statuses[] = { [INTERDIFF_SAME] = "same",
-						[INTERDIFF_CHANGED] = "changed",
-						[INTERDIFF_ADDED] = "added",
-						[INTERDIFF_DROPPED] =
-							"dropped" };
-	g_auto(Interdiff) diff = { 0 };
-
-	if (!interdiff_init(&diff, in->call, old, new, in->comments,
-			    in->rebaser, error))
-		return FALSE;
-
-	json_t *part = json_push_object(in->parts);
-	json_t *files = json_put_array(part, "files");
-
-	for (guint i = 0; i < diff.files->len; i++) {
-		InterdiffFile file =
-			g_array_index(diff.files, InterdiffFile, i);
-		json_t *object = json_push_object(files);
-
-		json_put_text(object, "path", file.path);
-		json_put_text(object, "status", statuses[file.status]);
-		if (file.is_rebased)
-			json_put_bool(object, "rebased", TRUE);
-	}
-	json_put_text(part, "status", statuses[diff.status]);
-	put_patch(part, "from", old);
-	put_patch(part, "to", new);
-	if (diff.status != INTERDIFF_SAME)
-		g_string_append_printf(
-			in->text, "## %s: %s\n%s", statuses[diff.status],
-			part_title(new ? new : old), diff.text->str);
-	return TRUE;
-}
-
-static gboolean
-compare_sides(const Comparison *in, const Side *from, const Side *to,
-	      GError **error)
-{
-	const GPtrArray *old = from->patches, *new = to->patches;
-	g_autofree const Patch **partners =
-		pair_parts(in->call, old, new, error);
-	g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
-
-	if (!partners)
-		return FALSE;
-	for (guint i = 0; i < new->len; i++) {
-		g_hash_table_add(paired, (gpointer)partners[i]);
-		if (!compare_part(in, partners[i], new->pdata[i], error))
-			return FALSE;
-	}
-
-	/* A commit is one part of a series, and has not dropped the others. */
-	if (json_get_text(to->about, "sha") && partners[0])
-		return TRUE;
-	for (guint i = 0; i < old->len; i++)
-		if (!g_hash_table_contains(paired, old->pdata[i]) &&
-		    !compare_part(in, old->pdata[i], NULL, error))
-			return FALSE;
-	return TRUE;
-}
-
 static json_t *
 compare_patches_run(ToolCall *call, GError **error)
 {
@@ -240,7 +152,9 @@ compare_patches_run(ToolCall *call, GError **error)
 	g_autoptr(Rebase) rebase = rebase_new(call, from.named, to.named,
 					      tool_arg_bool(call, "series"));
 	Rebaser rebaser = rebaser_of(rebase);
-	Comparison comparison = { call, comments, &rebaser, parts, text };
+	Comparison comparison = { call,	    comments,
+				  &rebaser, to.named.commit != 0,
+				  parts,    text };
 
 	if (!join_if_squashed(call, from.patches, to.patches, comments, error))
 		return NULL;
@@ -248,7 +162,7 @@ compare_patches_run(ToolCall *call, GError **error)
 	/* Parts that were joined are no one step of their series. */
 	if (from.patches->len < posted)
 		comparison.rebaser = NULL;
-	if (!compare_sides(&comparison, &from, &to, error))
+	if (!comparison_run(&comparison, from.patches, to.patches, error))
 		return NULL;
 
 	g_autoptr(json_t) result = json_pack(
@@ -299,9 +213,7 @@ static const ToolParam compare_patches_params[] = {
 	{ 0 }
 };
 
-#define STATUS_FIELD "status:(same|changed|added|dropped)"
 #define SIDE_FIELDS "{message_id?:str sha?:str}"
-#define PART_FIELDS "{subject:str message_id?:str filename?:str}"
 
 const Tool compare_patches_tool = {
 	.name = "compare_patches",
@@ -313,11 +225,7 @@ const Tool compare_patches_tool = {
 		"annals compare-patches v1.1234@example.org v2.5678@example.org",
 	.params = compare_patches_params,
 	.result = "from:" SIDE_FIELDS " to:" SIDE_FIELDS
-		  " identical:bool"
-		  " parts:[{" STATUS_FIELD " from?:" PART_FIELDS
-		  " to?:" PART_FIELDS
-		  " files:[{path:str rebased?:bool " STATUS_FIELD
-		  "}]}]"
+		  " identical:bool " COMPARED_PARTS_FIELD
 		  " comments:[{" COMMENT_FIELDS
 		  " touched:bool}] diff:str " OLD_PAGE_FIELDS "cut:bool",
 	.lists = (const ToolList[]){ { "parts.files", FILES_PER_PAGE },

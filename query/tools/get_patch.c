@@ -174,18 +174,8 @@ print_heading(Printer *out, const json_t *result)
 		     json_get_int(result, "thread_id"));
 	print_series(out, result);
 	print_fate(out, result);
-	json_array_foreach(json_object_get(result, "tags"), i, item) {
-		print_format(out, STYLE_PLAIN, "%s: %s ",
-			     json_get_text(item, "tag"),
-			     json_get_text(item, "name"));
-		if (json_get_bool(item, "conditional"))
-			print_format(out, STYLE_REMOVED, "(conditional) ");
-		if (json_get_text(item, "carried_from"))
-			print_format(out, STYLE_FAINT,
-				     "(from an earlier version) ");
-		print_field(out, STYLE_ID, item, "message_id");
-		print_format(out, STYLE_PLAIN, "\n");
-	}
+	json_array_foreach(json_object_get(result, "tags"), i, item)
+		print_tag(out, item);
 	json_array_foreach(json_object_get(result, "comments"), i, item) {
 		print_format(out, STYLE_PLAIN, "\n");
 		print_comment(out, item);

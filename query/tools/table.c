@@ -24,6 +24,7 @@
 	X(get_message) \
 	X(search_patches) \
 	X(list_series) \
+	X(get_series) \
 	X(get_patch) \
 	X(compare_patches) \
 	X(review_patch) \

@@ -185,6 +185,30 @@ tries_the_series() {
 }
 check 'it finds what no longer applies' tries_the_series
 
+shows_the_review() {
+	comments='[.comments[] | [.version, .comment, .answered_by // .answered, .touched]]'
+	ask get_series '{"message_id": "wind-di@example.org", "reviewer": "Di Reed"}' "$comments" \
+		'[[1,"Make it twenty.",false,true],[1,"Is this needed?",false,false]]'
+	json_is answer '[.patches[].tags[] | [.name, .message_id, .carried_from]]' \
+		'[["Bob Reed","wind-bob@example.org","wind1@example.org"],["Ed Reed","air2@example.org",null]]'
+	json_is answer '.changes | [.message_id, .identical, .parts[].status]' '["wind@example.org",false,"same","changed"]'
+	same "$(annals call compare_patches '{"from": "wind@example.org", "to": "air@example.org"}' | jq .diff)" \
+		"$(jq .diff answer)"
+	annals get-series "$(jq .series_id answer)" --reviewer 'Di Reed' >got
+	has got '#1 unanswered src/gust.c:1 touched Di Reed'
+	has got '++int gust_limit = 20;'
+
+	ask get_series '{"message_id": "snow@example.org", "reviewer": "Cy Reed"}' "$comments" \
+		'[[1,"This needs a test.",false,null],[1,"Rename it.","snow-di2@example.org",null]]'
+	json_is answer '[.changes.identical, .diff]' '[true,""]'
+	ask get_series '{"message_id": "rain@example.org", "until": "2020-01-05"}' '[.comments[].answered]' '[false,false]'
+	ask get_series '{"message_id": "rain@example.org", "reviewer": "Cy Reed"}' \
+		'[.comments[].answered, .changes, .notes[]]' \
+		'[true,true,null,"The reviewer has replied to no version, so all of it is new to them."]'
+	fails 1 'there is no series for "9999"' annals get-series 9999
+}
+check 'get_series says what became of each comment' shows_the_review
+
 # corrected SUBJECT WANT
 corrected() {
 	same "$2" "$(states "{\"subject\": \"$1\"}" | cut -d' ' -f1-3 | paste -sd,)"

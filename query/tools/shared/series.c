@@ -102,6 +102,19 @@ comment_push(json_t *comments, const Comment *comment)
 }
 
 void
+print_tag(Printer *out, const json_t *tag)
+{
+	print_format(out, STYLE_PLAIN, "%s: %s ", json_get_text(tag, "tag"),
+		     json_get_text(tag, "name"));
+	if (json_get_bool(tag, "conditional"))
+		print_format(out, STYLE_REMOVED, "(conditional) ");
+	if (json_get_text(tag, "carried_from"))
+		print_format(out, STYLE_FAINT, "(from an earlier version) ");
+	print_field(out, STYLE_ID, tag, "message_id");
+	print_format(out, STYLE_PLAIN, "\n");
+}
+
+void
 print_comment(Printer *out, const json_t *comment)
 {
 	const json_t *touched = json_object_get(comment, "touched");

@@ -43,6 +43,7 @@ gboolean fate_put(json_t *result, Db *db, gint64 until, const Ids *patches,
 /* Appends an object with those fields, and with "touched" if that is known. */
 void comment_push(json_t *comments, const Comment *comment);
 
+void print_tag(Printer *out, const json_t *tag);
 void print_comment(Printer *out, const json_t *comment);
 void print_series(Printer *out, const json_t *result);
 void print_fate(Printer *out, const json_t *result);
