@@ -117,6 +117,18 @@ is_template_call(const Context *context)
 	       near(context, at + 1)->mark == '(';
 }
 
+/* "__attribute__((name(" and "#pragma name(" speak to the compiler. */
+static gboolean
+is_for_compiler(const Context *context)
+{
+	if (context->name->in_directive && context->name > context->first + 1 &&
+	    span_is(token_text(context->text, context->first + 1), "pragma"))
+		return TRUE;
+	return near(context, -1)->mark == '(' &&
+	       near(context, -2)->mark == '(' &&
+	       span_starts(near_text(context, -3), "__attribute");
+}
+
 static Role
 c_role(const Context *context)
 {
@@ -125,7 +137,7 @@ c_role(const Context *context)
 				       is_template_call(context) ?
 			       ROLE_CALL :
 			       ROLE_USE;
-	if (precedes_pointer(context))
+	if (precedes_pointer(context) || is_for_compiler(context))
 		return ROLE_USE;
 	return follows_type(context) ? ROLE_DECLARATION : ROLE_CALL;
 }

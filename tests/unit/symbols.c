@@ -25,6 +25,8 @@ static const Case roles[] = {
 	  "void f(void) {\n\tchar *it(int);\n\tx = y * it(2);\n}\n", "PC" },
 	{ "macro", "a.c", "#define A() it(1)\n#if defined(it)\n#endif\n",
 	  "CU" },
+	{ "for-compiler", "a.c",
+	  "#pragma it(1)\nint a __attribute__((it(8)));\n", "UU" },
 	{ "next-line", "a.c", "void f(void) { it /* why */\n(1); }\n", "C" },
 	{ "perl", "a.pl", "sub it { }\nit 'a';\n$it = \\&it; # it()\n", "DCU" },
 	{ "python", "a.py", "def it():\n    '''it()'''\n    it(it)\n", "DCU" },
