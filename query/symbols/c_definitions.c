@@ -14,6 +14,9 @@
 /* Of the declarations between an old-style heading and its body. */
 #define MAX_OLD_STYLE_TOKENS 400
 
+/* The names of one declaration share its text, which is read for each. */
+#define MAX_DECLARATORS 100
+
 #define MAX_MENTIONS_SEARCHED 5000
 
 /* Where statements are being read. */
@@ -436,8 +439,10 @@ read_declaration(const Scope *scope, guint32 from, guint32 body, guint32 last)
 				    has_word(reading, from, last, "extern"),
 				    has_word(reading, from, last, "static") };
 	guint32 start = body ? reading->closers[body] + 1 : from;
+	guint count = 0;
 
-	for (guint32 at = start; at <= last; at = skip_at(reading, at)) {
+	for (guint32 at = start; at <= last && count < MAX_DECLARATORS;
+	     at = skip_at(reading, at)) {
 		if (at < last && mark_at(reading, at) != ',')
 			continue;
 		if (!read_declarator(scope, &declaration, start, at) &&
@@ -446,6 +451,7 @@ read_declaration(const Scope *scope, guint32 from, guint32 body, guint32 last)
 			return;
 		}
 		start = at + 1;
+		count++;
 	}
 }
 

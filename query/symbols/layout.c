@@ -23,11 +23,31 @@ static const char *const sql_modifiers[] = { "or",	 "replace",
 					     "unlogged", "materialized",
 					     "foreign",	 NULL };
 
+/*
+ * The search for a definition's end reads ahead, and to the end of the file if
+ * there is none. After so many times its size, the rest of a file is given up.
+ */
+#define MAX_PASSES 200
+
+typedef struct {
+	Lines lines;
+	guint64 bytes_read;
+} Layout;
+
+static Span
+read_line(Layout *file, guint32 index)
+{
+	Span line = lines_span(&file->lines, index);
+
+	file->bytes_read += line.size + 1;
+	return line;
+}
+
 /* A line, less a comment at its end. */
 static Span
-code_of(const Lines *lines, guint32 index)
+code_of(Layout *file, guint32 index)
 {
-	Span line = lines_span(lines, index);
+	Span line = read_line(file, index);
 	const char *comment = span_find(line, "/*");
 
 	if (!comment)
@@ -43,19 +63,19 @@ indent_of(Span line)
 
 /* Past the brace that closes a body, which stands under the body's heading. */
 static guint32
-end_of_braces(const Lines *lines, guint32 index)
+end_of_braces(Layout *file, guint32 index)
 {
-	Span heading = code_of(lines, index);
+	Span heading = code_of(file, index);
 
-	if (!span_find(heading, "{") && index + 1 < lines->count &&
-	    span_starts(code_of(lines, index + 1), "{") &&
-	    span_ends(code_of(lines, index + 1), "}"))
+	if (!span_find(heading, "{") && index + 1 < file->lines.count &&
+	    span_starts(code_of(file, index + 1), "{") &&
+	    span_ends(code_of(file, index + 1), "}"))
 		return index + 2;
 	if (span_find(heading, "{") &&
 	    (span_ends(heading, "}") || span_ends(heading, ";")))
 		return index + 1;
-	for (guint32 i = index + 1; i < lines->count; i++) {
-		Span line = lines_span(lines, i);
+	for (guint32 i = index + 1; i < file->lines.count; i++) {
+		Span line = read_line(file, i);
 
 		if (indent_of(line) <= indent_of(heading) &&
 		    span_starts(span_trim_start(line), "}"))
@@ -65,13 +85,13 @@ end_of_braces(const Lines *lines, guint32 index)
 }
 
 static guint32
-end_of_indented(const Lines *lines, guint32 index)
+end_of_indented(Layout *file, guint32 index)
 {
-	gsize indent = indent_of(lines_span(lines, index));
+	gsize indent = indent_of(lines_span(&file->lines, index));
 	guint32 end = index + 1;
 
-	for (guint32 i = end; i < lines->count; i++) {
-		Span line = lines_span(lines, i);
+	for (guint32 i = end; i < file->lines.count; i++) {
+		Span line = read_line(file, i);
 
 		if (span_trim(line).size == 0)
 			continue;
@@ -99,13 +119,13 @@ dollar_quote(Span text)
 
 /* Past the first semicolon that is outside all braces and dollar quotes. */
 static guint32
-end_of_statement(const Lines *lines, guint32 index)
+end_of_statement(Layout *file, guint32 index)
 {
 	int depth = 0;
 	Span open = { 0 };
 
-	for (guint32 i = index; i < lines->count; i++) {
-		Span code = code_of(lines, i);
+	for (guint32 i = index; i < file->lines.count; i++) {
+		Span code = code_of(file, i);
 
 		for (gsize at = 0; at < code.size; at++) {
 			Span quote = dollar_quote(span_from(code, at));
@@ -129,12 +149,13 @@ end_of_statement(const Lines *lines, guint32 index)
 }
 
 static gboolean
-opens_body(const Lines *lines, guint32 index)
+opens_body(Layout *file, guint32 index)
 {
-	return span_find(code_of(lines, index), "{") ||
-	       (index + 1 < lines->count &&
-		span_starts(span_trim_start(lines_span(lines, index + 1)),
-			    "{"));
+	return span_find(code_of(file, index), "{") ||
+	       (index + 1 < file->lines.count &&
+		span_starts(
+			span_trim_start(lines_span(&file->lines, index + 1)),
+			"{"));
 }
 
 /* Takes the words up to the first that is no modifier, and returns that. */
@@ -150,7 +171,7 @@ first_keyword(Span *text)
 
 /* "def name", "sub name {", "pub struct name {" and the like. */
 static gboolean
-keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
+keyword_at(Layout *file, guint32 index, Span text, Definition *found)
 {
 	Span word = first_keyword(&text);
 	gboolean is_function = span_is_any_nocase(word, function_words);
@@ -170,12 +191,12 @@ keyword_at(const Lines *lines, guint32 index, Span text, Definition *found)
 	text = span_trim_start(text);
 	if ((span_is(word, "def") || span_is(word, "class")) &&
 	    byte_in(span_at(text, 0), "(:") &&
-	    (span_ends(text, ":") || !opens_body(lines, index)))
-		found->end = end_of_indented(lines, index);
+	    (span_ends(text, ":") || !opens_body(file, index)))
+		found->end = end_of_indented(file, index);
 	else if ((is_function || text.size == 0 ||
 		  byte_in(text.data[0], "{:")) &&
-		 opens_body(lines, index))
-		found->end = end_of_braces(lines, index);
+		 opens_body(file, index))
+		found->end = end_of_braces(file, index);
 	return found->end > 0;
 }
 
@@ -201,7 +222,7 @@ take_create(Span *text, DefinitionKind *kind)
 
 /* The name may have the next line to itself. */
 static gboolean
-sql_at(const Lines *lines, guint32 index, Span text, Definition *found)
+sql_at(Layout *file, guint32 index, Span text, Definition *found)
 {
 	Span rest = text;
 	guint32 start = index;
@@ -210,7 +231,7 @@ sql_at(const Lines *lines, guint32 index, Span text, Definition *found)
 	if (take_create(&rest, &kind)) {
 		text = rest;
 	} else {
-		rest = index > 0 ? code_of(lines, --start) : span_of("");
+		rest = index > 0 ? code_of(file, --start) : span_of("");
 		if (!take_create(&rest, &kind) || rest.size > 0)
 			return FALSE;
 	}
@@ -221,14 +242,13 @@ sql_at(const Lines *lines, guint32 index, Span text, Definition *found)
 	*found = (Definition){ .kind = kind,
 			       .name = name,
 			       .start = start,
-			       .end = end_of_statement(lines, index) };
+			       .end = end_of_statement(file, index) };
 	return TRUE;
 }
 
 /* "name () {", however deep it stands. */
 static gboolean
-shell_function_at(const Lines *lines, guint32 index, Span text,
-		  Definition *found)
+shell_function_at(Layout *file, guint32 index, Span text, Definition *found)
 {
 	Span name = span_take_name(&text);
 
@@ -236,21 +256,20 @@ shell_function_at(const Lines *lines, guint32 index, Span text,
 	if (!span_take(&text, "()"))
 		return FALSE;
 	text = span_trim_start(text);
-	if (text.size > 0 ? !span_starts(text, "{") : !opens_body(lines, index))
+	if (text.size > 0 ? !span_starts(text, "{") : !opens_body(file, index))
 		return FALSE;
 	*found = (Definition){ .kind = DEFINES_FUNCTION,
 			       .name = name,
 			       .start = index,
-			       .end = end_of_braces(lines, index) };
+			       .end = end_of_braces(file, index) };
 	return TRUE;
 }
 
 /* "const name = ", or Python's "name = ", in the first column. */
 static gboolean
-variable_at(const Lines *lines, guint32 index, Language language,
-	    Definition *found)
+variable_at(Layout *file, guint32 index, Language language, Definition *found)
 {
-	Span text = code_of(lines, index);
+	Span text = code_of(file, index);
 
 	if (indent_of(text) > 0 ||
 	    (language != LANGUAGE_PYTHON &&
@@ -264,8 +283,9 @@ variable_at(const Lines *lines, guint32 index, Language language,
 	    !(span_starts(text, ": ") && span_find(text, " = ")))
 		return FALSE;
 
-	guint32 end = end_of_indented(lines, index);
-	end += end < lines->count && byte_in(*lines_at(lines, end), "]}");
+	guint32 end = end_of_indented(file, index);
+	end += end < file->lines.count &&
+	       byte_in(*lines_at(&file->lines, end), "]}");
 	*found = (Definition){ .kind = DEFINES_VARIABLE,
 			       .name = name,
 			       .start = index,
@@ -275,18 +295,17 @@ variable_at(const Lines *lines, guint32 index, Language language,
 
 /* Whether line "index" is the one that names a definition. */
 static gboolean
-definition_at(const Lines *lines, guint32 index, Language language,
-	      Definition *found)
+definition_at(Layout *file, guint32 index, Language language, Definition *found)
 {
-	Span text = span_trim_start(code_of(lines, index));
+	Span text = span_trim_start(code_of(file, index));
 
 	if (language == LANGUAGE_SQL)
-		return sql_at(lines, index, text, found);
-	return keyword_at(lines, index, text, found) ||
-	       shell_function_at(lines, index, text, found) ||
+		return sql_at(file, index, text, found);
+	return keyword_at(file, index, text, found) ||
+	       shell_function_at(file, index, text, found) ||
 	       (language == LANGUAGE_UNKNOWN ?
-			sql_at(lines, index, text, found) :
-			variable_at(lines, index, language, found));
+			sql_at(file, index, text, found) :
+			variable_at(file, index, language, found));
 }
 
 /* Shell's tests keep their code in strings, and SQL's data unbalances them. */
@@ -330,13 +349,15 @@ heading_of(const Outline *outline, const GArray *tokens, guint name,
 void
 layout_find_definitions(Outline *outline, const GArray *tokens)
 {
-	g_auto(Lines) lines = { 0 };
+	guint64 most = (guint64)MAX_PASSES * outline->text.size;
+	Layout file = { 0 };
 
-	lines_init(&lines, outline->text.data, outline->text.size);
-	for (guint32 i = 0; i < lines.count; i++) {
+	lines_init(&file.lines, outline->text.data, outline->text.size);
+	for (guint32 i = 0; i < file.lines.count && file.bytes_read <= most;
+	     i++) {
 		Definition found;
 
-		if (!definition_at(&lines, i, outline->language, &found) ||
+		if (!definition_at(&file, i, outline->language, &found) ||
 		    found.name.size == 0)
 			continue;
 
@@ -347,9 +368,10 @@ layout_find_definitions(Outline *outline, const GArray *tokens)
 			continue;
 		found.written = found.name;
 		found.text = span_trim(span_between(
-			lines_at(&lines, found.start),
-			span_end(lines_span(&lines, found.end - 1))));
+			lines_at(&file.lines, found.start),
+			span_end(lines_span(&file.lines, found.end - 1))));
 		found.heading = heading_of(outline, tokens, name, &found);
 		outline_define(outline, found);
 	}
+	lines_clear(&file.lines);
 }
