@@ -5,6 +5,7 @@
 #include "query/answer/print.h"
 #include "query/code/presence.h"
 #include "query/code/symbol_history.h"
+#include "query/code/warm.h"
 #include "query/tools/shared/functions.h"
 
 static gboolean
@@ -70,6 +71,8 @@ symbol_call_open(SymbolCall *in, ToolCall *call, GError **error)
 		return FALSE;
 	search->tree = in->place.tree;
 	search->filter = in->filter;
+	if (call->keeps_cache)
+		warm_revision(search->store, &in->place.revision);
 	return TRUE;
 }
 
@@ -193,6 +196,10 @@ symbol_put_complete(json_t *result, const SymbolCall *in)
 		tool_note(
 			call,
 			"The time ran out with files unread. Ask again, which goes on from those that were read, or raise budget_ms.");
+	else if (in->is_history_cut && tool_out_of_time(call))
+		tool_note(
+			call,
+			"The time ran out, so the history may lack some commits. Ask again, or raise budget_ms.");
 	else if (in->is_history_cut)
 		tool_note(
 			call,

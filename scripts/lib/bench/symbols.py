@@ -1,9 +1,10 @@
 """Who calls a function, at old commits, beside cscope with its index made."""
 
 import shutil
+import time
 
 from lib import cscope
-from lib.bench.asking import ask
+from lib.bench.asking import WARMING_SECONDS, ask
 from lib.bench.rig import Rig, measure, report_ratio
 from lib.mcp import Server
 
@@ -12,12 +13,14 @@ NAMES = 60
 
 
 def references(rig: Rig) -> None:
-    """No name is asked twice at a commit, and no commit is read ahead."""
+    """No name is asked twice at a commit, and the server has read only the branch ahead."""
     commits = rig.git.lines("rev-list", "--first-parent", rig.branch, "--")
     ours: list[float] = []
     plain: list[float] = []
     inverted: list[float] = []
     with Server(rig.annals) as server:
+        server.call("search", {"query": "main", "version": rig.branch})
+        time.sleep(WARMING_SECONDS)
         for commit in rig.rng.sample(commits, min(COMMITS, len(commits))):
             folder = rig.scratch / "cscope"
             folder.mkdir()
