@@ -59,7 +59,7 @@ git tag v1.0
 git branch stable-1.0
 edit lock.c '/int tries,/d; s/spin(tries)/spin(3)/'
 commit 'Drop a parameter, on a line of its own'
-edit lock.c 's/spin(3)/spin(4)/; /^int steal/,$d'
+edit lock.c 's/spin(3)/spin(4)/; /^int steal/,/^}/d'
 commit 'Change a body, and remove a function'
 git tag v2.0
 for file in lock.h lock.c table.c; do
@@ -68,7 +68,7 @@ done
 commit 'Rename a function'
 git tag v3.0
 sed -n '/Waits/,$p' lock.c | put_bytes wait.c
-edit lock.c '/Waits/,$d'
+edit lock.c '/Waits/,/^}/d'
 commit 'Move it'
 git mv wait.c waiting.c
 commit 'Rename its file'
