@@ -35,7 +35,7 @@ typedef struct {
 
 	/* Of the node at hand. */
 	Node *node;
-	Symbols *symbols;
+	Symbols *symbols; /* the root's are the result's */
 	GArray *candidates;
 } Walk;
 
@@ -268,16 +268,13 @@ node_after(Walk *walk, const Candidate *candidate, const Candidate *following)
 }
 
 static gboolean
-follow(Walk *walk, Node *node, GError **error)
+follow(Walk *walk, Node *node, Symbols *symbols, GError **error)
 {
-	g_autoptr(GArray) candidates =
-		g_array_new(FALSE, FALSE, sizeof(Candidate));
-	g_auto(Symbols) others = { 0 };
+	GArray *candidates = g_array_set_size(walk->candidates, 0);
 	gboolean to_callees = walk->query->goes_to_callees;
 
 	walk->node = node;
-	walk->symbols = node->depth == 1 ? &walk->result->symbols : &others;
-	walk->candidates = candidates;
+	walk->symbols = symbols;
 	if (!read_files(walk, to_callees ? read_definitions : read_callers,
 			error))
 		return FALSE;
@@ -323,11 +320,15 @@ references_find(SourceSearch *search, const ReferenceQuery *query,
 	g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
 	g_autoptr(GHashTable) known =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) candidates =
+		g_array_new(FALSE, FALSE, sizeof(Candidate));
+	g_auto(Symbols) others = { 0 };
 	Walk walk = { .search = search,
 		      .query = query,
 		      .result = references,
 		      .nodes = nodes,
-		      .known = known };
+		      .known = known,
+		      .candidates = candidates };
 
 	references->list = g_array_new(FALSE, FALSE, sizeof(Reference));
 	references->unfollowed = g_array_new(FALSE, FALSE, sizeof(Unfollowed));
@@ -348,8 +349,11 @@ references_find(SourceSearch *search, const ReferenceQuery *query,
 				references->unfollowed,
 				((Unfollowed){ node->name, node->asking,
 					       node->depth }));
-		else if (!follow(&walk, node, error))
+		else if (!follow(&walk, node,
+				 i == 0 ? &references->symbols : &others,
+				 error))
 			return FALSE;
+		symbols_clear(&others);
 	}
 	list_depth_first(root, references->list);
 	return TRUE;

@@ -196,6 +196,31 @@ names_functions() {
 }
 check 'diffs, searches and hunks name their functions' names_functions
 
+names_function_of_comment() {
+	git format-patch -1 --stdout --add-header 'Message-ID: <patch@example.org>' v2.0 >list.mbox
+	cat >>list.mbox <<-'EOF'
+		From someone Thu Jan  1 00:00:00 1970
+		From: Bo Marsh <bo@example.org>
+		Date: Sat, 4 Jan 2020 12:00:00 +0000
+		Subject: Re: [PATCH] Change a body, and remove a function
+		Message-ID: <review@example.org>
+		In-Reply-To: <patch@example.org>
+
+		> -		spin(3);
+		> +		spin(4);
+
+		Why four?
+
+		> -int steal(struct lock *lock)
+
+		This is still needed.
+	EOF
+	annals-index -q mail import --list dev list.mbox
+	annals-index -q link
+	gives get_patch '{"message_id": "patch@example.org"}' '[.comments[].function]' '["grab","steal"]'
+}
+check 'and so do review comments' names_function_of_comment
+
 prints() {
 	annals find-symbol grab -r v2.0 --history >got
 	has got 'lock.c:7-14 function'
