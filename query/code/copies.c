@@ -176,7 +176,7 @@ percent_in(const Search *search, VersionId id, GError **error)
 		shared += g_hash_table_contains(
 			hashes, GSIZE_TO_POINTER(patch_line_hash(g_array_index(
 					search->lines, Span, i))));
-	return (int)(100 * shared / search->lines->len);
+	return (int)(100 * shared / MAX(search->lines->len, 1));
 }
 
 static gboolean

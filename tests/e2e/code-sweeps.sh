@@ -84,7 +84,7 @@ commit 'Be lenient'
 git tag unsplit
 
 sed -n '12,$p' oven.c | sed 's/cool_oven/run_fan/' | put_bytes fan.c
-edit oven.c '11,$d'
+edit oven.c 11,23d
 commit 'Give the fan a file'
 
 git mv timer.c clock.c
