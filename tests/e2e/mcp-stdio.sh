@@ -55,9 +55,9 @@ lists_tools() {
 	json_is got '[.[0].result.tools[] | select(.annotations.readOnlyHint != true or
 		(.description | length) < 60 or
 		any(.inputSchema.properties[]; .description == null)) | .name]' '[]'
-	json_is got '.[0].result | del(.tools[].outputSchema) | tojson | length < 50000' true
+	json_is got '.[0].result.tools | map(del(.outputSchema) | tojson | length) | add / length < 1750' true
 }
-check 'every tool is described, in under 50 KB' lists_tools
+check 'every tool is described, in under 1,750 bytes on average' lists_tools
 
 # refuses LINE CODE: and the next line is still answered.
 refuses() {
