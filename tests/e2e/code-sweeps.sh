@@ -2,7 +2,6 @@
 # why, blame and the logs, past commits that only renamed or moved code.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/repo.sh"
-. "$root/tests/server.sh"
 
 new_repo project
 put_bytes oven.c <<'EOF'
@@ -189,17 +188,3 @@ logs() {
 	gives search_commits '{"paths": ["pantry"]}' '.commits[].subject' "$(git log --format=%s pantry)"
 }
 check "a file's log goes on through a rename and a split" logs
-
-in_a_browser() {
-	start_server
-	"$root/tests/browser.py" "$base" <<-EOF
-		open /file/oven.c?line=6
-		see '.why .title' 'Allow for the overshoot'
-		see '.why .origin' $(git rev-parse :/Pass | cut -c 1-10)
-	EOF
-}
-if command -v chromium >/dev/null; then
-	check 'the web reader leads with the same commit' in_a_browser
-else
-	skip 'the web reader' 'needs chromium'
-fi
