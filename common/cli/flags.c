@@ -24,42 +24,10 @@ find_flag(const FlagSet *sets, const char *name, char letter)
 	return (Flag){ 0 };
 }
 
-/* What does not convert stays a string, for params_check() to refuse. */
-static json_t *
-convert(const ToolParam *param, const char *text)
-{
-	gint64 number;
-	char *end;
-	json_t *value = NULL;
-
-	if (param->type == PARAM_JSON)
-		value = json_loads(text, 0, NULL);
-	if (param->type == PARAM_REAL) {
-		double real = g_ascii_strtod(text, &end);
-
-		value = *text && !*end ? json_real(real) : NULL;
-	}
-	if (value)
-		return value;
-	if (param->type == PARAM_INT &&
-	    g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &number,
-				     NULL))
-		return json_integer(number);
-	if (param->type == PARAM_BOOL &&
-	    (g_str_equal(text, "true") || g_str_equal(text, "false")))
-		return json_boolean(text[0] == 't');
-	return json_text(text);
-}
-
 static void
 store(Flag flag, const char *text)
 {
-	const char *name = flag.param->name;
-
-	if (flag.param->type == PARAM_TEXTS)
-		json_append_to(flag.values, name, json_text(text));
-	else
-		json_put(flag.values, name, convert(flag.param, text));
+	param_store(flag.param, text, flag.values);
 }
 
 static gboolean

@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <stdatomic.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "common/config/config.h"
 #include "common/error.h"
@@ -74,6 +75,43 @@ http_argument(const HttpRequest *request, const char *name)
 {
 	return MHD_lookup_connection_value(((const Transfer *)request)->link,
 					   MHD_GET_ARGUMENT_KIND, name);
+}
+
+static enum MHD_Result
+add_argument(void *arguments, G_GNUC_UNUSED enum MHD_ValueKind kind,
+	     const char *name, size_t name_size, const char *value,
+	     size_t value_size)
+{
+	HttpArgument argument = { { name, name_size },
+				  { value ? value : "", value_size } };
+
+	g_array_append_val(arguments, argument);
+	return MHD_YES;
+}
+
+GArray *
+http_arguments(const HttpRequest *request)
+{
+	GArray *arguments = g_array_new(FALSE, FALSE, sizeof(HttpArgument));
+
+	MHD_get_connection_values_n(((const Transfer *)request)->link,
+				    MHD_GET_ARGUMENT_KIND, add_argument,
+				    arguments);
+	return arguments;
+}
+
+void
+http_succeed_with_etag(HttpRequest *request)
+{
+	const GString *reply = request->reply;
+	g_autofree char *tag =
+		g_strdup_printf("\"%016" G_GINT64_MODIFIER "x\"",
+				(guint64)XXH3_64bits(reply->str, reply->len));
+	const char *known = http_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+
+	http_set_header(request, MHD_HTTP_HEADER_ETAG, tag);
+	request->status = known && strstr(known, tag) ? MHD_HTTP_NOT_MODIFIED :
+							MHD_HTTP_OK;
 }
 
 void

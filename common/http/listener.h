@@ -9,6 +9,7 @@
 #include <microhttpd.h>
 
 #include "common/http/address.h"
+#include "common/span.h"
 
 typedef struct Listener Listener;
 
@@ -50,6 +51,17 @@ const char *http_header(const HttpRequest *request, const char *name);
 
 /* Of the URL's query. Borrowed; NULL if it has none. */
 const char *http_argument(const HttpRequest *request, const char *name);
+
+/* Each has a NUL after it, and may have one in it. */
+typedef struct {
+	Span name, value;
+} HttpArgument;
+
+/* A new array of all of them, in order. Their bytes are borrowed. */
+GArray *http_arguments(const HttpRequest *request);
+
+/* Tags the reply, and sets the status: 304 if the client has it, else 200. */
+void http_succeed_with_etag(HttpRequest *request);
 
 /* Sets the status, and a line of plain text as the reply. */
 void http_say(HttpRequest *request, guint status, const char *format, ...)

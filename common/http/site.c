@@ -3,6 +3,7 @@
  */
 #include "common/http/site.h"
 
+#include "common/error.h"
 #include "common/http/gate.h"
 #include "common/log/log.h"
 #include "common/project/reader.h"
@@ -10,7 +11,6 @@
 #include "common/tool/metrics.h"
 
 #define PROJECT_PREFIX "/p/"
-#define ARCHIVE_PREFIX "/all/"
 
 /* How long a browser may remember the answer to its preflight. */
 #define PREFLIGHT_SECONDS "600"
@@ -47,11 +47,13 @@ typedef struct {
 /* What the site keeps of a request, as its "state". */
 typedef struct {
 	const Route *route;
-	const char *path; /* what follows /p/NAME, or all of it */
+	const SiteFolder *folder; /* or NULL */
+	const char *path;	  /* what follows /p/NAME, or all of it */
 	ProjectAccess caller;
 	char *login; /* "USER:KEY", if that is where caller.key points */
 	const Project *project; /* whose request it is in the logs, or NULL */
 	Client *client;		/* at the entrance, or at a project's gate */
+	gint64 admitted;	/* when a folder was given the request; or 0 */
 } Visit;
 
 /* For /metrics on either site. */
@@ -165,19 +167,11 @@ answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 	request->content_type = "text/plain; version=0.0.4; charset=utf-8";
 }
 
-static void answer_archive(Site *site, HttpRequest *request);
-
-static gboolean
-is_for_archive(const Visit *visit)
-{
-	return visit->route && visit->route->answer == answer_archive;
-}
-
 static void
 ask_for_key(HttpRequest *request)
 {
 	const Visit *visit = request->state;
-	gboolean takes_login = is_for_archive(visit);
+	gboolean takes_login = visit->folder != NULL;
 
 	http_say(request, MHD_HTTP_UNAUTHORIZED,
 		 "this %s needs its key, as \"Authorization: Bearer KEY\"%s",
@@ -325,37 +319,78 @@ answer_page(Site *site, HttpRequest *request)
 	site->pages->answer(request, visit->path);
 }
 
-static void
-answer_archive(Site *site, HttpRequest *request)
+json_t *
+site_call_tool(const HttpRequest *request, const Tool *tool, json_t *arguments,
+	       GError **error)
 {
-	Visit *visit = request->state;
-	g_autoptr(GError) error = NULL;
-	Project *project = project_find(&visit->caller, NULL, &error);
+	const Visit *visit = request->state;
+	McpExchange exchange = {
+		.set = TOOL_SET_ALL,
+		.client = request->client,
+		.caller = visit->caller,
+		.over_http = TRUE,
+		.socket = request->socket,
+		.started = visit->admitted,
+	};
 
-	if (!project) {
-		if (is_default_locked(&visit->caller))
-			ask_for_key(request);
-		else
-			http_say(request, MHD_HTTP_NOT_FOUND, "%s",
-				 error->message);
-		return;
-	}
+	return mcp_run_tool(&exchange, tool, arguments, error);
+}
 
-	Gate *gate = gate_of(site, project);
-
-	visit->project = project;
-	if (pass_on(request, gate) &&
-	    gate_admit(gate, visit->client, FALSE, request)) {
-		site->service->archive->answer(
-			request, visit->path + strlen(ARCHIVE_PREFIX), project);
-		gate_release(gate, visit->client, FALSE);
+static guint
+status_of(const GError *failure)
+{
+	switch (failure->domain == ANNALS_ERROR ? failure->code :
+						  ANNALS_ERROR_SYSTEM) {
+	case ANNALS_ERROR_USAGE:
+	case ANNALS_ERROR_INVALID:
+	case ANNALS_ERROR_LIMIT:
+		return MHD_HTTP_BAD_REQUEST;
+	case ANNALS_ERROR_FORBIDDEN:
+		return MHD_HTTP_FORBIDDEN;
+	case ANNALS_ERROR_NOT_FOUND:
+		return MHD_HTTP_NOT_FOUND;
+	case ANNALS_ERROR_BUSY:
+	case ANNALS_ERROR_CANCELLED:
+	case ANNALS_ERROR_UNAVAILABLE:
+		return MHD_HTTP_SERVICE_UNAVAILABLE;
+	default:
+		return MHD_HTTP_INTERNAL_SERVER_ERROR;
 	}
 }
 
-static const Route mail_route = { "GET", ARCHIVE_PREFIX "ID", answer_archive,
-				  ROUTE_LIMITED };
-static const Route search_route = { "POST", ARCHIVE_PREFIX, answer_archive,
+static void
+answer_folder(Site *site, HttpRequest *request)
+{
+	Visit *visit = request->state;
+	const SiteFolder *folder = visit->folder;
+	g_autoptr(GError) error = NULL;
+
+	visit->project = project_find(&visit->caller, NULL, &error);
+	if (!visit->project && is_default_locked(&visit->caller)) {
+		ask_for_key(request);
+		return;
+	}
+
+	Gate *gate = gate_of(site, visit->project);
+
+	if (!error && pass_on(request, gate) &&
+	    gate_admit(gate, visit->client, FALSE, request)) {
+		visit->admitted = g_get_monotonic_time();
+		folder->answer(request, visit->path + strlen(folder->prefix),
+			       &error);
+		gate_release(gate, visit->client, FALSE);
+	}
+	if (!error)
+		return;
+	http_say(request, status_of(error), "%s", error->message);
+	if (request->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		http_set_retry_after(request, 1);
+}
+
+static const Route folder_route = { "GET", "this path", answer_folder,
 				    ROUTE_LIMITED };
+static const Route posted_folder_route = { "POST", "this path", answer_folder,
+					   ROUTE_LIMITED };
 static const Route page_route = { "GET", "a page", answer_page, ROUTE_PAGE };
 
 static const Route routes[] = {
@@ -365,18 +400,32 @@ static const Route routes[] = {
 	{ "GET", "/readyz", answer_readiness, ROUTE_OPEN },
 };
 
+static const SiteFolder *
+find_folder(const Site *site, const char *path)
+{
+	for (const SiteFolder *const *folder = site->service->folders;
+	     folder && *folder; folder++)
+		if (g_str_has_prefix(path, (*folder)->prefix) &&
+		    (site->pages || !(*folder)->needs_pages))
+			return *folder;
+	return NULL;
+}
+
 /* Of those in the table, a project has only MCP. */
 static const Route *
-find_route(const Site *site, const char *path, gboolean of_project)
+find_route(const Site *site, const SiteFolder *folder, const char *path,
+	   gboolean of_project)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(routes); i++)
 		if (g_str_equal(routes[i].path, path) &&
 		    (!of_project || routes[i].answer == answer_mcp) &&
 		    (routes[i].answer != answer_metrics || site->has_metrics))
 			return &routes[i];
-	if (site->service->archive && g_str_has_prefix(path, ARCHIVE_PREFIX))
-		return path[strlen(ARCHIVE_PREFIX)] ? &mail_route :
-						      &search_route;
+	if (folder)
+		return folder->is_posted_to &&
+				       g_str_equal(path, folder->prefix) ?
+			       &posted_folder_route :
+			       &folder_route;
 	return site->pages && site->pages->has(path) ? &page_route : NULL;
 }
 
@@ -475,7 +524,7 @@ credentials(const HttpRequest *request, const char *scheme)
 }
 
 /*
- * b4 can only log in, from ~/.netrc. No other route takes a login, because a
+ * b4 and feed readers can only log in. No other route takes a login, because a
  * browser that has once given one repeats it unasked.
  */
 static const char *
@@ -484,7 +533,7 @@ offered_key(Visit *visit, const HttpRequest *request)
 	const char *encoded = credentials(request, "Basic ");
 	gsize size = 0;
 
-	if (!encoded || !is_for_archive(visit))
+	if (!encoded || !visit->folder)
 		return credentials(request, "Bearer ");
 
 	g_autofree guchar *decoded = g_base64_decode(encoded, &size);
@@ -609,8 +658,11 @@ begin(HttpRequest *request, gpointer data)
 	const char *writer_key = site->service->writer_key;
 	Visit *visit = request->state = g_new0(Visit, 1);
 	g_autofree char *name = split_path(request->path, &visit->path);
-	const Route *route = find_route(site, visit->path, name != NULL);
+	const SiteFolder *folder = find_folder(site, visit->path);
+	const Route *route =
+		find_route(site, folder, visit->path, name != NULL);
 
+	visit->folder = folder;
 	visit->route = route;
 	visit->caller = (ProjectAccess){
 		.only = site->service->only,
@@ -652,7 +704,6 @@ end(HttpRequest *request, G_GNUC_UNUSED gpointer data)
 {
 	g_autofree Visit *visit = g_steal_pointer(&request->state);
 	const Project *project = visit ? visit->project : NULL;
-	gboolean is_mail = visit && is_for_archive(visit);
 
 	if (visit)
 		g_free(visit->login);
@@ -664,11 +715,19 @@ end(HttpRequest *request, G_GNUC_UNUSED gpointer data)
 	    !g_str_has_prefix(request->content_type, "text/"))
 		return;
 
-	/* After a quote may come the caller's words, or projects' names. */
+	/*
+	 * After a quote may come the caller's words, or projects' names. A
+	 * folder's own reasons may have them anywhere.
+	 */
 	const char *reason = request->reply->str;
-	gsize size = request->status == MHD_HTTP_NOT_FOUND || is_mail ?
+	gsize size = request->status == MHD_HTTP_NOT_FOUND ?
 			     strcspn(reason, "\"\n") :
 			     request->reply->len - 1;
+
+	if (visit && visit->admitted) {
+		reason = MHD_get_reason_phrase_for(request->status);
+		size = strlen(reason);
+	}
 	log_request(project_text(project, "ANNALS_AUDIT_LOG"), "refusal",
 		    json_pack("{s:s,s:s*,s:i,s:s%}", "client", request->client,
 			      "project", project ? project_name(project) : NULL,

@@ -5,10 +5,10 @@
  *	GET /metrics	the same but unrationed; internal, if there is one
  *	GET /healthz	to anyone: the process answers
  *	GET /readyz	to anyone: and so does its database
- *	/all/...	as /mcp; the key may be the password of a Basic login
+ *	any folder	as /mcp; the key may be the password of a Basic login
  *	GET any page	to allowed hosts
  *
- * Under /p/NAME, /mcp, /all/ and the pages are those of that project alone.
+ * Under /p/NAME, /mcp, the folders and the pages are that project's alone.
  */
 #pragma once
 
@@ -29,11 +29,24 @@ typedef struct {
 	void (*answer)(HttpRequest *request, const char *path);
 } SitePages;
 
-/* Raw mail. "path" is what follows /all/, and points into the request's. */
-typedef struct SiteArchive {
-	void (*answer)(HttpRequest *request, const char *path,
-		       Project *project);
-} SiteArchive;
+/* All the paths under a prefix, which answer from one project's data. */
+typedef struct SiteFolder {
+	const char *prefix; /* as "/feed/" */
+
+	/*
+	 * "path" is what follows the prefix, and points into the request's. If
+	 * it fails, the site chooses the status and replies with the error.
+	 */
+	gboolean (*answer)(HttpRequest *request, const char *path,
+			   GError **error);
+
+	gboolean needs_pages;  /* it links to them, and is off without them */
+	gboolean is_posted_to; /* the prefix alone takes POST, and not GET */
+} SiteFolder;
+
+/* For a folder: mcp_run_tool() on the request's project. */
+json_t *site_call_tool(const HttpRequest *request, const Tool *tool,
+		       json_t *arguments, GError **error);
 
 /* "pages" may be NULL. */
 Site *site_new(const McpService *service, const SitePages *pages,

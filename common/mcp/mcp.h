@@ -32,7 +32,10 @@ typedef struct {
 	const Tool *const *tools; /* ends with NULL */
 	ToolSet set;		  /* unless a request's URL names another */
 	gboolean has_skills;
-	const struct SiteArchive *archive; /* see common/http/site.h; or NULL */
+
+	/* See common/http/site.h. It ends with NULL, and may be NULL. */
+	const struct SiteFolder *const *folders;
+
 	Project *only; /* the one project that it serves; NULL for all */
 
 	/*
@@ -89,6 +92,13 @@ gboolean mcp_calls_default(const McpService *service, const json_t *message);
 
 /* Blocks while a tool runs. "initialize" sets exchange->revision. */
 void mcp_answer(McpExchange *exchange, json_t *message);
+
+/*
+ * Runs a tool as a message would, under the same deadline and into the same
+ * logs, but returns the result. The caller sets exchange->started.
+ */
+json_t *mcp_run_tool(McpExchange *exchange, const Tool *tool, json_t *arguments,
+		     GError **error);
 
 /* Serves standard input until it ends and every call has been answered. */
 void mcp_serve_stdio(const McpService *service);

@@ -268,32 +268,56 @@ record(const Invocation *in, json_t *given, const GError *error)
 		    typed);
 }
 
+/* Leaves the call in "in", if it got so far, for the caller to free. */
+static json_t *
+open_and_run(Invocation *in, const json_t *given, GError **error)
+{
+	const McpExchange *exchange = in->request->exchange;
+	ToolCall *call = in->call =
+		tool_call_new(in->tool, given, FALSE, error);
+	/* The annals command is no agent, whatever URL it was given. */
+	ToolSet set = in->exact ? TOOL_SET_ALL : exchange->set;
+	gboolean is_open = call &&
+			   tool_call_open(call, &exchange->caller, error) &&
+			   tool_set_admit(set, call, error);
+
+	/* Refused arguments too belong in their project's audit log. */
+	in->project = call ? call->project :
+			     project_find(&exchange->caller,
+					  request_word(given, "project"), NULL);
+	return is_open ? run_watched(in, error) : NULL;
+}
+
 static void
 invoke(Invocation *in, json_t *arguments)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(json_t) given = in->exact ? json_from_latin1(arguments) :
 					      json_incref(arguments);
-	g_autoptr(ToolCall) call =
-		tool_call_new(in->tool, given, FALSE, &error);
-	const ProjectAccess *caller = &in->request->exchange->caller;
-	/* The annals command is no agent, whatever URL it was given. */
-	ToolSet set = in->exact ? TOOL_SET_ALL : in->request->exchange->set;
-	gboolean is_open = call && tool_call_open(call, caller, &error) &&
-			   tool_set_admit(set, call, &error);
+	g_autoptr(json_t) result = open_and_run(in, given, &error);
 
-	/* Refused arguments too belong in their project's audit log. */
-	in->call = call;
-	in->project =
-		call ? call->project :
-		       project_find(caller, request_word(arguments, "project"),
-				    NULL);
-
-	g_autoptr(json_t) result = is_open ? run_watched(in, &error) : NULL;
 	if (!in->request->exchange->cancelled &&
 	    !(result && answer_result(in, result, &error)))
 		answer_failure(in, error);
 	record(in, given, error);
+	g_clear_pointer(&in->call, tool_call_free);
+}
+
+json_t *
+mcp_run_tool(McpExchange *exchange, const Tool *tool, json_t *arguments,
+	     GError **error)
+{
+	Invocation in = { .request = &(Request){ .exchange = exchange },
+			  .tool = tool,
+			  .started = g_get_monotonic_time() };
+	GError *failure = NULL;
+	json_t *result = open_and_run(&in, arguments, &failure);
+
+	record(&in, arguments, failure);
+	g_clear_pointer(&in.call, tool_call_free);
+	if (failure)
+		g_propagate_error(error, failure);
+	return result;
 }
 
 void

@@ -34,6 +34,42 @@ params_find(const ToolParam *params, const char *name)
 	return NULL;
 }
 
+/* What does not convert stays a string, for params_check() to refuse. */
+static json_t *
+convert(const ToolParam *param, const char *text)
+{
+	gint64 number;
+	char *end;
+	json_t *value = NULL;
+
+	if (param->type == PARAM_JSON)
+		value = json_loads(text, 0, NULL);
+	if (param->type == PARAM_REAL) {
+		double real = g_ascii_strtod(text, &end);
+
+		value = *text && !*end ? json_real(real) : NULL;
+	}
+	if (value)
+		return value;
+	if (param->type == PARAM_INT &&
+	    g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &number,
+				     NULL))
+		return json_integer(number);
+	if (param->type == PARAM_BOOL &&
+	    (g_str_equal(text, "true") || g_str_equal(text, "false")))
+		return json_boolean(text[0] == 't');
+	return json_text(text);
+}
+
+void
+param_store(const ToolParam *param, const char *text, json_t *values)
+{
+	if (param->type == PARAM_TEXTS)
+		json_append_to(values, param->name, json_text(text));
+	else
+		json_put(values, param->name, convert(param, text));
+}
+
 char *
 param_flag(const ToolParam *param)
 {

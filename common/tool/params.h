@@ -26,6 +26,9 @@ void param_list_problems(const ToolParam *param, json_t *value,
 /* A new value, or NULL if there is no default. */
 json_t *param_default(const ToolParam *param);
 
+/* Adds a value as a command line or a URL spells it, and checks nothing. */
+void param_store(const ToolParam *param, const char *text, json_t *values);
+
 /* For the caller to free: "--start-line", or "PATH" for an operand. */
 char *param_flag(const ToolParam *param);
 char *param_operand(const ToolParam *param);

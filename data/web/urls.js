@@ -27,6 +27,7 @@ export const urls = {
 	commit: sha => `${base}/commit/${encode(sha)}`,
 	commits: (path, query) => withQuery(`${base}/commits/${encodePath(path)}`, query),
 	compare: (from, to, series) => withQuery(`${base}/compare`, { from, to, series }),
+	feed: (kind, name, query) => withQuery(`${base}/feed/${kind}${name && `/${encodePath(name)}`}`, query),
 	file: (path, query) => withQuery(`${base}/file/${encodePath(path)}`, query),
 	home: () => `${base}/`,
 	mcp: () => `${base}/mcp`,

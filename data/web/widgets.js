@@ -20,6 +20,11 @@ export function link(href, ...children) {
 	return h("a", { href }, children);
 }
 
+/* It has "rel", so the browser and not app.js follows it. */
+export function feedLink(href) {
+	return h("a", { href, rel: "alternate", type: "application/atom+xml" }, "Feed");
+}
+
 /* The one way for a URL from the corpus to become a link. */
 export function outsideLink(url, text = url) {
 	return /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer nofollow ugc" }, text) : text;

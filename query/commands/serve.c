@@ -10,13 +10,15 @@
 #include "query/sql/masks.h"
 #include "query/tools/table.h"
 #include "query/web/archive.h"
+#include "query/web/feeds.h"
 #include "query/web/pages.h"
 
 static McpService service = {
 	.name = "annals",
 	.tools = query_tools,
 	.has_skills = TRUE,
-	.archive = &web_archive,
+	.folders =
+		(const SiteFolder *const[]){ &web_archive, &web_feeds, NULL },
 	.instructions =
 		"Annals holds a project's whole git history and its mailing list, and is read-only. "
 		"To learn why code is as it is: find it with search, call why on its lines, and follow the threads with get_thread and the patches with get_patch. Before posting a change, call review_patch. "

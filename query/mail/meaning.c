@@ -14,7 +14,7 @@ mode_settle(Mode *mode, ToolCall *call, GError **error)
 	const char *name = tool_arg_text(call, "mode");
 	Vectors vectors;
 
-	*mode = (Mode){ "fulltext", TRUE, NULL };
+	*mode = FULLTEXT_MODE;
 	if (g_str_equal(name, "fulltext"))
 		return TRUE;
 	if (!embeddings_take(call, &vectors, error))

@@ -16,6 +16,8 @@ typedef struct {
 	const char *vector; /* the query's; NULL unless it goes by meaning */
 } Mode;
 
+#define FULLTEXT_MODE ((Mode){ "fulltext", TRUE, NULL })
+
 /* Falls back to full text with a note, but fails if semantic is not set up. */
 gboolean mode_settle(Mode *mode, ToolCall *call, GError **error);
 

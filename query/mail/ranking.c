@@ -42,6 +42,7 @@ struct Ranking {
 	guint word_count;
 	float own_average, all_average;
 	Bitset *visible, *ranked;
+	gboolean by_time;
 
 	/* By id, for the "scored". The one at 0 stands for no message. */
 	Standing *standings;
@@ -252,9 +253,10 @@ is_ranked(const Ranking *ranking, guint32 id)
 static void
 add_to_heap(Ranking *ranking, Heap *heap, guint32 id)
 {
-	guint32 bits;
+	guint32 bits = 0;
 
-	memcpy(&bits, &score(ranking, id)->score, sizeof bits);
+	if (!ranking->by_time)
+		memcpy(&bits, &score(ranking, id)->score, sizeof bits);
 	heap_add(heap, (guint64)bits << 32 | ranking->facts->of[id].sent_at,
 		 id);
 }
@@ -316,6 +318,16 @@ ranking_next(Ranking *ranking)
 		if (is_ranked(ranking, best.id))
 			return best.id;
 	return 0;
+}
+
+void
+ranking_order_by_time(Ranking *ranking)
+{
+	for (guint i = 0; i < ranking->word_count; i++)
+		ranking_restrict(ranking, ranking->words[i].list->having);
+	ranking->by_time = TRUE;
+	ranking->admitted_words = ranking->word_count;
+	admit(ranking, ranking->ranked);
 }
 
 void

@@ -49,6 +49,12 @@ void ranking_sort(Ranking *ranking, Ids *messages);
  */
 void ranking_fuse(Ranking *ranking, const Ids *nearest, gboolean keeps_words);
 
+/*
+ * Makes the newest the best. No score then sinks a message that has only some
+ * of the words, so it is left out. Call it instead of ranking_fuse().
+ */
+void ranking_order_by_time(Ranking *ranking);
+
 /* The best first, and of two equals the newer; 0 after the last. */
 guint32 ranking_next(Ranking *ranking);
 

@@ -23,6 +23,7 @@ push_touch(json_t *items, ToolCall *call, Store *store, const Touch *touch,
 	json_t *item = answer_commit_by(commit);
 
 	json_array_append_new(items, item);
+	json_put_time(item, "committed_at", commit->time);
 	json_put_text(item, "path", paths_name(paths, touch->path));
 	json_put_bytes(item, "diff", diff.text->str, diff.text->len);
 	if (diff.is_full)
@@ -111,9 +112,9 @@ const Tool line_history_tool = {
 		"Where blame gives the last change, this gives the whole story. With only function, it finds the definition.",
 	.example = "annals line-history --function heap_insert",
 	.params = line_history_params,
-	.result = TARGET_FIELDS "total:int " OLD_PAGE_FIELDS
-				"more:bool commits:[{" COMMIT_BY_FIELDS
-				" path:str diff:str cut?:bool reformat?:bool}]",
+	.result = TARGET_FIELDS
+	"total:int " OLD_PAGE_FIELDS "more:bool commits:[{" COMMIT_BY_FIELDS
+	" committed_at:str path:str diff:str cut?:bool reformat?:bool}]",
 	.paging = PAGED("commits"),
 	.run = line_history_run,
 	.print = line_history_print,

@@ -185,6 +185,7 @@ put_commits(const Log *log, const CommitId *ids, guint count, json_t *result,
 		json_t *item = answer_commit_by(commit);
 
 		json_array_append_new(items, item);
+		json_put_time(item, "committed_at", commit->time);
 		json_put_int(item, "files", commit->files);
 		json_put_int(item, "added", commit->added);
 		json_put_int(item, "removed", commit->removed);
@@ -336,7 +337,7 @@ const Tool search_commits_tool = {
 	.result =
 		"repo:str range:str " OLD_PAGE_FIELDS
 		"more:bool complete:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
-		" files:int added:int removed:int backpatched_to?:[str]"
+		" committed_at:str files:int added:int removed:int backpatched_to?:[str]"
 		" discussion?:[str] threads?:[int] links?:[{thread_id:int message_id:str " LINK_FIELDS
 		"}] "
 		"lines?:[{path:str sign:str text:str}] more_lines?:int}]",

@@ -1,6 +1,7 @@
 /*
  * query/tools/search_threads.c - threads, ranked by their best message
  */
+#include "common/error.h"
 #include "common/mail/word_pairs.h"
 #include "query/mail/search.h"
 #include "query/tools/shared/extracts.h"
@@ -79,6 +80,25 @@ find_page(Search *search, const Mode *mode, GError **error)
 	return g_steal_pointer(&result);
 }
 
+static gboolean
+wants_newest(const ToolCall *call)
+{
+	return g_str_equal(tool_arg_text(call, "order"), "newest");
+}
+
+/* Every message is somewhat near in meaning, so only words can go by time. */
+static gboolean
+settle_mode(Mode *mode, ToolCall *call, GError **error)
+{
+	if (!wants_newest(call))
+		return mode_settle(mode, call, error);
+	*mode = FULLTEXT_MODE;
+	return !g_str_equal(tool_arg_text(call, "mode"), "semantic") ||
+	       fail(error, ANNALS_ERROR_USAGE,
+		    "the order newest cannot be combined with the mode semantic\n"
+		    "hint: Give since to search recent mail by meaning.");
+}
+
 static json_t *
 search_threads_run(ToolCall *call, GError **error)
 {
@@ -86,20 +106,23 @@ search_threads_run(ToolCall *call, GError **error)
 	guint32 author = 0;
 	Mode mode;
 
-	if (!mode_settle(&mode, call, error) ||
+	if (!settle_mode(&mode, call, error) ||
 	    !mail_scope_read(&search.scope, call, error) ||
 	    !roster_read_author(call, &search.scope, "author", &author,
 				error) ||
 	    !search_rank(&search, tool_arg_text(call, "query"), &mode, author,
 			 error))
 		return NULL;
+	if (wants_newest(call))
+		ranking_order_by_time(search.ranking);
 	return find_page(&search, &mode, error);
 }
 
 static void
 search_threads_fetch(ToolCall *call)
 {
-	mode_fetch(call, "query");
+	if (!wants_newest(call))
+		mode_fetch(call, "query");
 }
 
 static void
@@ -168,6 +191,10 @@ static const ToolParam search_threads_params[] = {
 	  .positional = TRUE,
 	  .help = "Words, of which any may match. A \"quoted phrase\" must. -word or -\"a phrase\" drops the threads that have it." },
 	MODE_PARAM,
+	{ .name = "order",
+	  .type = PARAM_CHOICE,
+	  .choices = (const char *const[]){ "best", "newest", NULL },
+	  .help = "With newest, a message must have every word, and the latest such comes first." },
 	AUTHOR_PARAM("author", "Only what this author, by name or id, wrote."),
 	MAIL_LIST_PARAM,
 	MAIL_SINCE_PARAM,

@@ -7,9 +7,7 @@
 #include <zlib.h>
 
 #include "common/error.h"
-#include "common/log/log.h"
 #include "common/mail/msgid.h"
-#include "common/tool/call.h"
 #include "query/mail/inbox_query.h"
 #include "query/mail/mbox.h"
 #include "query/mail/scope.h"
@@ -74,8 +72,7 @@ mbox_run(ToolCall *call, GError **error)
 	return mail ? json_stringn_nocheck(mbox->str, mbox->len) : NULL;
 }
 
-/* No table offers it. As a tool it gets a transaction, retries and a deadline.
- */
+/* No table offers it. As a tool it gets a transaction and a deadline. */
 static const Tool mbox_tool = {
 	.name = "mbox",
 	.params =
@@ -86,26 +83,6 @@ static const Tool mbox_tool = {
 			{ 0 } },
 	.run = mbox_run,
 };
-
-static guint
-status_of(const GError *failure)
-{
-	switch (failure->code) {
-	case ANNALS_ERROR_USAGE:
-	case ANNALS_ERROR_INVALID:
-	case ANNALS_ERROR_LIMIT:
-		return MHD_HTTP_BAD_REQUEST;
-	case ANNALS_ERROR_FORBIDDEN:
-		return MHD_HTTP_FORBIDDEN;
-	case ANNALS_ERROR_NOT_FOUND:
-		return MHD_HTTP_NOT_FOUND;
-	case ANNALS_ERROR_BUSY:
-	case ANNALS_ERROR_UNAVAILABLE:
-		return MHD_HTTP_SERVICE_UNAVAILABLE;
-	default:
-		return MHD_HTTP_INTERNAL_SERVER_ERROR;
-	}
-}
 
 static void
 append_gzip(GString *out, Span bytes)
@@ -131,31 +108,21 @@ typedef struct {
 	gboolean threads, compressed;
 } Wanted;
 
-static void
-send_mbox(HttpRequest *request, Project *project, Wanted wanted)
+static gboolean
+send_mbox(HttpRequest *request, Wanted wanted, GError **error)
 {
-	if (!g_utf8_validate(wanted.value, -1, NULL)) {
-		http_say(request, MHD_HTTP_BAD_REQUEST, "the URL is not UTF-8");
-		return;
-	}
+	if (!g_utf8_validate(wanted.value, -1, NULL))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "the URL is not UTF-8");
 
-	g_autoptr(GError) error = NULL;
 	g_autoptr(json_t) given =
 		json_pack("{s:s,s:b}", wanted.argument, wanted.value, "threads",
 			  wanted.threads);
-	g_autoptr(ToolCall) call =
-		tool_call_new(&mbox_tool, given, FALSE, &error);
-	g_autoptr(json_t) mbox = NULL;
+	g_autoptr(json_t) mbox =
+		site_call_tool(request, &mbox_tool, given, error);
 
-	if (call) {
-		call->project = call->caller.only = project;
-		call->resident = call->for_stranger = TRUE;
-		mbox = tool_call_run(call, &error);
-	}
-	if (!mbox) {
-		http_say(request, status_of(error), "%s", error->message);
-		return;
-	}
+	if (!mbox)
+		return FALSE;
 
 	Span bytes = json_span(mbox);
 
@@ -170,27 +137,20 @@ send_mbox(HttpRequest *request, Project *project, Wanted wanted)
 
 	/* A cache would go on serving what has been hidden or forgotten. */
 	http_set_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-	log_request(project_text(project, "ANNALS_AUDIT_LOG"), "mbox",
-		    json_pack("{s:s,s:s}", "client", request->client, "project",
-			      project_name(project)),
-		    json_pack("{s:O}", "arguments", given));
+	return TRUE;
 }
 
-static void
-answer_search(HttpRequest *request, Project *project)
+static gboolean
+answer_search(HttpRequest *request, GError **error)
 {
 	const char *query = http_argument(request, "q");
+	gboolean threads = g_strcmp0(http_argument(request, "t"), "1") == 0;
 
-	if (query && g_strcmp0(http_argument(request, "x"), "m") == 0)
-		send_mbox(request, project,
-			  (Wanted){ "q", query,
-				    g_strcmp0(http_argument(request, "t"),
-					      "1") == 0,
-				    TRUE });
-	else
-		http_say(
-			request, MHD_HTTP_BAD_REQUEST,
+	if (!query || g_strcmp0(http_argument(request, "x"), "m") != 0)
+		return fail(
+			error, ANNALS_ERROR_INVALID,
 			"a search needs ?x=m&q=QUERY, and &t=1 for whole threads");
+	return send_mbox(request, (Wanted){ "q", query, threads, TRUE }, error);
 }
 
 /*
@@ -212,8 +172,8 @@ redirect_to_message(HttpRequest *request, const char *id)
 	http_set_header(request, MHD_HTTP_HEADER_LOCATION, url);
 }
 
-static void
-answer_archive(HttpRequest *request, const char *path, Project *project)
+static gboolean
+answer_archive(HttpRequest *request, const char *path, GError **error)
 {
 	static const struct {
 		const char *suffix;
@@ -222,10 +182,8 @@ answer_archive(HttpRequest *request, const char *path, Project *project)
 		      { "/raw", FALSE },
 		      { "/", FALSE } };
 
-	if (!*path) {
-		answer_search(request, project);
-		return;
-	}
+	if (!*path)
+		return answer_search(request, error);
 
 	/* A Message-ID may hold slashes, so the path is read from its end. */
 	for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
@@ -235,12 +193,14 @@ answer_archive(HttpRequest *request, const char *path, Project *project)
 		g_autofree char *id =
 			g_strndup(path, strlen(path) - strlen(forms[i].suffix));
 
-		send_mbox(request, project,
-			  (Wanted){ "message_id", id, forms[i].is_thread,
-				    forms[i].is_thread });
-		return;
+		return send_mbox(request,
+				 (Wanted){ "message_id", id, forms[i].is_thread,
+					   forms[i].is_thread },
+				 error);
 	}
 	redirect_to_message(request, path);
+	return TRUE;
 }
 
-const SiteArchive web_archive = { answer_archive };
+const SiteFolder web_archive = { "/all/", answer_archive,
+				 .is_posted_to = TRUE };

@@ -3,11 +3,10 @@
  *
  *	GET /all/ID/raw			one message, as an mbox
  *	GET /all/ID/t.mbox.gz		its thread
- *	POST /all/?x=m&q=QUERY[&t=1]	the messages that match, or their
- *threads
+ *	POST /all/?x=m&q=QUERY[&t=1]	what matches, or its threads
  */
 #pragma once
 
 #include "common/http/site.h"
 
-extern const SiteArchive web_archive;
+extern const SiteFolder web_archive;

@@ -3,8 +3,6 @@
  */
 #include "query/web/pages.h"
 
-#include <xxhash.h>
-
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/json/write.h"
@@ -149,15 +147,7 @@ answer_page(HttpRequest *request, const char *path)
 		file ? content_type_of(file) : "application/json";
 	for (const char *const *header = headers; *header; header += 2)
 		http_set_header(request, header[0], header[1]);
-
-	g_autofree char *tag =
-		g_strdup_printf("\"%016" G_GINT64_MODIFIER "x\"",
-				(guint64)XXH3_64bits(reply->str, reply->len));
-	const char *known = http_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
-
-	http_set_header(request, MHD_HTTP_HEADER_ETAG, tag);
-	request->status = known && strstr(known, tag) ? MHD_HTTP_NOT_MODIFIED :
-							MHD_HTTP_OK;
+	http_succeed_with_etag(request);
 }
 
 const SitePages *

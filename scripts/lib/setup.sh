@@ -43,6 +43,7 @@ test_packages='
 	pgbouncer
 	procps
 	python3
+	python3-feedparser
 	ripgrep
 	xz-utils
 	zsh

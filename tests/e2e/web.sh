@@ -27,6 +27,7 @@ serves_files() {
 can_be_off() {
 	start_server ANNALS_WEB=false
 	same 404 "$(get "$base/")"
+	same 404 "$(get "$base/feed/commits")"
 	same 405 "$(get "$url")"
 }
 
@@ -180,6 +181,10 @@ from_line_to_series() {
 		lack .quote
 		click a 'Show quotes'
 		see .quote
+		see 'a[href="/feed/thread/grow-v1@example.org"]' Feed
+		click '.mail a.title' Bruno
+		see section 'Newest series'
+		back
 		click '.heading a' Series
 		see .timeline Superseded
 		open /patch/expiry-0@example.org
@@ -198,6 +203,7 @@ from_line_to_series() {
 		at /file/src/table.c?rev=v1.0.0
 		click a History
 		lack .rows Reindent
+		see 'a[href="/feed/commits/src/table.c?range=v1.0.0"]' Feed
 		open /threads?fate=reverted
 		click '.rows a'
 		click '.beside a.title'

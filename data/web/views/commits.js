@@ -3,7 +3,7 @@
  */
 import { commitItem, diffstat } from "../items.js";
 import { urls } from "../urls.js";
-import { heading, link, note, pager, rows } from "../widgets.js";
+import { feedLink, heading, link, note, pager, rows } from "../widgets.js";
 
 const PAGE_SIZE = 50;
 
@@ -22,7 +22,8 @@ export async function commits({ call, name, query, offset }) {
 	return {
 		title,
 		content: [
-			heading(title, `On ${log.range}`, "newest first"),
+			heading(title, `On ${log.range}`, "newest first",
+				feedLink(urls.feed("commits", name, { range: query.rev, exact_author: query.author }))),
 			rows(log.commits, logItem) || note("There are no such commits."),
 			log.incomplete && note("Time ran out, so some may be missing."),
 			pager(log, PAGE_SIZE),

@@ -10,7 +10,7 @@ import { shaLink, subjectOf, threadItem, titleLink } from "../items.js";
 import { isFile } from "../place.js";
 import { urls } from "../urls.js";
 import {
-	byline, count, day, joined, link, messageOf, note, pager, problem, rows, section, tabs,
+	byline, count, day, feedLink, joined, link, messageOf, note, pager, problem, rows, section, tabs,
 } from "../widgets.js";
 import { logItem } from "./commits.js";
 
@@ -103,16 +103,18 @@ async function findFiles(call, query, range) {
 async function findCommits(call, query, range) {
 	const found = await call("search_commits", { message: query.regex, ...range });
 
-	return { ...found, list: rows(found.commits, logItem) };
+	return { ...found, list: rows(found.commits, logItem), feed: urls.feed("commits", "", { message: query.regex }) };
 }
 
 async function findThreads(call, query, range) {
 	/* To the tool a dash means "without", but a lone -EINVAL or --force is what is wanted. */
-	const found = await call("search_threads", { query: query.text.replace(/^-+(?=\S+$)/, ""), ...range });
+	const args = { query: query.text.replace(/^-+(?=\S+$)/, "") };
+	const found = await call("search_threads", { ...args, ...range });
 	const words = query.text.match(/[\p{L}\p{N}_]{3,}/gu) ?? [];
 
 	return {
 		...found,
+		feed: urls.feed("search", "", args),
 		list: rows(found.threads, thread => [
 			threadItem(thread),
 			thread.matches.slice(0, 2).map(match => h("a.passage", { href: urls.thread(match.message_id) },
@@ -148,7 +150,7 @@ async function findPeople(call, query, range) {
 	};
 }
 
-/* Each finder adds "list" to its tool's result, and perhaps "total" and "advice". */
+/* Each finder adds "list" to its tool's result, and perhaps "total", "advice" and "feed". */
 const KINDS = new Map([
 	["files", { title: "Files", find: findFiles, atAGlance: true }],
 	["code", { title: "Code", find: findCode, atAGlance: true }],
@@ -218,7 +220,7 @@ async function oneKind(call, query, kind, offset) {
 
 	return [
 		found.list ? found.total && byline(found.total) : note("Nothing matches."),
-		found.advice, results(found), pager(found, PAGE_SIZE),
+		found.feed && byline(feedLink(found.feed)), found.advice, results(found), pager(found, PAGE_SIZE),
 	];
 }
 

@@ -8,7 +8,9 @@ import {
 } from "../items.js";
 import { prose } from "../prose.js";
 import { urls } from "../urls.js";
-import { byline, count, day, heading, link, listSection, minute, note, pager, rows } from "../widgets.js";
+import {
+	byline, count, day, feedLink, heading, link, listSection, minute, note, pager, rows,
+} from "../widgets.js";
 
 const CALL_SIZE = 100;
 const PAGE_SIZE = 5 * CALL_SIZE;
@@ -109,7 +111,7 @@ export async function thread(page) {
 				count(whole.message_count, "message"), count(whole.participant_count, "person", "people"),
 				posting && link(urls.series(posting.message_id), "Series"),
 				link(urls.here({ quotes: !quotes && 1 }), quotes ? "Hide quotes" : "Show quotes"),
-				archiveLink(whole)),
+				feedLink(urls.feed("thread", whole.root_message_id)), archiveLink(whole)),
 			extractsBox(whole.extracts),
 			h("div.thread",
 				h("div.beside", outline(nodes, whole),

@@ -34,6 +34,7 @@ static const char states_sql[] =
 	"WITH delegate AS MATERIALIZED (SELECT * FROM series_delegates($1))"
 	" SELECT q.series_id, m.message_id, m.thread_id, m.subject, " SQL_AUTHOR " AS author,"
 	"        " SQL_DAY("q.sent_at") " AS date, q.sent_at, q.active_at,"
+	"        q.began AS changed_at,"
 	"        v.version, v.label AS \"label?\", v.parts,"
 	"        CASE WHEN v.total > v.parts THEN v.total - v.parts END AS \"missing_parts?\","
 	"        q.ours, q.state, json_strip_nulls(" SQL_RESTS_ON ") AS rests_on,"

@@ -9,7 +9,7 @@
 #define STATE_FIELDS                                                           \
 	"series_id:int message_id:str thread_id:int subject:str author:str"    \
 	" date:str sent_at:str active_at:str version:int label?:str parts:int" \
-	" missing_parts?:int ours:bool state:" STATE_TYPE                      \
+	" changed_at:str missing_parts?:int ours:bool state:" STATE_TYPE       \
 	" rests_on:{message_id?:str sha?:str set_at?:str} delegate?:str"       \
 	" tags:[{tag:str name:str parts:int conditional:bool}]"                \
 	" open_comments:int commits:[str]"

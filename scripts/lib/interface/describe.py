@@ -20,7 +20,9 @@ PROGRAMS = ("annals", "annals-index")
 PATHS = """
     /mcp /metrics /healthz /readyz / /author/1 /commit/HEAD /commits/src /compare /file/README
     /message/ID /patch/ID /search /series/ID /thread /thread/ID /threads /tree/src
-    /static/links.json /p/default/ /p/default/mcp /all/ /all/ID /all/ID/raw /all/ID/t.mbox.gz""".split()
+    /static/links.json /p/default/ /p/default/mcp /all/ /all/ID /all/ID/raw /all/ID/t.mbox.gz
+    /feed/commits /feed/function/larder_put /feed/queue /feed/search?query=table
+    /feed/thread/grow-v1@example.org""".split()
 
 UPPER_BOUNDS = {"maximum": "", "maxLength": "length ", "maxItems": "count "}
 LOWER_BOUNDS = {"minimum": "", "minLength": "length ", "minItems": "count "}
