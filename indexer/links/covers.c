@@ -190,7 +190,10 @@ give(Cover *cover, Patchset *patchset)
 	if (cover->thread != patchset_head(patchset)->thread)
 		patchset->cover_thread = cover->thread;
 	patchset->cover_title = cover->title;
-	if (!patchset->label)
+
+	/* Above a backport, the "v6.1" of a cover letter is the release. */
+	if (!patchset->label && cover->label &&
+	    !(patchset_head(patchset)->backport && strchr(cover->label, '.')))
 		patchset->label = cover->label;
 }
 

@@ -84,6 +84,7 @@ hash_post(guint64 hash, const Post *post)
 		post->ours != 0,
 		post->is_inline != 0,
 		post->subject,
+		post->backport,
 	};
 
 	hash = XXH3_64bits_withSeed(facts, sizeof(facts), hash);

@@ -25,6 +25,7 @@ enum {
 	IS_INLINE,
 	PATHS,
 	SUBJECT,
+	CITES_UPSTREAM,
 	SKETCH,
 
 	/* Only a post that is read from its thread has this. */
@@ -52,6 +53,12 @@ enum {
 };
 
 /* clang-format off */
+
+/* How a backport names the commit that it repeats. */
+#define UPSTREAM_LINE \
+	"commit [0-9a-f]{12,} upstream|[[( ]*upstream commit [0-9a-f]{12}" \
+	"|[(]cherry.picked from commit [0-9a-f]{12}"
+
 #define POST_COLUMNS \
 	"p.id, m.id, m.thread_id, m.author_id, m.sent_at, m.message_id," \
 	" m.subject_part, p.ord, m.is_reply, m.parent_message_id IS NULL," \
@@ -59,7 +66,9 @@ enum {
 	" CASE WHEN p.subject_total > 1 THEN p.subject_part" \
 	"      ELSE coalesce(p.part, p.ord + 1) END," \
 	" p.subject_total, p.series_version, f.title, m.parent_message_id," \
-	" starts_with(p.filename, 'inline-'), p.paths, m.subject"
+	" starts_with(p.filename, 'inline-'), p.paths, m.subject," \
+	" CASE WHEN m.subject ~ '[0-9][.][0-9]' THEN m.body_clean ~* '(?n)^(" \
+	UPSTREAM_LINE ")' ELSE false END"
 
 static const char threads_sql[] =
 	"SELECT " POST_COLUMNS ", " SKETCH_COLUMNS ","
@@ -209,7 +218,7 @@ hash_paths(const PGresult *rows, int row)
 }
 
 static void
-read_subject(Post *post, const char *text)
+read_subject(Post *post, const char *text, gboolean cites_upstream)
 {
 	Subject subject = subject_read(text);
 	Prefix *prefix = &subject.prefix, area = PREFIX_EMPTY;
@@ -222,6 +231,15 @@ read_subject(Post *post, const char *text)
 	while (post->is_reply && (word = span_take_word(&subject.topic)).size)
 		if (span_ends(word, "-stable") && span_has_digit(word))
 			prefix_add_name(prefix, word);
+
+	/* "[PATCH 6.1]" alone may be for the release that is being made. */
+	if (cites_upstream) {
+		if (post->label && span_is(prefix->version, post->label) &&
+		    strchr(post->label, '.'))
+			post->label = NULL;
+		prefix_make_decimal_a_release(prefix);
+		prefix->is_backport |= prefix->releases != 0;
+	}
 	post->subject = g_str_hash(text);
 	post->names = prefix->names;
 	post->area = area.names;
@@ -257,7 +275,8 @@ add_post(Posts *posts, const PGresult *rows, int row)
 		.parent = keep_text(posts, rows, row, PARENT),
 		.paths = hash_paths(rows, row),
 	};
-	read_subject(post, db_get_text(rows, row, SUBJECT));
+	read_subject(post, db_get_text(rows, row, SUBJECT),
+		     db_get_bool(rows, row, CITES_UPSTREAM));
 	if (!PQgetisnull(rows, row, SKETCH))
 		fingerprint_read_sketch(&post->sketch, rows, row, SKETCH);
 	g_hash_table_insert(posts->by_patch, GUINT_TO_POINTER(post->patch),

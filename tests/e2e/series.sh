@@ -140,6 +140,22 @@ say notice Ed 'Applied "Measure the steam" to the tree' "$(adds steam)" main
 next_day
 say queued Ed 'Patch "Measure the steam" was added to the old tree' "$(adds steam)" main
 
+# Backports, with each way to name their release.
+upstream="commit 0123456789abcdef0123456789abcdef01234567 upstream.\n\n$(adds mist)"
+next_day
+send mist Flo PATCH mist
+send current1 Gus 'PATCH 6.9' dust
+next_day
+say old66 Flo '[PATCH v6.6] Measure the mist' "$upstream"
+say old61 Flo '[PATCH v6.1 0/1] Gauges for old trees' 'One gauge.'
+say old61-1 Flo '[PATCH v6.1 1/1] Measure the mist' "$upstream" old61
+say old515 Flo '[PATCH 5.15] Measure the mist' "[ Upstream commit 0123456789ab ]\n\n$(adds mist)"
+send old52 Flo 'PATCH stable v5.2' mist
+next_day
+say new66 Flo '[PATCH 6.6.y v2] Measure the mist' "$upstream"
+send new52 Flo 'PATCH stable v5.2 v2' mist
+send current2 Gus 'PATCH v2' dust
+
 # A new title and mostly a new diff, where only the next number can tell.
 next_day
 say next2 Di '[PATCH v2] Measure the ash' "$(adds ash)"
@@ -196,6 +212,9 @@ check 'a change-id, Supersedes or a link ties a rewritten version' is_series \
 check 'a port, a borrowed part, a backport and a notice are no versions' is_series \
 	'kernel[]: kernel' 'tools[2]: tools' 'borrow1[]: borrow1 borrow2' 'main[]: main' 'stable[]: stable' \
 	'notice[]: notice' 'queued[]: queued'
+check 'a release is no version, and its backports are a series of their own' is_series \
+	'mist[]: mist' 'old66[]: old66 superseded; new66[2]: new66' 'old61[]: old61-1' 'old515[]: old515' \
+	'old52[]: old52 superseded; new52[2]: new52' 'current1[]: current1 superseded; current2[2]: current2'
 check 'the next number ties a patch that has changed much' is_series 'next2[2]: next2 superseded; next3[3]: next3'
 check 'a patch follows its RFC by title alone' is_series 'slow1[3]: slow1 superseded; slow2[]: slow2'
 

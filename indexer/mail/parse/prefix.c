@@ -75,6 +75,23 @@ is_decimal(Span version)
 	return span_find(version, ".") != NULL;
 }
 
+/* A small reroll of v6 may be called v6.1, but they seldom go on to v6.4. */
+static gboolean
+is_like_release(Span version)
+{
+	return span_at(version, 1) == '.' && span_at(version, 0) != '0' &&
+	       span_at(version, 2) >= '4';
+}
+
+void
+prefix_make_decimal_a_release(Prefix *prefix)
+{
+	if (!is_decimal(prefix->version))
+		return;
+	prefix_add_name(prefix, prefix->version);
+	prefix->version.size = 0;
+}
+
 static gboolean
 take_version(Span *text, Prefix *prefix)
 {
@@ -95,8 +112,11 @@ take_version(Span *text, Prefix *prefix)
 	Span version = span_between(start, rest.data);
 
 	/* Beside "v2", a "v6.1" is a release. */
-	if (!prefix->version.size ||
-	    (is_decimal(prefix->version) && !is_decimal(version)))
+	prefix_make_decimal_a_release(prefix);
+	if (is_like_release(version) ||
+	    (prefix->version.size && is_decimal(version)))
+		prefix_add_name(prefix, version);
+	else if (!prefix->version.size)
 		prefix->version = version;
 	*text = rest;
 	return TRUE;

@@ -31,3 +31,6 @@ gboolean prefix_read(Prefix *prefix, Span words);
 
 /* Adds one word as a name. */
 void prefix_add_name(Prefix *prefix, Span word);
+
+/* Takes a version such as "6.1" for the name of a release, and no version. */
+void prefix_make_decimal_a_release(Prefix *prefix);

@@ -123,11 +123,8 @@ subject_read(const char *text)
 		subject.topic = span_trim(subject.topic);
 
 	/* In "[BUG v6.1]" and "[PATCH stable v6.1]" it is a release. */
-	if (span_find(prefix->version, ".") &&
-	    (prefix->is_backport || !(prefix->is_patch || prefix->is_rfc))) {
-		prefix_add_name(prefix, prefix->version);
-		prefix->version.size = 0;
-	}
+	if (prefix->is_backport || !(prefix->is_patch || prefix->is_rfc))
+		prefix_make_decimal_a_release(prefix);
 	return subject;
 }
 
