@@ -36,9 +36,9 @@ send() {
 	say "$1" "$2" "[$3] Measure the $4" "$(adds "$4" "${6:-10}")" "${5:-}"
 }
 
-# attach ID FROM PARENT TEXT NAME DIFF
+# attach ID FROM PARENT TEXT NAME DIFF [SUBJECT]
 attach() {
-	post "$1" "$today" "$2" 'Re: Gauges' "--cut\n\n$4\n--cut\nContent-Disposition: attachment; filename=$5\n\n$6\n--cut--" "$3" |
+	post "$1" "$today" "$2" "${7:-Re: Gauges}" "--cut\n\n$4\n--cut\nContent-Disposition: attachment; filename=$5\n\n$6\n--cut--" ${3:+"$3"} |
 		sed '/^Subject:/a Content-Type: multipart/mixed; boundary=cut' >>list.mbox
 }
 
@@ -51,6 +51,10 @@ send hg-test Ann 'PATCH tests' foam hg
 say inter Bob '[PATCH v2 0/2] Gauges for the air' "Interdiff against v1:\n$(change wind.c old new)"
 send inter1 Bob 'PATCH v2 1/2' wind inter
 send inter2 Cy 'PATCH v2 2/2' gust inter
+attach sum Di '' 'All in one is attached.' all.diff "$(adds cave)$(adds pit)" '[PATCH 0/2] Gauges for the deep'
+send sum1 Di 'PATCH 1/2' cave sum
+send sum2 Di 'PATCH 2/2' pit sum
+attach bundle Ed '' 'The first is attached.' 0001-well.patch "$(adds well)" '[PATCH 0/2] Gauges for the yard'
 next_day
 say naked Ann 'Gauges for the soil v3' 'Two gauges.'
 send naked1 Ann 'PATCH 1/2' clay naked
@@ -191,6 +195,12 @@ is_series() {
 check 'parts may be numbered "1 of 2", and a companion is no part' is_series \
 	'hg[]: hg1 hg2' 'hg-test[]: hg-test'
 check 'an interdiff is no part, and parts may have several senders' is_series 'inter[2]: inter1 inter2'
+
+keeps_attached_summary() {
+	is_series 'sum[]: sum1 sum2' 'bundle[]: bundle'
+	ask get_message '{"message_id": "sum@example.org"}' '[.attachments[].filename]' '["all.diff"]'
+}
+check 'a diff that is attached to a cover letter is no part, unless it is numbered' keeps_attached_summary
 check 'a cover letter may lack its number, its threading or numbered parts' is_series \
 	'naked[3]: naked1 naked2' 'loose[]: loose1 loose2' 'plain[]: plain1 plain2'
 check 'a report from the day before is no cover letter' is_series 'fix[]: fix'

@@ -275,6 +275,24 @@ files_add(Files *files, const File *file)
 }
 
 void
+files_demote_patches(Files *files)
+{
+	GPtrArray *patches = files->message->patches;
+
+	for (guint i = 0; i < patches->len; i++) {
+		MailPatch *patch = patches->pdata[i];
+		MailAttachment *attachment = g_new0(MailAttachment, 1);
+
+		attachment->filename = g_steal_pointer(&patch->filename);
+		attachment->content_type = g_strdup("text/x-diff");
+		attachment->text = g_steal_pointer(&patch->content);
+		attachment->size = patch->size;
+		g_ptr_array_add(files->message->attachments, attachment);
+	}
+	g_ptr_array_set_size(patches, 0);
+}
+
+void
 files_add_posted(Files *files, const GString *bytes)
 {
 	g_string_append_len(files->posted, bytes->str, (gssize)bytes->len);

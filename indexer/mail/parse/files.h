@@ -26,6 +26,9 @@ gboolean file_has_binary_format(Span bytes);
 /* Adds the file, or what it unpacks to, as patches or attachments. */
 void files_add(Files *files, const File *file);
 
+/* Makes plain attachments of the patches that were added so far. */
+void files_demote_patches(Files *files);
+
 /* Notes the posted_bytes() of a part of the body, for files_add_inline(). */
 void files_add_posted(Files *files, const GString *bytes);
 

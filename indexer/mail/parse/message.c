@@ -137,6 +137,13 @@ introduces_interdiff(Span text)
 	       !span_find(text, "\n---\n");
 }
 
+static gboolean
+is_cover_letter(const MailMessage *message)
+{
+	return !message->is_reply && message->subject_part == 0 &&
+	       message->subject_total > 0;
+}
+
 /* A diff in a cover letter sums the series up, or shows what is new in it. */
 static void
 drop_cover_diffs(MailMessage *message)
@@ -146,7 +153,7 @@ drop_cover_diffs(MailMessage *message)
 
 	if (!first || first->body_offset < 0 || message->is_reply)
 		return;
-	if ((message->subject_part != 0 || message->subject_total == 0) &&
+	if (!is_cover_letter(message) &&
 	    !introduces_interdiff((Span){ message->body, first->body_offset }))
 		return;
 	while (patches->len &&
@@ -154,11 +161,29 @@ drop_cover_diffs(MailMessage *message)
 		g_ptr_array_remove_index(patches, 0);
 }
 
+/*
+ * So does a diff that is attached to one, unless the parts themselves are. They
+ * have numbers in their names, or are as many as the subject says.
+ */
+static gboolean
+attaches_parts(const MailMessage *message)
+{
+	const GPtrArray *patches = message->patches;
+
+	for (guint i = 0; i < patches->len; i++)
+		if (((const MailPatch *)patches->pdata[i])->part >= 0)
+			return TRUE;
+	return patches->len >= (guint)message->subject_total;
+}
+
 static void
 read_body(const MailRules *rules, const Headers *headers, MailMessage *message)
 {
 	g_autoptr(Files) files = files_new(rules, message);
 	GString *body = mime_read(headers, files);
+
+	if (is_cover_letter(message) && !attaches_parts(message))
+		files_demote_patches(files);
 
 	/* A reply is a posting only if it has patches attached. */
 	if (!message->is_reply || message->patches->len > 0)
