@@ -8,6 +8,13 @@
 #define MAX_LINE_BYTES 300
 #define MIN_SHA_DIGITS 7
 
+/* Each block and each tag may take a pass over the reply. */
+#define MAX_BLOCKS 200
+#define MAX_TAGS 200
+
+/* Matching a phrase takes quadratic time at worst. */
+#define MAX_SENTENCE_BYTES 1000
+
 /* How many lines above and below a block of tags can qualify it. */
 #define NEAR_LINES 4
 
@@ -23,6 +30,7 @@
 	"|updated?|remov(?:ed|al)|dropped|resolved|done|applied|corrected" \
 	"|renamed|reworded|moved|adjusted|amended|implemented|folded|squashed" \
 	"|sorted|tweak(?:s|ed)?|cleaned|handled|nits?|rebased?|gone|in place" \
+	"|improved|expanded|extended|rewritten|rephrased|documented|explained" \
 	"|taken care|dealt with|incorporated|clarified|modifications?|reverted)\\b"
 
 /* Words that set a condition wherever they stand near the tag. */
@@ -44,7 +52,7 @@ static Phrase leading_condition = { .pattern =
 	"(?![^,]*\\b(?:want|like|wish|helps?|useful|matters|late)\\b)"
 	"(?:.*\\b(?:good|fine|ok|lgtm|add)\\b.*|.*[^.?!]|)$"
 	"|(?:\\bthen,?|^(?:please )?(?:fix|add|drop|remove|rename|change)\\b.* and)"
-	" (?:you can|feel free)"
+	" (?:you can|feel free)|^(?:and )?then,? (?:please )?add\\b"
 };
 
 static Phrase whole_series = { .pattern =
@@ -150,7 +158,8 @@ take_last_sentence(Span *text)
 	Span sentence = span_from(*text, start);
 
 	*text = span_trim_end(span_head(*text, start));
-	return sentence;
+	return span_from(sentence, sentence.size - MIN(sentence.size,
+						       MAX_SENTENCE_BYTES));
 }
 
 /* What the sender says around a block of tags. */
@@ -194,6 +203,8 @@ read_tail(Terms *terms, Span tail)
 	if (!g_ascii_islower(span_at(tail, 0)) &&
 	    !span_starts_any(tail, openings))
 		return;
+
+	tail = span_head(tail, MAX_SENTENCE_BYTES);
 
 	const char *stop = span_find(tail, ". ");
 	Span first = stop ? span_between(tail.data, stop) : tail;
@@ -256,7 +267,7 @@ add_tag(Reading *reading, Span line, Terms terms)
 	ReviewTag tag = { .name = value,
 			  .start = span_between(key.data, value.data) };
 
-	if (line.size > MAX_LINE_BYTES)
+	if (line.size > MAX_LINE_BYTES || reading->tags->len == MAX_TAGS)
 		return;
 	if (!span_is_nocase(key, FIXES_KEY))
 		read_tail(&terms, read_person(&tag, value, reading->body));
@@ -356,12 +367,15 @@ review_tags_find(Span body, gboolean has_patch)
 	Reading reading = { body, has_patch, (const Span *)own->data, own->len,
 			    tags };
 
-	for (guint at = 0; at < reading.count;) {
-		if (line_is_tag(reading.lines[at]))
+	for (guint at = 0, blocks = 0;
+	     at < reading.count && blocks < MAX_BLOCKS;) {
+		if (line_is_tag(reading.lines[at])) {
 			at = take_block(&reading, at);
-		else
+			blocks++;
+		} else {
 			add_tag_after_condition(&reading,
 						span_trim(reading.lines[at++]));
+		}
 	}
 	return tags;
 }

@@ -27,6 +27,8 @@ static const Case tag_cases[] = {
 	{ "Please drop my " TAG, "" },
 	{ "No.\n\n-----Original Message-----\nFrom: Ann\n\n" TAG, "" },
 	{ "----- Original Message -----\n> From: Bob\n> x\n\n" TAG, PLAIN },
+	{ "No.\n\nDa: Ann\nInviato: ieri\n\n" TAG, "" },
+	{ "No.\n\nVan: Ann\nVerzonden: gisteren\n\n" TAG, "" },
 	{ "See:\n\n    Add it\n\n    " TAG "    Signed-off-by: Bob <[email]>",
 	  "" },
 	{ "Signed-off-by: Ann Reed <[email]>", "Signed-off-by Ann Reed" },
@@ -38,6 +40,8 @@ static const Case tag_cases[] = {
 	{ "It must be static, once you change that you can add\n\n" TAG,
 	  CONDITIONAL },
 	{ "If you split it in two, feel free to add:\n\n" TAG, CONDITIONAL },
+	{ "With the commit message improved:\n" TAG, CONDITIONAL },
+	{ "Please fix the typo. Then add\n\n" TAG, CONDITIONAL },
 	{ "Provided that it builds:\n" TAG, CONDITIONAL },
 	{ "Fine as long as the tests pass. Thanks.\n\n" TAG, CONDITIONAL },
 	{ "Fix the leak and you can add my\n\n" TAG, CONDITIONAL },
@@ -144,6 +148,31 @@ check_tags(gconstpointer data)
 	g_assert_cmpstr(got->str, ==, c->want);
 }
 
+static guint
+count_tags(const char *repeated, const char *end)
+{
+	g_autoptr(GString) body = g_string_new(NULL);
+
+	for (int i = 0; i < 100000; i++)
+		g_string_append(body, repeated);
+	g_string_append(body, end);
+
+	g_autoptr(GArray) tags = review_tags_find(span_of_string(body), FALSE);
+
+	return tags->len;
+}
+
+/* In quadratic time, each of these would take minutes. */
+static void
+check_long_replies(void)
+{
+	g_assert_cmpuint(count_tags(TAG, ""), ==, 200);
+	g_assert_cmpuint(count_tags("Signed-off-by: Ann\n\n", ""), ==, 200);
+	g_assert_cmpuint(count_tags("and if it ", ".\n" TAG), ==, 1);
+	g_assert_cmpuint(count_tags("Hi,\nFrom: Bob\nSent: now\n\n> x\n", TAG),
+			 ==, 0);
+}
+
 #define LINE "+\theat_limit = read_limit(oven);\n"
 #define QUOTE "> " LINE "\n"
 #define HEADER "-----Original Message-----\nFrom: Bob\nSent: Monday\n\n"
@@ -244,6 +273,7 @@ main(int argc, char **argv)
 
 		g_test_add_data_func(name, &kind_cases[i], check_kind);
 	}
+	g_test_add_func("/long-replies", check_long_replies);
 	g_test_add_func("/senders", check_senders);
 	return g_test_run();
 }

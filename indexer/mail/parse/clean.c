@@ -211,11 +211,14 @@ starts_other_message(Span line, Span rest)
 					      "Forwarded Message",
 					      "Forwarded by ", NULL };
 	static const char *const senders[] = {
-		"From: ", "*From:*", "Von: ", "De : ", "De: ", "发件人", NULL
+		"From: ", "*From:*", "Von: ", "De : ", "De: ",	 "Da: ",
+		"Van: ",  "Från: ",  "Od: ",  "От: ",  "发件人", NULL
 	};
-	static const char *const times[] = { "Sent: ", "*Sent:*", "Gesendet: ",
-					     "Envoyé", "Enviado", "发送时间",
-					     NULL };
+	static const char *const times[] = {
+		"Sent: ",    "*Sent:*",	     "Gesendet: ",  "Envoyé",
+		"Enviado",   "Inviato: ",    "Verzonden: ", "Skickat: ",
+		"Wysłano: ", "Отправлено: ", "发送时间",    NULL
+	};
 
 	line = span_trim_start(line);
 	if (span_starts(line, "--"))
@@ -297,11 +300,12 @@ leaves_answer_to_come(const GArray *kept)
 	};
 	guint statements = 0;
 
+	if (kept->len > MAX_PREFACE_LINES)
+		return FALSE;
 	for (guint back = 0; back < kept->len; back++) {
 		Span line = span_trim(kept_line(kept, back)), rest = line;
 
-		if (kept->len <= MAX_PREFACE_LINES &&
-		    span_has_any(line, pointers))
+		if (span_has_any(line, pointers))
 			return TRUE;
 		statements +=
 			line.size > MAX_GREETING_BYTES ||
