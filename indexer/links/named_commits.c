@@ -86,6 +86,7 @@ static Phrase blames = { .pattern =
 	"|(?:^|paste |an |my )error in"
 	"|(?:broken|forgotten|lost|fat-fingered|" SLIPPED ") " WORDS(4) "(?:in|by|since)"
 	"|(?:I|we) (?:\\w+ )?" SLIPPED " " WORDS(10) "in"
+	"|bisect(?:ed|s|ing|ion)? " WORDS(3) "to"
 	"|broke with|(?:wrong|incorrect|buggy) since"
 	"|should have been " WORDS(3) "(?:in|by|of|with)"
 	"|^fix(?:es|ed)?|(?:this|it) fixes|fix-?ups? (?:for|to|of)|fix(?:es)? for"
@@ -238,7 +239,8 @@ drop_introduction(GString *plain)
 	for (text.size -= has_colon;; text = span_trim_end(text)) {
 		Span word = span_from(text, text.size);
 
-		while (word.data > text.data && !byte_in(word.data[-1], " ("))
+		while (word.data > text.data && word.size < REACH &&
+		       !byte_in(word.data[-1], " ("))
 			word = span_between(word.data - 1, span_end(text));
 		if (!span_is_any_nocase(word, words) &&
 		    !span_ends(word, "/commit/"))

@@ -26,6 +26,7 @@ static const Case cases[] = {
 
 	{ TIDY "Fixes: " A " (\"Revert " B "\")", "fixes" },
 	{ TIDY "Thinko in commit " A ".", "fixes" },
+	{ TIDY "I bisected the hang to commit " A ".", "fixes" },
 	{ TIDY "The crash was introduced (by " A ") in May.", "fixes" },
 	{ TIDY "I forgot to update the manual in " A ".", "fixes" },
 	{ TIDY "Commit " A " \"Add a bell\" accidentally muted it.", "fixes" },
