@@ -144,6 +144,19 @@ is_quotation(Span line)
 	return span_starts(line, ">") || span_ends(line, " wrote:");
 }
 
+/* The first "---" that stands alone on its line; or NULL. */
+static const char *
+find_dashes(Span text)
+{
+	while (text.size) {
+		Span line = span_take_line(&text);
+
+		if (span_is(span_trim_end(line), "---"))
+			return line.data;
+	}
+	return NULL;
+}
+
 void
 mail_commit_read(MailCommit *commit, Span text, gboolean is_reply)
 {
@@ -155,11 +168,19 @@ mail_commit_read(MailCommit *commit, Span text, gboolean is_reply)
 
 	if (has_separator || starts_with_header(rest))
 		take_header(commit, &rest, has_separator);
+
+	const char *dashes = find_dashes(rest);
+
 	while (rest.size) {
 		Span line = span_take_line(&rest);
 
-		if (ends_log(line) || span_is(line, "-- "))
+		if (span_is(line, "-- ") ||
+		    (ends_log(line) && !(dashes && line.data < dashes)))
 			break;
+
+		/* Unless it is indented, git would drop the rest of the log. */
+		if (ends_log(line))
+			g_string_append_c(log, ' ');
 		if ((may_quote && is_quotation(line)) ||
 		    (!log->len && !span_trim(line).size))
 			continue;
