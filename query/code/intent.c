@@ -20,9 +20,10 @@ has_word(const char *subject, const char *const *beginnings)
 Intent
 intent_of_subject(const char *subject)
 {
-	static const char *const wording[] = { "typo",	  "spell",   "misspell",
-					       "grammar", "grammat", "wording",
-					       NULL };
+	static const char *const wording[] = {
+		"typo",	   "spell",  "misspell",  "grammar",  "grammat",
+		"wording", "reword", "wordsmith", "punctuat", NULL
+	};
 	static const char *const naming[] = { "renam", "naming", NULL };
 	static const char *const looks[] = { "indent",	"whitespace", "style",
 					     "warning", "cosmetic",   NULL };
@@ -39,13 +40,24 @@ intent_of_subject(const char *subject)
 		"useless",    "unnecessar", "unneeded",	  "redundant",
 		"helper",     "macro",	    "wrapper",	  NULL
 	};
+	static const char *const update[] = { "update",	 "upgrade", "regenerat",
+					      "refresh", "sync",    NULL };
 
 	return has_word(subject, wording) ? INTENT_WORDING :
 	       has_word(subject, naming)  ? INTENT_RENAME :
 	       has_word(subject, looks)	  ? INTENT_CLEANUP :
 	       has_word(subject, fix)	  ? INTENT_FIX :
 	       has_word(subject, cleanup) ? INTENT_CLEANUP :
+	       has_word(subject, update)  ? INTENT_UPDATE :
 					    INTENT_UNKNOWN;
+}
+
+gboolean
+subject_says_revert(const char *subject)
+{
+	static const char *const revert[] = { "revert", NULL };
+
+	return has_word(subject, revert);
 }
 
 gboolean
@@ -53,12 +65,14 @@ intent_of_commit(Store *store, const Commit *commit, Intent *intent,
 		 GError **error)
 {
 	static const char sql[] =
-		"SELECT message ~* '(^|\\n)(Fixes:|Security:|Bug:|Backpatch-through:|Cc:[^\\n]*stable)',"
+		"SELECT message ~* '(^|\\n)(Fixes:|Security:|Bug:|Backpatch-through:|Cc:[^\\n]*stable)'"
+		"       OR EXISTS (SELECT FROM followup_links f"
+		"                   WHERE f.sha = c.sha AND f.kind = 'fixes'),"
 		"       message ~* 'no\\s+(functional|behaviou?r(al)?)\\s+change'"
-		"  FROM history_commit WHERE generation = $1 AND id = $2";
+		"  FROM history_commit c WHERE generation = $1 AND id = $2";
 
 	*intent = intent_of_subject(commit->subject);
-	if (*intent == INTENT_FIX || *intent == INTENT_WORDING)
+	if (*intent == INTENT_FIX)
 		return TRUE;
 
 	g_autoptr(PGresult) rows = db_query(
@@ -71,8 +85,10 @@ intent_of_commit(Store *store, const Commit *commit, Intent *intent,
 
 	/* Hardly anything but fixes is copied to release branches. */
 	if (commit->is_backpatched || db_get_bool(rows, 0, 0))
-		*intent = INTENT_FIX;
-	else if (*intent == INTENT_UNKNOWN && db_get_bool(rows, 0, 1))
+		*intent = *intent == INTENT_WORDING ? INTENT_CORRECTION :
+						      INTENT_FIX;
+	else if ((*intent == INTENT_UNKNOWN || *intent == INTENT_UPDATE) &&
+		 db_get_bool(rows, 0, 1))
 		*intent = INTENT_CLEANUP;
 	return TRUE;
 }

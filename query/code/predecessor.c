@@ -2,6 +2,7 @@
 
 #include "common/history/delta.h"
 #include "query/code/copies.h"
+#include "query/code/intent.h"
 #include "query/code/moves.h"
 #include "query/code/origins.h"
 
@@ -14,6 +15,9 @@
 
 /* A match in place is taken without a search if it scores this. */
 #define SURE_IN_PLACE 300
+
+/* Of the commits that one revert names. */
+#define MAX_REVERTED 40
 
 static const char *
 own_path(const Rewrite *rewrite)
@@ -65,6 +69,7 @@ rewrite_free(Rewrite *rewrite)
 	g_clear_pointer(&rewrite->changes, g_array_unref);
 	g_hash_table_unref(rewrite->others);
 	g_clear_pointer(&rewrite->copy, pairing_free);
+	g_clear_pointer(&rewrite->restored, g_ptr_array_unref);
 	g_free(rewrite);
 }
 
@@ -224,11 +229,75 @@ search_original(Rewrite *rewrite, guint32 index, Candidate *best,
 	return TRUE;
 }
 
+/* A partial revert is linked as a fix, so every kind of link counts. */
+static gboolean
+load_restored(Rewrite *rewrite, GError **error)
+{
+	static const char sql[] =
+		"SELECT c.parents[1] FROM followup_links f"
+		"  JOIN history_commit c ON c.generation = $1 AND c.sha = f.target_sha"
+		" WHERE f.sha = $2 AND c.id < $3 AND c.parents <> '{}'"
+		" ORDER BY c.id DESC LIMIT $4";
+	Store *store = rewrite->store;
+	VersionId last = 0;
+
+	rewrite->restored =
+		g_ptr_array_new_with_free_func((GDestroyNotify)pairing_free);
+	if (!subject_says_revert(rewrite->commit->subject))
+		return TRUE;
+
+	g_autoptr(PGresult) rows = db_query(
+		store->db, sql,
+		DB_PARAMS(db_int(store->generation),
+			  db_text(rewrite->commit->sha),
+			  db_int(rewrite->commit->id), db_int(MAX_REVERTED)),
+		error);
+
+	for (int i = 0; rows && i < PQntuples(rows); i++) {
+		DeltaEntry entry;
+
+		if (!store_entry(store, (CommitId)db_get_int(rows, i, 0),
+				 rewrite->version->path, &entry, error))
+			return FALSE;
+		if (!entry.version || entry.version == last)
+			continue;
+		last = entry.version;
+
+		Pairing *pairing =
+			pairing_load(store, last, rewrite->version->id,
+				     own_path(rewrite), error);
+		if (!pairing)
+			return FALSE;
+		g_ptr_array_add(rewrite->restored, pairing);
+	}
+	return rows != NULL;
+}
+
+static gboolean
+search_restored(Rewrite *rewrite, guint32 index, Candidate *best,
+		GError **error)
+{
+	if (!rewrite->restored && !load_restored(rewrite, error))
+		return FALSE;
+	for (guint i = 0; i < rewrite->restored->len && !best->from; i++) {
+		const Pairing *from = rewrite->restored->pdata[i];
+
+		if (!pairing_changes(from, index))
+			offer(best, from, pairing_match_in_place(from, index),
+			      FROM_A_REVERT);
+	}
+	return TRUE;
+}
+
 static gboolean
 find_statement(Rewrite *rewrite, guint32 index, Candidate *best, GError **error)
 {
 	const Pairing *first = rewrite->own->pdata[0];
 
+	if (!search_restored(rewrite, index, best, error))
+		return FALSE;
+	if (best->from)
+		return TRUE;
 	for (guint i = 0; i < rewrite->own->len; i++)
 		offer(best, rewrite->own->pdata[i],
 		      pairing_match_in_place(rewrite->own->pdata[i], index),

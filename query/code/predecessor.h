@@ -17,6 +17,7 @@ typedef enum {
 	FROM_A_MOVE,
 	FROM_AN_IMPORT,
 	FROM_A_PATTERN, /* a file that lives on: see query/code/copies.h */
+	FROM_A_REVERT,	/* as it was before the commit that this one undoes */
 } Whence;
 
 typedef struct {
@@ -45,7 +46,8 @@ typedef struct {
 	GArray *changes;    /* see rewrite_changes() */
 	GHashTable *others; /* from an index of those to its Pairing */
 	gboolean knows_original, is_continued;
-	Pairing *copy; /* from the original of a new file; may be NULL */
+	Pairing *copy;	     /* from the original of a new file; may be NULL */
+	GPtrArray *restored; /* Pairings from before each reverted commit */
 } Rewrite;
 
 Rewrite *rewrite_open(ToolCall *call, Store *store, CommitId commit,

@@ -22,6 +22,8 @@ typedef enum {
 	SWEEP_RENAME,
 	SWEEP_MOVE,
 	SWEEP_IMPORT,
+	SWEEP_REGENERATION,
+	SWEEP_REVERT,
 } Sweep;
 
 const char *sweep_name(Sweep sweep);

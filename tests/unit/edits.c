@@ -74,6 +74,9 @@ static const struct {
 	{ "/intent/rename", "Rename a() to avoid a clash", INTENT_RENAME },
 	{ "/intent/fixed-helper", "Fix the lock helper", INTENT_FIX },
 	{ "/intent/cleanup", "Drop an unused parameter", INTENT_CLEANUP },
+	{ "/intent/reworded", "Reword a comment", INTENT_WORDING },
+	{ "/intent/update", "Update the tables", INTENT_UPDATE },
+	{ "/intent/fixed-update", "Fix the update of a row", INTENT_FIX },
 };
 
 static void
