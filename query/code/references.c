@@ -37,6 +37,10 @@ typedef struct {
 	Node *node;
 	Symbols *symbols; /* the root's are the result's */
 	GArray *candidates;
+
+	/* For callees: the names of one file's private definitions. */
+	const TreeEntry *private_file;
+	GHashTable *private_names;
 } Walk;
 
 /* A reference, with what is needed to go on from it. */
@@ -101,6 +105,25 @@ is_repeat(const GArray *candidates, const Reference *next)
 	return FALSE;
 }
 
+/* They are gathered once, as a function may call all that its file defines. */
+static gboolean
+is_private_name(Walk *walk, const TreeEntry *entry, const Outline *outline,
+		const char *name)
+{
+	if (walk->private_file != entry) {
+		walk->private_file = entry;
+		g_hash_table_remove_all(walk->private_names);
+		for (guint i = 0; i < outline->definitions->len; i++) {
+			const Definition *next = outline_definition(outline, i);
+
+			if (definition_is_private(next, entry->name))
+				g_hash_table_add(walk->private_names,
+						 span_dup(next->name));
+		}
+	}
+	return g_hash_table_contains(walk->private_names, name);
+}
+
 static void
 add_candidate(Walk *walk, const TreeEntry *entry, const Outline *outline,
 	      const Mention *mention)
@@ -114,16 +137,18 @@ add_candidate(Walk *walk, const TreeEntry *entry, const Outline *outline,
 	const Definition *other =
 		function ? NULL : outline_definition_at(outline, name.data);
 	const char *kept = keep_name(walk, name);
-	const Definition *onward =
-		walk->node->depth == walk->query->depth ? NULL :
-		walk->query->goes_to_callees ? outline_find(outline, kept) :
-					       function;
+	gboolean leads_to_private =
+		walk->node->depth < walk->query->depth &&
+		(walk->query->goes_to_callees ?
+			 is_private_name(walk, entry, outline, kept) :
+			 function &&
+				 definition_is_private(function, entry->name));
 	Candidate next = { { entry, mention->offset, mention->line,
 			     mention->role, walk->node->depth, kept,
 			     function ? keep_name(walk, function->name) : NULL,
 			     other ? keep_name(walk, other->name) : NULL },
 			   outline->language,
-			   onward && definition_is_private(onward, entry->name),
+			   leads_to_private,
 			   outline->language == LANGUAGE_C &&
 				   (span_ends(before, "->") ||
 				    span_ends(before, ".")) };
@@ -322,13 +347,16 @@ references_find(SourceSearch *search, const ReferenceQuery *query,
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GArray) candidates =
 		g_array_new(FALSE, FALSE, sizeof(Candidate));
+	g_autoptr(GHashTable) private_names =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_auto(Symbols) others = { 0 };
 	Walk walk = { .search = search,
 		      .query = query,
 		      .result = references,
 		      .nodes = nodes,
 		      .known = known,
-		      .candidates = candidates };
+		      .candidates = candidates,
+		      .private_names = private_names };
 
 	references->list = g_array_new(FALSE, FALSE, sizeof(Reference));
 	references->unfollowed = g_array_new(FALSE, FALSE, sizeof(Unfollowed));
