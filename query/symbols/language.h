@@ -13,7 +13,8 @@ typedef enum {
 	LANGUAGE_PYTHON,
 	LANGUAGE_SHELL,
 	LANGUAGE_SQL,
-	LANGUAGE_JAVASCRIPT, /* also TypeScript, Go and PHP */
+	LANGUAGE_JAVASCRIPT, /* also TypeScript and PHP */
+	LANGUAGE_GO,
 	LANGUAGE_RUST,
 	LANGUAGE_TCL, /* also awk and Ruby */
 } Language;

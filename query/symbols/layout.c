@@ -10,7 +10,8 @@
 
 static const char *const function_words[] = { "def",	  "sub",  "fn", "func",
 					      "function", "proc", NULL };
-static const char *const type_words[] = { "struct", "union", "enum", "class",
+static const char *const type_words[] = { "struct", "union", "enum",
+					  "class",  "trait", "interface",
 					  NULL };
 static const char *const modifier_words[] = { "static", "pub",	   "async",
 					      "export", "default", "unsafe",
@@ -29,7 +30,11 @@ static const char *const sql_modifiers[] = { "or",	 "replace",
  */
 #define MAX_PASSES 200
 
+#define MAX_HEADING_LINES 100
+
 typedef struct {
+	const Outline *outline;
+	const GArray *tokens;
 	Lines lines;
 	guint64 bytes_read;
 } Layout;
@@ -43,16 +48,56 @@ read_line(Layout *file, guint32 index)
 	return line;
 }
 
-/* A line, less a comment at its end. */
+/* The token that a byte is in, or else the next one; NULL after the last. */
+static const Token *
+token_at(const Layout *file, const char *at)
+{
+	guint index = token_index_at(file->outline->text, file->tokens, at);
+
+	return index < file->tokens->len ?
+		       &g_array_index(file->tokens, Token, index) :
+		       NULL;
+}
+
+/* A line, less the comments at its end. */
 static Span
 code_of(Layout *file, guint32 index)
 {
-	Span line = read_line(file, index);
-	const char *comment = span_find(line, "/*");
+	Span line = span_trim_end(read_line(file, index));
 
-	if (!comment)
-		comment = span_find(line, "//");
-	return span_trim_end(comment ? span_between(line.data, comment) : line);
+	while (line.size > 0) {
+		const Token *last = token_at(file, span_end(line) - 1);
+
+		if (!last || last->kind != TOKEN_COMMENT)
+			break;
+
+		const char *start = token_text(file->outline->text, last).data;
+		if (start >= span_end(line))
+			break;
+		line = span_trim_end(
+			span_between(line.data, MAX(start, line.data)));
+	}
+	return line;
+}
+
+/* Whether a line begins within a string or a comment of an earlier line. */
+static gboolean
+continues_token(const Layout *file, guint32 index)
+{
+	const Token *first = token_at(file, lines_at(&file->lines, index));
+
+	return first && first->line < index;
+}
+
+/* Names in these languages may have letters outside ASCII. */
+static Span
+take_name(Span *text)
+{
+	Span rest = span_trim_start(*text);
+	Span name = span_head(rest, identifier_size(rest));
+
+	*text = span_from(rest, name.size);
+	return name;
 }
 
 static gsize
@@ -61,10 +106,39 @@ indent_of(Span line)
 	return line.size - span_trim_start(line).size;
 }
 
+/* The line on which the parameters end, and any "where" clause of Rust. */
+static guint32
+last_of_heading(Layout *file, guint32 index)
+{
+	guint32 limit = MIN(file->lines.count, index + MAX_HEADING_LINES);
+	gboolean has_clause = FALSE;
+	int depth = 0;
+
+	for (guint32 i = index; i < limit; i++) {
+		Span code = code_of(file, i);
+
+		for (gsize at = 0; at < code.size; at++) {
+			if (depth == 0 && code.data[at] == '{')
+				return i;
+			depth +=
+				(code.data[at] == '(') - (code.data[at] == ')');
+		}
+		has_clause |= file->outline->language == LANGUAGE_RUST &&
+			      i + 1 < limit &&
+			      span_starts(span_trim_start(code_of(file, i + 1)),
+					  "where");
+		if (depth <= 0 && (!has_clause || span_ends(code, ";")))
+			return i;
+	}
+	return index;
+}
+
 /* Past the brace that closes a body, which stands under the body's heading. */
 static guint32
-end_of_braces(Layout *file, guint32 index)
+end_of_braces(Layout *file, guint32 start)
 {
+	gsize indent = indent_of(lines_span(&file->lines, start));
+	guint32 index = last_of_heading(file, start);
 	Span heading = code_of(file, index);
 
 	if (!span_find(heading, "{") && index + 1 < file->lines.count &&
@@ -77,7 +151,7 @@ end_of_braces(Layout *file, guint32 index)
 	for (guint32 i = index + 1; i < file->lines.count; i++) {
 		Span line = read_line(file, i);
 
-		if (indent_of(line) <= indent_of(heading) &&
+		if (indent_of(line) <= indent &&
 		    span_starts(span_trim_start(line), "}"))
 			return i + 1;
 	}
@@ -95,9 +169,12 @@ end_of_indented(Layout *file, guint32 index)
 
 		if (span_trim(line).size == 0)
 			continue;
-		if (indent_of(line) <= indent &&
-		    !span_starts(span_trim_start(line), ")"))
-			break;
+		if (indent_of(line) <= indent && !continues_token(file, i)) {
+			if (code_of(file, i).size == 0)
+				continue;
+			if (!span_starts(span_trim_start(line), ")"))
+				break;
+		}
 		end = i + 1;
 	}
 	return end;
@@ -149,8 +226,10 @@ end_of_statement(Layout *file, guint32 index)
 }
 
 static gboolean
-opens_body(Layout *file, guint32 index)
+opens_body(Layout *file, guint32 start)
 {
+	guint32 index = last_of_heading(file, start);
+
 	return span_find(code_of(file, index), "{") ||
 	       (index + 1 < file->lines.count &&
 		span_starts(
@@ -158,45 +237,74 @@ opens_body(Layout *file, guint32 index)
 			"{"));
 }
 
+/* Takes through the next "closer", if the text goes on with "opener". */
+static void
+skip_enclosed(Span *text, const char *opener, const char *closer)
+{
+	Span rest = *text;
+	const char *close =
+		span_take(&rest, opener) ? span_find(rest, closer) : NULL;
+
+	if (close)
+		*text = span_between(close + strlen(closer), span_end(rest));
+}
+
 /* Takes the words up to the first that is no modifier, and returns that. */
 static Span
 first_keyword(Span *text)
 {
-	Span word = span_take_name(text);
+	for (;;) {
+		Span word = span_take_name(text);
 
-	while (span_is_any_nocase(word, modifier_words))
-		word = span_take_name(text);
-	return word;
+		if (span_is(word, "pub"))
+			skip_enclosed(text, "(", ")");
+		else if (span_is(word, "extern"))
+			skip_enclosed(text, " \"", "\"");
+		else if (!span_is_any_nocase(word, modifier_words) &&
+			 !(span_is(word, "const") &&
+			   span_starts_any(*text, WORDS(" fn ", " unsafe "))))
+			return word;
+	}
 }
 
 /* "def name", "sub name {", "pub struct name {" and the like. */
 static gboolean
 keyword_at(Layout *file, guint32 index, Span text, Definition *found)
 {
+	Language language = file->outline->language;
 	Span word = first_keyword(&text);
 	gboolean is_function = span_is_any_nocase(word, function_words);
 
-	if (!is_function && !span_is_any_nocase(word, type_words))
+	/* In these, nothing else begins so, and a type needs no body. */
+	gboolean is_plain_type =
+		(language == LANGUAGE_GO || language == LANGUAGE_RUST) &&
+		(span_is(word, "type") || (language == LANGUAGE_RUST &&
+					   span_is_one_of(word, type_words)));
+
+	if (!is_function && !is_plain_type &&
+	    !span_is_any_nocase(word, type_words))
 		return FALSE;
 
 	/* Go's methods have their receiver before the name. */
-	if (span_is(word, "func") && span_starts(text, " (") &&
-	    span_find(text, ")"))
-		text = span_between(span_find(text, ")") + 1, span_end(text));
+	if (span_is(word, "func"))
+		skip_enclosed(&text, " (", ")");
 
 	*found = (Definition){ .kind = is_function ? DEFINES_FUNCTION :
 						     DEFINES_TYPE,
-			       .name = span_take_name(&text),
+			       .name = take_name(&text),
 			       .start = index };
 	text = span_trim_start(text);
-	if ((span_is(word, "def") || span_is(word, "class")) &&
-	    byte_in(span_at(text, 0), "(:") &&
-	    (span_ends(text, ":") || !opens_body(file, index)))
+	if (span_is_one_of(word, WORDS("def", "class")) &&
+	    byte_in(span_at(text, 0), "([:") &&
+	    (language == LANGUAGE_PYTHON || span_ends(text, ":") ||
+	     !opens_body(file, index)))
 		found->end = end_of_indented(file, index);
-	else if ((is_function || text.size == 0 ||
+	else if ((is_function || is_plain_type || text.size == 0 ||
 		  byte_in(text.data[0], "{:")) &&
 		 opens_body(file, index))
 		found->end = end_of_braces(file, index);
+	else if (is_plain_type)
+		found->end = last_of_heading(file, index) + 1;
 	return found->end > 0;
 }
 
@@ -277,7 +385,7 @@ variable_at(Layout *file, guint32 index, Language language, Definition *found)
 			     WORDS("const", "let", "var"))))
 		return FALSE;
 
-	Span name = span_take_name(&text);
+	Span name = take_name(&text);
 	text = span_trim_start(text);
 	if (!(span_starts(text, "=") && !span_starts(text, "==")) &&
 	    !(span_starts(text, ": ") && span_find(text, " = ")))
@@ -350,7 +458,7 @@ void
 layout_find_definitions(Outline *outline, const GArray *tokens)
 {
 	guint64 most = (guint64)MAX_PASSES * outline->text.size;
-	Layout file = { 0 };
+	Layout file = { .outline = outline, .tokens = tokens };
 
 	lines_init(&file.lines, outline->text.data, outline->text.size);
 	for (guint32 i = 0; i < file.lines.count && file.bytes_read <= most;

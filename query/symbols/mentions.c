@@ -212,7 +212,46 @@ role_of(const Context *context, Language language)
 	return has_arguments ? ROLE_CALL : ROLE_USE;
 }
 
-/* Only those of other languages that would be taken for calls are listed. */
+/* Only those that would be taken for calls are listed. */
+static gboolean
+is_keyword_outside_c(Span word, Language language)
+{
+	if (language == LANGUAGE_SQL)
+		return span_is_any_nocase(
+			word, WORDS("and", "case", "else", "elsif", "for",
+				    "function", "if", "in", "not", "or",
+				    "return", "then", "while"));
+	if (span_is_one_of(word,
+			   WORDS("else", "for", "if", "in", "return", "while")))
+		return TRUE;
+	switch (language) {
+	case LANGUAGE_PERL:
+		return span_is_one_of(word,
+				      WORDS("and", "do", "elsif", "foreach",
+					    "local", "my", "not", "or", "our",
+					    "unless", "until"));
+	case LANGUAGE_PYTHON:
+		return span_is_one_of(
+			word, WORDS("and", "case", "elif", "not", "or"));
+	case LANGUAGE_SHELL:
+		return span_is_one_of(word, WORDS("case", "do", "done", "elif",
+						  "esac", "fi", "function",
+						  "local", "then", "until"));
+	case LANGUAGE_JAVASCRIPT:
+		return span_is_one_of(word, WORDS("case", "catch", "foreach",
+						  "function", "switch"));
+	case LANGUAGE_GO:
+		return span_is_one_of(word, WORDS("case", "func", "switch"));
+	case LANGUAGE_TCL:
+		return span_is_one_of(
+			word, WORDS("and", "case", "catch", "do", "elsif",
+				    "foreach", "function", "not", "or",
+				    "switch", "then", "unless", "until"));
+	default:
+		return FALSE;
+	}
+}
+
 static gboolean
 is_keyword(const Context *context, Language language)
 {
@@ -220,14 +259,7 @@ is_keyword(const Context *context, Language language)
 
 	if (language > LANGUAGE_C)
 		return byte_in(*word.data, "$@%") ||
-		       span_is_any_nocase(
-			       word,
-			       WORDS("and", "case", "catch", "do", "done",
-				     "elif", "else", "elsif", "esac", "fi",
-				     "for", "foreach", "func", "function", "if",
-				     "in", "local", "my", "not", "or", "our",
-				     "return", "switch", "then", "unless",
-				     "until", "while"));
+		       is_keyword_outside_c(word, language);
 	return keyword_of(word) != KEYWORD_NONE ||
 	       (context->name->in_directive &&
 		(near(context, -1)->starts_directive ||

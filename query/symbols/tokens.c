@@ -29,23 +29,6 @@ rest_of(const Lexer *lexer)
 	return span_between(lexer->at, lexer->end);
 }
 
-/* As is_name_byte(), with the bytes of letters outside ASCII. */
-static inline gboolean
-continues_name(char byte)
-{
-	return is_name_byte(byte) || (guchar)byte >= 0x80;
-}
-
-static inline gsize
-name_size(Span text)
-{
-	gsize size = 0;
-
-	while (size < text.size && continues_name(text.data[size]))
-		size++;
-	return size;
-}
-
 /* The text of a token before this one, counting back from 1; or nothing. */
 static Span
 earlier(const Lexer *lexer, guint back)
@@ -315,6 +298,20 @@ take_javascript(Lexer *lexer)
 		take(lexer, TOKEN_STRING, quoted_size(rest, 1, byte == '`')));
 }
 
+/* A backslash escapes nothing in a raw string. */
+static gboolean
+take_go(Lexer *lexer)
+{
+	Span rest = rest_of(lexer);
+
+	if (*rest.data == '`')
+		return take(lexer, TOKEN_STRING,
+			    size_through(rest, 1, span_of("`")));
+	return byte_in(*rest.data, "\"'") ?
+		       take(lexer, TOKEN_STRING, quoted_size(rest, 1, FALSE)) :
+		       take_slash_comment(lexer);
+}
+
 static gboolean
 take_rust(Lexer *lexer)
 {
@@ -323,6 +320,9 @@ take_rust(Lexer *lexer)
 	if (span_starts(rest, "r#\""))
 		return take(lexer, TOKEN_STRING,
 			    size_through(rest, 3, span_of("\"#")));
+	if (span_starts(rest, "r\""))
+		return take(lexer, TOKEN_STRING,
+			    size_through(rest, 2, span_of("\"")));
 	if (*rest.data == '\'')
 		return take(lexer, TOKEN_STRING,
 			    character_size(rest, 1,
@@ -381,7 +381,7 @@ take_here_word(Lexer *lexer)
 	rest = span_from(rest, is_quoted || span_starts(rest, "\\"));
 
 	/* Otherwise it shifts a number. */
-	Span word = span_head(rest, name_size(rest));
+	Span word = span_head(rest, identifier_size(rest));
 	if (word.size == 0 || g_ascii_isdigit(*word.data) ||
 	    (is_spaced && !is_quoted &&
 	     (lexer->language == LANGUAGE_PERL || g_ascii_islower(*word.data))))
@@ -399,7 +399,7 @@ static gboolean
 take_variable(Lexer *lexer, const char *specials)
 {
 	Span name = span_from(rest_of(lexer), 1);
-	gsize size = name_size(name);
+	gsize size = identifier_size(name);
 
 	if (size == 0 && *lexer->at == '$' &&
 	    byte_in(span_at(name, 0), specials))
@@ -484,7 +484,8 @@ take_quote_operator(Lexer *lexer)
 {
 	static const char *const words[] = { "q", "qq", "qw", "qr", "qx",
 					     "m", "s",	"tr", "y",  NULL };
-	Span rest = rest_of(lexer), word = span_head(rest, name_size(rest));
+	Span rest = rest_of(lexer),
+	     word = span_head(rest, identifier_size(rest));
 	gsize from = word.size + (span_at(rest, word.size) == ' ') + 1;
 	char open = span_at(rest, from - 1);
 
@@ -506,7 +507,7 @@ take_quote_operator(Lexer *lexer)
 			size = delimited_size(rest, next.data + 1 - rest.data);
 	}
 	return take(lexer, TOKEN_STRING,
-		    size + name_size(span_from(rest, size)));
+		    size + identifier_size(span_from(rest, size)));
 }
 
 static gboolean
@@ -533,7 +534,7 @@ take_perl(Lexer *lexer)
 		gsize size = quoted_size(rest, 1, TRUE);
 
 		return take(lexer, TOKEN_STRING,
-			    size + name_size(span_from(rest, size)));
+			    size + identifier_size(span_from(rest, size)));
 	}
 	return take_here_word(lexer) || take_quote_operator(lexer);
 }
@@ -544,7 +545,7 @@ static gboolean
 take_dollar_quote(Lexer *lexer)
 {
 	Span rest = rest_of(lexer);
-	Span quote = span_head(rest, name_size(span_from(rest, 1)) + 2);
+	Span quote = span_head(rest, identifier_size(span_from(rest, 1)) + 2);
 
 	if (quote.size < 2 || span_last(quote) != '$')
 		return FALSE;
@@ -601,6 +602,8 @@ take_particular(Lexer *lexer)
 		return take_sql(lexer);
 	case LANGUAGE_JAVASCRIPT:
 		return take_javascript(lexer);
+	case LANGUAGE_GO:
+		return take_go(lexer);
 	case LANGUAGE_RUST:
 		return take_rust(lexer);
 	case LANGUAGE_TCL:
@@ -711,7 +714,7 @@ take_tokens(Lexer *lexer)
 			/* A byte order mark must not hide a directive. */
 			lexer->at += 3;
 		} else if (continues_name(byte)) {
-			emit(lexer, TOKEN_NAME, name_size(rest));
+			emit(lexer, TOKEN_NAME, identifier_size(rest));
 		} else {
 			emit(lexer, TOKEN_PUNCTUATION, operator_size(rest));
 		}

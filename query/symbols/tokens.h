@@ -37,6 +37,23 @@ typedef struct {
  */
 GArray *tokenize(Span text, Language language);
 
+/* As is_name_byte(), with the bytes of letters outside ASCII. */
+static inline gboolean
+continues_name(char byte)
+{
+	return is_name_byte(byte) || (guchar)byte >= 0x80;
+}
+
+static inline gsize
+identifier_size(Span text)
+{
+	gsize size = 0;
+
+	while (size < text.size && continues_name(text.data[size]))
+		size++;
+	return size;
+}
+
 static inline Span
 token_text(Span text, const Token *token)
 {

@@ -32,6 +32,8 @@ static const Case roles[] = {
 	{ "python", "a.py", "def it():\n    '''it()'''\n    it(it)\n", "DCU" },
 	{ "shell", "a.sh", "it() { :; }\nit a | it\necho it \"$(it)\"\n",
 	  "DCCUC" },
+	{ "go-raw-string", "a.go", "var a = `\\` + it() + `it()`\n", "C" },
+	{ "rust-raw-string", "a.rs", "f(r\"\\\", it(), \"it()\");\n", "C" },
 	{ "sql", "a.sql",
 	  "SELECT it(1), 'it()'; -- it()\nINSERT INTO it (a);\n", "CU" },
 };
@@ -214,6 +216,33 @@ add_cases(const char *group, const Case *cases, gsize count,
 	}
 }
 
+/* A keyword of one language is a plain name in another. */
+static const Case keywords[] = {
+	{ "go", "a.go", "if (a) { w.Done(); c.Do(); done() }",
+	  "a w Done c Do done" },
+	{ "python", "a.py", "if not (a): local(); p.then()", "a local p then" },
+	{ "shell", "a.sh", "until a; do local b; my; done", "a b my" },
+	{ "sql", "a.sql", "a IN (done())", "a done" },
+};
+
+static char *
+mentions_of(const Case *c)
+{
+	g_auto(Outline) outline = { 0 };
+	GString *got = g_string_new(NULL);
+
+	outline_init(&outline, span_of(c->text),
+		     language_of(c->path, span_of("")));
+	for (guint i = 0; i < outline.mentions->len; i++) {
+		Span name =
+			mention_name(&outline, outline_mention(&outline, i));
+
+		g_string_append_printf(got, "%s%.*s", i > 0 ? " " : "",
+				       (int)name.size, name.data);
+	}
+	return g_string_free(got, FALSE);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -224,6 +253,7 @@ main(int argc, char **argv)
 		  definitions_of);
 	add_cases("compare", comparisons, G_N_ELEMENTS(comparisons),
 		  comparison_of);
+	add_cases("keyword", keywords, G_N_ELEMENTS(keywords), mentions_of);
 	add_cases("hunk", hunks, G_N_ELEMENTS(hunks), hunk_functions_of);
 	return g_test_run();
 }
