@@ -52,6 +52,11 @@ BEGIN
 		RAISE WARNING 'could not keep the reader from making temporary tables: that takes the database''s owner';
 	END IF;
 
+	-- A restore leaves out rights, and so gives this function back to PUBLIC.
+	IF to_regproc('annals_private.raw_mail') IS NOT NULL THEN
+		REVOKE EXECUTE ON FUNCTION annals_private.raw_mail FROM PUBLIC;
+	END IF;
+
 	IF to_regrole('annals_reader') IS NULL THEN
 		RETURN;
 	END IF;

@@ -118,7 +118,6 @@ gboolean
 mail_show_addresses(Db *db, GError **error)
 {
 	static const char sql[] =
-		"REVOKE EXECUTE ON FUNCTION raw_mail FROM PUBLIC;"
 		"GRANT EXECUTE ON FUNCTION raw_mail TO " MAIL_ROLE
 		";"
 		"GRANT USAGE ON SCHEMA annals_private TO " MAIL_ROLE;
