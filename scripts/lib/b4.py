@@ -74,6 +74,13 @@ def with_own_sender(raw: bytes) -> bytes:
     return header + blank + body
 
 
+def offline_environment(home: Path) -> dict[str, str]:
+    environment = {**ENVIRONMENT, "HOME": os.fspath(home), "GIT_CONFIG_COUNT": str(len(SETTINGS))}
+    for number, (key, value) in enumerate(SETTINGS.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return environment
+
+
 class B4:
     """A process of our own, for use in a `with` statement."""
 
@@ -82,9 +89,7 @@ class B4:
         if not program:
             raise RuntimeError("b4 is not installed")
         python = Path(program).read_text().partition("\n")[0].removeprefix("#!").split()
-        environment = {**ENVIRONMENT, "HOME": os.fspath(scratch), "GIT_CONFIG_COUNT": str(len(SETTINGS))}
-        for number, (key, value) in enumerate(SETTINGS.items()):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        environment = offline_environment(scratch)
         self.scratch = scratch
         self.process = subprocess.Popen(
             [*python, "-c", DRIVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=scratch, env=environment

@@ -1,5 +1,6 @@
 """The messages of a public-inbox repository, as they came."""
 
+import mailbox
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,15 @@ def read_inbox(inbox: Path, newest: int | None = None) -> Iterator[bytes]:
         for header in blobs.stdout:
             if not header.endswith(b"missing\n"):
                 yield blobs.stdout.read(int(header.split()[2]) + 1)[:-1]
+
+
+def read_mail(path: Path) -> Iterator[bytes]:
+    """Those of a public-inbox repository, or of an mbox."""
+    if path.is_dir():
+        yield from read_inbox(path)
+    else:
+        box = mailbox.mbox(path, create=False)
+        yield from (box.get_bytes(key) for key in box.keys())
 
 
 def write_maildir(inbox: Path, maildir: Path) -> None:
