@@ -206,25 +206,25 @@ restore_encodings(const Trial *trial, CommitId commit, GError **error)
 	return tree != NULL;
 }
 
-Draft *
-stack_apply(Stack *stack, Store *store, CommitId onto, Base *base,
-	    GError **error)
+/* "onto" is the only base to try, unless it is 0. */
+static gboolean
+run_trial(Trial *trial, CommitId onto, GError **error)
+{
+	return base_when_posted(trial->stack, trial->store, &trial->posted,
+				error) &&
+	       restore_encodings(trial, onto ? onto : trial->posted, error) &&
+	       (onto ? try_base(trial, (Base){ onto, "given" }, error) :
+		       try_own_bases(trial, error));
+}
+
+gboolean
+stack_apply(Stack *stack, Store *store, Draft **draft, GError **error)
 {
 	g_auto(Trial) trial = { .stack = stack, .store = store };
+	gboolean ok = run_trial(&trial, 0, error);
 
-	if (!base_when_posted(stack, store, &trial.posted, error) ||
-	    !restore_encodings(&trial, onto ? onto : trial.posted, error) ||
-	    !(onto ? try_base(&trial, (Base){ onto, "given" }, error) :
-		     try_own_bases(&trial, error)))
-		return NULL;
-	if (!trial.draft && !trial.first.draft)
-		return fail_null(error, ANNALS_ERROR_NOT_FOUND,
-				 "it was posted before the history begins\n"
-				 "hint: Name a base, as REV+patch:ID.");
-	if (!trial.draft)
-		explain_failure(&trial, error);
-	*base = trial.base;
-	return g_steal_pointer(&trial.draft);
+	*draft = g_steal_pointer(&trial.draft);
+	return ok;
 }
 
 static gboolean
@@ -270,16 +270,27 @@ restore_addresses(Stack *stack, gboolean are_shown)
 static Overlay *
 make_overlay(Stack *stack, Store *store, CommitId onto, GError **error)
 {
-	Base base;
-	g_autoptr(Draft) draft = stack_apply(stack, store, onto, &base, error);
-	Overlay *overlay = draft ? overlay_new(draft, error) : NULL;
+	g_auto(Trial) trial = { .stack = stack, .store = store };
+
+	if (!run_trial(&trial, onto, error))
+		return NULL;
+	if (!trial.draft && !trial.first.draft)
+		return fail_null(error, ANNALS_ERROR_NOT_FOUND,
+				 "it was posted before the history begins\n"
+				 "hint: Name a base, as REV+patch:ID.");
+	if (!trial.draft) {
+		explain_failure(&trial, error);
+		return NULL;
+	}
+
+	Overlay *overlay = overlay_new(trial.draft, error);
 
 	if (!overlay)
 		return NULL;
 	overlay->message_id = g_strdup(stack->message_id);
-	overlay->base_by = base.by;
+	overlay->base_by = trial.base.by;
 	overlay->prerequisites =
-		draft->patches->len - (stack->wanted - stack->prerequisites);
+		overlay->patches->len - (stack->wanted - stack->prerequisites);
 	g_ptr_array_extend_and_steal(overlay->notes,
 				     g_steal_pointer(&stack->notes));
 	return overlay;

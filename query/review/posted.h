@@ -8,13 +8,13 @@
 #include "query/review/base.h"
 
 /*
- * Applies a loaded stack to "onto"; or if that is 0, to the first of its
- * possible bases that takes it. Fails with ANNALS_ERROR_INVALID if none does,
- * and names the hunk and the commit that broke it.
+ * Applies a loaded stack to the first of its possible bases that takes it. Sets
+ * *draft to NULL if none does.
  */
-Draft *stack_apply(Stack *stack, Store *store, CommitId onto, Base *base,
-		   GError **error);
+gboolean stack_apply(Stack *stack, Store *store, Draft **draft, GError **error);
 
-/* The same from a Message-ID. It is cached until the mail or history changes.
+/*
+ * It is cached until the mail or the history changes. Where no base takes the
+ * series, the error names the hunk and the commit that broke it.
  */
 OverlayFunc overlay_of_post;

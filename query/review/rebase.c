@@ -69,15 +69,12 @@ draft_of_commit(const Rebase *rebase, RebaseSide side, GError **error)
 static gboolean
 open_side(const Rebase *rebase, Side *side, GError **error)
 {
-	Base base;
-
 	if (!side->named.message_id)
 		side->draft = draft_of_commit(rebase, side->named, error);
 	else if (stack_find(&side->stack, rebase->call, side->named.message_id,
 			    rebase->whole, error) &&
 		 stack_load(&side->stack, rebase->store, error))
-		side->draft = stack_apply(&side->stack, rebase->store, 0, &base,
-					  error);
+		stack_apply(&side->stack, rebase->store, &side->draft, error);
 	return side->draft != NULL;
 }
 

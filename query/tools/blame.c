@@ -307,6 +307,7 @@ blame_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 
 static const ToolParam blame_params[] = {
 	TARGET_PARAMS,
+	VERSION_PARAM,
 	{ .name = "ignore_revs",
 	  .type = PARAM_BOOL,
 	  .fallback = TRUE,

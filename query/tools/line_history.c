@@ -91,6 +91,7 @@ line_history_print(Printer *out, const json_t *args, const json_t *result)
 
 static const ToolParam line_history_params[] = {
 	TARGET_PARAMS,
+	COMMIT_VERSION_PARAM(""),
 	{ .name = "diff",
 	  .type = PARAM_BOOL,
 	  .fallback = TRUE,

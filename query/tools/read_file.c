@@ -73,6 +73,7 @@ read_file_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 
 static const ToolParam read_file_params[] = {
 	TARGET_PARAMS,
+	VERSION_PARAM,
 	{ .name = "comment",
 	  .type = PARAM_BOOL,
 	  .letter = 'c',

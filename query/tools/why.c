@@ -193,9 +193,11 @@ why_run(ToolCall *call, GError **error)
 	" unindexed_messages?:[str] note?:str omitted?:{*:int}"                \
 	" first_appeared?:{version:int label?:str message_id:str}"
 
-static const ToolParam why_params[] = {
-	TARGET_PARAMS, PAGE_PARAMS("origins", 10, 100), CHECKOUT_PARAM, { 0 }
-};
+static const ToolParam why_params[] = { TARGET_PARAMS,
+					VERSION_PARAM,
+					PAGE_PARAMS("origins", 10, 100),
+					CHECKOUT_PARAM,
+					{ 0 } };
 
 const Tool why_tool = {
 	.name = "why",

@@ -126,6 +126,10 @@ switch --detach master
 edit src/grille.c 's/^grate line 20 of/grate line 20 beside/; s/line 2 /line deuce /'
 keep v3
 switch master
+git cherry-pick -n refs/posted/v2
+git switch -q -c applied
+commit 'Move the grate'
+switch master
 
 echo 'Bread needs it.' | send cover '[PATCH 0/3] Learn to bake'
 with 'Cold ovens bake nothing.' part1 | send p1 '[PATCH 1/3] Preheat the oven' cover
@@ -322,6 +326,7 @@ leaves_out_a_rebase() {
 		'[true,"src/grille.c same true","src/stove.c same true"]'
 	says compare_patches '{"from": "v1@example.org", "to": "v3@example.org"}' \
 		'[.diff | scan("(?m)^[-+][-+].*")]' '["+-grate line 2 of grate","++grate line deuce of grate"]'
+	says compare_patches '{"from": "v1@example.org", "to": "applied"}' .identical true
 	stop_stdio
 }
 check 'compare_patches leaves out what only a rebase changed' leaves_out_a_rebase

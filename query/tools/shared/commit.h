@@ -16,12 +16,15 @@
 #define COMMIT_FIELDS "{sha:str date:str branch:str subject:str}"
 #define COMMIT_BY_FIELDS "sha:str date:str branch:str subject:str author:str"
 
-#define VERSION_PARAM                                                                                                                                                                                                                                  \
-	{                                                                                                                                                                                                                                              \
-		.name = "version", .type = PARAM_TEXT, .letter = 'r',                                                                                                                                                                                  \
-		.placeholder = "REV",                                                                                                                                                                                                                  \
-		.help = "A branch, tag, release number or SHA, perhaps with @DATE or ~N after it; or a posted series, as patch:MESSAGE-ID or REV+patch:MESSAGE-ID. By default, the default branch, which for PostgreSQL is the newest release branch." \
-	}
+/* clang-format off */
+#define COMMIT_VERSION_PARAM(or_else) \
+	{ .name = "version", .type = PARAM_TEXT, .letter = 'r', .placeholder = "REV", \
+	  .help = "A branch, tag, release number or SHA, perhaps with @DATE or ~N after it" or_else \
+		  ". By default, the default branch, which for PostgreSQL is the newest release branch." }
+
+/* For a tool that calls store_open_with_series(). */
+#define VERSION_PARAM COMMIT_VERSION_PARAM("; or a posted series, as [REV+]patch:MESSAGE-ID")
+/* clang-format on */
 
 /* The live history, for a tool that takes a posted series as a revision. */
 Store *store_open_with_series(ToolCall *call, GError **error);

@@ -15,8 +15,7 @@
 	{ .name = "end_line", .type = PARAM_INT, .letter = 'e', .min = 1, .max = G_MAXINT, \
 	  .help = "The last line." }, \
 	{ .name = "function", .type = PARAM_TEXT, .letter = 'f', .placeholder = "NAME", \
-	  .help = "Take the lines that define this function, macro, type or variable." }, \
-	VERSION_PARAM
+	  .help = "Take the lines that define this function, macro, type or variable." }
 /* clang-format on */
 
 #define TARGET_FIELDS                                                          \
