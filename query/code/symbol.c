@@ -103,12 +103,29 @@ is_private(const Symbol *symbol)
 	return definition_is_private(symbol->definition, symbol->entry->name);
 }
 
+/* For "Lock.owner", a plain "owner" counts only if Lock has none. */
+static void
+keep_scoped(GArray *list)
+{
+	gboolean has_scoped = FALSE;
+
+	for (guint i = 0; i < list->len; i++)
+		has_scoped |=
+			g_array_index(list, Symbol, i).definition->scope.size >
+			0;
+	for (guint i = list->len; has_scoped && i-- > 0;)
+		if (g_array_index(list, Symbol, i).definition->scope.size == 0)
+			g_array_remove_index(list, i);
+}
+
 void
 symbols_rank(Symbols *symbols, const char *name, const TreeEntry *asking)
 {
 	GArray *list = list_of(symbols);
 	gboolean has_own = FALSE, has_visible = FALSE;
 
+	if (name_without_scope(name) > name + strspn(name, ":."))
+		keep_scoped(list);
 	g_array_sort_with_data(list, compare_symbols,
 			       &(Lookup){ symbols, name, asking });
 	for (guint i = 0; asking && i < list->len; i++) {

@@ -53,6 +53,7 @@ const struct methods methods = { .take = grab };
 EOF
 put main.c 'int main(void)' '{' '	return insert();' '}'
 put run.py 'def main():' '    """Starts it."""' '    setup()'
+put user.h 'struct owner { int id; };'
 put README 'Call grab() first.'
 commit 'Begin'
 git tag v1.0
