@@ -147,6 +147,16 @@ is_declared(Terms terms, guint index)
 		has_sign(terms, index + 1, "{"));
 }
 
+/* As in "foo(int a)" or "foo(void)", whose type has the line before. */
+static gboolean
+begins_heading(Terms terms, guint index)
+{
+	return index == 0 && has_sign(terms, 1, "(") && has_name(terms, 2) &&
+	       !has_sign(terms, terms.count - 1, ";") &&
+	       (has_name(terms, 3) || has_sign(terms, 3, "*") ||
+		span_is(terms.at[2].text, "void"));
+}
+
 /* The name before the innermost bracket that is open at "index", or NULL. */
 static const Term *
 find_callee(Terms terms, guint index)
@@ -366,8 +376,11 @@ read_edit(const Passage *passage, Gap gap)
 	}
 	if (edit.kind == EDIT_NAME) {
 		edit.old_name = old.at[gap.old_start].text;
-		edit.is_declaration =
-			!passage->is_prose && is_declared(new, gap.new_start);
+		edit.is_callee =
+			!passage->is_prose && has_sign(new, gap.new_end, "(");
+		edit.is_declaration = !passage->is_prose &&
+				      (is_declared(new, gap.new_start) ||
+				       begins_heading(new, gap.new_start));
 	}
 	edit.key = g_string_free(key, FALSE);
 	return edit;

@@ -21,6 +21,7 @@ typedef struct {
 	Span anchor; /* a word that such a place has too; may be empty */
 	gboolean anchor_is_old;	 /* it had the word before, rather than after */
 	gboolean is_declaration; /* of the name, or of the parameter */
+	gboolean is_callee;	 /* for EDIT_NAME: arguments follow it */
 	Span old_name;		 /* for EDIT_NAME */
 	guint32 first_line, last_line; /* in the new file */
 } Edit;

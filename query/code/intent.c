@@ -27,12 +27,10 @@ intent_of_subject(const char *subject)
 	static const char *const naming[] = { "renam", "naming", NULL };
 	static const char *const looks[] = { "indent",	"whitespace", "style",
 					     "warning", "cosmetic",   NULL };
-	static const char *const fix[] = {
-		"fix",	   "bug",	"crash",   "leak",     "overflow",
-		"overrun", "underflow", "race",	   "deadlock", "corrupt",
-		"wrong",   "incorrect", "correct", "missing",  "avoid",
-		"prevent", "repair",	"regress", "cve",      NULL
-	};
+	static const char *const fix[] = { "fix",	"bug",	   "wrong",
+					   "incorrect", "correct", "missing",
+					   "avoid",	"prevent", "repair",
+					   "regress",	NULL };
 	static const char *const cleanup[] = {
 		"refactor",   "factor",	    "cleanup",	  "tidy",
 		"unify",      "simplif",    "consolidat", "harmoniz",
@@ -43,7 +41,14 @@ intent_of_subject(const char *subject)
 	static const char *const update[] = { "update",	 "upgrade", "regenerat",
 					      "refresh", "sync",    NULL };
 
+	/* With these, "rename" or "indent" is only where the fault was. */
+	static const char *const harm[] = { "crash",	"leak",	     "overflow",
+					    "overrun",	"underflow", "race",
+					    "deadlock", "corrupt",   "cve",
+					    NULL };
+
 	return has_word(subject, wording) ? INTENT_WORDING :
+	       has_word(subject, harm)	  ? INTENT_FIX :
 	       has_word(subject, naming)  ? INTENT_RENAME :
 	       has_word(subject, looks)	  ? INTENT_CLEANUP :
 	       has_word(subject, fix)	  ? INTENT_FIX :

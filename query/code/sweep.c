@@ -331,8 +331,13 @@ judge_edit(Judge *judge, const Edit *edit, Verdict *verdict, GError **error)
 		return FALSE;
 	verdict->is_sure = is_enough(&count, judge->intent);
 
-	/* Another function may be a fix, but not if the old one is gone. */
+	/*
+	 * Another name may be a fix, but not if the old one is gone. A
+	 * library's function proves nothing by that: it goes with its last
+	 * call.
+	 */
 	if (!verdict->is_sure && edit->kind == EDIT_NAME &&
+	    (!edit->is_callee || judge->intent == INTENT_RENAME) &&
 	    !is_fix(judge->intent)) {
 		int gone = is_gone(rewrite, edit->old_name, error);
 

@@ -59,6 +59,7 @@ EOF
 seq -f 'jar%g = (Jar *) allocate(sizeof(Jar));' 20 | awk '{ gsub(/Jar/, "Jar" NR) } 1' | put_bytes jars.c
 put notes.md 'The door must be shut while the oven heats.'
 seq -f 'case %g:' 20 | sed 'a /* Go on. */' | put_bytes cases.c
+put door.c 'lock_shared(door->latch);' 'swing(door);' 'lock_shared(door->bolt);'
 put manual.md 'Turn the knob untill the lamp is lit.'
 put guide.md 'Let the loaf cool befor you cut it.'
 put_bytes lamp.c <<'EOF'
@@ -137,6 +138,8 @@ commit 'Slide the trays'
 revert 'the sliding'
 for file in recipes.c table.c; do edit $file 's/\([0-9]*\)", 100/\1", 10\1/'; done
 commit 'Update the recipes'
+edit door.c 's/lock_shared/lock_exclusive/'
+commit 'Take the stronger lock'
 build
 annals-index -q link
 
@@ -165,6 +168,7 @@ check 'why goes through a rename, a new argument and a typo' sweeps
 fixes() {
 	start_stdio
 	explains oven.c:4 'Be lenient, Begin'
+	explains door.c:1 'Take the stronger lock (rename?), Begin*'
 	explains clock.c:13 'Ring only once, Begin'
 	explains oven.c:5 'Report two faults as errors (rename?), Begin*'
 	explains clock.c:2 'Pass the kitchen (argument?), Say turn for dials (rename), Begin*'

@@ -72,6 +72,7 @@ static const struct {
 	{ "/intent/fixed-typo", "Fix typos", INTENT_WORDING },
 	{ "/intent/fixed-warning", "Fix a warning", INTENT_CLEANUP },
 	{ "/intent/rename", "Rename a() to avoid a clash", INTENT_RENAME },
+	{ "/intent/fixed-rename", "Fix a deadlock in rename", INTENT_FIX },
 	{ "/intent/fixed-helper", "Fix the lock helper", INTENT_FIX },
 	{ "/intent/cleanup", "Drop an unused parameter", INTENT_CLEANUP },
 	{ "/intent/reworded", "Reword a comment", INTENT_WORDING },
