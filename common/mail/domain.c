@@ -5,11 +5,14 @@
 
 #include <libpsl.h>
 
-/* Top-level domains that end the names of files more often than of hosts. */
-static const char *const file_suffixes[] = { "ac",  "am", "java",   "map", "md",
-					     "mk",  "ml", "pm",	    "ps",  "py",
-					     "rs",  "sh", "target", "so",  "tf",
-					     "zip", NULL };
+/* Top-level domains that end a file's or a member's name more often than a
+ * host's. */
+static const char *const file_suffixes[] = {
+	"ac",	"am",	 "build",  "call", "cc",   "data", "free", "in",
+	"java", "link",	 "map",	   "md",   "mk",   "ml",   "next", "open",
+	"page", "pm",	 "ps",	   "py",   "read", "rs",   "run",  "sh",
+	"so",	"style", "target", "tf",   "zip",  NULL
+};
 
 static gboolean
 is_listed(const char *suffix)

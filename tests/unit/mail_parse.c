@@ -470,8 +470,9 @@ test_layouts(void)
 	CHECK(cases, show_body);
 }
 
-#define NO_ADDRESSES                                                                \
-	"A crash at inode.c, or boom at run.sh:12. Look at configure.ac or x.org. " \
+#define NO_ADDRESSES                                                                 \
+	"A crash at inode.c, or boom at run.sh:12. Look at configure.ac or x.org. "  \
+	"The rule at Makefile.in, its twin at meson.build, the node at entry.next. " \
 	"It is hosted at x.org, mine at x.org/a, yours at www.x.org; oops at a_b.in"
 #define BINARY                                                                 \
 	"diff --git a/i@2x.png b/i@2x.png\nGIT binary patch\nliteral 8\nHc<a@b>|Ns9\n"
