@@ -29,7 +29,8 @@ typedef enum {
 	FILE_CONFIRMED, /* its path is known, and so is its text */
 	FILE_PLAUSIBLE, /* its path is known, or it is new in a known folder */
 	FILE_NEW,	/* it is new, at the top or in one new folder */
-	FILE_DOUBTFUL,	/* other text, no such file, or several new folders */
+	FILE_UNPLACED,	/* it is new, below several new folders */
+	FILE_DOUBTFUL,	/* other text, or no such file */
 	FILE_MISSING,	/* it must exist, but not even its folder ever did */
 	FILE_VERDICTS
 } FileVerdict;
@@ -231,7 +232,7 @@ judge_file(Weighing *weighing, const PatchFile *file, FileVerdict *verdict,
 	if (unknown == 0 && strchr(file->path, '/'))
 		*verdict = FILE_PLAUSIBLE;
 	else
-		*verdict = unknown <= 1 ? FILE_NEW : FILE_DOUBTFUL;
+		*verdict = unknown <= 1 ? FILE_NEW : FILE_UNPLACED;
 	return TRUE;
 }
 
@@ -274,8 +275,11 @@ conclude(const Weighing *weighing, const guint *files, const char *subject)
 	guint known = files[FILE_CONFIRMED] + files[FILE_PLAUSIBLE];
 	guint against = files[FILE_DOUBTFUL] + files[FILE_MISSING];
 
-	if ((files[FILE_CONFIRMED] && 2 * files[FILE_CONFIRMED] >= against) ||
-	    (is_named && known && !against))
+	/* A new module may bring many folders, and change one Makefile. */
+	if (files[FILE_CONFIRMED] && 2 * files[FILE_CONFIRMED] >= against)
+		return EVIDENCE_SURELY_OURS;
+	against += files[FILE_UNPLACED];
+	if (is_named && known && !against)
 		return EVIDENCE_SURELY_OURS;
 	/* It may be for a branch that the clone lacks. */
 	if (has_prefix)

@@ -48,6 +48,8 @@ commit 2024-01-01 Start >/dev/null
 	post subfolder '3 Apr 2024' Di 'Quieter fan' "$(adds fan.c fan quiet | sed 's/^diff[^\\]*\\n//')"
 	post deep '4 Apr 2024' Di '[PATCH] Test the driver' "$(creates tools/testing/oven.sh test)"
 	post named '5 Apr 2024' Di '[PATCH oventool] Add a workflow' "$(creates ci/linux/run.sh run)"
+	post module '6 Apr 2024' Di '[PATCH] Add a grill' "$(adds Makefile build grill)$(
+		for name in a b c; do creates grill/tests/$name.sh $name; done)"
 
 	post mixed '1 May 2024' Cy '[PATCH 0/4] Steam' 'For both.'
 	post mixed1 '1 May 2024' Cy '[PATCH 1/4] Steam in the driver' "$(adds drivers/oven/fan.c fan steam)" mixed
@@ -90,7 +92,7 @@ tells_whose() {
 check 'paths, context, subject and company say whose patch it is' tells_whose
 
 counts_only_ours() {
-	finds list_threads '{"fate": "not_landed"}' 'named waits subfolder'
+	finds list_threads '{"fate": "not_landed"}' 'module named waits subfolder'
 	finds list_threads '{"fate": "landed"}' 'linked edited mixed port'
 	ask get_thread '{"message_id": "kernel@example.org"}' '[.fate, .commits[].method]' '[null,"ported"]'
 	ask review_patch '{"message_id": "waits@example.org"}' '[.reviewers[].name]' '["Eve Reed"]'
