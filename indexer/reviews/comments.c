@@ -1,6 +1,7 @@
 #include "indexer/reviews/comments.h"
 
 #include "common/patch/equal.h"
+#include "common/patch/pasted.h"
 #include "common/patch/patch.h"
 #include "indexer/mail/parse/clean.h"
 #include "indexer/reviews/sender.h"
@@ -294,6 +295,27 @@ add_comment(Reading *reading, Span text)
 	g_array_append_val(reading->comments, comment);
 }
 
+/* Scissors also stand around listings, so a header or a diff must follow. */
+static gboolean
+starts_pasted_patch(const Reading *reading, const ReplyLine *line)
+{
+	const ReplyLine *end = reading->lines + reading->count;
+	gboolean is_first = TRUE;
+
+	if (!line_is_scissors(line->text))
+		return line_is_patch_separator(line->text);
+	while (++line < end && !line_is_scissors(line->text)) {
+		if (span_starts(line->whole, "@@ -") ||
+		    line_is_patch_separator(line->whole) ||
+		    (is_first && line_is_commit_field(line->whole)))
+			return TRUE;
+		if (line->depth > 0)
+			break;
+		is_first &= line->text.size == 0;
+	}
+	return FALSE;
+}
+
 /* Whether the sender has nothing more to say of the quotation from here on. */
 static gboolean
 ends_comment(const Reading *reading, const ReplyLine *line, gboolean is_begun)
@@ -310,6 +332,7 @@ ends_comment(const Reading *reading, const ReplyLine *line, gboolean is_begun)
 	return !line->is_own || span_is(text, "--") ||
 	       span_starts(text, "____") || span_starts(text, "diff --git ") ||
 	       span_ends(text, "wrote:") || line_is_tag(text) ||
+	       starts_pasted_patch(reading, line) ||
 	       line_is_sign_off(line->whole, place, reading->sender);
 }
 

@@ -4,9 +4,7 @@
 #include "query/am/commit.h"
 
 #include "common/mail/raw.h"
-
-/* git format-patch gives every mail this date in its first line. */
-#define SEPARATOR_END " Mon Sep 17 00:00:00 2001"
+#include "common/patch/pasted.h"
 
 /* Three more for an escape and one for the soft break make the limit of 76. */
 #define QUOTED_LINE_BYTES 72
@@ -36,28 +34,6 @@ skip_blank_lines(Span text)
 	return text;
 }
 
-/* "-- >8 --", and its many variants. */
-static gboolean
-is_scissors(Span line)
-{
-	static const char *const marks[] = { "->8",  "- >8", ">8-",
-					     ">8 -", "-8<",  "- 8<",
-					     "8<-",  "8< -", NULL };
-	gsize dashes = 0;
-
-	for (gsize i = 0; i < line.size; i++)
-		dashes += line.data[i] == '-';
-	return 4 * dashes >= line.size && !span_starts(line, "> ") &&
-	       span_has_any(line, marks);
-}
-
-static gboolean
-is_separator(Span line)
-{
-	span_take(&line, ">");
-	return span_starts(line, "From ") && span_ends(line, SEPARATOR_END);
-}
-
 /* Whether git takes the line for the start of the patch. */
 static gboolean
 ends_log(Span line)
@@ -72,10 +48,7 @@ ends_log(Span line)
 static gboolean
 starts_with_header(Span text)
 {
-	static const char *const starts[] = { "From: ", "Subject: ", "Date: ",
-					      NULL };
-
-	return span_starts_any_nocase(skip_blank_lines(text), starts);
+	return line_is_commit_field(span_first_line(skip_blank_lines(text)));
 }
 
 /*
@@ -91,13 +64,13 @@ skip_introduction(Span text, gboolean is_reply, gboolean *has_separator)
 	*has_separator = FALSE;
 	for (Span rest = text; rest.size;) {
 		Span line = span_take_line(&rest);
-		gboolean cuts = is_scissors(line);
+		gboolean cuts = line_is_scissors(line);
 
-		if (is_separator(line) ||
+		if (line_is_patch_separator(line) ||
 		    (cuts && is_reply && !log_has_ended) ||
 		    ((cuts || (is_reply && ends_log(line))) &&
 		     starts_with_header(rest))) {
-			*has_separator = is_separator(line);
+			*has_separator = line_is_patch_separator(line);
 			log_has_ended = FALSE;
 			text = rest;
 		} else {
@@ -342,7 +315,7 @@ mail_commit_write(const MailCommit *commit, const char *message_id,
 
 	g_string_append_printf(
 		mbox,
-		"From 0000000000000000000000000000000000000000" SEPARATOR_END
+		"From 0000000000000000000000000000000000000000" PATCH_SEPARATOR_END
 		"\nFrom: %s\nDate: %s\nSubject: %s\nMessage-ID: <%s>\n"
 		"MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n"
 		"Content-Transfer-Encoding: %s\n\n",

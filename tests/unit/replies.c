@@ -195,6 +195,16 @@ static const Case comment_cases[] = {
 	{ QUOTE "Ann,\nthat burns.", "Ann,\nthat burns." },
 	{ QUOTE "Nits:\n- spacing\n- typo", "Nits:\n- spacing\n- typo" },
 
+	{ QUOTE "Try this.\n\n-- >8 --\n\nSubject: Cool it\n\nWhy.",
+	  "Try this." },
+	{ QUOTE "Try this.\n---8<---\nCool it\n\n--- a/x\n+++ b/x\n@@ -1 +1 @@",
+	  "Try this." },
+	{ QUOTE "Try this.\n\nFrom 1a2b Mon Sep 17 00:00:00 2001\nFrom: Ann",
+	  "Try this." },
+	{ QUOTE "-- >8 --\nFrom: Ann Reed <[email]>\n\nWhy.", "" },
+	{ QUOTE "It prints:\n-- 8< --\noops\n-- >8 --\nand stops.",
+	  "It prints:\n-- 8< --\noops\n-- >8 --\nand stops." },
+
 	{ "----- Original Message -----\n" QUOTE "Too hot.", "Too hot." },
 	{ "Hi Bob,\n\n" HEADER QUOTE "Too hot.", "Too hot." },
 	{ "I agree.\n\n" HEADER QUOTE "Too hot.", "" },
