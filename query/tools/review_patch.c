@@ -3,6 +3,7 @@
  */
 #include "query/tools/review_patch/review_patch.h"
 #include "common/error.h"
+#include "common/patch/pasted.h"
 #include "common/text/utf8.h"
 #include "query/links/patches.h"
 #include "query/review/advice.h"
@@ -13,8 +14,7 @@ part_size(Span text)
 {
 	for (Span rest = text; span_take_line(&rest), rest.size > 0;)
 		if (span_starts(rest, "From ") &&
-		    span_ends(span_first_line(rest),
-			      " Mon Sep 17 00:00:00 2001"))
+		    span_ends(span_first_line(rest), PATCH_SEPARATOR_END))
 			return text.size - rest.size;
 	return text.size;
 }

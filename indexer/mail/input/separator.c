@@ -3,6 +3,7 @@
  */
 #include "indexer/mail/input/separator.h"
 
+#include "common/patch/pasted.h"
 #include "indexer/mail/parse/date.h"
 #include "indexer/mail/parse/part.h"
 
@@ -39,7 +40,7 @@ separator_parse(Span text)
 				mail_date_parse(line.size ? line : date) :
 				0,
 		.is_exact = !span_is_any_nocase(sender, exporters),
-		.is_commit = span_ends(date, " Mon Sep 17 00:00:00 2001"),
+		.is_commit = span_ends(date, PATCH_SEPARATOR_END),
 	};
 }
 
