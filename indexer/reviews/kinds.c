@@ -27,7 +27,7 @@ static Phrase applied = { .pattern =
 static Phrase applied_to_branch = { .pattern =
 	"\\b(?:applied|merged|queued|pushed|added|committed)(?: \\S+){0,4}? "
 	"(?:to|into|in|for) " BRANCH
-	"|^(?:(?:thanks|ok|and)[,:]? )*(?:pushed|committed)(?:[,.!]|$| with\\b| and\\b)"
+	"|^(?:(?:thanks|ok|and)[,:]? )*(?:pushed|committed)(?:[,.!]|$| (?:with|and|as)\\b)"
 };
 
 static Phrase not_yet_applied = { .pattern =
