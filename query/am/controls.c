@@ -12,10 +12,24 @@ reorders(gunichar c)
 	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
+/*
+ * Hangul's fillers, the grapheme joiner and the variation selectors count as
+ * letters or marks, so a name may have them, but they show nothing.
+ */
+static gboolean
+is_blank_letter(gunichar c)
+{
+	return c == 0x115f || c == 0x1160 || c == 0x3164 || c == 0xffa0 ||
+	       c == 0x034f || (c >= 0xfe00 && c <= 0xfe0f) ||
+	       (c >= 0xe0100 && c <= 0xe01ef);
+}
+
 /* "before" is what stands before it on its line. */
 static gboolean
 could_hide(gunichar c, Span before)
 {
+	gboolean follows_ascii = (guchar)span_last(before) < 0x80;
+
 	switch (g_unichar_type(c)) {
 	case G_UNICODE_CONTROL:
 		return c != '\t' && c != '\f';
@@ -29,9 +43,9 @@ could_hide(gunichar c, Span before)
 
 		/* Persian, Indic scripts and emoji need joiners between signs.
 		 */
-		return reorders(c) || (guchar)span_last(before) < 0x80;
+		return reorders(c) || follows_ascii;
 	default:
-		return FALSE;
+		return follows_ascii && is_blank_letter(c);
 	}
 }
 

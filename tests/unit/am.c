@@ -133,6 +133,9 @@ test_controls(void)
 		{ "+ad\ufeffmin\n", 0xfeff },
 		{ "+\u05d0\u202e a\u202c\n", 0x202e },
 		{ "+// a\u2028b();\n", 0x2028 },
+		{ "+int a,\u3164;", 0x3164 },
+		{ "+is_root\ufe00 = 1;", 0xfe00 },
+		{ "+\u26a0\ufe0f Hot", 0 },
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
