@@ -4,6 +4,7 @@
 #include "common/libgit2.h"
 #include "query/patch/merge.h"
 #include "query/review/posted.h"
+#include "query/review/review.h"
 
 typedef struct {
 	RebaseSide named;
@@ -78,7 +79,19 @@ open_side(const Rebase *rebase, Side *side, GError **error)
 	return side->draft != NULL;
 }
 
-/* The diffs can be compared all the same if there is no history, or no base. */
+/*
+ * The diffs can be compared all the same if there is no history or no base, or
+ * if a series is too large to open. Any other failure could pass, and the same
+ * call would then give another answer.
+ */
+static gboolean
+can_do_without(const ToolCall *call, const GError *failure)
+{
+	return failure->code == ANNALS_ERROR_NOT_FOUND ||
+	       failure->code == ANNALS_ERROR_INVALID ||
+	       (review_can_go_on(call, failure) && !tool_out_of_time(call));
+}
+
 static gboolean
 open_sides(Rebase *rebase, GError **error)
 {
@@ -89,8 +102,7 @@ open_sides(Rebase *rebase, GError **error)
 	if ((rebase->store = store_open(db, STORE_LIVE, &failure)) &&
 	    open_side(rebase, &rebase->old, &failure))
 		open_side(rebase, &rebase->new, &failure);
-	if (!failure ||
-	    PQtransactionStatus(db_connection(db)) == PQTRANS_INTRANS)
+	if (!failure || can_do_without(rebase->call, failure))
 		return TRUE;
 	g_propagate_error(error, g_steal_pointer(&failure));
 	return FALSE;

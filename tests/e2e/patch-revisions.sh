@@ -330,3 +330,10 @@ leaves_out_a_rebase() {
 	stop_stdio
 }
 check 'compare_patches leaves out what only a rebase changed' leaves_out_a_rebase
+
+# This spoils the history, so it comes last.
+tells_of_damage() {
+	sql 'UPDATE history_block SET checksum = ~checksum'
+	fails 1 damaged annals compare-patches v1@example.org v2@example.org
+}
+check 'compare_patches does not take a failure for the lack of a base' tells_of_damage
