@@ -37,17 +37,20 @@ function commitArticle(origin, passed, isAlone) {
 		origin.omitted && note("This is shortened: ", link(urls.commit(origin.sha), "the commit"), " has it all."));
 }
 
-/* A sweep gives way to the commit that explains its lines. A doubtful one is shown too. */
+/* A sweep gives way to the commit that explains its lines. A doubtful one is shown too, an adaptation second. */
 function originArticles(origin, isAlone) {
 	const index = origin.earlier.findIndex(({ sha }) => sha === origin.explained_by);
 	const sweeps = [origin, ...origin.earlier.slice(0, index)].filter(commit => commit.mechanical);
 
 	if (index < 0)
 		return commitArticle(origin, origin.through, isAlone);
-	return [
+
+	const articles = [
 		!origin.mechanical && commitArticle(origin, origin.through, isAlone),
 		commitArticle(origin.earlier[index], origin.mechanical ? [...origin.through, ...sweeps] : sweeps, isAlone),
 	];
+
+	return origin.sweep === "adaptation" ? articles.reverse() : articles;
 }
 
 async function origins(call, target, offset) {

@@ -12,6 +12,12 @@
 /* A statement with more edits than this was rewritten. */
 #define MAX_EDITS 6
 
+/* In a commit of fewer lines, any one edit may be the point. */
+#define LARGE_COMMIT_LINES 100
+
+/* A line that was only adapted has kept this much. */
+#define ADAPTED_PERCENT 70
+
 /* Added and dropped together; enough for "the" or "its". */
 #define MAX_MISSPELT_LETTERS 4
 
@@ -42,6 +48,7 @@ sweep_name(Sweep sweep)
 	static const char *const names[] = {
 		[SWEEP_NONE] = "",
 		[SWEEP_REWRAP] = "rewrap",
+		[SWEEP_ADAPTATION] = "adaptation",
 		[SWEEP_SPELLING] = "spelling",
 		[SWEEP_TYPE] = "type",
 		[SWEEP_ARGUMENT] = "argument",
@@ -496,9 +503,46 @@ judge_edits(Judge *judge, const Comparison *comparison, Verdict *verdict,
 	return whole != NULL;
 }
 
+static gboolean
+changes_meaning(const Edit *edit)
+{
+	return edit->kind == EDIT_LOGIC || edit->is_callee ||
+	       (edit->kind == EDIT_ARGUMENT && edit->is_declaration &&
+		edit->key[0] == '+');
+}
+
+/* Whether a large commit only fitted a line to what it changed elsewhere. */
+static gboolean
+is_adaptation(const Judge *judge, guint32 line, const Predecessor *before,
+	      Sweep likeness)
+{
+	const Commit *commit = judge->rewrite->commit;
+	const Comparison *comparison = &before->comparison;
+
+	/* A statement that was both moved and edited may be another one. */
+	if (is_fix(judge->intent) || comparison->is_prose ||
+	    before->whence != FROM_ITS_PLACE ||
+	    commit->added + commit->removed < LARGE_COMMIT_LINES)
+		return FALSE;
+
+	/* A new name may be most of a short line. */
+	gboolean only_renames = likeness == SWEEP_RENAME;
+	gboolean keeps_most = comparison->kept_percent >= ADAPTED_PERCENT;
+
+	for (guint i = 0; i < comparison->edits->len; i++) {
+		const Edit *edit = &g_array_index(comparison->edits, Edit, i);
+
+		if (line < edit->first_line || line > edit->last_line)
+			continue;
+		only_renames = only_renames && edit->kind == EDIT_NAME;
+		keeps_most = keeps_most && !changes_meaning(edit);
+	}
+	return only_renames || keeps_most;
+}
+
 gboolean
-judge_line(Judge *judge, const Predecessor *before, Verdict *verdict,
-	   GError **error)
+judge_line(Judge *judge, guint32 line, const Predecessor *before,
+	   Verdict *verdict, GError **error)
 {
 	const Rewrite *rewrite = judge->rewrite;
 	const GArray *edits = before->comparison.edits;
@@ -530,8 +574,13 @@ judge_line(Judge *judge, const Predecessor *before, Verdict *verdict,
 	if (is_fix(judge->intent) && before->comparison.is_prose &&
 	    edits->len == 0)
 		verdict->is_sure = FALSE;
-	return edits->len == 0 ||
-	       judge_edits(judge, &before->comparison, verdict, error);
+	if (edits->len > 0 &&
+	    !judge_edits(judge, &before->comparison, verdict, error))
+		return FALSE;
+	if (!verdict->is_sure &&
+	    is_adaptation(judge, line, before, verdict->sweep))
+		verdict->sweep = SWEEP_ADAPTATION;
+	return TRUE;
 }
 
 void

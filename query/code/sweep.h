@@ -15,6 +15,7 @@
 typedef enum {
 	SWEEP_NONE,
 	SWEEP_REWRAP,
+	SWEEP_ADAPTATION, /* never sure, but the commit before explains more */
 	SWEEP_SPELLING,
 	SWEEP_TYPE,
 	SWEEP_ARGUMENT,
@@ -43,8 +44,8 @@ typedef struct {
 	Intent intent;
 } Judge;
 
-gboolean judge_line(Judge *judge, const Predecessor *before, Verdict *verdict,
-		    GError **error);
+gboolean judge_line(Judge *judge, guint32 line, const Predecessor *before,
+		    Verdict *verdict, GError **error);
 void judge_clear(Judge *judge);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Judge, judge_clear)

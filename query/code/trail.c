@@ -53,7 +53,7 @@ take_step(Walk *walk, Judge *judge, Waiting line, GError **error)
 
 	if (!rewrite_find_predecessor(judge->rewrite, line.tag.line, &before,
 				      error) ||
-	    !judge_line(judge, &before, &step.verdict, error))
+	    !judge_line(judge, line.tag.line, &before, &step.verdict, error))
 		return FALSE;
 	g_array_append_val(walk->steps, step);
 	if (before.whence == FROM_NOWHERE ||

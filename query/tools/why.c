@@ -204,7 +204,7 @@ const Tool why_tool = {
 	.summary =
 		"Explain lines of code: the commits, threads and reviews behind them.",
 	.description =
-		"Start here for \"why is this so?\". Gives each commit that wrote the lines, those with the most first, looking through reformatting and moved code, with its threads, the posted versions of its patch, the review comments on these very lines, and later fixes and reverts. If one is mechanical (a rename, a new argument), read the commit of earlier that explained_by names. start_line alone means one line; the path may end in :LINE or :FIRST-LAST. In a checkout, the command counts lines as your copy does.",
+		"Start here for \"why is this so?\". Gives each commit that wrote the lines, those with the most first, looking through reformatting and moved code, with its threads, the posted versions of its patch, the review comments on these very lines, and later fixes and reverts. If one is mechanical (a rename, a new argument) or an adaptation, read the commit of earlier that explained_by names. start_line alone means one line; the path may end in :LINE or :FIRST-LAST. In a checkout, the command counts lines as your copy does.",
 	.example = "annals why src/backend/access/heap/heapam.c:120",
 	.params = why_params,
 	.core = "path start_line end_line function version offset",

@@ -70,7 +70,9 @@ put_verdict(json_t *object, Verdict verdict)
 		json_put_text(object, "sweep", sweep_name(verdict.sweep));
 }
 
-/* A doubtful sweep is passed only if it is the origin, which is shown anyway.
+/*
+ * But for an adaptation, a doubtful sweep is passed only if it is the origin,
+ * which is shown anyway.
  */
 static void
 explain_lines(Past *past)
@@ -85,9 +87,11 @@ explain_lines(Past *past)
 	for (guint i = 0; i < past->steps->len; i++) {
 		const TrailStep *step =
 			&g_array_index(past->steps, TrailStep, i);
-		gboolean is_passed = step->tag.commit == past->origin ?
-					     step->verdict.sweep != SWEEP_NONE :
-					     step->verdict.is_sure;
+		gboolean is_passed =
+			step->tag.commit == past->origin ?
+				step->verdict.sweep != SWEEP_NONE :
+				step->verdict.is_sure ||
+					step->verdict.sweep == SWEEP_ADAPTATION;
 
 		if (step->index != TRAIL_BESIDE && !is_passed &&
 		    !lines[step->index].tag.commit)

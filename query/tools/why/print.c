@@ -250,7 +250,11 @@ print_origins(Printer *out, const json_t *result)
 
 	json_array_foreach(json_object_get(result, "origins"), i, origin) {
 		const json_t *explanation = origin_explanation(origin);
+		const char *sweep = json_get_text(origin, "sweep");
 
+		if (explanation &&
+		    g_strcmp0(sweep, sweep_name(SWEEP_ADAPTATION)) == 0)
+			print_commit(out, result, explanation, printed);
 		if (!explanation || !json_get_bool(origin, "mechanical"))
 			print_commit(out, result, origin, printed);
 		if (explanation)
