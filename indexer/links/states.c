@@ -173,7 +173,8 @@ close_reply(Version *version, guint32 message)
 static void
 settle(Series *series, const char *outcome)
 {
-	if (series->newest && g_strcmp0(outcome, series->outcome) != 0)
+	if (series->newest && outcome && !g_str_equal(outcome, "superseded") &&
+	    g_strcmp0(outcome, series->outcome) != 0)
 		series->newest->set_state = NULL;
 	series->outcome = outcome;
 }

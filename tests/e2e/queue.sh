@@ -256,6 +256,14 @@ corrections_end() {
 }
 check 'a correction ends with a reset, or with a new version' corrections_end
 
+stays_rejected() {
+	annals-index -q series set moon@example.org rejected
+	sql "UPDATE corrections SET made_at = '2020-01-12 18:00Z' WHERE message_id = 'moon@example.org'"
+	annals-index -q link --full
+	ask get_series '{"message_id": "moon@example.org"}' .state rejected
+}
+check 'it does not end when another series takes the patch' stays_rejected
+
 prints_a_table() {
 	annals list-series >got
 	has got ' 2020-01-07 partly_landed     #1   2    0    0 Di Reed       Gauges for the soil'
