@@ -5,11 +5,14 @@
 
 #define BYTE_ORDER_MARK 0xfeff
 
-/* Unicode's embeddings, overrides and isolates, as in CVE-2021-42574. */
+/*
+ * Persian, Indic scripts and emoji need these between signs. The embeddings,
+ * overrides and isolates of CVE-2021-42574 are not among them.
+ */
 static gboolean
-reorders(gunichar c)
+is_joiner_or_direction_mark(gunichar c)
 {
-	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+	return c >= 0x200c && c <= 0x200f;
 }
 
 /*
@@ -40,10 +43,7 @@ could_hide(gunichar c, Span before)
 		/* A file may begin with this mark, after the diff's sign. */
 		if (c == BYTE_ORDER_MARK && before.size <= 1)
 			return FALSE;
-
-		/* Persian, Indic scripts and emoji need joiners between signs.
-		 */
-		return reorders(c) || follows_ascii;
+		return follows_ascii || !is_joiner_or_direction_mark(c);
 	default:
 		return follows_ascii && is_blank_letter(c);
 	}

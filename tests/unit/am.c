@@ -130,6 +130,8 @@ test_controls(void)
 		{ "+a\b\n", '\b' },
 		{ "+a\xc2\x9b\n", 0x9b },
 		{ "+ad\u200bmin\n", 0x200b },
+		{ "+caf\u00e9\u200b = 1;\n", 0x200b },
+		{ "+\u00e9\U000e0041\n", 0xe0041 },
 		{ "+ad\ufeffmin\n", 0xfeff },
 		{ "+\u05d0\u202e a\u202c\n", 0x202e },
 		{ "+// a\u2028b();\n", 0x2028 },
