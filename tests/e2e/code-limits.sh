@@ -101,7 +101,8 @@ many_files() {
 }
 check "a commit's files come in pages, which a subcommand joins" many_files
 
-# The first hunk needs a line that only a later commit adds.
+# The first hunk needs a line that only a later commit adds. So its
+# origins are those on the main branch.
 reviews_for_old_branch() {
 	new_repo ../backport
 	numbered old 40 | put_bytes code.c
@@ -121,6 +122,6 @@ reviews_for_old_branch() {
 	build
 	annals review-patch --json -r stable change.diff >got
 	json_is got '[.hunks[] | .status, .broken_by.sha, .origins[0].sha] | join(",")' \
-		"conflicts,,,applies,,$first,conflicts,$(sha stable),$first"
+		"conflicts,,$first,applies,,$first,conflicts,$(sha stable),$first"
 }
 check 'review_patch tells a hunk that never applied from one that broke' reviews_for_old_branch

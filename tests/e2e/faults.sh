@@ -241,7 +241,7 @@ git reset -q --hard pending
 git branch -q -D regretted
 job 'history sync' 7 '0 256' history sync
 
-job 'link' 4 0 link
+job 'link' 6 0 link
 
 sql "UPDATE messages SET references_ids = '{lower@example.org}' WHERE message_id = 'stray@example.org'"
 plan=$(annals-index mail rethread | sed -n 's/.*--apply //p')
