@@ -45,7 +45,6 @@ SELECT p.patch_id, v.series_id, p.version_id, v.version, v.label, p.part, v.part
 
 COMMENT ON COLUMN annals.series_versions.ours IS 'Whether any of its parts is for this repository.';
 COMMENT ON COLUMN annals.series_patches.ours IS 'Whether it is for this repository, and not for another that shares the list.';
-COMMENT ON COLUMN annals.commit_patches.method IS 'exact: the same changes, layout aside. diff: mostly the same. squash: the commit joins this patch with others. split: the commit is a part of the patch. reworked: much of a large patch is left, amid much else. subject: the same subject, but a rewritten diff. backpatch: through the same commit on another branch. version: another version of a linked patch. ported: the patch is for another repository, and the commit makes its change here.';
 
 -- A patch for another repository has no fate here, whatever was ported from it.
 CREATE OR REPLACE FUNCTION annals_private.store_patch_fates(patches integer[]) RETURNS void
@@ -77,59 +76,3 @@ LANGUAGE sql SET search_path = annals, annals_store AS $$
 		  JOIN link ON committed_at <= began
 		 GROUP BY began) period;
 $$;
-
-CREATE FUNCTION annals_private.decided_periods(patch integer)
-RETURNS TABLE (landed tstzmultirange, reverted tstzmultirange, decided tstzmultirange)
-LANGUAGE sql STABLE AS $$
-	SELECT range_agg(annals_private.period(began, ended)) FILTER (WHERE fate = 'landed'),
-	       range_agg(annals_private.period(began, ended)) FILTER (WHERE fate = 'reverted'),
-	       range_agg(annals_private.period(began, ended)) FILTER (WHERE fate IS NOT NULL)
-	  FROM annals_store.patch_fate_periods WHERE patch_id = patch
-$$;
-
-COMMENT ON FUNCTION annals_private.decided_periods IS 'When a patch had landed, when it was reverted, and when commits had settled its fate in any way.';
-
--- Each fate holds while some patch has it and none has a better one, as in
--- joint_fate(). While a patch of the thread's first series waits, the thread
--- has the fate of that series, which may have landed from another thread.
-CREATE OR REPLACE FUNCTION annals_private.store_thread_fates(threads integer[]) RETURNS void
-LANGUAGE sql SET search_path = annals, annals_store, annals_private AS $$
-	DELETE FROM thread_fate_periods WHERE thread_id = ANY (threads);
-	INSERT INTO thread_fate_periods
-	SELECT thread, lower(span), upper(span), fate
-	  FROM unnest(threads) thread, LATERAL (
-		SELECT min(first_series) AS series, period(min(sent_at)) AS posted,
-		       coalesce(range_agg(landed * period(sent_at)), '{}') AS landed,
-		       coalesce(range_agg(reverted * period(sent_at)), '{}') AS reverted,
-		       range_agg(period(sent_at, coalesce(superseded_at, 'infinity'))
-				 - coalesce(decided, '{}'))
-			       FILTER (WHERE series_id = first_series) AS waiting
-		  FROM (SELECT m.sent_at, p.superseded_at, p.patch_id, v.series_id,
-			       first_value(v.series_id) OVER (ORDER BY m.sent_at, p.patch_id) AS first_series
-			  FROM messages m JOIN series_members p ON p.message = m.id
-			  JOIN series_postings v ON v.id = p.version_id
-			 WHERE m.thread_id = thread AND p.ours) patch, decided_periods(patch_id)
-		HAVING count(*) > 0) own, LATERAL (
-		SELECT own.landed + own.waiting * coalesce(range_agg(d.landed * period(m.sent_at)), '{}'),
-		       own.reverted + own.waiting * coalesce(range_agg(d.reverted * period(m.sent_at)), '{}')
-		  FROM series_postings v JOIN series_members p ON p.version_id = v.id
-		  JOIN messages m ON m.id = p.message, decided_periods(p.patch_id) d
-		 WHERE v.series_id = own.series AND d.decided IS NOT NULL
-	       ) t(landed, reverted), LATERAL (
-		VALUES ('landed', t.landed), ('reverted', t.reverted - t.landed),
-		       ('not_landed', waiting - t.reverted - t.landed),
-		       ('superseded', posted - waiting - t.reverted - t.landed)
-	       ) f(fate, times), unnest(times) span;
-$$;
-
-CREATE OR REPLACE FUNCTION annals.thread_fates(until timestamptz DEFAULT 'infinity')
-RETURNS TABLE (thread_id integer, fate text, commits text[])
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-	SELECT t.thread_id, t.fate,
-	       ARRAY(SELECT DISTINCT sha FROM annals.patch_fates(until) p, unnest(p.commits) sha
-		      WHERE p.thread_id = t.thread_id ORDER BY sha)
-	  FROM annals_store.thread_fate_periods t
-	 WHERE t.began < until AND until <= t.ended
-$$;
-
-COMMENT ON FUNCTION annals.thread_fates IS 'The same for each thread that has a patch for this repository. It is superseded if its first series went on in another thread.';

@@ -140,7 +140,7 @@ check 'a missing fix counts where it landed and where its fault did' lists_fixes
 forgets_pasted_author() {
 	sql "UPDATE history_commit SET trailers = '{\"Author\": [\"Ed\"]}',
 		message = message || E'\\nAuthor: Ed\\nDate: today' WHERE sha = '$(sha fix)'"
-	sql "$(cat "$root/schema/031_pasted_authors.sql")"
+	sql "$(cat "$root/schema/028_pasted_authors.sql")"
 	gives get_release '{"range": "2.0.0"}' '[.authors[].name]' '["Ann Reed","Max Reed","Cy Reed"]'
 }
 check 'an upgrade drops the author of a pasted header, and keeps real trailers' forgets_pasted_author

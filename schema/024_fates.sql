@@ -34,6 +34,17 @@ $$;
 
 COMMENT ON FUNCTION annals_store.thread_patches IS 'The patches that decide a thread''s fate. They are for this repository, and are no suggestions on another patch of it.';
 
+CREATE FUNCTION annals_private.decided_periods(patch integer)
+RETURNS TABLE (landed tstzmultirange, reverted tstzmultirange, decided tstzmultirange)
+LANGUAGE sql STABLE AS $$
+	SELECT range_agg(annals_private.period(began, ended)) FILTER (WHERE fate = 'landed'),
+	       range_agg(annals_private.period(began, ended)) FILTER (WHERE fate = 'reverted'),
+	       range_agg(annals_private.period(began, ended)) FILTER (WHERE fate IS NOT NULL)
+	  FROM annals_store.patch_fate_periods WHERE patch_id = patch
+$$;
+
+COMMENT ON FUNCTION annals_private.decided_periods IS 'When a patch had landed, when it was reverted, and when commits had settled its fate in any way.';
+
 -- Each fate holds while some patch has it and none has a better one, as in
 -- joint_fate(). While a patch of the thread's first series waits, the thread
 -- has the fate of that series, which may have landed from another thread.
@@ -74,3 +85,5 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
 	  FROM annals_store.thread_fate_periods t
 	 WHERE t.began < until AND until <= t.ended
 $$;
+
+COMMENT ON FUNCTION annals.thread_fates IS 'The same for each thread that has a patch for this repository. It is superseded if its first series went on in another thread.';
