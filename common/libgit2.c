@@ -37,8 +37,10 @@ libgit2_start(void)
 {
 	static gsize started;
 
-	/* These change nothing for a reader, or else libgit2_open() checks
-	 * them. */
+	/*
+	 * These change nothing for a reader, or else libgit2_open() checks
+	 * them.
+	 */
 	const char *extensions[] = {
 		"compatobjectformat", "noop-v1",
 		"objectformat",	      "partialclone",

@@ -125,7 +125,8 @@ is_comment(const char *text)
 	return text[0] == '#' && (!text[1] || g_ascii_isspace(text[1]));
 }
 
-/* A "#" within quotes, or without a space on each side, is part of the value.
+/*
+ * A "#" within quotes, or without a space on each side, is part of the value.
  */
 static void
 drop_comment(char *value)

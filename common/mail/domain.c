@@ -5,8 +5,10 @@
 
 #include <libpsl.h>
 
-/* Top-level domains that end a file's or a member's name more often than a
- * host's. */
+/*
+ * Top-level domains that end a file's or a member's name more often than a
+ * host's.
+ */
 static const char *const file_suffixes[] = {
 	"ac",	"am",	 "build",  "call", "cc",   "data", "free", "in",
 	"java", "link",	 "map",	   "md",   "mk",   "ml",   "next", "open",

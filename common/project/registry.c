@@ -328,8 +328,10 @@ project_is_embedded(const Project *project)
 	if (project_text(project, "ANNALS_DATABASE_URL"))
 		return FALSE;
 
-	/* A reader's URL alone leads back here only if the project was made
-	 * here. */
+	/*
+	 * A reader's URL alone leads back here only if the project was made
+	 * here.
+	 */
 	return project_is_default(project) ||
 	       !project_text(project, "ANNALS_READER_DATABASE_URL") ||
 	       has_marker(project_name(project), EMBEDDED_MARKER);

@@ -224,7 +224,8 @@ lists_keep_page(ToolCall *call, json_t *result, gsize max_bytes)
 		return;
 	json_put_int(result, "next_list_page", page + 1);
 
-	/* Within max_bytes, another offset may give these pages other bounds.
+	/*
+	 * Within max_bytes, another offset may give these pages other bounds.
 	 */
 	tool_note(call,
 		  "These lists go on with list_page %" G_GINT64_FORMAT

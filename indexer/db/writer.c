@@ -180,7 +180,8 @@ check_exists(GError **error)
 			    project_name(project_in_use()), error) != NULL;
 }
 
-/* A named project's database is someone else's until Annals is told to fill it.
+/*
+ * A named project's database is someone else's until Annals is told to fill it.
  */
 static gboolean
 check_ours(Db *db, gboolean may_create, GError **error)

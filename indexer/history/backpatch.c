@@ -63,7 +63,8 @@ share_a_branch(const Groups *groups, CommitId a, CommitId b)
 	if (owner == groups->owners[first])
 		return TRUE;
 
-	/* The branch's commits rule out nearly every pair, and are found once.
+	/*
+	 * The branch's commits rule out nearly every pair, and are found once.
 	 */
 	gpointer *reached = &groups->reached->pdata[owner];
 

@@ -366,7 +366,8 @@ confirm_replacement(Db *db, const Input *input, GError **error)
 	if (progress_confirm("Replace the history of %s?", live->repo))
 		return TRUE;
 
-	/* If it was fetched into the old clone, the next sync would follow it.
+	/*
+	 * If it was fetched into the old clone, the next sync would follow it.
 	 */
 	if (!generation_get_upstream(db, STORE_LIVE, &last, error) ||
 	    (last.url &&

@@ -32,7 +32,8 @@ git_odb_object *reader_object(const Reader *reader, const git_oid *id,
 git_commit *reader_commit(const Reader *reader, const git_oid *id,
 			  GError **error);
 
-/* The git_oid of each parent. "commit" is what reader_commit() gave for "id".
+/*
+ * The git_oid of each parent. "commit" is what reader_commit() gave for "id".
  */
 GArray *reader_parents(const Reader *reader, const git_oid *id,
 		       const git_commit *commit);

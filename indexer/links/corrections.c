@@ -160,7 +160,8 @@ correction_delegate(Db *db, const Correction *correction, GError **error)
 gboolean
 correction_join_series(Db *db, const Correction *correction, GError **error)
 {
-	/* The series that began later follows the other's last version by then.
+	/*
+	 * The series that began later follows the other's last version by then.
 	 */
 	static const char sql[] =
 		"SELECT (SELECT message_id FROM messages WHERE id = later.message),"

@@ -29,7 +29,8 @@ begin_patchset(Grouping *grouping, const Post *post, guint total,
 	return patchset;
 }
 
-/* The patchset "back" places before the latest of the post's thread, or NULL.
+/*
+ * The patchset "back" places before the latest of the post's thread, or NULL.
  */
 static Patchset *
 earlier_in_thread(const Grouping *grouping, const Post *post, guint back)
@@ -108,7 +109,8 @@ has_room_for(const Grouping *grouping, const Patchset *patchset,
 	return TRUE;
 }
 
-/* Whether it answers one of the parts, or the message that the first answers.
+/*
+ * Whether it answers one of the parts, or the message that the first answers.
  */
 static gboolean
 is_threaded_with(const Grouping *grouping, const Patchset *patchset,
@@ -294,7 +296,8 @@ is_suggestion(const Grouping *grouping, const Post *post)
 	return discusses_patch;
 }
 
-/* "is_aside" says that the message has other patches, which are the real ones.
+/*
+ * "is_aside" says that the message has other patches, which are the real ones.
  */
 static Patchset *
 patchset_for(Grouping *grouping, Post *post, gboolean is_aside)
@@ -328,7 +331,8 @@ add_posts(Grouping *grouping, Post *const *posts, guint count,
 	}
 }
 
-/* The diffs in a reply's text come first, and are no parts of what it attaches.
+/*
+ * The diffs in a reply's text come first, and are no parts of what it attaches.
  */
 static void
 add_message(Grouping *grouping, Post *const *posts, guint count)

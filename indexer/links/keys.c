@@ -148,7 +148,8 @@ keys_replace(const Posts *posts, const Ids *changed, GError **error)
 		" DELETE FROM post_keys k USING old, unnest(old.keys) u(key)"
 		"  WHERE (k.key, k.sent_at, k.patch_id) = (u.key, old.sent_at, old.patch_id)";
 
-	/* TRUNCATE would leave a backup that began meanwhile without any keys.
+	/*
+	 * TRUNCATE would leave a backup that began meanwhile without any keys.
 	 */
 	static const char clear_sql[] =
 		"WITH keys AS (DELETE FROM post_keys), old AS (DELETE FROM posts RETURNING 1)"

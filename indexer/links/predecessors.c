@@ -155,8 +155,10 @@ follows_by_alias(const Patchset *later, const Patchset *earlier,
 	/* An author may name only the first of several versions. */
 	if (by_parts && by_parts->sent > earlier->sent)
 		return FALSE;
-	/* The "v2" that a v2 links to is that of its companion for another
-	 * tree. */
+	/*
+	 * The "v2" that a v2 links to is that of its companion for another
+	 * tree.
+	 */
 	return share_path(later, earlier) ||
 	       (patchset_head(later)->ours == patchset_head(earlier)->ours &&
 		(!later->label || is_further_along(later, earlier)));
@@ -228,7 +230,8 @@ patchset_replaces(const Posts *posts, const Patchset *later,
 	if (later->parts < later->total ||
 	    resends_one_part(posts, later, earlier))
 		return FALSE;
-	/* Two halves of a split series name the same version, and both stand.
+	/*
+	 * Two halves of a split series name the same version, and both stand.
 	 */
 	if (share_alias(later, earlier) && (is_higher || !later->label))
 		return TRUE;

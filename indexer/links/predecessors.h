@@ -17,7 +17,8 @@ typedef struct {
 Patchset *predecessor_of(const Posts *posts, const Patchset *patchset,
 			 Namesakes namesakes);
 
-/* Whether a version stands for all of an earlier one, even for parts it drops.
+/*
+ * Whether a version stands for all of an earlier one, even for parts it drops.
  */
 gboolean patchset_replaces(const Posts *posts, const Patchset *later,
 			   const Patchset *earlier);

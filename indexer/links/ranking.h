@@ -40,6 +40,8 @@ pair_similarity(const Pair *pair)
 	return overlap_similarity(pair->overlap);
 }
 
-/* The Links of one commit, by rank, given all of its pairs, which it reorders.
- * Often none. */
+/*
+ * The Links of one commit, by rank, given all of its pairs, which it reorders.
+ * Often none.
+ */
 GArray *rank_pairs(Pair *pairs, guint count, gint64 committed);

@@ -37,7 +37,8 @@ may_follow(const Post *later, const Post *earlier)
 		return FALSE;
 	if (new->is_corrected && !patchset_has_alias(old, new->follows))
 		return FALSE;
-	/* A suggestion may grow into a patch, but only into its own sender's.
+	/*
+	 * A suggestion may grow into a patch, but only into its own sender's.
 	 */
 	if (new->is_suggestion && !old->is_suggestion)
 		return FALSE;

@@ -460,7 +460,8 @@ read_threads(Db *db, gpointer data, GError **error)
 	       add_replies(db, &round, error);
 }
 
-/* A thread that has lost its patch is read too, to erase what was said of it.
+/*
+ * A thread that has lost its patch is read too, to erase what was said of it.
  */
 gboolean
 reviews_queue(Db *db, const Ids *threads, GError **error)

@@ -34,7 +34,8 @@ typedef struct {
 	guint64 messages;
 	char *gap; /* has the job queued again, ever more rarely */
 
-	/* After a failure: the seconds for which to hold back the whole source.
+	/*
+	 * After a failure: the seconds for which to hold back the whole source.
 	 */
 	gint64 retry_after;
 } Job;

@@ -86,7 +86,8 @@ turn_to_post(Series *series, guint32 message, GError **error)
 	return TRUE;
 }
 
-/* The text that leads up to a patch's first diff, in the body or in its file.
+/*
+ * The text that leads up to a patch's first diff, in the body or in its file.
  */
 static Span
 take_lead(Series *series, const Patch *patch, gboolean *is_inline)

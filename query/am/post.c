@@ -31,7 +31,8 @@ sender_of(const RawMail *mail, const char *name)
 	return g_strdup_printf("\"%s\" %s", quoted->str, bracketed);
 }
 
-/* The zone of a Date as it is written, so -130 for "-0130"; 0 if it has none.
+/*
+ * The zone of a Date as it is written, so -130 for "-0130"; 0 if it has none.
  */
 static int
 zone_of(Span date)

@@ -193,7 +193,8 @@ merge_change(const Attempt *attempt, const PatchFile *change, Span ancestor,
 		return FALSE;
 	*fits = theirs != NULL;
 
-	/* To git's merge a copy is a new file, whatever became of its source.
+	/*
+	 * To git's merge a copy is a new file, whatever became of its source.
 	 */
 	if (change->action == PATCH_COPIES)
 		*merged = g_steal_pointer(&theirs);

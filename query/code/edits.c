@@ -386,7 +386,8 @@ read_edit(const Passage *passage, Gap gap)
 	return edit;
 }
 
-/* The bracket that closes a call which another edit opened says nothing more.
+/*
+ * The bracket that closes a call which another edit opened says nothing more.
  */
 static gboolean
 only_closes(const Passage *passage, Gap gap)

@@ -62,7 +62,8 @@ add_original(Log *log, GArray *names, VersionId id, GError **error)
 	return TRUE;
 }
 
-/* Adds the commits that changed the file under one name, and its names before.
+/*
+ * Adds the commits that changed the file under one name, and its names before.
  */
 static gboolean
 follow_name(Log *log, Name name, GArray *names, Bitset *touching,

@@ -11,7 +11,8 @@
 #define ALIKE_MOVED_ALONE 85
 #define SAME_NEIGHBOURS 50
 
-/* Weights. A lighter statement than the first, such as "break;", is anywhere.
+/*
+ * Weights. A lighter statement than the first, such as "break;", is anywhere.
  */
 #define TELLING_WEIGHT 14
 #define MOVED_WITHIN_WEIGHT 24

@@ -121,8 +121,10 @@ offer(Candidate *best, const Pairing *from, Match match, Whence whence)
 		*best = (Candidate){ from, match, whence };
 }
 
-/* The longest words of a statement, with those of its neighbours if it is
- * short. */
+/*
+ * The longest words of a statement, with those of its neighbours if it is
+ * short.
+ */
 static guint
 choose_keywords(const Statements *statements, guint32 index, Span *words)
 {
@@ -153,7 +155,8 @@ choose_keywords(const Statements *statements, guint32 index, Span *words)
 	return count;
 }
 
-/* Far cheaper than a diff. A rename may have changed a word, so one may lack.
+/*
+ * Far cheaper than a diff. A rename may have changed a word, so one may lack.
  */
 static gboolean
 may_have(const File *file, const Span *words, guint count)

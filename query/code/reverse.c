@@ -34,7 +34,8 @@ typedef struct {
 	GHashTable *changers; /* from a path to the Bitset of its commits */
 	GQueue holders;
 
-	/* For each line: the last commit to have it, and a child that has not.
+	/*
+	 * For each line: the last commit to have it, and a child that has not.
 	 */
 	Ids *last_seen;
 	CommitId *lost_in;
@@ -234,7 +235,8 @@ find_twin(Future *future, const Holder *holder, const GArray *heirs,
 	return TRUE;
 }
 
-/* The lines that wait at a file, in a queue that has parents before children.
+/*
+ * The lines that wait at a file, in a queue that has parents before children.
  */
 static GArray *
 lines_of_heir(Future *future, const Heir *heir)

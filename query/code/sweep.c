@@ -195,7 +195,8 @@ is_enough(const EditCount *count, Intent intent)
 	}
 }
 
-/* Whether an edit that is not made often enough may be a sweep's all the same.
+/*
+ * Whether an edit that is not made often enough may be a sweep's all the same.
  */
 static gboolean
 is_doubtful(const EditCount *count, Intent intent)
@@ -234,7 +235,8 @@ is_searchable(Span word)
 	       g_utf8_validate_len(word.data, word.size, NULL);
 }
 
-/* The files that changed the least are the quickest to read, so they go first.
+/*
+ * The files that changed the least are the quickest to read, so they go first.
  */
 static gboolean
 count_in_other_files(EditCount *count, const Judge *judge, GError **error)

@@ -293,8 +293,10 @@ side_is(const Trace *trace, const DefinitionSide *side, const char *path)
 			  span_of(side->scope), side->kind);
 }
 
-/* "typedef struct name { ... } name;" changes twice, and a move is in two
- * files. */
+/*
+ * "typedef struct name { ... } name;" changes twice, and a move is in two
+ * files.
+ */
 static gboolean
 is_known(const SymbolHistory *history, const SymbolEvent *event)
 {
@@ -315,7 +317,8 @@ is_known(const SymbolHistory *history, const SymbolEvent *event)
 	return FALSE;
 }
 
-/* Keeps those changes that are to the name in one file, and queues its moves.
+/*
+ * Keeps those changes that are to the name in one file, and queues its moves.
  */
 static void
 add_events(Trace *trace, CommitId commit, const char *path,
@@ -463,7 +466,8 @@ probe(Trace *trace, const Sighting *sighting, GError **error)
 	return follow_queue(trace, error);
 }
 
-/* Whether a line may be code that begins at the margin, as most definitions do.
+/*
+ * Whether a line may be code that begins at the margin, as most definitions do.
  */
 static gboolean
 is_at_margin(Span line)
@@ -604,7 +608,8 @@ keep_own_branches(const Trace *trace, const Revision *revision, GError **error)
 	return TRUE;
 }
 
-/* The events of an earlier name are appended, and may name an earlier one yet.
+/*
+ * The events of an earlier name are appended, and may name an earlier one yet.
  */
 static gboolean
 follow_renames(const Trace *first, GError **error)

@@ -39,7 +39,8 @@ void comments_free(Comments *comments);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comments, comments_free)
 
-/* Names the function that each is in, where its Patch is here and shows that.
+/*
+ * Names the function that each is in, where its Patch is here and shows that.
  */
 void comments_find_functions(Comments *comments, const GPtrArray *patches);
 

@@ -51,7 +51,8 @@ patch_unredact(Patch *patch, const RawMail *mail, guint which, GError **error)
 	if (!text)
 		return FALSE;
 
-	/* If more was redacted from the bytes, only the UTF-8 can be restored.
+	/*
+	 * If more was redacted from the bytes, only the UTF-8 can be restored.
 	 */
 	if (bytes &&
 	    redacted_count(span_of_string(bytes)) == redacted_count(stored))

@@ -115,7 +115,8 @@ trace_version(const Tracing *tracing, const Patch *patch,
 	return TRUE;
 }
 
-/* Lines that the commit wrote in other files than that of "first" are left out.
+/*
+ * Lines that the commit wrote in other files than that of "first" are left out.
  */
 static gboolean
 trace_file(Provenance *found, ToolCall *call, Store *store,

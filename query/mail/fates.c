@@ -5,7 +5,8 @@ typedef struct {
 	gint64 began, ended;
 } Period;
 
-/* The rows of thread_fate_periods for one fate. It may be that of most threads.
+/*
+ * The rows of thread_fate_periods for one fate. It may be that of most threads.
  */
 typedef struct {
 	Cached cached;

@@ -147,8 +147,10 @@ parse_term(Parser *parser, GError **error)
 		NodeKind kind = terms[i].kind;
 		Span value = take_value(&parser->rest);
 
-		/* That line follows the diff, so it is not among one's own
-		 * words. */
+		/*
+		 * That line follows the diff, so it is not among one's own
+		 * words.
+		 */
 		if (kind == NODE_OWN_TEXT && span_take(&value, CHANGE_ID))
 			kind = NODE_CHANGE_ID;
 

@@ -13,7 +13,8 @@
 /* Has a server read the filters ahead. Returns at once. */
 void pair_filters_warm(const Db *db, const MailScope *scope, guint32 id_limit);
 
-/* Removes the messages whose filter is in the cache, and lacks one of the bits.
+/*
+ * Removes the messages whose filter is in the cache, and lacks one of the bits.
  */
 void pair_filters_screen(const MailScope *scope, const gint64 *probes,
 			 guint count, Bitset *messages, guint32 id_limit);

@@ -267,7 +267,8 @@ text_key(const Scan *scan, guint32 message)
 	return key;
 }
 
-/* Far quicker than reading it as a patch. A failure is left for that to meet.
+/*
+ * Far quicker than reading it as a patch. A failure is left for that to meet.
  */
 static gboolean
 may_match(const Scan *scan, const char *text, gsize size)

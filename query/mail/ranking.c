@@ -48,7 +48,8 @@ struct Ranking {
 	Standing *standings;
 	Bitset *scored;
 
-	/* It has had the ranked messages with any of the first so many words.
+	/*
+	 * It has had the ranked messages with any of the first so many words.
 	 */
 	Heap heap;
 	guint admitted_words;

@@ -14,7 +14,8 @@
 
 gboolean addresses_are_shown(Db *db, gboolean *shown, GError **error);
 
-/* Fails with ANNALS_ERROR_FORBIDDEN unless they are, and says how to show them.
+/*
+ * Fails with ANNALS_ERROR_FORBIDDEN unless they are, and says how to show them.
  */
 gboolean addresses_check_shown(Db *db, GError **error);
 

@@ -104,8 +104,10 @@ words_find(const char *text, const WordKeys *words, guint count)
 			return starts[(seen - count) % MAX_QUERY_WORDS];
 		partial = longer;
 
-		/* Once for each run of bytes between white space, or this is
-		 * quadratic. */
+		/*
+		 * Once for each run of bytes between white space, or this is
+		 * quadratic.
+		 */
 		if (!partial && g_ascii_isspace(*scan.next))
 			words_skip_to(&scan, words, count == 1);
 	}

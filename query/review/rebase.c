@@ -136,7 +136,8 @@ find_edit(const Draft *draft, guint step, const char *path)
 	return edit;
 }
 
-/* Leaves *step 0 unless both patches were applied, the later one as that step.
+/*
+ * Leaves *step 0 unless both patches were applied, the later one as that step.
  */
 static gboolean
 locate(Rebase *rebase, const FilePair *pair, Edit *old, guint *step,
@@ -248,7 +249,8 @@ rebase_file(gpointer data, const FilePair *pair, RebasedFile *rebased,
 	if (step == 0 || !is_of_text(old))
 		return TRUE;
 
-	/* A file may be dropped from a patch because its base has the change.
+	/*
+	 * A file may be dropped from a patch because its base has the change.
 	 */
 	if (pair->new_path)
 		new = find_edit(rebase->new.draft, step, pair->new_path);

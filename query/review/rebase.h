@@ -29,6 +29,7 @@ void rebase_free(Rebase *rebase);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rebase, rebase_free)
 
-/* It borrows the Rebase, and finds nothing unless both sides apply somewhere.
+/*
+ * It borrows the Rebase, and finds nothing unless both sides apply somewhere.
  */
 Rebaser rebaser_of(Rebase *rebase);

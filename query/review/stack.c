@@ -378,7 +378,8 @@ has_id(const Ids *unsorted, guint32 id)
 	return FALSE;
 }
 
-/* b4 names a series and also its patches, so those that are known come first.
+/*
+ * b4 names a series and also its patches, so those that are known come first.
  */
 static gboolean
 gather_by_patch_id(Gathering *gathering, GPtrArray *patch_ids, gint64 author,
@@ -458,7 +459,8 @@ add_new_paths(GHashTable *paths, const Patch *patch)
 				paths, (gpointer)patch->parsed->files[i].path);
 }
 
-/* A patch also looks foreign if its files are those that a prerequisite adds.
+/*
+ * A patch also looks foreign if its files are those that a prerequisite adds.
  */
 static gboolean
 drop_foreign(Stack *stack, Ids *foreign, GError **error)

@@ -539,7 +539,8 @@ take_perl(Lexer *lexer)
 	return take_here_word(lexer) || take_quote_operator(lexer);
 }
 
-/* What "$tag$" quotes is code if it is the body of a function, else a string.
+/*
+ * What "$tag$" quotes is code if it is the body of a function, else a string.
  */
 static gboolean
 take_dollar_quote(Lexer *lexer)

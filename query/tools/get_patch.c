@@ -67,7 +67,8 @@ static gboolean
 put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 	    const GPtrArray *patches, const Wanted *wanted, GError **error)
 {
-	/* A tag that is given anew replaces the same one that was carried over.
+	/*
+	 * A tag that is given anew replaces the same one that was carried over.
 	 */
 	static const char tags_sql[] =
 		"SELECT tag, name, " SQL_POSTED

@@ -89,7 +89,8 @@ test_adding(void)
 static void
 test_trailers(void)
 {
-	/* A reply by bo@example.org, its tag's key and name, and the trailer.
+	/*
+	 * A reply by bo@example.org, its tag's key and name, and the trailer.
 	 */
 	static const char *const cases[][4] = {
 		{ "> Acked-by: Bo <old@example.org>\nacked-by:  Bo <b@example.org>\n",

@@ -1,7 +1,8 @@
 #include "query/code/edits.h"
 #include "query/code/intent.h"
 
-/* The kind of each edit that turns the first statement of a file into another.
+/*
+ * The kind of each edit that turns the first statement of a file into another.
  */
 static const struct {
 	const char *name, *path, *old, *new, *want;

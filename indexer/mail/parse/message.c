@@ -131,7 +131,8 @@ introduces_interdiff(Span text)
 	const char *newline = memrchr(text.data, '\n', text.size);
 	Span line = newline ? span_between(newline + 1, span_end(text)) : text;
 
-	/* Below a patch's "---", the patch itself may follow without a break.
+	/*
+	 * Below a patch's "---", the patch itself may follow without a break.
 	 */
 	return span_starts(line, "Interdiff") && span_ends(line, ":") &&
 	       !span_find(text, "\n---\n");

@@ -161,7 +161,8 @@ subject_take_last_version(Span *topic)
 	return version;
 }
 
-/* "Locks (v2)" and "Locks, v2" give a version, but "Use protocol v2" may not.
+/*
+ * "Locks (v2)" and "Locks, v2" give a version, but "Use protocol v2" may not.
  */
 static Span
 version_set_apart(Span topic)

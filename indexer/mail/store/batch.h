@@ -43,7 +43,8 @@ void mail_batch_free(MailBatch *batch);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MailBatch, mail_batch_free)
 
-/* A GThreadFunc: the next MailBatch of an Import, or NULL at the end of its
+/*
+ * A GThreadFunc: the next MailBatch of an Import, or NULL at the end of its
  * input.
  */
 gpointer mail_batch_read(gpointer data);

@@ -28,6 +28,7 @@ gboolean functions_put(json_t *result, const ToolCall *call, Store *store,
 
 void functions_print(Printer *out, const json_t *result);
 
-/* The new side of a change, or else the old, and what it was if that differs.
+/*
+ * The new side of a change, or else the old, and what it was if that differs.
  */
 void definition_change_put(json_t *object, const DefinitionChange *change);

@@ -17,7 +17,8 @@ typedef struct {
 	CommitId origin;
 	const GArray *steps;
 
-	/* The origin's lines, each with the tag of the commit that explains it.
+	/*
+	 * The origin's lines, each with the tag of the commit that explains it.
 	 */
 	Slice explained;
 	CommitId explanation; /* or 0, if the origin is its own */

@@ -81,8 +81,10 @@ fit_commit(json_t *commit, gsize bytes)
 			i++;
 }
 
-/* Keeps the first "least" threads of the earlier commits that are, or are not,
- * sweeps. */
+/*
+ * Keeps the first "least" threads of the earlier commits that are, or are not,
+ * sweeps.
+ */
 static void
 drop_threads(json_t *origin, gboolean of_sweeps, gsize least)
 {

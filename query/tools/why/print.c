@@ -75,7 +75,8 @@ print_comments(Printer *out, const json_t *origin)
 	}
 }
 
-/* One line, which ends with the kind of sweep if the commit is or may be one.
+/*
+ * One line, which ends with the kind of sweep if the commit is or may be one.
  */
 static void
 print_step(Printer *out, const char *label, const json_t *commit)

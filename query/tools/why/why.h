@@ -27,7 +27,8 @@ void ranges_add_line(json_t *ranges, gint64 line);
 void commit_put_lines(json_t *object, const Inquiry *inquiry, const Slice *tags,
 		      CommitId commit);
 
-/* Adds its message, its posts, the reviews of those lines, and its aftermath.
+/*
+ * Adds its message, its posts, the reviews of those lines, and its aftermath.
  */
 gboolean commit_put_story(json_t *object, const Inquiry *inquiry,
 			  const Slice *tags, const Commit *commit,
