@@ -38,22 +38,23 @@ crowd_agrees() {
 }
 check 'four clients at once get the answers of one' crowd_agrees
 
-waiting_for_patches() {
+waiting_for_lists() {
 	[ "$(sql "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
-		WHERE datname = current_database() AND relation = 'patches'::regclass AND $1")" = 1 ]
+		WHERE datname = current_database() AND relation = 'list_messages'::regclass AND $1")" = 1 ]
 }
 
 # The call has its snapshot, and has not yet come to the patch's commits.
+# A build reads the patches too, but not the lists.
 outlives_a_rebuild() {
 	trap unblock_history EXIT
 	annals get-patch grow-v2@example.org --json >want
 	json_is want .fate landed
-	PGAPPNAME=blocker sql 'BEGIN; LOCK patches; SELECT pg_sleep(300)' >/dev/null 2>&1 || true &
+	PGAPPNAME=blocker sql 'BEGIN; LOCK list_messages; SELECT pg_sleep(300)' >/dev/null 2>&1 || true &
 	blocker=$!
-	eventually waiting_for_patches granted
+	eventually waiting_for_lists granted
 	annals get-patch grow-v2@example.org --json >got &
 	reader=$!
-	eventually waiting_for_patches 'NOT granted'
+	eventually waiting_for_lists 'NOT granted'
 	annals-index -q history build --git-dir sample/repo.git
 	unblock_history
 	wait "$reader"
