@@ -49,7 +49,8 @@ builds_only_when_needed() {
 	commit 'Misspell'
 	git replace HEAD "$(git commit-tree -p HEAD~ -m 'Spell it right' 'HEAD^{tree}')"
 	git replace "$(git commit-tree -m 'On no branch' 'HEAD^{tree}')" HEAD~
-	git replace v1.0 "$(git tag -a -m Moved moved ancient && git rev-parse moved)"
+	git tag -a -m Moved moved ancient
+	git replace v1.0 "$(git rev-parse moved)"
 	syncs_as_git
 	has want 'Spell it right'
 	same "$(sha ancient)" "$(sql "SELECT sha FROM code_refs WHERE name = 'v1.0'")"

@@ -161,8 +161,8 @@ with 'Four.' address | send gap4 '[PATCH 4/4] Wash the walls' gap1
 printf '%s\n' 'diff --git a/net/wire.c b/net/wire.c' 'index 1234567..89abcde 100644' '--- a/net/wire.c' \
 	'+++ b/net/wire.c' '@@ -1,2 +1,2 @@' ' static int wire_count;' '-int old_wire;' '+int new_wire;' |
 	send foreign '[PATCH] net: renew the wire'
-{ diff_of timer && diff_of address | sed 's,/NEWS,/src/../../NEWS,g'; } | send escape '[PATCH] Get out'
-{ diff_of timer && diff_of address | sed 's,/NEWS,/AUTHORS/NEWS,g'; } | send folder '[PATCH] Make a folder'
+{ diff_of timer; diff_of address | sed 's,/NEWS,/src/../../NEWS,g'; } | send escape '[PATCH] Get out'
+{ diff_of timer; diff_of address | sed 's,/NEWS,/AUTHORS/NEWS,g'; } | send folder '[PATCH] Make a folder'
 {
 	diff_of timer
 	printf 'diff --git a/big b/big\nnew file mode 100644\n--- /dev/null\n+++ b/big\n@@ -0,0 +1 @@\n+'
