@@ -92,7 +92,7 @@ man: all
 tidy: $(addprefix tidy/,$(FILES))
 
 tidy/%:
-	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -std=gnu17 -fno-caret-diagnostics
+	@clang-tidy --quiet $(TIDY_FLAGS) $* -- $(ALL_CPPFLAGS) -std=gnu17 -fno-caret-diagnostics
 
 # Installs each path that it reads, under that folder of share/.
 install_each = xargs -I {} $(INSTALL_DATA) {} "$(SHARE)/$(1)/{}"
