@@ -10,6 +10,7 @@
 #include "common/error.h"
 #include "common/text/utf8.h"
 #include "common/tool/call.h"
+#include "common/tool/params.h"
 #include "common/tool/printer.h"
 
 #define MAX_INPUT_MIB 16
@@ -116,15 +117,20 @@ cli_run_tool(const Tool *tool, ToolRunner run, const json_t *given,
 	     const json_t *options, GError **error)
 {
 	g_autoptr(json_t) whole = json_copy((json_t *)given);
+	gboolean as_json = json_get_bool(options, "json");
 
 	if (tool->prepare)
 		tool->prepare(whole);
+
+	/* Another format would only be wrapped in a JSON string. */
+	if (as_json && params_find(tool->params, "format") &&
+	    !json_object_get(whole, "format"))
+		json_put_text(whole, "format", "json");
 
 	g_autoptr(ToolCall) call =
 		read_files(tool->params, whole, error) ?
 			tool_call_new(tool, whole, TRUE, error) :
 			NULL;
-	gboolean as_json = json_get_bool(options, "json");
 
 	if (!call)
 		return FALSE;

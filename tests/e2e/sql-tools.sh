@@ -10,6 +10,12 @@ query() {
 	annals call query "$(jq -cn --arg sql "$1" "{\$sql} + ${2:-null}")"
 }
 
+json_flag_gives_rows() {
+	annals --json query 'SELECT 1, true' | json_is - .rows '[[1,true]]'
+	annals --json query --format csv 'SELECT 1 AS n' | json_is - 'split("\n")[:2]' '["n","1"]'
+}
+check '--json gives typed rows, unless another format is asked for' json_flag_gives_rows
+
 writes_csv() {
 	query "SELECT * FROM (VALUES (1, NULL, true), (2, '', NULL), (3, 'None', false),
 		(4, ' pad', NULL), (5, 'a,\"b\"', NULL), (6, E'x\\r\\ny', NULL),
