@@ -37,6 +37,14 @@ raw_skip_envelope(Span message)
 	return message;
 }
 
+gboolean
+raw_needs_escape(Span line)
+{
+	while (span_take(&line, ">"))
+		continue;
+	return span_starts(line, "From ");
+}
+
 static gboolean
 is_blank(char byte)
 {

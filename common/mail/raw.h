@@ -12,6 +12,9 @@ GBytes *raw_unpack(const PGresult *rows, int row, int column);
 /* What follows any byte order mark, blank lines and mbox separator. */
 Span raw_skip_envelope(Span message);
 
+/* Whether an mbox in the mboxrd form puts one more ">" before the line. */
+gboolean raw_needs_escape(Span line);
+
 /*
  * Takes the next field off a header. Its value is still folded. Returns FALSE
  * at the header's end, and "text" is then the body.

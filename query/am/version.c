@@ -20,9 +20,8 @@ find_post(Db *db, guint32 *message, GError **error)
 	static const char sql[] =
 		"SELECT m.id FROM messages o JOIN messages m USING (thread_id)"
 		" WHERE o.id = $1 AND NOT o.has_patch AND EXISTS ("
-		"   SELECT FROM series_postings WHERE NOT is_suggestion AND id = ANY (ARRAY("
-		"     SELECT id FROM series_postings WHERE message = m.id"
-		"     UNION SELECT version_id FROM series_members WHERE message = m.id)))"
+		"   SELECT FROM series_postings WHERE NOT is_suggestion"
+		"      AND id = ANY (ARRAY(SELECT version_id FROM versions_in(m.id))))"
 		" ORDER BY m.id = o.id DESC,"
 		"          array_position(o.references_ids, m.message_id) DESC NULLS LAST,"
 		"          m.sent_at DESC LIMIT 1";

@@ -58,14 +58,6 @@ is_kept(Span name)
 	return span_is_any_nocase(name, names);
 }
 
-static gboolean
-needs_escape(Span line)
-{
-	while (span_take(&line, ">"))
-		continue;
-	return span_starts(line, "From ");
-}
-
 void
 mbox_append(GString *mbox, Span message)
 {
@@ -84,7 +76,7 @@ mbox_append(GString *mbox, Span message)
 	while (rest.size) {
 		const char *start = rest.data;
 
-		if (needs_escape(span_take_line(&rest)))
+		if (raw_needs_escape(span_take_line(&rest)))
 			g_string_append_c(mbox, '>');
 		g_string_append_len(mbox, start, rest.data - start);
 	}

@@ -1,5 +1,6 @@
 #include "indexer/mail/input/entry.h"
 
+#include "common/mail/raw.h"
 #include "common/text/utf8.h"
 
 Span
@@ -60,21 +61,13 @@ entry_verbatim(Span entry)
 	return g_bytes_new(raw.data, raw.size);
 }
 
-static gboolean
-needs_escape(Span line)
-{
-	while (span_take(&line, ">"))
-		continue;
-	return span_starts(line, "From ");
-}
-
 void
 entry_append_escaped(GString *entry, Span message)
 {
 	for (Span rest = message; rest.size;) {
 		Span line = span_take_line(&rest);
 
-		if (line.data > message.data && needs_escape(line))
+		if (line.data > message.data && raw_needs_escape(line))
 			g_string_append_c(entry, '>');
 		g_string_append_len(entry, line.data, rest.data - line.data);
 	}
@@ -91,7 +84,7 @@ entry_lost_quotes(Span whole, Span part)
 
 		if (span_compare(line, other) == 0)
 			continue;
-		if (!span_take(&line, ">") || !needs_escape(line) ||
+		if (!span_take(&line, ">") || !raw_needs_escape(line) ||
 		    span_compare(line, other) != 0)
 			return FALSE;
 	}
