@@ -120,6 +120,24 @@ find_history(const Review *review, HunkTrial *trial, gint64 deadline,
 			    error);
 }
 
+gboolean
+review_find_history(const Review *review, HunkTrial *trial, gint64 share,
+		    GError **error)
+{
+	const ToolCall *call = review->call;
+	g_autoptr(GError) failure = NULL;
+	gint64 now = g_get_monotonic_time();
+
+	if (trial->has_history || tool_out_of_time(call))
+		return TRUE;
+	trial->has_history = find_history(
+		review, trial, now + (call->deadline - now) / share, &failure);
+	if (!failure || review_can_go_on(call, failure))
+		return TRUE;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
+}
+
 /*
  * Gives each hunk that lacks its history an equal share of the time that is
  * left, so that one long search cannot starve the others. Returns how many
@@ -129,24 +147,14 @@ static gint64
 find_histories(const Review *review, HunkTrial *trials, gint64 count,
 	       gint64 lacking, GError **error)
 {
-	const ToolCall *call = review->call;
 	gint64 waiting = lacking;
 
-	for (HunkTrial *trial = trials;
-	     trial < trials + count && !tool_out_of_time(call); trial++) {
-		g_autoptr(GError) failure = NULL;
-		gint64 now = g_get_monotonic_time();
-
+	for (HunkTrial *trial = trials; trial < trials + count; trial++) {
 		if (trial->has_history)
 			continue;
-		trial->has_history = find_history(
-			review, trial, now + (call->deadline - now) / waiting--,
-			&failure);
-		lacking -= trial->has_history;
-		if (failure && !review_can_go_on(call, failure)) {
-			g_propagate_error(error, g_steal_pointer(&failure));
+		if (!review_find_history(review, trial, waiting--, error))
 			return -1;
-		}
+		lacking -= trial->has_history;
 	}
 	return lacking;
 }
@@ -185,8 +193,11 @@ gboolean
 review_explain_hunks(const Review *review, HunkTrial *trials, gint64 count,
 		     GError **error)
 {
-	gint64 lacking = find_histories(review, trials, count, count, error);
+	gint64 lacking = 0;
 
+	for (gint64 i = 0; i < count; i++)
+		lacking += !trials[i].has_history;
+	lacking = find_histories(review, trials, count, lacking, error);
 	if (lacking < 0 || !find_attempts(review, trials, count, error))
 		return FALSE;
 	for (guint round = 1; round < MAX_ROUNDS && lacking > 0; round++)
@@ -248,7 +259,7 @@ open_main(Review *review, GError **error)
 }
 
 static gboolean
-add_trials(GArray *trials, Review *review, guint index, GError **error)
+add_trials(Review *review, guint index, GError **error)
 {
 	const Track *track = review->tracks->pdata[index];
 	const TreeEntry *entry = track_find(track, review->tree);
@@ -274,22 +285,21 @@ add_trials(GArray *trials, Review *review, guint index, GError **error)
 					review, track, review->main.commit,
 					review->main_tree);
 		}
-		g_array_append_val(trials, trial);
+		g_array_append_val(review->trials, trial);
 	}
 	return TRUE;
 }
 
-GArray *
+gboolean
 review_try_hunks(Review *review, GError **error)
 {
-	g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(HunkTrial));
-
+	review->trials = g_array_new(FALSE, FALSE, sizeof(HunkTrial));
 	review->breakers =
 		g_ptr_array_new_with_free_func((GDestroyNotify)breaker_free);
-	g_array_set_clear_func(trials, trial_clear);
+	g_array_set_clear_func(review->trials, trial_clear);
 	for (guint t = 0; t < review->tracks->len; t++)
-		if (!add_trials(trials, review, t, error))
-			return NULL;
-	g_array_sort(trials, compare_trials);
-	return g_steal_pointer(&trials);
+		if (!add_trials(review, t, error))
+			return FALSE;
+	g_array_sort(review->trials, compare_trials);
+	return TRUE;
 }

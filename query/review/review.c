@@ -112,6 +112,7 @@ review_open(Review *review, const char *version, GError **error)
 void
 review_clear(Review *review)
 {
+	g_clear_pointer(&review->trials, g_array_unref);
 	g_clear_pointer(&review->breakers, g_ptr_array_unref);
 	g_clear_pointer(&review->paths, g_ptr_array_unref);
 	g_clear_pointer(&review->tracks, g_ptr_array_unref);

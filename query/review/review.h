@@ -23,6 +23,7 @@ typedef struct {
 	Tree *tree;
 
 	/* review_try_hunks() sets these. */
+	GArray *trials; /* a HunkTrial for each step, in the series' order */
 	GPtrArray *breakers;
 	Revision main;	   /* the main branch, as it was at "until" */
 	Tree *main_tree;   /* NULL if that is the base, or no hunk fails */
@@ -70,8 +71,21 @@ typedef struct {
 	GArray *attempts; /* of Attempt; may be NULL */
 } HunkTrial;
 
-/* hunks.c: a HunkTrial for each step, in the order of the series. */
-GArray *review_try_hunks(Review *review, GError **error);
+/* hunks.c */
+gboolean review_try_hunks(Review *review, GError **error);
+
+static inline HunkTrial *
+review_trial(const Review *review, guint index)
+{
+	return &g_array_index(review->trials, HunkTrial, index);
+}
+
+/*
+ * Looks for one's "broken_by" and "origins", for at most one part in "share" of
+ * the time that is left. To run out of that is no failure.
+ */
+gboolean review_find_history(const Review *review, HunkTrial *trial,
+			     gint64 share, GError **error);
 
 /* Looks into the past of some of them, as far as the call's time allows. */
 gboolean review_explain_hunks(const Review *review, HunkTrial *trials,

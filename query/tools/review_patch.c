@@ -158,8 +158,11 @@ review_patch_run(ToolCall *call, GError **error)
 
 	json_put_int(result, "parts", review.patches->len);
 
-	/* The hunks come first: the rest may have whatever time they leave. */
-	if (!review_put_hunks(result, &review, error) ||
+	/* Findings and hunks come first: the rest has the time that they leave.
+	 */
+	if (!review_try_hunks(&review, error) ||
+	    !review_put_findings(result, &review, error) ||
+	    !review_put_hunks(result, &review, error) ||
 	    !put_reviewers(result, &review, error) ||
 	    !put_missing_files(result, &review, error) ||
 	    (tool_arg_bool(call, "branches") &&
@@ -205,19 +208,20 @@ const Tool review_patch_tool = {
 	.summary =
 		"Check a patch or a series against the code's history and the list's.",
 	.description =
-		"For each hunk: whether it applies or which commit broke it, who wrote the lines and where that was discussed, and earlier attempts on them with their replies. For the whole: likely reviewers, and files that usually change with these but are missing.",
+		"findings has what is wrong or doubtful, each with evidence; an error is certain. For each hunk: whether it applies or which commit broke it, who wrote the lines and where that was discussed, and earlier attempts on them with their replies. For the whole: likely reviewers, and files that usually change with these but are missing.",
 	.example = "git diff | annals review-patch",
 	.params = review_patch_params,
 	.core = "diff message_id version branches offset list_page",
 	.result = HEAD_FIELDS
-	"parts:int " HUNKS_FIELDS
+	"parts:int " FINDINGS_FIELDS HUNKS_FIELDS
 	"branches?:[{branch:str sha:str applies:bool failing_hunks:int failing_files:[str]}]"
 	" reviewers:[{author_id:int name:str score:num evidence:[{why:(series|files|author|list)"
 	" reviews:int message_id:str date:str subject:str}]}]"
 	" missing_files:[{path:str with:str together:int of:int shas:[str]}]",
-	.lists =
-		(const ToolList[]){
-			{ "branches.failing_files", LIST_PAGE_SIZE }, { 0 } },
+	.lists = (const ToolList[]){ { "findings", LIST_PAGE_SIZE },
+				     { "branches.failing_files",
+				       LIST_PAGE_SIZE },
+				     { 0 } },
 	.paging = PAGED("hunks"),
 	.run = review_patch_run,
 	.print = review_print,

@@ -237,6 +237,7 @@ reviews_posts() {
 	reviews '[.applies, .parts, .hunks[].status]' '[true,2,"applies","applies"]' -m part2@example.org --until 2024-03-01
 	reviews '[.hunks[] | .status, .broken_by.sha] | join(" ")' "conflicts $limit already_applied $limit" \
 		-m v1@example.org -r "$limit"
+	json_is answer '.findings[0] | [.kind, .severity, .evidence[0].sha] | join(" ")' "does_not_apply error $limit"
 	reviews '[.branches[] | .branch, .applies]' '["stable-1.0",false]' -m v1@example.org --branches
 	reviews '[.applies, .branches[].applies]' '[true,true]' -m lock@example.org --branches
 	reviews '[.reviewers[].name]' '[]' -m v1@example.org --until 2024-02-01

@@ -217,12 +217,9 @@ push_hunks(json_t *hunks, const Review *review, const HunkTrial *trials,
 }
 
 gboolean
-review_put_hunks(json_t *result, Review *review, GError **error)
+review_put_hunks(json_t *result, const Review *review, GError **error)
 {
-	g_autoptr(GArray) trials = review_try_hunks(review, error);
-	if (!trials)
-		return FALSE;
-
+	const GArray *trials = review->trials;
 	Page page = page_of(review->call, trials->len);
 	gint64 failing = 0;
 

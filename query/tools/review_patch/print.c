@@ -106,6 +106,51 @@ print_reviewer(Printer *out, const json_t *reviewer)
 	print_format(out, STYLE_PLAIN, "\n");
 }
 
+static void
+print_evidence(Printer *out, const json_t *evidence)
+{
+	print_format(out, STYLE_PLAIN, "    ");
+	if (json_get_text(evidence, "sha")) {
+		print_format(out, STYLE_ID, "%.12s",
+			     json_get_text(evidence, "sha"));
+		print_format(out, STYLE_FAINT, " %s",
+			     json_get_text(evidence, "subject"));
+	} else if (json_get_text(evidence, "message_id")) {
+		print_field(out, STYLE_ID, evidence, "message_id");
+	} else {
+		print_format(out, STYLE_PATH, "%s:%" G_GINT64_FORMAT,
+			     json_get_text(evidence, "path"),
+			     json_get_int(evidence, "line"));
+	}
+	print_format(out, STYLE_PLAIN, "\n");
+}
+
+/* As a compiler does, so that an editor can jump to the line. */
+static void
+print_finding(Printer *out, const json_t *finding)
+{
+	const char *severity = json_get_text(finding, "severity");
+	const json_t *evidence;
+	gsize i;
+
+	if (json_get_text(finding, "path")) {
+		print_field(out, STYLE_PATH, finding, "path");
+		if (json_get_int(finding, "line"))
+			print_format(out, STYLE_PATH, ":%" G_GINT64_FORMAT,
+				     json_get_int(finding, "line"));
+		print_format(out, STYLE_PLAIN, ": ");
+	}
+	print_format(out,
+		     g_str_equal(severity, "error") ? STYLE_REMOVED :
+						      STYLE_HEADING,
+		     "%s:", severity);
+	print_format(out, STYLE_PLAIN, " %s", json_get_text(finding, "text"));
+	print_format(out, STYLE_FAINT, " [%s]", json_get_text(finding, "kind"));
+	print_format(out, STYLE_PLAIN, "\n");
+	json_array_foreach(json_object_get(finding, "evidence"), i, evidence)
+		print_evidence(out, evidence);
+}
+
 void
 review_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	     const json_t *result)
@@ -122,6 +167,8 @@ review_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		     json_get_int(result, "total_hunks"),
 		     json_get_text(result, "ref"),
 		     json_get_text(result, "sha"));
+	json_array_foreach(json_object_get(result, "findings"), i, item)
+		print_finding(out, item);
 	json_array_foreach(json_object_get(result, "branches"), i, item) {
 		print_format(out, STYLE_PLAIN, "Branch:    %s: %s",
 			     json_get_text(item, "branch"),

@@ -15,10 +15,15 @@
 	" origins:[{" COMMIT_BY_FIELDS " message:str threads:[" DISCUSSION_FIELDS "]}]" \
 	" earlier_attempts:[{" POSTED_FIELDS " thread_id:int subject:str fate?:" FATE_TYPE \
 	" same_series:bool reply_count:int replies:[{" POSTED_FIELDS " text:str}]}]}] "
+#define FINDINGS_FIELDS \
+	"findings:[{kind:str severity:(error|warning|note) path:str? line:int? text:str" \
+	" evidence:[{sha?:str subject?:str message_id?:str path?:str line?:int}]}]" \
+	" unfinished_checks?:[str] "
 /* clang-format on */
 
-/* hunks.c: adds those fields. */
-gboolean review_put_hunks(json_t *result, Review *review, GError **error);
+/* findings.c and hunks.c: these add those fields. */
+gboolean review_put_findings(json_t *result, Review *review, GError **error);
+gboolean review_put_hunks(json_t *result, const Review *review, GError **error);
 
 /* print.c */
 void review_print(Printer *out, const json_t *args, const json_t *result);
