@@ -1,0 +1,31 @@
+/*
+ * common/mail/reviews.h - pieces of SQL about the reviewer's tables
+ *
+ * docs/reviewer.md explains them. Each argument is an SQL expression.
+ */
+#pragma once
+
+#include "common/json/rows.h"
+#include "common/mail/states.h"
+
+/* clang-format off */
+
+/* The value of reviews.parts for a version as it stands. */
+#define SQL_PARTS_OF(version) \
+	"ARRAY(SELECT (SELECT message_id FROM messages WHERE id = own_part.message)" \
+	"        FROM version_parts(" version ") own_part ORDER BY own_part.part)"
+
+/* A query for the ids of the tasks on all versions of a series. */
+#define SQL_REVIEWS_OF(series) \
+	"SELECT task.id FROM series_postings posting, version_reviews(posting.id) task" \
+	" WHERE posting.series_id = " series
+
+/* A review's findings, as one json value. */
+#define SQL_FINDINGS_OF(review, until) \
+	"json_strip_nulls(" JSON_ROWS("SELECT * FROM findings_of(" review ", " until ")") ")"
+
+#define OPEN_STATES_PARAM \
+	db_texts((const char *const[]){ OPEN_STATES }, \
+		 G_N_ELEMENTS(((const char *const[]){ OPEN_STATES })))
+
+/* clang-format on */
