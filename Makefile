@@ -67,6 +67,15 @@ LINK = $(CXX) -pthread $(SANITIZER) $(LDFLAGS) -o $@ $^ $(LIBS)
 # Built into the programs, so that they run with the checkout gone.
 RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/* data/prompts/* data/skills/*/* data/web/*.* data/web/views/*))
 
+# Prism colours the reader's code. A grammar comes after those that it extends.
+PRISM ?= /usr/share/nodejs/prismjs
+GRAMMARS := markup css clike javascript c cpp java bash perl python ruby go rust sql tcl awk lua makefile json yaml
+PRISM_FILES := $(wildcard $(patsubst %,$(PRISM)/components/prism-%.min.js,core $(GRAMMARS)))
+PRISM_MODULE := $(BUILD)/$(if $(PRISM_FILES),prism,no-prism).js
+ifeq ($(PRISM_FILES),)
+$(warning The web reader will show code without colours: $(PRISM) is missing. Install node-prismjs, or set PRISM)
+endif
+
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
 TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
@@ -148,10 +157,14 @@ $(BUILD)/obj/%.cc.o: %.cc
 	@mkdir -p $(@D)
 	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
 
-# The folders are prerequisites so that a removed file is noticed too.
-$(BUILD)/resources.c: scripts/lib/embed $(RESOURCES) $(sort $(dir $(RESOURCES)))
+$(PRISM_MODULE): scripts/lib/prism-module $(PRISM_FILES) Makefile
 	@mkdir -p $(@D)
-	scripts/lib/embed $(RESOURCES) >$@
+	scripts/lib/prism-module $(PRISM_FILES) >$@
+
+# The folders are prerequisites so that a removed file is noticed too.
+$(BUILD)/resources.c: scripts/lib/embed $(RESOURCES) $(sort $(dir $(RESOURCES))) $(PRISM_MODULE)
+	@mkdir -p $(@D)
+	scripts/lib/embed $(sort $(RESOURCES) data/web/prism.js=$(PRISM_MODULE)) >$@
 
 $(BUILD)/resources.o: $(BUILD)/resources.c common/resource.h
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $<

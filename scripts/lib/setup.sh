@@ -26,6 +26,7 @@ build_packages='
 	libxxhash-dev
 	libzstd-dev
 	make
+	node-prismjs
 	pkgconf
 	postgresql
 	zlib1g-dev
