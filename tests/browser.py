@@ -1,23 +1,32 @@
 #!/usr/bin/env python3
-"""Drives a headless Chromium through the steps on standard input.
+"""Drives a headless Chromium through steps.
 
     browser.py BASE_URL <STEPS
+    browser.py --serve REQUESTS ANSWERS
 
 A step is a line of shell words: a method of Steps and its arguments. Elements
 are named by a CSS selector, and perhaps a text that they hold. Each step waits
 until the page has loaded all that it asked for. At any point an uncaught
 exception, a breach of the content security policy, a dialog or a request to
 another origin is a failure.
+
+With --serve, one browser takes many lists of steps, each in a new tab. They
+come through the named pipe REQUESTS, after a line with the base URL. What
+failed, or "ok", goes to the named pipe ANSWERS. An empty request ends it.
 """
 
 import base64
 import json
-import os
 import shlex
-import subprocess
 import sys
-import tempfile
 import time
+import traceback
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "scripts"))
+
+from lib.chromium import Chromium, Failure, Tab, chromium
 
 TIMEOUT_SECONDS = 60
 SHIFT = 8
@@ -29,94 +38,23 @@ IS_SETTLED = """() => document.readyState === "complete" && !window.isLeft &&
     document.querySelector("main h1") !== null && !document.querySelector("[aria-busy]")"""
 
 
-class Failure(Exception):
-    pass
-
-
-class Chromium:
-    """One tab, over the DevTools protocol on the descriptors 3 and 4."""
-
-    def __init__(self, profile, base):
-        self.base = base
-        self.calls = 0
-        self.session = None
-        self.unread = b""
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh",
-             "--headless", "--remote-debugging-pipe", f"--user-data-dir={profile}",
-             # The sandbox does not start as root, nor in most containers.
-             "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--hide-scrollbars",
-             "--no-startup-window", "--no-first-run", "--disable-extensions",
-             "--disable-component-update", "--disable-background-networking", "--no-proxy-server",
-             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-        tab = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **tab)["sessionId"]
-        for domain in "Runtime", "Log", "Network", "Page":
-            self.call(f"{domain}.enable")
-        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
-
-    def close(self):
-        self.process.stdin.close()
-        self.process.wait()
-
-    def receive(self):
-        while b"\0" not in self.unread:
-            data = os.read(self.process.stdout.fileno(), 1 << 20)
-            if not data:
-                raise Failure("Chromium has ended")
-            self.unread += data
-        message, self.unread = self.unread.split(b"\0", 1)
-        return json.loads(message)
-
-    def watch(self, event, details):
-        if event in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening"):
-            raise Failure(f"{event}: {details}")
-        if event == "Log.entryAdded" and details["entry"]["source"] == "security":
-            raise Failure(details["entry"]["text"])
-        if event == "Network.requestWillBeSent":
-            url = details["request"]["url"]
-            # The browser's own widgets have data: images.
-            if not url.startswith((self.base + "/", "data:")):
-                raise Failure(f"a request for {url}")
-
-    def call(self, method, **params):
-        self.calls += 1
-        request = {"id": self.calls, "method": method, "params": params}
-        if self.session:
-            request["sessionId"] = self.session
-        self.process.stdin.write(json.dumps(request).encode() + b"\0")
-        while (message := self.receive()).get("id") != self.calls:
-            self.watch(message.get("method"), message.get("params"))
-        if "error" in message:
-            raise Failure(f"{method}: {message['error']}")
-        return message["result"]
-
-    def run(self, function, *arguments):
-        answer = self.call("Runtime.evaluate", returnByValue=True, awaitPromise=True,
-                           expression=f"({function})(...{json.dumps(arguments)})")
-        if "exceptionDetails" in answer:
-            raise Failure(answer["result"]["description"])
-        return answer["result"].get("value")
-
-
 class Steps:
-    def __init__(self, chromium):
-        self.tab = chromium
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
         self.window("1280", "800")
         self.scheme("light")
 
-    def _wait(self, function, *arguments):
+    def _wait(self, function: str, *arguments: str) -> None:
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not self.tab.run(function, *arguments):
             if time.monotonic() > deadline:
                 raise Failure("the page does not finish loading")
             time.sleep(0.02)
 
-    def _count(self, selector, text):
+    def _count(self, selector: str, text: str) -> int:
         return self.tab.run(f"(...a) => ({FIND})(...a).length", selector, text)
 
-    def _click(self, selector, text, modifiers):
+    def _click(self, selector: str, text: str, modifiers: int) -> None:
         self.see(selector, text)
         x, y = self.tab.run(f"""(...a) => {{
             const [element] = ({FIND})(...a);
@@ -129,26 +67,26 @@ class Steps:
                           clickCount=1, modifiers=modifiers)
         self._wait(IS_SETTLED)
 
-    def window(self, width, height):
+    def window(self, width: str, height: str) -> None:
         self.tab.call("Emulation.setDeviceMetricsOverride", width=int(width), height=int(height),
                       deviceScaleFactor=1, mobile=False)
 
-    def scheme(self, name):
+    def scheme(self, name: str) -> None:
         """The system's preference: light or dark."""
         self.tab.call("Emulation.setEmulatedMedia",
                       features=[{"name": "prefers-color-scheme", "value": name}])
 
-    def open(self, path):
+    def open(self, path: str) -> None:
         self.tab.run("() => window.isLeft = true")
         self.tab.call("Page.navigate", url=self.tab.base + path)
         self._wait(IS_SETTLED)
 
-    def reload(self):
+    def reload(self) -> None:
         self.tab.run("() => window.isLeft = true")
         self.tab.call("Page.reload")
         self._wait(IS_SETTLED)
 
-    def block_storage(self):
+    def block_storage(self) -> None:
         """As blocking all cookies does, from the next page on."""
         self.tab.call("Page.addScriptToEvaluateOnNewDocument", source="""
             for (const area of ["localStorage", "sessionStorage"])
@@ -156,23 +94,23 @@ class Steps:
                     get() { throw new DOMException("Access is denied", "SecurityError"); },
                 });""")
 
-    def back(self):
+    def back(self) -> None:
         self.tab.run("""() => new Promise(resolve => {
             addEventListener("popstate", () => resolve(), { once: true });
             history.back();
         })""")
         self._wait(IS_SETTLED)
 
-    def click(self, selector, text=""):
+    def click(self, selector: str, text: str = "") -> None:
         self._click(selector, text, 0)
 
-    def shift_click(self, selector, text=""):
+    def shift_click(self, selector: str, text: str = "") -> None:
         self._click(selector, text, SHIFT)
 
-    def type(self, text):
+    def type(self, text: str) -> None:
         self.tab.call("Input.insertText", text=text)
 
-    def press(self, *keys):
+    def press(self, *keys: str) -> None:
         """Each is a character, or one of KEY_CODES, perhaps after "Shift+"."""
         for chord in keys:
             key = chord.removeprefix("Shift+")
@@ -183,53 +121,63 @@ class Steps:
                               modifiers=SHIFT if key != chord else 0)
             self._wait(IS_SETTLED)
 
-    def search(self, text):
+    def search(self, text: str) -> None:
         self.press("/")
         self.type(text)
         self.press("Enter")
 
-    def see(self, selector, text=""):
+    def see(self, selector: str, text: str = "") -> None:
         if not self._count(selector, text):
             raise Failure("there is no such element")
 
-    def lack(self, selector, text=""):
+    def lack(self, selector: str, text: str = "") -> None:
         if self._count(selector, text):
             raise Failure("there is such an element")
 
-    def at(self, path):
-        self.holds(f"location.pathname + location.search === {json.dumps(path)}")
+    def at(self, path: str) -> None:
+        self.holds(f"location.href === {json.dumps(self.tab.base + path)}")
 
-    def fits(self):
+    def fits(self) -> None:
         """Nothing makes the page wider than the window."""
         self.holds("document.documentElement.scrollWidth <= innerWidth")
 
-    def holds(self, expression):
+    def holds(self, expression: str) -> None:
         if not self.tab.run(f"() => Boolean({expression})"):
             raise Failure("it is not so")
 
-    def screenshot(self, path):
+    def screenshot(self, path: str) -> None:
         with open(path, "wb") as file:
             file.write(base64.b64decode(self.tab.call("Page.captureScreenshot")["data"]))
 
 
-def take_steps(chromium):
-    steps = Steps(chromium)
-    for line in filter(str.strip, sys.stdin):
-        name, *arguments = shlex.split(line)
-        try:
-            getattr(steps, name)(*arguments)
-        except Failure as failure:
-            page = chromium.run("() => `${location.href}\\n${document.body.innerText}`")
-            sys.exit(f"{page[:1500]}\n\n{line.strip()}: {failure}")
+def take_steps(browser: Chromium, base: str, lines: list[str]) -> str:
+    with browser.tab(base) as tab:
+        steps = Steps(tab)
+        for line in filter(str.strip, lines):
+            name, *arguments = shlex.split(line)
+            try:
+                getattr(steps, name)(*arguments)
+            except Failure as failure:
+                page = tab.run("() => `${location.href}\\n${document.body.innerText}`")
+                return f"{page[:1500]}\n\n{line.strip()}: {failure}"
+    return "ok"
 
 
-def main():
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        chromium = Chromium(profile, sys.argv[1])
+def serve(browser: Chromium, requests: Path, answers: Path) -> None:
+    while request := requests.read_text().splitlines():
         try:
-            take_steps(chromium)
-        finally:
-            chromium.close()
+            answer = take_steps(browser, request[0], request[1:])
+        except Exception:  # The test waits for an answer, whatever went wrong.
+            answer = traceback.format_exc()
+        answers.write_text(answer)
+
+
+def main() -> None:
+    with chromium() as browser:
+        if sys.argv[1] == "--serve":
+            serve(browser, Path(sys.argv[2]), Path(sys.argv[3]))
+        elif (answer := take_steps(browser, sys.argv[1], list(sys.stdin))) != "ok":
+            sys.exit(answer)
 
 
 if __name__ == "__main__":

@@ -28,11 +28,27 @@ start_server() {
 	env ANNALS_RATE_BURST=100000 "$@" annals serve --listen 127.0.0.1:0 2>server.log &
 	server=$!
 	trap clean_up_check EXIT
+	find_server
+}
+
+find_server() {
 	eventually listens_or_died
 	url=$(listener_url public)
 	[ -n "$url" ] || fail "the server did not start: $(cat server.log)"
 	# shellcheck disable=SC2034 # for the tests
 	base=${url%/mcp}
+}
+
+# start_shared_server: outside any check, one that lasts until the test ends.
+start_shared_server() {
+	: >server.log
+	ANNALS_RATE_BURST=100000 annals serve --listen 127.0.0.1:0 2>server.log &
+	at_exit "kill $!; wait $!"
+	server=$!
+	find_server
+	# No check may stop it, or empty its log.
+	server=
+	mv server.log shared-server.log
 }
 
 listener_url() {

@@ -95,13 +95,28 @@ export function problem(error) {
 	return h("p.problem", { role: "alert" }, messageOf(error));
 }
 
-/* Stands in for a part of the page that comes later, and may fail alone. */
-export function pending(promise) {
-	const place = h("div", { "aria-busy": "true" }, note("Loading…"));
+export function retryButton(onclick) {
+	return h("button", { type: "button", onclick }, "Try again");
+}
 
-	promise.catch(problem).then(content => {
-		fill(place, content).removeAttribute("aria-busy");
-	});
+/* Stands in for a part of the page that comes later, from load(). It may fail alone, and be tried again. */
+export function pending(load) {
+	const place = h("div", { tabindex: -1 });
+
+	async function attempt() {
+		fill(place, note("Loading…")).setAttribute("aria-busy", "true");
+		try {
+			fill(place, await load());
+		} catch (error) {
+			fill(place, problem(error), retryButton(() => {
+				place.focus({ preventScroll: true });
+				attempt();
+			}));
+		}
+		place.removeAttribute("aria-busy");
+	}
+
+	attempt();
 	return place;
 }
 
@@ -111,6 +126,6 @@ export function moreButton(text, load) {
 
 	return append(place, h("button.more", {
 		type: "button",
-		onclick: () => fill(place, pending(load())).focus({ preventScroll: true }),
+		onclick: () => fill(place, pending(load)).focus({ preventScroll: true }),
 	}, text));
 }

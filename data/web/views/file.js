@@ -2,12 +2,13 @@
  * data/web/views/file.js - a file with its blame, and why the chosen lines are so
  */
 import { orNull, ToolError } from "../api.js";
-import { fill, h, hasModifier } from "../dom.js";
+import { h, hasModifier } from "../dom.js";
 import { subjectOf } from "../items.js";
+import { sidePanel } from "../panel.js";
 import { isFile, placeHeading, refusedPlace } from "../place.js";
 import { formatLines, linesBetween, parseLines, urls } from "../urls.js";
 import { explanation } from "../why.js";
-import { count, day, link, note, pager, pending, problem } from "../widgets.js";
+import { count, day, link, note, pager, problem } from "../widgets.js";
 
 /* Five calls of blame, and as much as a browser lays out at ease. */
 const PAGE_SIZE = 10000;
@@ -79,7 +80,6 @@ function makeChoosable(call, blame, listing, panel) {
 	}
 
 	function close() {
-		panel.hidden = true;
 		anchor = cursor = null;
 		mark(null);
 		history.replaceState(history.state, "", urls.here({ line: null }));
@@ -91,14 +91,8 @@ function makeChoosable(call, blame, listing, panel) {
 		const target = { path: blame.path, version: blame.sha, start_line: lines.start, end_line: lines.end };
 
 		history.replaceState(history.state, "", urls.here({ line }));
-		fill(panel,
-			h("header",
-				h("h2", `why ${blame.path}:${line}`),
-				link(urls.file(blame.path, { rev: blame.sha, line }), "Permalink"),
-				h("button", { type: "button", onclick: close, "aria-label": "Close" }, "×")),
-			pending(explanation(call, target)));
-		panel.hidden = false;
-		panel.scrollTop = 0;
+		panel.open(`why ${blame.path}:${line}`, () => explanation(call, target),
+			link(urls.file(blame.path, { rev: blame.sha, line }), "Permalink"));
 		reveal(cursor, "nearest");
 	}
 
@@ -132,8 +126,8 @@ function makeChoosable(call, blame, listing, panel) {
 			explain();
 		}
 	});
-	for (const part of [listing, panel])
-		part.addEventListener("keydown", event => event.key === "Escape" && close());
+	listing.addEventListener("keydown", event => event.key === "Escape" && panel.close());
+	panel.element.addEventListener("close", close);
 
 	return function choose({ start, end }) {
 		moveTo(end);
@@ -152,7 +146,7 @@ function filePage(page, blame, offset) {
 	const listing = h("div.listing", {
 		tabindex: 0, role: "group", "aria-label": "The file. Arrows choose lines, and Enter explains them.",
 	});
-	const panel = h("aside.why", { hidden: "", "aria-label": "Why", "aria-live": "polite" });
+	const panel = sidePanel();
 	const choose = makeChoosable(page.call, blame, listing, panel);
 	const next_offset = blame.end_line < blame.total_lines ? blame.end_line : null;
 
@@ -163,7 +157,7 @@ function filePage(page, blame, offset) {
 			placeHeading(page, blame, count(blame.total_lines, "line"),
 				blame.total_lines > 0 && "click one to learn why it is so"),
 			isPastEnd && problem(new Error(`there is no line ${chosen.start} at this revision`)),
-			blame.total_lines ? h("div.file", listing, panel) : note("This file is empty."),
+			blame.total_lines ? h("div.with-panel", listing, panel.element) : note("This file is empty."),
 			pager({ offset, next_offset }, PAGE_SIZE),
 		],
 		shown() {

@@ -164,7 +164,7 @@ export async function home({ call }) {
 				h("h1", `Why is ${code?.repo ?? "this code"} the way it is?`),
 				invitation(loaded)),
 			h("div.cards", codeCard(code, freshness), mailCard(mail, freshness)),
-			(Boolean(code) || mail.messages > 0) && section("Try", pending(examples(call, loaded))),
+			(Boolean(code) || mail.messages > 0) && section("Try", pending(() => examples(call, loaded))),
 			others,
 			agentsSection(),
 		],

@@ -1,0 +1,154 @@
+# shellcheck shell=sh disable=SC2154 # tests/e2e/web.sh sets the variables
+# What all pages share: keys, themes, errors and escaping.
+
+keyboard_phone_and_dark() {
+	paper='getComputedStyle(document.body).backgroundColor'
+	browse <<-EOF
+		open /file/src/store.c
+		press j j Shift+ArrowDown Shift+ArrowDown Enter
+		at /file/src/store.c?line=2-4
+		see '.panel .origin'
+		press Tab Enter
+		holds 'location.search.includes("rev=")'
+		press Escape
+		lack .panel
+		lack .chosen
+		click '[data-line="7"]'
+		shift_click '[data-line="9"]'
+		see '.panel h2' store.c:7-9
+
+		holds '$paper === "rgb(253, 253, 252)"'
+		scheme dark
+		holds '$paper === "rgb(20, 23, 27)"'
+		click '#theme'
+		open /
+		holds '$paper === "rgb(253, 253, 252)"'
+
+		window 360 640
+		fits
+		$(printf 'open %s\nlack .problem\nfits\n' "/commit/$grow" /patch/grow-v1@example.org \
+			/thread/grow-v1@example.org /series/grow-v1@example.org /search?q=larder \
+			"/file/src/store.c?line=$load_line")
+		holds 'document.querySelector(".listing").scrollLeft === 0'
+		holds 'document.querySelector(".chosen").getBoundingClientRect().bottom <= document.querySelector(".panel").getBoundingClientRect().top'
+	EOF
+}
+check 'it works by keyboard, in the dark and on a phone' keyboard_phone_and_dark
+
+key_and_errors() {
+	new_database
+	annals-index -q mail import --list larder-dev sample/list.mbox
+	start_server ANNALS_MCP_KEY=open-sesame-open-sesame
+	browse <<-EOF
+		open /
+		type wrong
+		press Enter
+		see .problem refused
+		type open-sesame-open-sesame
+		press Enter
+		see .card 'No repository is loaded'
+		lack .problem
+		holds '!document.body.textContent.includes("sesame")'
+		see .welcome 'Open a thread'
+		click summary Cursor
+		see pre '"Bearer \${env:ANNALS_SERVER_KEY}"'
+		click summary 'VS Code'
+		see pre '"Bearer \${input:annals-key}"'
+		see pre '"id": "annals-key"'
+		search mutex
+		see .passage mutex
+		see .note 'Not searched: files, code, commits. No history is loaded'
+		lack .problem
+		search -mutex
+		see .passage mutex
+		search xyzzy
+		see .note 'No file, line'
+		open /series/grow-v1@example.org
+		see .note 'not been linked'
+		open /thread/nobody@example.org
+		see .problem nobody@example.org
+		lack .problem hint:
+
+		block_storage
+		open /
+		type open-sesame-open-sesame
+		press Enter
+		see .card '23 messages'
+		click '#theme'
+		holds 'document.documentElement.dataset.theme === "dark"'
+	EOF
+}
+check 'it asks for the key, and says what is missing' key_and_errors
+
+markup='<img src=x onerror=alert(1)><script>alert(2)</script>'
+odd_path='a?b#c%41 <i>.c'
+
+# A commit and a thread with markup wherever their authors choose the words, and
+# too long for one call of any tool.
+load_hostile() {
+	git init -q -b main hostile
+	{ echo "$markup"; seq 2 10500; } >"hostile/$odd_path"
+	git -C hostile add .
+	git -C hostile commit -q --author '&lt;b&gt; Eve <eve@example.org>' \
+		-m "$markup" -m 'javascript:alert(3) https://example.org/a"onclick="alert(4)'
+	annals-index -q history build --git-dir hostile/.git
+	{
+		post 'e/v?i#l' '1 Jan 2023' "\"$markup\" <eve@example.org>" "[PATCH] $markup" \
+			"$markup data:text/html,x javascript:alert(5) (https://example.org/b).\\n\\n$(change '<b>.c' 'int old;' "$markup")"
+		post review '2 Jan 2023' Ann "Re: [PATCH] $markup" "> -int old;\\n> +$markup\\n\\nWhy $markup here?" 'e/v?i#l'
+		for n in $(seq 201); do
+			post "c$n" '2 Jan 2023' Cy "Re: [PATCH] $markup" "> -int old;\\n> +$markup\\n\\nComment $n." 'e/v?i#l'
+		done
+		for n in $(seq 302 620); do
+			post "r$n" '3 Jan 2023' Bob "Re: [PATCH] $markup" "Reply $n." 'e/v?i#l'
+		done
+	} | import
+	annals-index -q link
+}
+
+hostile_and_long() {
+	new_database
+	load_hostile
+	start_server
+	inert="lack .problem
+		holds '!document.querySelector(\"main :is(img, script, i, b, [onclick])\")'
+		holds '[...document.links].every(a => /^https?:/.test(a.href))'"
+	browse <<-EOF
+		open /tree/
+		click a '$odd_path'
+		click .line '$markup'
+		see '.panel .title' '$markup'
+		$inert
+		click a Next
+		see '.line[data-line="10500"]'
+		search '$odd_path:10400'
+		see .chosen 10400
+		click '.panel .title'
+		see h1 '$markup'
+		see .byline '&lt;b&gt; Eve'
+		see 'a[href="https://example.org/a"]'
+		$inert
+		lack .row +3001
+		click button 'more of the diff'
+		holds '[...document.querySelectorAll(".added")].at(3000).textContent === "3001+3001"'
+		search '$markup'
+		see .hit '$markup'
+		see .passage onerror
+		$inert
+		search e/v?i#l@example.org
+		see '.mail .prose' '$markup'
+		see 'a[href="https://example.org/b"]'
+		holds 'document.querySelectorAll(".mail").length === 500'
+		$inert
+		click '.mail a' Patch
+		see .comment '$markup'
+		holds 'document.querySelectorAll(".comment").length === 202'
+		see h3 '<b>.c'
+		$inert
+		open /thread/r620@example.org
+		see .mail.named 'Reply 620.'
+		click a Previous
+		see .mail 'Reply 302.'
+	EOF
+}
+check 'hostile text stays text, and long things come in pages' hostile_and_long
