@@ -8,6 +8,7 @@
 
 #define TABLE_WIDTH 100
 #define AUTHOR_WIDTH 13
+#define REVIEW_WIDTH 10 /* with the space after it */
 
 static const char *const all_states[] = { SERIES_STATES, NULL };
 static const char *const open_states[] = { OPEN_STATES, NULL };
@@ -169,9 +170,26 @@ count_tags(const json_t *series)
 	return count;
 }
 
-static void
-print_row(Printer *out, const json_t *series, int state_width)
+/* As "1E 2W", with "?" if the review is partial; else its state. */
+static char *
+describe_review(const json_t *review)
 {
+	const char *state = json_get_text(review, "state");
+
+	if (!state)
+		return g_strdup("");
+	if (!g_str_equal(state, "complete") && !g_str_equal(state, "partial"))
+		return g_strdup(state);
+	return g_strdup_printf("%dE %dW%s", (int)json_get_int(review, "errors"),
+			       (int)json_get_int(review, "warnings"),
+			       g_str_equal(state, "partial") ? " ?" : "");
+}
+
+static void
+print_row(Printer *out, const json_t *series, int state_width, int review_width)
+{
+	g_autofree char *review =
+		describe_review(json_object_get(series, "review"));
 	const char *label = json_get_text(series, "label");
 	g_autofree char *version =
 		label && strlen(label) < 3 ?
@@ -181,10 +199,11 @@ print_row(Printer *out, const json_t *series, int state_width)
 	g_autofree char *id =
 		g_strdup_printf("%6d", (int)json_get_int(series, "series_id"));
 	g_autofree char *facts = g_strdup_printf(
-		" %s %-*s %-3s %2d %4d %4d ", json_get_text(series, "date"),
+		" %s %-*s %-3s %2d %4d %4d %-*s", json_get_text(series, "date"),
 		state_width, json_get_text(series, "state"), version,
 		(int)json_get_int(series, "parts"), (int)count_tags(series),
-		(int)json_get_int(series, "open_comments"));
+		(int)json_get_int(series, "open_comments"), review_width,
+		review);
 
 	print_format(out, STYLE_ID, "%s", id);
 	print_format(out, STYLE_PLAIN, "%s", facts);
@@ -204,21 +223,25 @@ list_series_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		  const json_t *result)
 {
 	const json_t *all = json_object_get(result, "series"), *series;
-	int state_width = (int)strlen("State");
+	int state_width = (int)strlen("State"), review_width = 0;
 	gsize i;
 
-	json_array_foreach(all, i, series)
+	json_array_foreach(all, i, series) {
 		state_width = MAX(state_width,
 				  (int)strlen(json_get_text(series, "state")));
+		if (json_object_get(series, "review"))
+			review_width = REVIEW_WIDTH;
+	}
 	if (json_array_size(all) == 0)
 		print_aside(out, "no series matches");
 	else
 		print_format(
 			out, STYLE_HEADING,
-			"Series Date       %-*s Ver  N Tags Open %-*s Subject\n",
-			state_width, "State", AUTHOR_WIDTH, "Author");
+			"Series Date       %-*s Ver  N Tags Open %-*s%-*s Subject\n",
+			state_width, "State", review_width,
+			review_width ? "Review" : "", AUTHOR_WIDTH, "Author");
 	json_array_foreach(all, i, series)
-		print_row(out, series, state_width);
+		print_row(out, series, state_width, review_width);
 	print_next_page(out, result);
 }
 

@@ -28,6 +28,7 @@
 	X(get_patch) \
 	X(compare_patches) \
 	X(review_patch) \
+	X(get_review) \
 	X(am) \
 	X(search_authors) \
 	X(get_author) \

@@ -125,13 +125,21 @@ print_evidence(Printer *out, const json_t *evidence)
 	print_format(out, STYLE_PLAIN, "\n");
 }
 
-/* As a compiler does, so that an editor can jump to the line. */
-static void
-print_finding(Printer *out, const json_t *finding)
+void
+review_print_evidence(Printer *out, const json_t *owner)
 {
-	const char *severity = json_get_text(finding, "severity");
 	const json_t *evidence;
 	gsize i;
+
+	json_array_foreach(json_object_get(owner, "evidence"), i, evidence)
+		print_evidence(out, evidence);
+}
+
+/* As a compiler does, so that an editor can jump to the line. */
+void
+review_print_finding(Printer *out, const json_t *finding)
+{
+	const char *severity = json_get_text(finding, "severity");
 
 	if (json_get_text(finding, "path")) {
 		print_field(out, STYLE_PATH, finding, "path");
@@ -147,8 +155,7 @@ print_finding(Printer *out, const json_t *finding)
 	print_format(out, STYLE_PLAIN, " %s", json_get_text(finding, "text"));
 	print_format(out, STYLE_FAINT, " [%s]", json_get_text(finding, "kind"));
 	print_format(out, STYLE_PLAIN, "\n");
-	json_array_foreach(json_object_get(finding, "evidence"), i, evidence)
-		print_evidence(out, evidence);
+	review_print_evidence(out, finding);
 }
 
 void
@@ -168,7 +175,7 @@ review_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		     json_get_text(result, "ref"),
 		     json_get_text(result, "sha"));
 	json_array_foreach(json_object_get(result, "findings"), i, item)
-		print_finding(out, item);
+		review_print_finding(out, item);
 	json_array_foreach(json_object_get(result, "branches"), i, item) {
 		print_format(out, STYLE_PLAIN, "Branch:    %s: %s",
 			     json_get_text(item, "branch"),

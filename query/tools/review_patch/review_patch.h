@@ -27,3 +27,5 @@ gboolean review_put_hunks(json_t *result, const Review *review, GError **error);
 
 /* print.c */
 void review_print(Printer *out, const json_t *args, const json_t *result);
+void review_print_finding(Printer *out, const json_t *finding);
+void review_print_evidence(Printer *out, const json_t *owner);

@@ -30,6 +30,17 @@
 	"         WHERE t.sent_at < $1 AND tag <> 'Fixes' GROUP BY tag, name, s.part) given" \
 	" GROUP BY tag, name ORDER BY tag, name")
 
+/* The reviewer's state and open findings. Most projects have no review at all. */
+#define SQL_REVIEW \
+	"(WITH tasks AS MATERIALIZED (" SQL_TASKS_ON("q.version_id") ")" \
+	" SELECT json_build_object('state', r.state, 'errors', errors, 'warnings', warnings, 'notes', notes)" \
+	"   FROM (" SQL_MAIN_REVIEW ") r, (" \
+	"     SELECT count(*) FILTER (WHERE severity = 'error') AS errors," \
+	"            count(*) FILTER (WHERE severity = 'warning') AS warnings," \
+	"            count(*) FILTER (WHERE severity = 'note') AS notes" \
+	"       FROM findings_of(" SQL_LAST_FINDINGS ", $1) WHERE status = 'open') found" \
+	"  WHERE EXISTS (SELECT FROM reviews))"
+
 static const char states_sql[] =
 	"WITH delegate AS MATERIALIZED (SELECT * FROM series_delegates($1))"
 	" SELECT q.series_id, m.message_id, m.thread_id, m.subject, " SQL_AUTHOR " AS author,"
@@ -40,7 +51,8 @@ static const char states_sql[] =
 	"        q.ours, q.state, json_strip_nulls(" SQL_RESTS_ON ") AS rests_on,"
 	"        (SELECT display_name FROM authors WHERE id = (SELECT author_id FROM delegate"
 	"                                  WHERE series_id = q.series_id)) AS \"delegate?\","
-	"        " SQL_TAGS " AS tags, q.open_comments, coalesce(landed.commits, '{}') AS commits"
+	"        " SQL_TAGS " AS tags, q.open_comments, coalesce(landed.commits, '{}') AS commits,"
+	"        " SQL_REVIEW " AS \"review?\""
 	"   FROM unnest($2) WITH ORDINALITY wanted(id, n),"
 	"        LATERAL (SELECT * FROM series_state_periods"
 	"                  WHERE series_id = wanted.id AND began < $1 AND $1 <= ended LIMIT 1) q,"
