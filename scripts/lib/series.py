@@ -17,6 +17,7 @@ Files = dict[str, tuple[str, str]]
 class Opened(NamedTuple):
     base: str
     base_by: str
+    prerequisites: int
     files: Files
     has_binary: bool
 
@@ -44,7 +45,8 @@ def open_series(server: Server, annals: str, git: Repository, revision: str, scr
     git.run("read-tree", base, scratch=scratch)
     git.run("apply", "--cached", "--allow-empty", "--whitespace=nowarn", stdin=text, scratch=scratch)
     tree = git.run("write-tree", scratch=scratch).strip()
-    return Opened(base, head["patch"]["base_by"], changed_files(git, base, tree, scratch) | binary, bool(binary))
+    files = changed_files(git, base, tree, scratch) | binary
+    return Opened(base, head["patch"]["base_by"], head["patch"].get("prerequisites", 0), files, bool(binary))
 
 
 def differences(ours: Files, theirs: Files) -> str:
