@@ -33,6 +33,35 @@ find_post(Db *db, guint32 *message, GError **error)
 	return rows != NULL;
 }
 
+/* The patches of the post that is named, or of a series' newest version. */
+static Ids *
+find_patches(ToolCall *call, const AmChoice *choice, GError **error)
+{
+	static const char sql[] =
+		"SELECT patch_id FROM version_parts((SELECT id FROM series_versions"
+		" WHERE series_id = $1 ORDER BY version DESC LIMIT 1))";
+	MailScope scope;
+	guint64 series;
+	guint32 message;
+
+	if (g_ascii_string_to_unsigned(choice->message_id, 10, 1, G_MAXINT,
+				       &series, NULL)) {
+		g_autoptr(Ids) patches = ids_new();
+
+		return ids_query(patches, call->db, sql,
+				 DB_PARAMS(db_int((gint64)series)), error) ?
+			       g_steal_pointer(&patches) :
+			       NULL;
+	}
+	if (!mail_scope_read(&scope, call, error) ||
+	    !mail_find_message(call, &scope, choice->message_id, &message, NULL,
+			       error) ||
+	    !find_post(call->db, &message, error))
+		return NULL;
+	return patches_find(call, &scope, message, choice->filename,
+			    PATCHES_PATCHSET, error);
+}
+
 enum {
 	VERSION_ID,
 	VERSION_NAME,
@@ -50,28 +79,18 @@ list_versions(ToolCall *call, const AmChoice *choice, GError **error)
 		"   WHERE p.patch_id = ANY ($1) ORDER BY v.version DESC LIMIT 1)"
 		" SELECT v.id, coalesce(v.label, v.version::text), v.message_id, v.id = named.id"
 		"   FROM series_versions v JOIN named USING (series_id) ORDER BY v.version DESC";
-	MailScope scope;
-	guint32 message;
-
-	if (!mail_scope_read(&scope, call, error) ||
-	    !mail_find_message(call, &scope, choice->message_id, &message, NULL,
-			       error) ||
-	    !find_post(call->db, &message, error))
-		return NULL;
-
-	g_autoptr(Ids) patches =
-		patches_find(call, &scope, message, choice->filename,
-			     PATCHES_PATCHSET, error);
+	g_autoptr(Ids) patches = find_patches(call, choice, error);
 	g_autoptr(PGresult) rows =
 		patches ? db_query(call->db, sql, DB_PARAMS(ids_param(patches)),
 				   error) :
 			  NULL;
 
 	if (rows && PQntuples(rows) == 0)
-		return fail_null(error, ANNALS_ERROR_NOT_FOUND,
-				 "the series of \"%s\" is not known yet\n"
-				 "hint: Run \"annals-index link\".",
-				 choice->message_id);
+		return fail_null(
+			error, ANNALS_ERROR_NOT_FOUND,
+			"there is no series for \"%.200s\"\n"
+			"hint: Find one with list_series. New mail is in none until \"annals-index link\" has run.",
+			choice->message_id);
 	return g_steal_pointer(&rows);
 }
 
@@ -178,15 +197,20 @@ check_complete(const char *name, const GArray *ranges, const Ids *stored,
 {
 	g_autoptr(GString) missing = g_string_new(NULL);
 	g_autofree char *present = format_numbers(stored);
+	guint last = stored->len ? ids_data(stored)[stored->len - 1] : 0;
 	guint end = MAX(total, stored->len);
 
 	for (guint i = 0; i < ranges->len; i++) {
 		Range range = g_array_index(ranges, Range, i);
 
-		append_missing(missing, stored, range.first,
-			       range.last == TO_THE_END ?
-				       MAX(end, range.first) :
-				       range.last);
+		if (range.last == TO_THE_END)
+			range.last = MAX(end, range.first);
+		if (range.last > MAX(end, last))
+			return fail(error, ANNALS_ERROR_NOT_FOUND,
+				    "version %s of the series has no part %u\n"
+				    "hint: It has %s.",
+				    name, range.last, present);
+		append_missing(missing, stored, range.first, range.last);
 	}
 	return missing->len == 0 ||
 	       fail(error, ANNALS_ERROR_NOT_FOUND,

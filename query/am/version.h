@@ -11,7 +11,7 @@
 #define AM_THIS_VERSION "this"
 
 typedef struct {
-	const char *message_id; /* of any message of the series, or a reply */
+	const char *message_id; /* of a post or a reply; or a series_id */
 
 	/* Each may be NULL. */
 	const char *filename; /* picks among a message's variants */

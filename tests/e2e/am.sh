@@ -141,6 +141,9 @@ gives_newest() {
 	same "$ann, $cy, Link: https://lists.example.org/grow2@example.org, $signed
 $ann, $cy, $bo, Link: https://lists.example.org/credit2@example.org, $signed" "$(trailers)"
 
+	applies "$(annals --json get-series grow1@example.org | jq .series_id)"
+	git diff --exit-code v2 HEAD
+
 	applies -v this -P 2 grow1@example.org
 	same 'Credit Cy' "$(git log --format=%s start..)"
 }
@@ -161,7 +164,7 @@ refuses() {
 	fails 1 'missing parts 1,3-4 of 4' annals am gap@example.org
 	has err '--parts 2.'
 	applies -P 2 gap@example.org
-	fails 1 'missing part 3 of 2' annals am -P 2-3 cover2@example.org
+	fails 1 'has no part 3' annals am -P 2-3 cover2@example.org
 	fails 2 'invalid parts "2-1"' annals am -P 2-1 cover2@example.org
 	fails 1 'It has 2, 1.' annals am -v 3 cover2@example.org
 	fails 2 'invalid signer' annals am --signer Ann cover2@example.org
