@@ -218,10 +218,11 @@ run_trial(Trial *trial, CommitId onto, GError **error)
 }
 
 gboolean
-stack_apply(Stack *stack, Store *store, Draft **draft, GError **error)
+stack_apply(Stack *stack, Store *store, CommitId onto, Draft **draft,
+	    GError **error)
 {
 	g_auto(Trial) trial = { .stack = stack, .store = store };
-	gboolean ok = run_trial(&trial, 0, error);
+	gboolean ok = run_trial(&trial, onto, error);
 
 	*draft = g_steal_pointer(&trial.draft);
 	return ok;

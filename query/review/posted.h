@@ -8,10 +8,11 @@
 #include "query/review/base.h"
 
 /*
- * Applies a loaded stack to the first of its possible bases that takes it. Sets
- * *draft to NULL if none does.
+ * Applies a loaded stack to "onto", or if that is 0 to the first of its
+ * possible bases that takes it. Sets *draft to NULL if it does not apply.
  */
-gboolean stack_apply(Stack *stack, Store *store, Draft **draft, GError **error);
+gboolean stack_apply(Stack *stack, Store *store, CommitId onto, Draft **draft,
+		     GError **error);
 
 /*
  * It is cached until the mail or the history changes. Where no base takes the

@@ -1,10 +1,9 @@
 #include "query/review/queue.h"
 
+#include "common/error.h"
 #include "query/code/revision.h"
-#include "query/links/patches.h"
 #include "query/mail/paths.h"
-#include "query/patch/apply.h"
-#include "query/patch/encoding.h"
+#include "query/review/posted.h"
 
 Ids *
 queue_find(Db *db, const MailScope *scope, const QueueFilter *filter,
@@ -57,50 +56,39 @@ queue_find(Db *db, const MailScope *scope, const QueueFilter *filter,
 	return g_steal_pointer(&series);
 }
 
-/* None if they are over MAX_DIFF_BYTES together. */
-static GPtrArray *
-load_waiting_parts(Db *db, gint64 until, guint32 series, GError **error)
-{
-	static const char sql[] =
-		"SELECT patch_id FROM ("
-		"  SELECT s.*, sum(octet_length(p.content)) OVER () AS size"
-		"    FROM series_state_periods q, version_parts(q.version_id) s"
-		"    JOIN patch_fates($1) f USING (patch_id) JOIN patches p ON p.id = s.patch_id"
-		"   WHERE q.series_id = $2 AND q.began < $1 AND $1 <= q.ended"
-		"     AND f.fate = 'not_landed' AND (s.ours OR NOT q.ours)) waiting"
-		" WHERE size <= $3 ORDER BY part";
-	g_autoptr(Ids) ids = ids_new();
-
-	if (!ids_query(ids, db, sql,
-		       DB_PARAMS(db_time(until), db_int(series),
-				 db_int(MAX_DIFF_BYTES)),
-		       error))
-		return NULL;
-	return patches_load(db, ids, error);
-}
+typedef enum {
+	SERIES_APPLIES,
+	SERIES_CONFLICTS,
+	SERIES_UNTRIED,
+} Verdict;
 
 static gboolean
-try_parts(const ToolCall *call, Store *store, const Tree *tree,
-	  const GPtrArray *parts, gboolean *applies, GError **error)
+apply_waiting_parts(ToolCall *call, Store *store, CommitId head, gint64 until,
+		    guint32 series, Verdict *verdict, GError **error)
 {
-	for (guint i = 0; i < parts->len; i++)
-		if (!patch_restore_encoding(parts->pdata[i], store, tree,
-					    error))
-			return FALSE;
+	static const char sql[] =
+		"SELECT s.patch_id, q.message"
+		"  FROM series_state_periods q, version_parts(q.version_id) s"
+		"  JOIN patch_fates($1) f USING (patch_id)"
+		" WHERE q.series_id = $2 AND q.began < $1 AND $1 <= q.ended"
+		"   AND f.fate = 'not_landed' AND (s.ours OR NOT q.ours) ORDER BY s.part";
+	g_autoptr(PGresult) rows =
+		db_query(call->db, sql,
+			 DB_PARAMS(db_time(until), db_int(series)), error);
+	g_autoptr(Ids) parts = ids_new();
+	g_auto(Stack) stack = { 0 };
+	g_autoptr(Draft) draft = NULL;
 
-	g_autoptr(GPtrArray) tracks = tracks_of_series(parts);
-
-	*applies = TRUE;
-	for (guint t = 0; *applies && t < tracks->len; t++) {
-		const Track *track = tracks->pdata[t];
-		g_autofree Outcome *outcomes =
-			track_try(call, tracks, t, store, tree, error);
-
-		if (!outcomes)
-			return FALSE;
-		for (guint i = 0; i < track->steps->len; i++)
-			*applies &= outcomes[i].status == HUNK_APPLIES;
-	}
+	if (!rows || PQntuples(rows) == 0)
+		return rows != NULL;
+	ids_add_column(parts, rows, 0);
+	if (!stack_choose(&stack, call, (guint32)db_get_int(rows, 0, 1), parts,
+			  error) ||
+	    !stack_load(&stack, store, error) ||
+	    !stack_apply(&stack, store, head, &draft, error))
+		return FALSE;
+	*verdict = draft && draft->merged->len == 0 ? SERIES_APPLIES :
+						      SERIES_CONFLICTS;
 	return TRUE;
 }
 
@@ -115,28 +103,34 @@ queue_keep_applying(ToolCall *call, const MailScope *scope, gboolean applying,
 					     scope->until, &head, error))
 		return FALSE;
 
-	g_autoptr(Tree) tree = store_tree(store, head.commit, error);
 	guint kept = 0, untried = 0;
 
-	for (guint i = 0; tree && i < series->len && kept < most; i++) {
+	for (guint i = 0; i < series->len && kept < most; i++) {
 		guint32 id = ids_data(series)[i];
-		g_autoptr(GPtrArray) parts =
-			load_waiting_parts(call->db, scope->until, id, error);
-		gboolean applies;
+		g_autoptr(GError) failure = NULL;
+		Verdict verdict = SERIES_UNTRIED;
 
-		if (!parts || !tool_check_time(call, error) ||
-		    !try_parts(call, store, tree, parts, &applies, error))
+		/* One series that cannot be opened must not hide the rest. */
+		if (!apply_waiting_parts(call, store, head.commit, scope->until,
+					 id, &verdict, &failure) &&
+		    failure->code != ANNALS_ERROR_INVALID &&
+		    failure->code != ANNALS_ERROR_LIMIT &&
+		    failure->code != ANNALS_ERROR_NOT_FOUND) {
+			g_propagate_error(error, g_steal_pointer(&failure));
 			return FALSE;
-		if (parts->len == 0)
+		}
+		if (!tool_check_time(call, error))
+			return FALSE;
+		if (verdict == SERIES_UNTRIED)
 			untried++;
-		else if (applies == applying)
+		else if ((verdict == SERIES_APPLIES) == applying)
 			ids_data(series)[kept++] = id;
 	}
 	if (untried > 0)
 		tool_note(
 			call,
-			"%u series were not tried, since they are over %d MiB or have no part that waits.",
-			untried, MAX_DIFF_BYTES >> 20);
+			"%u series were not tried, since they have no part that waits, or patch:ID refuses them.",
+			untried);
 	g_array_set_size(series, kept);
-	return tree != NULL;
+	return TRUE;
 }

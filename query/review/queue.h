@@ -30,7 +30,8 @@ Ids *queue_find(Db *db, const MailScope *scope, const QueueFilter *filter,
 /*
  * Keeps the first "most" of those series that apply to the main branch as it
  * was at the scope's end, or the first that do not. Only the parts that still
- * wait are tried.
+ * wait are tried, after their prerequisites. One that needs a merge does not
+ * apply.
  */
 gboolean queue_keep_applying(ToolCall *call, const MailScope *scope,
 			     gboolean applying, Ids *series, gint64 most,

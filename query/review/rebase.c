@@ -75,7 +75,8 @@ open_side(const Rebase *rebase, Side *side, GError **error)
 	else if (stack_find(&side->stack, rebase->call, side->named.message_id,
 			    rebase->whole, error) &&
 		 stack_load(&side->stack, rebase->store, error))
-		stack_apply(&side->stack, rebase->store, &side->draft, error);
+		stack_apply(&side->stack, rebase->store, 0, &side->draft,
+			    error);
 	return side->draft != NULL;
 }
 

@@ -170,6 +170,20 @@ stack_find(Stack *stack, ToolCall *call, const char *message_id, gboolean whole,
 	       find_parts(&stack->parts, stack, message_id, whole, error);
 }
 
+gboolean
+stack_choose(Stack *stack, ToolCall *call, guint32 message, const Ids *parts,
+	     GError **error)
+{
+	stack->call = call;
+	stack->parts = (Parts){ .message = message,
+				.ids = g_array_copy((Ids *)parts),
+				.foreign = ids_new(),
+				.wanted = parts->len };
+	return mail_scope_read(&stack->scope, call, error) &&
+	       patches_measure(call->db, parts, &stack->parts.bytes, error) &&
+	       check_size(parts->len, stack->parts.bytes, error);
+}
+
 /*
  * The message that stands for the posting comes first. Then come the others
  * that may name a base: the message itself, the first and the last part, and

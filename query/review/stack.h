@@ -44,6 +44,10 @@ typedef struct {
 gboolean stack_find(Stack *stack, ToolCall *call, const char *message_id,
 		    gboolean whole, GError **error);
 
+/* Takes some parts of the version that a message stands for. */
+gboolean stack_choose(Stack *stack, ToolCall *call, guint32 message,
+		      const Ids *parts, GError **error);
+
 /*
  * Fails if the message's own patch is for another repository. Other such parts
  * only get a note, as does a prerequisite that is not stored.
