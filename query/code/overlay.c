@@ -454,9 +454,16 @@ overlay_open(Store *store, const char *id, CommitId onto, GError **error)
 		store_lend(store, block->id, block);
 	}
 	for (guint i = 0; i < overlay->notes->len; i++)
-		tool_note(overlays->call, "%s",
-			  (const char *)overlay->notes->pdata[i]);
+		overlays_note(store, overlay->notes->pdata[i]);
 	return overlay;
+}
+
+void
+overlays_note(const Store *store, const char *note)
+{
+	const Overlays *overlays = store->overlays;
+
+	tool_note(overlays->call, "%s", note);
 }
 
 static gboolean

@@ -50,6 +50,9 @@ void overlays_allow(Store *store, OverlayFunc *make, ToolCall *call);
 const Overlay *overlay_open(Store *store, const char *id, CommitId onto,
 			    GError **error);
 
+/* Adds a note to the call for which an overlay was opened. */
+void overlays_note(const Store *store, const char *note);
+
 /* Whether some open overlay has a file or a folder there. */
 gboolean overlays_have(const Store *store, const char *path);
 

@@ -57,13 +57,9 @@ take_revision(Store *store, const char *version, Span *path, Revision *revision,
 
 	g_autofree char *spelling =
 		g_strndup(path->data, strcspn(path->data, "/"));
-	g_autofree char *decoded = g_uri_unescape_string(spelling, NULL);
 
-	/* A Message-ID may hold a slash, and a ref's name a percent sign. */
 	*path = span_from(*path, strlen(spelling));
-	return revision_resolve(
-		store, decoded && strchr(decoded, ':') ? decoded : spelling,
-		revision, error);
+	return revision_resolve_encoded(store, spelling, revision, error);
 }
 
 /* Drops "." and empty names. NULL if there is a "..". */

@@ -282,6 +282,18 @@ revision_resolve(Store *store, const char *spelling, Revision *revision,
 	return TRUE;
 }
 
+gboolean
+revision_resolve_encoded(Store *store, const char *spelling, Revision *revision,
+			 GError **error)
+{
+	g_autofree char *decoded = g_uri_unescape_string(spelling, NULL);
+
+	/* A ref's name may hold a percent sign, but no colon. */
+	return revision_resolve(
+		store, decoded && strchr(decoded, ':') ? decoded : spelling,
+		revision, error);
+}
+
 Tree *
 revision_tree(Store *store, const Revision *revision, GError **error)
 {
@@ -313,8 +325,12 @@ ancestors_of(Store *store, const Graph *graph, const char *spelling,
 {
 	Revision revision = { 0 };
 
-	if (!revision_resolve(store, spelling, &revision, error))
+	if (!revision_resolve_encoded(store, spelling, &revision, error))
 		return NULL;
+	if (revision.overlay)
+		overlays_note(
+			store,
+			"A posted series has no commits, so in a range it stands for its base. For its own lines, give it as the version.");
 	return graph_ancestors(graph, revision.commit);
 }
 
@@ -328,12 +344,6 @@ range_resolve(Store *store, const char *spelling, Range *range, GError **error)
 
 	if (!graph)
 		return FALSE;
-	if (strstr(text, SERIES_MARK))
-		return fail(
-			error, ANNALS_ERROR_INVALID,
-			"invalid range \"%.200s\": a posted series has no commits\n"
-			"hint: Give it as the version, and end a range at the sha that the result has.",
-			text);
 	if (dots && dots[2] == '.')
 		return fail(
 			error, ANNALS_ERROR_INVALID,

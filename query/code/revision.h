@@ -28,6 +28,10 @@ Tree *revision_tree(Store *store, const Revision *revision, GError **error);
 gboolean revision_resolve(Store *store, const char *spelling,
 			  Revision *revision, GError **error);
 
+/* The same inside a path or a range, where a series' ID is percent-encoded. */
+gboolean revision_resolve_encoded(Store *store, const char *spelling,
+				  Revision *revision, GError **error);
+
 /* A branch or a tag by its name, in any case; NULL if there is none. */
 const Ref *refs_find(const Refs *refs, const char *name, gboolean is_tag);
 
@@ -42,7 +46,8 @@ typedef struct {
 
 /*
  * "A..B", "A..", "..B", a revision with its ancestors, or "all" for every
- * branch and tag. NULL or "" is every branch.
+ * branch and tag. NULL or "" is every branch. A posted series has no commits,
+ * so it stands for its base.
  */
 gboolean range_resolve(Store *store, const char *spelling, Range *range,
 		       GError **error);

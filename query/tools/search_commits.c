@@ -6,6 +6,7 @@
 #include "query/answer/size.h"
 #include "query/code/backpatches.h"
 #include "query/code/log.h"
+#include "query/tools/shared/commit.h"
 #include "query/tools/shared/discussion.h"
 
 #define LINES_SHOWN 10
@@ -209,7 +210,7 @@ search_commits_run(ToolCall *call, GError **error)
 
 	if (!compile_all(&log, error) ||
 	    !time_range_read(call, &log.dates, error) ||
-	    !(log.store = store_open(call->db, STORE_LIVE, error)) ||
+	    !(log.store = store_open_with_series(call, error)) ||
 	    !range_resolve(log.store, range, &log.range, error))
 		return NULL;
 

@@ -100,6 +100,10 @@ edit src/stove.c 's/line 20 /line twenty /'
 keep timer
 edit src/timer.c 's/two/2/'
 keep needs
+switch --detach refs/posted/timer
+edit src/timer.c 's/one/rings the bell/'
+edit src/kiln.c 's/line 9 /line nine /'
+keep bell
 
 switch --detach "$start"
 edit src/grate.c 's/^grate line 20 of/grate line 20 beside/'
@@ -151,6 +155,7 @@ diff_of bytes1 | sed -n '1,/^diff.*latin/p' | sed '$d; /^index/d' | tr -d '\r' |
 
 with 'Time it.' timer | send timer '[PATCH] Add a timer'
 with 'Based-on: <timer@example.org>' needs | send based '[PATCH] Set the clock'
+with 'Based-on: <timer@example.org>' bell | from='Cy Reed <cy@example.org>' send bell '[PATCH] Ring a bell'
 git format-patch --stdout --base="$start" -1 refs/posted/needs | sed 1,4d |
 	send by-id '[PATCH] Wind the alarm'
 with 'Based-on: <loop2@example.org>' timer | send loop1 '[PATCH] The hen'
@@ -232,6 +237,17 @@ finds_bases() {
 }
 check 'the base is the one named, that of the blobs, or the branch of the day' finds_bases
 
+serves_the_queue_and_ranges() {
+	start_stdio
+	says list_series '{"applies": true, "subject": "bell"}' '[.series[].message_id]' \
+		'["bell@example.org"]'
+	says search_commits '{"range": "patch:p3%2Fa+b~c@example.org..master"}' '.commits | length' \
+		"$(git rev-list --count "$start..master")"
+	has got 'stands for its base'
+	stop_stdio
+}
+check 'a series applies after its prerequisites, and in a range stands for its base' serves_the_queue_and_ranges
+
 merges_as_git_am() {
 	git worktree add -q --detach ../am "$renamed"
 	git format-patch --stdout -C -C "$start..refs/posted/part3" | git -C ../am am -q -3
@@ -312,7 +328,6 @@ refuses_bad_series() {
 	refused patch:absent@example.org 'is not in the index'
 	refused nowhere+patch:p1@example.org 'no such branch'
 	says get_commit '{"commit": "patch:p1@example.org"}' '.error | test("is no commit")' true
-	says search '{"query": "x", "history": "patch:p1@example.org"}' '.error | test("has no commits")' true
 	says blame '{"version": "patch:p1@example.org", "path": "AUTHORS", "reverse": true}' \
 		'.error | test("has none")' true
 	stop_stdio
