@@ -289,17 +289,32 @@ now_ms(void)
 	return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
 }
 
+static gint64
+least_pause(const HttpTransfer *transfer, const HttpResponse *response,
+	    const GError *failure)
+{
+	if (failure)
+		return failure->code == ANNALS_ERROR_UNAVAILABLE ?
+			       0 :
+			       HTTP_NO_RETRY;
+	if (transfer->pause_after)
+		return transfer->pause_after(response);
+	return http_status_is_transient(response->status) ? 0 : HTTP_NO_RETRY;
+}
+
 /* When to try again, by now_ms(); or never, as G_MAXINT64. */
 static gint64
-next_try(const RetryPolicy *retry, const HttpResponse *last)
+next_try(const RetryPolicy *retry, const HttpResponse *last, gint64 least)
 {
 	gint64 pause =
 		MIN(retry->first_pause_ms << (last->tries - 1), MAX_PAUSE_MS);
 
-	if (last->tries >= retry->tries ||
+	if (least == HTTP_NO_RETRY || last->tries >= retry->tries ||
 	    (retry->max_retry_after_ms &&
 	     last->retry_after_ms > retry->max_retry_after_ms))
 		return G_MAXINT64;
+
+	pause = MAX(pause, least);
 
 	/* Workers that were throttled together should come back apart. */
 	pause += g_random_int_range(0, (int)pause / 4 + 1);
@@ -343,12 +358,11 @@ http_transfer(const HttpTransfer *transfer, HttpResponse *response,
 
 		gboolean answered = try_once(transfer, deadline - now_ms(),
 					     response, &failure);
-		gboolean is_transient =
-			answered ? http_status_is_transient(response->status) :
-				   failure->code == ANNALS_ERROR_UNAVAILABLE;
-		gint64 next = next_try(retry, response);
+		gint64 next =
+			next_try(retry, response,
+				 least_pause(transfer, response, failure));
 
-		if (!is_transient || next >= deadline) {
+		if (next >= deadline) {
 			if (!answered)
 				g_propagate_error(error,
 						  g_steal_pointer(&failure));

@@ -24,6 +24,10 @@ typedef struct {
 	const atomic_bool *cancelled; /* or NULL */
 } RetryPolicy;
 
+typedef struct HttpResponse HttpResponse;
+
+#define HTTP_NO_RETRY (-1)
+
 /* All but the URL and the policy may be 0 or NULL. */
 typedef struct {
 	const char *url;
@@ -41,6 +45,12 @@ typedef struct {
 	const char *path;
 
 	gsize max_bytes; /* of a body that goes to no file; 64 MiB by default */
+
+	/*
+	 * For a service whose statuses do not say what they mean: the least
+	 * milliseconds to pause before the next try, or HTTP_NO_RETRY.
+	 */
+	gint64 (*pause_after)(const HttpResponse *response);
 } HttpTransfer;
 
 #define HTTP_MAX_REDIRECTS 5
@@ -48,14 +58,14 @@ typedef struct {
 /* So much of a body that goes to a file is in the response too. */
 #define HTTP_START_BYTES 200
 
-typedef struct {
+struct HttpResponse {
 	int tries;
 	long status;
 	gint64 retry_after_ms; /* or 0 */
 	GString *body;
 	char *content_type, *etag, *last_modified; /* each may be NULL */
 	char *location; /* of a redirect that was not followed, or NULL */
-} HttpResponse;
+};
 
 void http_response_clear(HttpResponse *response);
 

@@ -148,15 +148,104 @@ endpoint_model(const Endpoint *endpoint)
 	return endpoint->model;
 }
 
+/* What went wrong, by a response's status and its body together. */
+typedef struct {
+	json_t *answer;	  /* the body, or NULL if it is no JSON */
+	const char *said; /* the server's explanation, or NULL */
+	gboolean failed;
+	gboolean is_filtered; /* a content filter refused the input */
+	long status;	      /* that the server meant */
+} Outcome;
+
+static void
+outcome_clear(Outcome *outcome)
+{
+	json_decref(outcome->answer);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/*
+ * Gemini wraps an error in an array. OpenRouter puts one inside a 200, or
+ * inside a choice, with the status as its code.
+ */
+static const json_t *
+problem_in(const json_t *answer)
+{
+	const json_t *holders[] = {
+		answer, json_array_get(answer, 0),
+		json_array_get(json_object_get(answer, "choices"), 0)
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(holders); i++) {
+		const json_t *problem = json_object_get(holders[i], "error");
+
+		if (problem && !json_is_null(problem))
+			return problem;
+	}
+	return NULL;
+}
+
+static gboolean
+mentions(const char *pattern, const char *text)
+{
+	return text && g_regex_match_simple(pattern, text,
+					    G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static Outcome
+outcome_of(const HttpResponse *response)
+{
+	static const char filter[] =
+		"content[ _](filter|policy|management)|moderation|flagged";
+	static const char too_long[] =
+		"input.* too large|exceeds? the.* context|context (length|size)";
+	json_t *answer = json_loadb(response->body->str, response->body->len,
+				    JSON_ALLOW_NUL, NULL);
+	const json_t *problem = problem_in(answer);
+	gint64 code = json_get_int(problem, "code");
+	Outcome outcome = {
+		.answer = answer,
+		.said = json_is_string(problem) ?
+				json_string_value(problem) :
+				json_get_text(problem ? problem : answer,
+					      "message"),
+		.failed = response->status != 200 || !json_is_object(answer) ||
+			  problem,
+		.status = response->status == 200 && code >= 400 && code < 600 ?
+				  code :
+				  response->status,
+	};
+
+	/* llama.cpp says 500 of a text that will never fit. */
+	if (outcome.status == 500 && mentions(too_long, outcome.said))
+		outcome.status = 413;
+	outcome.is_filtered =
+		(outcome.status == 400 || outcome.status == 403) &&
+		(mentions(filter, outcome.said) ||
+		 mentions(filter, json_get_text(problem, "code")));
+	return outcome;
+}
+
+/* Quotas are per minute, so the pauses after a 429 must add up to more. */
+static gint64
+pause_after(const HttpResponse *response)
+{
+	static const gint64 quota_seconds[] = { 0, 1, 5, 20, 40 };
+	g_auto(Outcome) outcome = outcome_of(response);
+	gsize step = MIN((gsize)response->tries, G_N_ELEMENTS(quota_seconds));
+
+	if (!http_status_is_transient(outcome.status))
+		return HTTP_NO_RETRY;
+	return outcome.status == 429 && !response->retry_after_ms ?
+		       1000 * quota_seconds[step - 1] :
+		       0;
+}
+
 /* ": " and the server's explanation, on one line; or nothing. */
 static char *
-reason_of(const Endpoint *endpoint, const json_t *answer)
+reason_of(const Endpoint *endpoint, const char *said)
 {
-	const json_t *problem = json_object_get(answer, "error");
-	const char *said =
-		json_is_string(problem) ?
-			json_string_value(problem) :
-			json_get_text(problem ? problem : answer, "message");
 	g_autoptr(GString) reason = g_string_new(NULL);
 
 	if (!said)
@@ -171,38 +260,39 @@ reason_of(const Endpoint *endpoint, const json_t *answer)
 
 static json_t *
 fail_status(const Endpoint *endpoint, const HttpResponse *response,
-	    const json_t *answer, GError **error)
+	    const Outcome *outcome, GError **error)
 {
-	long status = response->status;
+	long status = outcome->status;
 	const char *prefix = endpoint->prefix;
-	gboolean is_denied = status == 401 || status == 403;
+	g_autofree char *reason = reason_of(endpoint, outcome->said);
+	g_autofree char *answered = g_strdup_printf(
+		"it answered HTTP %ld",
+		response->status == 200 ? status : response->status);
 
-	/* Servers quote parts of a key that they refuse. */
-	g_autofree char *reason =
-		reason_of(endpoint, is_denied ? NULL : answer);
+	if (outcome->is_filtered)
+		return fail_null(error, ANNALS_ERROR_FORBIDDEN,
+				 "its content filter refused the input%s",
+				 reason);
 
-	if (is_denied)
+	/* No reason, since servers quote parts of a key that they refuse. */
+	if (status == 401 || status == 403)
 		return fail_null(
 			error, ANNALS_ERROR_SYSTEM,
-			"it answered HTTP %ld\n"
-			"hint: Check %s_API_KEY. Azure takes a key with %s_API_KEY_HEADER=api-key.",
-			status, prefix, prefix);
+			"%s\nhint: Check %s_API_KEY. Azure takes a key with %s_API_KEY_HEADER=api-key.",
+			answered, prefix, prefix);
 	if (http_status_is_transient(status) && response->retry_after_ms)
-		return fail_null(
-			error, ANNALS_ERROR_UNAVAILABLE,
-			"it answered HTTP %ld, asking for a wait of %g s%s",
-			status, (double)response->retry_after_ms / 1000,
-			reason);
-	if (http_status_is_transient(status))
 		return fail_null(error, ANNALS_ERROR_UNAVAILABLE,
-				 "it answered HTTP %ld%s", status, reason);
+				 "%s, asking for a wait of %g s%s", answered,
+				 (double)response->retry_after_ms / 1000,
+				 reason);
+	if (http_status_is_transient(status))
+		return fail_null(error, ANNALS_ERROR_UNAVAILABLE, "%s%s",
+				 answered, reason);
 	if (status == 400 || status == 413 || status == 422)
-		return fail_null(error, ANNALS_ERROR_INVALID,
-				 "it answered HTTP %ld%s", status, reason);
+		return fail_null(error, ANNALS_ERROR_INVALID, "%s%s", answered,
+				 reason);
 	return fail_null(error, ANNALS_ERROR_SYSTEM,
-			 "it answered HTTP %ld%s%s\n"
-			 "hint: Check %s_URL and %s_MODEL.",
-			 status,
+			 "%s%s%s\nhint: Check %s_URL and %s_MODEL.", answered,
 			 status == 200 && !*reason ? " without a JSON object" :
 						     "",
 			 reason, prefix, prefix);
@@ -212,14 +302,11 @@ static json_t *
 read_answer(const Endpoint *endpoint, const HttpResponse *response,
 	    GError **error)
 {
-	g_autoptr(json_t) answer = json_loadb(
-		response->body->str, response->body->len, JSON_ALLOW_NUL, NULL);
-	const json_t *problem = json_object_get(answer, "error");
+	g_auto(Outcome) outcome = outcome_of(response);
 
-	if (response->status != 200 || !json_is_object(answer) ||
-	    (problem && !json_is_null(problem)))
-		return fail_status(endpoint, response, answer, error);
-	return g_steal_pointer(&answer);
+	if (outcome.failed)
+		return fail_status(endpoint, response, &outcome, error);
+	return g_steal_pointer(&outcome.answer);
 }
 
 static json_t *
@@ -268,7 +355,8 @@ endpoint_ask(const Endpoint *endpoint, json_t *request,
 	json_write(body, request, JSON_REPAIRED);
 
 	HttpTransfer transfer = { endpoint->url, *retry, headers,
-				  .body = body->str };
+				  .body = body->str,
+				  .pause_after = pause_after };
 	json_t *answer = http_transfer(&transfer, &response, &failure) ?
 				 read_answer(endpoint, &response, &failure) :
 				 NULL;

@@ -40,7 +40,8 @@ RetryPolicy endpoint_retry_policy(int tries);
  * Sets "model" in the request, posts it, and returns the object that answers.
  *
  * ANNALS_ERROR_INVALID means that this request was refused and another may not
- * be, as when it is too long for the model. Otherwise the failure is
+ * be, as when it is too long for the model. ANNALS_ERROR_FORBIDDEN means that a
+ * content filter refused it, and will again. Otherwise the failure is
  * ANNALS_ERROR_SYSTEM or ANNALS_ERROR_CANCELLED.
  */
 json_t *endpoint_ask(const Endpoint *endpoint, json_t *request,

@@ -13,7 +13,7 @@
 #define TEXTS_PER_REQUEST 64
 #define ITEMS_PER_ROUND 256 /* messages, or extracts */
 
-/* More refusals in a row than this are no fault of the texts. */
+/* After so many refusals in a row, the fault may not be the texts'. */
 #define MAX_REFUSALS 20
 
 typedef struct {
@@ -43,6 +43,32 @@ take_vectors(Embedder *embedder, const json_t *vectors, GError **error)
 					json_array_get(vectors, i))));
 	embedder->refusals = 0;
 	embedder->embedded += json_array_size(vectors);
+	return TRUE;
+}
+
+/* The vector of a text that no model would refuse. */
+static json_t *
+probe(const Embedder *embedder, GError **error)
+{
+	g_autoptr(json_t) texts = json_pack("[s]", "annals");
+
+	return embeddings_ask(project_in_use(), texts, &embedder->retry, error);
+}
+
+/* Goes past a refused text, unless the endpoint now refuses all. */
+static gboolean
+leave_out(Embedder *embedder, const char *name, const GError *refusal,
+	  GError **error)
+{
+	if (++embedder->refusals % MAX_REFUSALS == 0) {
+		g_autoptr(json_t) vectors = probe(embedder, error);
+
+		if (!vectors)
+			return FALSE;
+	}
+	progress_warn("%s is left without an embedding: %s", name,
+		      refusal->message);
+	g_ptr_array_add(embedder->vectors, NULL);
 	return TRUE;
 }
 
@@ -76,18 +102,15 @@ embed_rows(Embedder *embedder, const PGresult *rows, MailChange *save,
 			if (!take_vectors(embedder, vectors, error))
 				return FALSE;
 			batch = MIN(2 * batch, TEXTS_PER_REQUEST);
-		} else if (failure->code != ANNALS_ERROR_INVALID ||
-			   (batch == 1 &&
-			    ++embedder->refusals > MAX_REFUSALS)) {
+		} else if (failure->code != ANNALS_ERROR_INVALID &&
+			   failure->code != ANNALS_ERROR_FORBIDDEN) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return FALSE;
 		} else if (batch > 1) {
 			batch /= 2;
-		} else {
-			progress_warn("%s is left without an embedding: %s",
-				      db_get_text(rows, row, 0),
-				      failure->message);
-			g_ptr_array_add(embedder->vectors, NULL);
+		} else if (!leave_out(embedder, db_get_text(rows, row, 0),
+				      failure, error)) {
+			return FALSE;
 		}
 	}
 	return mail_transaction(embedder->db, save, embedder, error);
@@ -253,9 +276,7 @@ static gboolean
 settle_model(Embedder *embedder, gboolean reset, GError **error)
 {
 	const char *model = config_text(EMBED_SETTINGS "_MODEL");
-	g_autoptr(json_t) probe = json_pack("[s]", "annals");
-	g_autoptr(json_t) vectors = embeddings_ask(project_in_use(), probe,
-						   &embedder->retry, error);
+	g_autoptr(json_t) vectors = probe(embedder, error);
 	g_autoptr(PGresult) stored =
 		vectors ?
 			db_query(

@@ -6,9 +6,10 @@
  */
 #include "common/error.h"
 #include "common/json/write.h"
+#include "common/model/chat.h"
+#include "common/resource.h"
 #include "common/tool/call.h"
 #include "indexer/db/writer.h"
-#include "indexer/extracts/chat.h"
 #include "indexer/extracts/extracts.h"
 #include "indexer/extracts/findings.h"
 #include "indexer/extracts/own_tools.h"
@@ -109,6 +110,63 @@ list_problems(const json_t *problems)
 	return g_string_free(text, FALSE);
 }
 
+/* "listed" is what was wrong with the answer so far, or NULL. */
+static gboolean
+ask(Job *job, const char *prompt, const char *listed, Answer *answer,
+    GError **error)
+{
+	g_autoptr(json_t) request = json_object();
+
+	chat_add_message(request, "system",
+			 resource_find("data/prompts/extract.md")->data);
+	chat_add_message(request, "user", prompt);
+	if (listed) {
+		g_autofree char *repair = g_strconcat(
+			"That was refused. Answer again in full, with these mended:",
+			listed, NULL);
+
+		chat_add_message(request, "assistant", answer->text);
+		chat_add_message(request, "user", repair);
+	}
+	return chat_ask(&job->driver->chat, request, answer, error);
+}
+
+/*
+ * A refusal of one thread is no sign of a weak model, however many come in a
+ * row. But an endpoint that refuses a greeting too must stop the run.
+ */
+static gboolean
+fail_refused(Job *job, const GError *refusal, GError **error)
+{
+	g_autoptr(json_t) request = json_object();
+	g_auto(Answer) answer = { 0 };
+
+	chat_add_message(request, "user", "Say hello.");
+	if (refusal->code == ANNALS_ERROR_INVALID &&
+	    chat_ask(&job->driver->chat, request, &answer, NULL))
+		job->driver->in_a_row = 0;
+	return fail(error, refusal->code, "%s", refusal->message);
+}
+
+/* A filter would refuse it in every run, and so hold up the rest. */
+static gboolean
+skip_filtered(Job *job, const GError *refusal, GError **error)
+{
+	g_autoptr(json_t) skip =
+		json_pack("{s:s}", "skip_reason",
+			  "The model's content filter refused it.");
+	g_autoptr(json_t) result =
+		findings_submit(job->token, thread_id(job), skip, error);
+
+	if (!result)
+		return FALSE;
+	progress_warn("thread %" G_GINT64_FORMAT " is skipped: %s",
+		      thread_id(job), refusal->message);
+	job->driver->skipped++;
+	job->read = job->transcript->len;
+	return TRUE;
+}
+
 /* Fails with ANNALS_ERROR_INVALID if the fault lies with this thread. */
 static gboolean
 read_part(Job *job, GError **error)
@@ -120,24 +178,16 @@ read_part(Job *job, GError **error)
 
 	for (guint repairs = 0; repairs <= MAX_REPAIRS; repairs++) {
 		g_autoptr(GError) failure = NULL;
-		g_autofree char *repair =
-			listed ?
-				g_strconcat(
-					"That was refused. Answer again in full, with these mended:",
-					listed, NULL) :
-				NULL;
-		const char *turns[] = { prompt->str,
-					repair ? answer.text : NULL, repair,
-					NULL };
 
-		if (!chat_ask(&job->driver->chat, turns, &answer, &failure)) {
+		if (!ask(job, prompt->str, listed, &answer, &failure)) {
+			if (failure->code == ANNALS_ERROR_FORBIDDEN)
+				return skip_filtered(job, failure, error);
+
 			/* The window may be smaller than was said. */
 			job->part_bytes = (end - job->read) / 2;
-			if (failure->code == ANNALS_ERROR_INVALID &&
-			    job->part_bytes >= MIN_PART_BYTES)
-				return TRUE;
-			g_propagate_error(error, g_steal_pointer(&failure));
-			return FALSE;
+			return (failure->code == ANNALS_ERROR_INVALID &&
+				job->part_bytes >= MIN_PART_BYTES) ||
+			       fail_refused(job, failure, error);
 		}
 
 		g_autoptr(json_t) problems = take_answer(
@@ -285,8 +335,8 @@ report(Driver *driver, GError **error)
 gboolean
 extract_run(Db *db, const ExtractOptions *options, GError **error)
 {
-	g_autoptr(Endpoint) endpoint = endpoint_new(
-		project_in_use(), "ANNALS_CHAT", "chat/completions", error);
+	g_autoptr(Endpoint) endpoint =
+		chat_endpoint_new(project_in_use(), error);
 
 	if (!endpoint || !writer_lock(db, WRITER_EXTRACTS, error) ||
 	    !release_leases(db, error))

@@ -111,6 +111,20 @@ falls_back() {
 }
 check 'a failing endpoint or another model is noticed' falls_back
 
+goes_past_refusals() {
+	export ANNALS_EMBED_MODEL=mock-2 ANNALS_EMBED_DIM=2048
+	{
+		for n in $(seq 22); do
+			post "long$n" '1 Apr 2020' Di "Long $n" 'This will provoke_llama.'
+		done
+		post rude '1 Apr 2020' Di Rude 'This will provoke_flagged.'
+	} | import
+	annals-index -q embed 2>err
+	same 22 "$(grep -c 'left without an embedding.*HTTP 500: input is too large' err)"
+	has err 'message rude@example.org is left without'
+}
+check 'texts that are too long or flagged hold up no other, however many' goes_past_refusals
+
 # As docs/backup.md says.
 survives_a_dump() {
 	pg_dump -Fc -f annals.dump "$(annals-index db url --writer)"

@@ -57,6 +57,34 @@ gives_up() {
 }
 check 'a model that cannot be mended, refuses or stalls saves nothing' gives_up
 
+suits_providers() {
+	threads_of 1
+	faults inside quota parts
+	annals-index -q extract
+	saved '1|1|2|0'
+	jq -s . "$models/requests" | json_is - '[length, .[2].at - .[1].at >= 1]' '[3,true]'
+	threads_of 1
+	faults 'array!'
+	fails 1 'no such model here' annals-index extract
+}
+check 'passing errors inside a 200, errors in an array and content in parts are read' suits_providers
+
+goes_past_refusals() {
+	threads_of 1
+	for n in $(seq 11); do
+		post "refused$n" '1 Feb 2020' Ann "Refused $n" 'This will provoke_refusal.'
+	done | import
+	for fault in flagged filter; do
+		post $fault '1 Mar 2020' Ann $fault "This will provoke_$fault."
+	done | import
+	fails 1 'some threads were not extracted' annals-index extract -j 1
+	has out 'extracted: 1; skipped: 2; failed: 11'
+	has err 'content filter refused the input: Your input was flagged'
+	faults 'refusal!'
+	fails 1 '10 threads failed in a row' annals-index extract -j 1
+}
+check 'filtered threads are skipped, and refused ones hold up no other' goes_past_refusals
+
 keeps_limits() {
 	threads_of 6
 	annals-index -q extract --limit 2
@@ -78,8 +106,13 @@ reads_in_parts() {
 	jq -r 'select(.bytes <= 8000) | .last[0]' "$models/requests" >told
 	same 700 "$(grep '^This is line' told | sort -u | wc -l)"
 	same 1 "$(sql "SELECT count(*) FROM positions WHERE summary = 'And this is the very end.'")"
+	post cut '3 Jan 2020' Ann Cut "$(seq -f 'This is line %g of a long message.' 700)" | import
+	faults 'ollama!'
+	annals-index -q extract
+	jq -r 'select(.bytes <= 9300) | .last[0]' "$models/requests" >told
+	same 700 "$(grep '^This is line' told | sort -u | wc -l)"
 }
-check 'a thread longer than the window is read whole, in parts' reads_in_parts
+check 'a thread longer than the window is read whole, in parts, even if the server cuts it silently' reads_in_parts
 
 has_extracted() {
 	[ "$(sql 'SELECT count(*) FROM features')" -ge "$1" ]

@@ -26,6 +26,17 @@ FOLDER = Path(sys.argv[1])
 LOCK = threading.Lock()
 MESSAGE = re.compile(r"^=== message_id (\S+), author_id (\d+) .*\n(?:(?:Subject|Files): .*\n)*((?:(?!=== ).*\n?)*)", re.M)
 
+# In the shapes that real providers use. Each is a fault, and answers any request that has "provoke_NAME".
+PROVIDER_ERRORS = {
+    "llama": (500, {"error": {"code": 500, "message": "input is too large to process", "type": "server_error"}}),
+    "flagged": (403, {"error": {"code": 403, "message": "Your input was flagged", "metadata": {"reasons": ["x"]}}}),
+    "filter": (400, {"error": {"code": "content_filter", "message": "The prompt was not let through"}}),
+    "refusal": (400, {"error": {"message": "no, thank you"}}),
+    "inside": (200, {"error": {"code": 502, "message": "the provider is down"}}),
+    "array": (404, [{"error": {"code": 404, "message": "no such model here", "status": "NOT_FOUND"}}]),
+    "quota": (429, {"error": {"message": "too many requests this minute"}}),
+}
+
 
 def lines_of(name):
     return (FOLDER / name).read_text().splitlines() if (FOLDER / name).exists() else []
@@ -71,7 +82,8 @@ def findings(prompt):
 
 
 def chat(request, fault):
-    text, finish = json.dumps(findings(request["messages"][1]["content"])), "stop"
+    greets = len(request["messages"]) == 1
+    text, finish = "Hello." if greets else json.dumps(findings(request["messages"][1]["content"])), "stop"
     if fault == "prose":
         text = "What an interesting thread."
     elif fault == "cut":
@@ -79,7 +91,13 @@ def chat(request, fault):
     elif fault == "invent":
         text = text.replace('"quote": "', '"quote": "Never ')
     choice = {"index": 0, "message": {"role": "assistant", "content": f"```json\n{text}\n```"}, "finish_reason": finish}
-    return {"object": "chat.completion", "choices": [choice], "usage": {"total_tokens": 1000}}
+    usage = {"total_tokens": 1000}
+    if fault == "parts":
+        thought = {"type": "thinking", "thinking": [{"type": "text", "text": "{hmm"}]}
+        choice["message"]["content"] = [thought, *({"type": "text", "text": part} for part in (text[:9], text[9:]))]
+    elif fault == "ollama":
+        usage["prompt_tokens"] = min(len(json.dumps(request)) // 4, 2048)
+    return {"object": "chat.completion", "choices": [choice], "usage": usage}
 
 
 def embeddings(request, fault):
@@ -96,22 +114,26 @@ class Handler(BaseHTTPRequestHandler):
         keys = {name: self.headers[name] for name in ("Authorization", "api-key")}
         turns = [turn["content"] for turn in request.get("messages", [])]
         with LOCK, open(FOLDER / "requests", "a") as log:
-            print(json.dumps({"path": self.path, **keys, "bytes": len(body), "last": turns[-1:]}), file=log)
+            print(json.dumps({"path": self.path, **keys, "bytes": len(body), "last": turns[-1:], "at": time.time()}), file=log)
         if fault == "stall":
             time.sleep(30)
-        if fault.isdigit():
+        if fault in PROVIDER_ERRORS:
+            self.answer(*PROVIDER_ERRORS[fault], retry_after=False)
+        elif marked := [name for name in PROVIDER_ERRORS if f"provoke_{name}".encode() in body]:
+            self.answer(*PROVIDER_ERRORS[marked[0]])
+        elif fault.isdigit():
             self.answer(int(fault), {"error": {"message": "not now"}})
         elif b"unembeddable" in body or (fault == "narrow" and len(body) > 8000):
             self.answer(400, {"error": {"message": "maximum context length exceeded"}})
         else:
             self.answer(200, (chat if "/chat/completions" in self.path else embeddings)(request, fault))
 
-    def answer(self, status, value):
+    def answer(self, status, value, retry_after=True):
         body = json.dumps(value).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
-        if status == 429:
+        if status == 429 and retry_after:
             self.send_header("Retry-After", "1")
         self.end_headers()
         self.wfile.write(body)
