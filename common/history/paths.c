@@ -1,6 +1,7 @@
 #include "common/history/paths.h"
 
 #include "common/history/checksum.h"
+#include "common/project/reader.h"
 
 static void
 paths_clear(gpointer data)
@@ -48,6 +49,24 @@ paths_sort(Paths *paths)
 	}
 }
 
+/* Ids must stay, so a later path gets a name that no file can have. */
+static gboolean
+hide_later_paths(Store *store, Paths *paths, GError **error)
+{
+	static const char sql[] =
+		"SELECT id FROM history_path WHERE generation = $1"
+		" EXCEPT SELECT path FROM history_change WHERE generation = $1"
+		" EXCEPT SELECT path FROM history_version WHERE generation = $1"
+		"    AND commit IN (SELECT id FROM history_commit"
+		"                    WHERE generation = $1 AND cardinality(parents) > 1)";
+	g_autoptr(PGresult) rows = store_query(store, sql, NULL, error);
+
+	for (int i = 0; rows && i < PQntuples(rows); i++)
+		if (db_get_int(rows, i, 0) <= paths->count)
+			paths->names[db_get_int(rows, i, 0)] = "/";
+	return rows != NULL;
+}
+
 static gpointer
 load_paths(Store *store, GError **error)
 {
@@ -82,6 +101,10 @@ load_paths(Store *store, GError **error)
 				 db_get_int(row, 0, 2) :
 			 store->last_commit > 0)) {
 		store_damaged(error, "a path before", count + 1);
+		cached_unref(paths);
+		return NULL;
+	}
+	if (reader_is_fenced() && !hide_later_paths(store, paths, error)) {
 		cached_unref(paths);
 		return NULL;
 	}

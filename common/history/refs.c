@@ -1,9 +1,13 @@
 #include "common/history/refs.h"
 
+#include "common/history/fence.h"
+#include "common/project/reader.h"
+
 static void
 refs_clear(gpointer refs)
 {
 	PQclear(((Refs *)refs)->rows);
+	free(((Refs *)refs)->branches_then);
 }
 
 static gpointer
@@ -11,9 +15,12 @@ load_refs(Store *store, GError **error)
 {
 	static const char sql[] =
 		"SELECT kind = 'tag', name, commit, version, alias"
-		"  FROM history_ref WHERE generation = $1 ORDER BY rank";
-	PGresult *rows = store_query(store, sql, NULL, error);
+		"  FROM annals_store.history_ref WHERE generation = $1 ORDER BY rank";
 
+	if (reader_is_fenced() && !store_graph(store, error))
+		return NULL;
+
+	PGresult *rows = store_query(store, sql, NULL, error);
 	if (!rows)
 		return NULL;
 
@@ -21,6 +28,7 @@ load_refs(Store *store, GError **error)
 	Refs *refs = cached_new(sizeof *refs + count * sizeof(Ref), refs_clear);
 	refs->cached.size += PQresultMemorySize(rows);
 	refs->rows = rows;
+	refs->branches_then = NULL;
 	refs->count = count;
 	if (count == 0 && store->last_commit > 0) {
 		store_damaged(error, "ref", 1);
@@ -39,6 +47,8 @@ load_refs(Store *store, GError **error)
 			return NULL;
 		}
 	}
+	if (reader_is_fenced() && count > 0)
+		fence_cut_refs(refs, store_graph(store, NULL));
 	return refs;
 }
 

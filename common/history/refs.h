@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
 	Cached cached;
 	PGresult *rows;
+	char *branches_then; /* see fence.h; else NULL */
 	guint count;
 	Ref refs[];
 } Refs;

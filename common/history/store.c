@@ -1,6 +1,7 @@
 #include "common/history/store.h"
 
 #include "common/error.h"
+#include "common/history/fence.h"
 #include "common/project/reader.h"
 
 static const char *const kind_names[] = {
@@ -49,7 +50,7 @@ store_open(Db *db, StoreState state, GError **error)
 			state == STORE_LIVE ? "loaded" : "staged",
 			state == STORE_LIVE ? "" : " --stage");
 
-	Store *store = g_new(Store, 1);
+	g_autoptr(Store) store = g_new(Store, 1);
 	*store = (Store){ .db = db,
 			  .generation = db_get_int(row, 0, 0),
 			  .sync = db_get_int(row, 0, 1),
@@ -68,7 +69,9 @@ store_open(Db *db, StoreState state, GError **error)
 			  .removal_rows = db_get_int(row, 0, 14),
 			  .lineage_joins = db_get_int(row, 0, 15) };
 	store->row = g_steal_pointer(&row);
-	return store;
+	if (reader_is_fenced() && !fence_open_store(store, error))
+		return NULL;
+	return g_steal_pointer(&store);
 }
 
 void

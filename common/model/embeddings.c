@@ -148,17 +148,18 @@ embeddings_open(Db *db, GError **error)
 {
 	static const char sql[] =
 		"SELECT model, dimensions, extnamespace::regnamespace::text,"
-		"       extnamespace::regnamespace::name = ANY (current_schemas(false))"
+		"       extnamespace::regnamespace::name = ANY (current_schemas(false)),"
+		"       current_setting('search_path')"
 		"  FROM embedding_model, pg_extension WHERE extname = 'vector'";
 	g_autoptr(PGresult) row = db_query(db, sql, NULL, error);
 
 	if (!row || PQntuples(row) == 0 || db_get_bool(row, 0, 3))
 		return g_steal_pointer(&row);
 
-	/* SET takes no parameter; PostgreSQL has quoted the schema's name. */
-	g_autofree char *set = g_strconcat(
-		"SET LOCAL search_path = annals, annals_store, annals_private, ",
-		db_get_text(row, 0, 2), NULL);
+	/* SET takes no parameter; PostgreSQL has quoted the schemas' names. */
+	g_autofree char *set =
+		g_strconcat("SET LOCAL search_path = ", db_get_text(row, 0, 4),
+			    ", ", db_get_text(row, 0, 2), NULL);
 
 	return db_script(db, set, error) ? g_steal_pointer(&row) : NULL;
 }

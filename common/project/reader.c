@@ -8,11 +8,13 @@
 #include "common/db/schema.h"
 #include "common/db/session.h"
 #include "common/error.h"
+#include "common/text/dates.h"
 
 #define FAILOVER_RETRIES 2
 #define FAILOVER_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 
 static gboolean insist_on_read_only, never_start;
+static gint64 fence = G_MAXINT64;
 
 gboolean
 reader_is_embedded(const Project *project)
@@ -120,6 +122,18 @@ reader_insist_on_read_only(void)
 }
 
 void
+reader_set_fence(gint64 until)
+{
+	fence = until;
+}
+
+gint64
+reader_fence(void)
+{
+	return fence;
+}
+
+void
 reader_never_start_database(void)
 {
 	never_start = TRUE;
@@ -193,6 +207,11 @@ allow_for_pooler(const Project *project, Db *db, const char *url,
 		return FALSE;
 	if (!shared)
 		return TRUE;
+	if (reader_is_fenced())
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"--until needs a session of its own, and the database is behind a pooler that does not keep one\n"
+			"hint: Connect directly, or use the pooler's session mode.");
 	db_never_prepare(db);
 	if (project_kind(project) == PROJECT_SQL)
 		return TRUE;
@@ -216,6 +235,35 @@ check_schema(const Project *project, Db *db, const char *set_up, GError **error)
 		       schema_check(db, set_up, error);
 }
 
+static gboolean
+enter_fence(const Project *project, Db *db, GError **error)
+{
+	static const char is_current_sql[] =
+		"SELECT FROM pg_namespace WHERE nspname = 'annals_until'"
+		"   AND obj_description(oid, 'pg_namespace') = $1";
+	const char *digest = resource_find("schema/fence.sql")->digest;
+
+	if (project_kind(project) == PROJECT_SQL)
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"project \"%s\" is a plain SQL database, which a server with --until does not read",
+			project_name(project));
+
+	g_autoptr(PGresult) is_current =
+		db_query(db, is_current_sql, DB_PARAMS(db_text(digest)), error);
+	if (PQntuples(is_current) == 0)
+		return is_current &&
+		       fail(error, ANNALS_ERROR_NOT_FOUND,
+			    "the database lacks this program's views for --until\n"
+			    "hint: Run \"annals-index init\", as a role that may create a schema.");
+
+	char when[DATE_SIZE];
+	g_autofree char *sql = g_strdup_printf(
+		"SET search_path = annals_until; SET annals.until = '%s'",
+		date_format_time(fence, when));
+	return db_script(db, sql, error);
+}
+
 static Db *
 open_checked(Project *project, gboolean may_start, GError **error)
 {
@@ -229,7 +277,8 @@ open_checked(Project *project, gboolean may_start, GError **error)
 
 	if (!db || !project_claim(project, db, error) ||
 	    !allow_for_pooler(project, db, url, error) ||
-	    !check_schema(project, db, set_up, error))
+	    !check_schema(project, db, set_up, error) ||
+	    (reader_is_fenced() && !enter_fence(project, db, error)))
 		return NULL;
 	if ((insist_on_read_only || project_kind(project) == PROJECT_SQL) &&
 	    !check_read_only(project, db, error))

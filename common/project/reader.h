@@ -36,6 +36,23 @@ Db *reader_open_mail(const Project *project, GError **error);
 /* For servers: from now on, a corpus too refuses a role that could write. */
 void reader_insist_on_read_only(void);
 
+/*
+ * From now on this process sees nothing of that second or later, in any
+ * project: its connections read through schema/fence.sql. Call it before the
+ * first one is made. It cannot change, so the keys of the cache need not hold
+ * it.
+ */
+void reader_set_fence(gint64 until);
+
+/* That time, or else G_MAXINT64. */
+gint64 reader_fence(void);
+
+static inline gboolean
+reader_is_fenced(void)
+{
+	return reader_fence() < G_MAXINT64;
+}
+
 /* From now on a stopped database stays stopped. For the daemon. */
 void reader_never_start_database(void);
 

@@ -9,6 +9,7 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/history/fence.h"
 #include "common/log/log.h"
 #include "common/parallel.h"
 #include "common/project/reader.h"
@@ -176,7 +177,8 @@ begin(ToolCall *call, GError **error)
 		(int)MAX(left_ms + 1, MIN_STATEMENT_TIMEOUT_MS),
 		!writes && has_history ? SQL_HOLD_HISTORY : "");
 
-	return db_script(call->db, sql, error);
+	return db_script(call->db, sql, error) &&
+	       (!reader_is_fenced() || fence_begin(call->db, error));
 }
 
 /* PostgreSQL takes the COMMIT of a failed transaction for a ROLLBACK. */

@@ -114,6 +114,24 @@ record_digests(Db *db, GError **error)
 	return TRUE;
 }
 
+/* A reader compares the schema's comment with its own file's digest. */
+static gboolean
+create_fence(Db *db, GError **error)
+{
+	const Resource *file = resource_find("schema/fence.sql");
+	g_autofree char *comment = g_strdup_printf(
+		"COMMENT ON SCHEMA annals_until IS '%s'", file->digest);
+	g_autoptr(PGresult) may = db_query(
+		db,
+		"SELECT WHERE has_database_privilege(current_database(), 'CREATE')",
+		NULL, error);
+
+	if (PQntuples(may) == 0)
+		return may != NULL;
+	return db_script(db, file->data, error) &&
+	       db_script(db, comment, error);
+}
+
 gboolean
 migrate(Db *db, const char *become_owner, GError **error)
 {
@@ -130,6 +148,13 @@ migrate(Db *db, const char *become_owner, GError **error)
 	    !db_script(db, become_owner, error))
 		return FALSE;
 
+	/* Its views would keep a migration from altering their tables. */
+	if (!db_script(db,
+		       "SET LOCAL client_min_messages = warning;"
+		       "DROP SCHEMA IF EXISTS annals_until CASCADE",
+		       error))
+		return FALSE;
+
 	for (const Resource *file = resources; file->path; file++) {
 		int number = schema_migration_number(file);
 
@@ -137,5 +162,5 @@ migrate(Db *db, const char *become_owner, GError **error)
 			return FALSE;
 	}
 	return record_digests(db, error) && schema_check(db, "", error) &&
-	       db_script(db, "COMMIT", error);
+	       create_fence(db, error) && db_script(db, "COMMIT", error);
 }

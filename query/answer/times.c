@@ -1,6 +1,7 @@
 #include "query/answer/times.h"
 
 #include "common/error.h"
+#include "common/project/reader.h"
 #include "common/text/dates.h"
 #include "query/answer/old_ways.h"
 
@@ -60,7 +61,8 @@ static gboolean
 read_relative(const GMatchInfo *match, gint64 *seconds, gboolean *whole_day,
 	      GError **error)
 {
-	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(
+		MIN(g_get_real_time() / G_USEC_PER_SEC, reader_fence() - 1));
 	g_autofree char *word = g_match_info_fetch(match, 1);
 
 	*seconds = g_date_time_to_unix(now);
@@ -132,6 +134,7 @@ time_range_read(ToolCall *call, TimeRange *range, GError **error)
 	    !read_time(call, "until", has_old_way(call, INCLUDES_UNTIL),
 		       &range->until, error))
 		return FALSE;
+	range->until = MIN(range->until, reader_fence());
 	if (tool_has_arg(call, "since") && range->since >= range->until)
 		tool_note(
 			call,

@@ -31,5 +31,8 @@ typedef struct {
 	gint64 since, until; /* the first second in it, and the first past it */
 } TimeRange;
 
-/* From the arguments "since" and "until". Without them it is all time. */
+/*
+ * From the arguments "since" and "until". Without them it is all time,
+ * or all before the fence.
+ */
 gboolean time_range_read(ToolCall *call, TimeRange *range, GError **error);

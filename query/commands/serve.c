@@ -6,6 +6,7 @@
 #include "common/cli/program.h"
 #include "common/error.h"
 #include "common/project/reader.h"
+#include "query/answer/times.h"
 #include "query/commands/commands.h"
 #include "query/sql/masks.h"
 #include "query/tools/table.h"
@@ -40,6 +41,26 @@ check_masks(GError **error)
 }
 
 static gboolean
+set_fence(const char *date, GError **error)
+{
+	gint64 until = 0;
+
+	if (!date)
+		return TRUE;
+	if (!time_parse(date, FALSE, &until, error)) {
+		g_prefix_error(error, "--until: ");
+		return FALSE;
+	}
+	if (until <= 0 || until > G_MAXUINT32)
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "--until: \"%s\" is not between 1970 and 2105",
+			    date);
+	reader_set_fence(until);
+	service.tools = served_tools();
+	return TRUE;
+}
+
+static gboolean
 serve_run(const json_t *args, GError **error)
 {
 	const char *name = program_project(args);
@@ -52,7 +73,8 @@ serve_run(const json_t *args, GError **error)
 	    !(service.only = project_find(&(ProjectAccess){ 0 }, name, error)))
 		return FALSE;
 	reader_insist_on_read_only();
-	return tool_set_find(json_get_text(args, "tools"), &service.set,
+	return set_fence(json_get_text(args, "until"), error) &&
+	       tool_set_find(json_get_text(args, "tools"), &service.set,
 			     error) &&
 	       check_masks(error) && web_check_settings(error) &&
 	       cli_serve(&service, web_pages(), config_text("ANNALS_MCP_ADDR"),
@@ -71,6 +93,9 @@ static const ToolParam serve_params[] = {
 	  .type = PARAM_CHOICE,
 	  .choices = tool_set_names,
 	  .help = "Which tools to offer. core has what an agent needs to explain code and review a patch, with short descriptions and answers of at most 24 KB. Over HTTP a client may choose with /mcp?tools=SET." },
+	TIME_PARAM(
+		"until",
+		"Offer no SQL tools, and show the history and the mail as they stood before this"),
 	{ .name = "validate",
 	  .type = PARAM_BOOL,
 	  .help = "Check the settings, the schema and the role, and exit." },

@@ -37,7 +37,7 @@ static const char by_meaning_sql[] = SQL_FINDS
 	" SELECT kind, id FROM (SELECT f.kind, f.id, min(embedding <=> $6::vector) AS distance,"
 	"          min(min(embedding <=> $6::vector)) OVER () AS best FROM finds f"
 	"     JOIN extract_texts t ON t.kind = f.text_kind AND t.id = f.text_id AND t.as_of < $1"
-	"     JOIN extract_embeddings e ON e.kind = t.kind AND e.id = t.id GROUP BY 1, 2) near"
+	"     JOIN annals_store.extract_embeddings e ON e.kind = t.kind AND e.id = t.id GROUP BY 1, 2) near"
 	"  WHERE distance < 'NaN'"
 	"    AND (NOT $5 OR distance <= least(" FARTHEST ", best + " BEYOND_BEST
 	"))"

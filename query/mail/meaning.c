@@ -51,11 +51,11 @@ mode_settle(Mode *mode, ToolCall *call, GError **error)
 static const char exact_sql[] = SQL_BEST_CHUNKS(
 	"SELECT e.* FROM messages m, LATERAL (SELECT message_id, ord,"
 	"       embedding <=> (SELECT $5::vector) AS distance"
-	"  FROM chunk_embeddings WHERE message_id = m.id OFFSET 0) e"
+	"  FROM annals_store.chunk_embeddings WHERE message_id = m.id OFFSET 0) e"
 	" WHERE" SQL_IN_SCOPE " ORDER BY distance");
 
 static const char indexed_sql[] = SQL_BEST_CHUNKS(
-	"SELECT message_id, ord, embedding <=> $5::vector AS distance FROM chunk_embeddings e"
+	"SELECT message_id, ord, embedding <=> $5::vector AS distance FROM annals_store.chunk_embeddings e"
 	" WHERE (SELECT" SQL_IN_SCOPE
 	" FROM messages m WHERE m.id = e.message_id)"
 	" ORDER BY embedding <=> $5::vector");

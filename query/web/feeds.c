@@ -114,7 +114,7 @@ write_feed(HttpRequest *request, const char *path, GError **error)
 	const char *operand;
 	const FeedKind *kind = find_kind(path, &operand, error);
 	const Tool *tool =
-		kind ? tool_find(query_tools, kind->tool, error) : NULL;
+		kind ? tool_find(served_tools(), kind->tool, error) : NULL;
 	g_autoptr(GString) url = g_string_new(NULL);
 	g_autoptr(json_t) args =
 		tool ? read_url(request, kind, tool, operand, url, error) :
