@@ -6,8 +6,7 @@
 #include "common/mail/raw.h"
 #include "common/patch/pasted.h"
 
-/* Three more for an escape and one for the soft break make the limit of 76. */
-#define QUOTED_LINE_BYTES 72
+#define BASE64_LINE_BYTES 76
 
 MailCommit
 mail_commit_new(void)
@@ -283,25 +282,17 @@ needs_encoding(const char *body)
 }
 
 static void
-append_quoted_printable(GString *out, const char *text)
+append_base64(GString *out, const char *text)
 {
-	gsize line_start = out->len;
+	g_autofree char *encoded =
+		g_base64_encode((const guchar *)text, strlen(text));
 
-	for (const char *at = text; *at; at++) {
-		if (*at != '\n' && out->len - line_start > QUOTED_LINE_BYTES) {
-			g_string_append(out, "=\n");
-			line_start = out->len;
-		}
-		if (*at == '=' ||
-		    (out->len == line_start && strncmp(at, "From ", 5) == 0) ||
-		    (byte_in(*at, " \t") ?
-			     at[1] == '\n' :
-			     *at != '\n' && !g_ascii_isgraph(*at)))
-			g_string_append_printf(out, "=%02X", (guchar)*at);
-		else
-			g_string_append_c(out, *at);
-		if (*at == '\n')
-			line_start = out->len;
+	for (Span rest = span_of(encoded); rest.size;) {
+		Span line = span_head(rest, MIN(rest.size, BASE64_LINE_BYTES));
+
+		g_string_append_len(out, line.data, (gssize)line.size);
+		g_string_append_c(out, '\n');
+		rest = span_from(rest, line.size);
 	}
 }
 
@@ -320,9 +311,9 @@ mail_commit_write(const MailCommit *commit, const char *message_id,
 		"MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n"
 		"Content-Transfer-Encoding: %s\n\n",
 		commit->from, commit->date, commit->subject, message_id,
-		encodes ? "quoted-printable" : "8bit");
+		encodes ? "base64" : "8bit");
 	if (encodes)
-		append_quoted_printable(mbox, body);
+		append_base64(mbox, body);
 	else
 		g_string_append(mbox, body);
 	g_string_append_c(mbox, '\n');
