@@ -97,6 +97,18 @@ ids_contain(const Ids *ids, guint32 id)
 	return at < ids->len && ids_data(ids)[at] == id;
 }
 
+gboolean
+ids_find(const Ids *ids, guint32 id, guint *index)
+{
+	for (guint i = 0; i < ids->len; i++)
+		if (ids_data(ids)[i] == id) {
+			if (index)
+				*index = i;
+			return TRUE;
+		}
+	return FALSE;
+}
+
 DbParam
 ids_param(const Ids *ids)
 {

@@ -38,6 +38,9 @@ guint ids_position(const Ids *ids, guint32 id);
 /* Whether a sorted list has the id. */
 gboolean ids_contain(const Ids *ids, guint32 id);
 
+/* The same for a list in any order. "index" may be NULL. */
+gboolean ids_find(const Ids *ids, guint32 id, guint *index);
+
 /* Borrows the list. */
 DbParam ids_param(const Ids *ids);
 

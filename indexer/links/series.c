@@ -97,15 +97,6 @@ follow_base(const Posts *posts, Patchset *patchset)
 		replace(patchset, base->replaced);
 }
 
-static gboolean
-carries(const Patchset *reroll, const Post *post)
-{
-	for (guint i = 0; i < reroll->carried->len; i++)
-		if (ids_data(reroll->carried)[i] == post->patch)
-			return TRUE;
-	return FALSE;
-}
-
 /* Its new parts supersede those whose places they take, however they differ. */
 static void
 supersede_rerolled(const Posts *posts, const Patchset *reroll)
@@ -115,7 +106,7 @@ supersede_rerolled(const Posts *posts, const Patchset *reroll)
 		for (guint i = 0; i < base->parts; i++) {
 			Post *post = base->posts->pdata[i];
 
-			if (!carries(reroll, post))
+			if (!ids_find(reroll->carried, post->patch, NULL))
 				supersede(post, reroll->sent);
 		}
 }

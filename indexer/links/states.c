@@ -162,11 +162,10 @@ add_reply(Series *series, Version *version, guint32 message, guint32 sender,
 static void
 close_reply(Version *version, guint32 message)
 {
-	for (guint i = 0; i < version->open->len; i++)
-		if (ids_data(version->open)[i] == message) {
-			g_array_remove_index(version->open, i);
-			return;
-		}
+	guint index;
+
+	if (ids_find(version->open, message, &index))
+		g_array_remove_index(version->open, index);
 }
 
 /* What commits do after a maintainer's word ends that. */

@@ -109,21 +109,12 @@ name_line(const Trace *trace, Instance instance)
 		       NULL;
 }
 
-static gboolean
-is_queued(const Trace *trace, PathId path)
-{
-	for (guint i = 0; i < trace->queue->len; i++)
-		if (ids_data(trace->queue)[i] == path)
-			return TRUE;
-	return FALSE;
-}
-
 static void
 enqueue(Trace *trace, const char *name)
 {
 	PathId path = paths_find(trace->paths, name);
 
-	if (!is_queued(trace, path))
+	if (!ids_find(trace->queue, path, NULL))
 		ids_add(trace->queue, path);
 }
 
@@ -514,7 +505,7 @@ follow_others(Trace *trace, GError **error)
 
 			if (is_at_margin(text) != at_margin ||
 			    !path_may_be_source(lines[i].path) ||
-			    is_queued(trace, first->path))
+			    ids_find(trace->queue, first->path, NULL))
 				continue;
 			if (++probes > MAX_PROBES) {
 				trace->history->is_cut = TRUE;

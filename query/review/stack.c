@@ -383,15 +383,6 @@ match_patch_ids(const Stack *stack, GPtrArray *patch_ids, const Ids *candidates,
 	return TRUE;
 }
 
-static gboolean
-has_id(const Ids *unsorted, guint32 id)
-{
-	for (guint i = 0; i < unsorted->len; i++)
-		if (ids_data(unsorted)[i] == id)
-			return TRUE;
-	return FALSE;
-}
-
 /*
  * b4 names a series and also its patches, so those that are known come first.
  */
@@ -420,7 +411,7 @@ gather_by_patch_id(Gathering *gathering, GPtrArray *patch_ids, gint64 author,
 	for (guint i = 0; i < patch_ids->len; i++)
 		if (!found[i])
 			missing++;
-		else if (!has_id(gathering->ids, found[i]))
+		else if (!ids_find(gathering->ids, found[i], NULL))
 			ids_add(gathering->ids, found[i]);
 	if (missing > 0)
 		stack_note(
