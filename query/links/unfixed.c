@@ -20,7 +20,8 @@ typedef struct {
 	Store *store;
 	const Refs *refs;
 	const Graph *graph;
-	const guint32 *owners;
+	guint32 *owners;
+	Bitset *maintained;
 	GPtrArray *ancestors; /* by ref; NULL where it does not matter */
 } Search;
 
@@ -60,6 +61,38 @@ include_ref(const Search *search, gsize ref)
 		search->ancestors->pdata[ref] = graph_ancestors(
 			search->graph, search->refs->refs[ref].commit);
 }
+
+static gboolean
+search_open(Search *search, ToolCall *call, Store *store, GError **error)
+{
+	const Refs *refs = store_refs(store, error);
+	const Graph *graph = refs ? store_graph(store, error) : NULL;
+	if (!graph)
+		return FALSE;
+
+	*search =
+		(Search){ .call = call,
+			  .store = store,
+			  .refs = refs,
+			  .graph = graph,
+			  .owners = refs_owners(refs->refs, refs->count, graph),
+			  .ancestors = g_ptr_array_new_with_free_func(g_free) };
+	search->maintained = maintained_branches(search);
+	g_ptr_array_set_size(search->ancestors, (int)refs->count);
+	bitset_foreach(ref, search->maintained, refs->count)
+		include_ref(search, ref);
+	return TRUE;
+}
+
+static void
+search_clear(Search *search)
+{
+	g_clear_pointer(&search->ancestors, g_ptr_array_unref);
+	g_free(search->maintained);
+	g_free(search->owners);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
 /*
  * For each ref that matters, the commit by which it has a change, or 0. The
@@ -110,8 +143,7 @@ find_copies(const Search *search, CommitId commit, guint depth, GError **error)
 }
 
 static gboolean
-add_branches(GArray *found, const Search *search, const Bitset *maintained,
-	     Unfixed pair, GError **error)
+add_branches(GArray *found, const Search *search, Unfixed pair, GError **error)
 {
 	const Refs *refs = search->refs;
 	g_autofree CommitId *faults =
@@ -132,7 +164,7 @@ add_branches(GArray *found, const Search *search, const Bitset *maintained,
 		Unfixed unfixed = { &refs->refs[i], faults[i], pair.fix,
 				    pair.is_from_prose };
 
-		if (bitset_has(maintained, i) && faults[i] && !fixes[i])
+		if (bitset_has(search->maintained, i) && faults[i] && !fixes[i])
 			g_array_append_val(found, unfixed);
 	}
 	return TRUE;
@@ -159,28 +191,42 @@ find_unfixed(ToolCall *call, Store *store, const CommitId *commits, guint count,
 	if (!pairs || PQntuples(pairs) == 0)
 		return pairs ? g_steal_pointer(&found) : NULL;
 
-	const Refs *refs = store_refs(store, error);
-	const Graph *graph = refs ? store_graph(store, error) : NULL;
-	if (!graph)
+	g_auto(Search) search = { 0 };
+
+	if (!search_open(&search, call, store, error))
 		return NULL;
-
-	g_autoptr(GPtrArray) ancestors = g_ptr_array_new_with_free_func(g_free);
-	g_autofree guint32 *owners =
-		refs_owners(refs->refs, refs->count, graph);
-	const Search search = { call, store, refs, graph, owners, ancestors };
-	g_autofree Bitset *maintained = maintained_branches(&search);
-
-	g_ptr_array_set_size(ancestors, (int)refs->count);
-	bitset_foreach(ref, maintained, refs->count)
-		include_ref(&search, ref);
 	for (int row = 0; row < PQntuples(pairs); row++) {
 		Unfixed pair = { .faulty = db_get_int(pairs, row, 0),
 				 .fix = db_get_int(pairs, row, 1),
 				 .is_from_prose = db_get_bool(pairs, row, 2) };
 
-		include_ref(&search, owners[pair.fix]);
-		if (!add_branches(found, &search, maintained, pair, error))
+		include_ref(&search, search.owners[pair.fix]);
+		if (!add_branches(found, &search, pair, error))
 			return NULL;
 	}
 	return g_steal_pointer(&found);
+}
+
+GArray *
+find_branches_with(ToolCall *call, Store *store, CommitId commit,
+		   GError **error)
+{
+	g_auto(Search) search = { 0 };
+	g_autofree CommitId *copies =
+		search_open(&search, call, store, error) ?
+			find_copies(&search, commit, 0, error) :
+			NULL;
+	if (!copies)
+		return NULL;
+
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(Unfixed));
+
+	for (guint i = search.refs->count; i-- > 0;) {
+		Unfixed unfixed = { .branch = &search.refs->refs[i],
+				    .faulty = copies[i] };
+
+		if (copies[i])
+			g_array_append_val(found, unfixed);
+	}
+	return found;
 }

@@ -23,3 +23,8 @@ typedef struct {
  */
 GArray *find_unfixed(ToolCall *call, Store *store, const CommitId *commits,
 		     guint count, GError **error);
+
+/* An Unfixed without a "fix" for each branch that has a commit, newest first.
+ */
+GArray *find_branches_with(ToolCall *call, Store *store, CommitId commit,
+			   GError **error);

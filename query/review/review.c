@@ -112,6 +112,7 @@ review_open(Review *review, const char *version, GError **error)
 void
 review_clear(Review *review)
 {
+	g_clear_pointer(&review->companions, g_array_unref);
 	g_clear_pointer(&review->trials, g_array_unref);
 	g_clear_pointer(&review->breakers, g_ptr_array_unref);
 	g_clear_pointer(&review->paths, g_ptr_array_unref);
@@ -129,6 +130,16 @@ review_can_go_on(const ToolCall *call, const GError *failure)
 {
 	return g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_LIMIT) &&
 	       PQtransactionStatus(db_connection(call->db)) == PQTRANS_INTRANS;
+}
+
+const GArray *
+review_companions(Review *review, GError **error)
+{
+	if (!review->companions)
+		review->companions =
+			find_companions(review->store, review->base.commit,
+					review->tree, review->paths, error);
+	return review->companions;
 }
 
 static gboolean

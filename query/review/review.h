@@ -5,6 +5,7 @@
 
 #include "query/code/revision.h"
 #include "query/patch/apply.h"
+#include "query/review/advice.h"
 #include "query/review/attempts.h"
 #include "query/review/breaker.h"
 
@@ -28,6 +29,8 @@ typedef struct {
 	Revision main;	   /* the main branch, as it was at "until" */
 	Tree *main_tree;   /* NULL if that is the base, or no hunk fails */
 	Bitset *ancestors; /* of the base, if there is a main_tree */
+
+	GArray *companions; /* see review_companions() */
 } Review;
 
 /* "version" is NULL for the main branch. A branch is as it was at "until". */
@@ -38,6 +41,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 
 /* Whether some work only met a limit, and left the transaction usable. */
 gboolean review_can_go_on(const ToolCall *call, const GError *failure);
+
+/* Lends the Companions of its files, which are found at the first call. */
+const GArray *review_companions(Review *review, GError **error);
 
 typedef struct {
 	const char *name;

@@ -6,7 +6,6 @@
 #include "common/patch/pasted.h"
 #include "common/text/utf8.h"
 #include "query/links/patches.h"
-#include "query/review/advice.h"
 
 /* Where the next of the messages that git format-patch wrote begins. */
 static gsize
@@ -88,11 +87,9 @@ put_reviewers(json_t *result, const Review *review, GError **error)
 }
 
 static gboolean
-put_missing_files(json_t *result, const Review *review, GError **error)
+put_missing_files(json_t *result, Review *review, GError **error)
 {
-	g_autoptr(GArray) companions =
-		find_companions(review->store, review->base.commit,
-				review->tree, review->paths, error);
+	const GArray *companions = review_companions(review, error);
 	json_t *files = json_put_array(result, "missing_files");
 
 	for (guint i = 0; companions && i < companions->len; i++) {

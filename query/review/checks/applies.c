@@ -3,7 +3,6 @@
  *
  * One failure often brings on the next, so a file has one finding.
  */
-#include "common/history/commit.h"
 #include "query/review/checks/checks.h"
 
 /* The search for the commit that broke a hunk gets this part of the time. */
@@ -46,8 +45,8 @@ report(const Review *review, Findings *findings, HunkTrial *trial, guint others,
 		return FALSE;
 	describe_failure(text, trial);
 	if (breaker)
-		g_string_append_printf(text, ", since commit %.12s (\"%s\")",
-				       breaker->sha, breaker->subject);
+		g_string_append_printf(text, ", since commit " COMMIT_FORMAT,
+				       COMMIT_ARGS(breaker));
 	g_string_append_c(text, '.');
 	if (others > 0)
 		g_string_append_printf(text, " Nor %s %u more in this file.",
@@ -65,8 +64,9 @@ report(const Review *review, Findings *findings, HunkTrial *trial, guint others,
 }
 
 gboolean
-check_applies(Review *review, Findings *findings, GError **error)
+check_applies(const Checker *checker, GError **error)
 {
+	const Review *review = checker->review;
 	g_autoptr(GHashTable) counts =
 		g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) firsts = g_ptr_array_new();
@@ -87,7 +87,7 @@ check_applies(Review *review, Findings *findings, GError **error)
 		guint count = GPOINTER_TO_UINT(
 			g_hash_table_lookup(counts, trial->step->file->path));
 
-		if (!report(review, findings, trial, count - 1, error))
+		if (!report(review, checker->findings, trial, count - 1, error))
 			return FALSE;
 	}
 	return TRUE;

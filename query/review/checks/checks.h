@@ -1,12 +1,12 @@
 /*
  * query/review/checks/checks.h - the checks of a series that need no model
  *
- * docs/reviewing.md gives their rules. None may use a commit that the base does
- * not reach, or mail from "until" on, unless it is about other branches.
+ * docs/reviewing.md gives their rules.
  */
 #pragma once
 
-#include "query/review/checks/finding.h"
+#include "common/history/commit.h"
+#include "query/review/checks/edits.h"
 #include "query/review/review.h"
 
 /*
@@ -15,7 +15,31 @@
  */
 Findings *review_check(Review *review, GPtrArray *unfinished, GError **error);
 
-/* What it has added stands even if it then fails with ANNALS_ERROR_LIMIT. */
-typedef gboolean CheckFunc(Review *review, Findings *findings, GError **error);
+/* What the checks share. */
+typedef struct {
+	Review *review;
+	ToolCall *call;
+	Store *store;
+	Findings *findings;
+	Edits edits;	 /* of the whole series */
+	GPtrArray *logs; /* each part's commit message; it may be empty */
 
-CheckFunc check_applies;
+	/* No check may use a later commit of the base's branch, or later mail.
+	 */
+	Bitset *ancestors;
+	gint64 until;
+} Checker;
+
+/* Whether a commit message of the series names a commit, by SHA or subject. */
+gboolean series_names(const Checker *checker, const Commit *commit);
+
+/* What it has found stands even if it then fails with ANNALS_ERROR_LIMIT. */
+typedef gboolean CheckFunc(const Checker *checker, GError **error);
+
+/* Each is in the file of its name. */
+CheckFunc check_applies, check_callers, check_undoing, check_comments,
+	check_companions, check_fixes, check_others;
+
+/* For a text: COMMIT_FORMAT takes COMMIT_ARGS(commit). */
+#define COMMIT_FORMAT "%.12s (\"%s\")"
+#define COMMIT_ARGS(commit) (commit)->sha, (commit)->subject

@@ -1,0 +1,34 @@
+/*
+ * query/review/checks/companions.c - a file that always changes with these
+ */
+#include "query/review/checks/checks.h"
+
+/* Fewer commits may have gone together by chance. */
+#define MIN_COMMITS_FOR_WARNING 5
+#define ALWAYS_PERCENT 95
+
+gboolean
+check_companions(const Checker *checker, GError **error)
+{
+	const GArray *companions = review_companions(checker->review, error);
+
+	for (guint i = 0; companions && i < companions->len; i++) {
+		const Companion *file =
+			&g_array_index(companions, Companion, i);
+
+		if (100 * file->together < ALWAYS_PERCENT * file->of)
+			continue;
+
+		Finding *finding = findings_add(
+			checker->findings, "missing_file",
+			file->of >= MIN_COMMITS_FOR_WARNING ? SEVERITY_WARNING :
+							      SEVERITY_NOTE,
+			(FileLine){ file->with, 0 },
+			"%s is not changed, though it was in %u of the last %u commits to %s.",
+			file->path, file->together, file->of, file->with);
+
+		for (gsize n = 0; n < G_N_ELEMENTS(file->examples); n++)
+			finding_cite_commit(finding, file->examples[n]);
+	}
+	return companions != NULL;
+}
