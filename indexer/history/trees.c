@@ -227,7 +227,9 @@ store_trees(Trees *trees, GError **error)
 }
 
 /*
- * Stored rows cannot change, so joins of their lineages are recorded instead.
+ * Packed columns cannot change, so joins of their lineages are recorded
+ * instead. The versions' plain column is brought up to date, for the views of
+ * SQL.
  */
 static gboolean
 store_joins(Update *update, const Segments *before, GError **error)
@@ -247,7 +249,11 @@ store_joins(Update *update, const Segments *before, GError **error)
 				   db_int(ROW_CHECKSUM(NULL, 0, id, family))));
 		update->lineage_joins++;
 	}
-	return copy_flush(copy, update->store->db, error);
+	if (!copy_flush(copy, update->store->db, error))
+		return FALSE;
+	return update->lineage_joins == 0 ||
+	       db_exec(update->store->db, "SELECT history_apply_joins($1)",
+		       DB_PARAMS(db_int(update->store->generation)), error);
 }
 
 gboolean

@@ -40,6 +40,11 @@ const char *const sql_examples[] = {
 	"  FROM code_lines_at('HEAD', 'README') l JOIN code_commits c USING (sha)\n"
 	" GROUP BY 1 ORDER BY 2 DESC",
 
+	"-- Who added each line that the README ever had, and who removed it?\n"
+	"SELECT i.line, i.sha AS added_by, c.sha AS removed_by\n"
+	"  FROM code_line_instances i LEFT JOIN code_commits c ON c.addr = ANY (i.removed)\n"
+	" WHERE i.path LIKE 'README%' ORDER BY i.lo, i.line_no",
+
 	NULL
 };
 

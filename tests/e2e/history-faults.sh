@@ -94,8 +94,19 @@ sql_notices() {
 	done
 	fails 1 'is damaged' sql 'BEGIN; UPDATE history_tree SET base = commit;
 		SELECT * FROM code_files_at()'
+	while IFS='|' read -r change relation; do
+		fails 1 'is damaged' sql "BEGIN; UPDATE $change; SELECT * FROM $relation"
+	done <<-'EOF'
+		history_block SET content = overlay(content PLACING 'X' FROM 3)|code_lines_at()
+		history_block SET tags = set_byte(tags, 1, 4)|code_line_instances
+		history_removal SET removals = set_byte(removals, 3, 9)|code_line_instances
+		history_version SET pieces = set_byte(pieces, 2, 1) WHERE base = 0|code_lines_at()
+		history_version SET size = size + 1|code_file_versions
+		history_version SET mode = 40960|code_files_at()
+		history_tree SET entries = set_byte(entries, 1, 2)|code_files_at()
+	EOF
 }
-check 'SQL notices missing rows' sql_notices
+check 'SQL notices missing and changed rows' sql_notices
 
 verify_compares() {
 	trap build EXIT

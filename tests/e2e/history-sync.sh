@@ -39,7 +39,10 @@ tables() {
 	reader_sql "SELECT c.sha, c.branch, c.patch_id, h.sha, path, old_path, status, added, removed
 		      FROM code_commits c LEFT JOIN code_commits h ON h.addr = c.backpatch
 		      LEFT JOIN code_commit_files f ON f.addr = c.addr ORDER BY 1, path;
-		    SELECT head, commits FROM code_history"
+		    SELECT head, commits FROM code_history;
+		    SELECT sha, path, blob_sha FROM code_file_versions ORDER BY 1, 2;
+		    SELECT sha, path, line_no, line, cardinality(removed)
+		      FROM code_line_instances ORDER BY 1, 2, 3"
 }
 
 fresh_answers() (
@@ -103,6 +106,8 @@ commit 'Join the roots'
 joins_lineages() {
 	syncs_as_built
 	same 1 "$(sql 'SELECT count(*) FROM history_lineage_join')"
+	same 24 "$(reader_sql "SELECT count(*) FROM code_line_instances
+		WHERE lineage = (SELECT id FROM code_lineages WHERE first_path = 'src/gamma')")"
 	gives search '{"query": ["gamma line 3", "delta line 3"]}' '[.lines[].line]' '[3,15]'
 }
 check 'a merge that joins two stored lineages' joins_lineages

@@ -36,6 +36,10 @@ keeps_names() {
 		code_commit_files addr, path, old_path, status, added, removed, is_binary
 		code_commit_threads sha, thread_id, via, message_id
 		code_refs kind, name, addr
+		code_lineages id, first_path, born
+		code_file_versions id, lineage, path, blob_sha, lo, size, line_count, is_binary, final_newline, subsystem
+		code_line_instances id, lineage, lo, line
+		patch_texts id, kind, line
 		graph_vertices key, label, properties
 		graph_edges from_key, type, to_key
 	END
