@@ -83,7 +83,8 @@ put_reviews(json_t *result, ToolCall *call, const MailScope *scope,
 		"          FROM review_tags t JOIN messages m ON m.id = t.message_id"
 		"         WHERE patch_id = ANY ($2) AND sent_at < $1) t"
 		"  JOIN messages m ON m.id = t.message_id WHERE rank = 1"
-		" GROUP BY m.id, tag, name ORDER BY m.sent_at, m.id, tag, name";
+		" GROUP BY m.id, m.message_id, m.sent_at, m.author_id, m.from_name, tag, name"
+		" ORDER BY m.sent_at, m.id, tag, name";
 	g_autoptr(Ids) ids = patches_ids(patches);
 	g_autoptr(Comments) all =
 		comments_load(call->db, scope->until, ids, error);

@@ -26,12 +26,12 @@ def find_program(name: str) -> str:
 class Server:
     """A server process of our own, for use in a `with` statement."""
 
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, *options: str, **settings: str) -> None:
         self.process = subprocess.Popen(
-            [program, "serve", "--stdio"],
+            [program, "serve", "--stdio", *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"ANNALS_LOG_LEVEL": "warn", **os.environ},
+            env={"ANNALS_LOG_LEVEL": "warn", **os.environ, **settings},
         )
         assert self.process.stdin and self.process.stdout
         self._input, self._output = self.process.stdin, self.process.stdout

@@ -54,9 +54,11 @@ extracts_put_of_author(json_t *result, Db *db, gint64 until, guint32 author,
 		"WITH held AS (SELECT * FROM positions WHERE author_id = $2 AND as_of < $1)"
 		" SELECT (SELECT coalesce(json_object_agg(stance, n ORDER BY stance), '{}') FROM"
 		"         (SELECT stance, count(*) FROM held GROUP BY 1) s(stance, n)) AS positions_by_stance, "
-		JSON_ROWS("SELECT " SQL_FEATURE ", array_agg(DISTINCT stance) AS stances"
-			  "  FROM held JOIN features f ON f.id = held.feature_id AND f.as_of < $1"
-			  " GROUP BY f.id ORDER BY count(*) DESC, f.id LIMIT 20") " AS features";
+		JSON_ROWS("SELECT " SQL_FEATURE ", stances"
+			  "  FROM (SELECT feature_id, count(*), array_agg(DISTINCT stance) AS stances"
+			  "          FROM held GROUP BY 1) h"
+			  "  JOIN features f ON f.id = h.feature_id AND f.as_of < $1"
+			  " ORDER BY h.count DESC, f.id LIMIT 20") " AS features";
 	/* clang-format on */
 
 	return result_put_query(result, db, sql,
