@@ -216,8 +216,9 @@ is_local(const Code *code, guint index)
 	for (guint at = index_of(code, around->text.data); at <= index; at++)
 		if (span_compare(word_at(code, at), name) == 0 &&
 		    (around->kind == DEFINES_MACRO ?
-			     word_at(code, at).data <
-				     span_end(around->heading) :
+			     definition_is_macro_with_parameters(around) &&
+				     word_at(code, at).data <
+					     span_end(around->heading) :
 			     is_declared_at(code, at)))
 			return TRUE;
 	return FALSE;

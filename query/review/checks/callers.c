@@ -253,26 +253,41 @@ file_may_define(const PatchFile *file, const Suspect *suspect)
 	return FALSE;
 }
 
+/* As compat/strlcpy.c does, for systems that lack the function. */
+static gboolean
+stands_in_for_library(Site site, const char *name)
+{
+	Span file = span_of(path_base_name(site.unit->path));
+
+	return definition_is_fallback(unit_code(site.unit), site.definition) ||
+	       (span_take(&file, name) && span_is(file, ".c") &&
+		span_has_any(span_of(site.unit->path),
+			     WORDS("compat/", "port/")));
+}
+
 /* Whether the system, the build or a macro may define what the tree does not.
  */
 static gboolean
 may_be_defined_elsewhere(const Suspect *suspect)
 {
 	const GPtrArray *patches = suspect->review->patches;
-	Site old = suspect->old;
 
-	if (definition_is_fallback(unit_code(old.unit), old.definition))
+	if (stands_in_for_library(suspect->old, suspect->name))
 		return TRUE;
-	if (suspect->after->len > 0)
-		return FALSE;
-	for (guint p = 0; p < patches->len; p++) {
+	for (guint p = 0; suspect->after->len == 0 && p < patches->len; p++) {
 		const ParsedPatch *parsed =
 			((Patch *)patches->pdata[p])->parsed;
+		gboolean removes = FALSE, defines = FALSE;
 
-		for (guint f = 0; f < parsed->file_count; f++)
-			if (!path_is_prose(parsed->files[f].path) &&
-			    file_may_define(&parsed->files[f], suspect))
-				return TRUE;
+		for (const PatchFile *file = parsed->files;
+		     file < parsed->files + parsed->file_count; file++) {
+			removes |= g_str_equal(file->old_path,
+					       suspect->old.unit->path);
+			defines |= !path_is_prose(file->path) &&
+				   file_may_define(file, suspect);
+		}
+		if (removes && defines)
+			return TRUE;
 	}
 	return FALSE;
 }

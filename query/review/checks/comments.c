@@ -7,8 +7,10 @@
 #include "query/patch/parts.h"
 #include "query/review/checks/checks.h"
 #include "query/review/rebase.h"
+#include "query/symbols/words.h"
 
 #define MAX_QUOTED_CHARS 200
+#define NEAR_LINES 12
 
 /* The version before the series, and its replies that have no answer. */
 static PGresult *
@@ -32,32 +34,86 @@ find_open_replies(const Checker *checker, GError **error)
 			error);
 }
 
-/* Where the line that a comment is on stands in the later patch. */
-static FileLine
-follow_line(const Comment *comment, const Patch *patch)
-{
-	const ParsedPatch *parsed = patch->parsed;
-	guint best = 0;
+/* A line of a patch. */
+typedef struct {
+	const PatchHunk *hunk; /* NULL if it was not found */
+	guint index;
+} HunkPlace;
 
-	for (const PatchFile *file = parsed->files;
-	     file < parsed->files + parsed->file_count; file++)
+/* The line that reads as the comment's does, and is nearest to its number. */
+static HunkPlace
+find_line(const Comment *comment, const ParsedPatch *patch)
+{
+	HunkPlace best = { 0 };
+	gint64 least = G_MAXINT64;
+
+	for (const PatchFile *file = patch->files;
+	     file < patch->files + patch->file_count; file++)
 		for (guint h = 0; g_str_equal(file->path, comment->path) &&
 				  h < file->hunk_count;
 		     h++)
 			for (guint i = 0; i < file->hunks[h].line_count; i++) {
 				const HunkLine *line = &file->hunks[h].lines[i];
+				gint64 away =
+					ABS((gint64)(line->new_line ?
+							     line->new_line :
+							     line->old_line) -
+					    comment->line);
 
-				if (line->new_line &&
+				if (away < least &&
 				    patch_lines_alike(
 					    line->text,
-					    span_of(comment->line_text)) &&
-				    (!best ||
-				     ABS((gint64)line->new_line -
-					 comment->line) <
-					     ABS((gint64)best - comment->line)))
-					best = line->new_line;
+					    span_of(comment->line_text))) {
+					best = (HunkPlace){ &file->hunks[h],
+							    i };
+					least = away;
+				}
 			}
-	return (FileLine){ comment->path, best ? best : comment->line };
+	return best;
+}
+
+/* A hash of the changes near a line. */
+static guint64
+hash_around(HunkPlace place)
+{
+	guint64 sum = 0;
+
+	for (guint i = place.index - MIN(place.index, NEAR_LINES);
+	     place.hunk &&
+	     i < MIN(place.index + NEAR_LINES, place.hunk->line_count);
+	     i++)
+		if (place.hunk->lines[i].sign != ' ')
+			sum += patch_line_hash(place.hunk->lines[i].text);
+	return sum;
+}
+
+/* Whether a comment has a name from the code that the two versions differ in.
+ */
+static gboolean
+names_a_difference(const Comment *comment, const Interdiff *diff)
+{
+	for (Span rest = span_of(comment->text); rest.size > 0;) {
+		Span word = span_take_name(&rest);
+
+		if (word.size == 0)
+			rest = span_from(rest, 1);
+		else if (word.size > 3 &&
+			 (span_find(word, "_") || is_macro_like(word)) &&
+			 memmem(diff->text->str, diff->text->len, word.data,
+				word.size))
+			return TRUE;
+	}
+	return FALSE;
+}
+
+static gboolean
+adds_file(const Interdiff *diff)
+{
+	for (guint i = 0; i < diff->files->len; i++)
+		if (g_array_index(diff->files, InterdiffFile, i).status ==
+		    INTERDIFF_ADDED)
+			return TRUE;
+	return FALSE;
 }
 
 /* Its start, on one line. The caller frees it. */
@@ -78,14 +134,23 @@ quote(const char *text)
 	return g_string_free(out, FALSE);
 }
 
+/* Authors mostly heed a comment in silence, and not always on its very line. */
 static void
-report(const Checker *checker, const Comment *comment, const Patch *patch)
+report(const Checker *checker, const Comment *comment, const Patch *last,
+       const Patch *patch, const Interdiff *diff)
 {
+	HunkPlace place = find_line(comment, patch->parsed);
+	guint line = place.hunk ? place.hunk->lines[place.index].new_line : 0;
+	gboolean may_be_heeded =
+		hash_around(place) !=
+			hash_around(find_line(comment, last->parsed)) ||
+		names_a_difference(comment, diff) || adds_file(diff);
 	g_autofree char *said = quote(comment->text);
 	Finding *finding = findings_add(
-		checker->findings, "unanswered_comment", SEVERITY_WARNING,
-		follow_line(comment, patch),
-		"%s commented on this line of the last version, which is unchanged, and has no answer: \"%s\"",
+		checker->findings, "unanswered_comment",
+		may_be_heeded ? SEVERITY_NOTE : SEVERITY_WARNING,
+		(FileLine){ comment->path, line ? line : comment->line },
+		"%s commented on this line of the last version, got no answer, and it is unchanged: \"%s\"",
 		comment->author, said);
 
 	finding_cite_message(finding, comment->message_id);
@@ -125,7 +190,8 @@ compare_versions(const Checker *checker, const char *last_id,
 					    &rebaser, error))
 				return FALSE;
 			if (comment->state == COMMENT_UNTOUCHED)
-				report(checker, comment, patches->pdata[p]);
+				report(checker, comment, partners[p],
+				       patches->pdata[p], &diff);
 		}
 	}
 	return partners != NULL;

@@ -4,7 +4,7 @@
 #include "query/review/checks/checks.h"
 
 /* Fewer commits may have gone together by chance. */
-#define MIN_COMMITS_FOR_WARNING 5
+#define MIN_COMMITS_FOR_WARNING 10
 #define ALWAYS_PERCENT 95
 
 gboolean

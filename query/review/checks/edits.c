@@ -118,13 +118,16 @@ edits_have(const Edits *edits, const HunkLine *line, Direction way)
 }
 
 Overlap
-edits_overlap(const Edits *edits, const Edits *other, Direction way)
+edits_overlap(const Edits *edits, const char *path, const Edits *other,
+	      Direction way)
 {
 	Overlap overlap = { 0 };
 
 	for (guint i = 0; i < edits->list->len; i++) {
 		const Edit *edit = edits_at(edits, i);
 
+		if (path && !g_str_equal(path, edit->place.path))
+			continue;
 		for (const HunkLine *line = edit->first; line < edit->end;
 		     line++) {
 			if (!edits_have(edits, line, SAME_WAY))

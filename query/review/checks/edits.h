@@ -51,7 +51,9 @@ typedef struct {
 	FileLine place; /* of its first Edit that has one */
 } Overlap;
 
-Overlap edits_overlap(const Edits *edits, const Edits *other, Direction way);
+/* With a "path", only its changes to that file count. */
+Overlap edits_overlap(const Edits *edits, const char *path, const Edits *other,
+		      Direction way);
 
 /* Whether they are mostly the same change. */
 gboolean overlap_is_large(Overlap overlap);

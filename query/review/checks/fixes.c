@@ -25,7 +25,7 @@ typedef struct {
 
 /* Reads "Fixes: 1a2b3c4d ("Title")". A bug's number or a URL is no commit. */
 static gboolean
-read_tag(Span line, FixesTag *tag)
+read_tag(Span line, Span next, FixesTag *tag)
 {
 	line = span_trim(line);
 	if (!span_starts_nocase(line, "Fixes:"))
@@ -43,6 +43,17 @@ read_tag(Span line, FixesTag *tag)
 	line = span_trim_start(line);
 	if (!span_take(&line, "(\"") && !span_take(&line, "("))
 		line.size = 0;
+
+	/* An editor may have wrapped it. */
+	g_autoptr(GString) title =
+		g_string_new_len(line.data, (gssize)line.size);
+
+	next = span_trim(next);
+	if (line.size > 0 && !span_ends(line, "\")") &&
+	    span_ends(next, "\")") && !span_starts_nocase(next, "Fixes:"))
+		g_string_append_printf(title, " %.*s", (int)next.size,
+				       next.data);
+	line = span_of_string(title);
 	line.size -= span_ends(line, "\")") ? 2 : span_ends(line, ")");
 	tag->digits = g_ascii_strdown(digits.data, (gssize)digits.size);
 	tag->title = g_utf8_make_valid(line.data, (gssize)line.size);
@@ -331,7 +342,9 @@ check_fixes(const Checker *checker, GError **error)
 					 checker->review->patches->pdata[part],
 					 NULL, NULL };
 
-			if (!read_tag(span_take_line(&log), &tag))
+			Span line = span_take_line(&log);
+
+			if (!read_tag(line, span_first_line(log), &tag))
 				continue;
 			ok = check_tag(&tag, error);
 			g_free(tag.digits);

@@ -4,6 +4,7 @@
  * One may have made the same change and been turned down, or still wait with a
  * change that conflicts.
  */
+#include "common/patch/equal.h"
 #include "query/links/patches.h"
 #include "query/mail/columns.h"
 #include "query/review/checks/checks.h"
@@ -31,7 +32,8 @@ find_others(const Checker *checker, GError **error)
 		"                    coalesce(max(m.sent_at), $4) AS sent_at"
 		"    FROM series_members p JOIN series_postings s ON s.id = p.version_id"
 		"    JOIN messages m ON m.id = p.message WHERE p.patch_id = ANY ($3))"
-		" SELECT m.message_id, m.subject, " SQL_AUTHOR ", q.state, (SELECT c.message_id"
+		" SELECT m.message_id, m.subject, " SQL_AUTHOR
+		", q.state, (SELECT c.message_id"
 		"          FROM version_replies(q.version_id) r JOIN messages c ON c.id = r.message"
 		"         WHERE r.kind = 'comment' AND r.sent_at < $1 ORDER BY r.sent_at LIMIT 1),"
 		"        q.is_active, q.is_own, ARRAY(SELECT patch_id"
@@ -90,54 +92,85 @@ report_same(const Checker *checker, const Other *other, FileLine place)
 	finding_cite_message(finding, other->objection);
 }
 
-/* Whether either has one of the other's parts. Sets *place if so. */
+/* Whether a part of each is mostly the same. Sets *place if so. */
 static gboolean
 makes_same_change(const Checker *checker, const Other *other, FileLine *place)
 {
+	const GPtrArray *own = checker->review->patches;
+
 	for (guint i = 0; i < other->patches->len; i++) {
-		g_auto(Edits) edits = { 0 };
+		g_auto(Edits) theirs = { 0 };
 
-		edits_init(&edits, (Patch **)other->patches->pdata + i, 1);
-
-		Overlap theirs =
-			edits_overlap(&edits, &checker->edits, SAME_WAY);
-		if (!overlap_is_large(theirs))
+		edits_init(&theirs, (Patch **)other->patches->pdata + i, 1);
+		if (!overlap_is_large(edits_overlap(&theirs, NULL,
+						    &checker->edits, SAME_WAY)))
 			continue;
+		for (guint part = 0; part < own->len; part++) {
+			g_auto(Edits) ours = { 0 };
 
-		Overlap ours = edits_overlap(&checker->edits, &edits, SAME_WAY);
+			edits_init(&ours, (Patch **)own->pdata + part, 1);
 
-		/* A few lines of a large series may be the same by chance. */
-		*place = ours.place;
-		if (theirs.shared >= 5 || overlap_is_large(ours))
-			return TRUE;
+			Overlap overlap =
+				edits_overlap(&ours, NULL, &theirs, SAME_WAY);
+
+			/* Small parts of two series may be alike by chance. */
+			*place = overlap.place;
+			if (overlap_is_large(overlap) &&
+			    (overlap.shared > 2 ||
+			     own->len + other->patches->len == 2))
+				return TRUE;
+		}
 	}
 	return FALSE;
 }
 
-/* The series' first hunk that changes some of those lines of a file; or NULL.
- */
-static const HunkTrial *
-find_clash(const Review *review, VersionId version, Outcome lines)
+/* Two additions at one place conflict too, but anyone can resolve that. */
+static gboolean
+rewrite_same_line(const PatchHunk *one, const PatchHunk *other)
 {
-	for (guint i = 0; i < review->trials->len; i++) {
+	for (const HunkLine *a = one->lines; a < one->lines + one->line_count;
+	     a++)
+		for (guint i = 0;
+		     a->sign == '-' && line_is_distinctive(a->text) &&
+		     i < other->line_count;
+		     i++)
+			if (other->lines[i].sign == '-' &&
+			    patch_lines_equal(a->text, other->lines[i].text))
+				return TRUE;
+	return FALSE;
+}
+
+typedef struct {
+	const Step *step; /* of the series; NULL if there is no conflict */
+	gboolean is_on_same_line;
+} Clash;
+
+/* Looks for a hunk of the series that changes some of the same lines. */
+static void
+find_clash(const Review *review, VersionId version, const Step *step,
+	   Outcome lines, Clash *clash)
+{
+	for (guint i = 0; !clash->is_on_same_line && i < review->trials->len;
+	     i++) {
 		const HunkTrial *trial = review_trial(review, i);
 
 		if (trial->version == version &&
 		    trial->outcome.start < lines.end &&
 		    lines.start < trial->outcome.end)
-			return trial;
+			*clash = (Clash){ trial->step,
+					  rewrite_same_line(trial->step->hunk,
+							    step->hunk) };
 	}
-	return NULL;
 }
 
-/* Leaves *clash NULL unless the other series applies to the base. */
+/* Leaves *clash alone unless the other series applies to the base. */
 static gboolean
-try_other(const Checker *checker, const Other *other, const HunkTrial **clash,
+try_other(const Checker *checker, const Other *other, Clash *clash,
 	  GError **error)
 {
 	const Review *review = checker->review;
 	g_autoptr(GPtrArray) tracks = tracks_of_series(other->patches);
-	const HunkTrial *first = NULL;
+	Clash found = { 0 };
 
 	for (guint t = 0; t < tracks->len; t++) {
 		const Track *track = tracks->pdata[t];
@@ -151,12 +184,14 @@ try_other(const Checker *checker, const Other *other, const HunkTrial **clash,
 		for (guint i = 0; i < track->steps->len; i++) {
 			if (outcomes[i].status != HUNK_APPLIES)
 				return TRUE;
-			if (!first && entry)
-				first = find_clash(review, entry->version,
-						   outcomes[i]);
+			if (entry)
+				find_clash(
+					review, entry->version,
+					&g_array_index(track->steps, Step, i),
+					outcomes[i], &found);
 		}
 	}
-	*clash = first;
+	*clash = found;
 	return TRUE;
 }
 
@@ -164,7 +199,7 @@ static gboolean
 check_other(const Checker *checker, const Other *other, guint *conflicts,
 	    GError **error)
 {
-	const HunkTrial *clash = NULL;
+	Clash clash = { 0 };
 	FileLine place;
 
 	if (makes_same_change(checker, other, &place)) {
@@ -175,15 +210,17 @@ check_other(const Checker *checker, const Other *other, guint *conflicts,
 		return TRUE;
 	if (!try_other(checker, other, &clash, error))
 		return FALSE;
-	if (!clash)
+	if (!clash.step)
 		return TRUE;
 
 	/* An author's other series is often an earlier try at this one. */
 	Finding *finding = findings_add(
 		checker->findings, "conflicting_series",
-		other->has_same_author ? SEVERITY_NOTE : SEVERITY_WARNING,
-		(FileLine){ clash->step->file->path,
-			    MAX(clash->step->hunk->new_start, 1) },
+		clash.is_on_same_line && !other->has_same_author ?
+			SEVERITY_WARNING :
+			SEVERITY_NOTE,
+		(FileLine){ clash.step->file->path,
+			    MAX(clash.step->hunk->new_start, 1) },
 		"\"%s\" by %s is open, and changes the same lines. Whichever lands second must be rebased.",
 		other->subject, other->author);
 

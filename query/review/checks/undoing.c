@@ -10,6 +10,7 @@
 /* A larger commit is not read. Few fixes are as large. */
 #define MAX_COMMIT_LINES 5000
 #define MAX_FIX_FILES 20
+#define SMALL_FIX_LINES 30
 
 /* Of those that only removed lines from the series' files, and of reverts. */
 #define MAX_REMOVALS 20
@@ -139,8 +140,16 @@ check_fix(const Checker *checker, const Commit *fix, const Edits *edits)
 	if (!edit)
 		return;
 
+	/* Of a larger change, a stray line is seldom the one that fixed the
+	 * fault. */
+	if (!overlap_is_large(edits_overlap(edits, edit->place.path,
+					    &checker->edits, OTHER_WAY)) &&
+	    (!edit->added || !edit->removed ||
+	     fix->added + fix->removed > SMALL_FIX_LINES))
+		return;
+
 	gboolean is_whole = overlap_is_large(
-		edits_overlap(edits, &checker->edits, OTHER_WAY));
+		edits_overlap(edits, NULL, &checker->edits, OTHER_WAY));
 	Finding *finding = findings_add(
 		checker->findings, "undoes_fix",
 		series_names(checker, fix) ? SEVERITY_NOTE : SEVERITY_WARNING,
@@ -158,7 +167,8 @@ check_revert(const Checker *checker, const Commit *revert, const Edits *edits,
 	static const char sql[] =
 		"SELECT c.addr FROM followup_links f JOIN code_commits c ON c.sha = f.target_sha"
 		" WHERE f.sha = $1 AND f.kind = 'reverts' ORDER BY c.addr LIMIT 1";
-	Overlap overlap = edits_overlap(edits, &checker->edits, OTHER_WAY);
+	Overlap overlap =
+		edits_overlap(edits, NULL, &checker->edits, OTHER_WAY);
 	g_autoptr(Ids) targets = ids_new();
 	g_autoptr(Commit) target = NULL;
 
@@ -181,7 +191,7 @@ check_revert(const Checker *checker, const Commit *revert, const Edits *edits,
 		checker->findings, "repeats_reverted",
 		series_names(checker, revert) ? SEVERITY_NOTE :
 						SEVERITY_WARNING,
-		edits_overlap(&checker->edits, edits, OTHER_WAY).place,
+		edits_overlap(&checker->edits, NULL, edits, OTHER_WAY).place,
 		"This repeats %s was reverted by " COMMIT_FORMAT ".", what,
 		COMMIT_ARGS(revert));
 
