@@ -6,6 +6,8 @@
 /* Of one list of arguments. */
 #define MAX_LIST_TOKENS 2000
 
+static const Arguments any_arguments = { .most = G_MAXUINT };
+
 void
 code_init(Code *code, const Outline *outline)
 {
@@ -69,20 +71,98 @@ definition_namespace(const Code *code, const Definition *definition)
 		       NAMESPACE_ORDINARY;
 }
 
-/* Counts what is in the parentheses after a name. */
-static Arity
+/* Whether a type seems to come before a name, as in "int *name;". */
+static gboolean
+is_declared_at(const Code *code, guint name)
+{
+	guint at = name - 1;
+
+	while (token_at(code, at)->mark == '*')
+		at--;
+	if (at < name - 1 && token_at(code, at)->mark == '(')
+		return token_at(code, name + 1)->mark == ')' &&
+		       token_at(code, name + 2)->mark == '(' &&
+		       token_at(code, at - 1)->kind == TOKEN_NAME;
+	if (token_at(code, at)->kind != TOKEN_NAME ||
+	    token_at(code, at)->in_directive !=
+		    token_at(code, name)->in_directive ||
+	    keyword_of(word_at(code, at)) == KEYWORD_STATEMENT ||
+	    keyword_of(word_at(code, at)) == KEYWORD_TAG ||
+	    !byte_in(token_at(code, name + 1)->mark, ";,=[)"))
+		return FALSE;
+
+	/* "size * NAME" is a product. */
+	return !is_macro_like(word_at(code, name));
+}
+
+/* For the name in "struct tag *name", that tag; else an empty span. */
+static Span
+struct_before(const Code *code, guint name)
+{
+	gboolean is_pointer = token_at(code, name - 1)->mark == '*' &&
+			      span_is(word_at(code, name - 3), "struct") &&
+			      token_at(code, name + 1)->mark != '[';
+
+	return is_pointer ? word_at(code, name - 2) : span_of("");
+}
+
+/* The same for a variable, by its last declaration in its function. */
+static Span
+struct_of_variable(const Code *code, guint use)
+{
+	Span name = word_at(code, use);
+	const Definition *around =
+		outline_function_at(code->outline, name.data);
+
+	for (guint at = use,
+		   first = around ? index_of(code, around->text.data) : use;
+	     at-- > first;)
+		if (span_compare(word_at(code, at), name) == 0 &&
+		    is_declared_at(code, at))
+			return struct_before(code, at);
+	return span_of("");
+}
+
+/* Notes the type of the parameter or the argument that ends before "end". */
+static void
+read_item(const Code *code, guint end, gboolean declares, Arguments *list)
+{
+	guint index = list->most++;
+
+	if (index >= MAX_TYPED_ARGUMENTS ||
+	    token_at(code, end - 1)->kind != TOKEN_NAME)
+		return;
+	if (declares)
+		list->structs[index] = struct_before(code, end - 1);
+	else if (byte_in(token_at(code, end - 2)->mark, "(,"))
+		list->structs[index] = struct_of_variable(code, end - 1);
+}
+
+int
+find_other_struct(const Arguments *a, const Arguments *b)
+{
+	for (int i = 0; i < MAX_TYPED_ARGUMENTS; i++)
+		if (a->structs[i].size && b->structs[i].size &&
+		    span_compare(a->structs[i], b->structs[i]) != 0)
+			return i;
+	return -1;
+}
+
+/* Reads what is in the parentheses after a name. */
+static Arguments
 read_list(const Code *code, guint name, gboolean declares)
 {
 	gboolean in_directive = token_at(code, name)->in_directive;
-	guint count = 1, optional = 0, depth = 0;
+	Arguments list = { 0 };
+	guint optional = 0, depth = 0;
 
 	if (token_at(code, name + 1)->mark != '(')
-		return ANY_ARITY;
+		return any_arguments;
 	if (token_at(code, name + 2)->mark == ')')
-		return declares && !in_directive ? ANY_ARITY : (Arity){ 0, 0 };
+		return declares && !in_directive ? any_arguments : list;
 	if (declares && span_is(word_at(code, name + 2), "void") &&
 	    token_at(code, name + 3)->mark == ')')
-		return (Arity){ 0, 0 };
+		return list;
 	for (guint at = name + 2; at < name + MAX_LIST_TOKENS; at++) {
 		const Token *token = token_at(code, at);
 		Span word = word_at(code, at);
@@ -90,20 +170,28 @@ read_list(const Code *code, guint name, gboolean declares)
 		if (token->in_directive != in_directive ||
 		    span_starts(word, "__VA_"))
 			break;
-		if (byte_in(token->mark, "([{"))
+		if (depth == 0 && span_is(word, "...")) {
+			list.least = list.most;
+			list.most = G_MAXUINT;
+			return list;
+		}
+		if (depth == 0 && byte_in(token->mark, ",)"))
+			read_item(code, at, declares, &list);
+		if (byte_in(token->mark, "([{")) {
 			depth++;
-		else if (byte_in(token->mark, ")]}") && depth-- == 0)
-			return (Arity){ count - MIN(optional, count), count };
-		else if (depth == 0 && span_is(word, "..."))
-			return (Arity){ count - 1, G_MAXUINT };
-		count += depth == 0 && token->mark == ',';
+		} else if (byte_in(token->mark, ")]}") && depth-- == 0) {
+			list.least = list.most - MIN(optional, list.most);
+			return list;
+		}
+
+		/* C++ has default values. */
 		optional += depth == 0 && token->mark == '=' && declares;
 	}
-	return ANY_ARITY;
+	return any_arguments;
 }
 
-Arity
-definition_arity(const Code *code, const Definition *definition)
+Arguments
+definition_arguments(const Code *code, const Definition *definition)
 {
 	gboolean takes_arguments =
 		definition_is_macro_with_parameters(definition) ||
@@ -113,11 +201,11 @@ definition_arity(const Code *code, const Definition *definition)
 	return takes_arguments ?
 		       read_list(code, index_of(code, definition->written.data),
 				 TRUE) :
-		       ANY_ARITY;
+		       any_arguments;
 }
 
-Arity
-mention_arity(const Code *code, const Mention *mention)
+Arguments
+mention_arguments(const Code *code, const Mention *mention)
 {
 	const char *name = mention_name(code->outline, mention).data;
 	const Definition *around = outline_definition_at(code->outline, name);
@@ -125,7 +213,7 @@ mention_arity(const Code *code, const Mention *mention)
 	/* "args..." stands for any number. */
 	if (around && around->kind == DEFINES_MACRO &&
 	    span_find(around->heading, "..."))
-		return ANY_ARITY;
+		return any_arguments;
 	return read_list(code, index_of(code, name),
 			 mention->role == ROLE_DECLARATION);
 }
@@ -177,30 +265,6 @@ excuses(const Code *code, guint keyword, Span name)
 		if (span_compare(word_at(code, at), name) == 0)
 			return TRUE;
 	return FALSE;
-}
-
-/* Whether a type seems to come before a name, as in "int *name;". */
-static gboolean
-is_declared_at(const Code *code, guint name)
-{
-	guint at = name - 1;
-
-	while (token_at(code, at)->mark == '*')
-		at--;
-	if (at < name - 1 && token_at(code, at)->mark == '(')
-		return token_at(code, name + 1)->mark == ')' &&
-		       token_at(code, name + 2)->mark == '(' &&
-		       token_at(code, at - 1)->kind == TOKEN_NAME;
-	if (token_at(code, at)->kind != TOKEN_NAME ||
-	    token_at(code, at)->in_directive !=
-		    token_at(code, name)->in_directive ||
-	    keyword_of(word_at(code, at)) == KEYWORD_STATEMENT ||
-	    keyword_of(word_at(code, at)) == KEYWORD_TAG ||
-	    !byte_in(token_at(code, name + 1)->mark, ";,=[)"))
-		return FALSE;
-
-	/* "size * NAME" is a product. */
-	return !is_macro_like(word_at(code, name));
 }
 
 /* Whether the function or the macro around a name has one of its own. */

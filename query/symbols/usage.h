@@ -29,17 +29,29 @@ typedef enum {
 Namespace namespace_at(const Code *code, const char *name);
 Namespace definition_namespace(const Code *code, const Definition *definition);
 
-/* How many arguments something takes, or has. */
+#define MAX_TYPED_ARGUMENTS 8
+
+/* The arguments that something takes, or has, as far as the text tells. */
 typedef struct {
 	guint least, most;
-} Arity;
 
-#define ANY_ARITY ((Arity){ 0, G_MAXUINT })
+	/* For each that points to a struct, its tag. The others are empty. */
+	Span structs[MAX_TYPED_ARGUMENTS];
+} Arguments;
 
 static inline gboolean
-arities_meet(Arity a, Arity b)
+counts_fit(const Arguments *a, const Arguments *b)
 {
-	return a.least <= b.most && b.least <= a.most;
+	return a->least <= b->most && b->least <= a->most;
+}
+
+/* The first index at which they point to different structs, or -1. */
+int find_other_struct(const Arguments *a, const Arguments *b);
+
+static inline gboolean
+arguments_fit(const Arguments *a, const Arguments *b)
+{
+	return counts_fit(a, b) && find_other_struct(a, b) < 0;
 }
 
 static inline gboolean
@@ -51,11 +63,11 @@ definition_is_macro_with_parameters(const Definition *definition)
 	return definition->kind == DEFINES_MACRO && span_starts(rest, "(");
 }
 
-/* ANY_ARITY where the text does not tell, as for a pointer to a function. */
-Arity definition_arity(const Code *code, const Definition *definition);
+/* A pointer to a function, say, takes any number. */
+Arguments definition_arguments(const Code *code, const Definition *definition);
 
 /* The same for the arguments of a call, or the parameters of a prototype. */
-Arity mention_arity(const Code *code, const Mention *mention);
+Arguments mention_arguments(const Code *code, const Mention *mention);
 
 /*
  * Whether it would not compile without a definition. That is not so for a name

@@ -9,46 +9,10 @@
 #include "common/text/path.h"
 #include "query/code/scan.h"
 #include "query/code/symbol.h"
-#include "query/review/checks/checks.h"
-#include "query/review/checks/units.h"
-#include "query/symbols/words.h"
-
-#define MAX_USES_CITED 10
+#include "query/review/checks/suspect.h"
 
 /* A member whose name is in more files is surely some other type's too. */
 #define MAX_MEMBER_FILES 60
-
-/* Of an argument that a macro may paste into a name. */
-#define MIN_PASTED_BYTES 4
-
-/* A definition, and the file that has it. */
-typedef struct {
-	const Unit *unit;
-	const Definition *definition;
-} Site;
-
-typedef struct {
-	const Unit *unit;
-	const Mention *mention;
-} Use;
-
-typedef struct {
-	const Review *review;
-	Site old; /* the definition that made it suspect */
-	const char *name;
-	Namespace space;
-	GArray *before, *after; /* of Site: all the name's definitions */
-
-	/* Of Use: those that now lack a definition, or do not fit theirs. */
-	GArray *undefined, *misfits;
-	Site changed; /* what the first misfit does not fit */
-} Suspect;
-
-static Arity
-site_arity(Site site)
-{
-	return definition_arity(unit_code(site.unit), site.definition);
-}
 
 static Namespace
 site_namespace(Site site)
@@ -63,25 +27,6 @@ site_is_private(Site site)
 	       (!path_is_header(site.unit->path) &&
 		site.definition->kind != DEFINES_FUNCTION &&
 		site.definition->kind != DEFINES_VARIABLE);
-}
-
-static FileLine
-site_line(Site site)
-{
-	const Outline *outline = site.unit->outline;
-	guint index =
-		outline_mention_from(outline, site.definition->written.data);
-
-	return (FileLine){ site.unit->path,
-			   1 + (index < outline->mentions->len ?
-					outline_mention(outline, index)->line :
-					site.definition->start) };
-}
-
-static FileLine
-use_line(Use use)
-{
-	return (FileLine){ use.unit->path, use.mention->line + 1 };
 }
 
 /* A macro replaces a name of any kind. */
@@ -136,12 +81,14 @@ resolve(const GArray *sites, const Unit *unit)
 }
 
 static gboolean
-any_takes(const GArray *sites, Arity arity)
+any_takes(const GArray *sites, const Arguments *given)
 {
-	for (guint i = 0; i < sites->len; i++)
-		if (arities_meet(site_arity(g_array_index(sites, Site, i)),
-				 arity))
+	for (guint i = 0; i < sites->len; i++) {
+		Arguments taken = site_arguments(g_array_index(sites, Site, i));
+
+		if (arguments_fit(&taken, given))
 			return TRUE;
+	}
 	return FALSE;
 }
 
@@ -178,9 +125,9 @@ judge_uses(Suspect *suspect, const Unit *unit)
 			continue;
 
 		const Code *code = unit_code(unit);
-		Arity arity = mention_arity(code, use.mention);
+		Arguments given = mention_arguments(code, use.mention);
 
-		if (any_takes(after, arity) || !any_takes(before, arity) ||
+		if (any_takes(after, &given) || !any_takes(before, &given) ||
 		    namespace_at(code,
 				 mention_name(outline, use.mention).data) !=
 			    suspect->space ||
@@ -192,172 +139,6 @@ judge_uses(Suspect *suspect, const Unit *unit)
 						suspect->undefined,
 				   use);
 	}
-}
-
-/*
- * Whether an added line has the name, or gives a part of it to a macro. Then
- * the author takes it to exist, and a macro or the build may well define it.
- */
-static gboolean
-line_may_define(Span line, const char *name)
-{
-	Span rest = line;
-	Span macro = span_take_name(&rest);
-	gboolean pastes = span_find(line, "##") ||
-			  (macro.size > 0 && span_starts(rest, "(") &&
-			   (macro.data == line.data || is_macro_like(macro)));
-
-	for (rest = line; rest.size > 0;) {
-		Span word = span_take_name(&rest);
-
-		if (word.size == 0)
-			rest = span_from(rest, 1);
-		else if (span_is(word, name) ||
-			 (span_take(&word, "D") && span_is(word, name)) ||
-			 (pastes && word.size >= MIN_PASTED_BYTES &&
-			  memmem(name, strlen(name), word.data, word.size) &&
-			  !span_ends(span_trim_end(line), "{")))
-			return TRUE;
-	}
-	return FALSE;
-}
-
-static gboolean
-path_is_prose(const char *path)
-{
-	const char *dot = strrchr(path_base_name(path), '.');
-
-	return dot && (g_ascii_isdigit(dot[1]) ||
-		       span_is_one_of(span_of(dot + 1),
-				      WORDS("md", "rst", "adoc", "sgml", "xml",
-					    "html", "po")));
-}
-
-static gboolean
-file_may_define(const PatchFile *file, const Suspect *suspect)
-{
-	const char *user = g_array_index(suspect->undefined, Use, 0).unit->path;
-	gboolean is_near = g_str_equal(file->path, user) &&
-			   g_str_equal(file->path, suspect->old.unit->path);
-
-	for (guint h = 0; h < file->hunk_count; h++)
-		for (guint i = 0; i < file->hunks[h].line_count; i++) {
-			const HunkLine *line = &file->hunks[h].lines[i];
-			Span text = span_trim_start(line->text);
-
-			if (line->sign == '+' && !line_is_comment(text) &&
-			    (line_may_define(line->text, suspect->name) ||
-			     (is_near && span_starts(text, "#include <"))))
-				return TRUE;
-		}
-	return FALSE;
-}
-
-/* As compat/strlcpy.c does, for systems that lack the function. */
-static gboolean
-stands_in_for_library(Site site, const char *name)
-{
-	Span file = span_of(path_base_name(site.unit->path));
-
-	return definition_is_fallback(unit_code(site.unit), site.definition) ||
-	       (span_take(&file, name) && span_is(file, ".c") &&
-		span_has_any(span_of(site.unit->path),
-			     WORDS("compat/", "port/")));
-}
-
-/* Whether the system, the build or a macro may define what the tree does not.
- */
-static gboolean
-may_be_defined_elsewhere(const Suspect *suspect)
-{
-	const GPtrArray *patches = suspect->review->patches;
-
-	if (stands_in_for_library(suspect->old, suspect->name))
-		return TRUE;
-	for (guint p = 0; suspect->after->len == 0 && p < patches->len; p++) {
-		const ParsedPatch *parsed =
-			((Patch *)patches->pdata[p])->parsed;
-		gboolean removes = FALSE, defines = FALSE;
-
-		for (const PatchFile *file = parsed->files;
-		     file < parsed->files + parsed->file_count; file++) {
-			removes |= g_str_equal(file->old_path,
-					       suspect->old.unit->path);
-			defines |= !path_is_prose(file->path) &&
-				   file_may_define(file, suspect);
-		}
-		if (removes && defines)
-			return TRUE;
-	}
-	return FALSE;
-}
-
-/* As "main() in a.c and 2 more places". The caller frees it. */
-static char *
-describe_uses(const GArray *uses)
-{
-	Use first = g_array_index(uses, Use, 0);
-	const Outline *outline = first.unit->outline;
-	const Definition *around = outline_function_at(
-		outline, mention_name(outline, first.mention).data);
-	GString *text = g_string_new(NULL);
-
-	if (around)
-		g_string_printf(text, "%.*s() in ", (int)around->name.size,
-				around->name.data);
-	g_string_append(text, first.unit->path);
-	if (uses->len > 1)
-		g_string_append_printf(text, " and %u more %s", uses->len - 1,
-				       uses->len > 2 ? "places" : "place");
-	return g_string_free(text, FALSE);
-}
-
-static void
-cite_uses(Finding *finding, const GArray *uses)
-{
-	for (guint i = 0; i < MIN(uses->len, MAX_USES_CITED); i++)
-		finding_cite_line(finding,
-				  use_line(g_array_index(uses, Use, i)));
-}
-
-static void
-report_undefined(const Suspect *suspect, Findings *findings)
-{
-	g_autofree char *users = describe_uses(suspect->undefined);
-	gboolean is_unsure = may_be_defined_elsewhere(suspect);
-	Finding *finding = findings_add(
-		findings, "name_removed",
-		is_unsure ? SEVERITY_WARNING : SEVERITY_ERROR,
-		use_line(g_array_index(suspect->undefined, Use, 0)),
-		"The %s %s of %s %s, but is still used by %s.%s",
-		definition_kind_names[suspect->old.definition->kind],
-		suspect->name, suspect->old.unit->path,
-		suspect->after->len > 0 ? "goes out of sight" : "is removed",
-		users,
-		is_unsure ?
-			" That works only if it is defined outside the tree's code." :
-			"");
-
-	cite_uses(finding, suspect->undefined);
-}
-
-static void
-report_misfits(const Suspect *suspect, Findings *findings)
-{
-	Use first = g_array_index(suspect->misfits, Use, 0);
-	Arity takes = site_arity(suspect->changed);
-	g_autofree char *users = describe_uses(suspect->misfits);
-	Finding *finding = findings_add(
-		findings, "signature_changed", SEVERITY_ERROR, use_line(first),
-		"%s() now takes %s%u argument%s, but is still %s with %u by %s.",
-		suspect->name, takes.most > takes.least ? "at least " : "",
-		takes.least, takes.least == 1 ? "" : "s",
-		first.mention->role == ROLE_DECLARATION ? "declared" : "called",
-		mention_arity(unit_code(first.unit), first.mention).least,
-		users);
-
-	cite_uses(finding, suspect->misfits);
-	finding_cite_line(finding, site_line(suspect->changed));
 }
 
 static gboolean
@@ -407,10 +188,7 @@ check_name(const Review *review, Units *units, Site old, const char *name,
 		if (((const Unit *)files->pdata[i])->outline->language ==
 		    LANGUAGE_C)
 			judge_uses(&suspect, files->pdata[i]);
-	if (undefined->len > 0)
-		report_undefined(&suspect, findings);
-	if (misfits->len > 0)
-		report_misfits(&suspect, findings);
+	suspect_report(&suspect, findings);
 	return TRUE;
 }
 
@@ -418,12 +196,17 @@ check_name(const Review *review, Units *units, Site old, const char *name,
 static char *
 describe_interface(Site site)
 {
-	Arity arity = site_arity(site);
+	Arguments takes = site_arguments(site);
+	GString *text = g_string_new_len(site.definition->name.data,
+					 (gssize)site.definition->name.size);
 
-	return g_strdup_printf("%.*s %d %d %u %u",
-			       (int)site.definition->name.size,
-			       site.definition->name.data, site_namespace(site),
-			       site_is_private(site), arity.least, arity.most);
+	g_string_append_printf(text, " %d %d %u %u", site_namespace(site),
+			       site_is_private(site), takes.least, takes.most);
+	for (gsize i = 0; i < MAX_TYPED_ARGUMENTS; i++)
+		g_string_append_len(g_string_append_c(text, ' '),
+				    takes.structs[i].data,
+				    (gssize)takes.structs[i].size);
+	return g_string_free(text, FALSE);
 }
 
 static gboolean

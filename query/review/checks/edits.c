@@ -148,3 +148,13 @@ overlap_is_large(Overlap overlap)
 	       100 * (guint64)overlap.shared >=
 		       LARGE_PERCENT * (guint64)overlap.total;
 }
+
+FileLine
+hunk_place(const PatchFile *file, const PatchHunk *hunk)
+{
+	guint context = 0;
+
+	while (context < hunk->line_count && hunk->lines[context].sign == ' ')
+		context++;
+	return (FileLine){ file->path, MAX(hunk->new_start + context, 1) };
+}

@@ -65,11 +65,12 @@ report(const FixesTag *tag, const char *kind, Severity severity,
        const char *text)
 {
 	const PatchFile *file = tag->patch->parsed->files;
-	gboolean has_file = tag->patch->parsed->file_count > 0;
-	FileLine place = { has_file ? file->path : NULL,
-			   has_file && file->hunk_count ?
-				   file->hunks[0].new_start :
-				   0 };
+	FileLine place = { 0 };
+
+	if (tag->patch->parsed->file_count > 0)
+		place = file->hunk_count ? hunk_place(file, file->hunks) :
+					   (FileLine){ file->path, 0 };
+
 	Finding *finding = findings_add(tag->checker->findings, kind, severity,
 					place, "%s", text);
 

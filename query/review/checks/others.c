@@ -219,8 +219,7 @@ check_other(const Checker *checker, const Other *other, guint *conflicts,
 		clash.is_on_same_line && !other->has_same_author ?
 			SEVERITY_WARNING :
 			SEVERITY_NOTE,
-		(FileLine){ clash.step->file->path,
-			    MAX(clash.step->hunk->new_start, 1) },
+		hunk_place(clash.step->file, clash.step->hunk),
 		"\"%s\" by %s is open, and changes the same lines. Whichever lands second must be rebased.",
 		other->subject, other->author);
 

@@ -1,0 +1,221 @@
+#include "query/review/checks/suspect.h"
+
+#include "common/text/path.h"
+#include "query/symbols/words.h"
+
+#define MAX_USES_CITED 10
+
+/* Of an argument that a macro may paste into a name. */
+#define MIN_PASTED_BYTES 4
+
+static FileLine
+site_line(Site site)
+{
+	const Outline *outline = site.unit->outline;
+	guint index =
+		outline_mention_from(outline, site.definition->written.data);
+
+	return (FileLine){ site.unit->path,
+			   1 + (index < outline->mentions->len ?
+					outline_mention(outline, index)->line :
+					site.definition->start) };
+}
+
+static FileLine
+use_line(Use use)
+{
+	return (FileLine){ use.unit->path, use.mention->line + 1 };
+}
+
+/*
+ * Whether an added line has the name, or gives a part of it to a macro. Then
+ * the author takes it to exist, and a macro or the build may well define it.
+ */
+static gboolean
+line_may_define(Span line, const char *name)
+{
+	Span rest = line;
+	Span macro = span_take_name(&rest);
+	gboolean pastes = span_find(line, "##") ||
+			  (macro.size > 0 && span_starts(rest, "(") &&
+			   (macro.data == line.data || is_macro_like(macro)));
+
+	for (rest = line; rest.size > 0;) {
+		Span word = span_take_name(&rest);
+
+		if (word.size == 0)
+			rest = span_from(rest, 1);
+		else if (span_is(word, name) ||
+			 (span_take(&word, "D") && span_is(word, name)) ||
+			 (pastes && word.size >= MIN_PASTED_BYTES &&
+			  memmem(name, strlen(name), word.data, word.size) &&
+			  !span_ends(span_trim_end(line), "{")))
+			return TRUE;
+	}
+	return FALSE;
+}
+
+static gboolean
+path_is_prose(const char *path)
+{
+	const char *dot = strrchr(path_base_name(path), '.');
+
+	return dot && (g_ascii_isdigit(dot[1]) ||
+		       span_is_one_of(span_of(dot + 1),
+				      WORDS("md", "rst", "adoc", "sgml", "xml",
+					    "html", "po")));
+}
+
+static gboolean
+file_may_define(const PatchFile *file, const Suspect *suspect)
+{
+	const char *user = g_array_index(suspect->undefined, Use, 0).unit->path;
+	gboolean is_near = g_str_equal(file->path, user) &&
+			   g_str_equal(file->path, suspect->old.unit->path);
+
+	for (guint h = 0; h < file->hunk_count; h++)
+		for (guint i = 0; i < file->hunks[h].line_count; i++) {
+			const HunkLine *line = &file->hunks[h].lines[i];
+			Span text = span_trim_start(line->text);
+
+			if (line->sign == '+' && !line_is_comment(text) &&
+			    (line_may_define(line->text, suspect->name) ||
+			     (is_near && span_starts(text, "#include <"))))
+				return TRUE;
+		}
+	return FALSE;
+}
+
+/* As compat/strlcpy.c does, for systems that lack the function. */
+static gboolean
+stands_in_for_library(Site site, const char *name)
+{
+	Span file = span_of(path_base_name(site.unit->path));
+
+	return definition_is_fallback(unit_code(site.unit), site.definition) ||
+	       (span_take(&file, name) && span_is(file, ".c") &&
+		span_has_any(span_of(site.unit->path),
+			     WORDS("compat/", "port/")));
+}
+
+/* Whether the system, the build or a macro may define what the tree does not.
+ */
+static gboolean
+may_be_defined_elsewhere(const Suspect *suspect)
+{
+	const GPtrArray *patches = suspect->review->patches;
+
+	if (stands_in_for_library(suspect->old, suspect->name))
+		return TRUE;
+	for (guint p = 0; suspect->after->len == 0 && p < patches->len; p++) {
+		const ParsedPatch *parsed =
+			((Patch *)patches->pdata[p])->parsed;
+		gboolean removes = FALSE, defines = FALSE;
+
+		for (const PatchFile *file = parsed->files;
+		     file < parsed->files + parsed->file_count; file++) {
+			removes |= g_str_equal(file->old_path,
+					       suspect->old.unit->path);
+			defines |= !path_is_prose(file->path) &&
+				   file_may_define(file, suspect);
+		}
+		if (removes && defines)
+			return TRUE;
+	}
+	return FALSE;
+}
+
+/* As "main() in a.c and 2 more places". The caller frees it. */
+static char *
+describe_uses(const GArray *uses)
+{
+	Use first = g_array_index(uses, Use, 0);
+	const Outline *outline = first.unit->outline;
+	const Definition *around = outline_function_at(
+		outline, mention_name(outline, first.mention).data);
+	GString *text = g_string_new(NULL);
+
+	if (around)
+		g_string_printf(text, "%.*s() in ", (int)around->name.size,
+				around->name.data);
+	g_string_append(text, first.unit->path);
+	if (uses->len > 1)
+		g_string_append_printf(text, " and %u more %s", uses->len - 1,
+				       uses->len > 2 ? "places" : "place");
+	return g_string_free(text, FALSE);
+}
+
+static void
+cite_uses(Finding *finding, const GArray *uses)
+{
+	for (guint i = 0; i < MIN(uses->len, MAX_USES_CITED); i++)
+		finding_cite_line(finding,
+				  use_line(g_array_index(uses, Use, i)));
+}
+
+static void
+report_undefined(const Suspect *suspect, Findings *findings)
+{
+	g_autofree char *users = describe_uses(suspect->undefined);
+	gboolean is_unsure = may_be_defined_elsewhere(suspect);
+	Finding *finding = findings_add(
+		findings, "name_removed",
+		is_unsure ? SEVERITY_WARNING : SEVERITY_ERROR,
+		use_line(g_array_index(suspect->undefined, Use, 0)),
+		"The %s %s of %s %s, but is still used by %s.%s",
+		definition_kind_names[suspect->old.definition->kind],
+		suspect->name, suspect->old.unit->path,
+		suspect->after->len > 0 ? "goes out of sight" : "is removed",
+		users,
+		is_unsure ?
+			" That works only if it is defined outside the tree's code." :
+			"");
+
+	cite_uses(finding, suspect->undefined);
+}
+
+/* The caller frees it. */
+static char *
+describe_misfit(const Arguments *takes, const Arguments *has, const char *verb)
+{
+	int at = find_other_struct(takes, has);
+
+	if (counts_fit(takes, has))
+		return g_strdup_printf(
+			"a struct %.*s as argument %d, but is still %s with a struct %.*s",
+			(int)takes->structs[at].size, takes->structs[at].data,
+			at + 1, verb, (int)has->structs[at].size,
+			has->structs[at].data);
+	return g_strdup_printf("%s%u argument%s, but is still %s with %u",
+			       takes->most > takes->least ? "at least " : "",
+			       takes->least, takes->least == 1 ? "" : "s", verb,
+			       has->least);
+}
+
+static void
+report_misfits(const Suspect *suspect, Findings *findings)
+{
+	Use first = g_array_index(suspect->misfits, Use, 0);
+	Arguments takes = site_arguments(suspect->changed);
+	Arguments has = mention_arguments(unit_code(first.unit), first.mention);
+	g_autofree char *misfit = describe_misfit(
+		&takes, &has,
+		first.mention->role == ROLE_DECLARATION ? "declared" :
+							  "called");
+	g_autofree char *users = describe_uses(suspect->misfits);
+	Finding *finding = findings_add(
+		findings, "signature_changed", SEVERITY_ERROR, use_line(first),
+		"%s() now takes %s by %s.", suspect->name, misfit, users);
+
+	cite_uses(finding, suspect->misfits);
+	finding_cite_line(finding, site_line(suspect->changed));
+}
+
+void
+suspect_report(const Suspect *suspect, Findings *findings)
+{
+	if (suspect->undefined->len > 0)
+		report_undefined(suspect, findings);
+	if (suspect->misfits->len > 0)
+		report_misfits(suspect, findings);
+}

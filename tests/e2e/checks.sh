@@ -1,0 +1,189 @@
+#!/bin/sh
+# The findings of review_patch. All cases share one repository and one list.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/posts.sh
+. "$root/tests/posts.sh"
+
+repo=$scratch/repo
+
+# commit DAY SUBJECT [BODY], on that day of January 2024. Prints the SHA.
+commit() {
+	git -C "$repo" add -A
+	GIT_AUTHOR_DATE="2024-01-$1T18:00:00Z" GIT_COMMITTER_DATE="2024-01-$1T18:00:00Z" \
+		git -C "$repo" -c user.name='Max Keeper' -c user.email=max@people.example.org \
+		commit -q -m "$2" -m "${3:-}"
+	git -C "$repo" rev-parse HEAD
+}
+
+# edit SCRIPT FILE...
+edit() {
+	script=$1
+	shift
+	(cd "$repo" && sed -i "$script" "$@")
+}
+
+# Prints the changes of the work tree, and takes them back.
+take_diff() {
+	git -C "$repo" diff
+	git -C "$repo" checkout -q .
+}
+
+# send ID DAY FROM SUBJECT [REFERENCE...]: posts those changes.
+send() {
+	id=$1 date="$2 Jan 2024" from=$3 subject=$4
+	shift 4
+	post "$id" "$date" "$from" "$subject" "Please apply.\n\n$(take_diff)" "$@" >>list.mbox
+}
+
+git init -q -b main repo
+cat >repo/oven.h <<-'EOF'
+	#define MAX_HEAT 300
+	#ifndef HAVE_CLAMP
+	#define clamp(heat) (heat)
+	#endif
+	struct oven { int watts; };
+	int warm(struct oven *oven, int heat);
+	int cool(void);
+EOF
+cat >repo/oven.c <<-'EOF'
+	static int probe(int depth) { return depth; }
+	int warm(struct oven *oven, int heat) { return probe(heat); }
+	int cool(void) { return 0; }
+EOF
+cat >repo/bake.c <<-'EOF'
+	static int probe(int side) { return side; }
+	/* cool() comes last. */
+	int bake(struct oven *oven)
+	{
+		warm(oven, clamp(MAX_HEAT));
+		puts("cool()");
+		probe(oven->watts);
+		return cool();
+	}
+EOF
+for name in door fan lamp timer; do
+	seq 40 | sed "s/.*/\t${name}_step_&(${name}_level_&);/" >repo/$name.c
+done
+first=$(commit 01 'Start')
+edit '20a\\tdoor_lock(door_state);' door.c
+fault=$(commit 02 'Lock the door')
+git -C repo branch stable-1.0
+edit '5a\\tif (!fan_exists) return;' fan.c
+guard=$(commit 03 'Fix a crash without a fan')
+edit 's/fan_level_30/FAN_FAST/' fan.c
+fast=$(commit 04 'Spin faster')
+git -C repo revert -n "$fast"
+revert=$(commit 05 'Revert "Spin faster"' "This reverts commit $fast.")
+for day in 06 07 08; do
+	echo "dial_$day" | tee -a repo/dial.txt >>repo/dial.out
+	dial=$(commit $day "Add dial $day")
+done
+
+edit 's/lamp_level_5)/LAMP_BRIGHT)/; s/lamp_level_35/LAMP_RED/' lamp.c
+send lamp1 10 Ann '[PATCH] Tune the lamp'
+post doubts '11 Jan 2024' Bob 'Re: [PATCH] Tune the lamp' \
+	'> +\tlamp_step_5(LAMP_BRIGHT);\n\nPlease make it dim.\n\n> +\tlamp_step_35(LAMP_RED);\n\nWhy red?' lamp1 >>list.mbox
+edit 's/lamp_level_5)/LAMP_DIM)/; s/lamp_level_35/LAMP_RED/' lamp.c
+send lamp2 12 Ann '[PATCH v2] Tune the lamp'
+post because '14 Jan 2024' Ann 'Re: [PATCH] Tune the lamp' 'Red is warm.' lamp1 doubts >>list.mbox
+edit 's/timer_level_9/TIMER_LOUD/' timer.c
+send loud 10 Cy '[PATCH] Ring louder'
+post rename0 '10 Jan 2024' Di '[PATCH 0/2] Rename cool' 'In two steps.' >>list.mbox
+edit 's/cool/chill/' oven.c oven.h
+send rename1 10 Di '[PATCH 1/2] Rename cool' rename0
+edit 's/return cool/return chill/' bake.c
+send rename2 10 Di '[PATCH 2/2] Call chill' rename0
+
+new_database
+annals-index -q history build --git-dir repo
+annals-index -q mail import --list dev list.mbox
+annals-index -q link
+annals-index -q series set loud@example.org rejected
+
+# found WANT ARGUMENT...: each finding's severity, kind, place and evidence.
+found() {
+	want=$1
+	shift
+	annals review-patch --json "$@" >answer
+	json_is answer '[.findings[] | [.severity, .kind, "\(.path):\(.line)",
+		(.evidence[] | .sha // .message_id // "\(.path):\(.line)")] | join(" ")] | join(", ")' "$want"
+}
+
+# changes_find WANT [MESSAGE]: the same for the changes of the work tree.
+changes_find() {
+	{
+		echo "${2:-}"
+		take_diff
+	} >my.diff
+	found "$1" my.diff
+}
+
+finds_callers() {
+	edit 's/int heat)/int heat, int fan)/' oven.c oven.h
+	changes_find 'error signature_changed bake.c:5 bake.c:5 oven.c:2'
+	annals review-patch my.diff >out
+	has out 'bake.c:5: error: warm() now takes 3 arguments, but is still called with 2 by bake() in bake.c.'
+	edit 's/warm(struct oven/warm(struct stove/' oven.c oven.h
+	changes_find 'error signature_changed bake.c:5 bake.c:5 oven.c:2'
+	has answer 'a struct stove as argument 1'
+	edit 's/MAX_HEAT/TOP_HEAT/; s/watts/power/' oven.h
+	changes_find 'error name_removed bake.c:5 bake.c:5, error name_removed bake.c:7 bake.c:7'
+	edit 's/^int warm/static &/' oven.c
+	changes_find 'error name_removed bake.c:5 bake.c:5'
+}
+check 'a use that is left behind is an error' finds_callers
+
+spares_callers() {
+	edit 's/int depth/&, int side/; s/probe(heat/&, 0/; s/int heat)/int heat, ...)/' oven.c oven.h
+	changes_find ''
+	edit 2,4d oven.h
+	changes_find 'warning name_removed bake.c:5 bake.c:5'
+	found '' -m rename1@example.org
+}
+check "a namesake, a fallback and a later part's change are no errors" spares_callers
+
+finds_undoing() {
+	edit 6d fan.c
+	changes_find "warning undoes_fix fan.c:6 $guard"
+	edit '6{h;d};12G' fan.c
+	changes_find ''
+	edit 's/fan_level_30/FAN_FAST/' fan.c
+	changes_find "warning repeats_reverted fan.c:31 $revert $fast"
+	found '' my.diff -r "$guard"
+}
+check 'an undone fix and a repeated change are found, but no later revert' finds_undoing
+
+reads_fixes() {
+	edit 's/door_state/door_key/' door.c
+	take_diff >door.diff
+	with() { echo "Fixes: $1" | cat - door.diff; }
+	with "$fault (\"Lock the door\")" | found "note stable_affected door.c:21 $fault"
+	has answer 'is also on stable-1.0'
+	with '0123456789ab' | found "warning fixes_unknown door.c:21 $dial"
+	with "$fast" | found "warning fixes_wrong door.c:21 $fast $fault"
+	with "$first (\"Lock the door\")" | found "warning fixes_wrong door.c:21 $first $fault"
+	with 'https://bugs.example.org/1234567' | found ''
+}
+check 'a Fixes: line is checked, and leads to the stable branches' reads_fixes
+
+finds_comments() {
+	found 'warning unanswered_comment lamp.c:35 doubts@example.org' -m lamp2@example.org --until 2024-01-13
+	found '' -m lamp2@example.org
+}
+check 'a comment is reported until its line changes or it is answered' finds_comments
+
+finds_other_series() {
+	edit 's/lamp_level_35/LAMP_BLUE/' lamp.c
+	changes_find 'warning conflicting_series lamp.c:35 lamp2@example.org'
+	found '' my.diff -r "$revert"
+	edit 's/timer_level_9/TIMER_LOUD/' timer.c
+	changes_find 'warning repeats_rejected timer.c:9 loud@example.org'
+}
+check 'a series that conflicts, or was rejected, is named' finds_other_series
+
+finds_missing_file() {
+	edit 1d dial.txt
+	changes_find "note missing_file dial.txt:null $(git -C "$repo" log -3 --format=%H | xargs)"
+}
+check 'a file that always changes with these is named' finds_missing_file
