@@ -21,11 +21,12 @@ listens_or_died() {
 }
 
 # start_server [SETTING=VALUE]...
+# $serve_option, if set, is one more option of the server.
 # Within a check: sets $server, $base and $url, and logs to "server.log". It is
 # stopped at the check's end.
 start_server() {
 	: >server.log
-	env ANNALS_RATE_BURST=100000 "$@" annals serve --listen 127.0.0.1:0 2>server.log &
+	env ANNALS_RATE_BURST=100000 "$@" annals serve --listen 127.0.0.1:0 ${serve_option:+"$serve_option"} 2>server.log &
 	server=$!
 	trap clean_up_check EXIT
 	find_server

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/mail/msgid.h"
+#include "common/project/reader.h"
 
 static gboolean
 explain_no_list(const MailScope *scope, Db *db, GError **error)
@@ -51,7 +52,9 @@ mail_scope_read(MailScope *scope, ToolCall *call, GError **error)
 static const char *
 as_of(const MailScope *scope)
 {
-	return scope->until < END_OF_TIME ? " before \"until\"" : "";
+	return scope->until < MIN(END_OF_TIME, reader_fence()) ?
+		       " before \"until\"" :
+		       "";
 }
 
 gboolean
