@@ -112,7 +112,7 @@ install: all
 	$(INSTALL_DATA) data/completion/annals.bash "$(SHARE)/bash-completion/completions/annals"
 	ln -sf annals "$(SHARE)/bash-completion/completions/annals-index"
 	$(INSTALL_DATA) data/completion/annals.zsh "$(SHARE)/zsh/site-functions/_annals"
-	$(INSTALL_DATA) -t "$(DESTDIR)$(PREFIX)/lib/systemd/user" data/units/annals-sync.*
+	$(INSTALL_DATA) -t "$(DESTDIR)$(PREFIX)/lib/systemd/user" data/units/annals-*
 	find README.md docs -type f | $(call install_each,doc/annals)
 	cd data && find sample units/crontab -type f | $(call install_each,annals)
 	chmod 755 "$(SHARE)/annals/sample/make"

@@ -35,6 +35,10 @@
 	X(embed) \
 	X(extract) \
 	X(sync) \
+	X(webhook_serve) \
+	X(webhook_work) \
+	X(publish_settle) \
+	X(publish) \
 	X(project_list) \
 	X(project_remove) \
 	X(call) \

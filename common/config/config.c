@@ -296,16 +296,20 @@ check_own_value(const char *name, const char *text, GError **error)
 
 /*
  * With the default's database, a build would replace the default's history. A
- * branch is one repository's. And a model's key must go only to the endpoint
- * that it was given for.
+ * branch is one repository's, and a list that two projects share must not be
+ * answered twice. And a key must go only to the endpoint that it was given for.
  */
 static gboolean
 is_inherited(const char *project, const json_t *own, const char *name)
 {
+	static const char *const of_one_project[] = {
+		"ANNALS_MAIN_BRANCH", "ANNALS_GITHUB_REPOSITORY",
+		"ANNALS_GITHUB_CLONE_URL", "ANNALS_PUBLISH_POLICY", NULL
+	};
 	const char *key = strstr(name, "_API_KEY");
 
 	if (g_str_has_suffix(name, "_DATABASE_URL") ||
-	    g_str_equal(name, "ANNALS_MAIN_BRANCH"))
+	    g_strv_contains(of_one_project, name))
 		return g_str_equal(project, PROJECT_DEFAULT);
 	if (!key)
 		return TRUE;

@@ -125,6 +125,8 @@ set_request(CURL *easy, const HttpTransfer *transfer)
 	curl.easy_setopt(easy, CURLOPT_MAXREDIRS, (long)HTTP_MAX_REDIRECTS);
 	curl.easy_setopt(easy, CURLOPT_POSTREDIR,
 			 (long)(CURL_REDIR_POST_301 | CURL_REDIR_POST_302));
+	curl.easy_setopt(easy, CURLOPT_FRESH_CONNECT,
+			 (long)transfer->needs_new_connection);
 	if (transfer->body)
 		curl.easy_setopt(easy, CURLOPT_POSTFIELDS, transfer->body);
 	if (transfer->uses_netrc)
@@ -188,6 +190,7 @@ retry_after_ms(CURL *easy)
 static void
 read_headers(CURL *easy, HttpResponse *response)
 {
+	g_autofree char *links = copy_header(easy, "Link");
 	const char *location = NULL;
 
 	curl.easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &response->status);
@@ -197,6 +200,7 @@ read_headers(CURL *easy, HttpResponse *response)
 	response->content_type = copy_header(easy, "Content-Type");
 	response->etag = copy_header(easy, "ETag");
 	response->last_modified = copy_header(easy, "Last-Modified");
+	response->has_next_page = links && strstr(links, "rel=\"next\"");
 }
 
 static gboolean

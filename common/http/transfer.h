@@ -41,6 +41,13 @@ typedef struct {
 	/* Not for a request with a key in its headers, which would go along. */
 	gboolean follows_redirects;
 
+	/*
+	 * For a request that must not arrive twice, with one try. libcurl
+	 * repeats one by itself if a connection that it had kept dies without
+	 * an answer.
+	 */
+	gboolean needs_new_connection;
+
 	/* The body goes to this file, and only its start to the response. */
 	const char *path;
 
@@ -65,6 +72,7 @@ struct HttpResponse {
 	GString *body;
 	char *content_type, *etag, *last_modified; /* each may be NULL */
 	char *location; /* of a redirect that was not followed, or NULL */
+	gboolean has_next_page; /* says its Link header */
 };
 
 void http_response_clear(HttpResponse *response);

@@ -17,7 +17,9 @@
 #include "indexer/history/history.h"
 #include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
+#include "indexer/publish/publish.h"
 #include "indexer/sources/sources.h"
+#include "indexer/webhooks/work.h"
 
 static json_t *
 database_status(Db *db, GError **error)
@@ -55,6 +57,8 @@ static const struct {
 	{ "links", links_status },
 	{ "embeddings", embeddings_status },
 	{ "extraction", extraction_status },
+	{ "webhooks", webhooks_status },
+	{ "publishing", publishing_status },
 };
 
 static json_t *
@@ -141,7 +145,8 @@ status_run(const json_t *args, GError **error)
 	if (reports)
 		show(status, json_get_bool(args, "json"));
 	return !checks || (check_in_use(status, error) &&
-			   sources_check(db, max_age, error));
+			   sources_check(db, max_age, error) &&
+			   publishing_check(db, error));
 }
 
 static const ToolParam status_params[] = {
@@ -150,7 +155,7 @@ static const ToolParam status_params[] = {
 	  .help = "Print one JSON object." },
 	{ .name = "check",
 	  .type = PARAM_BOOL,
-	  .help = "For monitoring: print nothing, or fail on a stale source, a missing month or an exhausted job." },
+	  .help = "For monitoring: print nothing, or fail on a stale source, a missing month, an exhausted job or a publication that must be settled." },
 	{ .name = "max_age",
 	  .type = PARAM_TEXT,
 	  .placeholder = "AGE",

@@ -9,8 +9,10 @@
 #include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/progress.h"
+#include "indexer/publish/publish.h"
 #include "indexer/sources/jobs.h"
 #include "indexer/sync/run.h"
+#include "indexer/webhooks/work.h"
 
 #define SOURCE_PARAM                                                           \
 	{                                                                      \
@@ -97,9 +99,14 @@ sync_project(const json_t *args, GError **error)
 	if (json_get_bool(args, "reparse"))
 		ok = reparse(db, ok ? error : &later) && ok;
 	warn_of(&later);
+	if (config_text("ANNALS_GITHUB_REPOSITORY"))
+		ok = webhooks_work(db, ok ? error : &later) && ok;
+	warn_of(&later);
 	ok = links_run(db, FALSE, ok ? error : &later) && ok;
 	warn_of(&later);
 	ok = embed_if_wanted(db, ok ? error : &later) && ok;
+	warn_of(&later);
+	ok = publish_run(db, NULL, ok ? error : &later) && ok;
 	warn_of(&later);
 	return ok;
 }

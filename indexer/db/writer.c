@@ -37,6 +37,8 @@ static const char *const area_names[] = {
 	[WRITER_MAIL] = "mail",
 	[WRITER_EMBEDDINGS] = "embeddings",
 	[WRITER_EXTRACTS] = "extracts",
+	[WRITER_EVENTS] = "events",
+	[WRITER_PUBLICATIONS] = "publications",
 };
 
 typedef enum {
@@ -313,6 +315,14 @@ writer_lock(Db *db, WriterArea area, GError **error)
 		    "another annals-index is writing the %s\n"
 		    "hint: Run this again once it has finished.",
 		    area_names[area]);
+}
+
+gboolean
+writer_wait_for_lock(Db *db, WriterArea area, GError **error)
+{
+	return db_exec(db,
+		       "SELECT pg_advisory_lock(hashtext('annals'), $1::int)",
+		       DB_PARAMS(db_int(area)), error);
 }
 
 gboolean

@@ -46,6 +46,8 @@ typedef enum {
 	WRITER_MAIL,
 	WRITER_EMBEDDINGS,
 	WRITER_EXTRACTS,
+	WRITER_EVENTS,
+	WRITER_PUBLICATIONS,
 } WriterArea;
 
 /*
@@ -54,3 +56,6 @@ typedef enum {
  */
 gboolean writer_lock(Db *db, WriterArea area, GError **error);
 gboolean writer_unlock(Db *db, WriterArea area, GError **error);
+
+/* As writer_lock(), but it waits for as long as the other is at work. */
+gboolean writer_wait_for_lock(Db *db, WriterArea area, GError **error);

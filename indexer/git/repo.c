@@ -241,7 +241,8 @@ check_writable(git_repository *repo, const char *dir, GError **error)
 }
 
 gboolean
-repo_fetch(const char *dir, const char *url, GError **error)
+repo_fetch_refs(const char *dir, const char *url, const char *const *specs,
+		GError **error)
 {
 	g_autoptr(git_repository) repo = url && is_absent_or_empty(dir) ?
 						 repo_create(dir, error) :
@@ -257,10 +258,11 @@ repo_fetch(const char *dir, const char *url, GError **error)
 			    "hint: Give the address to fetch from with --url.",
 			    dir, libgit2_reason());
 
-	char *specs[] = { git_repository_is_bare(repo) ?
-				  "+refs/heads/*:refs/heads/*" :
-				  "+refs/heads/*:refs/remotes/origin/*",
-			  "+refs/tags/*:refs/tags/*" };
+	const char *all[] = { git_repository_is_bare(repo) ?
+				      "+refs/heads/*:refs/heads/*" :
+				      "+refs/heads/*:refs/remotes/origin/*",
+			      "+refs/tags/*:refs/tags/*", NULL };
+	GStrv wanted = (GStrv)(specs ? specs : all);
 	g_autofree char *proxy = complete_proxy(repo);
 	git_fetch_options options;
 	git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
@@ -275,11 +277,17 @@ repo_fetch(const char *dir, const char *url, GError **error)
 						       GIT_FETCH_NO_PRUNE;
 
 	int status = fetch_with_login(
-		remote, &(git_strarray){ specs, G_N_ELEMENTS(specs) },
+		remote, &(git_strarray){ wanted, g_strv_length(wanted) },
 		&options);
 
 	if (status < 0)
 		return explain_failure(remote, status, error);
 	adopt_default_branch(repo, remote);
 	return TRUE;
+}
+
+gboolean
+repo_fetch(const char *dir, const char *url, GError **error)
+{
+	return repo_fetch_refs(dir, url, NULL, error);
 }

@@ -20,5 +20,9 @@ git_repository *repo_open(const char *dir, GError **error);
  */
 gboolean repo_fetch(const char *dir, const char *url, GError **error);
 
+/* The same for only these refspecs, a list that ends with NULL. */
+gboolean repo_fetch_refs(const char *dir, const char *url,
+			 const char *const *specs, GError **error);
+
 /* The URL without any user name and password, for the caller to g_free(). */
 char *repo_public_url(const char *url);
