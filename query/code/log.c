@@ -15,6 +15,7 @@ log_clear(Log *log)
 	g_clear_pointer(&log->author, matcher_free);
 	g_clear_pointer(&log->lines, matcher_free);
 	g_clear_pointer(&log->paths, g_array_unref);
+	g_clear_pointer(&log->followed, g_array_unref);
 	g_strfreev(log->given_paths);
 	range_clear(&log->range);
 	g_clear_pointer(&log->store, store_close);
@@ -88,6 +89,12 @@ follow_name(Log *log, Name name, GArray *names, Bitset *touching,
 				commit))
 			continue;
 		bitset_add(touching, commit);
+		g_array_append_vals(
+			log->followed,
+			&(LogName){ commit,
+				    db_get_int(rows, i, 3) ? name.path : 0,
+				    old_path != name.path ? old_path : 0 },
+			1);
 		if (old_path != name.path)
 			add_name(names, (Name){ old_path, commit });
 		else if (db_get_int(rows, i, 2) == 0 &&
@@ -103,6 +110,7 @@ follow_file(Log *log, PathId path, Bitset *touching, GError **error)
 {
 	g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(Name));
 
+	log->followed = g_array_new(FALSE, FALSE, sizeof(LogName));
 	add_name(names, (Name){ path, 0 });
 	for (guint i = 0; i < names->len; i++)
 		if (!tool_check_time(log->call, error) ||

@@ -10,6 +10,13 @@
 #include "query/code/pickaxe.h"
 #include "query/code/revision.h"
 
+/* What a followed file was called in a commit that changed it. */
+typedef struct {
+	CommitId commit;
+	PathId path;	 /* 0 if the commit deleted it */
+	PathId old_path; /* 0 unless the commit renamed it */
+} LogName;
+
 /* It owns all but the call. */
 typedef struct {
 	ToolCall *call;
@@ -23,7 +30,8 @@ typedef struct {
 
 	/* The search sets these. */
 	const Graph *graph;
-	Ids *paths; /* or NULL for all */
+	Ids *paths;	  /* or NULL for all */
+	GArray *followed; /* of LogName; NULL unless a file was followed */
 	Scanner *scanner;
 	Pickaxe *pickaxe;
 	gboolean incomplete;

@@ -1,9 +1,12 @@
 /*
  * query/tools/read_file.c - the read_file tool
  */
+#include "query/answer/print.h"
+#include "query/tools/shared/symbol.h"
 #include "query/tools/shared/target.h"
 
 #define MAX_BYTES 200000
+#define OUTLINE_PAGE_SIZE 1000
 
 static void
 put_content(json_t *result, const Target *target, const Slice *slice)
@@ -26,6 +29,36 @@ put_content(json_t *result, const Target *target, const Slice *slice)
 	json_put_bytes(result, "content", content->str, content->len);
 }
 
+/* Members and enum values would bury the rest, so they are left out. */
+static json_t *
+answer_outline(Store *store, const Target *target, GError **error)
+{
+	g_autoptr(Source) source =
+		source_of_file(store, source_id(target->entry), error);
+	json_t *result =
+		source ? target_answer(store, target,
+				       target->end - target->start, error) :
+			 NULL;
+
+	if (!result)
+		return NULL;
+
+	json_t *outline = json_put_array(result, "outline");
+	for (guint i = 0; i < source->outline.definitions->len; i++) {
+		const Definition *one = outline_definition(&source->outline, i);
+
+		if (one->kind < DEFINES_ENUMERATOR &&
+		    one->start >= target->start && one->start < target->end)
+			json_put_bytes(
+				symbol_push(outline, &(Symbol){ target->entry,
+								source, one }),
+				"name", one->name.data, one->name.size);
+	}
+	json_put_bytes(result, "content", "", 0);
+	json_put_bool(result, "cut", FALSE);
+	return result;
+}
+
 static json_t *
 read_file_run(ToolCall *call, GError **error)
 {
@@ -34,6 +67,8 @@ read_file_run(ToolCall *call, GError **error)
 
 	if (!store || !target_resolve(call, store, &target, error))
 		return NULL;
+	if (tool_arg_bool(call, "outline"))
+		return answer_outline(store, &target, error);
 
 	g_autoptr(Slice) slice =
 		target_page(call, store, &target, MAX_BYTES, error);
@@ -43,8 +78,6 @@ read_file_run(ToolCall *call, GError **error)
 	if (!result)
 		return NULL;
 
-	if (!S_ISREG(target.version->info.mode))
-		json_put_text(result, "kind", file_kind(&target.version->info));
 	put_content(result, &target, slice);
 	json_put_bool(result, "cut", target.start + slice->count < target.end);
 	return result;
@@ -55,6 +88,15 @@ static void
 read_file_print(Printer *out, const json_t *args G_GNUC_UNUSED,
 		const json_t *result)
 {
+	const json_t *definition;
+	gsize i;
+
+	json_array_foreach(json_object_get(result, "outline"), i, definition) {
+		print_format(out, STYLE_LINE_NUMBER, "%6" G_GINT64_FORMAT "\t",
+			     json_get_int(definition, "start_line"));
+		print_field(out, STYLE_PLAIN, definition, "signature");
+		print_bytes(out, STYLE_PLAIN, "\n", 1);
+	}
 	for (Span rest = json_span(json_object_get(result, "content"));
 	     rest.size > 0;) {
 		const char *text = span_find(rest, "\t");
@@ -78,6 +120,9 @@ static const ToolParam read_file_params[] = {
 	  .type = PARAM_BOOL,
 	  .letter = 'c',
 	  .help = "With function, begin at the comment above it." },
+	{ .name = "outline",
+	  .type = PARAM_BOOL,
+	  .help = "In place of the lines, list the functions, macros, types and variables that they define." },
 	{ 0 }
 };
 
@@ -91,7 +136,9 @@ const Tool read_file_tool = {
 		"annals read-file src/backend/access/heap/heapam.c --function heap_insert",
 	.params = read_file_params,
 	.core = "path start_line end_line function version",
-	.result = TARGET_FIELDS "kind?:str content:str cut:bool",
+	.result = TARGET_FIELDS
+	"content:str cut:bool outline?:[{name:str " DEFINITION_FIELDS "}]",
+	.lists = (const ToolList[]){ { "outline", OUTLINE_PAGE_SIZE }, { 0 } },
 	.paging = { .fields = "content", .end_early = target_end_early },
 	.run = read_file_run,
 	.print = read_file_print,

@@ -2,6 +2,7 @@
  * query/tools/search_commits.c - the search_commits tool
  */
 #include "common/error.h"
+#include "common/history/paths.h"
 #include "query/answer/old_ways.h"
 #include "query/answer/size.h"
 #include "query/code/backpatches.h"
@@ -118,6 +119,26 @@ put_lines(const Log *log, CommitId commit, json_t *item, GError **error)
 	return lines != NULL;
 }
 
+/* If a commit changed the file under two names, the later name comes first. */
+static gboolean
+put_followed_path(const Log *log, CommitId commit, json_t *item, GError **error)
+{
+	const Paths *paths = store_paths(log->store, error);
+
+	for (guint i = 0; paths && i < log->followed->len; i++) {
+		LogName name = g_array_index(log->followed, LogName, i);
+
+		if (name.commit != commit || !name.path)
+			continue;
+		json_put_text(item, "path", paths_name(paths, name.path));
+		if (name.old_path)
+			json_put_text(item, "old_path",
+				      paths_name(paths, name.old_path));
+		break;
+	}
+	return paths != NULL;
+}
+
 static gboolean
 put_trailers(json_t *commits, Db *db, DbParam shas, GError **error)
 {
@@ -191,6 +212,8 @@ put_commits(const Log *log, const CommitId *ids, guint count, json_t *result,
 		json_put_int(item, "added", commit->added);
 		json_put_int(item, "removed", commit->removed);
 		if (!put_backpatches(log, commit, item, error) ||
+		    (log->followed &&
+		     !put_followed_path(log, commit->id, item, error)) ||
 		    (log->pickaxe && !put_lines(log, commit->id, item, error)))
 			return FALSE;
 	}
@@ -339,7 +362,7 @@ const Tool search_commits_tool = {
 		"repo:str range:str " OLD_PAGE_FIELDS
 		"more:bool complete:bool incomplete:bool commits:[{" COMMIT_BY_FIELDS
 		" committed_at:str files:int added:int removed:int backpatched_to?:[str]"
-		" discussion?:[str] threads?:[int] links?:[{thread_id:int message_id:str " LINK_FIELDS
+		" path?:str old_path?:str discussion?:[str] threads?:[int] links?:[{thread_id:int message_id:str " LINK_FIELDS
 		"}] "
 		"lines?:[{path:str sign:str text:str}] more_lines?:int}]",
 	.lists = (const ToolList[]){ { "commits.discussion", LINKS_PER_PAGE },

@@ -284,6 +284,8 @@ check 'line_history goes on where the lines were moved from' line_histories
 
 logs() {
 	gives search_commits '{"paths": ["clock.c"]}' '.commits[].subject' "$(git log --format=%s --follow clock.c)"
+	gives search_commits '{"paths": ["clock.c"]}' '.commits[] | .old_path // empty, .path' \
+		"$(git log --format= --name-status --follow clock.c | cut -f 2- | tr '\t' '\n')"
 	gives search_commits '{"paths": ["clock.c"], "follow": false}' '.commits[].subject' "$(git log --format=%s clock.c)"
 	gives search_commits '{"paths": ["fan.c"]}' '.commits[].subject' \
 		"$(git log --format=%s fan.c; git log --format=%s unsplit -- oven.c)"

@@ -230,6 +230,8 @@ prints() {
 	annals find-references acquire -d 2 >got
 	printf '%s\n' 'table.c:10:insert: return acquire(0, 0, SHARED) + spin();' \
 		'  main.c:3:main: return insert();' | diff -u - got
+	annals read-file lock.c -r v2.0 --outline --start-line 7 --end-line 14 >got
+	printf '     7\t%s\n' 'int grab(struct lock *lock, int mode)' | diff -u - got
 	annals get-commit v3.0 --functions >got
 	has got 'renamed lock.c:7 acquire, was grab'
 }

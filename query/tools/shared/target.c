@@ -8,6 +8,9 @@ target_answer(Store *store, const Target *target, guint32 count, GError **error)
 	if (!result)
 		return NULL;
 	json_put_text(result, "path", target->entry->name);
+	if (!S_ISREG(target->version->info.mode))
+		json_put_text(result, "kind",
+			      file_kind(&target->version->info));
 	json_put_int(result, "start_line", target->start + 1);
 	json_put_int(result, "end_line", target->start + count);
 	json_put_int(result, "total_lines", target->version->info.lines);
