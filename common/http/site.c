@@ -49,6 +49,7 @@ typedef struct {
 	const Route *route;
 	const SiteFolder *folder; /* or NULL */
 	const char *path;	  /* what follows /p/NAME, or all of it */
+	gboolean names_project;
 	ProjectAccess caller;
 	char *login; /* "USER:KEY", if that is where caller.key points */
 	const Project *project; /* whose request it is in the logs, or NULL */
@@ -175,7 +176,7 @@ ask_for_key(HttpRequest *request)
 
 	http_say(request, MHD_HTTP_UNAUTHORIZED,
 		 "this %s needs its key, as \"Authorization: Bearer KEY\"%s",
-		 visit->path == request->path ? "server" : "project",
+		 visit->names_project ? "project" : "server",
 		 takes_login ? " or as the password of any user" : "");
 	http_set_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE,
 			takes_login ? "Basic realm=\"annals\"" : "Bearer");
@@ -636,6 +637,19 @@ check_content_type(HttpRequest *request)
 			 "the Content-Type must be %s", json);
 }
 
+/* A path without the base is served too, for probes and clients on this host.
+ */
+static const char *
+without_base_path(const char *path)
+{
+	const char *base = config_text("ANNALS_BASE_PATH");
+	const char *rest = base && g_str_has_prefix(path, base) ?
+				   path + strlen(base) :
+				   path;
+
+	return *rest == '/' ? rest : path;
+}
+
 /* Returns the NAME of a path under /p/NAME, for the caller to free; or NULL. */
 static char *
 split_path(const char *path, const char **rest)
@@ -657,11 +671,13 @@ begin(HttpRequest *request, gpointer data)
 	const Site *site = data;
 	const char *writer_key = site->service->writer_key;
 	Visit *visit = request->state = g_new0(Visit, 1);
-	g_autofree char *name = split_path(request->path, &visit->path);
+	g_autofree char *name =
+		split_path(without_base_path(request->path), &visit->path);
 	const SiteFolder *folder = find_folder(site, visit->path);
 	const Route *route =
 		find_route(site, folder, visit->path, name != NULL);
 
+	visit->names_project = name != NULL;
 	visit->folder = folder;
 	visit->route = route;
 	visit->caller = (ProjectAccess){

@@ -9,6 +9,7 @@
  *	GET any page	to allowed hosts
  *
  * Under /p/NAME, /mcp, the folders and the pages are that project's alone.
+ * ANNALS_BASE_PATH may come before any path.
  */
 #pragma once
 

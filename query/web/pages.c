@@ -60,7 +60,16 @@ web_check_settings(GError **error)
 {
 	static const char *const schemes[] = { "https", "http", "mailto",
 					       NULL };
+	const char *base = config_text("ANNALS_BASE_PATH");
 
+	/* It goes into index.html as it is. */
+	if (base &&
+	    !g_regex_match_simple("^(/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*)+\\z",
+				  base, 0, 0))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"invalid ANNALS_BASE_PATH \"%s\": must be a path such as /annals, without a slash at its end",
+			base);
 	for (gsize i = 0; i < G_N_ELEMENTS(links); i++) {
 		const char *url = config_text(links[i].setting);
 		const char *scheme = url ? g_uri_peek_scheme(url) : NULL;
@@ -132,6 +141,22 @@ has_page(const char *path)
 	return g_str_equal(path, LINKS_PATH) || find_file(path);
 }
 
+/*
+ * The URLs in index.html begin at the root. They get what came before the
+ * page's own path: the base path and /p/NAME, both of which the site has
+ * checked.
+ */
+static void
+prefix_urls(const HttpRequest *request, const char *path)
+{
+	gsize size = strlen(request->path) -
+		     (g_str_has_suffix(request->path, path) ? strlen(path) : 0);
+	g_autofree char *start =
+		g_strdup_printf("=\"%.*s/", (int)size, request->path);
+
+	g_string_replace(request->reply, "=\"/", start, 0);
+}
+
 /* Browsers ask each time, so that an upgrade never mixes old and new files. */
 static void
 answer_page(HttpRequest *request, const char *path)
@@ -143,6 +168,8 @@ answer_page(HttpRequest *request, const char *path)
 		g_string_append_len(reply, file->data, (gssize)file->size);
 	else
 		write_links(reply);
+	if (file && g_str_has_suffix(file->path, ".html"))
+		prefix_urls(request, path);
 	request->content_type =
 		file ? content_type_of(file) : "application/json";
 	for (const char *const *header = headers; *header; header += 2)
