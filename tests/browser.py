@@ -36,6 +36,10 @@ FIND = """(selector, text) => [...document.querySelectorAll(selector)]
     .filter(element => element.checkVisibility() && element.textContent.includes(text))"""
 IS_SETTLED = """() => document.readyState === "complete" && !window.isLeft &&
     document.querySelector("main h1") !== null && !document.querySelector("[aria-busy]")"""
+AXE = ROOT / "tests/web/node_modules/axe-core/axe.min.js"
+FIND_FAULTS = """async rules => (await axe.run({ ...rules, resultTypes: ["violations"], preload: false }))
+    .violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map(node => `${id}: ${node.html} ${node.failureSummary}`))"""
 
 
 class Steps:
@@ -54,13 +58,13 @@ class Steps:
     def _count(self, selector: str, text: str) -> int:
         return self.tab.run(f"(...a) => ({FIND})(...a).length", selector, text)
 
-    def _click(self, selector: str, text: str, modifiers: int) -> None:
+    def _click(self, selector: str, text: str, modifiers: int = 0, across: float = 0.5) -> None:
         self.see(selector, text)
         x, y = self.tab.run(f"""(...a) => {{
             const [element] = ({FIND})(...a);
             element.scrollIntoView({{ block: "center" }});
             const [box] = element.getClientRects();
-            return [box.x + box.width / 2, box.y + box.height / 2];
+            return [box.x + 1 + (box.width - 2) * {across}, box.y + box.height / 2];
         }}""", selector, text)
         for kind in "mousePressed", "mouseReleased":
             self.tab.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left",
@@ -80,6 +84,24 @@ class Steps:
         self.tab.run("() => window.isLeft = true")
         self.tab.call("Page.navigate", url=self.tab.base + path)
         self._wait(IS_SETTLED)
+
+    def visit(self, path: str) -> None:
+        """As a link would, without loading the reader anew."""
+        self.tab.run("""href => {
+            const anchor = Object.assign(document.createElement("a"), { href });
+            document.body.append(anchor);
+            anchor.click();
+            anchor.remove();
+        }""", self.tab.base + path)
+        self._wait(IS_SETTLED)
+
+    def new_tab(self) -> None:
+        """The other stays open."""
+        self.tab = Tab(self.tab.browser, self.tab.context, self.tab.base)
+
+    def server(self, state: str) -> None:
+        """Whether it can be reached: up or down."""
+        self.tab.call("Network.setBlockedURLs", urls={"up": [], "down": ["*"]}[state])
 
     def reload(self) -> None:
         self.tab.run("() => window.isLeft = true")
@@ -102,7 +124,11 @@ class Steps:
         self._wait(IS_SETTLED)
 
     def click(self, selector: str, text: str = "") -> None:
-        self._click(selector, text, 0)
+        self._click(selector, text)
+
+    def click_start(self, selector: str, text: str = "") -> None:
+        """Where a line has its number."""
+        self._click(selector, text, across=0)
 
     def shift_click(self, selector: str, text: str = "") -> None:
         self._click(selector, text, SHIFT)
@@ -129,6 +155,29 @@ class Steps:
     def see(self, selector: str, text: str = "") -> None:
         if not self._count(selector, text):
             raise Failure("there is no such element")
+
+    def eventually(self, selector: str, text: str = "") -> None:
+        """For what no page waits for."""
+        self._wait(f"(...a) => ({FIND})(...a).length > 0", selector, text)
+
+    def in_sight(self, selector: str, text: str = "") -> None:
+        """Its start is in the window, with nothing over it."""
+        self.see(selector, text)
+        if not self.tab.run(f"""async (...a) => {{
+            await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+            const [element] = ({FIND})(...a), [box] = element.getClientRects();
+            return element.contains(document.elementFromPoint(box.x + 4, box.y + 8));
+        }}""", selector, text):
+            raise Failure("it is out of sight")
+
+    def accessible(self) -> None:
+        """axe-core finds no serious or critical fault, in either theme."""
+        if not self.tab.run("() => Boolean(window.axe)"):
+            self.tab.call("Runtime.evaluate", expression=AXE.read_text())
+        for scheme, rules in ("dark", {"runOnly": "color-contrast"}), ("light", {}):
+            self.scheme(scheme)
+            if faults := self.tab.run(FIND_FAULTS, rules):
+                raise Failure(f"in the {scheme}:\n" + "\n".join(faults))
 
     def lack(self, selector: str, text: str = "") -> None:
         if self._count(selector, text):
@@ -158,7 +207,7 @@ def take_steps(browser: Chromium, base: str, lines: list[str]) -> str:
             try:
                 getattr(steps, name)(*arguments)
             except Failure as failure:
-                page = tab.run("() => `${location.href}\\n${document.body.innerText}`")
+                page = steps.tab.run("() => `${location.href}\\n${document.body.innerText}`")
                 return f"{page[:1500]}\n\n{line.strip()}: {failure}"
     return "ok"
 

@@ -2,10 +2,11 @@
  * data/web/api.js - calling the tools, as any MCP client does
  */
 import { stored } from "./storage.js";
-import { base, urls } from "./urls.js";
+import { base, root, urls } from "./urls.js";
 
 /* Each project may have a key of its own. */
 const savedKey = stored("sessionStorage", `annals-key${base}`);
+const serverKey = stored("sessionStorage", `annals-key${root}`);
 const MAX_RETRIES = 3;
 const MAX_WAIT_SECONDS = 5;
 
@@ -22,24 +23,41 @@ export function storeKey(key) {
 	savedKey.set(key);
 }
 
-async function post(body, signal) {
+/*
+ * A key is never written to disk for good, so a new tab gets it from one that is
+ * open. use(key) is called if one answers.
+ */
+export function shareKeyBetweenTabs(use) {
+	const channel = new BroadcastChannel(`annals-key${base}`);
+
+	channel.onmessage = ({ data: key }) => {
+		if (key && !storedKey())
+			use(key);
+		else if (!key && storedKey())
+			channel.postMessage(storedKey());
+	};
+	if (!storedKey())
+		channel.postMessage(null);
+}
+
+async function post(body, { url, key, signal }) {
 	const headers = {
 		"Content-Type": "application/json",
 		"MCP-Protocol-Version": "2025-11-25",
 	};
 
-	if (storedKey())
-		headers.Authorization = `Bearer ${storedKey()}`;
+	if (key)
+		headers.Authorization = `Bearer ${key}`;
 	try {
-		return await fetch(`${urls.mcp()}?tools=all`, { method: "POST", headers, body, signal });
+		return await fetch(`${url}?tools=all`, { method: "POST", headers, body, signal });
 	} catch (cause) {
 		throw new Error("the server cannot be reached", { cause });
 	}
 }
 
-async function postWithRetries(body, signal) {
+async function postWithRetries(body, server) {
 	for (let retries = 0; ; retries++) {
-		const response = await post(body, signal);
+		const response = await post(body, server);
 		const seconds = Number(response.headers.get("Retry-After"));
 
 		if (response.ok || !seconds || seconds > MAX_WAIT_SECONDS || retries === MAX_RETRIES)
@@ -48,10 +66,10 @@ async function postWithRetries(body, signal) {
 	}
 }
 
-async function callOnce(name, args, signal) {
+async function callOnce(name, args, server) {
 	const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } };
 	const body = JSON.stringify(request, (_, value) => value ?? undefined);
-	const response = await postWithRetries(body, signal);
+	const response = await postWithRetries(body, server);
 
 	if (response.status === 401)
 		throw new KeyNeeded("this server needs its key");
@@ -80,10 +98,11 @@ function listsAt(result, path) {
  * comes with its lists whole; those of later pages only repeat them.
  */
 export async function callTool(name, args, signal) {
-	const result = await callOnce(name, args, signal);
+	const server = { url: urls.mcp(), key: storedKey(), signal };
+	const result = await callOnce(name, args, server);
 
 	for (let page = result; page?.next_list_page && !args.offset;) {
-		page = await callOnce(name, { ...args, list_page: page.next_list_page }, signal);
+		page = await callOnce(name, { ...args, list_page: page.next_list_page }, server);
 		for (const path of Object.keys(result.list_totals)) {
 			const more = listsAt(page, path);
 
@@ -91,6 +110,11 @@ export async function callTool(name, args, signal) {
 		}
 	}
 	return result;
+}
+
+/* A project's own URL would list that project alone. */
+export async function listProjects() {
+	return (await callOnce("list_projects", {}, { url: `${root}/mcp`, key: serverKey.get() ?? storedKey() })).projects;
 }
 
 /* For a guess: null if the tool refuses. */

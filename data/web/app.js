@@ -1,17 +1,20 @@
 /*
  * data/web/app.js - from the URL to a view, without reloading the page
  *
- * A view is an async function of { name, query, offset, call }: the rest of the
- * URL's path, its parameters, and a way to call tools that ends when the reader
- * leaves. It returns { redirect }, or { title, content } and perhaps:
+ * A view is an async function of { name, query, offset, call, retry }: the rest
+ * of the URL's path, its parameters, a way to call tools, and one to run the view
+ * again. It returns { redirect }, or { title, content } and perhaps:
  *
  *	wide		to take the window's whole width
+ *	failed		so that Back runs the view again
  *	shown()		to run once the content is in the document
  */
-import { callTool, KeyNeeded, storedKey, storeKey } from "./api.js";
+import { callTool, KeyNeeded, shareKeyBetweenTabs, storedKey, storeKey } from "./api.js";
 import { fill, h, hasModifier, jumpTo } from "./dom.js";
+import { handleKey, showHelp } from "./keys.js";
+import { showProjectSwitch } from "./projects.js";
 import { stored } from "./storage.js";
-import { base, urls } from "./urls.js";
+import { base, project, readQuery, treeRevision, urls } from "./urls.js";
 import { author } from "./views/author.js";
 import { commit } from "./views/commit.js";
 import { commits } from "./views/commits.js";
@@ -25,41 +28,44 @@ import { series } from "./views/series.js";
 import { thread } from "./views/thread.js";
 import { threads } from "./views/threads.js";
 import { tree } from "./views/tree.js";
-import { link, note, problem } from "./widgets.js";
+import { keepPage, keptPage, restoreScroll, saveScroll } from "./visits.js";
+import { link, note, problem, retryButton } from "./widgets.js";
 
 /* query/web/pages.c has the same names. */
 const VIEWS = {
 	"": home, author, commit, commits, compare, file, message, patch, search, series, thread, threads, tree,
 };
-/* About as many as a browser's history has. */
-const MAX_VISITS = 50;
 
 const savedTheme = stored("localStorage", "annals-theme");
-const savedScrolls = stored("sessionStorage", "annals-scrolls");
 
 const main = document.getElementById("main");
 const searchBox = document.getElementById("query");
 
-/* The browser would restore these too early, before the view has its data. */
-const scrollOfVisit = new Map(JSON.parse(savedScrolls.get()));
-let shownVisit, leaving;
+/* The visit and the page that "main" shows, and a way to abandon the one that is loading. */
+let shown, loading;
+
+function useKey(key) {
+	storeKey(key);
+	retry();
+	showProjectSwitch(document.getElementById("projects"));
+}
 
 function keyPage() {
 	const input = h("input", { type: "password", required: "", pattern: "[ -~]+", autocomplete: "off" });
 
 	function onsubmit(event) {
 		event.preventDefault();
-		storeKey(input.value.trim());
-		show();
+		useKey(input.value.trim());
 	}
 
 	return {
 		title: "Key needed",
+		failed: true,
 		content: [
-			h("h1", `This ${base ? "project" : "server"} needs its key`),
+			h("h1", `This ${project ? "project" : "server"} needs its key`),
 			storedKey() && problem(new Error("that key was refused")),
 			h("form.key", { onsubmit }, h("label", "Key ", input), h("button", "Open")),
-			note("Its operator has it. It is kept until this tab closes."),
+			note("Its operator has it. It is kept until you close the last of these tabs."),
 		],
 		shown: () => input.focus(),
 	};
@@ -68,10 +74,11 @@ function keyPage() {
 function errorPage(error) {
 	return {
 		title: "Cannot be shown",
+		failed: true,
 		content: [
 			h("h1", "This page cannot be shown"),
 			problem(error),
-			h("p", h("button", { type: "button", onclick: show }, "Try again"), " or ", link(urls.home(), "go home"), "."),
+			h("p", retryButton(retry), " or ", link(urls.home(), "go home"), "."),
 		],
 	};
 }
@@ -85,37 +92,39 @@ async function runView(query, signal) {
 			query,
 			offset: /^\d+$/.test(query.offset) ? Number(query.offset) : null,
 			call: (tool, args = {}) => callTool(tool, args, signal),
+			retry,
 		});
 	} catch (error) {
 		return error instanceof KeyNeeded ? keyPage() : errorPage(error);
 	}
 }
 
-function noteScroll() {
-	if (shownVisit) {
-		scrollOfVisit.delete(shownVisit);
-		scrollOfVisit.set(shownVisit, scrollY);
+function leave() {
+	loading?.abort();
+	if (shown) {
+		saveScroll(shown.visit);
+		if (!shown.page.failed)
+			keepPage(shown.visit, shown.page, main);
 	}
+	shown = null;
 }
 
-/* For a reload, and for coming back from another site. */
-function saveScrolls() {
-	noteScroll();
-	savedScrolls.set(JSON.stringify([...scrollOfVisit].slice(-MAX_VISITS)));
+function updateHeader({ q = "", rev }) {
+	searchBox.value = q;
+	document.getElementById("files").href = urls.tree("", { rev: treeRevision(rev) });
+	document.getElementById("commits").href = urls.commits("", { rev });
 }
 
 async function show() {
-	leaving?.abort();
-	leaving = new AbortController();
+	leave();
+	loading = new AbortController();
 
-	const { signal } = leaving;
-	const query = Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
+	const { signal } = loading, query = readQuery();
 
-	noteScroll();
 	main.setAttribute("aria-busy", "true");
-	searchBox.value = query.q ?? "";
+	updateHeader(query);
 
-	const page = await runView(query, signal);
+	const page = keptPage(history.state) ?? await runView(query, signal);
 
 	if (signal.aborted)
 		return;
@@ -123,18 +132,24 @@ async function show() {
 		history.replaceState(history.state, "", page.redirect);
 		return show();
 	}
-	shownVisit = history.state;
+	/* From here on its calls are left to finish, since Back may return to it. */
+	loading = null;
+	shown = { visit: history.state, page };
 	document.title = `${page.title} · Annals`;
 	main.classList.toggle("wide", Boolean(page.wide));
 	fill(main, page.content).removeAttribute("aria-busy");
 	main.focus({ preventScroll: true });
 	scrollTo(0, 0);
 	page.shown?.();
-	if (scrollOfVisit.has(shownVisit))
-		scrollTo(0, scrollOfVisit.get(shownVisit));
+	if (!page.isKept)
+		restoreScroll(shown.visit);
 }
 
-/* Each entry of the browser's history has a number of its own as its state. */
+function retry() {
+	go(location.href);
+}
+
+/* The state names the visit: see visits.js. */
 function go(url) {
 	history[String(url) === location.href ? "replaceState" : "pushState"](Math.random(), "", url);
 	show();
@@ -154,7 +169,7 @@ function followLink(event) {
 }
 
 function submitForm(event) {
-	if (event.defaultPrevented)
+	if (event.defaultPrevented || event.target.method === "dialog")
 		return;
 	event.preventDefault();
 
@@ -162,14 +177,6 @@ function submitForm(event) {
 
 	url.search = new URLSearchParams([...new FormData(event.target)].filter(([, value]) => value));
 	go(url);
-}
-
-function focusSearchOnSlash(event) {
-	if (event.key === "/" && !hasModifier(event) && !event.target.matches("input")) {
-		event.preventDefault();
-		searchBox.focus();
-		searchBox.select();
-	}
 }
 
 /* Choosing the system's own theme goes back to following the system. */
@@ -183,27 +190,20 @@ function switchTheme() {
 }
 
 async function showOperatorLinks() {
-	const links = await (await fetch("/static/links.json")).json();
+	const links = await (await fetch(`${base}/static/links.json`)).json();
 
 	fill(document.getElementById("footer"), links.map(({ url, text }) => h("a", { href: url, rel: "external" }, text)));
 }
 
-/* One index.html serves every project, so its own links lack the project's path. */
-function prefixHeaderLinks() {
-	for (const anchor of document.querySelectorAll("header.top a"))
-		anchor.href = base + anchor.getAttribute("href");
-	searchBox.form.action = base + searchBox.form.getAttribute("action");
-}
-
-prefixHeaderLinks();
 document.documentElement.dataset.theme = savedTheme.get() ?? "";
 document.getElementById("theme").addEventListener("click", switchTheme);
+document.getElementById("keys").addEventListener("click", showHelp);
 addEventListener("click", followLink);
 addEventListener("submit", submitForm);
-addEventListener("keydown", focusSearchOnSlash);
+addEventListener("keydown", handleKey);
 addEventListener("popstate", show);
-addEventListener("pagehide", saveScrolls);
-history.scrollRestoration = "manual";
+addEventListener("pagehide", () => shown && saveScroll(shown.visit));
 history.replaceState(history.state ?? Math.random(), "");
-show();
+shareKeyBetweenTabs(useKey);
+show().then(() => showProjectSwitch(document.getElementById("projects")));
 showOperatorLinks();

@@ -48,3 +48,8 @@ export function jumpTo(element) {
 	element.focus({ preventScroll: true });
 	element.scrollIntoView();
 }
+
+/* How far down the window the header ends. */
+export function topOfSight() {
+	return Math.max(document.querySelector(".top").getBoundingClientRect().bottom, 0);
+}

@@ -5,7 +5,7 @@ import { orNull, ToolError } from "./api.js";
 import { fill, h } from "./dom.js";
 import { shaLink } from "./items.js";
 import { urls } from "./urls.js";
-import { heading, link, problem } from "./widgets.js";
+import { badge, count, heading, link, problem, retryButton } from "./widgets.js";
 
 function crumbs(repo, path, rev) {
 	const names = path ? path.split("/") : [];
@@ -14,11 +14,12 @@ function crumbs(repo, path, rev) {
 		: [link(urls.tree(names.slice(0, depth).join("/"), { rev }), name), h("span.slash", "/")]);
 }
 
-function revisionForm(page, shown) {
+/* "kept" has the other parameters of the page that go with any revision. */
+export function revisionForm(page, placeholder, kept = {}) {
 	const names = h("datalist", { id: "revisions" });
 	const input = h("input", {
-		name: "rev", value: page.query.rev, placeholder: shown.ref, list: "revisions",
-		title: "A branch, tag or SHA, perhaps with @DATE or ~N",
+		name: "rev", value: page.query.rev, placeholder, list: "revisions",
+		title: "A branch, tag or SHA, perhaps with @DATE or ~N; or patch:MESSAGE-ID",
 		autocomplete: "off", autocapitalize: "off", spellcheck: "false",
 	});
 
@@ -30,17 +31,28 @@ function revisionForm(page, shown) {
 		fill(names, lists.flatMap(list => list.value?.entries ?? []).map(entry =>
 			h("option", { value: entry.path.replace(/^\/\w+\//, "") })));
 	}, { once: true });
-	return h("form.revision", { action: location.pathname }, h("label", "Revision ", input), names);
+	return h("form.revision", { action: location.pathname }, h("label", "Revision ", input), names,
+		Object.entries(kept).map(([name, value]) => h("input", { type: "hidden", name, value })));
 }
 
-/* "shown" is a code tool's result. */
+/* "shown" is a code tool's result, here and below. This names its code for good. */
+export function pinnedRevision({ sha, patch }) {
+	return patch ? `${sha}+patch:${patch.message_id}` : sha;
+}
+
+export function seriesLink({ patch }) {
+	return link(urls.patch(patch.message_id), count(patch.parts, "posted patch", "posted patches"));
+}
+
 export function placeHeading(page, shown, ...particulars) {
 	const { rev } = page.query;
 
 	return h("div.place",
-		heading(crumbs(shown.repo, shown.path, rev), shown.sha && ["at ", shaLink(shown.sha)],
-			link(urls.commits(shown.path, { rev: shown.sha && rev }), "History"), ...particulars),
-		revisionForm(page, shown));
+		heading(crumbs(shown.repo, shown.path, rev),
+			shown.patch ? [badge("Not committed", "warm"), " ", seriesLink(shown), " on ", shaLink(shown.sha)]
+				: shown.sha && ["at ", shaLink(shown.sha)],
+			link(urls.commits(shown.path, { rev: shown.sha && (rev ?? shown.ref) }), "History"), ...particulars),
+		revisionForm(page, shown.ref));
 }
 
 /* For a path or a revision that a tool refused: the reason, under a head from which to try another. */
@@ -51,7 +63,10 @@ export async function refusedPlace(page, error) {
 		throw error;
 	return {
 		title: page.name || top.repo,
-		content: [placeHeading(page, { repo: top.repo, ref: top.ref, path: page.name }), problem(error)],
+		failed: true,
+		content: [
+			placeHeading(page, { repo: top.repo, ref: top.ref, path: page.name }), problem(error), retryButton(page.retry),
+		],
 	};
 }
 

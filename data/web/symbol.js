@@ -1,5 +1,5 @@
 /*
- * data/web/symbol.js - a name's definitions and references, for the panel
+ * data/web/symbol.js - a name's definitions and references, and a file's outline, for the panel
  */
 import { h, isPresent } from "./dom.js";
 import { colouredLines } from "./syntax.js";
@@ -7,19 +7,26 @@ import { urls } from "./urls.js";
 import { badge, byline, count, link, listSection, moreButton, note, section } from "./widgets.js";
 
 function code(path, text) {
-	return colouredLines(path, text.split("\n")).map((nodes, i) => [i > 0 && "\n", nodes]);
+	return colouredLines(path, [text]);
+}
+
+/* The panel is narrower than the comment was, so its paragraphs are filled anew. */
+function wordsOf(comment) {
+	return comment.replace(/\*\/$/, "").replace(/^[ \t]*(\/\*+|\/\/+|\*+|#+|--)[ \t]*/gm, "").trim()
+		.replace(/(?<=.)\n(?=[A-Za-z("])/g, " ");
 }
 
 function definitionItem({ path, start_line, kind, signature, comment }, { name, rev }) {
 	return [
 		byline(link(urls.file(path, { rev, line: start_line, name }), `${path}:${start_line}`), kind),
-		h("pre.definition", code(path, comment ? `${comment}\n${signature}` : signature)),
+		h("pre.definition", code(path, signature)),
+		comment !== "" && note(wordsOf(comment)),
 	];
 }
 
 function referenceItem({ path, line, text, kind, function: caller, within }, { name, rev }) {
-	return h("a.reference", { href: urls.file(path, { rev, line, name }) },
-		h("span.byline", line, " ", caller ?? within, kind !== "call" && [" ", badge(kind)]),
+	return h("a.reference", { href: urls.file(path, { rev, line, name }), "data-step": "" },
+		h("span.byline", `Line ${line}`, (caller ?? within) && `, in ${caller ?? within}`, kind !== "call" && [" ", badge(kind)]),
 		h("code", code(path, text.trim())));
 }
 
@@ -50,4 +57,14 @@ export async function symbolView(call, symbol) {
 			!found.complete && note("Time ran out, so some may be missing.")),
 		note(link(urls.search(symbol.name), "Search for it"), " in threads and commits too."),
 	];
+}
+
+/* The file is { path, version }, and entryLink(line, ...children) makes a link to one of its lines. */
+export async function outlineView(call, file, entryLink) {
+	const { outline } = await call("read_file", { ...file, outline: true });
+
+	if (outline.length === 0)
+		return note("No definitions were found in this file.");
+	return h("ul.entries.definitions", outline.map(({ name, scope, kind, start_line }) =>
+		h("li", entryLink(start_line, h("code", scope && `${scope}.`, name)), h("span", `${kind} · ${start_line}`))));
 }

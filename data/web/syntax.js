@@ -94,6 +94,19 @@ export function colouredLines(path, lines) {
 	return tokenLines(path, lines).map(tokens => tokens.map(token => tokenNode(token)));
 }
 
+/* 8 if more of the continued lines then stand under their opening bracket, and otherwise 4. */
+export function tabWidthOf(lines) {
+	const columnAfter = (text, tab) =>
+		[...text].reduce((column, c) => c === "\t" ? column + tab - column % tab : column + 1, 0);
+	const aligned = tab => lines.filter((line, i) => {
+		const opening = /^[^(]*\(/.exec(lines[i - 1]?.endsWith(",") ? lines[i - 1] : "");
+
+		return opening && columnAfter(opening[0], tab) === columnAfter(/^\s*/.exec(line)[0], tab);
+	}).length;
+
+	return aligned(8) > aligned(4) ? 8 : 4;
+}
+
 /* The name that was clicked, if any. The end of a drag over text is no click. */
 export function clickedName(event) {
 	return getSelection().isCollapsed ? event.target.closest(".symbol")?.textContent : undefined;

@@ -5,8 +5,9 @@
  */
 import { isPresent } from "./dom.js";
 
-/* "/p/NAME" on the pages of a project, and empty on those of the default one. */
-export const base = /^\/p\/[^/]+/.exec(location.pathname)?.[0] ?? "";
+/* The path that this project's pages are under: ANNALS_BASE_PATH, then "/p/NAME" unless it is the default one. */
+export const base = new URL("..", import.meta.url).pathname.slice(0, -1);
+export const [, root, project] = /^(.*?)(?:\/p\/([^/]+))?$/.exec(base);
 
 function encode(text) {
 	return encodeURIComponent(text).replaceAll("%40", "@");
@@ -33,7 +34,7 @@ export const urls = {
 	mcp: () => `${base}/mcp`,
 	message: (id, query) => withQuery(`${base}/message/${encode(id)}`, query),
 	patch: (id, query) => withQuery(`${base}/patch/${encode(id)}`, query),
-	project: name => `/p/${name}/`,
+	project: name => name === "default" ? `${root}/` : `${root}/p/${name}/`,
 	search: (q, query) => withQuery(`${base}/search`, { q, ...query }),
 	series: id => `${base}/series/${encode(id)}`,
 	thread: (id, query) => withQuery(`${base}/thread/${encode(id)}`, query),
@@ -43,10 +44,27 @@ export const urls = {
 
 	/* The page that is shown, with some parameters changed or, by null, dropped. */
 	here: changes => withQuery(location.pathname, {
-		...Object.fromEntries(new URLSearchParams(location.search)),
+		...readQuery(),
 		...changes,
 	}),
 };
+
+/* The parameters that have a value. A "+" that was typed into a series' name is no space. */
+export function readQuery() {
+	const query = Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
+
+	query.rev &&= query.rev.replace(/ ?patch:.*/, series => series.replaceAll(" ", "+"));
+	return query;
+}
+
+export function isSeries(rev) {
+	return /(^|\+)patch:/.test(rev ?? "");
+}
+
+/* The revision whose files go with a log's range, or undefined for the default one. */
+export function treeRevision(range) {
+	return isSeries(range) ? range : range !== "all" && range?.split("..").at(-1) || undefined;
+}
 
 /* "12" or "12-20", as in ?line=. */
 export function formatLines({ start, end }) {

@@ -4,12 +4,28 @@
 import { diffView } from "./diff.js";
 import { h, isPresent } from "./dom.js";
 import {
-	bodyOf, commitItem, discussionItem, followupSections, quotingCommentItem, shaLink, versionName,
+	bodyOf, commitItem, discussionItem, followupSections, quotingCommentItem, subjectOf, titleLink, versionName,
 } from "./items.js";
-import { formatLines, urls } from "./urls.js";
+import { prose } from "./prose.js";
+import { formatLines, isSeries, urls } from "./urls.js";
 import {
-	badge, count, day, joined, link, listSection, moreButton, note, section,
+	badge, byline, count, day, joined, link, listSection, moreButton, note, section,
 } from "./widgets.js";
+
+/* The kinds of docs/why.md. */
+const SWEEPS = {
+	adaptation: "Adapted to a new interface",
+	argument: "Changed arguments",
+	import: "Imported",
+	move: "Moved",
+	regeneration: "Generated again",
+	rename: "Renamed",
+	replacement: "Replaced throughout",
+	revert: "Restored by a revert",
+	rewrap: "Rewrapped",
+	spelling: "Spelling",
+	type: "Changed a type",
+};
 
 function versionsSection({ versions, first_appeared }) {
 	return listSection("Posted", versions, version => joined([
@@ -20,12 +36,27 @@ function versionsSection({ versions, first_appeared }) {
 	], " "));
 }
 
-/* "passed" has the later commits that did not change what the lines mean. */
-function commitArticle(origin, passed, isAlone) {
-	return h("article.origin",
-		commitItem(origin, !isAlone && `wrote ${origin.lines.map(formatLines).join(", ")}`),
-		passed.length > 0 &&
-			note("Since moved, renamed or reformatted by ", joined(passed.map(({ sha }) => shaLink(sha)), ", ")),
+/* Newest first: the commits that kept the text, its origin, and those that changed the statement before. */
+function chainSection(origin, leader) {
+	const chain = [...origin.through.toReversed(), origin, ...origin.earlier];
+	const role = commit => origin.through.includes(commit) ? badge("Moved or reformatted")
+		: commit.sweep && badge(SWEEPS[commit.sweep] ?? commit.sweep, commit.mechanical ? "plain" : "warm");
+
+	return chain.length > 1 && section("How it came to be", h("ol.chain", chain.map(commit =>
+		h(commit === leader ? "li.leader" : "li",
+			link(urls.commit(commit.sha), subjectOf(commit)),
+			byline(day(commit.date), commit.author, role(commit), commit === leader && badge("Explained here", "good"))))));
+}
+
+function linesWritten({ lines }) {
+	return `wrote ${lines.map(formatLines).join(", ")}`;
+}
+
+/* "passed" counts the later commits that did not change what the lines mean. */
+function commitArticle(origin, isAlone, { passed, chain }) {
+	return h("article.origin", { "data-step": "" },
+		commitItem(origin, !isAlone && linesWritten(origin)),
+		passed > 0 && note(`Since then, ${count(passed, "commit")} only moved, renamed or reformatted this: see below.`),
 		bodyOf(origin),
 		origin.comments?.length > 0 && section("Review", origin.comments.map(comment =>
 			quotingCommentItem(comment, `on ${versionName(comment)}`))),
@@ -33,24 +64,27 @@ function commitArticle(origin, passed, isAlone) {
 			note("No discussion of this commit is in the archive."),
 		listSection("Named, but not in this archive", origin.unindexed_messages, id => h("code", id)),
 		versionsSection(origin),
+		chain,
 		origin.since && followupSections(origin.since),
 		origin.omitted && note("This is shortened: ", link(urls.commit(origin.sha), "the commit"), " has it all."));
 }
 
 /* A sweep gives way to the commit that explains its lines. A doubtful one is shown too, an adaptation second. */
 function originArticles(origin, isAlone) {
-	const index = origin.earlier.findIndex(({ sha }) => sha === origin.explained_by);
-	const sweeps = [origin, ...origin.earlier.slice(0, index)].filter(commit => commit.mechanical);
+	const explainer = origin.earlier.find(({ sha }) => sha === origin.explained_by);
+	const told = !explainer ? [origin] : origin.mechanical ? [explainer]
+		: origin.sweep === "adaptation" ? [explainer, origin] : [origin, explainer];
+	const passed = origin.through.length + (origin.mechanical && explainer ? origin.earlier.indexOf(explainer) + 1 : 0);
 
-	if (index < 0)
-		return commitArticle(origin, origin.through, isAlone);
+	return told.map((commit, i) => commitArticle(commit, isAlone, i === 0 && { passed, chain: chainSection(origin, commit) }));
+}
 
-	const articles = [
-		!origin.mechanical && commitArticle(origin, origin.through, isAlone),
-		commitArticle(origin.earlier[index], origin.mechanical ? [...origin.through, ...sweeps] : sweeps, isAlone),
-	];
-
-	return origin.sweep === "adaptation" ? articles.reverse() : articles;
+function patchArticle(patch) {
+	return h("article.origin", { "data-step": "" },
+		titleLink(urls.patch(patch.message_id, { file: patch.filename }), subjectOf(patch)),
+		byline(badge("Not committed", "warm"), patch.author, day(patch.date), linesWritten(patch)),
+		patch.message && prose(patch.message),
+		patch.comments.length > 0 && section("Review", patch.comments.map(comment => quotingCommentItem(comment))));
 }
 
 async function origins(call, target, offset) {
@@ -58,6 +92,7 @@ async function origins(call, target, offset) {
 
 	return [
 		why.cut && !offset && note(`Only lines ${why.start_line} to ${why.end_line} are explained.`),
+		why.patches?.map(patchArticle),
 		why.origins.map(origin => originArticles(origin, why.total_origins === 1)),
 		isPresent(why.next_offset) &&
 			moreButton(`Show ${count(why.total_origins - why.next_offset, "more commit")}`,
@@ -84,6 +119,6 @@ async function changes(call, target, offset) {
 export async function explanation(call, target) {
 	return [
 		await origins(call, target),
-		moreButton("Show every change to these lines", () => changes(call, target)),
+		!isSeries(target.version) && moreButton("Show every change to these lines", () => changes(call, target)),
 	];
 }

@@ -76,7 +76,7 @@ export function tabs(label, parameter, current, choices) {
 
 /* A chosen line belongs to its page, and stays behind. */
 export function pager({ offset, next_offset }, size) {
-	const pageAt = start => urls.here({ offset: Math.max(start, 0), line: null });
+	const pageAt = start => urls.here({ offset: Math.max(start, 0), line: null, name: null });
 
 	return (offset > 0 || isPresent(next_offset)) && h("nav.pager", { "aria-label": "Pages" },
 		offset > 0 && link(pageAt(offset - size), "← Previous"),

@@ -40,6 +40,7 @@ test_packages='
 	chromium
 	curl
 	jq
+	nginx-light
 	openssl
 	pgbouncer
 	procps
@@ -137,6 +138,21 @@ node_major() {
 	node -p 'parseInt(process.versions.node)' 2>/dev/null || echo 0
 }
 
+# npm_install FOLDER WHAT: the packages that its package-lock.json pins.
+npm_install() (
+	cd "$1" || exit
+	cmp -s package-lock.json node_modules/.installed && exit
+	say "Getting $2 from npm."
+	npm ci --silent --ignore-scripts --no-audit --no-fund >&2 &&
+		cp package-lock.json node_modules/.installed
+)
+
+# Without npm, the test that needs it is skipped.
+set_up_axe() {
+	set_up_node
+	PATH=$node_path npm_install tests/web axe-core || true
+}
+
 # Exports ANNALS_TEST_NODE, if there is a Node for the clients of tests/mcp.
 # They run on 20, and the conformance suite on 22.
 set_up_node() {
@@ -145,12 +161,7 @@ set_up_node() {
 		node_path=$node_bin:$PATH
 	fi
 	[ "$(PATH=$node_path node_major)" -ge 20 ] || return 0
-	if ! cmp -s tests/mcp/package-lock.json tests/mcp/node_modules/.installed; then
-		say "Getting the official MCP clients from npm."
-		(cd tests/mcp && PATH=$node_path npm ci --silent --ignore-scripts \
-			--no-audit --no-fund >&2) || return 0
-		cp tests/mcp/package-lock.json tests/mcp/node_modules/.installed
-	fi
+	PATH=$node_path npm_install tests/mcp 'the official MCP clients' || return 0
 	ANNALS_TEST_NODE=$(PATH=$node_path command -v node)
 	export ANNALS_TEST_NODE
 }

@@ -2,11 +2,12 @@
 # The web reader, in Chromium. The checks of its pages are in tests/web, and
 # "sh tests/e2e/web.sh code" runs only those of tests/web/code.sh. They share one
 # browser, and one server with the sample project. A check that needs other data
-# or settings calls new_database or start_server.
+# or settings calls new_database or start_server. scripts/test installs axe-core.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/server.sh"
 . "$root/tests/posts.sh"
 . "$root/tests/models.sh"
+. "$root/tests/repo.sh"
 
 # browse <STEPS: takes them in a new tab. tests/browser.py explains the steps.
 browse() {

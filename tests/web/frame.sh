@@ -13,7 +13,7 @@ keyboard_phone_and_dark() {
 		press Escape
 		lack .panel
 		lack .chosen
-		click '[data-line="7"]'
+		click_start '[data-line="7"]'
 		shift_click '[data-line="9"]'
 		see '.panel h2' store.c:7-9
 
@@ -47,6 +47,10 @@ key_and_errors() {
 		type open-sesame-open-sesame
 		press Enter
 		see .card 'No repository is loaded'
+		new_tab
+		open /threads
+		eventually .rows 'Grow the table'
+		visit /
 		lack .problem
 		holds '!document.body.textContent.includes("sesame")'
 		see .welcome 'Open a thread'
@@ -116,13 +120,15 @@ hostile_and_long() {
 	browse <<-EOF
 		open /tree/
 		click a '$odd_path'
-		click .line '$markup'
+		click_start .line '$markup'
 		see '.panel .title' '$markup'
 		$inert
+		holds '[...document.querySelectorAll(".line")].every((row, i) => row.dataset.line == i + 1 && (i === 0 || row.textContent == i + 1))'
+		holds 'document.querySelectorAll(".line").length === 10000'
 		click a Next
 		see '.line[data-line="10500"]'
 		search '$odd_path:10400'
-		see .chosen 10400
+		in_sight .chosen 10400
 		click '.panel .title'
 		see h1 '$markup'
 		see .byline '&lt;b&gt; Eve'
@@ -152,3 +158,74 @@ hostile_and_long() {
 	EOF
 }
 check 'hostile text stays text, and long things come in pages' hostile_and_long
+
+steps_and_retries() {
+	browse <<-EOF
+		open /commits/
+		press ?
+		see dialog 'next or the previous'
+		press Escape
+		lack dialog
+		press j j j k Enter
+		at /commit/$(annals call search_commits | jq -r '.commits[1].sha')
+		back
+		press j
+		see '.rows > li:nth-child(3):focus'
+
+		server down
+		click a.title
+		see .problem 'cannot be reached'
+		server up
+		click button 'Try again'
+		see h2 changed
+		visit /file/src/store.c
+		server down
+		click_start .line '#define MAX_LOAD'
+		see '.panel .problem' 'cannot be reached'
+		server up
+		click '.panel button' 'Try again'
+		see '.panel .origin'
+		visit /commit/0123456789abcdef
+		see .problem 0123456789abcdef
+		see button 'Try again'
+	EOF
+}
+check 'j and k step through a page, and what failed can be tried again' steps_and_retries
+
+# An address for each view, and for the other things that a page can show.
+pages() {
+	cat <<-EOF
+		/
+		/author/1
+		/commit/$grow
+		/commits/src/store.c
+		/compare?from=grow-v1@example.org&to=$grow
+		/file/src/store.c?line=$load_line
+		/file/src/store.c?line=$load_line&name=find_slot
+		/file/nosuch
+		/message/grow-v1@example.org
+		/patch/grow-v1@example.org
+		/search?q=larder
+		/series/grow-v1@example.org
+		/thread/grow-v1@example.org
+		/threads
+		/tree/src
+	EOF
+}
+
+is_accessible() {
+	tr -d ' \t\n' <"$root/data/web/app.js" | sed 's/.*VIEWS={"":home,\([^}]*\)}.*/\1/' | tr , '\n' | sort >views
+	pages | sed -n 's|^/\([a-z][a-z]*\).*|\1|p' | sort -u | diff -u views -
+	browse <<-EOF
+		open /
+		press ?
+		accessible
+		press Escape
+		$(pages | sed 's/.*/visit "&"\naccessible/')
+	EOF
+}
+if [ -f "$root/tests/web/node_modules/axe-core/axe.min.js" ]; then
+	check 'axe-core finds no serious fault on any page, light or dark' is_accessible
+else
+	skip 'accessibility' 'needs axe-core, from npm'
+fi

@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import {
 	bodyOf, commitItem, diffstat, discussionItem, followupSections, reasonOf, shaLink, subjectOf, titleLink,
 } from "../items.js";
-import { urls } from "../urls.js";
+import { isSeries, urls } from "../urls.js";
 import { badge, byline, count, day, heading, joined, link, listSection, note, section } from "../widgets.js";
 
 function postedItem(patch, sha) {
@@ -46,14 +46,18 @@ function changesSection(call, shown) {
 }
 
 export async function commit({ call, name }) {
+	if (isSeries(name))
+		return { redirect: urls.patch(name.replace(/^.*?patch:/, "")) };
+
 	const shown = await call("get_commit", { commit: name });
 
 	return {
 		title: subjectOf(shown),
 		content: [
 			heading(subjectOf(shown), shaLink(shown.sha),
-				link(urls.commits("", { author: shown.author }), shown.author), day(shown.committed_at),
-				shown.committer !== shown.author && `committed by ${shown.committer}`, shown.branch,
+				[link(urls.commits("", { author: shown.author }), shown.author), " wrote it ", day(shown.authored_at)],
+				["committed ", day(shown.committed_at), shown.committer !== shown.author && ` by ${shown.committer}`],
+				["on ", link(urls.commits("", { rev: shown.branch }), shown.branch)],
 				shown.parents.length > 0 && ["after ", joined(shown.parents.map(shaLink), " and ")],
 				link(urls.tree("", { rev: shown.sha }), "Files")),
 			bodyOf(shown),

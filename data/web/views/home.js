@@ -5,7 +5,8 @@ import { orNull, storedKey } from "../api.js";
 import { diffParser, linesOf } from "../diff.js";
 import { h } from "../dom.js";
 import { subjectOf, titleLink } from "../items.js";
-import { base, urls } from "../urls.js";
+import { projectLink } from "../projects.js";
+import { project, urls } from "../urls.js";
 import { byline, count, day, link, minute, note, pending, rows, section } from "../widgets.js";
 
 function codeCard(code, { history_synced_at }) {
@@ -117,12 +118,11 @@ function invitation({ code, mail }) {
 	return h("p", "Nothing is loaded yet.");
 }
 
-/* With "rel", the browser loads the page anew, as another project needs. */
 function projectsSection(projects) {
-	const others = base ? [] : projects.filter(({ name }) => name !== "default");
+	const others = project ? [] : projects.filter(({ name }) => name !== "default");
 
 	return others.length > 0 && section("Projects", rows(others, ({ name, kind }) => [
-		h("a.title", { href: urls.project(name), rel: "bookmark" }, name),
+		projectLink(name),
 		byline(kind === "sql" ? "A plain SQL database" : "Code and mail"),
 	]));
 }
@@ -155,7 +155,7 @@ export async function home({ call }) {
 	const [, { loaded, tables }, { freshness = {} }] = await Promise.all(asked);
 	const { code, mail } = loaded;
 
-	if (base && projects[0].kind === "sql")
+	if (project && projects[0].kind === "sql")
 		return plainDatabasePage(projects[0], tables);
 	return {
 		title: code?.repo ?? "Home",

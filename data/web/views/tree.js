@@ -13,6 +13,8 @@ function entryItem(entry, rev) {
 
 	if (entry.kind === "dir")
 		return [h("a.title", { href: urls.tree(entry.path, { rev }) }, `${name}/`), h("span", count(entry.files, "file"))];
+	if (entry.kind === "symlink")
+		return [h("a.symlink", { href: urls.file(entry.path, { rev }) }, name), h("span", "symbolic link")];
 	return [
 		link(urls.file(entry.path, { rev }), name),
 		h("span", entry.binary ? "binary" : entry.lines === undefined ? entry.kind : count(entry.lines, "line")),
