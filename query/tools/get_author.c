@@ -10,7 +10,9 @@ put_threads(json_t *result, ToolCall *call, const MailScope *scope, guint32 id,
 {
 	static const char sql[] =
 		"SELECT thread_id, t.subject, their_messages,"
-		"       t.message_count AS messages, first, last"
+		"       t.message_count AS messages, first, last,"
+		"       (SELECT message_id FROM messages WHERE thread_id = theirs.thread_id"
+		"           AND author_id = $2 AND sent_at = last ORDER BY 1 LIMIT 1)"
 		"  FROM (SELECT thread_id, count(*) AS their_messages,"
 		"               min(sent_at) AS first, max(sent_at) AS last"
 		"          FROM messages WHERE sent_at < $1 AND author_id = $2"
@@ -85,6 +87,24 @@ put_recent(json_t *result, ToolCall *call, const MailScope *scope, guint32 id,
 	return TRUE;
 }
 
+static gboolean
+put_activity(json_t *result, ToolCall *call, const MailScope *scope, guint32 id,
+	     GError **error)
+{
+	static const char sql[] =
+		"SELECT to_char(sent_at AT TIME ZONE 'UTC', 'YYYY-MM') AS month,"
+		"       count(*) AS messages, count(*) FILTER (WHERE has_patch) AS patches"
+		"  FROM messages WHERE sent_at < $1 AND author_id = $2"
+		"   AND ($3 IS NULL OR $3 = ANY (lists)) GROUP BY 1 ORDER BY 1";
+
+	return !tool_arg_bool(call, "activity") ||
+	       result_push_rows(json_put_array(result, "activity"), call->db,
+				sql,
+				DB_PARAMS(db_time(scope->until), db_int(id),
+					  db_text(scope->list)),
+				error);
+}
+
 static json_t *
 get_author_run(ToolCall *call, GError **error)
 {
@@ -112,6 +132,7 @@ get_author_run(ToolCall *call, GError **error)
 			     db_get_int(roster->names, row, ROSTER_COUNT));
 	}
 	if (!put_recent(result, call, &scope, id, error) ||
+	    !put_activity(result, call, &scope, id, error) ||
 	    !put_threads(result, call, &scope, id, error) ||
 	    !extracts_put_of_author(result, call->db, scope.until, id, error))
 		return NULL;
@@ -157,6 +178,10 @@ get_author_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		print_format(out, STYLE_PLAIN, "%8" G_GINT64_FORMAT " as %s\n",
 			     json_get_int(item, "messages"),
 			     json_get_text(item, "name"));
+	json_array_foreach(json_object_get(result, "activity"), i, item)
+		print_format(out, STYLE_PLAIN, "%8" G_GINT64_FORMAT " in %s\n",
+			     json_get_int(item, "messages"),
+			     json_get_text(item, "month"));
 	for (i = 0; i < G_N_ELEMENTS(recent_lists); i++)
 		print_recent(out, recent_lists[i].title,
 			     json_object_get(result, recent_lists[i].key));
@@ -192,6 +217,9 @@ static const ToolParam get_author_params[] = {
 	  .max = 500,
 	  .fallback = 5,
 	  .help = "Most messages, series and reviews to list, of each." },
+	{ .name = "activity",
+	  .type = PARAM_BOOL,
+	  .help = "Count their messages in each month, and those with a patch." },
 	PAGE_PARAMS("threads", 15, 100),
 	MAIL_UNTIL_PARAM,
 	{ 0 }
@@ -215,7 +243,8 @@ const Tool get_author_tool = {
 	"?}]"
 	" recent_reviews:[{" MESSAGE_FIELDS
 	" on:str tags:[str] comments:int}]"
-	" threads:[{thread_id:int subject:str"
+	" activity?:[{month:str messages:int patches:int}]"
+	" threads:[{thread_id:int message_id:str subject:str"
 	" their_messages:int messages:int first:str last:str}] " PAGE_FIELDS
 		AUTHOR_EXTRACTS_FIELDS,
 	.lists = (const ToolList[]){ { "names", NAMES_PER_PAGE }, { 0 } },

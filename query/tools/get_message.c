@@ -24,6 +24,7 @@ put_headers(json_t *result, Db *db, const MailScope *scope, guint32 id,
 		", author_id, list, lists, archive_url,"
 		"  parent_message_id AS in_reply_to, references_ids AS references,"
 		"  subject_part AS \"part?\", subject_total AS \"parts?\","
+		"  addresses_are_shown() AS addresses_shown,"
 		"  (SELECT count(*) FROM messages WHERE sent_at < $1"
 		"      AND parent_message_id = m.message_id) AS reply_count"
 		"  FROM messages m WHERE id = $2";
@@ -248,7 +249,7 @@ const Tool get_message_tool = {
 		" subject:str list:str lists:[str] archive_url:str? in_reply_to:str?"
 		" references:[str] part?:int parts?:int parent:" RELATIVE_FIELDS
 		"?"
-		" reply_count:int replies:[" RELATIVE_FIELDS
+		" addresses_shown:bool reply_count:int replies:[" RELATIVE_FIELDS
 		"] " MESSAGE_PARTS_FIELDS
 		" attachment?:str total_characters:int " PAGE_FIELDS "text:str",
 	.paging = { .fields = "text",

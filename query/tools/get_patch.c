@@ -110,7 +110,7 @@ put_heading(json_t *result, ToolCall *call, const MailScope *scope,
 		", m.sent_at, m.thread_id, m.subject, m.archive_url"
 		"  FROM messages m WHERE m.id = $2";
 	static const char patches_sql[] =
-		"SELECT m.message_id, filename, paths AS files, added, removed"
+		"SELECT m.message_id, filename, m.subject, paths AS files, added, removed"
 		"  FROM patches p JOIN messages m ON m.id = p.message_id"
 		" WHERE p.id = ANY ($1) ORDER BY array_position($1, p.id)";
 
@@ -136,9 +136,10 @@ get_patch_run(ToolCall *call, GError **error)
 			       &message, NULL, error))
 		return NULL;
 
-	g_autoptr(Ids) ids = patches_find(call, &scope, message,
-					  tool_arg_text(call, "filename"),
-					  PATCHES_OWN, error);
+	g_autoptr(Ids) ids = patches_find(
+		call, &scope, message, tool_arg_text(call, "filename"),
+		tool_arg_bool(call, "series") ? PATCHES_PATCHSET : PATCHES_OWN,
+		error);
 	g_autoptr(GPtrArray) patches =
 		ids ? patches_load(call->db, ids, error) : NULL;
 
@@ -204,6 +205,9 @@ static const ToolParam get_patch_params[] = {
 	  .type = PARAM_TEXT,
 	  .positional = TRUE,
 	  .help = "One of the message's patches. By default all, in order." },
+	{ .name = "series",
+	  .type = PARAM_BOOL,
+	  .help = "Let any part stand for all that were posted with it." },
 	MAIL_PATHS_PARAM("Only the changes to"),
 	{ .name = "diff",
 	  .type = PARAM_BOOL,
@@ -229,7 +233,7 @@ const Tool get_patch_tool = {
 	.core = "message_id filename paths diff offset list_page",
 	.result = POSTED_FIELDS
 	" sent_at:str thread_id:int subject:str archive_url:str?"
-	" patches:[{message_id:str filename:str files:[str] added:int removed:int}] " SERIES_FIELDS
+	" patches:[{message_id:str filename:str subject:str files:[str] added:int removed:int}] " SERIES_FIELDS
 		FATE_FIELDS "tags:[{tag:str name:str " POSTED_FIELDS
 	" for_series:bool conditional:bool carried_from?:str}]"
 	" comments:[{" COMMENT_FIELDS "}] text:str " OLD_PAGE_FIELDS "cut:bool",

@@ -1,12 +1,15 @@
 /*
- * query/tools/get_thread.c - a thread's messages, by date
+ * query/tools/get_thread.c - a thread's messages, by date or as a tree
  */
 #include "common/error.h"
 #include "common/tool/budget.h"
+#include "query/mail/quotes.h"
+#include "query/mail/reply_tree.h"
 #include "query/tools/shared/discussion.h"
 #include "query/tools/shared/extracts.h"
 
 #define TEXT_CHARACTERS 6000
+#define OUTLINE_PER_PAGE 5000
 
 /* About what a message takes in a result, beside its text. */
 #define FIELDS_BYTES 700
@@ -16,6 +19,8 @@ typedef struct {
 	guint32 thread_id;
 	guint32 message; /* that the caller named, or 0 */
 	gint64 offset, limit;
+	gboolean is_tree; /* the order of the page */
+	ReplyTree *tree;  /* loaded if that or the outline needs it */
 } Reading;
 
 static gboolean
@@ -100,6 +105,17 @@ put_commits(json_t *result, Db *db, gint64 until, GError **error)
 }
 
 /* A message that the first page holds is best read with what precedes it. */
+static void
+open_at(json_t *result, Reading *reading, ToolCall *call, gint64 position,
+	gsize bytes_so_far)
+{
+	json_put_int(result, "position", position);
+	if (!tool_has_arg(call, "offset") &&
+	    (tool_has_arg(call, "start_at") || position >= reading->limit ||
+	     bytes_so_far > budget_room(call) / 2))
+		reading->offset = position;
+}
+
 static gboolean
 open_at_message(json_t *result, Reading *reading, ToolCall *call,
 		GError **error)
@@ -122,39 +138,120 @@ open_at_message(json_t *result, Reading *reading, ToolCall *call,
 	if (!rows)
 		return FALSE;
 
-	gint64 position = db_get_int(rows, 0, 0);
-	json_put_int(result, "position", position);
-	if (!tool_has_arg(call, "offset") &&
-	    (tool_has_arg(call, "start_at") || position >= reading->limit ||
-	     (gsize)db_get_int(rows, 0, 1) > budget_room(call) / 2))
-		reading->offset = position;
+	open_at(result, reading, call, db_get_int(rows, 0, 0),
+		(gsize)db_get_int(rows, 0, 1));
 	return TRUE;
+}
+
+static void
+open_tree_at_message(json_t *result, Reading *reading, ToolCall *call)
+{
+	const Ids *messages = reading->tree->messages;
+
+	for (guint position = 0; position < messages->len; position++)
+		if (ids_data(messages)[position] == reading->message)
+			open_at(result, reading, call, position,
+				(gsize)position * FIELDS_BYTES);
+}
+
+/* clang-format off */
+
+/* The columns of a page, of which restore_quotes() needs the second. */
+#define SQL_MESSAGE \
+	"m.id AS _id, CASE WHEN $5 AND NOT $3 THEN m.body END AS _body, m.message_id," \
+	" m.author_id, " SQL_AUTHOR " AS author, m.sent_at, m.subject," \
+	" m.parent_message_id AS in_reply_to, m.lists, m.archive_url," \
+	" left(text, $4::integer) AS text, length(text) > $4 AS text_truncated"
+#define SQL_TEXT "left(CASE WHEN $3 THEN m.body ELSE m.body_clean END, $4::integer + 1) text"
+
+/* The messages "m" of a ReplyTree, in the order of "n". */
+#define SQL_TREE(messages, depths) \
+	"unnest(" messages ", " depths ") WITH ORDINALITY node(id, depth, n), LATERAL" \
+	" (SELECT * FROM messages WHERE id = node.id AND thread_id = $2 OFFSET 0) m"
+
+static const char by_date_sql[] =
+	"SELECT " SQL_MESSAGE
+	"  FROM (SELECT * FROM messages m WHERE sent_at < $1 AND thread_id = $2"
+	"         ORDER BY " SQL_DATE_ORDER " OFFSET $6 LIMIT $7) m, " SQL_TEXT
+	" ORDER BY " SQL_DATE_ORDER;
+
+static const char as_tree_sql[] =
+	"SELECT " SQL_MESSAGE ", depth,"
+	"       (SELECT json_build_object('author', " SQL_AUTHOR ", 'subject', subject)"
+	"          FROM messages m WHERE sent_at < $1 AND message_id = parent_id) AS \"parent?\""
+	"  FROM " SQL_TREE("$6", "$7") ", coalesce(m.parent_message_id) parent_id, " SQL_TEXT
+	" ORDER BY n";
+
+static const char outline_sql[] =
+	"SELECT message_id, " SQL_AUTHOR " AS author, " SQL_DAY("sent_at") " AS date,"
+	"       subject, depth FROM " SQL_TREE("$3", "$4") " ORDER BY n";
+
+static const char series_sql[] =
+	"SELECT series_id, m.message_id, " SQL_DAY("m.sent_at") " AS date, m.subject,"
+	"       version, label AS \"label?\", parts"
+	"  FROM messages m JOIN series_postings v ON v.message = m.id"
+	" WHERE m.sent_at < $1 AND m.thread_id = $2 AND NOT is_suggestion"
+	" ORDER BY " SQL_DATE_ORDER ", v.id";
+
+/* clang-format on */
+
+static gboolean
+put_outline(json_t *result, const Reading *reading, Db *db, GError **error)
+{
+	DbParam until = db_time(reading->scope.until);
+	DbParam thread = db_int(reading->thread_id);
+
+	return result_push_rows(json_put_array(result, "outline"), db,
+				outline_sql,
+				DB_PARAMS(until, thread,
+					  ids_param(reading->tree->messages),
+					  ids_param(reading->tree->depths)),
+				error) &&
+	       result_push_rows(json_put_array(result, "series"), db,
+				series_sql, DB_PARAMS(until, thread), error);
+}
+
+static DbParam
+page_param(const Reading *reading, const Ids *ids)
+{
+	return ids_round(ids, (guint)MIN(reading->offset, ids->len),
+			 (guint)reading->limit);
+}
+
+static void
+restore_quotes(json_t *messages, const PGresult *rows, guint count)
+{
+	for (int row = 0; row < PQntuples(rows); row++) {
+		json_t *message = json_array_get(messages, (gsize)row);
+		const char *body = db_get_text(rows, row, 1);
+		g_autofree char *text =
+			body ? quotes_restore(
+				       span_of(json_get_text(message, "text")),
+				       span_of(body), count) :
+			       NULL;
+
+		if (text)
+			json_put_text(message, "text", text);
+	}
 }
 
 static gboolean
 put_messages(json_t *result, const Reading *reading, ToolCall *call,
 	     GError **error)
 {
-	static const char sql[] =
-		"SELECT id AS _id, message_id, author_id, " SQL_AUTHOR
-		" AS author,"
-		"  sent_at, subject, parent_message_id AS in_reply_to, lists,"
-		"  archive_url, left(text, $6::integer) AS text,"
-		"  length(text) > $6 AS text_truncated"
-		"  FROM (SELECT * FROM messages m WHERE sent_at < $1 AND thread_id = $2"
-		"         ORDER BY " SQL_DATE_ORDER
-		" OFFSET $3 LIMIT $4) m,"
-		"       left(CASE WHEN $5 THEN body ELSE body_clean END,"
-		"            $6::integer + 1) text"
-		" ORDER BY " SQL_DATE_ORDER;
-	g_autoptr(PGresult) rows = db_query(
-		call->db, sql,
-		DB_PARAMS(db_time(reading->scope.until),
-			  db_int(reading->thread_id), db_int(reading->offset),
-			  db_int(reading->limit),
-			  db_bool(tool_arg_bool(call, "full_text")),
-			  db_int(TEXT_CHARACTERS)),
-		error);
+	const ReplyTree *tree = reading->is_tree ? reading->tree : NULL;
+	gint64 quoted = tool_arg_int(call, "quoted_lines");
+	g_autoptr(PGresult) rows =
+		db_query(call->db, tree ? as_tree_sql : by_date_sql,
+			 DB_PARAMS(db_time(reading->scope.until),
+				   db_int(reading->thread_id),
+				   db_bool(tool_arg_bool(call, "full_text")),
+				   db_int(TEXT_CHARACTERS), db_bool(quoted > 0),
+				   tree ? page_param(reading, tree->messages) :
+					  db_int(reading->offset),
+				   tree ? page_param(reading, tree->depths) :
+					  db_int(reading->limit)),
+			 error);
 	if (!rows)
 		return FALSE;
 
@@ -168,6 +265,7 @@ put_messages(json_t *result, const Reading *reading, ToolCall *call,
 	g_autoptr(Ids) ids = ids_new();
 	ids_add_column(ids, rows, 0);
 	result_push_all(messages, rows);
+	restore_quotes(messages, rows, (guint)quoted);
 	return result_put_parts(messages, call->db, &reading->scope, ids,
 				(PartsPage){ 0 }, error);
 }
@@ -176,16 +274,28 @@ static json_t *
 get_thread_run(ToolCall *call, GError **error)
 {
 	g_autoptr(json_t) result = json_object();
+	g_auto(ReplyTree) tree = { 0 };
+	gboolean has_outline = tool_arg_bool(call, "outline");
 	Reading reading = { .offset = tool_arg_int(call, "offset"),
-			    .limit = tool_arg_int(call, "limit") };
+			    .limit = tool_arg_int(call, "limit"),
+			    .is_tree = tool_arg_bool(call, "tree"),
+			    .tree = &tree };
 
 	if (!mail_scope_read(&reading.scope, call, error) ||
 	    !find_thread(&reading, call, error) ||
 	    !put_summary(result, &reading, call->db, error) ||
 	    !put_commits(result, call->db, reading.scope.until, error) ||
-	    (reading.message &&
-	     !open_at_message(result, &reading, call, error)) ||
-	    !put_messages(result, &reading, call, error))
+	    ((reading.is_tree || has_outline) &&
+	     !reply_tree_load(&tree, call->db, reading.scope.until,
+			      reading.thread_id, error)))
+		return NULL;
+	if (reading.is_tree)
+		open_tree_at_message(result, &reading, call);
+	else if (reading.message &&
+		 !open_at_message(result, &reading, call, error))
+		return NULL;
+	if (!put_messages(result, &reading, call, error) ||
+	    (has_outline && !put_outline(result, &reading, call->db, error)))
 		return NULL;
 	return g_steal_pointer(&result);
 }
@@ -209,6 +319,12 @@ get_thread_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		print_commit_line(out, commit);
 	}
 
+	json_array_foreach(json_object_get(result, "outline"), i, message)
+		print_format(out, STYLE_PLAIN, "%s %*s%s: %s\n",
+			     json_get_text(message, "date"),
+			     (int)json_get_int(message, "depth"), "",
+			     json_get_text(message, "author"),
+			     json_get_text(message, "subject"));
 	json_array_foreach(json_object_get(result, "messages"), i, message) {
 		print_format(out, STYLE_PLAIN, "\n");
 		print_format(out, STYLE_HUNK,
@@ -255,6 +371,16 @@ static const ToolParam get_thread_params[] = {
 	{ .name = "full_text",
 	  .type = PARAM_BOOL,
 	  .help = "Keep quotes, inline diffs and signatures in the text." },
+	{ .name = "quoted_lines",
+	  .type = PARAM_INT,
+	  .max = 20,
+	  .help = "Keep the last so many lines of each quote that the sender answers." },
+	{ .name = "tree",
+	  .type = PARAM_BOOL,
+	  .help = "Put each reply after the message that it answers, not in order of date." },
+	{ .name = "outline",
+	  .type = PARAM_BOOL,
+	  .help = "Also list all messages as a tree, without their text, and the series posted in the thread." },
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };
@@ -273,11 +399,17 @@ const Tool get_thread_tool = {
 		" archive_url:str? position?:int " PAGE_FIELDS
 		"fate?:" FATE_TYPE
 		" commits:[{sha:str date:str branch:str subject:str message_id:str " LINK_FIELDS
-		"}]" THREAD_EXTRACTS_FIELDS
+		"}]" THREAD_EXTRACTS_FIELDS " outline?:[{" POSTED_FIELDS
+		" subject:str depth:int}]"
+		" series?:[{series_id:int message_id:str date:str subject:str version:int"
+		" label?:str parts:int}]"
 		" messages:[{message_id:str author_id:int author:str sent_at:str"
 		" subject:str in_reply_to:str? lists:[str] archive_url:str? text:str"
-		" text_truncated:bool " MESSAGE_PARTS_FIELDS "}]",
+		" text_truncated:bool depth?:int parent?:{author:str subject:str} " MESSAGE_PARTS_FIELDS
+		"}]",
 	.lists = (const ToolList[]){ { "commits", LIST_PAGE_SIZE },
+				     { "outline", OUTLINE_PER_PAGE },
+				     { "series", LIST_PAGE_SIZE },
 				     { "extracts.features", LIST_PAGE_SIZE },
 				     { "extracts.decisions", LIST_PAGE_SIZE },
 				     { "extracts.positions", LIST_PAGE_SIZE },
