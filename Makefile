@@ -65,7 +65,7 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(call sources,$(1)))
 LINK = $(CXX) -pthread $(SANITIZER) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 # Built into the programs, so that they run with the checkout gone.
-RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/* data/prompts/* data/skills/*/* data/web/*.* data/web/views/*))
+RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/* data/prompts/* data/skills/*/* data/web/*.* data/web/*/*))
 
 # Prism colours the reader's code. A grammar comes after those that it extends.
 PRISM ?= /usr/share/nodejs/prismjs

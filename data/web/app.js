@@ -22,7 +22,8 @@ import { compare } from "./views/compare.js";
 import { file } from "./views/file.js";
 import { home } from "./views/home.js";
 import { message } from "./views/message.js";
-import { patch } from "./views/patch.js";
+import { queue } from "./views/queue.js";
+import { releases } from "./views/releases.js";
 import { search } from "./views/search.js";
 import { series } from "./views/series.js";
 import { thread } from "./views/thread.js";
@@ -33,7 +34,8 @@ import { link, note, problem, retryButton } from "./widgets.js";
 
 /* query/web/pages.c has the same names. */
 const VIEWS = {
-	"": home, author, commit, commits, compare, file, message, patch, search, series, thread, threads, tree,
+	"": home, author, commit, commits, compare, file, message, patch: series, queue, releases, search, series, thread,
+	threads, tree,
 };
 
 const savedTheme = stored("localStorage", "annals-theme");

@@ -14,6 +14,22 @@ export const FATES = {
 	not_landed: { text: "Not landed here", tone: "warm" },
 };
 
+/* The states of docs/queue.md. */
+export const STATES = {
+	new: { text: "New", tone: "cool" },
+	needs_review: { text: "Needs review", tone: "cool" },
+	waiting_on_author: { text: "Waiting on author", tone: "warm" },
+	reviewed: { text: "Reviewed", tone: "good" },
+	partly_landed: { text: "Partly landed", tone: "good" },
+	accepted: { text: "Accepted", tone: "good" },
+	landed: FATES.landed,
+	reverted: FATES.reverted,
+	superseded: FATES.superseded,
+	withdrawn: { text: "Withdrawn", tone: "plain" },
+	rejected: { text: "Rejected", tone: "bad" },
+	deferred: { text: "Deferred", tone: "plain" },
+};
+
 /* The kinds of link and the methods of docs/links.md. */
 const REASONS = {
 	trailer: "named by a trailer",
@@ -31,8 +47,21 @@ const REASONS = {
 	ported: "ported from another repository",
 };
 
+const ORDINALS = new Intl.PluralRules("en", { type: "ordinal" });
+
 export function fateBadge(fate) {
 	return fate && badge(FATES[fate].text, FATES[fate].tone);
+}
+
+export function stateBadge(state) {
+	return badge(STATES[state].text, STATES[state].tone);
+}
+
+/* A Reviewed-by or its like. */
+export function tagBadge({ tag, name, conditional }, ...remarks) {
+	const said = [conditional && "on a condition", ...remarks].filter(Boolean).join(", ");
+
+	return h(`span.tag${conditional ? ".conditional" : ""}`, `${tag}: ${name}`, said && ` (${said})`);
 }
 
 /* A patch for another repository has no fate here. */
@@ -48,6 +77,13 @@ export function subjectOf({ subject }) {
 	return subject || "(no subject)";
 }
 
+/* Of a series or a part: its subject without "[PATCH v2 1/3]", or the name of its attached file. */
+export function titleOf({ subject, filename = "inline-" }) {
+	if (!filename.startsWith("inline-"))
+		return filename.replace(/^(v\d+-)?\d{4}-(.+)\.patch$/, (_, version, words) => words.replaceAll("-", " "));
+	return subjectOf({ subject: subject.replace(/^((re: *)*\[[^\]]*\] *)+(?=.)/i, "") });
+}
+
 /* A commit's subject is all of its first paragraph, unless that was cut. */
 export function bodyOf({ subject, message = "" }) {
 	const [first] = message.split(/\n\s*\n/, 1);
@@ -57,9 +93,11 @@ export function bodyOf({ subject, message = "" }) {
 	return body.trim() !== "" && prose(body.replace(/^\s*\n/, ""));
 }
 
-/* Its author's "v2", or else its place in the series. */
+/* Its author's "v2". Nobody labels the first, but a later one without a label may be a resend, so it gets no number. */
 export function versionName({ label, version }) {
-	return label ? `v${label}` : `#${version}`;
+	const ending = { one: "st", two: "nd", few: "rd" }[ORDINALS.select(version)] ?? "th";
+
+	return label || version === 1 ? `v${label ?? 1}` : `${version}${ending} post`;
 }
 
 export function shaLink(sha) {
@@ -81,15 +119,8 @@ export function titleLink(href, text) {
 export function commitItem(commit, ...particulars) {
 	return [
 		titleLink(urls.commit(commit.sha), subjectOf(commit)),
-		byline(h("code", commit.sha.slice(0, 10)), commit.author, day(commit.date), ...particulars),
+		byline(h("code", commit.sha.slice(0, 10)), commit.author, ["committed ", day(commit.date)], ...particulars),
 	];
-}
-
-/* A commit that came from a patch. */
-export function landingItem(commit) {
-	return commitItem(commit, commit.branch, reasonOf(commit),
-		commit.rank > 1 && "from another version",
-		commit.reverted_by && ["reverted by ", shaLink(commit.reverted_by)]);
 }
 
 export function threadItem(thread) {

@@ -18,7 +18,8 @@ function encodePath(path) {
 }
 
 function withQuery(path, query = {}) {
-	const given = Object.entries(query).filter(([, value]) => isPresent(value));
+	const given = Object.entries(query).filter(([, value]) => isPresent(value))
+		.flatMap(([name, value]) => [value].flat().map(one => [name, one]));
 
 	return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
@@ -35,6 +36,9 @@ export const urls = {
 	message: (id, query) => withQuery(`${base}/message/${encode(id)}`, query),
 	patch: (id, query) => withQuery(`${base}/patch/${encode(id)}`, query),
 	project: name => name === "default" ? `${root}/` : `${root}/p/${name}/`,
+	queue: query => withQuery(`${base}/queue`, query),
+	rawMessage: id => `${base}/all/${encode(id)}/raw`,
+	release: name => `${base}/releases${name && `/${encodePath(name)}`}`,
 	search: (q, query) => withQuery(`${base}/search`, { q, ...query }),
 	series: id => `${base}/series/${encode(id)}`,
 	thread: (id, query) => withQuery(`${base}/thread/${encode(id)}`, query),

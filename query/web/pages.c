@@ -13,10 +13,11 @@
 #define LINKS_PATH "/static/links.json"
 
 /* The first part of each view's path, as data/web/app.js routes them. */
-static const char *const views[] = { "",	"author", "commit",  "commits",
-				     "compare", "file",	  "message", "patch",
-				     "search",	"series", "thread",  "threads",
-				     "tree",	NULL };
+static const char *const views[] = {
+	"",	   "author",  "commit", "commits",  "compare", "file",
+	"message", "patch",   "queue",	"releases", "search",  "series",
+	"thread",  "threads", "tree",	NULL
+};
 
 static const struct {
 	const char *suffix, *type;

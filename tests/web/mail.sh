@@ -18,22 +18,23 @@ from_commit_to_review() {
 		holds 'document.querySelector(".comment").getBoundingClientRect().top >= document.querySelector(".noted").getBoundingClientRect().bottom'
 		click '.heading a' Thread
 		see '.mail[style="--depth: 2;"]'
-		lack .quote
-		click a 'Show quotes'
 		see .quote
+		lack .prose 'diff --git'
+		click a 'Show whole quotes'
+		see .prose 'diff --git'
 		see 'a[href="/feed/thread/grow-v1@example.org"]' Feed
 		click '.mail a.title' Bruno
 		see section 'Newest series'
 		back
-		click '.heading a' Series
+		click '.beside a.title' v1
 		see .timeline Superseded
 		open /patch/expiry-0@example.org
-		click '.rows a' 2/2
+		click '.parts a:nth-child(2)'
 		see .row.added
 
 		open /threads?fate=reverted
 		click '.rows a'
-		click '.beside a.title'
+		click '.beside a[href^="/commit/"]'
 		see section 'Reverted by'
 	EOF
 }

@@ -1,14 +1,17 @@
 /*
  * data/web/views/compare.js - what changed between two versions of a patch
  */
-import { addPage, linesOf } from "../diff.js";
+import { orNull } from "../api.js";
+import { linesOf } from "../diff-parser.js";
+import { addPage } from "../diff.js";
 import { h } from "../dom.js";
-import { quotingCommentItem, shaLink, subjectOf } from "../items.js";
+import { quotingCommentItem, shaLink, subjectOf, titleOf, versionName } from "../items.js";
+import { timeline } from "../review/versions.js";
 import { urls } from "../urls.js";
-import { badge, heading, link, listSection, note, section } from "../widgets.js";
+import { badge, day, heading, link, listSection, note, section } from "../widgets.js";
 
 const TONES = { same: "plain", changed: "warm", added: "good", dropped: "bad" };
-const KINDS = { "+": "added", "-": "removed", "@": "hunk" };
+const KINDS = { "+": "added", "-": "removed" };
 
 /* As diffView(), for a diff of diffs, which has no line numbers. */
 function interdiffView() {
@@ -17,16 +20,30 @@ function interdiffView() {
 
 	function addLine(text) {
 		if (text.startsWith("## "))
-			part = element.appendChild(h("div.diff-file", h("h3", text.slice(3))));
+			part = element.appendChild(h("div.diff-file", { "data-step": "" }, h("header", h("h3", text.slice(3)))));
+		else if (text.startsWith("@"))
+			part.append(h("div.row.hunk", h("code", text)));
 		else
-			part.append(h(`div.row.${KINDS[text.charAt(0)] ?? "kept"}`, h("code", text)));
+			part.append(h(`div.row.${KINDS[text.charAt(0)] ?? "kept"}`,
+				h("span.sign", text.charAt(0)), h("span.sign", text.charAt(1)), h("code", text.slice(2))));
 	}
 
 	return { element, add: text => linesOf(text).forEach(addLine) };
 }
 
-function sideLink(side, text) {
-	return side.sha ? ["commit ", shaLink(side.sha)] : link(urls.patch(side.message_id), text);
+/* Returns { name, link }, and for a post its "series" and "version" if it has them. */
+async function describeSide(call, { sha, message_id }) {
+	if (sha)
+		return { name: `commit ${sha.slice(0, 10)}`, link: ["commit ", shaLink(sha)] };
+
+	const posted = await orNull(call("get_patch", { message_id, diff: false })), series = posted?.series;
+	const name = series ? versionName(series) : "the patch";
+
+	return {
+		name, series, subject: posted?.subject,
+		version: series?.versions.find(({ version }) => version === series.version),
+		link: [link(urls.series(message_id), name), posted && [" of ", day(posted.date)]],
+	};
 }
 
 function partItem({ status, from, to }) {
@@ -34,24 +51,27 @@ function partItem({ status, from, to }) {
 
 	return [
 		badge(status, TONES[status]), " ",
-		part.message_id ? link(urls.patch(part.message_id, { file: part.filename }), subjectOf(part)) : subjectOf(part),
+		part.message_id ? link(urls.patch(part.message_id, { file: part.filename }), titleOf(part)) : subjectOf(part),
 	];
 }
 
 export async function compare({ call, query }) {
 	const load = offset => call("compare_patches", { from: query.from, to: query.to, series: Boolean(query.series), offset });
 	const compared = await load(), view = interdiffView();
+	const [from, to] = await Promise.all([compared.from, compared.to].map(side => describeSide(call, side)));
+	const title = `What changed from ${from.name} to ${to.name}`, post = to.series ? to : from;
 
 	return {
-		title: "What changed",
+		title,
 		content: [
-			heading("What changed",
-				["From ", sideLink(compared.from, "the earlier patch"), " to ", sideLink(compared.to, "the later")]),
+			heading(title, post.version && link(urls.series(post.version.message_id), `← ${subjectOf(post.version)}`),
+				["From ", from.link, " to ", to.link]),
+			to.version && timeline(to.series, to.version),
 			listSection("Parts", compared.parts, partItem),
 			compared.identical ? note("Both make the same changes.") : section("Differences",
-				note("A line's first sign says how the versions differ. Its second is the patch's own."),
+				note(`A line's first sign says which has it: − only ${from.name}, + only ${to.name}. Its second is the patch's own.`),
 				view.element, addPage(view, compared, "diff", load)),
-			compared.comments.length > 0 && section("Comments on the earlier version",
+			compared.comments.length > 0 && section(`Comments on ${from.name}`,
 				note("That a line changed does not prove that its reviewer was heeded."),
 				compared.comments.map(comment => quotingCommentItem(comment, `${comment.path}:${comment.line}`,
 					comment.touched ? badge("Changed since", "good") : badge("Unchanged")))),

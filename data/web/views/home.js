@@ -2,7 +2,7 @@
  * data/web/views/home.js - what is loaded, where to begin, and how to connect
  */
 import { orNull, storedKey } from "../api.js";
-import { diffParser, linesOf } from "../diff.js";
+import { diffParser, linesOf } from "../diff-parser.js";
 import { h } from "../dom.js";
 import { subjectOf, titleLink } from "../items.js";
 import { projectLink } from "../projects.js";

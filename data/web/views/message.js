@@ -4,6 +4,7 @@
 import { h, isPresent } from "../dom.js";
 import { archiveLink, attachmentItem, patchItem, subjectOf, titleLink } from "../items.js";
 import { prose } from "../prose.js";
+import { replyLink } from "../review/reply.js";
 import { urls } from "../urls.js";
 import { byline, count, day, heading, link, listSection, minute, note, pager } from "../widgets.js";
 
@@ -26,7 +27,7 @@ export async function message({ call, name, query, offset }) {
 		content: [
 			heading(attachment ?? subjectOf(mail), link(urls.author(mail.author_id), mail.author),
 				minute(mail.sent_at), mail.lists.join(", "), isPresent(attachment) && link(urls.message(id), "Message"),
-				link(urls.thread(id), "Thread"), archiveLink(mail)),
+				link(urls.thread(id), "Thread"), archiveLink(mail), replyLink(mail, mail.addresses_shown)),
 			byline(h("code.copyable", id)),
 			mail.text ? prose(mail.text) : note("It has no text."),
 			pager(mail, PAGE_SIZE),

@@ -16,6 +16,7 @@ import { logItem } from "./commits.js";
 
 const PAGE_SIZE = 30;
 const GLANCE_SIZE = 5;
+const MAX_SLASHES_IN_ID = 5;
 /* A path that names its own revision. */
 const TREE_PATH = /^\/(branch|tag|commit)\/[^/]+\/./;
 
@@ -29,7 +30,8 @@ function escapeGlob(text) {
 
 /* As in ripgrep's smart case, only a capital letter makes case count. */
 function parseQuery(text) {
-	const regex = /^\/(.+)\/$/.exec(text)?.[1];
+	/* A comment or a folder's path has slashes at its ends too. */
+	const regex = /^\/[*/]|^(\/[\w.-]+){2,}\/$/.test(text) ? undefined : /^\/(.+)\/$/.exec(text)?.[1];
 	const query = regex ?? text.replace(/^"([^"]+)"$/, "$1");
 
 	return {
@@ -52,7 +54,7 @@ function matchedLine(text, { pattern }) {
 }
 
 function suggestions({ spellings = [], names = [] } = {}) {
-	const similar = [...spellings, ...names].map(({ name }) => link(urls.search(name), name));
+	const similar = [...new Set([...spellings, ...names].map(({ name }) => name))].map(name => link(urls.search(name), name));
 
 	return similar.length > 0 && note("Similar names: ", joined(similar, ", "));
 }
@@ -138,16 +140,17 @@ async function findPatches(call, query, range) {
 	};
 }
 
+function personItem(person) {
+	return [
+		titleLink(urls.author(person.author_id), person.name),
+		byline(count(person.messages, "message"), ["last on ", day(person.last_seen)]),
+	];
+}
+
 async function findPeople(call, query, range) {
 	const found = await call("search_authors", { query: query.text, ...range });
 
-	return {
-		...found,
-		list: rows(found.authors, person => [
-			titleLink(urls.author(person.author_id), person.name),
-			byline(count(person.messages, "message"), ["last on ", day(person.last_seen)]),
-		]),
-	};
+	return { ...found, list: rows(found.authors, personItem) };
 }
 
 /* Each finder adds "list" to its tool's result, and perhaps "total", "advice" and "feed". */
@@ -192,16 +195,27 @@ async function revisionNote(call, rev) {
 	], " · "));
 }
 
+/* The tool also finds names that are only like the text. */
+async function peopleNote(call, text) {
+	const wordsOf = name => name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().split(/[\s,.]+/).filter(Boolean);
+	const found = /^[\p{L}\p{M} ,.'-]+$/u.test(text) && await call("search_authors", { query: text, limit: GLANCE_SIZE }).catch(() => null);
+	const people = found && found.authors.filter(person =>
+		[person.name, ...person.other_names].some(name => wordsOf(text).every(word => wordsOf(name).includes(word))));
+
+	return people?.length > 0 && section("People", rows(people, personItem));
+}
+
 /* One kind may fail alone, as code does where only mail is loaded. */
 async function glance(call, query) {
 	const kinds = [...KINDS].filter(([, kind]) => kind.atAGlance);
-	const revision = revisionNote(call, query.text);
+	const revision = revisionNote(call, query.text), people = peopleNote(call, query.text);
 	const outcomes = await Promise.allSettled(kinds.map(([, { find }]) => find(call, query, { limit: GLANCE_SIZE })));
 
 	if (outcomes.every(({ reason }) => reason))
 		throw outcomes[0].reason;
 	return [
 		await revision,
+		await people,
 		failures(kinds, outcomes),
 		outcomes.every(({ value }) => !value?.list) &&
 			note("No file, line, thread or commit matches. Past code or patches may."),
@@ -230,10 +244,49 @@ async function namedCommit(call, text) {
 	return commit && urls.commit(commit.sha);
 }
 
-async function namedMessage(call, text) {
-	const mail = /^\S+@\S+$/.test(text) && await orNull(call("get_message", { message_id: text, limit: 1 }));
+function decoded(text) {
+	try {
+		return decodeURIComponent(text);
+	} catch {
+		return text;
+	}
+}
 
-	return mail && urls.thread(mail.message_id);
+/*
+ * The Message-IDs that the text may name: alone, in a header or a trailer, or in
+ * an archive's URL. There nothing says where an id with slashes begins.
+ */
+function messageIdsIn(text) {
+	const pasted = text.replace(/^(message-id|in-reply-to|link|closes|discussion|archived-at): */i, "").replace(/^<(.*)>$/, "$1");
+	const path = /^(?:https?:\/\/[^/]+|[\w-]+(?:\.[\w-]+)+)\/([^?#]+)/.exec(pasted)?.[1];
+	const steps = path?.split("/").map(decoded) ?? [], last = steps.findIndex(step => step.includes("@"));
+	const inUrl = steps.slice(0, last + 1).map((_, i) => steps.slice(last - i, last + 1).join("/")).slice(0, MAX_SLASHES_IN_ID + 1);
+
+	if (/\s/.test(pasted) || /^\/.*\/$/.test(pasted))
+		return [];
+	return [...new Set([...inUrl, pasted, decoded(pasted)])].filter(id => /.@./.test(id) || /^message-id:/i.test(text));
+}
+
+async function namedMessage(call, ids) {
+	for (const message_id of ids) {
+		const mail = await orNull(call("get_message", { message_id, limit: 1 }));
+
+		if (mail)
+			return urls.thread(mail.message_id);
+	}
+	return null;
+}
+
+function missingMessage(text, id) {
+	return {
+		title: "Not stored",
+		content: [
+			h("h1", "This message is not stored"),
+			h("p.problem", { role: "alert" }, "No message here has the id ", h("code", id), "."),
+			note("It may be on a list that is not loaded, or newer than the last sync. ",
+				link(urls.search(id, { in: "commits" }), "Commits"), " or ", link(urls.search(text, { in: "code" }), "code"), " may name it."),
+		],
+	};
 }
 
 /* The file or folder of that path, or else the one file whose path ends so. */
@@ -267,11 +320,15 @@ export async function search({ call, query: parameters, offset }) {
 	if (!text)
 		return { redirect: urls.home() };
 
+	const ids = kind ? [] : messageIdsIn(text);
 	const redirect = !kind &&
-		(await namedCommit(call, text) || await namedMessage(call, text) || await namedPath(call, text));
+		(await namedCommit(call, text) || await namedMessage(call, ids) || await namedPath(call, text));
 
 	if (redirect)
 		return { redirect };
+	/* Without a domain it is more likely a revision, as master@2024-06-01 is. */
+	if (/@[^@]*\.[a-z]/i.test(ids[0]) || (ids.length > 0 && /^message-id:|^</i.test(text)))
+		return missingMessage(text, ids[0]);
 
 	const query = parseQuery(text);
 

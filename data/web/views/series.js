@@ -1,68 +1,220 @@
 /*
- * data/web/views/series.js - a series' versions and its fate, on a timeline
+ * data/web/views/series.js - one version of a series, to be reviewed
+ *
+ * The first screen needs the cover letter and one part. The other parts come as
+ * the reader nears them, and the state of the review when it is known.
  */
-import { h } from "../dom.js";
-import { FATES, landingItem, seriesBadge, shaLink, subjectOf, titleLink, versionName } from "../items.js";
+import { orNull, ToolError } from "../api.js";
+import { append, fill, h, jumpTo } from "../dom.js";
+import { archiveLink, diffstat, stateBadge, subjectOf, tagBadge, titleOf, versionName } from "../items.js";
+import { lazyPart, readingMarker, remembered } from "../lazy.js";
+import { sidePanel } from "../panel.js";
+import { lineChooser } from "../review/choice.js";
+import { generalComments } from "../review/comments.js";
+import { mailText, partContent } from "../review/part.js";
+import { HIDDEN_ADDRESSES, replyLink } from "../review/reply.js";
+import { timeline } from "../review/versions.js";
+import { stored } from "../storage.js";
 import { urls } from "../urls.js";
-import { byline, count, day, heading, link, note } from "../widgets.js";
+import { badge, byline, count, day, heading, joined, link, note, pending } from "../widgets.js";
 
-function milestone(date, tone, ...children) {
-	return { date, element: h(`li.${tone}`, day(date), h("div", children)) };
+const COVER_LINES = 12;
+/* What a part has beside its changed lines, on average. */
+const CONTEXT_LINES = 40;
+
+const savedLayout = stored("localStorage", "annals-diff");
+/* As in mail.css. */
+const isNarrow = () => matchMedia("(max-width: 60rem)").matches;
+
+/* What the parts of the page share. */
+function newReview({ call, query }, posted, panel) {
+	const { series, patches: parts } = posted, views = new Map();
+	const version = series?.versions.find(other => other.version === series.version);
+	const id = version?.message_id ?? posted.message_id;
+	const standing = Promise.withResolvers();
+
+	for (const part of parts)
+		Object.assign(part, series?.patches?.find(other => other.message_id === part.message_id && other.filename === part.filename));
+	return {
+		call, series, version, id, parts, views,
+		coverId: parts.filter(part => part.message_id === id).length !== 1 && id,
+		hasCode: series?.ours !== false,
+		isSplit: (query.view ?? savedLayout.get()) === "split" && !isNarrow(),
+		mail: remembered(message_id => call("get_message", { message_id, full_text: false })),
+		attach: lineChooser(call, panel),
+		addView(part, view) {
+			views.set(part, view);
+		},
+		setStanding: standing.resolve,
+		withStanding: use => standing.promise.then(use),
+	};
 }
 
-function versionMilestone(series, version, index) {
-	const { versions } = series, { landed_parts: landed, message_id: id } = version, previous = versions[index - 1];
-
-	return milestone(version.date, FATES[version.fate].tone,
-		h("strong", versionName(version)), " ", titleLink(urls.patch(id), subjectOf(version)),
-		byline(seriesBadge(series, version.fate), count(version.parts, "patch", "patches"),
-			landed.length > 0 && landed.length < version.parts && `of which ${landed.join(", ")} landed`, link(urls.thread(id), "Thread"),
-			previous && link(urls.compare(previous.message_id, id, 1), `Compare with ${versionName(previous)}`),
-			index > 1 && link(urls.compare(versions[0].message_id, id, 1), `with ${versionName(versions[0])}`)));
+function shellWord(text) {
+	return /^\w[\w@%+=:,./-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/* The commits of every version that has some. Parts may land long before the rest. */
-async function landings(call, series) {
-	const found = new Map();
+function applyCommand({ id, parts, coverId }, areAddressesShown) {
+	const annals = `annals --server ${shellWord(new URL(urls.mcp(), location).href)}`;
+	/* In brackets, no id passes for a flag. */
+	const name = shellWord(id.startsWith("-") ? `<${id}>` : id);
+	const variant = parts[0].message_id === id && !parts[0].filename.startsWith("inline-") ? ` ${shellWord(parts[0].filename)}` : "";
 
-	for (const version of series.versions.filter(({ fate }) => fate === "landed" || fate === "reverted")) {
-		const { commits } = await call("get_patch", { message_id: version.message_id });
+	return areAddressesShown ? `${annals} am -v this ${name}${variant} | git am`
+		: `${annals} get-patch --raw ${coverId ? "" : "--series "}${name} | git apply`;
+}
 
-		for (const commit of commits)
-			if (!found.has(commit.sha) || commit.rank < found.get(commit.sha).rank)
-				found.set(commit.sha, commit);
+function layoutSwitch(review) {
+	const buttons = [["unified", "Unified"], ["split", "Side by side"]].map(([layout, text]) => h("button", {
+		type: "button",
+		"aria-pressed": String(review.isSplit === (layout === "split")),
+		onclick({ target }) {
+			review.isSplit = layout === "split";
+			savedLayout.set(layout);
+			history.replaceState(history.state, "", urls.here({ view: layout }));
+			buttons.forEach(button => button.setAttribute("aria-pressed", button === target));
+			review.views.forEach(view => view.setSplit(review.isSplit));
+		},
+	}, text));
+
+	return h("div.switch", { role: "group", "aria-label": "Layout of the diff" }, buttons);
+}
+
+function actions(review, mail) {
+	const command = applyCommand(review, mail.addresses_shown), said = h("div", { role: "status" });
+
+	/* The clipboard is closed to a page that came without TLS. */
+	async function copy() {
+		const isCopied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
+		const code = h("code.copyable", command);
+
+		fill(said, note(isCopied ? "Copied: " : "Copy this: ", code));
+		if (!isCopied)
+			getSelection().selectAllChildren(code);
 	}
-	return [...found.values()];
+
+	return [
+		h("div.actions",
+			h("button", { type: "button", onclick: copy }, mail.addresses_shown ? "Copy the am command" : "Copy the apply command"),
+			replyLink(mail, mail.addresses_shown), layoutSwitch(review)),
+		said,
+		!mail.addresses_shown && byline([HIDDEN_ADDRESSES, " The patches come as one diff, without their authors."]),
+	];
 }
 
-export async function series({ call, name }) {
-	const posted = await call("get_patch", { message_id: name });
+function standingLine(review, standing) {
+	const { state, rests_on: basis, tags, open_comments, delegate, missing_parts } = standing;
+	const url = basis.sha ? urls.commit(basis.sha) : basis.message_id && urls.thread(basis.message_id);
+	const mark = standing.ours ? stateBadge(state) : badge("For another repository");
 
-	if (!posted.series)
-		return {
-			title: subjectOf(posted),
-			content: [
-				heading(subjectOf(posted), link(urls.patch(name), "Patch")),
-				note("Its series is not known yet: the mail has not been linked."),
-			],
-		};
+	if (standing.version !== review.version.version)
+		return h("p.tags", mark, " ", link(urls.series(standing.message_id), `The newest version is ${versionName(standing)}`));
+	return h("p.tags", joined([
+		url ? link(url, mark) : mark,
+		open_comments > 0 && badge(count(open_comments, "open comment"), "warm"),
+		missing_parts > 0 && badge(`${count(missing_parts, "part")} missing`, "bad"),
+		delegate && badge(`Delegated to ${delegate}`),
+		...tags.map(tag => tagBadge(tag, tag.parts < standing.parts && `${tag.parts} of ${standing.parts}`)),
+	], " "));
+}
 
-	const { versions, fate } = posted.series, title = subjectOf(versions.at(-1));
-	const commits = await landings(call, posted.series);
-	const unlisted = posted.series.commits.filter(sha => !commits.some(commit => commit.sha === sha));
-	const milestones = [
-		...versions.map((version, index) => versionMilestone(posted.series, version, index)),
-		...commits.map(commit => milestone(commit.date, commit.reverted_by ? "commit.bad" : "commit.good",
-			"Commit ", landingItem(commit))),
-	].sort((a, b) => a.date.localeCompare(b.date));
+async function loadStanding(review) {
+	const standing = review.series && await orNull(review.call("get_series", { message_id: review.id }));
+
+	review.setStanding(standing);
+	if (standing)
+		return standingLine(review, standing);
+	return note(review.series ? "This diff was suggested in a review." : "Its series is not known yet: the mail has not been linked.");
+}
+
+function partMarks(review, part, comments, standing) {
+	const isOn = ({ on, filename }) => on === part.message_id && (filename ?? (on !== review.coverId && part.filename)) === part.filename;
+	const known = standing?.comments.filter(isOn) ?? [], open = known.filter(({ answered }) => !answered).length;
+	const all = comments.filter(isOn).length + known.filter(({ path }) => !path).length;
+	const tags = standing?.patches.find(other => isOn({ on: other.message_id, filename: other.filename }))?.tags ?? [];
+
+	return joined([
+		diffstat(part),
+		review.version?.landed_parts.includes(part.part) && badge("Landed", "good"),
+		tags.some(({ tag, conditional }) => /^(Reviewed|Acked)-by$/.test(tag) && !conditional) && badge("Reviewed", "good"),
+		open > 0 ? badge(`${open} open`, "warm") : all > 0 && badge(count(all, "comment")),
+	], " ");
+}
+
+/* The length of a "mkfs: " with which all titles begin. */
+function sharedPrefix(titles) {
+	let length = 0;
+
+	for (const { index } of titles[0].matchAll(/: (?=.)/g))
+		if (titles.every(title => title.startsWith(titles[0].slice(0, index + 2))))
+			length = index + 2;
+	return length;
+}
+
+function partsAndOutline(review, comments) {
+	const { parts } = review, nav = h("nav.outline.parts", { "aria-label": "Parts" }), watch = readingMarker(nav);
+	const prefix = sharedPrefix(parts.map(titleOf));
 
 	return {
-		title,
+		nav,
+		sections: parts.map((part, i) => {
+			const title = h("span", titleOf(part)), marks = h("span.marks", partMarks(review, part, comments));
+			const lazy = lazyPart("Show this patch", part.added + part.removed + CONTEXT_LINES, () => partContent(review, part, title));
+			const element = h("article.part", { id: `part-${i + 1}`, "data-step": "" },
+				h(parts.length > 1 ? "h2" : "h2.unseen", h("span.ordinal", `${i + 1}/${parts.length}`), " ", title), lazy.element);
+
+			review.withStanding(standing => fill(marks, partMarks(review, part, comments, standing)));
+			nav.append(h("a", { href: `#${element.id}`, onclick: lazy.show },
+				h("span.ordinal", i + 1), h("span", titleOf(part).slice(prefix)), marks));
+			return { element: watch(element, i), show: lazy.show };
+		}),
+	};
+}
+
+/* A reply, or a series' number, stands for the newest version. */
+async function redirectOf({ call, name }, error) {
+	const standing = error instanceof ToolError && await orNull(call("get_series", { message_id: name }));
+
+	if (!standing || standing.message_id === name)
+		throw error;
+	return { redirect: urls.series(standing.message_id) };
+}
+
+export async function series(page) {
+	const { call, name, query } = page;
+	const posted = await call("get_patch", { message_id: name, filename: query.file, series: true, diff: false })
+		.catch(error => redirectOf(page, error));
+
+	if (posted.redirect)
+		return posted;
+
+	const panel = sidePanel(), review = newReview(page, posted, panel), { id, parts, version } = review;
+	const named = parts.findIndex(part => part.message_id === posted.message_id &&
+		(query.file ? part.filename === query.file : part.message_id !== id));
+	const { nav, sections } = partsAndOutline(review, posted.comments);
+	const [mail] = await Promise.all([review.mail(id), sections[Math.max(named, 0)].show()]);
+	const total = side => parts.reduce((sum, part) => sum + part[side], 0);
+	const cover = review.coverId && h("div.cover", mailText(mail, COVER_LINES)), state = h("div.standing");
+
+	review.withStanding(standing => cover && append(cover, generalComments(standing, mail)));
+	return {
+		title: subjectOf(mail),
+		wide: true,
 		content: [
-			heading(title, seriesBadge(posted.series, fate), posted.series.partly_landed && "in part",
-				posted.author, count(versions.length, "version")),
-			h("ol.timeline", milestones.map(({ element }) => element)),
-			unlisted.length > 0 && byline("Other commits of this series", ...unlisted.map(shaLink)),
+			heading(subjectOf(mail), link(urls.author(mail.author_id), mail.author), day(mail.sent_at),
+				parts.length > 1 && count(parts.length, "patch", "patches"), diffstat({ added: total("added"), removed: total("removed") }),
+				link(urls.thread(id), "Thread"), archiveLink(mail)),
+			state,
+			version && timeline(review.series, version),
+			actions(review, mail),
+			h("div.with-panel",
+				h("div.series", parts.length > 1 && h("div.beside", nav), h("div", cover, sections.map(({ element }) => element))),
+				panel.element),
 		],
+		shown() {
+			fill(state, pending(() => loadStanding(review)));
+			if (named > 0 || (named === 0 && cover))
+				jumpTo(sections[named].element);
+		},
 	};
 }

@@ -1,62 +1,27 @@
 /*
  * data/web/views/thread.js - a thread, each reply under what it answers
+ *
+ * The first screen needs a few messages. The others come as the reader nears
+ * them, and the outline when it is known.
  */
-import { h, isPresent, jumpTo } from "../dom.js";
+import { append, fill, h, hasModifier, jumpTo } from "../dom.js";
 import { extractsBox } from "../extracts.js";
 import {
-	archiveLink, attachmentItem, commitItem, fateBadge, patchItem, reasonOf, subjectOf,
+	archiveLink, attachmentItem, commitItem, fateBadge, patchItem, reasonOf, subjectOf, titleLink, titleOf, versionName,
 } from "../items.js";
+import { lazyPart, readingMarker } from "../lazy.js";
 import { prose } from "../prose.js";
 import { urls } from "../urls.js";
-import {
-	byline, count, day, feedLink, heading, link, listSection, minute, note, pager, rows,
-} from "../widgets.js";
+import { byline, count, day, feedLink, heading, link, listSection, minute, note, pending, rows } from "../widgets.js";
 
-const CALL_SIZE = 100;
-const PAGE_SIZE = 5 * CALL_SIZE;
-
-/* Without an offset, the page that holds the named message. */
-async function threadPage({ call, name, query, offset }) {
-	const args = { message_id: name, limit: CALL_SIZE, full_text: Boolean(query.quotes) };
-	let part = await call("get_thread", { ...args, offset });
-	const start = part.offset - part.offset % PAGE_SIZE;
-
-	if (part.offset !== start)
-		part = await call("get_thread", { ...args, offset: start });
-
-	const whole = part;
-
-	while (isPresent(whole.next_offset) && whole.messages.length < PAGE_SIZE) {
-		part = await call("get_thread", { ...args, offset: whole.next_offset });
-		whole.messages.push(...part.messages);
-		whole.next_offset = part.next_offset;
-	}
-	return whole;
-}
-
-/* Depth first, as { message, parent, depth }. Clocks err, so a reply may be the older. */
-function inTreeOrder(messages) {
-	const ids = new Set(messages.map(message => message.message_id));
-	const unplaced = new Set(messages), nodes = [];
-
-	function place(message, parent, depth) {
-		if (!unplaced.delete(message))
-			return;
-		nodes.push({ message, parent, depth });
-		for (const reply of messages.filter(other => other.in_reply_to === message.message_id))
-			place(reply, message, depth + 1);
-	}
-
-	for (const root of messages.filter(message => !ids.has(message.in_reply_to)))
-		place(root, null, 0);
-	/* Headers can also form a loop. */
-	for (const message of unplaced)
-		place(message, null, 0);
-	return nodes;
-}
+const FIRST_SIZE = 20;
+const BATCH_SIZE = 40;
+const QUOTED_LINES = 4;
+/* Of a message, on average. */
+const LINES = 14;
 
 function newSubject(message, context) {
-	const topic = ({ subject }) => subject.replace(/^(re: *)+/i, "");
+	const topic = ({ subject }) => subject.replace(/^(re: *|\[[^\]\d]*\] *)+/i, "");
 
 	return topic(message) !== topic(context) && subjectOf(message);
 }
@@ -66,62 +31,139 @@ function indented(element, depth) {
 	return element;
 }
 
-function messageArticle({ message, parent, depth }, index, whole) {
-	const id = message.message_id, subject = newSubject(message, parent ?? whole);
+/* A link that stays on this page if reveal() gives a promise of the message's article. */
+function messageLink(id, reveal, ...children) {
+	function onclick(event) {
+		const article = !hasModifier(event) && !event.shiftKey && reveal();
 
-	return indented(h("article.mail", { id: `mail-${index}`, "data-id": id },
+		if (article) {
+			event.preventDefault();
+			article.then(element => element && jumpTo(element));
+		}
+	}
+
+	return h("a", { href: urls.thread(id), onclick }, children);
+}
+
+function messageArticle(message, whole, revealId) {
+	const { message_id: id, parent, in_reply_to } = message, subject = newSubject(message, parent ?? whole);
+
+	return indented(h("article.mail", { "data-id": id, "data-step": "" },
 		byline(h("a.title", { href: urls.author(message.author_id) }, message.author),
 			link(urls.thread(id), minute(message.sent_at)),
-			parent && `to ${parent.author}`, link(urls.message(id), "In full")),
-		subject && h("h3", subject),
+			parent && messageLink(in_reply_to, () => revealId(in_reply_to), `to ${parent.author}`),
+			link(urls.message(id), "In full"), archiveLink(message)),
+		subject && h("h2", subject),
 		message.text && prose(message.text),
 		message.text_truncated && note(link(urls.message(id), "Read the rest")),
 		rows(message.patches, patch => patchItem(patch, id, message.patches.length > 1 ? patch.filename : "Patch")),
-		rows(message.attachments, attachment => attachmentItem(attachment, id))), depth);
+		rows(message.attachments, attachment => attachmentItem(attachment, id))), message.depth);
 }
 
-/* Of "[PATCH v2 3/7]", only the 3/7 tells a message from its neighbours. */
-function withoutTags(subject) {
-	return subject && subject.replace(/^\[[^\]]*?(\d+\/\d+)\]/, "$1");
+/* Of "[dev] [PATCH v2 3/7]", only the 3/7 tells a message from its neighbours. */
+function shortSubject(subject) {
+	const [, tags = ""] = /^(?:re: *)*((?:\[[^\]]*\] *)*)/i.exec(subject);
+
+	return [/\d+\/\d+/.exec(tags)?.[0], titleOf({ subject })].filter(Boolean).join(" ");
 }
 
-function outline(nodes, whole) {
-	return h("nav.outline", { "aria-label": "Messages" }, nodes.map(({ message, parent, depth }, index) =>
-		indented(h("a", { href: `#mail-${index}` }, message.author, " ",
-			h("span", withoutTags(newSubject(message, parent ?? whole)) || day(message.sent_at))), depth)));
+function outlineLinks(outline, whole, revealAt) {
+	const ancestors = [];
+
+	return outline.map((message, position) => {
+		const { depth } = ancestors[message.depth] = message, subject = newSubject(message, ancestors[depth - 1] ?? whole);
+
+		return indented(messageLink(message.message_id, () => revealAt(position),
+			subject ? shortSubject(subject) : [message.author, " ", h("span", day(message.date))]), depth);
+	});
 }
 
-export async function thread(page) {
-	if (!page.name && page.query.id) {
-		const { root_message_id } = await page.call("get_thread", { thread_id: Number(page.query.id), limit: 1 });
+function seriesItem(series) {
+	return [
+		titleLink(urls.series(series.message_id), `${versionName(series)} ${titleOf(series)}`),
+		byline(day(series.date), count(series.parts, "patch", "patches")),
+	];
+}
+
+/* The stretches of the thread around its first page, as { start, end }. */
+function batchesAround({ offset, messages, message_count }) {
+	const batches = [];
+
+	for (let end = Math.min(offset, message_count); end > 0; end -= BATCH_SIZE)
+		batches.unshift({ start: Math.max(end - BATCH_SIZE, 0), end });
+	for (let start = offset + messages.length; start < message_count; start += BATCH_SIZE)
+		batches.push({ start, end: Math.min(start + BATCH_SIZE, message_count) });
+	return batches;
+}
+
+/* "load" takes arguments of get_thread. Returns { content, articles, beside() }. */
+function threadBody(whole, load) {
+	const nav = h("nav.outline", { "aria-label": "Messages" }), watch = readingMarker(nav);
+	const articles = [], positions = new Map();
+	const draw = ({ offset, messages }) => messages.map((message, i) => {
+		positions.set(message.message_id, offset + i);
+		return articles[offset + i] = watch(messageArticle(message, whole, revealId), offset + i);
+	});
+	const batches = batchesAround(whole).map(({ start, end }) => ({
+		start, end,
+		...lazyPart(`Show messages ${start + 1} to ${end}`, (end - start) * LINES,
+			async () => draw(await load({ offset: start, limit: end - start }))),
+	}));
+
+	async function revealAt(position) {
+		await batches.find(({ start, end }) => start <= position && position < end)?.show();
+		return articles[position];
+	}
+
+	function revealId(id) {
+		return positions.has(id) && revealAt(positions.get(id));
+	}
+
+	async function beside() {
+		const { outline, series } = await load({ outline: true, offset: 0, limit: 1 });
+
+		outline.forEach(({ message_id }, position) => positions.set(message_id, position));
+		return [
+			listSection("Series", series, seriesItem),
+			h("section", h("h2", "Messages"), fill(nav, outlineLinks(outline, whole, revealAt))),
+			listSection("Commits", whole.commits, commit => commitItem(commit, reasonOf(commit))),
+		];
+	}
+
+	const elements = isBefore => batches.filter(({ start }) => start < whole.offset === isBefore).map(({ element }) => element);
+
+	return { content: [elements(true), draw(whole), elements(false)], articles, beside };
+}
+
+export async function thread({ call, name, query, offset }) {
+	if (!name && query.id) {
+		const { root_message_id } = await call("get_thread", { thread_id: Number(query.id), limit: 1 });
 
 		return { redirect: urls.thread(root_message_id) };
 	}
 
-	const whole = await threadPage(page), nodes = inTreeOrder(whole.messages);
-	const articles = nodes.map((node, index) => messageArticle(node, index, whole));
-	const named = articles.find(article => article.dataset.id === page.name);
-	const posting = whole.messages.find(message => message.patches.length > 0);
-	const { quotes } = page.query;
+	const { quotes } = query, side = h("div.beside");
+	const load = args => call("get_thread",
+		{ message_id: name, tree: true, full_text: Boolean(quotes), quoted_lines: QUOTED_LINES, ...args });
+	const whole = await load({ offset, limit: FIRST_SIZE }), { content, articles, beside } = threadBody(whole, load);
 
 	return {
 		title: subjectOf(whole),
 		content: [
 			heading(subjectOf(whole), fateBadge(whole.fate), whole.lists.join(", "),
 				count(whole.message_count, "message"), count(whole.participant_count, "person", "people"),
-				posting && link(urls.series(posting.message_id), "Series"),
-				link(urls.here({ quotes: !quotes && 1 }), quotes ? "Hide quotes" : "Show quotes"),
+				link(urls.here({ quotes: !quotes && 1 }), quotes ? "Shorten quotes" : "Show whole quotes"),
 				feedLink(urls.feed("thread", whole.root_message_id)), archiveLink(whole)),
 			extractsBox(whole.extracts),
-			h("div.thread",
-				h("div.beside", outline(nodes, whole),
-					listSection("Commits", whole.commits, commit => commitItem(commit, reasonOf(commit)))),
-				h("div", articles, pager(whole, PAGE_SIZE))),
+			h("div.thread", side, h("div", content)),
 		],
 		shown() {
-			if (named && page.name !== whole.root_message_id) {
-				named.classList.add("named");
-				jumpTo(named);
+			const position = offset ?? whole.position;
+
+			append(side, pending(beside));
+			if (position > 0 && articles[position]) {
+				articles[position].classList.add("named");
+				jumpTo(articles[position]);
 			}
 		},
 	};

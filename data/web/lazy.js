@@ -1,0 +1,88 @@
+/*
+ * data/web/lazy.js - work that waits until the reader scrolls near it
+ */
+import { fill, h } from "./dom.js";
+import { pending } from "./widgets.js";
+
+/* What a drag of the scrollbar only passes is not worth its calls. */
+const LINGER_MS = 80;
+
+export function whenNear(element, work) {
+	let timer;
+	const observer = new IntersectionObserver(entries => {
+		clearTimeout(timer);
+		if (entries.at(-1).isIntersecting)
+			timer = setTimeout(() => {
+				observer.disconnect();
+				work();
+			}, LINGER_MS);
+	}, { rootMargin: "150% 0px" });
+
+	observer.observe(element);
+}
+
+/*
+ * Keeps room for so many lines, until load() has given the content. Returns
+ * { element, show() }, where show() loads it now. Its promise never fails.
+ */
+export function lazyPart(label, lines, load) {
+	const element = h("div.unloaded", h("button", { type: "button", onclick: show }, label));
+	let shown;
+
+	function show() {
+		return shown ??= new Promise(resolve => fill(element, pending(() => load().finally(() => {
+			/* A microtask would come before pending() has put the content in. */
+			setTimeout(() => {
+				element.classList.remove("unloaded");
+				element.removeAttribute("aria-busy");
+				resolve();
+			});
+		}))).setAttribute("aria-busy", "true"));
+	}
+
+	element.style.setProperty("--lines", lines);
+	whenNear(element, show);
+	return { element, show };
+}
+
+/* Returns watch(element, index). The link of that index in "nav" is marked while the element is being read. */
+export function readingMarker(nav) {
+	const indexes = new WeakMap();
+	const observer = new IntersectionObserver(entries => {
+		const read = entries.findLast(entry => entry.isIntersecting);
+		const current = read && nav.querySelectorAll("a")[indexes.get(read.target)];
+
+		if (!current)
+			return;
+		nav.querySelector("[aria-current]")?.removeAttribute("aria-current");
+		current.setAttribute("aria-current", "location");
+
+		/* scrollIntoView() would move the page too. */
+		const box = nav.closest(".beside");
+
+		if (current.offsetTop < box.scrollTop || current.offsetTop > box.scrollTop + box.clientHeight - current.offsetHeight)
+			box.scrollTop = current.offsetTop - box.clientHeight / 2;
+	}, { rootMargin: "-12% 0px -87%" });
+
+	return (element, index) => {
+		indexes.set(element, index);
+		observer.observe(element);
+		return element;
+	};
+}
+
+/* As load(), but once for each key, unless that fails. */
+export function remembered(load) {
+	const results = new Map();
+
+	return (...key) => {
+		const name = JSON.stringify(key);
+
+		if (!results.has(name))
+			results.set(name, load(...key).catch(error => {
+				results.delete(name);
+				throw error;
+			}));
+		return results.get(name);
+	};
+}
