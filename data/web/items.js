@@ -4,7 +4,7 @@
 import { h } from "./dom.js";
 import { prose } from "./prose.js";
 import { urls } from "./urls.js";
-import { badge, byline, count, day, link, listSection, outsideLink } from "./widgets.js";
+import { badge, byline, count, day, joined, link, listSection, outsideLink } from "./widgets.js";
 
 export const FATES = {
 	landed: { text: "Landed", tone: "good" },
@@ -16,11 +16,11 @@ export const FATES = {
 
 /* The states of docs/queue.md. */
 export const STATES = {
-	new: { text: "New", tone: "cool" },
-	needs_review: { text: "Needs review", tone: "cool" },
-	waiting_on_author: { text: "Waiting on author", tone: "warm" },
-	reviewed: { text: "Reviewed", tone: "good" },
-	partly_landed: { text: "Partly landed", tone: "good" },
+	new: { text: "New", tone: "cool", isOpen: true },
+	needs_review: { text: "Needs review", tone: "cool", isOpen: true },
+	waiting_on_author: { text: "Waiting on author", tone: "warm", isOpen: true },
+	reviewed: { text: "Reviewed", tone: "good", isOpen: true },
+	partly_landed: { text: "Partly landed", tone: "good", isOpen: true },
 	accepted: { text: "Accepted", tone: "good" },
 	landed: FATES.landed,
 	reverted: FATES.reverted,
@@ -29,6 +29,10 @@ export const STATES = {
 	rejected: { text: "Rejected", tone: "bad" },
 	deferred: { text: "Deferred", tone: "plain" },
 };
+
+/* The tones of the automatic reviewer's states and findings. */
+export const REVIEW_STATES = { queued: "plain", running: "cool", complete: "good", partial: "warm", failed: "bad", cancelled: "plain" };
+export const SEVERITIES = { error: "bad", warning: "warm", note: "plain" };
 
 /* The kinds of link and the methods of docs/links.md. */
 const REASONS = {
@@ -55,6 +59,12 @@ export function fateBadge(fate) {
 
 export function stateBadge(state) {
 	return badge(STATES[state].text, STATES[state].tone);
+}
+
+/* Takes { errors, warnings, notes }. */
+export function findingCounts(counts) {
+	return joined(Object.entries(SEVERITIES).map(([name, tone]) =>
+		counts[`${name}s`] > 0 && badge(count(counts[`${name}s`], name), tone)), " ");
 }
 
 /* A Reviewed-by or its like. */

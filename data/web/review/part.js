@@ -71,7 +71,7 @@ async function reviewedDiff(review, part, mail, posted, { skipped, diff }) {
 		(line?.rows.length ? notesUnder(line) : view.element).append(item);
 		review.withStanding(standing => fill(item.querySelector(".marks"), answerMarks(standing, comment)));
 	}
-	review.addView(part, view);
+	review.views.set(part, view);
 	return [view.element, more];
 }
 

@@ -3,7 +3,7 @@
  */
 import { ToolError } from "../api.js";
 import { h } from "../dom.js";
-import { stateBadge, STATES, tagBadge, titleLink, titleOf, versionName } from "../items.js";
+import { findingCounts, REVIEW_STATES, stateBadge, STATES, tagBadge, titleLink, titleOf, versionName } from "../items.js";
 import { urls } from "../urls.js";
 import { badge, byline, count, day, feedLink, heading, joined, link, note, pager, problem, tabs } from "../widgets.js";
 
@@ -59,7 +59,7 @@ function filterForm(query) {
 }
 
 function seriesRow(series) {
-	const { parts, open_comments: open, missing_parts: missing } = series;
+	const { parts, open_comments: open, missing_parts: missing, review } = series;
 
 	return h("li", { "data-step": "" },
 		h("div", titleLink(urls.series(series.message_id), titleOf(series)),
@@ -71,6 +71,7 @@ function seriesRow(series) {
 			...series.tags.map(tag => tagBadge(tag, tag.parts < parts && `${tag.parts} of ${parts}`)),
 			missing > 0 && badge(`${count(missing, "part")} missing`, "bad"),
 			open > 0 && badge(count(open, "open comment"), "warm"),
+			review && [badge(`Automatic review ${review.state}`, REVIEW_STATES[review.state]), " ", findingCounts(review)],
 		], " ")),
 		h("div.state", series.ours ? stateBadge(series.state) : badge("Another repository")));
 }

@@ -11,6 +11,7 @@ import { lazyPart, readingMarker, remembered } from "../lazy.js";
 import { sidePanel } from "../panel.js";
 import { lineChooser } from "../review/choice.js";
 import { generalComments } from "../review/comments.js";
+import { findingsOf } from "../review/findings.js";
 import { mailText, partContent } from "../review/part.js";
 import { HIDDEN_ADDRESSES, replyLink } from "../review/reply.js";
 import { timeline } from "../review/versions.js";
@@ -38,13 +39,12 @@ function newReview({ call, query }, posted, panel) {
 	return {
 		call, series, version, id, parts, views,
 		coverId: parts.filter(part => part.message_id === id).length !== 1 && id,
+		/* A message may have a set of files for each branch. */
+		variant: parts[0].message_id === id && !parts[0].filename.startsWith("inline-") ? parts[0].filename : null,
 		hasCode: series?.ours !== false,
 		isSplit: (query.view ?? savedLayout.get()) === "split" && !isNarrow(),
 		mail: remembered(message_id => call("get_message", { message_id, full_text: false })),
 		attach: lineChooser(call, panel),
-		addView(part, view) {
-			views.set(part, view);
-		},
 		setStanding: standing.resolve,
 		withStanding: use => standing.promise.then(use),
 	};
@@ -54,14 +54,12 @@ function shellWord(text) {
 	return /^\w[\w@%+=:,./-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-function applyCommand({ id, parts, coverId }, areAddressesShown) {
+function applyCommand({ id, variant }, areAddressesShown) {
 	const annals = `annals --server ${shellWord(new URL(urls.mcp(), location).href)}`;
 	/* In brackets, no id passes for a flag. */
-	const name = shellWord(id.startsWith("-") ? `<${id}>` : id);
-	const variant = parts[0].message_id === id && !parts[0].filename.startsWith("inline-") ? ` ${shellWord(parts[0].filename)}` : "";
+	const names = [id.startsWith("-") ? `<${id}>` : id, variant].filter(Boolean).map(shellWord).join(" ");
 
-	return areAddressesShown ? `${annals} am -v this ${name}${variant} | git am`
-		: `${annals} get-patch --raw ${coverId ? "" : "--series "}${name} | git apply`;
+	return areAddressesShown ? `${annals} am -v this ${names} | git am` : `${annals} get-patch --raw --series ${names} | git apply`;
 }
 
 function layoutSwitch(review) {
@@ -163,10 +161,11 @@ function partsAndOutline(review, comments) {
 			const element = h("article.part", { id: `part-${i + 1}`, "data-step": "" },
 				h(parts.length > 1 ? "h2" : "h2.unseen", h("span.ordinal", `${i + 1}/${parts.length}`), " ", title), lazy.element);
 
+			part.show = lazy.show;
 			review.withStanding(standing => fill(marks, partMarks(review, part, comments, standing)));
 			nav.append(h("a", { href: `#${element.id}`, onclick: lazy.show },
 				h("span.ordinal", i + 1), h("span", titleOf(part).slice(prefix)), marks));
-			return { element: watch(element, i), show: lazy.show };
+			return watch(element, i);
 		}),
 	};
 }
@@ -192,9 +191,9 @@ export async function series(page) {
 	const named = parts.findIndex(part => part.message_id === posted.message_id &&
 		(query.file ? part.filename === query.file : part.message_id !== id));
 	const { nav, sections } = partsAndOutline(review, posted.comments);
-	const [mail] = await Promise.all([review.mail(id), sections[Math.max(named, 0)].show()]);
+	const [mail] = await Promise.all([review.mail(id), parts[Math.max(named, 0)].show()]);
 	const total = side => parts.reduce((sum, part) => sum + part[side], 0);
-	const cover = review.coverId && h("div.cover", mailText(mail, COVER_LINES)), state = h("div.standing");
+	const cover = review.coverId && h("div.cover", mailText(mail, COVER_LINES)), state = h("div.standing"), found = h("div.found");
 
 	review.withStanding(standing => cover && append(cover, generalComments(standing, mail)));
 	return {
@@ -207,14 +206,16 @@ export async function series(page) {
 			state,
 			version && timeline(review.series, version),
 			actions(review, mail),
+			found,
 			h("div.with-panel",
-				h("div.series", parts.length > 1 && h("div.beside", nav), h("div", cover, sections.map(({ element }) => element))),
+				h("div.series", parts.length > 1 && h("div.beside", nav), h("div", cover, sections)),
 				panel.element),
 		],
 		shown() {
 			fill(state, pending(() => loadStanding(review)));
+			review.withStanding(standing => standing?.ours && fill(found, pending(() => findingsOf(review, standing))));
 			if (named > 0 || (named === 0 && cover))
-				jumpTo(sections[named].element);
+				jumpTo(sections[named]);
 		},
 	};
 }
