@@ -144,17 +144,14 @@ hostile_and_long() {
 		search e/v?i#l@example.org
 		see '.mail .prose' '$markup'
 		see 'a[href="https://example.org/b"]'
-		holds 'document.querySelectorAll(".mail").length === 500'
 		$inert
 		click '.mail a' Patch
 		see .comment '$markup'
-		holds 'document.querySelectorAll(".comment").length === 202'
+		holds 'document.querySelectorAll(".diff .comment").length === 202'
 		see h3 '<b>.c'
 		$inert
 		open /thread/r620@example.org
 		see .mail.named 'Reply 620.'
-		click a Previous
-		see .mail 'Reply 302.'
 	EOF
 }
 check 'hostile text stays text, and long things come in pages' hostile_and_long

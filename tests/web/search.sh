@@ -66,6 +66,10 @@ revisions_in_the_box() {
 		search '/larder_(/'
 		holds 'document.body.innerText.split("never closed").length === 2'
 		lack .note 'is a revision'
+		search '/* No such comment ( */'
+		lack .note 'Not searched'
+		search larderput
+		holds '[...document.querySelectorAll(".note a")].filter(a => a.text === "larder_put").length === 1'
 	EOF
 }
 check 'the box takes a revision, alone or before a path' revisions_in_the_box
