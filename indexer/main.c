@@ -32,6 +32,11 @@
 	X(series_part) \
 	X(series_reset) \
 	X(series_list) \
+	X(review_request) \
+	X(review_cancel) \
+	X(review_dismiss) \
+	X(review_try) \
+	X(review) \
 	X(embed) \
 	X(extract) \
 	X(sync) \

@@ -90,12 +90,17 @@ parse_bool(const char *text, gboolean *value)
 }
 
 gboolean
-config_bool(const char *name)
+config_is_true(const char *text)
 {
-	const char *text = config_text(name);
 	gboolean value;
 
 	return text && parse_bool(text, &value) && value;
+}
+
+gboolean
+config_bool(const char *name)
+{
+	return config_is_true(config_text(name));
 }
 
 static gboolean

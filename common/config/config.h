@@ -46,6 +46,9 @@ const char *config_text(const char *name);
 gint64 config_int(const char *name);
 gboolean config_bool(const char *name);
 
+/* Reads a boolean setting's text, which may be NULL. */
+gboolean config_is_true(const char *text);
+
 /* The folder of the projects' files, and one's path. The caller frees them. */
 char *config_projects_folder(void);
 char *config_project_file(const char *project);

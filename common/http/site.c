@@ -146,7 +146,7 @@ answer_readiness(Site *site, HttpRequest *request)
 }
 
 static void
-answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
+answer_metrics(Site *site, HttpRequest *request)
 {
 	int running = 0, waiting = 0;
 	GHashTableIter gates;
@@ -164,6 +164,9 @@ answer_metrics(G_GNUC_UNUSED Site *site, HttpRequest *request)
 			    running);
 	metrics_write_gauge(request->reply, "annals_requests_waiting",
 			    "Requests that wait for their turn.", waiting);
+	if (site->service->write_metrics)
+		site->service->write_metrics(request->reply,
+					     site->service->only);
 	request->status = MHD_HTTP_OK;
 	request->content_type = "text/plain; version=0.0.4; charset=utf-8";
 }

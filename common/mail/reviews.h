@@ -24,6 +24,25 @@
 #define SQL_FINDINGS_OF(review, until) \
 	"json_strip_nulls(" JSON_ROWS("SELECT * FROM findings_of(" review ", " until ")") ")"
 
+#define SQL_TODAY "(now() AT TIME ZONE 'UTC')::date"
+
+/* One row of counts, for "annals-index status" and for the metrics. */
+#define SQL_REVIEWER_STATUS \
+	"SELECT count(*) FILTER (WHERE state = 'queued') AS queued," \
+	"       count(*) FILTER (WHERE state = 'running') AS running," \
+	"       count(*) FILTER (WHERE state = 'complete') AS complete," \
+	"       count(*) FILTER (WHERE state = 'partial') AS partial," \
+	"       count(*) FILTER (WHERE state = 'failed') AS failed," \
+	"       count(*) FILTER (WHERE state = 'cancelled') AS cancelled," \
+	"       coalesce(extract(epoch FROM now() - min(requested_at) FILTER (" \
+	"         WHERE finished_at IS NULL)), 0)::int8 AS longest_wait_seconds," \
+	"       " SQL_SPENT("tokens", "day = " SQL_TODAY) " AS tokens_today," \
+	"       " SQL_SPENT("milliseconds", "day = " SQL_TODAY) " / 1000 AS seconds_today," \
+	"       " SQL_SPENT("tokens", "true") " AS tokens," \
+	"       " SQL_SPENT("milliseconds", "true") " / 1000 AS seconds FROM reviews"
+#define SQL_SPENT(column, days) \
+	"(SELECT coalesce(sum(" column "), 0)::int8 FROM review_days WHERE " days ")"
+
 #define OPEN_STATES_PARAM \
 	db_texts((const char *const[]){ OPEN_STATES }, \
 		 G_N_ELEMENTS(((const char *const[]){ OPEN_STATES })))

@@ -36,6 +36,9 @@ typedef struct {
 	/* See common/http/site.h. It ends with NULL, and may be NULL. */
 	const struct SiteFolder *const *folders;
 
+	/* Appends its own lines to /metrics. May be NULL. */
+	void (*write_metrics)(GString *out, Project *only);
+
 	Project *only; /* the one project that it serves; NULL for all */
 
 	/*

@@ -64,9 +64,9 @@ metrics_count_response(guint status)
 	responses[status]++;
 }
 
-static void
-write_heading(GString *out, const char *name, const char *type,
-	      const char *help)
+void
+metrics_write_heading(GString *out, const char *name, const char *type,
+		      const char *help)
 {
 	g_string_append_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help,
 			       name, type);
@@ -76,7 +76,7 @@ void
 metrics_write_gauge(GString *out, const char *name, const char *help,
 		    gint64 value)
 {
-	write_heading(out, name, "gauge", help);
+	metrics_write_heading(out, name, "gauge", help);
 	g_string_append_printf(out, "%s %" G_GINT64_FORMAT "\n", name, value);
 }
 
@@ -105,7 +105,8 @@ write_calls(GString *out)
 	static const char name[] = "annals_tool_call_seconds";
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-	write_heading(out, name, "histogram", "How long tool calls took.");
+	metrics_write_heading(out, name, "histogram",
+			      "How long tool calls took.");
 	for (GList *link = all_series.head; link; link = link->next)
 		write_histogram(out, name, link->data);
 }
@@ -115,7 +116,8 @@ write_responses(GString *out)
 {
 	static const char name[] = "annals_http_responses_total";
 
-	write_heading(out, name, "counter", "HTTP responses, by status.");
+	metrics_write_heading(out, name, "counter",
+			      "HTTP responses, by status.");
 	for (guint status = 0; status < STATUS_LIMIT; status++)
 		if (responses[status] > 0)
 			g_string_append_printf(
@@ -159,11 +161,13 @@ metrics_write(GString *out)
 
 	write_calls(out);
 	write_responses(out);
-	write_heading(out, pools, "gauge", "Database connections, by pool.");
+	metrics_write_heading(out, pools, "gauge",
+			      "Database connections, by pool.");
 	write_pool(out, pools, "tools", POOL_TOOLS);
 	write_pool(out, pools, "query", POOL_QUERY);
-	write_heading(out, lost, "counter",
-		      "Lines that a log or the audit log did not take.");
+	metrics_write_heading(
+		out, lost, "counter",
+		"Lines that a log or the audit log did not take.");
 	g_string_append_printf(out, "%s %" G_GUINT64_FORMAT "\n", lost,
 			       log_lost_lines());
 	write_memory(out);

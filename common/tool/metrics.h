@@ -13,5 +13,7 @@ void metrics_count_response(guint status);
 /* Appends those counts, the pools' state and the process's. */
 void metrics_write(GString *out);
 
+void metrics_write_heading(GString *out, const char *name, const char *type,
+			   const char *help);
 void metrics_write_gauge(GString *out, const char *name, const char *help,
 			 gint64 value);

@@ -18,6 +18,7 @@
 #include "indexer/links/links.h"
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/publish/publish.h"
+#include "indexer/reviewer/reviewer.h"
 #include "indexer/sources/sources.h"
 #include "indexer/webhooks/work.h"
 
@@ -57,6 +58,7 @@ static const struct {
 	{ "links", links_status },
 	{ "embeddings", embeddings_status },
 	{ "extraction", extraction_status },
+	{ "reviews", reviewer_status },
 	{ "webhooks", webhooks_status },
 	{ "publishing", publishing_status },
 };

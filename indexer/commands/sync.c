@@ -10,6 +10,7 @@
 #include "indexer/mail/store/upkeep.h"
 #include "indexer/progress.h"
 #include "indexer/publish/publish.h"
+#include "indexer/reviewer/reviewer.h"
 #include "indexer/sources/jobs.h"
 #include "indexer/sync/run.h"
 #include "indexer/webhooks/work.h"
@@ -64,6 +65,13 @@ embed_if_wanted(Db *db, GError **error)
 	return FALSE;
 }
 
+static gboolean
+review_if_wanted(Db *db, GError **error)
+{
+	return !config_bool("ANNALS_REVIEW") ||
+	       reviewer_run(db, config_int("ANNALS_REVIEW_DAYS"), error);
+}
+
 static void
 warn_of(GError **failure)
 {
@@ -105,6 +113,8 @@ sync_project(const json_t *args, GError **error)
 	ok = links_run(db, FALSE, ok ? error : &later) && ok;
 	warn_of(&later);
 	ok = embed_if_wanted(db, ok ? error : &later) && ok;
+	warn_of(&later);
+	ok = review_if_wanted(db, ok ? error : &later) && ok;
 	warn_of(&later);
 	ok = publish_run(db, NULL, ok ? error : &later) && ok;
 	warn_of(&later);
@@ -176,7 +186,7 @@ const Command sync_command = {
 	.name = "sync",
 	.summary = "Bring the mail and the history up to date; meant for cron.",
 	.description =
-		"New mail and commits come first, then the backfill, then \"link\" and \"embed\". "
+		"New mail and commits come first, then the backfill, then \"link\" and \"embed\", and \"review\" if ANNALS_REVIEW is true. "
 		"Without --project or a source, it syncs every project. A source or a project that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",

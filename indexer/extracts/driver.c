@@ -142,10 +142,20 @@ fail_refused(Job *job, const GError *refusal, GError **error)
 	g_auto(Answer) answer = { 0 };
 
 	chat_add_message(request, "user", "Say hello.");
-	if (refusal->code == ANNALS_ERROR_INVALID &&
-	    chat_ask(&job->driver->chat, request, &answer, NULL))
+	if (refusal->code != ANNALS_ERROR_INVALID &&
+	    refusal->code != ANNALS_ERROR_FORBIDDEN)
+		return fail(error, refusal->code, "%s", refusal->message);
+	if (chat_ask(&job->driver->chat, request, &answer, NULL))
 		job->driver->in_a_row = 0;
-	return fail(error, refusal->code, "%s", refusal->message);
+	return fail(error, ANNALS_ERROR_INVALID, "%s", refusal->message);
+}
+
+/* A thread that is skipped would lose them. */
+static gboolean
+has_positions(const Job *job)
+{
+	return json_get_int(json_object_get(job->thread, "existing_extracts"),
+			    "positions") > 0;
 }
 
 /* A filter would refuse it in every run, and so hold up the rest. */
@@ -180,7 +190,8 @@ read_part(Job *job, GError **error)
 		g_autoptr(GError) failure = NULL;
 
 		if (!ask(job, prompt->str, listed, &answer, &failure)) {
-			if (failure->code == ANNALS_ERROR_FORBIDDEN)
+			if (failure->code == ANNALS_ERROR_FORBIDDEN &&
+			    !has_positions(job))
 				return skip_filtered(job, failure, error);
 
 			/* The window may be smaller than was said. */

@@ -7,6 +7,28 @@
 const char *const review_task_names[] = { "review", "describe", "verify", "ask",
 					  NULL };
 
+ReviewTask
+review_task_named(const char *name)
+{
+	ReviewTask task = 0;
+
+	while (!g_str_equal(review_task_names[task], name))
+		task++;
+	return task;
+}
+
+gboolean
+review_check_question(ReviewTask task, const char *question, GError **error)
+{
+	return task != TASK_ASK ||
+	       (question && *question &&
+		strlen(question) <= MAX_QUESTION_BYTES &&
+		g_utf8_validate(question, -1, NULL)) ||
+	       fail(error, ANNALS_ERROR_INVALID,
+		    "the question must be 1 to %d bytes of UTF-8",
+		    MAX_QUESTION_BYTES);
+}
+
 /* A row with the version_id and the series_id. */
 static PGresult *
 find_version(Db *db, const char *post, GError **error)
@@ -36,11 +58,8 @@ review_request(Db *db, const char *post, ReviewTask task, const char *question,
 		" ON CONFLICT (message_id, task, md5(coalesce(question, ''))) WHERE finished_at IS NULL"
 		" DO UPDATE SET task = $2 RETURNING id";
 
-	if (task == TASK_ASK &&
-	    (!question || !*question || strlen(question) > MAX_QUESTION_BYTES))
-		return fail(error, ANNALS_ERROR_INVALID,
-			    "the question must have 1 to %d bytes",
-			    MAX_QUESTION_BYTES);
+	if (!review_check_question(task, question, error))
+		return FALSE;
 
 	g_autoptr(PGresult) version = find_version(db, post, error);
 	if (!version)

@@ -25,6 +25,13 @@ typedef enum {
 /* By ReviewTask, the values of reviews.task. It ends with NULL. */
 extern const char *const review_task_names[];
 
+/* "name" must be one of those. */
+ReviewTask review_task_named(const char *name);
+
+/* Fails with ANNALS_ERROR_INVALID unless a TASK_ASK has a usable question. */
+gboolean review_check_question(ReviewTask task, const char *question,
+			       GError **error);
+
 /*
  * Queues a task on the version that "post" belongs to, and sets *id, if that is
  * not NULL, to its reviews.id. If the same task is queued or running, that is

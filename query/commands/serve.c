@@ -8,6 +8,7 @@
 #include "common/project/reader.h"
 #include "query/answer/times.h"
 #include "query/commands/commands.h"
+#include "query/review/metrics.h"
 #include "query/sql/masks.h"
 #include "query/tools/table.h"
 #include "query/web/archive.h"
@@ -18,6 +19,7 @@ static McpService service = {
 	.name = "annals",
 	.tools = query_tools,
 	.has_skills = TRUE,
+	.write_metrics = review_write_metrics,
 	.folders =
 		(const SiteFolder *const[]){ &web_archive, &web_feeds, NULL },
 	.instructions =

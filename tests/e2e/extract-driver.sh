@@ -80,6 +80,9 @@ goes_past_refusals() {
 	fails 1 'some threads were not extracted' annals-index extract -j 1
 	has out 'extracted: 1; skipped: 2; failed: 11'
 	has err 'content filter refused the input: Your input was flagged'
+	post later '2 Mar 2020' Cy 'Re: Topic 1' 'This will provoke_filter.' a1 | import
+	fails 1 'content filter' annals-index extract --limit 1
+	saved '3|1|2|0'
 	faults 'refusal!'
 	fails 1 '10 threads failed in a row' annals-index extract -j 1
 }

@@ -8,6 +8,11 @@ Each line of FOLDER/faults spoils one request, and a line that ends in "!" all
 that follow. An embedding is made of the text's words, so shared words mean
 closeness; FOLDER/synonyms has pairs that count as one. The chat model finds one
 feature in each thread, and a position in each message.
+
+For a pass of the reviewer, it plays FOLDER/PASS.json: an array with a step for
+each turn, of which the last repeats. A step has "calls" of tools, an "answer" or
+a "status", and may "wait" for a file of FOLDER to appear. Without a script it
+finds nothing, and lets every finding stand. FOLDER/passes gets each request.
 """
 
 import functools
@@ -21,6 +26,7 @@ import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 FOLDER = Path(sys.argv[1])
 LOCK = threading.Lock()
@@ -100,6 +106,32 @@ def chat(request, fault):
     return {"object": "chat.completion", "choices": [choice], "usage": usage}
 
 
+def review(request: dict[str, Any], name: str) -> tuple[int, dict[str, Any]]:
+    with LOCK, open(FOLDER / "passes", "a") as log:
+        print(json.dumps({"pass": name, **request}), file=log)
+    steps = json.loads("".join(lines_of(f"{name}.json")) or "[{}]")
+    turn = sum(message["role"] == "assistant" for message in request["messages"])
+    step = steps[-1 if request.get("tool_choice") == "none" else min(turn, len(steps) - 1)]
+    while not (FOLDER / step.get("wait", "url")).exists():
+        time.sleep(0.05)
+    if "status" in step:
+        return step["status"], {"error": {"message": "not now"}}
+    usual = {
+        "describe": {"text": "It changes the oven."},
+        "refute": {"verdicts": [{"id": n, "verdict": "stands"} for n in range(1, 20)]},
+        "verify": {"verdicts": [{"id": n, "verdict": "open"} for n in range(1, 20)]},
+    }
+    message: dict[str, Any] = {"role": "assistant", "content": None}
+    if "calls" in step:
+        message["tool_calls"] = [
+            {"id": f"call{n}", "type": "function", "function": {"name": tool, "arguments": json.dumps(arguments)}}
+            for n, (tool, arguments) in enumerate(step["calls"])
+        ]
+    else:
+        message["content"] = json.dumps(step.get("answer", usual.get(name, {"findings": []})))
+    return 200, {"choices": [{"message": message}], "usage": {"total_tokens": step.get("tokens", 1000)}}
+
+
 def embeddings(request, fault):
     size = 7 if fault == "short" else request.get("dimensions", 384)
     synonyms = dict(line.split() for line in lines_of("synonyms"))
@@ -125,6 +157,8 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(int(fault), {"error": {"message": "not now"}})
         elif b"unembeddable" in body or (fault == "narrow" and len(body) > 8000):
             self.answer(400, {"error": {"message": "maximum context length exceeded"}})
+        elif task := re.search(r"^# Your task: (\w+)", "".join(turns[:1]), re.M):
+            self.answer(*review(request, task[1]))
         else:
             self.answer(200, (chat if "/chat/completions" in self.path else embeddings)(request, fault))
 
