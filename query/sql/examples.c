@@ -48,6 +48,44 @@ const char *const sql_examples[] = {
 	NULL
 };
 
+const char *const cypher_examples[] = {
+	"-- Who writes in the most threads?\n"
+	"SELECT * FROM cypher('annals', $$\n"
+	"  MATCH (a:Author)-[:AUTHORED]->(:Message)-[:IN_THREAD]->(t:Thread)\n"
+	"  RETURN a.name, count(DISTINCT t) AS threads ORDER BY threads DESC LIMIT 10\n"
+	"$$) AS (name agtype, threads agtype)",
+
+	"-- The threads behind the commits to the C files\n"
+	"SELECT * FROM cypher('annals', $$\n"
+	"  MATCH (f:File)<-[:MODIFIES]-(c:Commit)-[:DISCUSSED_IN]->(t:Thread)\n"
+	"  WHERE f.path ENDS WITH '.c'\n"
+	"  RETURN c.sha, t.subject, collect(f.path) ORDER BY c.sha LIMIT 10\n"
+	"$$) AS (sha text, thread text, paths jsonb)",
+
+	"-- The series with the most versions, their reviewers and their commits\n"
+	"SELECT * FROM cypher('annals', $$\n"
+	"  MATCH (s:Series) WITH s ORDER BY s.versions DESC LIMIT 5\n"
+	"  MATCH (s)<-[:VERSION_OF]-(:SeriesVersion)-[:HAS_PATCH]->(p:Patch)\n"
+	"  OPTIONAL MATCH (p)<-[:REVIEWED|ACKED]-(a:Author)\n"
+	"  OPTIONAL MATCH (p)-[:APPLIED_AS]->(c:Commit)\n"
+	"  RETURN s.subject, s.fate, collect(DISTINCT a.name), collect(DISTINCT c.sha)\n"
+	"$$) AS (subject text, fate text, reviewers jsonb, commits jsonb)",
+
+	"-- The commits that were fixed or reverted, joined to SQL\n"
+	"SELECT g.*, c.subject, c.author_name FROM cypher('annals', $$\n"
+	"  MATCH (later:Commit)-[e:FIXES|REVERTS]->(c:Commit) RETURN c.sha, type(e), later.subject\n"
+	"$$) AS g (sha text, how text, later text) JOIN code_commits c USING (sha)",
+
+	"-- How deep are the replies in the longest thread?\n"
+	"SELECT * FROM cypher('annals', $$\n"
+	"  MATCH (t:Thread) WITH t ORDER BY t.messages DESC LIMIT 1\n"
+	"  MATCH p = (:Message {message_id: t.root_message_id})<-[:REPLIES_TO*]-()\n"
+	"  RETURN length(p) AS depth, count(*) ORDER BY depth\n"
+	"$$) AS (depth int, replies int)",
+
+	NULL
+};
+
 const char *const graph_examples[] = {
 	"-- Every edge that ends at one vertex\n"
 	"SELECT from_key, type FROM graph_edges WHERE to_key = 'thread:1'",

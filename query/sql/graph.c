@@ -22,7 +22,7 @@
 
 #define VERTICES \
 	"SELECT label, count(*) FROM graph_vertices" \
-	" WHERE label IN ('Commit', 'Subsystem') GROUP BY 1" \
+	" WHERE label IN ('Commit', 'Subsystem', 'Series', 'SeriesVersion') GROUP BY 1" \
 	" UNION ALL SELECT 'File', counted('anchor targets file') + count(*)" \
 	"   FROM (SELECT path FROM history_file WHERE generation = (SELECT live_generation())" \
 	"         UNION SELECT path FROM feature_files) known" \
@@ -31,6 +31,7 @@
 	" UNION ALL SELECT 'Release', count(key) FROM (" ANCHOR_KEYS("release", "release:") \
 	"   UNION SELECT 'release:' || release FROM features) releases" \
 	" UNION ALL SELECT 'CommitFestEntry', count(*) FROM " ANCHOR_KEYS("commitfest", "cf:") " entries" \
+	" UNION ALL SELECT 'Patch', counted('patches')" \
 	" UNION ALL SELECT label, counted(lower(label) || 's')" \
 	"   FROM unnest('{Author,Thread,Message,Feature,Decision,Position}'::text[]) label"
 
@@ -38,7 +39,9 @@
 #define EDGES \
 	"SELECT type, count(*) FROM graph_edges" \
 	" WHERE type IN ('BACKPATCH_OF', 'DISCUSSED_IN', 'PART_OF', 'DISCUSSES'," \
-	"                'IMPLEMENTS', 'TARGETS', 'DECIDES', 'ABOUT', 'EVIDENCED_BY') GROUP BY 1" \
+	"                'IMPLEMENTS', 'TARGETS', 'DECIDES', 'ABOUT', 'EVIDENCED_BY'," \
+	"                'FIXES', 'REVERTS', 'VERSION_OF', 'HAS_PATCH', 'POSTED_IN', 'SUPERSEDES'," \
+	"                'APPLIED_AS', 'REVIEWED', 'ACKED', 'TESTED') GROUP BY 1" \
 	" UNION ALL SELECT 'COMMITTED', sum(commits * (SELECT count(*) FROM author_names" \
 	"          WHERE left(name, 100) = committer GROUP BY author_id" \
 	"          ORDER BY max(count) DESC, author_id LIMIT 1))" \
@@ -56,31 +59,20 @@
 	" UNION ALL VALUES ('AUTHORED', counted('messages')), ('IN_THREAD', counted('messages'))," \
 	"                  ('REPLIES_TO', counted('replies')), ('HOLDS', counted('positions'))"
 
-/* After its first line, each such comment has one "NAME: details" a line. */
 static const char graph_sql[] =
-	"WITH comments AS ("
-	"  SELECT attname, col_description(attrelid, attnum) AS text"
-	"    FROM pg_attribute"
-	"   WHERE attrelid IN ('graph_vertices'::regclass, 'graph_edges'::regclass)"
-	"), kinds AS ("
-	"  SELECT attname, n, split_part(line, ': ', 1) AS name,"
-	"         split_part(line, ': ', 2) AS details"
-	"    FROM comments, string_to_table(text, E'\\n') WITH ORDINALITY l(line, n)"
-	"   WHERE n > 1"
-	"), vertices (name, count) AS MATERIALIZED (" VERTICES
-	"), edges (name, count) AS MATERIALIZED (" EDGES
-	") SELECT json_build_object('name', 'graph_vertices, graph_edges',"
-	"  'keys', (SELECT text FROM comments WHERE attname = 'key'),"
+	"WITH vertices (label, count) AS MATERIALIZED (" VERTICES
+	"), edges (type, count) AS MATERIALIZED (" EDGES
+	") SELECT json_build_object('name', 'annals',"
+	"  'keys', col_description('graph_vertices'::regclass, 1),"
 	"  'vertices', ARRAY("
-	"    SELECT json_build_object('label', name, 'count', coalesce(count, 0),"
-	"                             'properties', details)"
-	"      FROM kinds LEFT JOIN vertices USING (name)"
-	"     WHERE attname = 'label' ORDER BY n),"
+	"    SELECT json_build_object('label', label, 'count', coalesce(count, 0),"
+	"                             'properties', array_to_string(properties, ', '))"
+	"      FROM graph_labels LEFT JOIN vertices USING (label) ORDER BY ord),"
 	"  'edges', ARRAY("
-	"    SELECT json_build_object('type', name, 'count', coalesce(count, 0),"
-	"                             'connects', details)"
-	"      FROM kinds LEFT JOIN edges USING (name)"
-	"     WHERE attname = 'type' ORDER BY n)) AS graph";
+	"    SELECT json_build_object('type', type, 'count', coalesce(count, 0), 'connects',"
+	"             string_agg(DISTINCT from_label, ', ') || ' -> ' || string_agg(DISTINCT to_label, ', '))"
+	"      FROM graph_edge_kinds LEFT JOIN edges USING (type)"
+	"     GROUP BY type, count ORDER BY min(ord))) AS graph";
 
 /* clang-format on */
 

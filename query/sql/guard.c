@@ -11,8 +11,6 @@
 #include <pthread.h>
 
 #include "common/error.h"
-#include "common/json/fields.h"
-#include "query/sql/cypher.h"
 #include "query/sql/names.h"
 
 /* libpg_query has no depth check, and 64 KiB of "1+1+..." takes over 4 MiB. */
@@ -27,10 +25,9 @@
 
 typedef struct {
 	const char *sql;
-	SqlWanted wanted;
 	GError **error;
-	gboolean passed;
-} Check;
+	json_t *tree;
+} Parse;
 
 /* NULL unless the node is a name: it may be a star or a subscript. */
 static const char *
@@ -39,8 +36,8 @@ name_of(const json_t *node)
 	return json_get_text(json_object_get(node, "String"), "sval");
 }
 
-static const char *
-last_name(const json_t *names)
+const char *
+sql_last_name(const json_t *names)
 {
 	return name_of(json_array_get(names, json_array_size(names) - 1));
 }
@@ -69,24 +66,14 @@ refuse_statement(const char *node, GError **error)
 		words->str);
 }
 
-static gboolean
-refuse_cypher(const json_t *call, GError **error)
+gboolean
+sql_is_cypher(const json_t *names)
 {
-	const json_t *text = json_array_get(json_object_get(call, "args"), 1);
-	const json_t *constant = json_object_get(text, "A_Const");
-	g_autofree char *walk = cypher_as_sql(
-		json_get_text(json_object_get(constant, "sval"), "sval"));
-
-	return fail(
-		error, ANNALS_ERROR_INVALID,
-		"cypher() is not available: the graph is the views graph_vertices(key, label, properties) and graph_edges(from_key, type, to_key)\n"
-		"hint: Walk it in SQL, then add your conditions and columns:\n%s",
-		walk);
+	return g_strcmp0(sql_last_name(names), "cypher") == 0;
 }
 
 static gboolean
-check_field(const json_t *node, const char *key, const json_t *value,
-	    GError **error)
+check_field(const char *key, const json_t *value, GError **error)
 {
 	if (g_str_has_suffix(key, "Stmt") && !g_str_equal(key, "SelectStmt"))
 		return refuse_statement(key, error);
@@ -101,14 +88,15 @@ check_field(const json_t *node, const char *key, const json_t *value,
 			"hint: Leave out the clause.");
 	if (g_str_equal(key, "relname"))
 		return sql_check_relation(json_string_value(value), error);
+	if (g_str_equal(key, "funcname") && sql_is_cypher(value))
+		return fail(error, ANNALS_ERROR_INVALID,
+			    "cypher() is allowed only in FROM" CYPHER_USAGE);
 	if (g_str_equal(key, "funcname"))
-		return g_strcmp0(last_name(value), "cypher") == 0 ?
-			       refuse_cypher(node, error) :
-			       sql_check_function(last_name(value), error);
+		return sql_check_function(sql_last_name(value), error);
 
 	/* alias.f, (x).f and (a)[1].f are all ways to call f. */
 	if (g_str_equal(key, "fields") && json_array_size(value) > 1)
-		return sql_check_function(last_name(value), error);
+		return sql_check_function(sql_last_name(value), error);
 	if (g_str_equal(key, "indirection"))
 		for (gsize i = 0; i < json_array_size(value); i++)
 			if (!sql_check_function(
@@ -128,15 +116,15 @@ walk(json_t *node, GError **error)
 		if (!walk(value, error))
 			return FALSE;
 	json_object_foreach(node, key, value)
-		if (!check_field(node, key, value, error) ||
-		    !walk(value, error))
+		if (!check_field(key, value, error) || !walk(value, error))
 			return FALSE;
 	return TRUE;
 }
 
-static gboolean
-check_statements(const json_t *statements, SqlWanted wanted, GError **error)
+gboolean
+sql_check(const json_t *tree, SqlWanted wanted, GError **error)
 {
+	const json_t *statements = json_object_get(tree, "stmts");
 	json_t *top = json_object_get(json_array_get(statements, 0), "stmt");
 	json_t *explain = json_object_get(top, "ExplainStmt");
 	json_t *show = json_object_get(top, "VariableShowStmt");
@@ -155,40 +143,38 @@ check_statements(const json_t *statements, SqlWanted wanted, GError **error)
 	return show || walk(explain ? explain : top, error);
 }
 
-static gboolean
-check_tree(const char *text, SqlWanted wanted, GError **error)
+static json_t *
+read_tree(const char *text, GError **error)
 {
 	json_error_t why;
-	g_autoptr(json_t) tree = json_loads(text, JSON_REJECT_DUPLICATES, &why);
+	json_t *tree = json_loads(text, JSON_REJECT_DUPLICATES, &why);
 
 	if (tree)
-		return check_statements(json_object_get(tree, "stmts"), wanted,
-					error);
+		return tree;
 	if (json_error_code(&why) == json_error_stack_overflow)
-		return fail(
+		return fail_null(
 			error, ANNALS_ERROR_LIMIT,
 			"the statement nests deeper than the limit, about 1,000 operators\n"
 			"hint: Put long lists in IN, ARRAY or VALUES.");
-	return fail(error, ANNALS_ERROR_INVALID,
-		    "could not check the statement: %s", why.text);
+	return fail_null(error, ANNALS_ERROR_INVALID,
+			 "could not check the statement: %s", why.text);
 }
 
 static void *
-parse_and_check(void *data)
+run_parser(void *data)
 {
-	Check *check = data;
-	PgQueryParseResult parsed = pg_query_parse(check->sql);
+	Parse *parse = data;
+	PgQueryParseResult parsed = pg_query_parse(parse->sql);
 
 	if (parsed.error)
 		g_set_error(
-			check->error, ANNALS_ERROR, ANNALS_ERROR_INVALID,
+			parse->error, ANNALS_ERROR, ANNALS_ERROR_INVALID,
 			"could not parse the SQL at character %d: %.1000s\n"
 			"hint: It must be in the syntax of PostgreSQL " PG_MAJORVERSION
 			", whatever the server's version.",
 			parsed.error->cursorpos, parsed.error->message);
 	else
-		check->passed = check_tree(parsed.parse_tree, check->wanted,
-					   check->error);
+		parse->tree = read_tree(parsed.parse_tree, parse->error);
 	pg_query_free_parse_result(parsed);
 	return NULL;
 }
@@ -212,25 +198,24 @@ check_text(const char *sql, GError **error)
 	return TRUE;
 }
 
-gboolean
-sql_check(const char *sql, SqlWanted wanted, GError **error)
+json_t *
+sql_parse(const char *sql, GError **error)
 {
-	Check check = { .sql = sql, .wanted = wanted, .error = error };
+	Parse parse = { .sql = sql, .error = error };
 	pthread_attr_t attributes;
 	pthread_t thread;
 
 	if (!check_text(sql, error))
-		return FALSE;
+		return NULL;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, PARSER_STACK_SIZE);
-	int failure =
-		pthread_create(&thread, &attributes, parse_and_check, &check);
+	int failure = pthread_create(&thread, &attributes, run_parser, &parse);
 	pthread_attr_destroy(&attributes);
 	if (failure)
-		return fail(error, ANNALS_ERROR_SYSTEM,
-			    "could not start the SQL parser: %s",
-			    g_strerror(failure));
+		return fail_null(error, ANNALS_ERROR_SYSTEM,
+				 "could not start the SQL parser: %s",
+				 g_strerror(failure));
 	pthread_join(thread, NULL);
-	return check.passed;
+	return parse.tree;
 }

@@ -295,8 +295,8 @@ account(const Page *page, ToolCall *call)
 }
 
 json_t *
-page_fetch(ToolCall *call, const char *sql, const PageRequest *request,
-	   GError **error)
+page_fetch(ToolCall *call, const Statement *statement,
+	   const PageRequest *request, GError **error)
 {
 	g_autoptr(SqlSession) session = sql_session_begin(call, error);
 
@@ -317,7 +317,7 @@ page_fetch(ToolCall *call, const char *sql, const PageRequest *request,
 		if (!page.types)
 			return NULL;
 	}
-	if (!sql_session_send(session, sql, error) ||
+	if (!sql_session_send(session, statement, error) ||
 	    !read_rows(&page, session, error))
 		return NULL;
 	account(&page, call);

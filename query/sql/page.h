@@ -25,8 +25,8 @@ typedef struct {
  * Runs a statement, which it does not check, and returns the tool's result:
  * text for CSV, else an object.
  */
-json_t *page_fetch(ToolCall *call, const char *sql, const PageRequest *request,
-		   GError **error);
+json_t *page_fetch(ToolCall *call, const Statement *statement,
+		   const PageRequest *request, GError **error);
 
 /* Why the object is cut and how to go on, for the caller to free; or NULL. */
 char *page_notice(const json_t *page, const char *offset_argument);

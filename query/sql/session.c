@@ -3,6 +3,7 @@
  */
 #include "query/sql/session.h"
 
+#include "common/db/oids.h"
 #include "common/error.h"
 #include "common/project/reader.h"
 #include "common/text/utf8.h"
@@ -68,11 +69,19 @@ sql_session_begin(ToolCall *call, GError **error)
 }
 
 gboolean
-sql_session_send(SqlSession *session, const char *sql, GError **error)
+sql_session_send(SqlSession *session, const Statement *statement,
+		 GError **error)
 {
+	const GPtrArray *texts = statement->parameters;
+	g_autofree Oid *types = g_new(Oid, texts->len);
+
+	for (guint i = 0; i < texts->len; i++)
+		types[i] = OID_TEXT;
+
 	/* In the extended protocol, the server refuses a second statement. */
-	if (!PQsendQueryParams(session->connection, sql, 0, NULL, NULL, NULL,
-			       NULL, 0))
+	if (!PQsendQueryParams(
+		    session->connection, statement->sql, (int)texts->len, types,
+		    (const char *const *)texts->pdata, NULL, NULL, 0))
 		return db_check(session->call->db, NULL, error);
 	PQsetSingleRowMode(session->connection);
 	session->meter = meter_attach(session->connection, error);

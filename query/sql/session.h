@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "common/tool/tool.h"
+#include "query/sql/statement.h"
 
 typedef struct SqlSession SqlSession;
 
@@ -22,7 +22,8 @@ typedef enum {
 SqlSession *sql_session_begin(ToolCall *call, GError **error);
 
 /* Once in a session. */
-gboolean sql_session_send(SqlSession *session, const char *sql, GError **error);
+gboolean sql_session_send(SqlSession *session, const Statement *statement,
+			  GError **error);
 
 /*
  * Lends a result of one row, as text, until the next step. Any step but SQL_ROW

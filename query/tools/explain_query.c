@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "common/error.h"
-#include "query/sql/guard.h"
 #include "query/sql/page.h"
 #include "query/sql/table.h"
 
@@ -137,21 +136,21 @@ read_plan(SqlSession *session, GError **error)
 static json_t *
 explain_run(ToolCall *call, GError **error)
 {
-	const char *sql = tool_arg_text(call, "sql");
+	g_autoptr(Statement) query = statement_prepare(
+		call, tool_arg_text(call, "sql"), SQL_QUERY_ALONE, error);
 
-	if (!sql_check(sql, SQL_QUERY_ALONE, error)) {
-		json_put_bool(call->audit, "refused", TRUE);
+	if (!query)
 		return NULL;
-	}
 
 	/* After the options' closing bracket, only the query can follow. */
-	g_autofree char *explain =
+	g_autofree char *sql =
 		g_strconcat(tool_arg_bool(call, "analyze") ?
 				    "EXPLAIN (FORMAT JSON, ANALYZE) " :
 				    "EXPLAIN (FORMAT JSON) ",
-			    sql, NULL);
+			    query->sql, NULL);
+	Statement explain = { sql, query->parameters };
 	g_autoptr(SqlSession) session = sql_session_begin(call, error);
-	if (!session || !sql_session_send(session, explain, error))
+	if (!session || !sql_session_send(session, &explain, error))
 		return NULL;
 	return read_plan(session, error);
 }

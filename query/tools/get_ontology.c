@@ -1,8 +1,8 @@
 /*
  * query/tools/get_ontology.c - the get_ontology tool
  *
- * All that it says of a table, a function or the graph comes from the schema's
- * comments.
+ * All that it says of a table or a function comes from the schema's comments,
+ * and of the graph from its catalogue.
  */
 #include "common/json/rows.h"
 #include "common/project/reader.h"
@@ -107,9 +107,10 @@ put_advice(json_t *result)
 	json_put_text(
 		result, "tables_note",
 		"Names need no schema. messages.message_id, parent_message_id, root_message_id and code_commit_threads.message_id are Message-IDs; message_id in other tables is messages.id. "
-		"There is no cypher(): walk the graph as examples.graph does.");
+		"In Cypher each vertex also has the property key, times are ISO 8601 strings, and edges have no properties.");
 	json_put(result, "examples",
-		 json_pack("{s:[],s:o,s:o}", "cypher", "graph",
+		 json_pack("{s:o,s:o,s:o}", "cypher",
+			   json_texts(cypher_examples), "graph",
 			   json_texts(graph_examples), "sql",
 			   json_texts(sql_examples)));
 	json_put(result, "search_modes",
@@ -209,6 +210,7 @@ ontology_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 		     json_get_text(graph, "keys"));
 	print_objects(out, json_object_get(graph, "edges"), edge);
 	print_examples(out, json_object_get(examples, "sql"));
+	print_examples(out, json_object_get(examples, "cypher"));
 	print_examples(out, json_object_get(examples, "graph"));
 	print_format(out, STYLE_HEADING, "\nLoaded\n");
 	print_outline(out, json_object_get(result, "loaded"));
@@ -224,7 +226,7 @@ static const ToolParam ontology_params[] = {
 const Tool get_ontology_tool = {
 	.name = "get_ontology",
 	.summary = "Describe the tables, the graph and what is loaded.",
-	.description = "It has example SQL: call it before query.",
+	.description = "It has example SQL and Cypher: call it before query.",
 	.example = "annals get-ontology --diagram",
 	.params = ontology_params,
 	.scope = TOOL_FOR_ANY_DATABASE,

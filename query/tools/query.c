@@ -4,7 +4,6 @@
 #include "common/error.h"
 #include "common/json/write.h"
 #include "common/tool/budget.h"
-#include "query/sql/guard.h"
 #include "query/sql/page.h"
 #include "query/sql/table.h"
 
@@ -33,10 +32,10 @@ query_run(ToolCall *call, GError **error)
 		return fail_null(error, ANNALS_ERROR_INVALID,
 				 "invalid max_rows: must be at least 1\n"
 				 "hint: For a count alone, select count(*).");
-	if (sql_check(sql, SQL_ANY_READ, error))
-		return page_fetch(call, sql, &request, error);
-	json_put_bool(call->audit, "refused", TRUE);
-	return NULL;
+
+	g_autoptr(Statement) statement =
+		statement_prepare(call, sql, SQL_ANY_READ, error);
+	return statement ? page_fetch(call, statement, &request, error) : NULL;
 }
 
 static void
@@ -97,7 +96,7 @@ const Tool query_tool = {
 	.name = "query",
 	.summary = "Run one read-only SQL statement.",
 	.description =
-		"For counts, joins and graph walks that no other tool offers. Call get_ontology first, for the tables and examples. Limits: 10 s, 1 MiB.",
+		"For counts, joins and graph walks that no other tool offers. FROM takes cypher('annals', $$ MATCH ... RETURN x $$) AS (x agtype). Call get_ontology first, for the tables and examples. Limits: 10 s, 1 MiB.",
 	.example =
 		"annals query 'SELECT author_name, count(*) FROM code_commits GROUP BY 1 ORDER BY 2 DESC'",
 	.params = query_params,

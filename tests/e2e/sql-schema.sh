@@ -100,7 +100,7 @@ is_consistent() {
 	same '' "$(reader_sql 'SELECT * FROM graph_edges GROUP BY 1, 2, 3 HAVING count(*) > 1')"
 	annals call get_ontology >described
 	jq -r '.graph.edges[] | .type as $type | .connects | split(" -> ") |
-		"\(.[0])|\($type)|\(.[1] | split(", ")[])"' described | sort >want
+		"\(.[0] | split(", ")[])|\($type)|\(.[1] | split(", ")[])"' described | sort >want
 	reader_sql 'SELECT DISTINCT a.label, type, b.label FROM graph_edges
 		LEFT JOIN graph_vertices a ON a.key = from_key
 		LEFT JOIN graph_vertices b ON b.key = to_key' | sort >got
@@ -146,16 +146,6 @@ walks_by_index() {
 	done
 }
 check 'a key is looked up by index' walks_by_index
-
-shows_the_walk() {
-	fails 1 'cypher() is not available' annals query "SELECT * FROM cypher('annals', \$\$
-		MATCH (f:File {path: 'src/store.c'})<-[:MODIFIES]-(c:Commit) RETURN c \$\$) AS (c agtype)"
-	annals query --format json "$(sed -n '/^SELECT/,$p' err)" >got
-	json_is got .returned "$(in_git rev-list --all --full-history --no-merges --count -- src/store.c)"
-	fails 1 graph_step annals query "SELECT ag_catalog.cypher(NULL, 'x' || 'y')"
-	annals query "$(sed -n '/^SELECT/,$p' err)"
-}
-check 'cypher() fails with the same walk in SQL' shows_the_walk
 
 add_files() {
 	for path; do

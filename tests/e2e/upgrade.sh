@@ -84,7 +84,8 @@ use_copy() {
 }
 
 keeps_rows() {
-	rows >got.rows
+	changed added >added
+	rows | grep -avEf added >got.rows
 	diff -u released.rows got.rows
 }
 

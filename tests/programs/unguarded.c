@@ -16,8 +16,10 @@ unguarded_run(ToolCall *call, GError **error)
 {
 	static const PageRequest request = { PAGE_JSON, .max_rows = 100,
 					     .max_bytes = PAGE_MAX_SIZE };
+	g_autofree char *sql = g_strdup(tool_arg_text(call, "sql"));
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
 
-	return page_fetch(call, tool_arg_text(call, "sql"), &request, error);
+	return page_fetch(call, &(Statement){ sql, none }, &request, error);
 }
 
 static const ToolParam params[] = {

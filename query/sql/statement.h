@@ -1,0 +1,22 @@
+/*
+ * query/sql/statement.h - a caller's statement, made ready to run
+ */
+#pragma once
+
+#include "common/tool/tool.h"
+#include "query/sql/guard.h"
+
+typedef struct {
+	char *sql;
+	GPtrArray *parameters; /* the text of $1, $2 and so on */
+} Statement;
+
+/*
+ * Compiles each cypher() in "sql", and puts what is to run through the guard.
+ * The audit log is told of a refusal.
+ */
+Statement *statement_prepare(ToolCall *call, const char *sql, SqlWanted wanted,
+			     GError **error);
+void statement_free(Statement *statement);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
