@@ -27,29 +27,35 @@ use_line(Use use)
 	return (FileLine){ use.unit->path, use.mention->line + 1 };
 }
 
-/*
- * Whether an added line has the name, or gives a part of it to a macro. Then
- * the author takes it to exist, and a macro or the build may well define it.
- */
+/* As "DEFINE_GETTER(size);" may define get_size(). */
 static gboolean
-line_may_define(Span line, const char *name)
+line_may_paste(Span line, const char *name)
 {
-	Span rest = line;
-	Span macro = span_take_name(&rest);
-	gboolean pastes = span_find(line, "##") ||
-			  (macro.size > 0 && span_starts(rest, "(") &&
-			   (macro.data == line.data || is_macro_like(macro)));
+	Span rest = line, macro = span_take_name(&rest);
 
-	for (rest = line; rest.size > 0;) {
-		Span word = span_take_name(&rest);
+	if (macro.size == 0 || macro.data != line.data ||
+	    !span_take(&rest, "(") ||
+	    !(is_macro_like(macro) || span_ends(span_trim_end(line), ");")))
+		return FALSE;
+
+	Span argument = span_take_name(&rest);
+
+	return argument.size >= MIN_PASTED_BYTES &&
+	       byte_in(span_at(rest, 0), ",)") &&
+	       memmem(name, strlen(name), argument.data, argument.size);
+}
+
+/* Then the author takes it to exist, and the build may well define it. */
+static gboolean
+line_has_name(Span line, const char *name)
+{
+	while (line.size > 0) {
+		Span word = span_take_name(&line);
 
 		if (word.size == 0)
-			rest = span_from(rest, 1);
+			line = span_from(line, 1);
 		else if (span_is(word, name) ||
-			 (span_take(&word, "D") && span_is(word, name)) ||
-			 (pastes && word.size >= MIN_PASTED_BYTES &&
-			  memmem(name, strlen(name), word.data, word.size) &&
-			  !span_ends(span_trim_end(line), "{")))
+			 (span_take(&word, "D") && span_is(word, name)))
 			return TRUE;
 	}
 	return FALSE;
@@ -79,7 +85,8 @@ file_may_define(const PatchFile *file, const Suspect *suspect)
 			Span text = span_trim_start(line->text);
 
 			if (line->sign == '+' && !line_is_comment(text) &&
-			    (line_may_define(line->text, suspect->name) ||
+			    (line_has_name(text, suspect->name) ||
+			     line_may_paste(line->text, suspect->name) ||
 			     (is_near && span_starts(text, "#include <"))))
 				return TRUE;
 		}
