@@ -29,14 +29,22 @@ site_is_private(Site site)
 		site.definition->kind != DEFINES_VARIABLE);
 }
 
-/* A macro replaces a name of any kind. */
+/*
+ * A macro replaces a name of any kind. A variable beside a function of its name
+ * is only the argument of a macro, such as DEFINE_COMMAND(name).
+ */
 static void
 add_sites(GArray *sites, const Suspect *suspect, const Unit *unit)
 {
+	const Definition *first = outline_find(unit->outline, suspect->name);
+	gboolean has_function = first && first->kind == DEFINES_FUNCTION;
+
 	for (guint i = 0; i < unit->outline->definitions->len; i++) {
 		Site site = { unit, outline_definition(unit->outline, i) };
 
 		if (span_is(site.definition->name, suspect->name) &&
+		    !(has_function &&
+		      site.definition->kind == DEFINES_VARIABLE) &&
 		    (site.definition->kind == DEFINES_MACRO ||
 		     site_namespace(site) == suspect->space))
 			g_array_append_val(sites, site);
@@ -106,8 +114,8 @@ could_mean(const GArray *sites, const Mention *mention)
 	return FALSE;
 }
 
-static void
-judge_uses(Suspect *suspect, const Unit *unit)
+static gboolean
+judge_uses(Suspect *suspect, const Unit *unit, GError **error)
 {
 	const Outline *outline = unit->outline;
 	g_autoptr(GArray) before = resolve(suspect->before, unit->before);
@@ -123,6 +131,8 @@ judge_uses(Suspect *suspect, const Unit *unit)
 		     after->len == 0) ||
 		    !could_mean(before, use.mention))
 			continue;
+		if (!tool_check_time(suspect->review->call, error))
+			return FALSE;
 
 		const Code *code = unit_code(unit);
 		Arguments given = mention_arguments(code, use.mention);
@@ -139,6 +149,7 @@ judge_uses(Suspect *suspect, const Unit *unit)
 						suspect->undefined,
 				   use);
 	}
+	return TRUE;
 }
 
 static gboolean
@@ -161,9 +172,16 @@ check_name(const Review *review, Units *units, Site old, const char *name,
 	g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(Site));
 	g_autoptr(GArray) undefined = g_array_new(FALSE, FALSE, sizeof(Use));
 	g_autoptr(GArray) misfits = g_array_new(FALSE, FALSE, sizeof(Use));
-	Suspect suspect = { review, old,   name,      site_namespace(old),
-			    before, after, undefined, misfits,
-			    { 0 } };
+	const Unit *home = g_hash_table_lookup(units->by_path, old.unit->path);
+	Suspect suspect = { .review = review,
+			    .old = old,
+			    .is_deleted = home->outline->text.size == 0,
+			    .name = name,
+			    .space = site_namespace(old),
+			    .before = before,
+			    .after = after,
+			    .undefined = undefined,
+			    .misfits = misfits };
 	gboolean is_common = FALSE;
 
 	if (suspect.space == NAMESPACE_MEMBER &&
@@ -186,8 +204,9 @@ check_name(const Review *review, Units *units, Site old, const char *name,
 	}
 	for (guint i = 0; i < files->len; i++)
 		if (((const Unit *)files->pdata[i])->outline->language ==
-		    LANGUAGE_C)
-			judge_uses(&suspect, files->pdata[i]);
+			    LANGUAGE_C &&
+		    !judge_uses(&suspect, files->pdata[i], error))
+			return FALSE;
 	suspect_report(&suspect, findings);
 	return TRUE;
 }
@@ -214,6 +233,10 @@ check_unit(const Review *review, Units *units, const Unit *unit,
 	   GHashTable *checked, Findings *findings, GError **error)
 {
 	const Outline *old = unit->before->outline;
+
+	/* The rules of a grammar look like variables. */
+	gboolean is_grammar = g_str_has_suffix(unit->path, ".y") ||
+			      g_str_has_suffix(unit->path, ".l");
 	g_autoptr(GHashTable) kept =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -229,6 +252,7 @@ check_unit(const Review *review, Units *units, const Unit *unit,
 		g_autofree char *name = span_dup(site.definition->name);
 
 		if (g_hash_table_contains(kept, interface) ||
+		    (is_grammar && site.definition->kind == DEFINES_VARIABLE) ||
 		    identifier_size(site.definition->name) != strlen(name) ||
 		    (site_is_private(site) &&
 		     !span_find(unit->outline->text, name)) ||

@@ -11,12 +11,17 @@ gboolean
 check_companions(const Checker *checker, GError **error)
 {
 	const GArray *companions = review_companions(checker->review, error);
+	g_autoptr(GHashTable) reported =
+		g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (guint i = 0; companions && i < companions->len; i++) {
 		const Companion *file =
 			&g_array_index(companions, Companion, i);
 
-		if (100 * file->together < ALWAYS_PERCENT * file->of)
+		/* The tool's missing_files has the others that go with one
+		 * file. */
+		if (100 * file->together < ALWAYS_PERCENT * file->of ||
+		    !g_hash_table_add(reported, (gpointer)file->with))
 			continue;
 
 		Finding *finding = findings_add(

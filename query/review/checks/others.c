@@ -4,7 +4,6 @@
  * One may have made the same change and been turned down, or still wait with a
  * change that conflicts.
  */
-#include "common/patch/equal.h"
 #include "query/links/patches.h"
 #include "query/mail/columns.h"
 #include "query/review/checks/checks.h"
@@ -126,17 +125,12 @@ makes_same_change(const Checker *checker, const Other *other, FileLine *place)
 
 /* Two additions at one place conflict too, but anyone can resolve that. */
 static gboolean
-rewrite_same_line(const PatchHunk *one, const PatchHunk *other)
+removes_same_line(const Edits *edits, const PatchHunk *hunk)
 {
-	for (const HunkLine *a = one->lines; a < one->lines + one->line_count;
-	     a++)
-		for (guint i = 0;
-		     a->sign == '-' && line_is_distinctive(a->text) &&
-		     i < other->line_count;
-		     i++)
-			if (other->lines[i].sign == '-' &&
-			    patch_lines_equal(a->text, other->lines[i].text))
-				return TRUE;
+	for (guint i = 0; i < hunk->line_count; i++)
+		if (hunk->lines[i].sign == '-' &&
+		    edits_have(edits, &hunk->lines[i], SAME_WAY))
+			return TRUE;
 	return FALSE;
 }
 
@@ -147,19 +141,21 @@ typedef struct {
 
 /* Looks for a hunk of the series that changes some of the same lines. */
 static void
-find_clash(const Review *review, VersionId version, const Step *step,
+find_clash(const Checker *checker, VersionId version, const Step *step,
 	   Outcome lines, Clash *clash)
 {
-	for (guint i = 0; !clash->is_on_same_line && i < review->trials->len;
-	     i++) {
-		const HunkTrial *trial = review_trial(review, i);
+	for (guint i = 0;
+	     !clash->is_on_same_line && i < checker->review->trials->len; i++) {
+		const HunkTrial *trial = review_trial(checker->review, i);
 
 		if (trial->version == version &&
 		    trial->outcome.start < lines.end &&
-		    lines.start < trial->outcome.end)
+		    lines.start < trial->outcome.end) {
 			*clash = (Clash){ trial->step,
-					  rewrite_same_line(trial->step->hunk,
+					  removes_same_line(&checker->edits,
 							    step->hunk) };
+			return;
+		}
 	}
 }
 
@@ -186,7 +182,7 @@ try_other(const Checker *checker, const Other *other, Clash *clash,
 				return TRUE;
 			if (entry)
 				find_clash(
-					review, entry->version,
+					checker, entry->version,
 					&g_array_index(track->steps, Step, i),
 					outcomes[i], &found);
 		}

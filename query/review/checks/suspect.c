@@ -72,9 +72,11 @@ path_is_prose(const char *path)
 					    "html", "po")));
 }
 
+/* A file that is deleted, yet newly named, is now generated. */
 static gboolean
 file_may_define(const PatchFile *file, const Suspect *suspect)
 {
+	const char *home = path_base_name(suspect->old.unit->path);
 	const char *user = g_array_index(suspect->undefined, Use, 0).unit->path;
 	gboolean is_near = g_str_equal(file->path, user) &&
 			   g_str_equal(file->path, suspect->old.unit->path);
@@ -87,6 +89,7 @@ file_may_define(const PatchFile *file, const Suspect *suspect)
 			if (line->sign == '+' && !line_is_comment(text) &&
 			    (line_has_name(text, suspect->name) ||
 			     line_may_paste(line->text, suspect->name) ||
+			     (suspect->is_deleted && span_find(text, home)) ||
 			     (is_near && span_starts(text, "#include <"))))
 				return TRUE;
 		}

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
 	const Review *review;
-	Site old; /* the definition that made it suspect */
+	Site old;	     /* the definition that made it suspect */
+	gboolean is_deleted; /* the file that had it */
 	const char *name;
 	Namespace space;
 	GArray *before, *after; /* of Site: all the name's definitions */
