@@ -16,16 +16,21 @@ static const struct {
 };
 
 gboolean
+series_says(const Checker *checker, const char *text)
+{
+	for (guint i = 0; *text && i < checker->logs->len; i++)
+		if (strstr(checker->logs->pdata[i], text))
+			return TRUE;
+	return FALSE;
+}
+
+gboolean
 series_names(const Checker *checker, const Commit *commit)
 {
 	g_autofree char *digits = g_strndup(commit->sha, SHORT_SHA_DIGITS);
 
-	for (guint i = 0; i < checker->logs->len; i++)
-		if (strstr(checker->logs->pdata[i], digits) ||
-		    (*commit->subject &&
-		     strstr(checker->logs->pdata[i], commit->subject)))
-			return TRUE;
-	return FALSE;
+	return series_says(checker, digits) ||
+	       series_says(checker, commit->subject);
 }
 
 /* It stands before the diff: in the mail, or in the file that was attached. */

@@ -30,7 +30,10 @@ typedef struct {
 	gint64 until;
 } Checker;
 
-/* Whether a commit message of the series names a commit, by SHA or subject. */
+/* Whether a commit message of the series has a text. */
+gboolean series_says(const Checker *checker, const char *text);
+
+/* The same for a commit's SHA or subject. */
 gboolean series_names(const Checker *checker, const Commit *commit);
 
 /* What it has found stands even if it then fails with ANNALS_ERROR_LIMIT. */

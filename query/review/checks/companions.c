@@ -2,10 +2,22 @@
  * query/review/checks/companions.c - a file that always changes with these
  */
 #include "query/review/checks/checks.h"
+#include "query/symbols/language.h"
 
 /* Fewer commits may have gone together by chance. */
 #define MIN_COMMITS_FOR_WARNING 10
 #define ALWAYS_PERCENT 95
+
+/* Where C must change with C, the compiler mostly says so. */
+static Severity
+severity_of(const Companion *file)
+{
+	gboolean is_c = language_of(file->path, span_of("")) == LANGUAGE_C &&
+			language_of(file->with, span_of("")) == LANGUAGE_C;
+
+	return file->of >= MIN_COMMITS_FOR_WARNING && !is_c ? SEVERITY_WARNING :
+							      SEVERITY_NOTE;
+}
 
 gboolean
 check_companions(const Checker *checker, GError **error)
@@ -25,9 +37,7 @@ check_companions(const Checker *checker, GError **error)
 			continue;
 
 		Finding *finding = findings_add(
-			checker->findings, "missing_file",
-			file->of >= MIN_COMMITS_FOR_WARNING ? SEVERITY_WARNING :
-							      SEVERITY_NOTE,
+			checker->findings, "missing_file", severity_of(file),
 			(FileLine){ file->with, 0 },
 			"%s is not changed, though it was in %u of the last %u commits to %s.",
 			file->path, file->together, file->of, file->with);

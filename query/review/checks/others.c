@@ -68,6 +68,13 @@ report_same(const Checker *checker, const Other *other, FileLine place)
 	gboolean is_rejected = g_str_equal(other->state, "rejected");
 	gboolean is_withdrawn = g_str_equal(other->state, "withdrawn");
 
+	/* The author wrote it or credits it; or a diff may be that very series.
+	 */
+	gboolean is_known =
+		other->has_same_author ||
+		(other->author && series_says(checker, other->author)) ||
+		(other->is_active && checker->review->stored->len == 0);
+
 	if (!other->is_active && !is_rejected && !is_withdrawn &&
 	    !other->objection)
 		return;
@@ -75,11 +82,7 @@ report_same(const Checker *checker, const Other *other, FileLine place)
 	Finding *finding = findings_add(
 		checker->findings,
 		other->is_active ? "duplicate_series" : "repeats_rejected",
-		is_rejected || (!other->has_same_author &&
-				(!other->is_active ||
-				 checker->review->stored->len > 0)) ?
-			SEVERITY_WARNING :
-			SEVERITY_NOTE,
+		is_rejected || !is_known ? SEVERITY_WARNING : SEVERITY_NOTE,
 		place, "%s posted the same change in \"%s\", which %s.",
 		other->author, other->subject,
 		other->is_active ? "is still open" :
