@@ -5,6 +5,7 @@
 
 /* Of one list of arguments. */
 #define MAX_LIST_TOKENS 2000
+#define MAX_DECLARATION_TOKENS 50
 
 static const Arguments any_arguments = { .most = G_MAXUINT };
 
@@ -71,6 +72,21 @@ definition_namespace(const Code *code, const Definition *definition)
 		       NAMESPACE_ORDINARY;
 }
 
+/* Whether a comma parts the names of a declaration, as in "int a, b;". */
+static gboolean
+parts_declarators(const Code *code, guint comma)
+{
+	guint at = comma;
+
+	while (at > 0 && comma - at < MAX_DECLARATION_TOKENS &&
+	       !byte_in(token_at(code, at - 1)->mark, ";{}()"))
+		at--;
+	return byte_in(token_at(code, at - 1)->mark, ";{}") &&
+	       token_at(code, at)->kind == TOKEN_NAME &&
+	       (token_at(code, at + 1)->kind == TOKEN_NAME ||
+		token_at(code, at + 1)->mark == '*');
+}
+
 /* Whether a type seems to come before a name, as in "int *name;". */
 static gboolean
 is_declared_at(const Code *code, guint name)
@@ -83,6 +99,9 @@ is_declared_at(const Code *code, guint name)
 		return token_at(code, name + 1)->mark == ')' &&
 		       token_at(code, name + 2)->mark == '(' &&
 		       token_at(code, at - 1)->kind == TOKEN_NAME;
+	if (token_at(code, at)->mark == ',')
+		return byte_in(token_at(code, name + 1)->mark, ";,=[") &&
+		       parts_declarators(code, at);
 	if (token_at(code, at)->kind != TOKEN_NAME ||
 	    token_at(code, at)->in_directive !=
 		    token_at(code, name)->in_directive ||
@@ -277,13 +296,14 @@ is_local(const Code *code, guint index)
 
 	if (!around)
 		return is_declared_at(code, index);
+
+	const char *body = definition_is_macro_with_parameters(around) ?
+				   span_end(around->heading) :
+				   around->text.data;
+
 	for (guint at = index_of(code, around->text.data); at <= index; at++)
 		if (span_compare(word_at(code, at), name) == 0 &&
-		    (around->kind == DEFINES_MACRO ?
-			     definition_is_macro_with_parameters(around) &&
-				     word_at(code, at).data <
-					     span_end(around->heading) :
-			     is_declared_at(code, at)))
+		    (word_at(code, at).data < body || is_declared_at(code, at)))
 			return TRUE;
 	return FALSE;
 }
