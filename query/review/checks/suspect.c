@@ -5,6 +5,9 @@
 
 #define MAX_USES_CITED 10
 
+/* An author who leaves more most likely knows what defines the name. */
+#define MAX_OVERLOOKED_USES 3
+
 /* Of an argument that a macro may paste into a name. */
 #define MIN_PASTED_BYTES 4
 
@@ -170,7 +173,10 @@ report_undefined(const Suspect *suspect, Findings *findings)
 	gboolean is_unsure = may_be_defined_elsewhere(suspect);
 	Finding *finding = findings_add(
 		findings, "name_removed",
-		is_unsure ? SEVERITY_WARNING : SEVERITY_ERROR,
+		!is_unsure ? SEVERITY_ERROR :
+		suspect->undefined->len <= MAX_OVERLOOKED_USES ?
+			     SEVERITY_WARNING :
+			     SEVERITY_NOTE,
 		use_line(g_array_index(suspect->undefined, Use, 0)),
 		"The %s %s of %s %s, but is still used by %s.%s",
 		definition_kind_names[suspect->old.definition->kind],
