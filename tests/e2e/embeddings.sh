@@ -75,6 +75,13 @@ finds_by_meaning() {
 }
 check 'searches go by meaning, and a filter does not empty them' finds_by_meaning
 
+keeps_fence() {
+	echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search_threads","arguments":{"query":"fridge"}}}' |
+		annals serve --stdio --until 2020-02-02 | jq -r '.result.content[0].text' >answer
+	json_is answer '[.mode, .threads[].root_message_id]' '["hybrid","hot@example.org"]'
+}
+check 'they go by meaning behind a fence too' keeps_fence
+
 compares_extracts() {
 	feature hot 'The oven burns everything' oven-burns proposed
 	ask search_extracts '{"query": "stove", "mode": "semantic"}' '.results[].slug' oven-burns

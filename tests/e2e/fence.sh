@@ -116,6 +116,19 @@ keeps_earlier_fates() {
 }
 check 'a patch that is reverted later has still landed' keeps_earlier_fates
 
+shows_what_is_earlier() {
+	cat >calls <<-EOF
+		search_extracts {"query": "zymurgy"}
+		get_author {"author": "Zymurgy Reed"}
+		get_thread {"message_id": "expiry-0@example.org"}
+		get_review {"message_id": "expiry-0@example.org"}
+		get_series {"message_id": "expiry-0@example.org"}
+	EOF
+	ask_each --until 2100-01-01 | jq -c '.result.content[0].text | fromjson' | sort >got
+	ask_each | jq -c '.result.content[0].text | fromjson' | sort | diff -u - got
+}
+check 'earlier extracts, reviews and corrections show as they do without a fence' shows_what_is_earlier
+
 fails_closed() {
 	fails 1 '--until: "soon" is not a date' annals serve --stdio --until soon
 	fails 1 'unrecognized configuration parameter' reader_sql 'TABLE annals_until.history_block'

@@ -83,6 +83,7 @@ reader_works() {
 	open_two_sessions "$(annals-index db url)"
 	answers >got
 	diff -u want got
+	fails 1 'needs a session of its own' annals serve --validate --until 2023-03-20
 }
 check 'in transaction mode annals gives the same answers' reader_works
 

@@ -103,7 +103,7 @@ def prepare(top: Path, drawn: list[Json], with_skill: bool) -> None:
 def call(folder: Path, tool: str | None, arguments: str | None) -> None:
     with fenced_server(read_object(folder / "case.json")) as server:
         tools = {entry["name"]: entry for entry in server.request("tools/list", {})["tools"]}
-        if tool not in tools:
+        if not tool or tool not in tools:
             print(*(f"{name}: {entry['description']}" for name, entry in tools.items()), sep="\n")
         elif arguments is None:
             print(json.dumps(tools[tool]["inputSchema"]))
@@ -151,7 +151,8 @@ def failures(server: Server, folder: Path, case: Json) -> list[str]:
         json.dumps({key: citation[key] for key in ("message_id", "sha", "quote") if citation.get(key)})
         for citation in review.get("citations") or []
     }
-    checks = [{**json.loads(citation), **author} for author in ({}, {"author": case["author_id"]}) for citation in cited]
+    checks = [json.loads(citation) for citation in cited]
+    checks += [{**citation, "author": case["author_id"]} for citation in checks]
     try:
         checked = server.call("check_citations", {"citations": checks, "until": case["sent_at"][:10]}) if checks else {}
     except ToolError:
