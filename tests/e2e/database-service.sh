@@ -96,7 +96,7 @@ moves_to_18() {
 	export ANNALS_POSTGRES_BIN="$ANNALS_TEST_POSTGRES_18" ANNALS_DATA_DIR="$scratch/moved"
 	annals-index init
 	url=$(annals-index db url --writer)
-	psql -Xq "$url" -c 'DROP SCHEMA annals, annals_store, annals_private CASCADE'
+	psql -Xq "$url" -c 'DROP SCHEMA annals, annals_store, annals_private, annals_until CASCADE'
 	pg_restore --no-acl --single-transaction -d "$url" annals.dump
 	annals-index init
 	same 18 "$(cat moved/postgres/data/PG_VERSION)"

@@ -138,7 +138,7 @@ survives_a_dump() {
 	export ANNALS_DATA_DIR="$scratch/restored" ANNALS_EMBED_MODEL=mock-2 ANNALS_EMBED_DIM=2048
 	annals-index init
 	url=$(annals-index db url --writer)
-	psql "$url" -c 'DROP SCHEMA annals, annals_store, annals_private CASCADE'
+	psql "$url" -c 'DROP SCHEMA annals, annals_store, annals_private, annals_until CASCADE'
 	pg_restore --no-acl --single-transaction -d "$url" annals.dump
 	annals-index init
 	finds search_threads '{"query": "lettuce fridge", "mode": "semantic", "limit": 1}' cold

@@ -124,8 +124,10 @@ shows_what_is_earlier() {
 		get_review {"message_id": "expiry-0@example.org"}
 		get_series {"message_id": "expiry-0@example.org"}
 	EOF
-	ask_each --until 2100-01-01 | jq -c '.result.content[0].text | fromjson' | sort >got
-	ask_each | jq -c '.result.content[0].text | fromjson' | sort | diff -u - got
+	# With a date, a message has the name that it was sent under.
+	plain='.result.content[0].text | fromjson | del(.messages[]?.author)'
+	ask_each --until 2100-01-01 | jq -c "$plain" | sort >got
+	ask_each | jq -c "$plain" | sort | diff -u - got
 }
 check 'earlier extracts, reviews and corrections show as they do without a fence' shows_what_is_earlier
 
