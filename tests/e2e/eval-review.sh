@@ -7,9 +7,9 @@
 "$root/data/sample/make" sample >/dev/null
 git clone -q sample/repo.git tree
 echo '/* Mended. */' >>tree/src/store.c
-git -C tree commit -qam 'Mend the removal' --trailer "Fixes: $(git -C tree rev-parse 'v1.0.0^{commit}')"
-post welcome '24 Jun 2023' 'Ada Quillfeather <ada@example.org>' 'Re: iterate' \
-	'Reviewed-by: Ada Quillfeather <ada@example.org>' iterate >>sample/list.mbox
+git -C tree commit -qam 'Mend the expiry' --trailer "Fixes: $(git -C tree rev-parse ':/^Let entries expire')"
+post welcome '13 Jun 2023' 'Ada Quillfeather <ada@example.org>' 'Re: [PATCH] Add larder_destroy()' \
+	'Reviewed-by: Ada Quillfeather <ada@example.org>' destroy >>sample/list.mbox
 annals-index -q history build --git-dir tree
 annals-index -q mail import --list larder-dev sample/list.mbox
 annals-index -q link
@@ -27,16 +27,21 @@ use_mock() {
 
 scores_findings() {
 	use_mock
-	jq -n '[{answer: {findings: [{severity: "warning", path: "src/store.c", line: 1, text: "Too late."}]}}]' \
+	jq -n --arg code "$(head -n 1 tree/src/store.c)" \
+		'[{answer: {findings: [{severity: "warning", path: "src/store.c", line: 1, $code, text: "Too late."}]}}]' \
 		>"$models/correctness.json"
 	echo '[{"answer": {"matches": [[0, 0]]}}]' >"$models/match.json"
 	evaluate findings --count 1 --verbose
-	cat out
-	has out 'remove@example.org'
+	has out 'expiry-0@example.org'
 	same 2 "$(grep -c 'reviews that found a known fault 1 of 1' out)"
 	has out 'clean: complete reviews 1 of 1'
 	same 1 "$(grep -c 'reviews with a false alarm 1 of 1' out)"
-	lacks "$models/passes" 'Mend the removal","path'
+	same match "$(grep 'Mend the expiry' "$models/passes" | jq -r .pass)"
+
+	unset ANNALS_CHAT_URL
+	evaluate findings --count 1
+	has out 'if it is in the same place'
+	same 3 "$(grep -c 'complete reviews 1 of 1' out)"
 }
 check 'a finding is a hit on a blamed or a commented patch, and a false alarm on a clean one' scores_findings
 

@@ -36,7 +36,7 @@ KINDS = {
         """SELECT format(E'> %s\\n%s', right(quote, 500), left(comment, 1500)) AS text, json_build_array(
                   json_build_object('path', path, 'line', coalesce(new_line, old_line))) AS places
              FROM reply r JOIN review_comments c ON c.message_id = r.id
-            WHERE r.version_id = v.id AND r.kind = 'comment' AND depth = 1""",
+            WHERE r.version_id = v.id AND r.kind = 'comment' AND depth = 0""",
     ),
     "clean": (
         """v.sent_at < (SELECT max(committed_at) - interval '{settled_days} days' FROM code_commits)

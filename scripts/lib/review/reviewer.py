@@ -59,7 +59,7 @@ def run(case: Json, judge: chat.Chat | None) -> Outcome:
     findings = [
         finding
         for finding in review.get("findings", [])
-        if finding["severity"] != "note" and finding.get("verdict") != "preexisting"
+        if finding["severity"] != "note" and finding["status"] == "open"
     ]
     return Outcome(case, review, findings, match(case, findings, judge))
 
