@@ -186,7 +186,8 @@ const Command sync_command = {
 	.name = "sync",
 	.summary = "Bring the mail and the history up to date; meant for cron.",
 	.description =
-		"New mail and commits come first, then the backfill, then \"link\" and \"embed\", and \"review\" if ANNALS_REVIEW is true. "
+		"New mail and commits come first, then the backfill, then \"link\" and \"embed\". "
+		"Where they are set up, it also runs \"webhook work\", \"review\" (if ANNALS_REVIEW is true) and \"publish\". "
 		"Without --project or a source, it syncs every project. A source or a project that fails "
 		"does not stop the others, but the exit status is then 1. Runs may overlap.",
 	.example = "annals-index sync --quiet",

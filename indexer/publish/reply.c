@@ -35,8 +35,12 @@ static void
 add_quote(GString *body, const Place *place)
 {
 	guint first = place->line - MIN(place->line, QUOTED_LINES - 1);
+	guint last = place->line;
 
-	for (guint i = first; i <= place->line; i++) {
+	/* A finding on a hunk's first line is mostly about the whole hunk. */
+	if (last == 0)
+		last = MIN(place->hunk->line_count, QUOTED_LINES) - 1;
+	for (guint i = first; i <= last; i++) {
 		const HunkLine *line = &place->hunk->lines[i];
 
 		add_quoted(body, (char[]){ line->sign, 0 }, line->text);

@@ -143,9 +143,11 @@ add_place(GString *text, const json_t *object)
 				       json_get_int(object, "line"));
 }
 
+/* A commit that the text has named already is left out. */
 void
 text_add_evidence(GString *out, const json_t *owner)
 {
+	const char *said = json_get_text(owner, "text");
 	const json_t *evidence;
 	gsize i;
 
@@ -156,6 +158,8 @@ text_add_evidence(GString *out, const json_t *owner)
 		const char *message = json_get_text(evidence, "message_id");
 		const char *quote = json_get_text(evidence, "quote");
 
+		if (sha && subject && !quote && said && strstr(said, subject))
+			continue;
 		if (sha)
 			g_string_append_printf(text, " commit %.12s", sha);
 		if (message)

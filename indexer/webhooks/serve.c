@@ -205,6 +205,8 @@ webhooks_serve(const char *address, gboolean only_stores, GError **error)
 
 	if (!address_parse(address, &where, error) || !log_open(error))
 		return FALSE;
+	if (!config_bool("ANNALS_REVIEW"))
+		review_step.command[1] = "--days=0";
 	libgit2_start();
 	signal(SIGPIPE, SIG_IGN);
 

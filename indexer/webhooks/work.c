@@ -102,15 +102,10 @@ ask_reviewer(Db *db, const char *post, const json_t *event, GError **error)
 {
 	const char *command = json_get_text(event, "command");
 
-	for (ReviewTask task = 0; review_task_names[task]; task++)
-		if (g_str_equal(command, review_task_names[task]))
-			return review_request(
-				db, post, task,
-				task == TASK_ASK ?
-					json_get_text(event, "argument") :
-					NULL,
-				NULL, error);
-	return review_cancel(db, post, NULL, error);
+	if (g_str_equal(command, "cancel"))
+		return review_cancel(db, post, NULL, error);
+	return review_request(db, post, review_task_named(command),
+			      json_get_text(event, "argument"), NULL, error);
 }
 
 /* The request and the event's end are one commit, so it is made once. */

@@ -234,6 +234,14 @@ survives_kills() {
 	settle sent
 	publish
 	same "$each_once" "$(sent)"
+
+	# Its reader may have sent and deleted the reply.
+	reviewed complete "$warning" heat
+	killed before '{"state":"sent"}' publish
+	rm drafts/new/*
+	time_passes
+	fails 1 'has since left the maildir' annals-index publish
+	same '0 0 check check' "$(sent)"
 }
 check 'a kill before or after each send loses nothing, and repeats nothing' survives_kills
 
@@ -287,6 +295,22 @@ holds_back() {
 	same '0 1 ' "$(sent)"
 }
 check 'an embargo holds, and robots, old versions and a second review get no reply' holds_back
+
+answers_commands() {
+	reviewed complete "$warning"
+	sql "INSERT INTO reviews (message_id, parts, task, question, state, finished_at, text)
+	     VALUES ('$pulled', '{}', 'ask', 'Why?', 'complete', now(), E'Ask\\n![x](y) @eve')"
+	listen
+	comment 1 1 /review | deliver 200 issue_comment
+	eventually grep -q '"kind": "status"' "$forge/created"
+	kill "$listener"
+	wait "$listener"
+	lacks listener.log '"ok":false'
+	same '0 0 check_run review review status' "$(sent)"
+	has "$forge/created" 'Why?\n\nThe answer:\n\n    Ask\n    ![x](y) @eve\n'
+	same 'success success' "$(verdicts)"
+}
+check 'the listener has a command reviewed and answered' answers_commands
 
 # refuses_policy TEXT LINE...
 refuses_policy() {

@@ -98,7 +98,7 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(text)
 
     def has_token(self) -> bool:
-        return self.headers["Authorization"] == TOKENS[self.path.split("/")[1]]
+        return str(self.headers["Authorization"]) == TOKENS[self.path.split("/")[1]]
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
