@@ -197,6 +197,7 @@ pull_update(Db *db, const json_t *event, GError **error)
 
 	if (!last)
 		return FALSE;
+	libgit2_start();
 
 	/* Dates put the versions in order, and two may come in one second. */
 	if (PQntuples(last) > 0) {
