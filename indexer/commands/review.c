@@ -48,7 +48,8 @@ const Command review_command = {
 	.summary = "Review the new series, and do the tasks that wait.",
 	.description =
 		"It runs the checks of \"annals review-patch\", and a model's review if ANNALS_CHAT_URL is set. "
-		"\"annals get-review\" shows the findings. \"sync\" runs it if ANNALS_REVIEW is true. Runs may overlap.",
+		"\"annals get-review\" shows the findings. \"sync\" runs it if ANNALS_REVIEW is true. Runs may overlap. "
+		"See also \"review request\", \"review cancel\", \"review dismiss\" and \"review try\".",
 	.example = "annals-index review --days 30",
 	.params =
 		(const ToolParam[]){

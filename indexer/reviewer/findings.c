@@ -67,6 +67,9 @@ findings_check(Task *task, GError **error)
 	task->base = g_strdup(json_get_text(result, "sha"));
 	for (char **name = unfinished; *name; name++)
 		task_add_problem(task, *name, "the check met a limit");
+	if (json_object_get(result, "next_list_page"))
+		task_add_problem(task, "checks",
+				 "only the first page of findings is kept");
 	json_array_foreach(json_object_get(result, "findings"), i, finding) {
 		json_t *copy = add_copy(task, finding, "open");
 

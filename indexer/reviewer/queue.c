@@ -44,7 +44,7 @@ queue_new_series(Db *db, gint64 days, GError **error)
 		"   FROM series_state_periods q JOIN series_postings v ON v.id = q.version_id"
 		"   JOIN messages m ON m.id = q.message,"
 		"        LATERAL (SELECT " SQL_PARTS_OF("v.id") " OFFSET 0) posted(parts)"
-		"  WHERE q.ours AND ended = 'infinity' AND state = ANY ($1)"
+		"  WHERE q.ours AND ended = 'infinity' AND state = ANY ($1) AND state <> 'partly_landed'"
 		"    AND q.sent_at > (SELECT max(sent_at) - $2 * interval '1 day'"
 		"                       FROM series_state_periods WHERE ours AND sent_at <= now())"
 		"    AND (v.total > v.parts) IS NOT TRUE"

@@ -26,7 +26,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_clear)
 
 /*
  * Queues a review of each series that is ours, open and whole, has had none,
- * and was posted within "days" of the newest.
+ * and was posted within "days" of the newest. One that has partly landed would
+ * only be told that it no longer applies.
  */
 gboolean queue_new_series(Db *db, gint64 days, GError **error);
 

@@ -272,6 +272,15 @@ append_answer(GString *out, const Target *target, const char *tool,
 	return TRUE;
 }
 
+/* No revision has the parts that a partial reroll carries after its own. */
+static gboolean
+is_last_applied(const Target *target, const char *id)
+{
+	g_autofree char *ending = g_strconcat("patch:", id, NULL);
+
+	return g_str_has_suffix(target->revision, ending);
+}
+
 gboolean
 target_append_text(GString *out, const Target *target, GError **error)
 {
@@ -296,6 +305,10 @@ target_append_text(GString *out, const Target *target, GError **error)
 		const char *id = json_get_text(part, "message_id");
 		gboolean is_new = g_strcmp0(id, previous) != 0;
 
+		if (is_new && previous && is_last_applied(target, previous))
+			g_string_append(
+				out,
+				"\n=== The tools show the code without the parts from here on.\n");
 		previous = id;
 		if (out->len + MAX_MESSAGE_BYTES >= end)
 			g_string_append_printf(

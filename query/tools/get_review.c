@@ -149,7 +149,7 @@ get_review_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 	print_format(out, STYLE_PLAIN, "Review:   %s",
 		     json_get_text(result, "state"));
 	if (json_get_text(result, "base"))
-		print_format(out, STYLE_PLAIN, ", on %.12s, %s%s",
+		print_format(out, STYLE_PLAIN, ", base %.12s, %s%s",
 			     json_get_text(result, "base"),
 			     model ? "by " : "without a model",
 			     model ? model : "");

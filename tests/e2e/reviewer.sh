@@ -198,24 +198,34 @@ keeps_budgets() {
 }
 check 'it keeps to the tokens and the time of a series, and of a day' keeps_budgets
 
-# The worker reports itself now and then while the model works, so the count of points varies.
+# Each run is killed one commit later than the last, or just after its claim if that saved a pass.
 survives_kills() {
 	afresh
 	script correctness "$(found "$(finding 10 "$heat" Unbounded)")"
 	ANNALS_READER_DATABASE_URL=$(annals-index db url)
 	export ANNALS_READER_DATABASE_URL
-	point=0 struck=yes
-	while [ -n "$struck" ]; do
-		point=$((point + 1))
-		sql 'DELETE FROM reviews'
-		struck=$("$root/tests/mocks/interrupt.py" $point indexer annals-index -q review request v1@example.org || true)
-		saved=$(sql "SELECT CASE WHEN bool_or(state = 'complete') THEN 6 ELSE (SELECT count(*) FROM review_passes) END FROM reviews")
-		annals-index -q review --days 0
-		same 'complete|1|0' "$(sql 'SELECT state, (SELECT count(*) FROM review_findings WHERE by_model),
-			(SELECT count(*) FROM review_passes) FROM reviews')"
-		echo "$saved" >>saved
+	"$root/tests/mocks/interrupt.py" 1 indexer annals-index review request v1@example.org >kills || true
+	point=1 stored='queued|0|0'
+	until [ "$stored" = 'complete|1|0' ]; do
+		"$root/tests/mocks/interrupt.py" $point indexer annals-index review --days 0 >>kills || true
+		saved=${stored##*|}
+		stored=$(sql 'UPDATE reviews SET attempts = 1 RETURNING state,
+			(SELECT count(*) FROM review_findings WHERE by_model), (SELECT count(*) FROM review_passes)')
+		case $stored in
+		*"|0|$saved") point=$((point + 1)) ;;
+		'running|0|'*)
+			test "${stored##*|}" -gt "$saved"
+			point=3
+			;;
+		*) same 'complete|1|0' "$stored" ;;
+		esac
+		test $point -lt 30
 	done
-	same '0 1 2 3 4 5 6' "$(uniq saved | paste -sd ' ')"
+	test "$(wc -l <kills)" -ge 7
+	has kills before
+	sql "UPDATE reviews SET state = 'running', finished_at = NULL, attempts = 5"
+	annals-index review --days 0
+	same 'failed|the run that held it was stopped' "$(sql 'SELECT state, problem FROM reviews')"
 }
 check 'a kill at each commit loses no review and stores none twice' survives_kills
 
