@@ -45,21 +45,28 @@ export function lazyPart(label, lines, load) {
 	return { element, show };
 }
 
-/* Returns watch(element, index). The link of that index in "nav" is marked while the element is being read. */
-export function readingMarker(nav) {
-	const indexes = new WeakMap();
-	const observer = new IntersectionObserver(entries => {
-		const read = entries.findLast(entry => entry.isIntersecting);
-		const current = read && nav.querySelectorAll("a")[indexes.get(read.target)];
+/* As pending(), for what the first screen should not wait for. */
+export function afterFirstScreen(load) {
+	const place = h("div");
 
-		if (!current)
+	requestAnimationFrame(() => setTimeout(() => fill(place, pending(load)), LINGER_MS));
+	return place;
+}
+
+/* Returns watch(element, index). While the element is being read, links[index] is marked. */
+export function readingMarker(links) {
+	const indexes = new WeakMap();
+	let marked;
+	const observer = new IntersectionObserver(entries => {
+		const current = links[indexes.get(entries.findLast(entry => entry.isIntersecting)?.target)];
+		const box = current?.closest(".beside");
+
+		if (!box)
 			return;
-		nav.querySelector("[aria-current]")?.removeAttribute("aria-current");
-		current.setAttribute("aria-current", "location");
+		marked?.removeAttribute("aria-current");
+		(marked = current).setAttribute("aria-current", "location");
 
 		/* scrollIntoView() would move the page too. */
-		const box = nav.closest(".beside");
-
 		if (current.offsetTop < box.scrollTop || current.offsetTop > box.scrollTop + box.clientHeight - current.offsetHeight)
 			box.scrollTop = current.offsetTop - box.clientHeight / 2;
 	}, { rootMargin: "-12% 0px -87%" });

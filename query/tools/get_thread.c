@@ -198,17 +198,23 @@ static const char series_sql[] =
 static gboolean
 put_outline(json_t *result, const Reading *reading, Db *db, GError **error)
 {
-	DbParam until = db_time(reading->scope.until);
-	DbParam thread = db_int(reading->thread_id);
-
 	return result_push_rows(json_put_array(result, "outline"), db,
 				outline_sql,
-				DB_PARAMS(until, thread,
+				DB_PARAMS(db_time(reading->scope.until),
+					  db_int(reading->thread_id),
 					  ids_param(reading->tree->messages),
 					  ids_param(reading->tree->depths)),
-				error) &&
-	       result_push_rows(json_put_array(result, "series"), db,
-				series_sql, DB_PARAMS(until, thread), error);
+				error);
+}
+
+static gboolean
+put_series(json_t *result, const Reading *reading, Db *db, GError **error)
+{
+	return result_push_rows(json_put_array(result, "series"), db,
+				series_sql,
+				DB_PARAMS(db_time(reading->scope.until),
+					  db_int(reading->thread_id)),
+				error);
 }
 
 static DbParam
@@ -295,6 +301,8 @@ get_thread_run(ToolCall *call, GError **error)
 		 !open_at_message(result, &reading, call, error))
 		return NULL;
 	if (!put_messages(result, &reading, call, error) ||
+	    (reading.is_tree &&
+	     !put_series(result, &reading, call->db, error)) ||
 	    (has_outline && !put_outline(result, &reading, call->db, error)))
 		return NULL;
 	return g_steal_pointer(&result);
@@ -377,10 +385,10 @@ static const ToolParam get_thread_params[] = {
 	  .help = "Keep the last so many lines of each quote that the sender answers." },
 	{ .name = "tree",
 	  .type = PARAM_BOOL,
-	  .help = "Put each reply after the message that it answers, not in order of date." },
+	  .help = "Put each reply after the message that it answers, not in order of date, and list the series posted in the thread." },
 	{ .name = "outline",
 	  .type = PARAM_BOOL,
-	  .help = "Also list all messages as a tree, without their text, and the series posted in the thread." },
+	  .help = "Also list all messages as a tree, without their text." },
 	MAIL_UNTIL_PARAM,
 	{ 0 }
 };

@@ -35,7 +35,8 @@ function evidenceItem(review, evidence) {
 }
 
 function findingItem(review, finding, place) {
-	const { severity, status, kind, text, evidence, by_model } = finding;
+	const { severity, status, kind, text, by_model } = finding;
+	const evidence = finding.evidence.filter(({ path, line, sha, quote }) => sha || quote || path !== finding.path || line !== finding.line);
 
 	return h(`div.finding.${isOpen(finding) ? SEVERITIES[severity] : "plain"}`, { "data-step": "" },
 		byline(badge(severity, SEVERITIES[severity]), kind.replaceAll("_", " "), status && STATUSES[status],

@@ -7,7 +7,7 @@
 import { orNull, ToolError } from "../api.js";
 import { append, fill, h, jumpTo } from "../dom.js";
 import { archiveLink, diffstat, stateBadge, subjectOf, tagBadge, titleOf, versionName } from "../items.js";
-import { lazyPart, readingMarker, remembered } from "../lazy.js";
+import { afterFirstScreen, lazyPart, readingMarker, remembered } from "../lazy.js";
 import { sidePanel } from "../panel.js";
 import { lineChooser } from "../review/choice.js";
 import { generalComments } from "../review/comments.js";
@@ -150,11 +150,11 @@ function sharedPrefix(titles) {
 }
 
 function partsAndOutline(review, comments) {
-	const { parts } = review, nav = h("nav.outline.parts", { "aria-label": "Parts" }), watch = readingMarker(nav);
+	const { parts } = review, links = [], watch = readingMarker(links);
 	const prefix = sharedPrefix(parts.map(titleOf));
 
 	return {
-		nav,
+		links,
 		sections: parts.map((part, i) => {
 			const title = h("span", titleOf(part)), marks = h("span.marks", partMarks(review, part, comments));
 			const lazy = lazyPart("Show this patch", part.added + part.removed + CONTEXT_LINES, () => partContent(review, part, title));
@@ -163,7 +163,7 @@ function partsAndOutline(review, comments) {
 
 			part.show = lazy.show;
 			review.withStanding(standing => fill(marks, partMarks(review, part, comments, standing)));
-			nav.append(h("a", { href: `#${element.id}`, onclick: lazy.show },
+			links.push(h("a", { href: `#${element.id}`, onclick: lazy.show },
 				h("span.ordinal", i + 1), h("span", titleOf(part).slice(prefix)), marks));
 			return watch(element, i);
 		}),
@@ -190,10 +190,11 @@ export async function series(page) {
 	const panel = sidePanel(), review = newReview(page, posted, panel), { id, parts, version } = review;
 	const named = parts.findIndex(part => part.message_id === posted.message_id &&
 		(query.file ? part.filename === query.file : part.message_id !== id));
-	const { nav, sections } = partsAndOutline(review, posted.comments);
+	const { links, sections } = partsAndOutline(review, posted.comments);
+	const state = h("div.standing", pending(() => loadStanding(review)));
 	const [mail] = await Promise.all([review.mail(id), parts[Math.max(named, 0)].show()]);
 	const total = side => parts.reduce((sum, part) => sum + part[side], 0);
-	const cover = review.coverId && h("div.cover", mailText(mail, COVER_LINES)), state = h("div.standing"), found = h("div.found");
+	const cover = review.coverId && h("div.cover", mailText(mail, COVER_LINES)), found = h("div.found");
 
 	review.withStanding(standing => cover && append(cover, generalComments(standing, mail)));
 	return {
@@ -208,12 +209,12 @@ export async function series(page) {
 			actions(review, mail),
 			found,
 			h("div.with-panel",
-				h("div.series", parts.length > 1 && h("div.beside", nav), h("div", cover, sections)),
+				h("div.series", parts.length > 1 && h("div.beside", h("nav.outline.parts", { "aria-label": "Parts" }, links)),
+					h("div", cover, sections)),
 				panel.element),
 		],
 		shown() {
-			fill(state, pending(() => loadStanding(review)));
-			review.withStanding(standing => standing?.ours && fill(found, pending(() => findingsOf(review, standing))));
+			review.withStanding(standing => standing?.ours && fill(found, afterFirstScreen(() => findingsOf(review, standing))));
 			if (named > 0 || (named === 0 && cover))
 				jumpTo(sections[named]);
 		},

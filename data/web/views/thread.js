@@ -2,17 +2,17 @@
  * data/web/views/thread.js - a thread, each reply under what it answers
  *
  * The first screen needs a few messages. The others come as the reader nears
- * them, and the outline when it is known.
+ * them, and the rest of the outline soon after.
  */
-import { append, fill, h, hasModifier, jumpTo } from "../dom.js";
+import { append, h, hasModifier, jumpTo } from "../dom.js";
 import { extractsBox } from "../extracts.js";
 import {
 	archiveLink, attachmentItem, commitItem, fateBadge, patchItem, reasonOf, subjectOf, titleLink, titleOf, versionName,
 } from "../items.js";
-import { lazyPart, readingMarker } from "../lazy.js";
+import { afterFirstScreen, lazyPart, readingMarker } from "../lazy.js";
 import { prose } from "../prose.js";
 import { urls } from "../urls.js";
-import { byline, count, day, feedLink, heading, link, listSection, minute, note, pending, rows } from "../widgets.js";
+import { byline, count, day, feedLink, heading, link, listSection, minute, note, rows, section } from "../widgets.js";
 
 const FIRST_SIZE = 20;
 const BATCH_SIZE = 40;
@@ -67,14 +67,17 @@ function shortSubject(subject) {
 	return [/\d+\/\d+/.exec(tags)?.[0], titleOf({ subject })].filter(Boolean).join(" ");
 }
 
-function outlineLinks(outline, whole, revealAt) {
+/* Sets links[position] for those of the messages that have none yet. The first is at "offset". */
+function addOutlineLinks(links, messages, offset, whole, revealAt) {
 	const ancestors = [];
 
-	return outline.map((message, position) => {
-		const { depth } = ancestors[message.depth] = message, subject = newSubject(message, ancestors[depth - 1] ?? whole);
+	messages.forEach((message, i) => {
+		const { depth, parent = ancestors[depth - 1], date = message.sent_at } = message;
+		const subject = newSubject(message, parent ?? whole);
 
-		return indented(messageLink(message.message_id, () => revealAt(position),
-			subject ? shortSubject(subject) : [message.author, " ", h("span", day(message.date))]), depth);
+		ancestors[depth] = message;
+		links[offset + i] ??= indented(messageLink(message.message_id, () => revealAt(offset + i),
+			subject ? shortSubject(subject) : [message.author, " ", h("span", day(date))]), depth);
 	});
 }
 
@@ -96,9 +99,9 @@ function batchesAround({ offset, messages, message_count }) {
 	return batches;
 }
 
-/* "load" takes arguments of get_thread. Returns { content, articles, beside() }. */
+/* "load" takes arguments of get_thread. Returns { content, articles, outline }. */
 function threadBody(whole, load) {
-	const nav = h("nav.outline", { "aria-label": "Messages" }), watch = readingMarker(nav);
+	const nav = h("nav.outline", { "aria-label": "Messages" }), links = [], watch = readingMarker(links);
 	const articles = [], positions = new Map();
 	const draw = ({ offset, messages }) => messages.map((message, i) => {
 		positions.set(message.message_id, offset + i);
@@ -119,20 +122,26 @@ function threadBody(whole, load) {
 		return positions.has(id) && revealAt(positions.get(id));
 	}
 
-	async function beside() {
-		const { outline, series } = await load({ outline: true, offset: 0, limit: 1 });
+	async function completeOutline() {
+		const { outline } = await load({ outline: true, offset: 0, limit: 1 }), box = nav.closest(".beside");
+		const { offset, messages } = whole, top = () => links[offset]?.offsetTop ?? 0, before = top();
 
 		outline.forEach(({ message_id }, position) => positions.set(message_id, position));
-		return [
-			listSection("Series", series, seriesItem),
-			h("section", h("h2", "Messages"), fill(nav, outlineLinks(outline, whole, revealAt))),
-			listSection("Commits", whole.commits, commit => commitItem(commit, reasonOf(commit))),
-		];
+		addOutlineLinks(links, outline, 0, whole, revealAt);
+		nav.prepend(append(new DocumentFragment(), links.slice(0, offset)));
+		append(nav, links.slice(offset + messages.length));
+		box.scrollTop += top() - before;
 	}
+
+	addOutlineLinks(links, whole.messages, whole.offset, whole, revealAt);
 
 	const elements = isBefore => batches.filter(({ start }) => start < whole.offset === isBefore).map(({ element }) => element);
 
-	return { content: [elements(true), draw(whole), elements(false)], articles, beside };
+	return {
+		content: [elements(true), draw(whole), elements(false)],
+		articles,
+		outline: [append(nav, links), batches.length > 0 && afterFirstScreen(completeOutline)],
+	};
 }
 
 export async function thread({ call, name, query, offset }) {
@@ -142,10 +151,10 @@ export async function thread({ call, name, query, offset }) {
 		return { redirect: urls.thread(root_message_id) };
 	}
 
-	const { quotes } = query, side = h("div.beside");
+	const { quotes } = query;
 	const load = args => call("get_thread",
 		{ message_id: name, tree: true, full_text: Boolean(quotes), quoted_lines: QUOTED_LINES, ...args });
-	const whole = await load({ offset, limit: FIRST_SIZE }), { content, articles, beside } = threadBody(whole, load);
+	const whole = await load({ offset, limit: FIRST_SIZE }), { content, articles, outline } = threadBody(whole, load);
 
 	return {
 		title: subjectOf(whole),
@@ -155,12 +164,14 @@ export async function thread({ call, name, query, offset }) {
 				link(urls.here({ quotes: !quotes && 1 }), quotes ? "Shorten quotes" : "Show whole quotes"),
 				feedLink(urls.feed("thread", whole.root_message_id)), archiveLink(whole)),
 			extractsBox(whole.extracts),
-			h("div.thread", side, h("div", content)),
+			h("div.thread",
+				h("div.beside", listSection("Series", whole.series, seriesItem), section("Messages", outline),
+					listSection("Commits", whole.commits, commit => commitItem(commit, reasonOf(commit)))),
+				h("div", content)),
 		],
 		shown() {
 			const position = offset ?? whole.position;
 
-			append(side, pending(beside));
 			if (position > 0 && articles[position]) {
 				articles[position].classList.add("named");
 				jumpTo(articles[position]);
