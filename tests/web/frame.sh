@@ -201,7 +201,9 @@ pages() {
 		/file/src/store.c?line=$load_line&name=find_slot
 		/file/nosuch
 		/message/grow-v1@example.org
-		/patch/grow-v1@example.org
+		/patch/grow-v1@example.org?view=split
+		/queue?state=all&since=2000-01-01
+		/releases/v1.0.0
 		/search?q=larder
 		/series/grow-v1@example.org
 		/thread/grow-v1@example.org
@@ -211,7 +213,8 @@ pages() {
 }
 
 is_accessible() {
-	tr -d ' \t\n' <"$root/data/web/app.js" | sed 's/.*VIEWS={"":home,\([^}]*\)}.*/\1/' | tr , '\n' | sort >views
+	tr -d ' \t\n' <"$root/data/web/app.js" | sed 's/.*VIEWS={"":home,\([^}]*\)}.*/\1/' | tr , '\n' |
+		cut -d: -f1 | sort >views
 	pages | sed -n 's|^/\([a-z][a-z]*\).*|\1|p' | sort -u | diff -u views -
 	browse <<-EOF
 		open /

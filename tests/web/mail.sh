@@ -106,7 +106,6 @@ long_thread() {
 			https://lists.example.org/dev/ro%2Fot%40example.org/ lists.example.org/dev/ro/ot@example.org/T/#u \
 			'Link: https://lists.example.org/r/ro/ot@example.org')
 		fits
-		accessible
 		search https://lists.example.org/dev/nobody%40example.org/
 		see h1 'not stored'
 		see '.problem code' nobody@example.org

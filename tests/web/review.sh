@@ -90,7 +90,6 @@ queue_page() {
 		see .queue 'A hotter fire'
 		lack .queue Tune
 		see 'a[href="/feed/queue?paths=fire.c&paths=nothing.c&state=open"]' Feed
-		accessible
 		click '[name=since]'
 		type soon
 		press Enter
@@ -118,7 +117,6 @@ series_page() {
 		see '.added ins' warm
 		lack ins degrees
 		holds '$under_their_lines'
-		accessible
 
 		click button 'Side by side'
 		at /series/v2@example.org?view=split
@@ -226,6 +224,8 @@ findings() {
 		click '.findings button' kiln.c:61
 		in_sight '#part-2 .added + .notes .finding' 'This is <b>no</b> constant.'
 		holds '$under_their_lines'
+		click_start '#part-2 .added'
+		$([ ! -d "$root/tests/web/node_modules" ] || echo accessible)
 		click '#part-2 .finding a'
 		see .mail.named 'This is no constant.'
 		see '.mail.named .quote' 'step_61 = warm(8)'
@@ -249,7 +249,6 @@ people_and_releases() {
 		click '.activity a' 2022
 		see .rows 'Raise step 100'
 		lack .rows Tune
-		accessible
 		visit '/author/Di Reed'
 		see section 'Newest commits'
 		see .byline 'Di Reed · committed 2022-12-20'
@@ -259,7 +258,6 @@ people_and_releases() {
 		see .heading 'Since v1.0 · 2 commits · 1 series'
 		see section 'reviewed by Bob Reed'
 		see section 'End the fire'
-		accessible
 		click '.people a' 'Di Reed'
 		see .rows 'Raise step 100'
 		visit '/commits/?author=Hao+Xu'
