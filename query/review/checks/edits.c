@@ -149,12 +149,19 @@ overlap_is_large(Overlap overlap)
 		       LARGE_PERCENT * (guint64)overlap.total;
 }
 
+guint
+hunk_first_change(const PatchHunk *hunk)
+{
+	guint index = 0;
+
+	while (index + 1 < hunk->line_count && hunk->lines[index].sign == ' ')
+		index++;
+	return index;
+}
+
 FileLine
 hunk_place(const PatchFile *file, const PatchHunk *hunk)
 {
-	guint context = 0;
-
-	while (context < hunk->line_count && hunk->lines[context].sign == ' ')
-		context++;
-	return (FileLine){ file->path, MAX(hunk->new_start + context, 1) };
+	return (FileLine){ file->path,
+			   MAX(hunk->new_start + hunk_first_change(hunk), 1) };
 }

@@ -58,7 +58,8 @@ Overlap edits_overlap(const Edits *edits, const char *path, const Edits *other,
 /* Whether they are mostly the same change. */
 gboolean overlap_is_large(Overlap overlap);
 
-/* Where its first change is, on the new side. */
+/* Its first changed line: by its index, and as a line of the new side. */
+guint hunk_first_change(const PatchHunk *hunk);
 FileLine hunk_place(const PatchFile *file, const PatchHunk *hunk);
 
 /* Whether it begins a comment, or seems to go on with one. */

@@ -7,6 +7,7 @@
 #include "query/links/patches.h"
 #include "query/mail/columns.h"
 #include "query/review/checks/checks.h"
+#include "query/symbols/hunk.h"
 
 #define MAX_SERIES 200
 #define MAX_SERIES_BYTES (1 << 20)
@@ -194,6 +195,27 @@ try_other(const Checker *checker, const Other *other, Clash *clash,
 	return TRUE;
 }
 
+/* An author's other series is often an earlier try at this one. */
+static void
+report_clash(const Checker *checker, const Other *other, Clash clash)
+{
+	const PatchHunk *hunk = clash.step->hunk;
+	FileLine place = hunk_place(clash.step->file, hunk);
+	g_autofree char *function =
+		hunk_function(place.path, hunk, hunk_first_change(hunk));
+	Finding *finding = findings_add(
+		checker->findings, "conflicting_series",
+		clash.is_on_same_line && !other->has_same_author ?
+			SEVERITY_WARNING :
+			SEVERITY_NOTE,
+		place,
+		"\"%s\" by %s is open, and changes the same lines of %s%s. Whichever lands second must be rebased.",
+		other->subject, other->author, function ? function : place.path,
+		function ? "()" : "");
+
+	finding_cite_message(finding, other->message_id);
+}
+
 static gboolean
 check_other(const Checker *checker, const Other *other, guint *conflicts,
 	    GError **error)
@@ -212,17 +234,7 @@ check_other(const Checker *checker, const Other *other, guint *conflicts,
 	if (!clash.step)
 		return TRUE;
 
-	/* An author's other series is often an earlier try at this one. */
-	Finding *finding = findings_add(
-		checker->findings, "conflicting_series",
-		clash.is_on_same_line && !other->has_same_author ?
-			SEVERITY_WARNING :
-			SEVERITY_NOTE,
-		hunk_place(clash.step->file, clash.step->hunk),
-		"\"%s\" by %s is open, and changes the same lines. Whichever lands second must be rebased.",
-		other->subject, other->author);
-
-	finding_cite_message(finding, other->message_id);
+	report_clash(checker, other, clash);
 	++*conflicts;
 	return TRUE;
 }
