@@ -152,28 +152,61 @@ judge_uses(Suspect *suspect, const Unit *unit, GError **error)
 	return TRUE;
 }
 
+/* Finds its definitions in some Units, and judges its uses there. */
 static gboolean
-is_common_member(Units *units, const char *name, gboolean *is_common,
-		 GError **error)
+examine(Suspect *suspect, const Unit *const *units, guint count, GError **error)
 {
+	g_array_set_size(suspect->before, 0);
+	g_array_set_size(suspect->after, 0);
+	g_array_set_size(suspect->undefined, 0);
+	g_array_set_size(suspect->misfits, 0);
+	for (guint i = 0; i < count; i++) {
+		if (units[i]->before->outline->language == LANGUAGE_C)
+			add_sites(suspect->before, suspect, units[i]->before);
+		if (units[i]->outline->language == LANGUAGE_C)
+			add_sites(suspect->after, suspect, units[i]);
+	}
+	for (guint i = 0; i < count; i++)
+		if (units[i]->outline->language == LANGUAGE_C &&
+		    !judge_uses(suspect, units[i], error))
+			return FALSE;
+	return TRUE;
+}
+
+/* Sets *is_cleared if that shows without reading every file that has the name.
+ */
+static gboolean
+try_to_clear(Suspect *suspect, Units *units, const Unit *home,
+	     gboolean *is_cleared, GError **error)
+{
+	if (site_is_private(suspect->old)) {
+		if (!examine(suspect, &home, 1, error))
+			return FALSE;
+		*is_cleared =
+			suspect->undefined->len + suspect->misfits->len == 0;
+	}
+	if (*is_cleared || suspect->space != NAMESPACE_MEMBER)
+		return TRUE;
+
 	g_autoptr(GPtrArray) files =
 		scan_candidates(units->search.call, units->search.store,
-				units->search.tree, name, error);
+				units->search.tree, suspect->name, error);
 
-	*is_common = files && files->len > MAX_MEMBER_FILES;
+	*is_cleared = files && files->len > MAX_MEMBER_FILES;
 	return files != NULL;
 }
 
+/* "searched" has the names that were looked up in the whole tree already. */
 static gboolean
-check_name(const Review *review, Units *units, Site old, const char *name,
-	   Findings *findings, GError **error)
+check_name(const Checker *checker, Units *units, Site old, const char *name,
+	   GHashTable *searched, GError **error)
 {
 	g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(Site));
 	g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(Site));
 	g_autoptr(GArray) undefined = g_array_new(FALSE, FALSE, sizeof(Use));
 	g_autoptr(GArray) misfits = g_array_new(FALSE, FALSE, sizeof(Use));
 	const Unit *home = g_hash_table_lookup(units->by_path, old.unit->path);
-	Suspect suspect = { .review = review,
+	Suspect suspect = { .review = checker->review,
 			    .old = old,
 			    .is_deleted = home->outline->text.size == 0,
 			    .name = name,
@@ -182,32 +215,21 @@ check_name(const Review *review, Units *units, Site old, const char *name,
 			    .after = after,
 			    .undefined = undefined,
 			    .misfits = misfits };
-	gboolean is_common = FALSE;
+	gboolean is_cleared = FALSE;
 
-	if (suspect.space == NAMESPACE_MEMBER &&
-	    !is_common_member(units, name, &is_common, error))
+	if (!try_to_clear(&suspect, units, home, &is_cleared, error))
 		return FALSE;
-	if (is_common)
+	if (is_cleared ||
+	    !g_hash_table_add(searched,
+			      g_strdup_printf("%s %d", name, suspect.space)))
 		return TRUE;
 
 	g_autoptr(GPtrArray) files = units_with_name(units, name, error);
-	if (!files)
+
+	if (!files || !examine(&suspect, (const Unit *const *)files->pdata,
+			       files->len, error))
 		return FALSE;
-
-	for (guint i = 0; i < files->len; i++) {
-		const Unit *unit = files->pdata[i];
-
-		if (unit->before->outline->language == LANGUAGE_C)
-			add_sites(before, &suspect, unit->before);
-		if (unit->outline->language == LANGUAGE_C)
-			add_sites(after, &suspect, unit);
-	}
-	for (guint i = 0; i < files->len; i++)
-		if (((const Unit *)files->pdata[i])->outline->language ==
-			    LANGUAGE_C &&
-		    !judge_uses(&suspect, files->pdata[i], error))
-			return FALSE;
-	suspect_report(&suspect, findings);
+	suspect_report(&suspect, checker->findings);
 	return TRUE;
 }
 
@@ -229,39 +251,35 @@ describe_interface(Site site)
 }
 
 static gboolean
-check_unit(const Review *review, Units *units, const Unit *unit,
-	   GHashTable *checked, Findings *findings, GError **error)
+check_unit(const Checker *checker, Units *units, const Unit *unit,
+	   GHashTable *searched, GError **error)
 {
 	const Outline *old = unit->before->outline;
+	g_autoptr(GHashTable) kept =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	/* The rules of a grammar look like variables. */
 	gboolean is_grammar = g_str_has_suffix(unit->path, ".y") ||
 			      g_str_has_suffix(unit->path, ".l");
-	g_autoptr(GHashTable) kept =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (guint i = 0; i < unit->outline->definitions->len; i++)
-		g_hash_table_add(
-			kept,
-			describe_interface((Site){
-				unit, outline_definition(unit->outline, i) }));
-	for (guint i = 0;
-	     old->language == LANGUAGE_C && i < old->definitions->len; i++) {
+	if (old->language != LANGUAGE_C)
+		return TRUE;
+	for (guint i = 0; i < unit->outline->definitions->len; i++) {
+		Site site = { unit, outline_definition(unit->outline, i) };
+
+		g_hash_table_add(kept, describe_interface(site));
+	}
+	for (guint i = 0; i < old->definitions->len; i++) {
 		Site site = { unit->before, outline_definition(old, i) };
 		g_autofree char *interface = describe_interface(site);
 		g_autofree char *name = span_dup(site.definition->name);
 
 		if (g_hash_table_contains(kept, interface) ||
 		    (is_grammar && site.definition->kind == DEFINES_VARIABLE) ||
-		    identifier_size(site.definition->name) != strlen(name) ||
-		    (site_is_private(site) &&
-		     !span_find(unit->outline->text, name)) ||
-		    !g_hash_table_add(checked,
-				      g_strdup_printf("%s %d", name,
-						      site_namespace(site))))
+		    identifier_size(site.definition->name) != strlen(name))
 			continue;
-		if (!tool_check_time(review->call, error) ||
-		    !check_name(review, units, site, name, findings, error))
+		if (!tool_check_time(checker->call, error) ||
+		    !check_name(checker, units, site, name, searched, error))
 			return FALSE;
 	}
 	return TRUE;
@@ -270,17 +288,17 @@ check_unit(const Review *review, Units *units, const Unit *unit,
 gboolean
 check_callers(const Checker *checker, GError **error)
 {
-	const Review *review = checker->review;
 	g_auto(Units) units = { 0 };
-	g_autoptr(GHashTable) checked =
+	g_autoptr(GHashTable) searched =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	if (!units_open(&units, review->call, review->store,
-			review->base.commit, review->patches, error))
+	if (!units_open(&units, checker->call, checker->store,
+			checker->review->base.commit, checker->review->patches,
+			error))
 		return FALSE;
 	for (guint i = 0; i < units.changed->len; i++)
-		if (!check_unit(review, &units, units.changed->pdata[i],
-				checked, checker->findings, error))
+		if (!check_unit(checker, &units, units.changed->pdata[i],
+				searched, error))
 			return FALSE;
 	return TRUE;
 }

@@ -9,7 +9,7 @@ static const struct {
 	const char *name;
 	CheckFunc *run;
 } checks[] = {
-	{ "applies", check_applies },	    { "callers", check_callers },
+	{ "callers", check_callers },	    { "applies", check_applies },
 	{ "fixes", check_fixes },	    { "undoing", check_undoing },
 	{ "comments", check_comments },	    { "others", check_others },
 	{ "companions", check_companions },
