@@ -25,6 +25,7 @@ claim_clear(Claim *claim)
 {
 	g_free(claim->post);
 	g_free(claim->question);
+	*claim = (Claim){ 0 };
 }
 
 static gboolean

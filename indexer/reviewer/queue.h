@@ -22,8 +22,6 @@ typedef struct {
 
 void claim_clear(Claim *claim);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_clear)
-
 /*
  * Queues a review of each series that is ours, open and whole, has had none,
  * and was posted within "days" of the newest. One that has partly landed would

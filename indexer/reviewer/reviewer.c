@@ -10,7 +10,7 @@ typedef struct {
 	Db *db;
 	Endpoint *endpoint; /* or NULL */
 	McpClient *server;  /* once there is a task */
-	Claim *claim;
+	Claim claim;
 	guint failed;
 	gboolean must_stop; /* the next task would fail as the last one did */
 } Worker;
@@ -34,10 +34,10 @@ set_budgets(Chat *chat, gint64 tokens, gint64 milliseconds)
 static gboolean
 save_progress(Task *task, const char *key, GError **error)
 {
-	const Worker *worker = task->data;
+	Worker *worker = task->data;
 
 	return queue_save_progress(
-		worker->db, worker->claim, task->chat.tokens, key,
+		worker->db, &worker->claim, task->chat.tokens, key,
 		key ? json_object_get(task->answers, key) : NULL, error);
 }
 
@@ -64,7 +64,7 @@ report(Worker *worker, const Task *task)
 static gboolean
 do_task(Worker *worker, GError **error)
 {
-	const Claim *claim = worker->claim;
+	const Claim *claim = &worker->claim;
 	g_autoptr(json_t) earlier =
 		queue_read_earlier(worker->db, claim, error);
 	g_auto(Task) task = {
@@ -98,11 +98,11 @@ do_task(Worker *worker, GError **error)
 
 /* Only the database's failure fails it. */
 static gboolean
-work_on(Worker *worker, Claim *claim, GError **error)
+work_on(Worker *worker, GError **error)
 {
+	const Claim *claim = &worker->claim;
 	g_autoptr(GError) failure = NULL;
 
-	worker->claim = claim;
 	if (!worker->server)
 		worker->server = target_start_server(NULL, &failure);
 	if (worker->server && do_task(worker, &failure))
@@ -124,19 +124,19 @@ work_off(Worker *worker, GError **error)
 	g_autoptr(Ids) tried = ids_new();
 
 	while (!worker->must_stop) {
-		g_auto(Claim) claim = { 0 };
 		gboolean is_spent;
 
+		claim_clear(&worker->claim);
 		if (!queue_claim(worker->db, tried, worker->endpoint != NULL,
-				 &claim, &is_spent, error))
+				 &worker->claim, &is_spent, error))
 			return FALSE;
 		if (is_spent)
 			progress_say(
 				"Today's budget has no room for another series, so the other reviews wait.");
-		if (!claim.id)
+		if (!worker->claim.id)
 			break;
-		ids_add(tried, (guint32)claim.id);
-		if (!work_on(worker, &claim, error))
+		ids_add(tried, (guint32)worker->claim.id);
+		if (!work_on(worker, error))
 			return FALSE;
 	}
 	return TRUE;
@@ -150,6 +150,7 @@ reviewer_run(Db *db, gint64 days, GError **error)
 		      (!days || queue_new_series(db, days, error)) &&
 		      work_off(&worker, error);
 
+	claim_clear(&worker.claim);
 	g_clear_pointer(&worker.server, mcp_client_free);
 	g_clear_pointer(&worker.endpoint, endpoint_free);
 	return ok &&
