@@ -89,6 +89,12 @@ parse_bool(const char *text, gboolean *value)
 	return FALSE;
 }
 
+double
+config_real(const char *name)
+{
+	return g_ascii_strtod(config_text(name), NULL);
+}
+
 gboolean
 config_is_true(const char *text)
 {
@@ -104,6 +110,22 @@ config_bool(const char *name)
 }
 
 static gboolean
+is_in_range(const Setting *setting, const char *text)
+{
+	if (setting->type == SETTING_INT)
+		return g_ascii_string_to_signed(text, 10, setting->min,
+						setting->max, NULL, NULL);
+	if (setting->type != SETTING_REAL)
+		return TRUE;
+
+	char *end = NULL;
+	double value = g_ascii_strtod(text, &end);
+
+	return !*end && value >= (double)setting->min &&
+	       value <= (double)setting->max;
+}
+
+static gboolean
 check_value(const Setting *setting, const char *text, GError **error)
 {
 	gboolean ignored;
@@ -113,9 +135,7 @@ check_value(const Setting *setting, const char *text, GError **error)
 		return fail(error, ANNALS_ERROR_INVALID,
 			    "invalid %s \"%s\": must be true or false",
 			    setting->name, text);
-	if (text && setting->type == SETTING_INT &&
-	    !g_ascii_string_to_signed(text, 10, setting->min, setting->max,
-				      NULL, NULL))
+	if (text && !is_in_range(setting, text))
 		return fail(
 			error, ANNALS_ERROR_INVALID,
 			"invalid %s \"%s\": must be a number from %" G_GINT64_FORMAT

@@ -22,6 +22,7 @@ typedef enum {
 	SETTING_TEXT,
 	SETTING_PATH, /* a text in which a leading "~/" is the home folder */
 	SETTING_INT,
+	SETTING_REAL,
 	SETTING_BOOL,
 } SettingType;
 
@@ -44,6 +45,7 @@ gboolean config_load(GError **error);
 /* By full name, as "ANNALS_CACHE_MB". NULL, 0 or FALSE without a value. */
 const char *config_text(const char *name);
 gint64 config_int(const char *name);
+double config_real(const char *name);
 gboolean config_bool(const char *name);
 
 /* Reads a boolean setting's text, which may be NULL. */

@@ -15,6 +15,10 @@
 	{                                                                      \
 		name, SETTING_INT, #fallback, min, max                         \
 	}
+#define REAL(name, fallback, min, max)                                         \
+	{                                                                      \
+		name, SETTING_REAL, #fallback, min, max                        \
+	}
 #define BOOL(name, fallback)                                                   \
 	{                                                                      \
 		name, SETTING_BOOL, #fallback, 0, 0                            \
@@ -120,6 +124,15 @@ const Setting settings[] = {
 	TEXT("ANNALS_LOG_LEVEL", "info"),
 	PATH("ANNALS_AUDIT_LOG"),
 
+	/* The feedback form. */
+	REAL("ANNALS_FEEDBACK_RATE", 0, 0, 1),
+	TEXT("ANNALS_FEEDBACK_CLIENTS", NULL),
+	BOOL("ANNALS_FEEDBACK_COMMENTS", false),
+	INT("ANNALS_FEEDBACK_QUESTION_GAP", 180, 0, 3600),
+	INT("ANNALS_FEEDBACK_SESSION_GAP", 600, 1, 86400),
+	INT("ANNALS_FEEDBACK_MIN_QUESTIONS", 3, 1, 1000),
+	BOOL("ANNALS_FEEDBACK_DEBUG", false),
+
 	/* The web reader. */
 	BOOL("ANNALS_WEB", true),
 	TEXT("ANNALS_PRIVACY_URL", NULL),
@@ -138,6 +151,7 @@ const char *const process_settings[] = {
 	"ANNALS_MCP_*ADDR", "ANNALS_*ALLOWED_*", "ANNALS_CLIENT_IP_HEADER",
 	"ANNALS_TRUST_FORWARDED", "ANNALS_BASE_PATH", "ANNALS_MCP_MAX_MESSAGE_KB",
 	"ANNALS_HTTP_CONNECTIONS*", "ANNALS_HTTP_TIMEOUT_SECONDS",
+	"ANNALS_FEEDBACK_*",
 	"ANNALS_LOG_LEVEL", "ANNALS_WEB", "ANNALS_PRIVACY_URL",
 	"ANNALS_CONTACT_URL", "ANNALS_COPYRIGHT_*", NULL
 };

@@ -290,6 +290,9 @@ answer_mcp(Site *site, HttpRequest *request)
 		.client = request->client,
 		.caller = visit->caller,
 		.revision = revision,
+		.no_feedback = site->internal ||
+			       g_strcmp0(http_argument(request, "feedback"),
+					 "off") == 0,
 		.over_http = TRUE,
 		.method_header = http_header(request, "Mcp-Method"),
 		.name_header = http_header(request, "Mcp-Name"),

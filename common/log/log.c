@@ -206,23 +206,37 @@ abridge(json_t *value)
 	return copy;
 }
 
+static void
+write_audit(const char *path, const char *event, json_t *fields,
+	    json_t *details)
+{
+	int fd = find_audit_log(path, NULL);
+	g_autoptr(json_t) entry = new_entry(NULL, event, fields);
+
+	json_object_update(entry, details);
+	if (fd >= 0)
+		write_entry(fd, entry);
+	else
+		lost_lines++;
+}
+
+void
+log_audit(const char *audit_path, const char *event, json_t *fields)
+{
+	if (audit_path)
+		write_audit(audit_path, event, fields, NULL);
+	json_decref(fields);
+}
+
 void
 log_request(const char *audit_path, const char *event, json_t *fields,
 	    json_t *typed)
 {
-	int audit_fd = audit_path ? find_audit_log(audit_path, NULL) : -1;
 	gboolean debug = threshold == LOG_LEVEL_DEBUG;
-	g_autoptr(json_t) details =
-		debug || audit_fd >= 0 ? abridge(typed) : NULL;
+	g_autoptr(json_t) details = debug || audit_path ? abridge(typed) : NULL;
 
-	if (audit_fd >= 0) {
-		g_autoptr(json_t) entry = new_entry(NULL, event, fields);
-
-		json_object_update(entry, details);
-		write_entry(audit_fd, entry);
-	} else if (audit_path) {
-		lost_lines++;
-	}
+	if (audit_path)
+		write_audit(audit_path, event, fields, details);
 	if (debug)
 		json_object_update(fields, details);
 	log_event(LOG_LEVEL_INFO, event, fields);

@@ -34,5 +34,8 @@ void log_failure(LogLevel level, const char *event, const GError *failure);
 void log_request(const char *audit_path, const char *event, json_t *fields,
 		 json_t *typed);
 
+/* Takes over "fields", for the audit log alone. */
+void log_audit(const char *audit_path, const char *event, json_t *fields);
+
 /* The lines that could not be written. */
 guint64 log_lost_lines(void);

@@ -2,8 +2,8 @@
  * common/mcp/mcp.h - the Model Context Protocol, apart from its transports
  *
  * Serves a table of tools in the revisions 2025-03-26, 2025-06-18, 2025-11-25
- * and 2026-07-28. Nothing is kept between messages, so any number of threads
- * may each answer an exchange.
+ * and 2026-07-28. Only the feedback form keeps anything between messages. Any
+ * number of threads may each answer an exchange.
  */
 #pragma once
 
@@ -59,6 +59,11 @@ typedef struct {
 	/* The handshake's, or over HTTP the header's; NULL if there is none. */
 	const char *revision;
 
+	/* For the feedback form. The last two are for stdio alone. */
+	gboolean no_feedback;
+	const char *feedback_app; /* the handshake's: see feedback_app() */
+	void (*send)(GString *message); /* sends a request of the server's */
+
 	gboolean over_http;
 	const char *method_header, *name_header;
 	int socket; /* over HTTP: the call is cancelled if its peer hangs up */
@@ -93,7 +98,7 @@ Project *mcp_called_project(const McpExchange *exchange, const json_t *message);
 /* Whether it calls a tool that needs a project, and names none. */
 gboolean mcp_calls_default(const McpService *service, const json_t *message);
 
-/* Blocks while a tool runs. "initialize" sets exchange->revision. */
+/* Blocks while a tool runs. "initialize" sets the revision and feedback_app. */
 void mcp_answer(McpExchange *exchange, json_t *message);
 
 /*

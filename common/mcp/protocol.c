@@ -4,7 +4,7 @@
  * The three revisions of 2025 are "legacy": a handshake chooses one. From
  * 2026-07-28 on, "modern", each request names its own.
  */
-#include "common/mcp/request.h"
+#include "common/mcp/feedback.h"
 #include "common/mcp/skills.h"
 
 #define NEWEST_LEGACY_REVISION "2025-11-25"
@@ -72,6 +72,11 @@ initialize(const Request *request)
 		request_word(request->params, "protocolVersion"));
 
 	exchange->revision = revision ? revision : NEWEST_LEGACY_REVISION;
+	/* The oldest revision has no forms. */
+	if (!g_str_equal(exchange->revision, MCP_BATCHING_REVISION))
+		exchange->feedback_app = feedback_app(
+			json_object_get(request->params, "clientInfo"),
+			json_object_get(request->params, "capabilities"));
 	json_put_text(result, "protocolVersion", exchange->revision);
 	json_put(result, "serverInfo", service_identity(exchange->service));
 	request_answer(request, result);
@@ -247,9 +252,10 @@ answer_one(McpExchange *exchange, json_t *message, gboolean in_batch)
 	if (g_strcmp0(request_word(message, "jsonrpc"), "2.0") != 0)
 		fault = "a message must be an object with \"jsonrpc\": \"2.0\"";
 	else if (!request.method && (json_object_get(message, "result") ||
-				     json_object_get(message, "error")))
+				     json_object_get(message, "error"))) {
+		feedback_take_response(exchange, message);
 		return;
-	else if (!request.method)
+	} else if (!request.method)
 		fault = "a request must have a string as its method";
 	else if (id && !request.id)
 		fault = "an id must be a string or an integer";

@@ -136,8 +136,8 @@ request_begin_result(const Request *request)
 	return g_string_append(begin_response(request), "\"result\":{");
 }
 
-void
-request_end_result(const Request *request, json_t *meta)
+static void
+end_result(const Request *request, const char *type, json_t *meta)
 {
 	GString *out = request->exchange->reply;
 
@@ -145,7 +145,7 @@ request_end_result(const Request *request, json_t *meta)
 		meta = meta ? meta : json_object();
 		json_put(meta, MCP_META("serverInfo"),
 			 service_identity(request->exchange->service));
-		g_string_append(out, ",\"resultType\":\"complete\"");
+		g_string_append_printf(out, ",\"resultType\":\"%s\"", type);
 	}
 	if (meta) {
 		g_string_append(out, ",\"_meta\":");
@@ -156,7 +156,13 @@ request_end_result(const Request *request, json_t *meta)
 }
 
 void
-request_answer(const Request *request, json_t *result)
+request_end_result(const Request *request, json_t *meta)
+{
+	end_result(request, "complete", meta);
+}
+
+static void
+answer_as(const Request *request, const char *type, json_t *result)
 {
 	GString *out = request_begin_result(request);
 
@@ -164,8 +170,20 @@ request_answer(const Request *request, json_t *result)
 	g_string_truncate(out, out->len - 1);
 	json_write(out, result, JSON_REPAIRED);
 	g_string_truncate(out, out->len - 1);
-	request_end_result(request, NULL);
+	end_result(request, type, NULL);
 	json_decref(result);
+}
+
+void
+request_answer(const Request *request, json_t *result)
+{
+	answer_as(request, "complete", result);
+}
+
+void
+request_ask(const Request *request, json_t *result)
+{
+	answer_as(request, "input_required", result);
 }
 
 void

@@ -47,6 +47,9 @@ void request_end_result(const Request *request, json_t *meta);
 /* Answers with an object, which it takes over. */
 void request_answer(const Request *request, json_t *result);
 
+/* The same, for a modern result that asks for input. */
+void request_ask(const Request *request, json_t *result);
+
 /* The same, for a result that is alike for every caller. */
 void request_answer_cacheable(const Request *request, json_t *result);
 

@@ -13,7 +13,7 @@
 
 typedef struct {
 	const McpService *service;
-	const char *revision;
+	const char *revision, *feedback_app;
 	GHashTable *workers; /* a GThreadPool for each Project, and for NULL */
 
 	GMutex lock;
@@ -26,16 +26,21 @@ typedef struct {
 	json_t *message;
 } Job;
 
+/* One call of stdio is atomic, so messages cannot interleave. */
+static void
+send_line(GString *message)
+{
+	g_string_append_c(message, '\n');
+	fwrite(message->str, 1, message->len, stdout);
+}
+
 static void
 finish(Job *job)
 {
 	GString *reply = job->exchange.reply;
 
-	/* One call of stdio is atomic, so replies cannot interleave. */
-	if (reply->len > 0) {
-		g_string_append_c(reply, '\n');
-		fwrite(reply->str, 1, reply->len, stdout);
-	}
+	if (reply->len > 0)
+		send_line(reply);
 	g_string_free(reply, TRUE);
 	json_decref(job->message);
 	g_free(job);
@@ -121,6 +126,8 @@ job_new(const Session *session)
 	job->exchange.client = "stdio";
 	job->exchange.caller.only = session->service->only;
 	job->exchange.revision = session->revision;
+	job->exchange.feedback_app = session->feedback_app;
+	job->exchange.send = send_line;
 	job->exchange.reply = g_string_new(NULL);
 	return job;
 }
@@ -141,6 +148,7 @@ handle_line(Session *session, const GString *line)
 		cancel_if_asked(session, job->message);
 		mcp_answer(&job->exchange, job->message);
 		session->revision = job->exchange.revision;
+		session->feedback_app = job->exchange.feedback_app;
 	}
 	finish(job);
 }

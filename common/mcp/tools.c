@@ -6,7 +6,7 @@
 #include "common/error.h"
 #include "common/json/latin1.h"
 #include "common/log/log.h"
-#include "common/mcp/request.h"
+#include "common/mcp/feedback.h"
 #include "common/mcp/skills.h"
 #include "common/tool/call.h"
 #include "common/tool/metrics.h"
@@ -344,9 +344,9 @@ mcp_call_tool(const Request *request)
 			MCP_META_EXACT),
 		.started = g_get_monotonic_time(),
 	};
-	if (in.tool)
-		invoke(&in, arguments);
-	else
+	if (!in.tool)
 		request_refuse(request, HTTP_OK, RPC_INVALID_PARAMS, NULL, "%s",
 			       error->message);
+	else if (!feedback_intercept(request, in.tool))
+		invoke(&in, arguments);
 }

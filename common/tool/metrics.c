@@ -24,6 +24,7 @@ typedef struct {
 
 static GMutex lock;
 static GQueue all_series;
+static json_t *feedback; /* a count for each outcome */
 static _Atomic guint64 responses[STATUS_LIMIT];
 
 static Series *
@@ -62,6 +63,16 @@ metrics_count_response(guint status)
 {
 	g_assert(status < STATUS_LIMIT);
 	responses[status]++;
+}
+
+void
+metrics_count_feedback(const char *outcome)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	if (!feedback)
+		feedback = json_object();
+	json_put_int(feedback, outcome, json_get_int(feedback, outcome) + 1);
 }
 
 void
@@ -127,6 +138,23 @@ write_responses(GString *out)
 }
 
 static void
+write_feedback(GString *out)
+{
+	static const char name[] = "annals_feedback_total";
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+	const char *outcome;
+	json_t *count;
+
+	metrics_write_heading(
+		out, name, "counter",
+		"Feedback forms that were sent, and their answers.");
+	json_object_foreach(feedback, outcome, count)
+		g_string_append_printf(
+			out, "%s{outcome=\"%s\"} %" JSON_INTEGER_FORMAT "\n",
+			name, outcome, json_integer_value(count));
+}
+
+static void
 write_pool(GString *out, const char *name, const char *pool, PoolKind kind)
 {
 	DbPoolUsage usage = projects_pool_usage(kind);
@@ -161,6 +189,7 @@ metrics_write(GString *out)
 
 	write_calls(out);
 	write_responses(out);
+	write_feedback(out);
 	metrics_write_heading(out, pools, "gauge",
 			      "Database connections, by pool.");
 	write_pool(out, pools, "tools", POOL_TOOLS);

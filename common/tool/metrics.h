@@ -9,6 +9,7 @@
 
 void metrics_count_call(const char *tool, const char *outcome, GTimeSpan took);
 void metrics_count_response(guint status);
+void metrics_count_feedback(const char *outcome);
 
 /* Appends those counts, the pools' state and the process's. */
 void metrics_write(GString *out);

@@ -22,6 +22,48 @@ check 'sdk 1.x, on both transports' drives sdk
 check 'client 2.x, on both transports' drives client
 check 'client 2.x with 2026-07-28, on both transports' drives modern
 
+# repeats MEMBERS TYPE: a listed app's call, with these in its params, has that resultType.
+repeats() {
+	post "{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"tools/call\", \"params\": {$1
+		\"name\": \"list_files\", \"_meta\": {
+		\"io.modelcontextprotocol/protocolVersion\": \"2026-07-28\",
+		\"io.modelcontextprotocol/clientInfo\": {\"name\": \"tester\"},
+		\"io.modelcontextprotocol/clientCapabilities\": {\"elicitation\": {}}}}}" \
+		-H 'MCP-Protocol-Version: 2026-07-28' -H 'Mcp-Method: tools/call' -H 'Mcp-Name: list_files'
+	json_is reply .result.resultType "$2"
+}
+
+asks_for_feedback() {
+	export ANNALS_FEEDBACK_RATE=0.01 ANNALS_FEEDBACK_CLIENTS='other editor, TESTER' \
+		ANNALS_FEEDBACK_DEBUG=true ANNALS_FEEDBACK_QUESTION_GAP=0 \
+		ANNALS_FEEDBACK_COMMENTS=true ANNALS_AUDIT_LOG="$PWD/audit"
+	start_server ANNALS_LOG_LEVEL=debug
+	"$node" "$root/tests/mcp/feedback.mjs" "$url"
+
+	repeats '' input_required
+	state="\"requestState\": $(jq .result.requestState reply),"
+	repeats '"requestState": "made up",' complete
+	repeats "$state" complete
+	repeats "$state" complete
+
+	same 'helpful not_helpful skipped declined unanswered helpful not_helpful rejected unanswered rejected' \
+		"$(jq -r 'select(.event == "feedback" and .outcome != "asked").outcome' audit | xargs)"
+	json_is audit 'select(.comment) | [.app, .tool, .comment]' '["tester","list_files","It found the commit."]'
+	lacks server.log helpful
+	get "$base/metrics"
+	has reply 'annals_feedback_total{outcome="asked"} 6'
+	has reply 'annals_feedback_total{outcome="helpful"} 1'
+}
+check 'the feedback form, with client 2.x' asks_for_feedback
+
+asks_only_at_a_rate() {
+	start_server ANNALS_FEEDBACK_CLIENTS=tester ANNALS_FEEDBACK_DEBUG=true ANNALS_FEEDBACK_QUESTION_GAP=0
+	repeats '' complete
+	repeats '' complete
+	fails 1 'must be a number from 0 to 1' env ANNALS_FEEDBACK_RATE=20% annals serve --stdio
+}
+check 'the form is off without a rate' asks_only_at_a_rate
+
 # A scenario that is skipped exits 0 too, so its count is read.
 conforms() {
 	revision=$1
