@@ -38,7 +38,7 @@ static const char by_meaning_sql[] = SQL_FINDS
 	"          min(min(embedding <=> $6::vector)) OVER () AS best FROM finds f"
 	"     JOIN extract_texts t ON t.kind = f.text_kind AND t.id = f.text_id AND t.as_of < $1"
 	"     JOIN annals_store.extract_embeddings e ON e.kind = t.kind AND e.id = t.id GROUP BY 1, 2) near"
-	"  WHERE distance < 'NaN'"
+	"  WHERE distance <= $7::float8"
 	"    AND (NOT $5 OR distance <= least(" FARTHEST ", best + " BEYOND_BEST
 	"))"
 	"  ORDER BY distance, 1, 2 LIMIT 200";
@@ -91,7 +91,8 @@ fuse(GArray *all, Db *db, const ExtractQuery *query, const char *sql,
 		DB_PARAMS(db_time(query->until), db_text(query->kind),
 			  db_int(query->author),
 			  db_optional(has_paths, ids_param(features)),
-			  db_bool(!query->needs_paths), db_text(sought)),
+			  db_bool(!query->needs_paths), db_text(sought),
+			  db_text(query->mode->farthest)),
 		error);
 
 	for (int row = 0; rows && row < PQntuples(rows); row++) {

@@ -21,7 +21,9 @@ mode_settle(Mode *mode, ToolCall *call, GError **error)
 		return FALSE;
 	if (vectors.state == VECTORS_READY)
 		*mode = (Mode){ name, g_str_equal(name, "hybrid"),
-				vectors_at(&vectors, 0) };
+				vectors_at(&vectors, 0),
+				project_text(call->project,
+					     "ANNALS_EMBED_MAX_DISTANCE") };
 	else if (vectors.state == VECTORS_ABSENT &&
 		 g_str_equal(name, "semantic"))
 		return fail(
@@ -40,7 +42,8 @@ mode_settle(Mode *mode, ToolCall *call, GError **error)
 
 /* A vector of zeros has no direction, and its distance is NaN. */
 #define SQL_BEST_CHUNKS(chunks)                                                \
-	"SELECT id, start FROM (SELECT DISTINCT ON (m.id) m.id,"               \
+	"SELECT id, start, distance <= $6::float8"                             \
+	"  FROM (SELECT DISTINCT ON (m.id) m.id,"                              \
 	"       m.chunk_spans[2 * ord + 1] AS start, distance, m.sent_at"      \
 	"  FROM (" chunks " LIMIT " NEAREST_CHUNKS                             \
 	") c, LATERAL"                                                         \
@@ -84,7 +87,7 @@ widen_search(Db *db, GError **error)
 
 PGresult *
 nearest_messages(Db *db, const MailScope *scope, guint32 author,
-		 const char *vector, GError **error)
+		 const Mode *mode, GError **error)
 {
 	static const char count_sql[] =
 		"SELECT count(*) FROM (SELECT FROM messages m WHERE" SQL_IN_SCOPE
@@ -93,13 +96,14 @@ nearest_messages(Db *db, const MailScope *scope, guint32 author,
 			       scope->until < END_OF_TIME;
 	DbParam params[] = { db_time(scope->until),  db_time(scope->since),
 			     db_text(scope->list),   db_int(author),
-			     db_int(EXACT_MESSAGES), { .type = DB_END } };
+			     db_int(EXACT_MESSAGES), db_text(mode->farthest),
+			     { .type = DB_END } };
 	g_autoptr(PGresult) count =
 		is_filtered ? db_query(db, count_sql, params, error) : NULL;
 
 	if (is_filtered && !count)
 		return NULL;
-	params[4] = db_text(vector);
+	params[4] = db_text(mode->vector);
 	if (is_filtered && db_get_int(count, 0, 0) < EXACT_MESSAGES)
 		return db_query(db, exact_sql, params, error);
 

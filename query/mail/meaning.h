@@ -13,22 +13,25 @@
 typedef struct {
 	const char *name;
 	gboolean by_words;
-	const char *vector; /* the query's; NULL unless it goes by meaning */
+	const char *vector;   /* the query's; NULL unless it goes by meaning */
+	const char *farthest; /* a text at a greater distance is no match */
 } Mode;
 
-#define FULLTEXT_MODE ((Mode){ "fulltext", TRUE, NULL })
+#define FULLTEXT_MODE ((Mode){ "fulltext", TRUE, NULL, NULL })
 
 /* Falls back to full text with a note, but fails if semantic is not set up. */
 gboolean mode_settle(Mode *mode, ToolCall *call, GError **error);
 
 enum {
 	NEAREST_MESSAGE,
-	NEAREST_START
+	NEAREST_START,
+	NEAREST_MATCHES
 };
 
 /*
- * The messages whose chunks are nearest, the nearest first: each one's id, and
- * at which character of its own words that chunk starts. "author" may be 0.
+ * The messages whose chunks are nearest, the nearest first: each one's id, at
+ * which character of its own words that chunk starts, and whether it is near
+ * enough to match. "author" may be 0.
  */
 PGresult *nearest_messages(Db *db, const MailScope *scope, guint32 author,
-			   const char *vector, GError **error);
+			   const Mode *mode, GError **error);

@@ -291,10 +291,13 @@ add_meaning(Search *search, const Mode *mode, guint32 author, GError **error)
 	g_autoptr(Ids) nearest = ids_new();
 
 	search->nearest = nearest_messages(search->call->db, &search->scope,
-					   author, mode->vector, error);
+					   author, mode, error);
 	if (!search->nearest)
 		return FALSE;
-	ids_add_column(nearest, search->nearest, NEAREST_MESSAGE);
+	for (int row = 0; row < PQntuples(search->nearest); row++)
+		if (db_get_bool(search->nearest, row, NEAREST_MATCHES))
+			ids_add(nearest, db_get_int(search->nearest, row,
+						    NEAREST_MESSAGE));
 	ranking_fuse(search->ranking, nearest, mode->by_words);
 	return TRUE;
 }

@@ -70,14 +70,17 @@ finds_by_meaning() {
 	finds search_threads '{"query": "stove scorches lettuce", "limit": 2}' 'cold hot'
 	json_is answer .mode hybrid
 	eventually index_was_used
+	finds search_threads '{"query": "volcanic archipelago", "mode": "semantic"}' ''
+	finds search_threads '{"query": "volcanic archipelago"}' ''
+	export ANNALS_EMBED_MAX_DISTANCE=2
 	finds search_threads '{"query": "kitchen sink chatter", "mode": "semantic", "author": "Bob"}' cold
 	finds search_threads '{"query": "kitchen sink chatter", "mode": "semantic", "until": "2020-02-02"}' hot
 }
-check 'searches go by meaning, and a filter does not empty them' finds_by_meaning
+check 'searches go by meaning, not too far, and a filter does not empty them' finds_by_meaning
 
 keeps_fence() {
 	echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search_threads","arguments":{"query":"fridge"}}}' |
-		annals serve --stdio --until 2020-02-02 | jq -r '.result.content[0].text' >answer
+		ANNALS_EMBED_MAX_DISTANCE=2 annals serve --stdio --until 2020-02-02 | jq -r '.result.content[0].text' >answer
 	json_is answer '[.mode, .threads[].root_message_id]' '["hybrid","hot@example.org"]'
 }
 check 'they go by meaning behind a fence too' keeps_fence
@@ -85,6 +88,7 @@ check 'they go by meaning behind a fence too' keeps_fence
 compares_extracts() {
 	feature hot 'The oven burns everything' oven-burns proposed
 	ask search_extracts '{"query": "stove", "mode": "semantic"}' '.results[].slug' oven-burns
+	ask search_extracts '{"query": "volcanic archipelago", "mode": "semantic"}' .results '[]'
 	lease cold
 	draft feature 'The stove scorches everything stove-scorches' >/dev/null
 	json_is told '.drafts[0] | [.near_duplicate, .candidates[0].name_similarity < 0.6]' '[true,true]'
