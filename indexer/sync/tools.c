@@ -4,6 +4,7 @@
  */
 #include "common/error.h"
 #include "common/json/rows.h"
+#include "common/tool/graph.h"
 #include "common/tool/tool.h"
 #include "indexer/embed/embed.h"
 #include "indexer/extracts/extracts.h"
@@ -226,14 +227,9 @@ ingest_status_run(ToolCall *call, GError **error)
 	    !put_section(result, "extraction", extraction_status, call->db,
 			 error) ||
 	    !put_section(json_put_object(result, "code"), "history",
-			 history_status, call->db, error))
+			 history_status, call->db, error) ||
+	    !graph_put_status(result, call->db, error))
 		return NULL;
-
-	/* The graph is views, so it is never behind. get_ontology counts it. */
-	json_put(result, "graph",
-		 json_pack("{s:n,s:n,s:n,s:i,s:n,s:n}", "nodes", "edges",
-			   "last_sync", "pending_changes", 0,
-			   "oldest_pending_at", "full_sync"));
 	return g_steal_pointer(&result);
 }
 

@@ -6,10 +6,10 @@
  */
 #include "common/json/rows.h"
 #include "common/project/reader.h"
+#include "common/tool/graph.h"
 #include "query/sql/catalog.h"
 #include "query/sql/diagram.h"
 #include "query/sql/examples.h"
-#include "query/sql/graph.h"
 #include "query/sql/loaded.h"
 #include "query/sql/table.h"
 

@@ -227,6 +227,8 @@ takes_turns() {
 	json_is told '[.lease_token, .done]' '[null,true]'
 	tell ingest_status '{}'
 	json_is told '.extraction | [.active_leases, .lanes.new_mail]' '[2,3]'
+	json_is told '.graph | "\(.nodes.Thread)|\(.edges.IN_THREAD)|\(.nodes.Commit)"' \
+		"$(sql 'SELECT count(DISTINCT thread_id), count(*), 0 FROM messages')"
 }
 check 'the lanes take turns, and no thread is leased twice' takes_turns
 

@@ -1,11 +1,11 @@
 /*
- * query/sql/graph.c - the "graph" part of get_ontology
+ * common/tool/graph.c - the graph as get_ontology and ingest_status give it
  *
  * Its counts equal those of the views graph_vertices and graph_edges. But to
  * count there would read all the mail, so whatever grows with the mail comes
  * from the running counts, and only the rest from the views.
  */
-#include "query/sql/graph.h"
+#include "common/tool/graph.h"
 
 #include "common/json/rows.h"
 
@@ -59,10 +59,22 @@
 	" UNION ALL VALUES ('AUTHORED', counted('messages')), ('IN_THREAD', counted('messages'))," \
 	"                  ('REPLIES_TO', counted('replies')), ('HOLDS', counted('positions'))"
 
+#define WITH_COUNTS \
+	"WITH vertices (label, count) AS MATERIALIZED (" VERTICES \
+	"), edges (type, count) AS MATERIALIZED (" EDGES ")"
+
+/* The graph is views, so it is never behind. */
+static const char status_sql[] =
+	WITH_COUNTS " SELECT json_build_object("
+	"  'nodes', (SELECT json_object_agg(label, coalesce(count, 0) ORDER BY ord)"
+	"              FROM graph_labels LEFT JOIN vertices USING (label)),"
+	"  'edges', (SELECT json_object_agg(type, coalesce(count, 0) ORDER BY type)"
+	"              FROM (SELECT DISTINCT type FROM graph_edge_kinds) k LEFT JOIN edges USING (type)),"
+	"  'last_sync', NULL, 'pending_changes', 0, 'oldest_pending_at', NULL,"
+	"  'full_sync', NULL) AS graph";
+
 static const char graph_sql[] =
-	"WITH vertices (label, count) AS MATERIALIZED (" VERTICES
-	"), edges (type, count) AS MATERIALIZED (" EDGES
-	") SELECT json_build_object('name', 'annals',"
+	WITH_COUNTS " SELECT json_build_object('name', 'annals',"
 	"  'keys', col_description('graph_vertices'::regclass, 1),"
 	"  'vertices', ARRAY("
 	"    SELECT json_build_object('label', label, 'count', coalesce(count, 0),"
@@ -80,4 +92,10 @@ gboolean
 graph_put(json_t *result, Db *db, GError **error)
 {
 	return result_put_query(result, db, graph_sql, NULL, error);
+}
+
+gboolean
+graph_put_status(json_t *result, Db *db, GError **error)
+{
+	return result_put_query(result, db, status_sql, NULL, error);
 }

@@ -1,5 +1,5 @@
 /*
- * query/sql/graph.h - the "graph" part of get_ontology
+ * common/tool/graph.h - the graph as get_ontology and ingest_status give it
  */
 #pragma once
 
@@ -12,3 +12,6 @@
 
 /* Adds "graph", an object with those fields. */
 gboolean graph_put(json_t *result, Db *db, GError **error);
+
+/* Adds "graph" with the counts alone: "nodes" by label, and "edges" by type. */
+gboolean graph_put_status(json_t *result, Db *db, GError **error);
