@@ -3,6 +3,7 @@
  *
  * A file is { path, oldPath, element, lines }. A line is what diffParser() says
  * of it, with its "text", its "file", its "hunk" and the "rows" that show it.
+ * In a diff of diffs, it also has an "innerSign".
  * Lines are drawn in blocks, which get their colours when the reader is near.
  */
 import { markChangedWords } from "./changed-words.js";
@@ -84,7 +85,7 @@ function rowOf(line, sides, { urlOf }) {
 	const { kind, text, path, after } = line;
 	const row = h(`div.row.${kind}${line.notes ? ".noted" : ""}${line.isChosen ? ".chosen" : ""}`,
 		sides.map(side => h("span.number", side === "after" && after ? linkTo(urlOf, path, after, { tabindex: -1 }) : line[side])),
-		h("span.sign", isCode(line) && text.charAt(0)),
+		h("span.sign", isCode(line) && text.charAt(0), line.innerSign),
 		h("code", line.tokens ? codeNodes(line) : text.slice(isCode(line) ? 1 : 0)));
 
 	lineOfRow.set(row, line);
@@ -154,7 +155,7 @@ class DiffView {
 
 	/* Returns an element that shows the lines. */
 	block(lines) {
-		const block = { element: h("div.block"), lines };
+		const block = { element: h("div.diff-block"), lines };
 
 		draw(block, this.#options);
 		if (this.#blocks.push(block) <= 3)

@@ -16,11 +16,11 @@ export const FATES = {
 
 /* The states of docs/queue.md. */
 export const STATES = {
-	new: { text: "New", tone: "cool", isOpen: true },
-	needs_review: { text: "Needs review", tone: "cool", isOpen: true },
-	waiting_on_author: { text: "Waiting on author", tone: "warm", isOpen: true },
-	reviewed: { text: "Reviewed", tone: "good", isOpen: true },
-	partly_landed: { text: "Partly landed", tone: "good", isOpen: true },
+	new: { text: "New", tone: "cool" },
+	needs_review: { text: "Needs review", tone: "cool" },
+	waiting_on_author: { text: "Waiting on author", tone: "warm" },
+	reviewed: { text: "Reviewed", tone: "good" },
+	partly_landed: { text: "Partly landed", tone: "good" },
 	accepted: { text: "Accepted", tone: "good" },
 	landed: FATES.landed,
 	reverted: FATES.reverted,

@@ -23,26 +23,31 @@ export function whenNear(element, work) {
 
 /*
  * Keeps room for so many lines, until load() has given the content. Returns
- * { element, show() }, where show() loads it now. Its promise never fails.
+ * { element, shown, show() }. "shown" is a promise that never fails, and show()
+ * gives it too, but loads the content now.
  */
 export function lazyPart(label, lines, load) {
 	const element = h("div.unloaded", h("button", { type: "button", onclick: show }, label));
-	let shown;
+	const { promise: shown, resolve } = Promise.withResolvers();
+	let isBegun = false;
+
+	function finish() {
+		element.classList.remove("unloaded");
+		element.removeAttribute("aria-busy");
+		resolve();
+	}
 
 	function show() {
-		return shown ??= new Promise(resolve => fill(element, pending(() => load().finally(() => {
-			/* A microtask would come before pending() has put the content in. */
-			setTimeout(() => {
-				element.classList.remove("unloaded");
-				element.removeAttribute("aria-busy");
-				resolve();
-			});
-		}))).setAttribute("aria-busy", "true"));
+		/* A microtask would come before pending() has put the content in. */
+		if (!isBegun)
+			fill(element, pending(() => load().finally(() => setTimeout(finish)))).setAttribute("aria-busy", "true");
+		isBegun = true;
+		return shown;
 	}
 
 	element.style.setProperty("--lines", lines);
 	whenNear(element, show);
-	return { element, show };
+	return { element, shown, show };
 }
 
 /* As pending(), for what the first screen should not wait for. */

@@ -32,6 +32,15 @@ append_line(GString *text, Span line)
 	g_string_append_c(text, '\n');
 }
 
+static void
+append_quote(GString *text, const GArray *lines, guint count)
+{
+	for (guint i = lines->len - MIN(count, lines->len); i < lines->len; i++)
+		append_line(text, g_array_index(lines, Span, i));
+	if (lines->len > 0)
+		g_string_append_c(text, '\n');
+}
+
 char *
 quotes_restore(Span own, Span body, guint count)
 {
@@ -43,10 +52,7 @@ quotes_restore(Span own, Span body, guint count)
 
 		g_array_set_size(quoted, 0);
 		if (words.size && skip_to_line(&body, words, quoted))
-			for (guint i = quoted->len - MIN(count, quoted->len);
-			     i < quoted->len; i++)
-				append_line(text,
-					    g_array_index(quoted, Span, i));
+			append_quote(text, quoted, count);
 		append_line(text, line);
 	}
 	return g_strchomp(g_string_free(text, FALSE));

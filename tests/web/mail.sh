@@ -78,7 +78,7 @@ long_thread() {
 		'[13,554,12,"Bob Reed",13,"Bob Reed",1,"Ann Reed"]'
 	annals call get_thread '{"message_id": "r1@example.org", "quoted_lines": 2}' >answer
 	json_is answer \
-		'.messages[] | select(.message_id == "r1@example.org").text | split("\n")' '["> Point 7.","> Point 8.","Reply 1."]'
+		'.messages[] | select(.message_id == "r1@example.org").text | split("\n")' '["> Point 7.","> Point 8.","","Reply 1."]'
 	start_server
 	left='id => document.querySelector(`[data-id="${id}@example.org"]`).offsetLeft'
 	browse <<-EOF

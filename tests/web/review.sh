@@ -90,6 +90,7 @@ queue_page() {
 		see .queue 'A hotter fire'
 		lack .queue Tune
 		see 'a[href="/feed/queue?paths=fire.c&paths=nothing.c&state=open"]' Feed
+		click summary 'Paths fire.c nothing.c'
 		click '[name=since]'
 		type soon
 		press Enter
@@ -157,6 +158,7 @@ series_page() {
 		click '.timeline a' 'Compare with v2'
 		see h1 'What changed from v1 to v2'
 		see .comment 'Changed since'
+		see '.unnumbered ins' 7
 		click '.heading a' ←
 		at /series/v2@example.org
 
@@ -220,8 +222,9 @@ findings() {
 		click a 'Tune the steps'
 		eventually '.findings summary' 'partial 1 error'
 		see .findings 'one pass failed'
-		see '#part-1 .added + .notes .finding' 'There before'
-		click '.findings button' kiln.c:61
+		eventually '#part-1 .added + .notes .finding' 'There before'
+		click '.findings a' kiln.c:61
+		eventually .finding:focus
 		in_sight '#part-2 .added + .notes .finding' 'This is <b>no</b> constant.'
 		holds '$under_their_lines'
 		click_start '#part-2 .added'

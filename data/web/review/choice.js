@@ -109,7 +109,7 @@ export function lineChooser(call, panel) {
 			h("span", { role: "status" }, count(chosen.length, "line")),
 			isPresent(numberOf(line)) && button("Why?", () => explain(sides)),
 			replyTo(chosen.map(({ text }) => text), "Quote in a reply"),
-			h("span.names", [...names].slice(0, MAX_NAMES).map(name =>
+			h("span.line-names", [...names].slice(0, MAX_NAMES).map(name =>
 				button(name, () => lookUp(sides, line, name), `Definition and callers of ${name}`))),
 			button("×", clear, "Choose no lines")));
 	}

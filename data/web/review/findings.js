@@ -3,12 +3,14 @@
  */
 import { orNull } from "../api.js";
 import { notesUnder } from "../diff.js";
-import { h, jumpTo } from "../dom.js";
-import { findingCounts, REVIEW_STATES, SEVERITIES, shaLink, STATES } from "../items.js";
+import { h, hasModifier, jumpTo } from "../dom.js";
+import { findingCounts, REVIEW_STATES, SEVERITIES, shaLink } from "../items.js";
+import { remembered } from "../lazy.js";
 import { prose } from "../prose.js";
 import { urls } from "../urls.js";
 import { badge, byline, day, joined, link, moreButton, note } from "../widgets.js";
 
+const WAITING = ["new", "needs_review", "waiting_on_author", "reviewed"];
 const STATUSES = { open: "Open", preexisting: "There before", fixed: "Fixed", dismissed: "Dismissed" };
 /* So many findings stand open, and more wait behind their summary. */
 const MAX_UNFOLDED = 3;
@@ -45,46 +47,64 @@ function findingItem(review, finding, place) {
 		evidence.length > 0 && h("ul.byline", { "aria-label": "Evidence" }, evidence.map(item => evidenceItem(review, item))));
 }
 
+function isCited(part, { evidence }) {
+	return evidence.some(({ message_id }) => message_id === part.message_id);
+}
+
 /* A line that a part adds is likelier to be meant than one that it only shows. */
-async function lineOf(review, { kind, path, line: number, evidence }) {
-	const side = kind === "does_not_apply" ? "before" : "after";
-	const isCited = part => evidence.some(({ message_id }) => message_id === part.message_id);
-	const parts = review.parts.filter(part => part.files.includes(path)).reverse().sort((a, b) => isCited(b) - isCited(a));
+async function lineOf(review, finding, parts) {
+	const side = finding.kind === "does_not_apply" ? "before" : "after";
 	let found;
 
-	for (const part of parts.slice(0, MAX_PARTS_SEARCHED)) {
-		await part.show();
+	for (const part of parts) {
+		await part.lazy.show();
 
-		const line = review.views.get(part)?.lines.find(other => other.file.path === path && other[side] === number);
+		const line = review.views.get(part)?.lines.find(other => other.file.path === finding.path && other[side] === finding.line);
 
-		if (line && (line.kind === "added" || isCited(part)))
+		if (line && (line.kind === "added" || isCited(part, finding)))
 			return line;
 		found ??= line;
 	}
 	return found;
 }
 
-/* The line of a fixed finding is that of an earlier version. */
-async function placed(review, finding) {
-	const line = finding.line && finding.status !== "fixed" && await lineOf(review, finding);
+/*
+ * Puts the finding under its line once a part with its file is shown. Returns a
+ * link to there, which leads to the file if no diff has the line.
+ */
+function placeLink(review, finding) {
+	const anchor = fileLink(review, finding);
+	const parts = review.parts.filter(part => part.files.includes(finding.path)).reverse()
+		.sort((a, b) => isCited(b, finding) - isCited(a, finding)).slice(0, MAX_PARTS_SEARCHED);
+	let isInDiff = finding.line > 0 && parts.length > 0;
+	const place = remembered(async () => {
+		const line = await lineOf(review, finding, parts);
 
-	if (!line)
-		return findingItem(review, finding, finding.path && finding.status !== "fixed" ? fileLink(review, finding) : finding.path);
+		isInDiff = Boolean(line);
+		return line && notesUnder(line).appendChild(findingItem(review, finding));
+	});
 
-	const item = notesUnder(line).appendChild(findingItem(review, finding));
-
-	return findingItem(review, finding,
-		h("button", { type: "button", onclick: () => jumpTo(item) }, `${finding.path}:${finding.line}`));
+	if (isInDiff)
+		Promise.race(parts.map(part => part.lazy.shown)).then(() => place());
+	anchor.addEventListener("click", event => {
+		if (isInDiff && !hasModifier(event)) {
+			event.preventDefault();
+			place().then(item => item ? jumpTo(item) : anchor.click());
+		}
+	});
+	return anchor;
 }
 
-async function findingsBox(review, findings, title, ...remarks) {
-	const items = [], open = findings.filter(isOpen);
-	const counts = Object.fromEntries(Object.keys(SEVERITIES).map(name => [`${name}s`, open.filter(({ severity }) => severity === name).length]));
+function findingsBox(review, findings, title, ...remarks) {
+	const open = findings.filter(isOpen);
+	const counts = Object.fromEntries(Object.keys(SEVERITIES).map(name =>
+		[`${name}s`, open.filter(({ severity }) => severity === name).length]));
 
-	for (const finding of findings)
-		items.push(await placed(review, finding));
+	/* The line of a fixed finding is that of an earlier version. */
 	return h("details.findings", { open: counts.errors + counts.warnings > 0 && findings.length <= MAX_UNFOLDED && "" },
-		h("summary", title, " ", open.length > 0 && findingCounts(counts)), remarks, items);
+		h("summary", title, " ", findingCounts(counts)), remarks,
+		findings.map(finding => findingItem(review, finding,
+			finding.path && finding.status !== "fixed" ? placeLink(review, finding) : finding.path)));
 }
 
 async function checks(review) {
@@ -107,13 +127,13 @@ function storedReview(review, { state, findings, finished_at, base, model, probl
 			[note(`It was asked: ${question}`), prose(answer), h("ul.byline", evidence.map(item => evidenceItem(review, item)))]));
 }
 
-/* The checks try today's code, which says little of a series that no longer waits. */
+/* The checks try today's code, which says little of a series that has landed, even in part. */
 export async function findingsOf(review, standing) {
 	const stored = await orNull(review.call("get_review", { message_id: review.id }));
 
 	if (stored && stored.state !== "none")
 		return storedReview(review, stored);
-	if (STATES[standing.state].isOpen && standing.version === review.version.version)
+	if (WAITING.includes(standing.state) && standing.version === review.version.version)
 		return checks(review);
 	return moreButton("Check it against today's code", () => checks(review));
 }

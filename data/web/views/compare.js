@@ -3,7 +3,7 @@
  */
 import { orNull } from "../api.js";
 import { linesOf } from "../diff-parser.js";
-import { addPage } from "../diff.js";
+import { addPage, diffView } from "../diff.js";
 import { h } from "../dom.js";
 import { quotingCommentItem, shaLink, subjectOf, titleOf, versionName } from "../items.js";
 import { timeline } from "../review/versions.js";
@@ -15,20 +15,28 @@ const KINDS = { "+": "added", "-": "removed" };
 
 /* As diffView(), for a diff of diffs, which has no line numbers. */
 function interdiffView() {
-	const element = h("div.diff.unnumbered");
-	let part;
+	const view = diffView();
+	let part, file = {};
 
-	function addLine(text) {
-		if (text.startsWith("## "))
-			part = element.appendChild(h("div.diff-file", { "data-step": "" }, h("header", h("h3", text.slice(3)))));
-		else if (text.startsWith("@"))
-			part.append(h("div.row.hunk", h("code", text)));
-		else
-			part.append(h(`div.row.${KINDS[text.charAt(0)] ?? "kept"}`,
-				h("span.sign", text.charAt(0)), h("span.sign", text.charAt(1)), h("code", text.slice(2))));
+	function lineOf(text) {
+		return { kind: KINDS[text.charAt(0)] ?? "kept", text: text.charAt(0) + text.slice(2), innerSign: text.charAt(1), file };
 	}
 
-	return { element, add: text => linesOf(text).forEach(addLine) };
+	function add(text) {
+		for (const [stretch] of text.matchAll(/[#@][^\n]*\n?|(?:[^#@\n][^\n]*\n?){1,200}/g)) {
+			if (stretch.startsWith("## ")) {
+				part = view.element.appendChild(h("div.diff-file", { "data-step": "" }, h("header", h("h3", stretch.slice(3).trim()))));
+			} else if (stretch.startsWith("@")) {
+				file = { path: /^@@ (.*):\d+$/m.exec(stretch)?.[1] };
+				part.append(h("div.row.hunk", h("code", stretch.trim())));
+			} else {
+				part.append(view.block(linesOf(stretch).map(lineOf)));
+			}
+		}
+	}
+
+	view.element.classList.add("unnumbered");
+	return { element: view.element, add };
 }
 
 /* Returns { name, link }, and for a post its "series" and "version" if it has them. */
@@ -67,7 +75,7 @@ export async function compare({ call, query }) {
 			heading(title, post.version && link(urls.series(post.version.message_id), `← ${subjectOf(post.version)}`),
 				["From ", from.link, " to ", to.link]),
 			to.version && timeline(to.series, to.version),
-			listSection("Parts", compared.parts, partItem),
+			h("div.compared", listSection("Parts", compared.parts, partItem)),
 			compared.identical ? note("Both make the same changes.") : section("Differences",
 				note(`A line's first sign says which has it: − only ${from.name}, + only ${to.name}. Its second is the patch's own.`),
 				view.element, addPage(view, compared, "diff", load)),

@@ -50,12 +50,13 @@ function field(name, [label, offer], value = "") {
 		h("option", { value: choice, selected: choice === value && "" }, text))));
 }
 
-function filterForm(query) {
-	const isFiltered = Object.keys(FILTERS).some(name => name !== "state" && query[name]);
+function filterForm(query, isRefused) {
+	const given = Object.entries(FILTERS).filter(([name]) => name !== "state" && query[name]);
 
-	return h("details.filters", { open: isFiltered && "" }, h("summary", "Filters"),
+	return h("details.filters", { open: isRefused && "" },
+		h("summary", "Filters", given.map(([name, [label]]) => [" ", h("span.tag", `${label} ${query[name]}`)])),
 		h("form", { action: urls.queue() }, Object.entries(FILTERS).map(([name, filter]) => field(name, filter, query[name])),
-			h("div", h("button", "Filter"), " ", isFiltered && link(urls.queue({ state: query.state }), "Clear"))));
+			h("div", h("button", "Filter"), " ", given.length > 0 && link(urls.queue({ state: query.state }), "Clear"))));
 }
 
 function seriesRow(series) {
@@ -91,7 +92,7 @@ export async function queue({ call, query, offset }) {
 			heading("Queue", "Each series as of its newest version, the latest first",
 				!until && feedLink(urls.feed("queue", "", feedArguments))),
 			tabs("State", "state", query.state, TABS),
-			filterForm(query),
+			filterForm(query, Boolean(found.error)),
 			found.error ? problem(found.error)
 				: found.series.length > 0 ? h("ul.rows.queue", found.series.map(seriesRow)) : note("No series matches."),
 			pager(found, PAGE_SIZE),

@@ -161,7 +161,7 @@ function partsAndOutline(review, comments) {
 			const element = h("article.part", { id: `part-${i + 1}`, "data-step": "" },
 				h(parts.length > 1 ? "h2" : "h2.unseen", h("span.ordinal", `${i + 1}/${parts.length}`), " ", title), lazy.element);
 
-			part.show = lazy.show;
+			part.lazy = lazy;
 			review.withStanding(standing => fill(marks, partMarks(review, part, comments, standing)));
 			links.push(h("a", { href: `#${element.id}`, onclick: lazy.show },
 				h("span.ordinal", i + 1), h("span", titleOf(part).slice(prefix)), marks));
@@ -192,7 +192,7 @@ export async function series(page) {
 		(query.file ? part.filename === query.file : part.message_id !== id));
 	const { links, sections } = partsAndOutline(review, posted.comments);
 	const state = h("div.standing", pending(() => loadStanding(review)));
-	const [mail] = await Promise.all([review.mail(id), parts[Math.max(named, 0)].show()]);
+	const [mail] = await Promise.all([review.mail(id), parts[Math.max(named, 0)].lazy.show()]);
 	const total = side => parts.reduce((sum, part) => sum + part[side], 0);
 	const cover = review.coverId && h("div.cover", mailText(mail, COVER_LINES)), found = h("div.found");
 
