@@ -14,7 +14,7 @@
  * The planner reorders only so many tables, and reads in full the views that
  * it has left over. So a selective pattern goes on by lookups after this many.
  */
-#define MAX_PLAIN_JOINS 2
+#define MAX_PLAIN_JOINS 1
 
 typedef struct {
 	Compiler *c;
