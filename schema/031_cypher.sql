@@ -10,7 +10,7 @@
 CREATE INDEX ON annals_store.history_file USING hash (path COLLATE "C");
 CREATE INDEX ON annals_store.history_file USING hash (subsystem COLLATE "C");
 CREATE INDEX ON annals.feature_files USING hash (path COLLATE "C");
-CREATE INDEX patches_key_idx ON annals.patches (('patch:' || id::text));
+CREATE INDEX patch_key_idx ON annals_store.series_members (('patch:' || patch_id::text));
 CREATE INDEX series_key_idx ON annals_store.series_postings (('series:' || id::text));
 CREATE INDEX version_key_idx ON annals_store.series_postings (('version:' || id::text));
 
@@ -104,6 +104,8 @@ SELECT a.kind = 'commitfest' AND NOT EXISTS (
 	|| '/patch/' || a.value || '/' AS url
   FROM annals_store.message_anchors a;
 
+-- These three are as "link" last saw the mail. Until it runs again, a post that was
+-- forgotten leaves a vertex without the properties that came from it.
 CREATE VIEW annals_store.vertex_series AS
 SELECT v.id = v.series_id AS present, 'series:' || v.id::text AS key, v.id,
        (SELECT subject FROM annals.messages WHERE id = v.message) AS subject,
@@ -119,12 +121,23 @@ SELECT true AS present, 'version:' || v.id::text AS key, v.id, v.version, v.labe
   FROM annals_store.series_postings v;
 
 CREATE VIEW annals_store.vertex_patch AS
-SELECT true AS present, 'patch:' || p.id::text AS key, p.id, p.added, p.removed,
-       (SELECT part FROM annals_store.series_members WHERE patch_id = p.id) AS part,
-       (SELECT subject FROM annals.messages WHERE id = p.message_id) AS subject,
-       (SELECT sent_at FROM annals.messages WHERE id = p.message_id) AS sent_at,
-       (SELECT fate FROM annals.patch_fates() WHERE patch_id = p.id) AS fate
-  FROM annals.patches p;
+SELECT true AS present, 'patch:' || p.patch_id::text AS key, p.patch_id AS id, p.part,
+       (SELECT added FROM annals.patches WHERE id = p.patch_id) AS added,
+       (SELECT removed FROM annals.patches WHERE id = p.patch_id) AS removed,
+       (SELECT subject FROM annals.messages WHERE id = p.message) AS subject,
+       (SELECT sent_at FROM annals.messages WHERE id = p.message) AS sent_at,
+       (SELECT fate FROM annals.patch_fates() WHERE patch_id = p.patch_id) AS fate
+  FROM annals_store.series_members p;
+
+-- For get_ontology, which counts them without reading them.
+DROP TRIGGER count_insert ON annals_store.series_postings;
+DROP TRIGGER count_delete ON annals_store.series_postings;
+DELETE FROM annals_store.counts WHERE name = 'series';
+SELECT annals_private.keep_counts('annals_store.series_postings',
+	$$('series', (id = series_id)::int), ('series versions', 1),
+	  ('series parts carried', coalesce(cardinality(array_remove(carried, 0)), 0))$$);
+SELECT annals_private.keep_counts('annals_store.series_members',
+	$$('series parts', 1), ('series parts rerolled', (previous_patch_id IS NOT NULL)::int)$$);
 
 -- The catalogue.
 
@@ -161,7 +174,7 @@ INSERT INTO annals_store.graph_labels VALUES
 	(11, 'CommitFestEntry', 'cf:', 'entry', '{entry,url}'),
 	(12, 'Series', 'series:', 'id', '{id,subject,started_at,versions,fate}'),
 	(13, 'SeriesVersion', 'version:', 'id', '{id,version,label,parts,subject,sent_at}'),
-	(14, 'Patch', 'patch:', 'id', '{id,added,removed,part,subject,sent_at,fate}');
+	(14, 'Patch', 'patch:', 'id', '{id,part,added,removed,subject,sent_at,fate}');
 
 CREATE TABLE annals_store.graph_edge_kinds (
 	ord integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -289,27 +302,22 @@ CALL annals_private.add_edge_kind('REVERTS', 'Commit', 'Commit', $$
 	  FROM followup_links f JOIN vertex_commit c USING (sha) JOIN vertex_commit t ON t.sha = f.target_sha
 	 WHERE f.kind = 'reverts' AND c.present AND t.present $$);
 
--- Until "link" has run again, its tables may name mail that has gone. Hence the
--- joins with patches and messages.
 CALL annals_private.add_edge_kind('VERSION_OF', 'SeriesVersion', 'Series', $$
 	SELECT id, series_id FROM series_postings $$);
+-- As series_version_parts, in a form that finds a carried patch by index.
 CALL annals_private.add_edge_kind('HAS_PATCH', 'SeriesVersion', 'Patch', $$
-	SELECT v.id, p.id
-	  FROM patches p JOIN series_members m ON m.patch_id = p.id
-	  JOIN series_postings posted ON posted.id = m.version_id
+	SELECT v.id, m.patch_id
+	  FROM series_members m JOIN series_postings posted ON posted.id = m.version_id
 	  JOIN series_postings v ON v.series_id = posted.series_id
 	 WHERE v.id = posted.id OR m.patch_id = ANY (v.carried) $$);
 CALL annals_private.add_edge_kind('POSTED_IN', 'SeriesVersion', 'Message', $$
 	SELECT v.id, m.id FROM series_postings v JOIN messages m ON m.id = v.message $$);
 CALL annals_private.add_edge_kind('POSTED_IN', 'Patch', 'Message', $$
-	SELECT id, message_id FROM patches $$);
+	SELECT p.patch_id, m.id FROM series_members p JOIN messages m ON m.id = p.message $$);
 CALL annals_private.add_edge_kind('SUPERSEDES', 'Patch', 'Patch', $$
-	SELECT p.id, earlier.id
-	  FROM patches p JOIN series_members m ON m.patch_id = p.id
-	  JOIN patches earlier ON earlier.id = m.previous_patch_id $$);
+	SELECT patch_id, previous_patch_id FROM series_members WHERE previous_patch_id IS NOT NULL $$);
 CALL annals_private.add_edge_kind('APPLIED_AS', 'Patch', 'Commit', $$
-	SELECT p.id, c.addr
-	  FROM patches p JOIN patch_links l ON l.patch_id = p.id JOIN vertex_commit c USING (sha)
+	SELECT l.patch_id, c.addr FROM patch_links l JOIN vertex_commit c USING (sha)
 	 WHERE l.rank = 1 AND c.present $$);
 CALL annals_private.add_edge_kind('REVIEWED', 'Author', 'Patch', $$
 	SELECT DISTINCT m.author_id, t.patch_id FROM given_tags t JOIN messages m ON m.id = t.message_id

@@ -22,7 +22,7 @@
 
 #define VERTICES \
 	"SELECT label, count(*) FROM graph_vertices" \
-	" WHERE label IN ('Commit', 'Subsystem', 'Series', 'SeriesVersion') GROUP BY 1" \
+	" WHERE label IN ('Commit', 'Subsystem') GROUP BY 1" \
 	" UNION ALL SELECT 'File', counted('anchor targets file') + count(*)" \
 	"   FROM (SELECT path FROM history_file WHERE generation = (SELECT live_generation())" \
 	"         UNION SELECT path FROM feature_files) known" \
@@ -31,7 +31,8 @@
 	" UNION ALL SELECT 'Release', count(key) FROM (" ANCHOR_KEYS("release", "release:") \
 	"   UNION SELECT 'release:' || release FROM features) releases" \
 	" UNION ALL SELECT 'CommitFestEntry', count(*) FROM " ANCHOR_KEYS("commitfest", "cf:") " entries" \
-	" UNION ALL SELECT 'Patch', counted('patches')" \
+	" UNION ALL VALUES ('Series', counted('series')), ('SeriesVersion', counted('series versions'))," \
+	"                  ('Patch', counted('series parts'))" \
 	" UNION ALL SELECT label, counted(lower(label) || 's')" \
 	"   FROM unnest('{Author,Thread,Message,Feature,Decision,Position}'::text[]) label"
 
@@ -40,8 +41,11 @@
 	"SELECT type, count(*) FROM graph_edges" \
 	" WHERE type IN ('BACKPATCH_OF', 'DISCUSSED_IN', 'PART_OF', 'DISCUSSES'," \
 	"                'IMPLEMENTS', 'TARGETS', 'DECIDES', 'ABOUT', 'EVIDENCED_BY'," \
-	"                'FIXES', 'REVERTS', 'VERSION_OF', 'HAS_PATCH', 'POSTED_IN', 'SUPERSEDES'," \
-	"                'APPLIED_AS', 'REVIEWED', 'ACKED', 'TESTED') GROUP BY 1" \
+	"                'FIXES', 'REVERTS') GROUP BY 1" \
+	" UNION ALL SELECT 'APPLIED_AS', count(*) FROM edge_patch_applied_as_commit" \
+	" UNION ALL SELECT upper(left(tag, -3)), count(*) FROM (" \
+	"   SELECT DISTINCT tag, patch_id, (SELECT author_id FROM messages WHERE id = t.message_id)" \
+	"     FROM given_tags t WHERE tag IN ('Reviewed-by', 'Acked-by', 'Tested-by')) tags GROUP BY tag" \
 	" UNION ALL SELECT 'COMMITTED', sum(commits * (SELECT count(*) FROM author_names" \
 	"          WHERE left(name, 100) = committer GROUP BY author_id" \
 	"          ORDER BY max(count) DESC, author_id LIMIT 1))" \
@@ -57,7 +61,10 @@
 	"  WHERE t.kind = 'commit' AND t.resolved IN (SELECT sha FROM code_commits)" \
 	"    AND t.resolved IS NOT NULL" \
 	" UNION ALL VALUES ('AUTHORED', counted('messages')), ('IN_THREAD', counted('messages'))," \
-	"                  ('REPLIES_TO', counted('replies')), ('HOLDS', counted('positions'))"
+	"                  ('REPLIES_TO', counted('replies')), ('HOLDS', counted('positions'))," \
+	"   ('VERSION_OF', counted('series versions')), ('SUPERSEDES', counted('series parts rerolled'))," \
+	"   ('HAS_PATCH', counted('series parts') + counted('series parts carried'))," \
+	"   ('POSTED_IN', counted('series parts') + counted('series versions'))"
 
 #define WITH_COUNTS \
 	"WITH vertices (label, count) AS MATERIALIZED (" VERTICES \
