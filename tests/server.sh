@@ -91,6 +91,22 @@ call_works() {
 		jq -e '.result.content and .result.isError == null' reply >/dev/null
 }
 
+# Reads {sql} objects, and prints each with the "text" and "failed" of its call.
+ask_each() {
+	jq -s . >asked
+	jq -c 'to_entries[] | {jsonrpc: "2.0", id: .key, method: "tools/call",
+		params: {name: "query", arguments: {sql: .value.sql}}}' asked >requests
+	while read -r line; do
+		printf 'next\nurl = "%s"\njson = %s\n' "$url" "$line"
+	done <<-END | tail -n +2 >transfers
+		$(jq 'tojson' requests)
+	END
+	curl -s -K transfers >replies
+	same "$(jq length asked)" "$(jq -s length replies)"
+	jq -c --slurpfile asked asked '$asked[0][.id] +
+		{failed: (.result.isError == true), text: .result.content[0].text}' replies
+}
+
 # Makes every call wait, until unblock_history.
 block_history() {
 	trap clean_up_check EXIT

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from lib.bench.asking import WARMING_SECONDS
 from lib.bench.rig import duration, report
+from lib.cypher import call
 from lib.mcp import Json, Server, ToolError
 
 SAMPLES = 15
@@ -122,6 +123,19 @@ def mail_questions() -> Iterator[tuple[str, str, Arguments]]:
         yield tool, "", lambda p: {"message_id": p["message_id"]}
 
 
+def walk(label: str, key: str, hops: str) -> Arguments:
+    """Cypher from the vertex of a post or a commit, to the vertices `x`."""
+    return lambda row: {"sql": call(f"MATCH (:{label} {{{key}: {json.dumps(row[key])}}}){hops} RETURN x.key", ["key"])}
+
+
+def three_hops() -> Iterator[tuple[str, Arguments]]:
+    to_authors = "(:Thread)<-[:IN_THREAD]-(:Message)<-[:AUTHORED]-(x:Author)"
+    yield "to who is in its thread", walk("Message", "message_id", f"-[:IN_THREAD]->{to_authors}")
+    yield "to its series", walk("Message", "message_id", "<-[:POSTED_IN]-(:Patch)<-[:HAS_PATCH]-()-[:VERSION_OF]->(x)")
+    yield "along replies", walk("Message", "message_id", "-[:REPLIES_TO*3]-(x)")
+    yield "to who discussed a commit", walk("Commit", "sha", f"-[:DISCUSSED_IN]->{to_authors}")
+
+
 def code_questions() -> Iterator[tuple[str, str, Arguments]]:
     yield "get_commit", "", lambda c: {"commit": c["sha"]}
     yield "why", "", lambda c: {"path": c["path"], "start_line": c["line"]}
@@ -177,6 +191,9 @@ def compare_archives(small: Server, large: Server, seed: int = 1) -> bool:
             held.append(compare_calls(f"{label}, until", tool, servers, calls))
     for tool, _, arguments in code_questions():
         held.append(compare_calls(tool, tool, servers, [[arguments(c)] * 2 for c in commits]))
+    for detail, arguments in three_hops():
+        calls = [[arguments({**post, **commit})] * 2 for (post, _), commit in zip(posts, commits)]
+        held.append(compare_calls(f"Cypher, three hops {detail}", "query", servers, calls))
     return all(held)
 
 
