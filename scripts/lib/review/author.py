@@ -21,10 +21,10 @@ TASK = """\
 Review the patch "{subject}" as {name} would have when it was posted, on {day}.
 Its Message-ID is {message_id}, and their author_id is {author_id}.
 
-The tools show the project as it was at that moment. Use nothing else: no other file or
-program, and nothing that you remember of this discussion. Cite only messages and commits
-from before {day}, so not the patch itself. Say at the top whether they would accept it
-as it is, and what their main point would be.
+The tools show the project as it was just after that, so only check_citations needs "until".
+Use nothing else: no other file or program, and nothing that you remember of this discussion.
+Cite only messages and commits from before {day}, so not the patch itself. Say at the top
+whether they would accept it as it is, and what their main point would be.
 
 Your answer is one JSON object. "citations" has every quote of a message or a commit that
 the review makes:
