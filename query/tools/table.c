@@ -53,8 +53,7 @@ TOOLS(DECLARE)
 
 const Tool *const query_tools[] = { TOOLS(ADDRESS) NULL };
 
-/* A tool belongs here once tests/e2e/fence.sh shows that it tells nothing
- * later. */
+/* A tool belongs here once tests/e2e/fence.sh finds nothing later in it. */
 /* clang-format off */
 #define FENCED_TOOLS(X) \
 	X(search) X(why) X(read_file) X(find_symbol) X(find_references) \

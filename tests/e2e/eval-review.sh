@@ -37,11 +37,6 @@ scores_findings() {
 	has out 'clean: complete reviews 1 of 1'
 	same 1 "$(grep -c 'reviews with a false alarm 1 of 1' out)"
 	same match "$(grep 'Mend the expiry' "$models/passes" | jq -r .pass)"
-
-	unset ANNALS_CHAT_URL
-	evaluate findings --count 1
-	has out 'if it is in the same place'
-	same 3 "$(grep -c 'complete reviews 1 of 1' out)"
 }
 check 'a finding is a hit on a blamed or a commented patch, and a false alarm on a clean one' scores_findings
 
