@@ -159,6 +159,7 @@ $(BUILD)/obj/%.cc.o: %.cc
 
 $(PRISM_MODULE): scripts/lib/prism-module $(PRISM_FILES) Makefile
 	@mkdir -p $(@D)
+	@rm -f $(BUILD)/prism.js $(BUILD)/no-prism.js
 	scripts/lib/prism-module $(PRISM_FILES) >$@
 
 # The folders are prerequisites so that a removed file is noticed too.

@@ -44,6 +44,10 @@ from_line_to_commit() {
 		at /commit/$grow
 		see section v1.0.0
 		see section 'still has'
+		click '.added .symbol' grow_table
+		see '.panel .definition' 'static int grow_table'
+		press Escape
+		lack .panel
 
 		open /commit/$grow
 		click '.added .number a'
@@ -130,8 +134,8 @@ check 'code has colours, a name leads to its definition and callers, and a file 
 # series with an awkward Message-ID changes it.
 load_kitchen() {
 	new_repo kitchen
-	numbered spare 95 | sed 's|.*|int &;|; s/ /_/2g' | put_bytes oven.c
-	printf '%s\n' '/*' ' * A comment' '' '' '' 'that crosses' 'into the next block.' '*/' 'void heat(Oven *oven)' '{' >>oven.c
+	numbered spare 123 | sed 's|.*|int &;|; s/ /_/2g' | put_bytes oven.c
+	printf '%s\n' '/*' ' * A comment' '' '' '' 'that crosses' 'into the next batch.' '*/' 'void heat(Oven *oven)' '{' >>oven.c
 	seq -f '	set_dial(oven->thermostat, oven->degrees[%g]);' 10 >>oven.c
 	echo '}' >>oven.c
 	mkdir doc
@@ -167,8 +171,9 @@ sweeps_renames_and_series() {
 	start_server
 	series=patch%3Aa%2Fb%2Bc%7E1%40example.org
 	browse <<-EOF
-		open /file/range.c?line=106
-		see '[data-line="102"] .syntax-comment' 'into the next block'
+		open /file/range.c
+		see '[data-line="130"] .syntax-comment' 'into the next batch'
+		click_start '[data-line="134"]'
 		see '.panel a.title' 'Allow for the overshoot'
 		holds '[...document.querySelectorAll(".chain a")].map(a => a.text).join() === "Pass the kitchen,Say turn for dials,Allow for the overshoot,Add the oven"'
 		see '.chain li:nth-child(1)' 'Changed arguments'
@@ -215,7 +220,7 @@ sweeps_renames_and_series() {
 		click_start .line preheat
 		see '.panel .origin' 'It was cold.'
 		click a Permalink
-		at /file/range.c?rev=$(git -C kitchen rev-parse master)%2B$series\&line=116
+		at /file/range.c?rev=$(git -C kitchen rev-parse master)%2B$series\&line=144
 		click .symbol preheat
 		click '.panel a' warm.c:1
 		see .chosen 'void preheat'

@@ -125,6 +125,10 @@ hostile_and_long() {
 		$inert
 		holds '[...document.querySelectorAll(".line")].every((row, i) => row.dataset.line == i + 1 && (i === 0 || row.textContent == i + 1))'
 		holds 'document.querySelectorAll(".line").length === 10000'
+		click_start '[data-line="7000"]'
+		click '.panel .title'
+		back
+		in_sight .chosen 7000
 		click a Next
 		see '.line[data-line="10500"]'
 		search '$odd_path:10400'
@@ -203,6 +207,7 @@ pages() {
 		/message/grow-v1@example.org
 		/patch/grow-v1@example.org?view=split
 		/queue?state=all&since=2000-01-01
+		/releases
 		/releases/v1.0.0
 		/search?q=larder
 		/series/grow-v1@example.org
@@ -213,8 +218,7 @@ pages() {
 }
 
 is_accessible() {
-	tr -d ' \t\n' <"$root/data/web/app.js" | sed 's/.*VIEWS={"":home,\([^}]*\)}.*/\1/' | tr , '\n' |
-		cut -d: -f1 | sort >views
+	sed -n '/ views\[\]/,/NULL/p' "$root/query/web/pages.c" | grep -o '"[a-z][a-z]*"' | tr -d '"' | sort >views
 	pages | sed -n 's|^/\([a-z][a-z]*\).*|\1|p' | sort -u | diff -u views -
 	browse <<-EOF
 		open /

@@ -1,11 +1,14 @@
 /*
  * data/web/views/commit.js - a commit, where it came from, and what followed
  */
-import { addPage, diffView } from "../diff.js";
+import { addPage, diffView, lineAt } from "../diff.js";
 import { h } from "../dom.js";
 import {
 	bodyOf, commitItem, diffstat, discussionItem, followupSections, reasonOf, shaLink, subjectOf, titleLink,
 } from "../items.js";
+import { sidePanel } from "../panel.js";
+import { symbolView } from "../symbol.js";
+import { clickedName } from "../syntax.js";
 import { isSeries, urls } from "../urls.js";
 import { badge, byline, count, day, heading, joined, link, listSection, note, section } from "../widgets.js";
 
@@ -24,6 +27,25 @@ function survivalSection({ lines_added, lines_alive, alive_at }) {
 		note(`${alive_at} still has ${lines_alive.toLocaleString("en")} of its ${count(lines_added, "added line")}.`));
 }
 
+function context(shown) {
+	return h("div.context",
+		listSection("Discussion", shown.threads, discussionItem) ||
+			section("Discussion", note("None is in the archive.")),
+		listSection("Posted", shown.patches, patch => postedItem(patch, shown.sha)),
+		listSection("On other branches", shown.backpatches, other => commitItem(other, other.branch)),
+		listSection("First released in", shown.releases, release => [
+			titleLink(urls.release(release.tag), release.tag),
+			byline(release.branch, day(release.date), link(urls.tree("", { rev: release.tag }), "Files")),
+		]),
+		followupSections(shown.aftermath),
+		listSection("Not fixed in", shown.unfixed_branches, unfixed => [
+			titleLink(urls.tree("", { rev: unfixed.branch }), unfixed.branch),
+			byline(["has ", shaLink(unfixed.faulty)], ["lacks its fix ", shaLink(unfixed.fix)],
+				unfixed.via === "prose" && "read from prose"),
+		]),
+		survivalSection(shown.aftermath));
+}
+
 function fileItem(file, urlOf) {
 	const url = urlOf(file.path);
 
@@ -33,16 +55,28 @@ function fileItem(file, urlOf) {
 		file.binary ? h("span", "binary") : diffstat(file));
 }
 
+/* A name on a removed line is looked up where that line still stood. */
+function lookUp(event, call, { sha, parents }, panel) {
+	const name = clickedName(event), { kind, file } = name ? lineAt(event.target) : {};
+
+	if (!name)
+		return;
+	panel.open(name, () => symbolView(call, kind === "removed"
+		? { name, path: file.oldPath ?? file.path, rev: parents[0] } : { name, path: file.path, rev: sha }));
+	panel.element.focus({ preventScroll: true });
+}
+
 function changesSection(call, shown) {
 	const readable = new Set(shown.files.filter(file => file.status !== "D" && !file.binary).map(file => file.path));
 	const urlOf = (path, line) => readable.has(path) && urls.file(path, { rev: shown.sha, line });
-	const view = diffView({ urlOf });
+	const view = diffView({ urlOf }), panel = sidePanel();
+	const more = addPage(view, shown, "diff", offset => call("get_commit", { commit: shown.sha, offset }));
 
+	view.element.addEventListener("click", event => lookUp(event, call, shown, panel));
 	return section([count(shown.files.length, "file"), " changed ", diffstat(shown)],
 		shown.parents.length > 1 && note("A merge is compared with its first parent."),
 		shown.files.length > 0 && h("ul.entries", shown.files.map(file => fileItem(file, urlOf))),
-		view.element,
-		addPage(view, shown, "diff", offset => call("get_commit", { commit: shown.sha, offset })));
+		h("div.with-panel", h("div", view.element, more), panel.element));
 }
 
 export async function commit({ call, name }) {
@@ -60,23 +94,7 @@ export async function commit({ call, name }) {
 				["on ", link(urls.commits("", { rev: shown.branch }), shown.branch)],
 				shown.parents.length > 0 && ["after ", joined(shown.parents.map(shaLink), " and ")],
 				link(urls.tree("", { rev: shown.sha }), "Files")),
-			bodyOf(shown),
-			h("div.context",
-				listSection("Discussion", shown.threads, discussionItem) ||
-					section("Discussion", note("None is in the archive.")),
-				listSection("Posted", shown.patches, patch => postedItem(patch, shown.sha)),
-				listSection("On other branches", shown.backpatches, other => commitItem(other, other.branch)),
-				listSection("First released in", shown.releases, release => [
-					titleLink(urls.tree("", { rev: release.tag }), release.tag),
-					byline(release.branch, day(release.date)),
-				]),
-				followupSections(shown.aftermath),
-				listSection("Not fixed in", shown.unfixed_branches, unfixed => [
-					titleLink(urls.tree("", { rev: unfixed.branch }), unfixed.branch),
-					byline(["has ", shaLink(unfixed.faulty)], ["lacks its fix ", shaLink(unfixed.fix)],
-						unfixed.via === "prose" && "read from prose"),
-				]),
-				survivalSection(shown.aftermath)),
+			h("div.story", bodyOf(shown), context(shown)),
 			changesSection(call, shown),
 		],
 	};

@@ -24,7 +24,7 @@ function entry(commit, name, isOfEveryBranch) {
 	return logItem(commit,
 		isOfEveryBranch && h("a.badge.plain", { href: urls.here({ rev: branch, offset: null }) }, branch),
 		others?.length > 0 && `also on ${others.join(", ")}`,
-		path && link(urls.file(path, { rev: sha }), path === name ? "The file then" : ["As ", h("code", path)]),
+		path && link(urls.file(path, { rev: sha }), path === name ? "File" : ["As ", h("code", path)]),
 		old_path && [badge("Renamed", "warm"), " from ", h("code", old_path)]);
 }
 
@@ -43,7 +43,7 @@ export async function commits(page) {
 		content: [
 			h("div.place",
 				heading(title, series ? ["Before ", seriesLink(series)] : `On ${log.range}`, "newest first",
-					link(urls.file(name, { rev: treeRevision(rev) }), name ? `Open ${name}` : "Files"),
+					link(urls.file(name, { rev: treeRevision(rev) }), name ? `Open ${name.split("/").at(-1)}` : "Files"),
 					rev && link(urls.here({ rev: null, offset: null }), "Every branch"),
 					feedLink(urls.feed("commits", name, { range, exact_author: author }))),
 				revisionForm(page, "every branch", { author })),

@@ -3,7 +3,7 @@
  */
 import { orNull, ToolError } from "../api.js";
 import { h, hasModifier } from "../dom.js";
-import { blameListing, linesAround } from "../listing.js";
+import { linesAround, Listing } from "../listing.js";
 import { sidePanel } from "../panel.js";
 import { isFile, pinnedRevision, placeHeading, refusedPlace } from "../place.js";
 import { outlineView, symbolView } from "../symbol.js";
@@ -144,7 +144,7 @@ function filePage(page, blame, offset) {
 	const chosen = parseLines(page.query.line), isPastEnd = chosen?.start > total_lines;
 	/* By SHA, since a sync may move the branch between two calls. A series stays as it is. */
 	const version = blame.patch ? page.query.rev : blame.sha;
-	const listing = blameListing(blame, offset + 1, last, (start, end) => blameLines(page, version, start, end));
+	const listing = new Listing(blame, offset + 1, last, (start, end) => blameLines(page, version, start, end));
 	const view = { page, blame, version, listing, panel: sidePanel() };
 	const choose = makeChoosable(view);
 

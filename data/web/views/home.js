@@ -111,7 +111,7 @@ function invitation({ code, mail }) {
 	const orSearch = [" Or press ", h("kbd", "/"), " to search."];
 
 	if (code)
-		return h("p", link(urls.tree(""), "Open a file"), " and click a line, for the commit that wrote it",
+		return h("p", link(urls.tree(""), "Open a file"), " and click a line's number, for the commit that wrote it",
 			mail.messages > 0 ? ", the thread that argued over it, and what its reviewers said." : ".", orSearch);
 	if (mail.messages > 0)
 		return h("p", link(urls.threads(), "Open a thread"), " for its patches and what their reviewers said.", orSearch);
