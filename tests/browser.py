@@ -60,10 +60,15 @@ class Steps:
 
     def _click(self, selector: str, text: str, modifiers: int = 0, across: float = 0.5) -> None:
         self.see(selector, text)
-        x, y = self.tab.run(f"""(...a) => {{
+        # What comes near the window is laid out in the next frame, and may move it.
+        x, y = self.tab.run(f"""async (...a) => {{
             const [element] = ({FIND})(...a);
-            element.scrollIntoView({{ block: "center" }});
-            const [box] = element.getClientRects();
+            let box;
+            do {{
+                element.scrollIntoView({{ block: "center" }});
+                [box] = element.getClientRects();
+                await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
+            }} while (element.getClientRects()[0].y !== box.y);
             return [box.x + 1 + (box.width - 2) * {across}, box.y + box.height / 2];
         }}""", selector, text)
         for kind in "mousePressed", "mouseReleased":

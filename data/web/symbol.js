@@ -4,7 +4,7 @@
 import { h, isPresent } from "./dom.js";
 import { colouredLines } from "./syntax.js";
 import { urls } from "./urls.js";
-import { badge, byline, count, link, listSection, moreButton, note, section } from "./widgets.js";
+import { badge, byline, count, link, listSection, moreButton, note, pending, section } from "./widgets.js";
 
 function code(path, text) {
 	return colouredLines(path, [text]);
@@ -26,36 +26,52 @@ function definitionItem({ path, start_line, kind, signature, comment }, { name, 
 
 function referenceItem({ path, line, text, kind, function: caller, within }, { name, rev }) {
 	return h("a.reference", { href: urls.file(path, { rev, line, name }), "data-step": "" },
-		h("span.byline", `Line ${line}`, (caller ?? within) && `, in ${caller ?? within}`, kind !== "call" && [" ", badge(kind)]),
+		h("span.byline", `Line ${line}`, (caller ?? within) && `, in ${caller ?? within}`, kind === "declaration" && [" ", badge(kind)]),
 		h("code", code(path, text.trim())));
 }
 
-function referencesPage(call, symbol, found) {
-	const { name, path, rev } = symbol, { references, next_offset } = found;
-	const paths = [...new Set(references.map(reference => reference.path))];
+function findReferences(call, { name, path, rev }, more) {
+	return call("find_references", { name, path, version: rev, ...more });
+}
+
+/* "paths" is what the references were narrowed to, if anything. */
+function referencesPage(call, symbol, { references, total, next_offset, complete }, paths) {
+	const files = [...new Set(references.map(({ path }) => path))];
 
 	return [
-		paths.map(file => [
+		files.map(file => [
 			h("h3", file),
-			references.filter(reference => reference.path === file).map(reference => referenceItem(reference, symbol)),
+			references.filter(({ path }) => path === file).map(reference => referenceItem(reference, symbol)),
 		]),
-		isPresent(next_offset) && moreButton(`Show more of the other ${found.total - next_offset}`, async () =>
-			referencesPage(call, symbol, await call("find_references", { name, path, version: rev, offset: next_offset }))),
+		!complete && note("Time ran out, so some may be missing."),
+		isPresent(next_offset) && moreButton(`Show more of the other ${total - next_offset}`, async () =>
+			referencesPage(call, symbol, await findReferences(call, symbol, { paths, offset: next_offset }), paths)),
 	];
+}
+
+async function referencesSection(call, symbol, paths) {
+	const found = await findReferences(call, symbol, { paths });
+
+	return section([count(found.total, "reference"), paths && " in this file"], referencesPage(call, symbol, found, paths));
 }
 
 /* The symbol is { name, path, rev }: a name, the file in which it was met, and any revision. */
 export async function symbolView(call, symbol) {
-	const args = { name: symbol.name, path: symbol.path, version: symbol.rev };
-	const [{ definitions }, found] = await Promise.all([call("find_symbol", args), call("find_references", args)]);
+	const { name, path, rev } = symbol;
+	const { definitions } = await call("find_symbol", { name, path, version: rev });
+	const everywhere = () => referencesSection(call, symbol);
 
 	return [
-		listSection(definitions.length > 1 ? "Definitions" : "Definition", definitions,
-			definition => definitionItem(definition, symbol)) ||
+		definitions.length > 0 ? [
+			listSection(definitions.length > 1 ? "Definitions" : "Definition", definitions, one => definitionItem(one, symbol)),
+			pending(everywhere),
+		] : [
+			/* Other files' variables of that name have nothing to do with it. */
 			note("This revision has no definition of it. It may be local, or come from a library."),
-		section(count(found.total, "reference"), referencesPage(call, symbol, found),
-			!found.complete && note("Time ran out, so some may be missing.")),
-		note(link(urls.search(symbol.name), "Search for it"), " in threads and commits too."),
+			pending(() => referencesSection(call, symbol, path)),
+			moreButton("Look in every file", everywhere),
+		],
+		note(link(urls.search(name), "Search for it"), " in threads and commits too."),
 	];
 }
 

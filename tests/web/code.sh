@@ -114,6 +114,9 @@ names_and_outline() {
 		in_sight .chosen 'hash_key(const char *key)'
 		lack h1 store.c
 		back
+		click .symbol bigger
+		see '.panel .note' 'no definition'
+		see '.panel h2' 'references in this file'
 		click '.names button' Why
 		see '.panel .origin'
 

@@ -26,8 +26,9 @@ keyboard_phone_and_dark() {
 
 		window 360 640
 		fits
-		$(printf 'open %s\nlack .problem\nfits\n' "/commit/$grow" /patch/grow-v1@example.org \
+		$(printf 'visit %s\nlack .problem\nfits\n' "/commit/$grow" /patch/grow-v1@example.org \
 			/thread/grow-v1@example.org /series/grow-v1@example.org /search?q=larder \
+			/commits/src/store.c /tree/src \
 			"/file/src/store.c?line=$load_line")
 		holds 'document.querySelector(".listing").scrollLeft === 0'
 		holds 'document.querySelector(".chosen").getBoundingClientRect().bottom <= document.querySelector(".panel").getBoundingClientRect().top'
@@ -116,7 +117,7 @@ hostile_and_long() {
 	start_server
 	inert="lack .problem
 		holds '!document.querySelector(\"main :is(img, script, i, b, [onclick])\")'
-		holds '[...document.links].every(a => /^https?:/.test(a.href))'"
+		holds '[...document.links].every(a => /^https?:/.test(a.href) || (a.protocol === \"mailto:\" && !a.closest(\".prose\")))'"
 	browse <<-EOF
 		open /tree/
 		click a '$odd_path'
