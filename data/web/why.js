@@ -56,7 +56,7 @@ function linesWritten({ lines }) {
 function commitArticle(origin, isAlone, { passed, chain }) {
 	return h("article.origin", { "data-step": "" },
 		commitItem(origin, !isAlone && linesWritten(origin)),
-		passed > 0 && note(`Since then, ${count(passed, "commit")} only moved, renamed or reformatted this: see below.`),
+		passed > 0 && note(`${count(passed, "later commit")} only moved, renamed or reformatted it.`),
 		bodyOf(origin),
 		origin.comments?.length > 0 && section("Review", origin.comments.map(comment =>
 			quotingCommentItem(comment, `on ${versionName(comment)}`))),

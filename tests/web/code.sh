@@ -137,10 +137,12 @@ check 'code has colours, a name leads to its definition and callers, and a file 
 # series with an awkward Message-ID changes it.
 load_kitchen() {
 	new_repo kitchen
-	numbered spare 123 | sed 's|.*|int &;|; s/ /_/2g' | put_bytes oven.c
-	printf '%s\n' '/*' ' * A comment' '' '' '' 'that crosses' 'into the next batch.' '*/' 'void heat(Oven *oven)' '{' >>oven.c
-	seq -f '	set_dial(oven->thermostat, oven->degrees[%g]);' 10 >>oven.c
-	echo '}' >>oven.c
+	{
+		seq -f 'int spare_%g;' 123
+		printf '%s\n' '/*' ' * A comment' '' '' '' 'that crosses' 'into the next batch.' '*/' 'void heat(Oven *oven)' '{'
+		seq -f '	set_dial(oven->thermostat, oven->degrees[%g]);' 10
+		echo '}'
+	} | put_bytes oven.c
 	mkdir doc
 	ln -s ../range.c doc/inside
 	ln -s ../../range.c doc/outside
@@ -159,7 +161,7 @@ load_kitchen() {
 	edit oven.c '1s/int/long/'
 	commit 'Widen the first spare'
 	git checkout -q master
-	edit range.c '$i\	preheat(oven);'
+	edit range.c 's/^}/	preheat(oven);\n}/'
 	put warm.c 'void preheat(Oven *oven)' '{' '}'
 	post 'a/b+c~1' '1 Feb 2020' Ann '[PATCH] Preheat' "It was cold.\\n---\\n$(git diff --cached)" >../series.mbox
 	cd ..
