@@ -50,24 +50,37 @@ class Steps:
 
     def _wait(self, function: str, *arguments: str) -> None:
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not self.tab.run(function, *arguments):
-            if time.monotonic() > deadline:
-                raise Failure("the page does not finish loading")
+        # The page polls itself, which costs far less than a call for each try.
+        waiting = f"""async (...a) => {{
+            for (let tries = 0; tries < 25 && !window.isLeft; tries++) {{
+                if (({function})(...a))
+                    return true;
+                await new Promise(resolve => setTimeout(resolve, 20));
+            }}
+        }}"""
+        while time.monotonic() < deadline:
+            try:
+                if self.tab.run(waiting, *arguments):
+                    return
+            except Failure as failure:
+                if "navigated" not in str(failure) and "context was destroyed" not in str(failure):
+                    raise
             time.sleep(0.02)
+        raise Failure("the page does not finish loading")
 
     def _count(self, selector: str, text: str) -> int:
         return self.tab.run(f"(...a) => ({FIND})(...a).length", selector, text)
 
     def _click(self, selector: str, text: str, modifiers: int = 0, across: float = 0.5) -> None:
         self.see(selector, text)
-        # What comes near the window is laid out in the next frame, and may move it.
+        # What comes near the window is laid out a frame later, and may move it.
         x, y = self.tab.run(f"""async (...a) => {{
             const [element] = ({FIND})(...a);
             let box;
             do {{
                 element.scrollIntoView({{ block: "center" }});
                 [box] = element.getClientRects();
-                await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
+                await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve))));
             }} while (element.getClientRects()[0].y !== box.y);
             return [box.x + 1 + (box.width - 2) * {across}, box.y + box.height / 2];
         }}""", selector, text)
@@ -212,8 +225,8 @@ def take_steps(browser: Chromium, base: str, lines: list[str]) -> str:
             try:
                 getattr(steps, name)(*arguments)
             except Failure as failure:
-                page = steps.tab.run("() => `${location.href}\\n${document.body.innerText}`")
-                return f"{page[:1500]}\n\n{line.strip()}: {failure}"
+                page = steps.tab.run("() => `${document.body.innerText.slice(0, 1500)}\\n\\n${location.href}`")
+                return f"{page}\n\n{line.strip()}: {failure}"
     return "ok"
 
 
