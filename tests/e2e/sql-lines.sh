@@ -121,6 +121,9 @@ reads_one_file() {
 		JOIN code_lineages l ON l.id = i.lineage WHERE l.first_path = 'beta'"
 	reads 2 "SELECT * FROM code_line_instances
 		WHERE lineage IN (SELECT lineage FROM code_file_versions WHERE path = 'bravo')"
+	reads 2 "SELECT line FROM code_line_instances i JOIN code_commits a ON a.addr = i.lo
+		JOIN code_commits r ON r.addr = ANY (i.removed)
+		WHERE lineage = ANY (ARRAY(SELECT lineage FROM code_file_versions WHERE path = 'bravo'))"
 	reads 1 "SELECT * FROM code_lines_at('master', 'src/')"
 }
 check 'a condition on the path reads only that file' reads_one_file
