@@ -229,7 +229,11 @@ check_name(const Checker *checker, Units *units, Site old, const char *name,
 	if (!files || !examine(&suspect, (const Unit *const *)files->pdata,
 			       files->len, error))
 		return FALSE;
-	suspect_report(&suspect, checker->findings);
+
+	/* Which type a member is of is not known, so any of its name will do.
+	 */
+	if (suspect.space != NAMESPACE_MEMBER || after->len == 0)
+		suspect_report(&suspect, checker->findings);
 	return TRUE;
 }
 
