@@ -27,7 +27,7 @@ function addGap(view, sides, above, below) {
 
 	async function expand(isUpward, most) {
 		const hunk = isUpward ? below : above;
-		const { texts, shift } = await sides.locate(hunk, "after");
+		const { texts, shift } = await sides.around(hunk, from.before - from.after);
 
 		if (!below.starts)
 			end = texts.length - shift + 1;

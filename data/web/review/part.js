@@ -75,13 +75,13 @@ async function reviewedDiff(review, part, mail, posted, { skipped, diff }) {
 	return [view.element, more];
 }
 
-/* "review" is what the parts of a page share: see views/series.js. */
-export async function partContent(review, part, title) {
+/* "review" is what the parts of a page share: see views/series.js. "titles" are elements that name the part. */
+export async function partContent(review, part, titles) {
 	const { message_id: id, filename } = part;
 	const [posted, mail] = await Promise.all([review.call("get_patch", { message_id: id, filename }), review.mail(id)]);
 	const file = splitPreamble(posted.text), hasOwnMail = id !== review.coverId, remarks = h("div");
 
-	if (file.subject)
+	for (const title of file.subject ? titles : [])
 		fill(title, file.subject.replace(/^\[[^\]]*\] */, ""));
 	if (hasOwnMail)
 		review.withStanding(standing => append(remarks, generalComments(standing, mail)));

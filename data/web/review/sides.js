@@ -55,5 +55,19 @@ export function sidesOf(call, part, previous) {
 		return { version, path, texts, shift: shiftOf(hunk, side, texts) };
 	}
 
-	return { patched, revision, locate };
+	/*
+	 * The same for the context of a hunk, which either side has. Its lines go by
+	 * their numbers "after", and their numbers "before" are higher by "distance".
+	 */
+	async function around(hunk, distance) {
+		try {
+			return await locate(hunk, "after");
+		} catch (error) {
+			const { texts, shift } = await locate(hunk, "before").catch(() => Promise.reject(error));
+
+			return { texts, shift: shift + distance };
+		}
+	}
+
+	return { revision, locate, around };
 }

@@ -156,15 +156,15 @@ function partsAndOutline(review, comments) {
 	return {
 		links,
 		sections: parts.map((part, i) => {
-			const title = h("span", titleOf(part)), marks = h("span.marks", partMarks(review, part, comments));
-			const lazy = lazyPart("Show this patch", part.added + part.removed + CONTEXT_LINES, () => partContent(review, part, title));
+			const title = h("span", titleOf(part)), label = h("span", titleOf(part).slice(prefix));
+			const marks = h("span.marks", partMarks(review, part, comments));
+			const lazy = lazyPart("Show this patch", part.added + part.removed + CONTEXT_LINES, () => partContent(review, part, [title, label]));
 			const element = h("article.part", { id: `part-${i + 1}`, "data-step": "" },
 				h(parts.length > 1 ? "h2" : "h2.unseen", h("span.ordinal", `${i + 1}/${parts.length}`), " ", title), lazy.element);
 
 			part.lazy = lazy;
 			review.withStanding(standing => fill(marks, partMarks(review, part, comments, standing)));
-			links.push(h("a", { href: `#${element.id}`, onclick: lazy.show },
-				h("span.ordinal", i + 1), h("span", titleOf(part).slice(prefix)), marks));
+			links.push(h("a", { href: `#${element.id}`, onclick: lazy.show }, h("span.ordinal", i + 1), label, marks));
 			return watch(element, i);
 		}),
 	};

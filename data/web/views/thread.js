@@ -16,6 +16,7 @@ import { byline, count, day, feedLink, heading, link, listSection, minute, note,
 
 const FIRST_SIZE = 20;
 const BATCH_SIZE = 40;
+const LINKS_PER_FRAME = 60;
 const QUOTED_LINES = 4;
 /* Of a message, on average. */
 const LINES = 14;
@@ -81,6 +82,18 @@ function addOutlineLinks(links, messages, offset, whole, revealAt) {
 	});
 }
 
+/* "nav" has the links from "start" to "end". Laying out all others at once would halt the scrolling. */
+async function growOutline(nav, links, start, end) {
+	for (; start > 0 || end < links.length; start -= LINKS_PER_FRAME, end += LINKS_PER_FRAME) {
+		const box = nav.closest(".beside"), { scrollTop } = box, height = nav.offsetHeight;
+
+		nav.prepend(...links.slice(Math.max(start - LINKS_PER_FRAME, 0), Math.max(start, 0)));
+		box.scrollTop = scrollTop + nav.offsetHeight - height;
+		nav.append(...links.slice(end, end + LINKS_PER_FRAME));
+		await new Promise(requestAnimationFrame);
+	}
+}
+
 function seriesItem(series) {
 	return [
 		titleLink(urls.series(series.message_id), `${versionName(series)} ${titleOf(series)}`),
@@ -123,14 +136,11 @@ function threadBody(whole, load) {
 	}
 
 	async function completeOutline() {
-		const { outline } = await load({ outline: true, offset: 0, limit: 1 }), box = nav.closest(".beside");
-		const { offset, messages } = whole, top = () => links[offset]?.offsetTop ?? 0, before = top();
+		const { outline } = await load({ outline: true, offset: 0, limit: 1 });
 
 		outline.forEach(({ message_id }, position) => positions.set(message_id, position));
 		addOutlineLinks(links, outline, 0, whole, revealAt);
-		nav.prepend(append(new DocumentFragment(), links.slice(0, offset)));
-		append(nav, links.slice(offset + messages.length));
-		box.scrollTop += top() - before;
+		await growOutline(nav, links, whole.offset, whole.offset + whole.messages.length);
 	}
 
 	addOutlineLinks(links, whole.messages, whole.offset, whole, revealAt);
