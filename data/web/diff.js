@@ -84,7 +84,8 @@ function linkTo(urlOf, path, line, attributes) {
 function rowOf(line, sides, { urlOf }) {
 	const { kind, text, path, after } = line;
 	const row = h(`div.row.${kind}${line.notes ? ".noted" : ""}${line.isChosen ? ".chosen" : ""}`,
-		sides.map(side => h("span.number", side === "after" && after ? linkTo(urlOf, path, after, { tabindex: -1 }) : line[side])),
+		sides.map(side => h("span.number",
+			side === "after" && after ? linkTo(urlOf, path, after, { tabindex: -1 }) : line[side])),
 		h("span.sign", isCode(line) && text.charAt(0), line.innerSign),
 		h("code", line.tokens ? codeNodes(line) : text.slice(isCode(line) ? 1 : 0)));
 

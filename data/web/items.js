@@ -31,7 +31,9 @@ export const STATES = {
 };
 
 /* The tones of the automatic reviewer's states and findings. */
-export const REVIEW_STATES = { queued: "plain", running: "cool", complete: "good", partial: "warm", failed: "bad", cancelled: "plain" };
+export const REVIEW_STATES = {
+	queued: "plain", running: "cool", complete: "good", partial: "warm", failed: "bad", cancelled: "plain",
+};
 export const SEVERITIES = { error: "bad", warning: "warm", note: "plain" };
 
 /* The kinds of link and the methods of docs/links.md. */

@@ -80,7 +80,7 @@ long_thread() {
 	json_is answer \
 		'.messages[] | select(.message_id == "r1@example.org").text | split("\n")' '["> Point 7.","> Point 8.","","Reply 1."]'
 	start_server
-	left='id => document.querySelector(`[data-id="${id}@example.org"]`).offsetLeft'
+	left='id => document.querySelector("[data-id^=" + id + "]").offsetLeft'
 	browse <<-EOF
 		open /thread/ro%2Fot@example.org
 		eventually '.outline a:nth-child(554):last-child'

@@ -39,7 +39,8 @@ async function whyOf(call, sides, chosen) {
 	const start = lines[0].before + shift, end = lines.at(-1).before + shift;
 
 	return [
-		note(remark, " ", link(urls.file(path, { rev: version, line: formatLines({ start, end }) }), "The file before the patch")),
+		note(remark, " ",
+			link(urls.file(path, { rev: version, line: formatLines({ start, end }) }), "The file before the patch")),
 		await explanation(call, { path, version, start_line: start, end_line: end }),
 	];
 }
@@ -91,7 +92,8 @@ export function lineChooser(call, panel) {
 
 	function lookUp(sides, line, name) {
 		openBeside(line, name, async () =>
-			symbolView(call, { name, path: line.file.path, rev: await sides.revision(line.kind === "removed" ? "before" : "after") }));
+			symbolView(call, { name, path: line.file.path,
+				rev: await sides.revision(line.kind === "removed" ? "before" : "after") }));
 	}
 
 	function choose(line, isExtending, sides, replyTo) {

@@ -95,5 +95,6 @@ export function makeExpandable(view, sides, file) {
 
 	const gaps = [...hunks, last].map((below, i) => addGap(view, sides, hunks[i - 1], below));
 
-	file.element.firstChild.append(h("button", { type: "button", onclick: () => gaps.forEach(showAll => showAll()) }, "Whole file"));
+	file.element.firstChild.append(h("button",
+		{ type: "button", onclick: () => gaps.forEach(showAll => showAll()) }, "Whole file"));
 }

@@ -38,7 +38,8 @@ function evidenceItem(review, evidence) {
 
 function findingItem(review, finding, place) {
 	const { severity, status, kind, text, by_model } = finding;
-	const evidence = finding.evidence.filter(({ path, line, sha, quote }) => sha || quote || path !== finding.path || line !== finding.line);
+	const evidence = finding.evidence.filter(({ path, line, sha, quote }) =>
+		sha || quote || path !== finding.path || line !== finding.line);
 
 	return h(`div.finding.${isOpen(finding) ? SEVERITIES[severity] : "plain"}`, { "data-step": "" },
 		byline(badge(severity, SEVERITIES[severity]), kind.replaceAll("_", " "), status && STATUSES[status],
@@ -59,7 +60,8 @@ async function lineOf(review, finding, parts) {
 	for (const part of parts) {
 		await part.lazy.show();
 
-		const line = review.views.get(part)?.lines.find(other => other.file.path === finding.path && other[side] === finding.line);
+		const line = review.views.get(part)?.lines.find(other =>
+			other.file.path === finding.path && other[side] === finding.line);
 
 		if (line && (line.kind === "added" || isCited(part, finding)))
 			return line;
@@ -113,7 +115,8 @@ async function checks(review) {
 	const outcome = unfinished.length > 0 ? "not all finished" : findings.length === 0 && "nothing found";
 
 	return findingsBox(review, findings, joined([`Checks on ${ref ?? "the code"}`, outcome], ": "),
-		byline(["Tried on ", shaLink(sha)], unfinished.length > 0 && `time ran out for: ${unfinished.join(", ").replaceAll("_", " ")}`));
+		byline(["Tried on ", shaLink(sha)],
+			unfinished.length > 0 && `time ran out for: ${unfinished.join(", ").replaceAll("_", " ")}`));
 }
 
 function storedReview(review, { state, findings, finished_at, base, model, problem, description, tasks }) {
@@ -124,7 +127,8 @@ function storedReview(review, { state, findings, finished_at, base, model, probl
 		byline(finished_at && day(finished_at), base && ["on ", shaLink(base)], model && `by ${model}`, problem),
 		description && [note("Its description of the series:"), prose(description)],
 		tasks.filter(({ answer }) => answer).map(({ question, answer, evidence }) =>
-			[note(`It was asked: ${question}`), prose(answer), h("ul.byline", evidence.map(item => evidenceItem(review, item)))]));
+			[note(`It was asked: ${question}`), prose(answer),
+				h("ul.byline", evidence.map(item => evidenceItem(review, item)))]));
 }
 
 /* The checks try today's code, which says little of a series that has landed, even in part. */

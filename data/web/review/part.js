@@ -37,7 +37,8 @@ function tagLink(tag) {
 
 function commitLine(commit, id) {
 	return byline(
-		[commit.reverted_by ? badge("Reverted", "bad") : commit.rank > 1 ? badge("Another version landed") : badge("Landed", "good"),
+		[commit.reverted_by ? badge("Reverted", "bad")
+			: commit.rank > 1 ? badge("Another version landed") : badge("Landed", "good"),
 			" as ", shaLink(commit.sha)],
 		["on ", commit.branch, ", ", day(commit.date)], reasonOf(commit),
 		commit.reverted_by && ["reverted by ", shaLink(commit.reverted_by)],
@@ -60,8 +61,10 @@ async function reviewedDiff(review, part, mail, posted, { skipped, diff }) {
 	}
 
 	/* No comment should hide behind the button. */
-	for (; posted.comments.some(({ patch_line }) => patch_line > (page.next_offset ?? Infinity)); page = await load(page.next_offset))
+	while (posted.comments.some(({ patch_line }) => patch_line > (page.next_offset ?? Infinity))) {
 		add(page);
+		page = await load(page.next_offset);
+	}
 
 	const more = addPage({ add: (_, next) => add(next) }, page, "text", load);
 

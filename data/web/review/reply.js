@@ -47,7 +47,8 @@ function mailto(mail, quoted, { to = [], cc = [] } = {}) {
  * pointer or the keyboard comes to it.
  */
 export function replyLink(mail, areAddressesShown, quoted = [], text = "Reply") {
-	const anchor = h("a.reply", { href: mailto(mail, quoted), rel: "external", title: !areAddressesShown && HIDDEN_ADDRESSES }, text);
+	const anchor = h("a.reply",
+		{ href: mailto(mail, quoted), rel: "external", title: !areAddressesShown && HIDDEN_ADDRESSES }, text);
 	let asked, isComplete = !areAddressesShown, trouble;
 
 	async function complete() {

@@ -91,8 +91,8 @@ export async function author({ call, name, query, offset }) {
 	const person = await call("get_author",
 		{ author: who, activity: true, recent: GLANCE_SIZE, limit: isThreads ? PAGE_SIZE : GLANCE_SIZE, offset });
 	const otherNames = person.names.map(other => other.name).filter(other => other !== person.name);
-	const mails = kind &&
-		(await call("get_author", { author: person.author_id, recent: PAGE_SIZE, limit: 1, until: query.until }))[`recent_${query.show}`];
+	const page = kind && await call("get_author", { author: person.author_id, recent: PAGE_SIZE, limit: 1, until: query.until });
+	const mails = page?.[`recent_${query.show}`];
 
 	return {
 		title: person.name,

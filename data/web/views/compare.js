@@ -25,7 +25,8 @@ function interdiffView() {
 	function add(text) {
 		for (const [stretch] of text.matchAll(/[#@][^\n]*\n?|(?:[^#@\n][^\n]*\n?){1,200}/g)) {
 			if (stretch.startsWith("## ")) {
-				part = view.element.appendChild(h("div.diff-file", { "data-step": "" }, h("header", h("h3", stretch.slice(3).trim()))));
+				part = view.element.appendChild(h("div.diff-file", { "data-step": "" },
+					h("header", h("h3", stretch.slice(3).trim()))));
 			} else if (stretch.startsWith("@")) {
 				file = { path: /^@@ (.*):\d+$/m.exec(stretch)?.[1] };
 				part.append(h("div.row.hunk", h("code", stretch.trim())));
@@ -64,7 +65,8 @@ function partItem({ status, from, to }) {
 }
 
 export async function compare({ call, query }) {
-	const load = offset => call("compare_patches", { from: query.from, to: query.to, series: Boolean(query.series), offset });
+	const load = offset =>
+		call("compare_patches", { from: query.from, to: query.to, series: Boolean(query.series), offset });
 	const compared = await load(), view = interdiffView();
 	const [from, to] = await Promise.all([compared.from, compared.to].map(side => describeSide(call, side)));
 	const title = `What changed from ${from.name} to ${to.name}`, post = to.series ? to : from;

@@ -198,7 +198,8 @@ async function revisionNote(call, rev) {
 /* The tool also finds names that are only like the text. */
 async function peopleNote(call, text) {
 	const wordsOf = name => name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().split(/[\s,.]+/).filter(Boolean);
-	const found = /^[\p{L}\p{M} ,.'-]+$/u.test(text) && await call("search_authors", { query: text, limit: GLANCE_SIZE }).catch(() => null);
+	const found = /^[\p{L}\p{M} ,.'-]+$/u.test(text) &&
+		await call("search_authors", { query: text, limit: GLANCE_SIZE }).catch(() => null);
 	const people = found && found.authors.filter(person =>
 		[person.name, ...person.other_names].some(name => wordsOf(text).every(word => wordsOf(name).includes(word))));
 
@@ -260,7 +261,8 @@ function messageIdsIn(text) {
 	const pasted = text.replace(/^(message-id|in-reply-to|link|closes|discussion|archived-at): */i, "").replace(/^<(.*)>$/, "$1");
 	const path = /^(?:https?:\/\/[^/]+|[\w-]+(?:\.[\w-]+)+)\/([^?#]+)/.exec(pasted)?.[1];
 	const steps = path?.split("/").map(decoded) ?? [], last = steps.findIndex(step => step.includes("@"));
-	const inUrl = steps.slice(0, last + 1).map((_, i) => steps.slice(last - i, last + 1).join("/")).slice(0, MAX_SLASHES_IN_ID + 1);
+	const inUrl = steps.slice(0, last + 1).map((_, i) => steps.slice(last - i, last + 1).join("/"))
+		.slice(0, MAX_SLASHES_IN_ID + 1);
 
 	if (/\s/.test(pasted) || /^\/.*\/$/.test(pasted))
 		return [];
@@ -284,7 +286,8 @@ function missingMessage(text, id) {
 			h("h1", "This message is not stored"),
 			h("p.problem", { role: "alert" }, "No message here has the id ", h("code", id), "."),
 			note("It may be on a list that is not loaded, or newer than the last sync. ",
-				link(urls.search(id, { in: "commits" }), "Commits"), " or ", link(urls.search(text, { in: "code" }), "code"), " may name it."),
+				link(urls.search(id, { in: "commits" }), "Commits"), " or ",
+					link(urls.search(text, { in: "code" }), "code"), " may name it."),
 		],
 	};
 }

@@ -35,7 +35,8 @@ function newReview({ call, query }, posted, panel) {
 	const standing = Promise.withResolvers();
 
 	for (const part of parts)
-		Object.assign(part, series?.patches?.find(other => other.message_id === part.message_id && other.filename === part.filename));
+		Object.assign(part, series?.patches?.find(other =>
+			other.message_id === part.message_id && other.filename === part.filename));
 	return {
 		call, series, version, id, parts, views,
 		coverId: parts.filter(part => part.message_id === id).length !== 1 && id,
@@ -59,7 +60,8 @@ function applyCommand({ id, variant }, areAddressesShown) {
 	/* In brackets, no id passes for a flag. */
 	const names = [id.startsWith("-") ? `<${id}>` : id, variant].filter(Boolean).map(shellWord).join(" ");
 
-	return areAddressesShown ? `${annals} am -v this ${names} | git am` : `${annals} get-patch --raw --series ${names} | git apply`;
+	return areAddressesShown ? `${annals} am -v this ${names} | git am`
+		: `${annals} get-patch --raw --series ${names} | git apply`;
 }
 
 function layoutSwitch(review) {
@@ -93,7 +95,8 @@ function actions(review, mail) {
 
 	return [
 		h("div.actions",
-			h("button", { type: "button", onclick: copy }, mail.addresses_shown ? "Copy the am command" : "Copy the apply command"),
+			h("button", { type: "button", onclick: copy },
+				mail.addresses_shown ? "Copy the am command" : "Copy the apply command"),
 			replyLink(mail, mail.addresses_shown), layoutSwitch(review)),
 		said,
 		!mail.addresses_shown && byline([HIDDEN_ADDRESSES, " The patches come as one diff, without their authors."]),
@@ -122,11 +125,13 @@ async function loadStanding(review) {
 	review.setStanding(standing);
 	if (standing)
 		return standingLine(review, standing);
-	return note(review.series ? "This diff was suggested in a review." : "Its series is not known yet: the mail has not been linked.");
+	return note(review.series ? "This diff was suggested in a review."
+		: "Its series is not known yet: the mail has not been linked.");
 }
 
 function partMarks(review, part, comments, standing) {
-	const isOn = ({ on, filename }) => on === part.message_id && (filename ?? (on !== review.coverId && part.filename)) === part.filename;
+	const isOn = ({ on, filename }) => on === part.message_id &&
+		(filename ?? (on !== review.coverId && part.filename)) === part.filename;
 	const known = standing?.comments.filter(isOn) ?? [], open = known.filter(({ answered }) => !answered).length;
 	const all = comments.filter(isOn).length + known.filter(({ path }) => !path).length;
 	const tags = standing?.patches.find(other => isOn({ on: other.message_id, filename: other.filename }))?.tags ?? [];
@@ -158,7 +163,8 @@ function partsAndOutline(review, comments) {
 		sections: parts.map((part, i) => {
 			const title = h("span", titleOf(part)), label = h("span", titleOf(part).slice(prefix));
 			const marks = h("span.marks", partMarks(review, part, comments));
-			const lazy = lazyPart("Show this patch", part.added + part.removed + CONTEXT_LINES, () => partContent(review, part, [title, label]));
+			const lazy = lazyPart("Show this patch", part.added + part.removed + CONTEXT_LINES,
+				() => partContent(review, part, [title, label]));
 			const element = h("article.part", { id: `part-${i + 1}`, "data-step": "" },
 				h(parts.length > 1 ? "h2" : "h2.unseen", h("span.ordinal", `${i + 1}/${parts.length}`), " ", title), lazy.element);
 
@@ -202,7 +208,8 @@ export async function series(page) {
 		wide: true,
 		content: [
 			heading(subjectOf(mail), link(urls.author(mail.author_id), mail.author), day(mail.sent_at),
-				parts.length > 1 && count(parts.length, "patch", "patches"), diffstat({ added: total("added"), removed: total("removed") }),
+				parts.length > 1 && count(parts.length, "patch", "patches"),
+					diffstat({ added: total("added"), removed: total("removed") }),
 				link(urls.thread(id), "Thread"), archiveLink(mail)),
 			state,
 			version && timeline(review.series, version),
