@@ -102,7 +102,7 @@ static const Signature functions[] = {
 	{ "id", "?", 'i', RUNTIME "id(" RUNTIME "as($1, 'vertex', 'edge'))" },
 	{ "label", "v", 's', "split_part($1, ':', 1)" },
 	{ "label", "e", 's', "($1 ->> 'type')" },
-	{ "label", "?", 's', "coalesce($1 ->> 'type', split_part(" RUNTIME "as($1, 'vertex', 'edge') ->> 'reference', ':', 1))" },
+	{ "label", "?", 's', "coalesce(split_part(" RUNTIME "as($1, 'vertex', 'edge') ->> 'reference', ':', 1), $1 ->> 'type')" },
 	{ "labels", "v", 'S', "to_jsonb(string_to_array(split_part($1, ':', 1), ':'))" },
 	{ "type", "e", 's', "($1 ->> 'type')" },
 	{ "startNode", "e", 'v', "($1 ->> 'start')" },
