@@ -365,6 +365,7 @@ compile_property(Compiler *c, const Scope *scope, const Expr *expr)
 
 	switch (owner.type.kind) {
 	case KIND_VERTEX:
+		expr_require_repeatable(c, expr);
 		return vertex_property(c, owner, expr->text);
 	case KIND_NULL:
 	case KIND_EDGE:
@@ -379,7 +380,7 @@ compile_property(Compiler *c, const Scope *scope, const Expr *expr)
 			2);
 	default:
 		cy_refuse(c, expr->at,
-			  "wrong type: a %s has no property \"%s\"",
+			  "wrong type: %s values have no property \"%s\"",
 			  type_name(owner.type), expr->text);
 	}
 }

@@ -54,7 +54,7 @@ typedef struct {
 	{ name, "aa", 'b', before RUNTIME "string($1)" between RUNTIME "string($2)" after }
 
 /* The database's own locale may know only ASCII. */
-#define UNICODE(function) "(" function "($1 COLLATE \"und-x-icu\") COLLATE \"C\" || '')"
+#define UNICODE(function) "(" function "($1 COLLATE \"und-x-icu\") COLLATE \"C\")"
 #define BLANKS "E' \\t\\n\\r\\f\\x0b'"
 #define NUMBER(value) RUNTIME "as(" value ", 'integer', 'float')"
 
@@ -76,7 +76,7 @@ static const Signature functions[] = {
 	STRING_TEST("STARTS WITH", "starts_with(", ", ", ")"),
 	STRING_TEST("ENDS WITH", "starts_with(reverse(", "), reverse(", "))"),
 	STRING_TEST("CONTAINS", "(strpos(", ", ", ") > 0)"),
-	STRING_TEST("=~", "(", " COLLATE \"und-x-icu\" ~ ", ")"),
+	STRING_TEST("=~", "(", " COLLATE \"und-x-icu\" ~ ", " COLLATE \"und-x-icu\")"),
 
 	ARITHMETIC("+"), ARITHMETIC("-"), ARITHMETIC("*"), ARITHMETIC("/"),
 	{ "%", "ii", 'i', "($1::bigint % $2)" },

@@ -68,9 +68,10 @@ join_labels(Joiner *j, Set labels)
 {
 	Compiler *c = j->c;
 	GPtrArray *branches = cy_list(c);
+	int only = set_only(labels);
 
-	if (set_only(labels) >= 0)
-		return join_label(j, set_only(labels));
+	if (only >= 0)
+		return join_label(j, only);
 	set_foreach(i, labels) {
 		Joiner branch = { c, .select = select_new(c) };
 		const char *reference =
@@ -212,6 +213,10 @@ join_lookup(Joiner *j, Hop *hop)
 
 	hop->sql = cy_format(j->c, "%s.edges", alias);
 	far.sql = cy_format(j->c, "%s.far", alias);
+	if (!ends[near]->value.sql)
+		reach(j, ends[near],
+		      (Value){ .type = type_vertex(ends[near]->labels),
+			       .sql = cy_format(j->c, "%s.near", alias) });
 	reach(j, ends[!near], far);
 }
 
@@ -289,6 +294,17 @@ join_start(Joiner *j, Vertex *start)
 		if ((hop->ends[0] == start || hop->ends[1] == start) &&
 		    plain_kind(j, hop) >= 0) {
 			join_plain(j, hop, plain_kind(j, hop));
+			return;
+		}
+	}
+
+	/* Reading all edges is quicker than looking up those of each vertex. */
+	for (guint i = 0; i < j->pattern.hops->len; i++) {
+		Hop *hop = j->pattern.hops->pdata[i];
+
+		if (start->filter == FILTER_NONE && !hop->sql &&
+		    !hop_is_walk(hop)) {
+			join_lookup(j, hop);
 			return;
 		}
 	}

@@ -378,6 +378,8 @@ parse_case(Parser *p)
 	Expr *expr = expr_new(p->c, EXPR_CASE, syntax_take(p)->at, NULL, NULL);
 	const Expr *subject = token_is(p->token, "WHEN") ? NULL : parse_expr(p);
 
+	if (subject)
+		expr_require_repeatable(p->c, subject);
 	do {
 		syntax_expect(p, "WHEN");
 
@@ -546,6 +548,7 @@ parse_comparisons(Parser *p, const Infix *infix, const Expr *left)
 	const Expr *last = parse_infix(p, infix, left), *all = last;
 
 	while ((infix = next_infix(p, LEVEL_COMPARISON))) {
+		expr_require_repeatable(p->c, expr_arg(last, 1));
 		last = parse_infix(p, infix, expr_arg(last, 1));
 		all = operation(p, last->at, "AND", all, last);
 	}

@@ -85,8 +85,7 @@ aggregates_in(Compiler *c, const Expr *expr)
 static Value
 compile_aggregate(Compiler *c, const Scope *input, const Expr *call)
 {
-	if (expr_contains(call, EXPR_CALL, "rand"))
-		cy_refuse(c, call->at, "rand() cannot be used in an aggregate");
+	expr_require_repeatable(c, call);
 	return aggregate_apply(c, call, compile_args(c, input, call),
 			       input->order);
 }

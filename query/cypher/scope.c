@@ -169,11 +169,12 @@ vertex_property(Compiler *c, Value vertex, const char *name)
 	Set labels = vertex.type.labels & labels_with_property(c->graph, name);
 	GPtrArray *cases = cy_list(c);
 	Type type = type_of(KIND_NULL);
+	int only = set_only(vertex.type.labels);
 
 	if (!labels)
 		return value_of(KIND_NULL, "NULL::jsonb");
-	if (set_only(vertex.type.labels) >= 0)
-		return labelled_property(c, vertex, set_only(labels), name);
+	if (only >= 0)
+		return labelled_property(c, vertex, only, name);
 
 	set_foreach(i, labels)
 		type = type_union(c, type,

@@ -73,3 +73,12 @@ expr_contains(const Expr *expr, ExprKind kind, const char *text)
 			return TRUE;
 	return FALSE;
 }
+
+void
+expr_require_repeatable(Compiler *c, const Expr *expr)
+{
+	if (expr_contains(expr, EXPR_CALL, "rand"))
+		cy_refuse(c, expr->at,
+			  "rand() is not supported here\n"
+			  "hint: Compute the value first, in WITH.");
+}

@@ -130,6 +130,9 @@ gboolean expr_is_operator(const Expr *expr, const char *name);
 /* Whether it, or anything in it, is of this kind and has this text. */
 gboolean expr_contains(const Expr *expr, ExprKind kind, const char *text);
 
+/* For an expression that the SQL may evaluate more than once. */
+void expr_require_repeatable(Compiler *c, const Expr *expr);
+
 static inline const Expr *
 expr_arg(const Expr *expr, guint i)
 {

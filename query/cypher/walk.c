@@ -34,6 +34,7 @@ edge_sql(Compiler *c, int kind, const char *row)
 		value_reference(c, edge_end(c, k, row, TRUE)));
 }
 
+/* The edges of one kind at "here"; or all of them, if that has no SQL. */
 static const char *
 branch_sql(Compiler *c, const Route *route, Value here, int number,
 	   gboolean backwards)
@@ -42,14 +43,15 @@ branch_sql(Compiler *c, const Route *route, Value here, int number,
 	const char *row = cy_alias(c, "e");
 	Value near = edge_end(c, kind, row, backwards);
 	Value far = edge_end(c, kind, row, !backwards);
-	const char *id = value_cast(c, here, near.type).sql;
+	const char *id = here.sql ? value_cast(c, here, near.type).sql : NULL;
 	Select *select = select_new(c);
 
 	select_join(c, select, cy_format(c, "%s %s", kind->source, row));
-	cy_add(select->where, cy_format(c, "%s = %s", near.sql, id));
+	if (id)
+		cy_add(select->where, cy_format(c, "%s = %s", near.sql, id));
 
 	/* This lets the executor skip the branches of other labels. */
-	if (here.type.labels != near.type.labels)
+	if (id && here.type.labels != near.type.labels)
 		cy_add(select->where, cy_format(c, "%s IS NOT NULL", id));
 
 	/* A loop is one edge, though it leads both ways. */
@@ -57,7 +59,8 @@ branch_sql(Compiler *c, const Route *route, Value here, int number,
 		cy_add(select->where,
 		       cy_format(c, "%s <> %s", near.sql, far.sql));
 	return select_sql(c, select,
-			  cy_format(c, "%s AS far, %s AS edges",
+			  cy_format(c, "%s AS near, %s AS far, %s AS edges",
+				    value_cast(c, near, here.type).sql,
 				    value_cast(c, far, route->type).sql,
 				    edge_sql(c, number, row)));
 }
@@ -150,6 +153,22 @@ all_walks_sql(Compiler *c, const Hop *hop, int near, const Route *route)
 }
 
 /*
+ * The last level of a search would be the largest. So once a level has a
+ * neighbour of the goal, only those neighbours are followed.
+ */
+static const char *
+last_step_sql(Compiler *c, const Route *route, Value goal)
+{
+	Route back = { route->in, route->out, route->type };
+
+	return cy_format(
+		c,
+		" AND w.far = ANY (coalesce((SELECT array_agg(far) FROM (%s) s"
+		" WHERE far IN (SELECT unnest(l.tips))), ARRAY[w.far]))",
+		step_sql(c, &back, value_cast(c, goal, route->type)));
+}
+
+/*
  * A breadth-first search. A recursive query cannot read its earlier rows, so
  * each row is a whole level, and carries the vertices that have been seen.
  */
@@ -166,10 +185,11 @@ shortest_walks_sql(Compiler *c, const Hop *hop, int near, const Route *route)
 		c,
 		"SELECT array_agg(far), array_agg(edges) FROM ("
 		"SELECT %s s.far, %s FROM unnest(l.tips, l.paths) w (far, edges),"
-		" LATERAL (%s) s WHERE s.far NOT IN (SELECT unnest(l.seen))"
+		" LATERAL (%s) s WHERE s.far NOT IN (SELECT unnest(l.seen))%s"
 		") reached (far, edges)",
 		hop->choice == PATHS_ONE_SHORTEST ? "DISTINCT ON (s.far)" : "",
-		extended(near), step_sql(c, route, tip));
+		extended(near), step_sql(c, route, tip),
+		goal.sql ? last_step_sql(c, route, goal) : "");
 
 	return cy_format(
 		c,
@@ -201,5 +221,9 @@ hop_sql(Compiler *c, const Hop *hop, int near, Type *reached)
 		return shortest_walks_sql(c, hop, near, &route);
 	if (hop_is_walk(hop))
 		return all_walks_sql(c, hop, near, &route);
-	return step_sql(c, &route, hop->ends[near]->value);
+	if (hop->ends[near]->value.sql)
+		return step_sql(c, &route, hop->ends[near]->value);
+	return step_sql(
+		c, &route,
+		(Value){ .type = type_vertex(hop->ends[near]->labels) });
 }

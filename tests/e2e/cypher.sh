@@ -31,7 +31,7 @@ answers_cases() {
 	read_cases | ask_each >got
 	[ "$(wc -l <got)" -gt 100 ]
 	json_is got 'select(.error == null and (.text | endswith("(0 rows)\n") | not)) | .query, .text' ''
-	json_is got 'select(.error and (.error as $error | .text | contains($error) | not)) | .query, .text' ''
+	json_is got 'select(.error and (.text / .error | length < 2)) | .query, .text' ''
 }
 check 'every case has the rows of its SQL, its values, or its error' answers_cases
 

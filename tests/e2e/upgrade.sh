@@ -84,8 +84,8 @@ use_copy() {
 }
 
 keeps_rows() {
-	changed added >added
-	rows | grep -avEf added >got.rows
+	changed added >gained
+	rows | grep -avEf gained >got.rows
 	diff -u released.rows got.rows
 }
 
