@@ -71,7 +71,6 @@ RESOURCES := $(sort $(wildcard schema/*.sql data/postgresql.conf data/profiles/*
 PRISM ?= /usr/share/nodejs/prismjs
 GRAMMARS := markup css clike javascript c cpp java bash perl python ruby go rust sql tcl awk lua makefile json yaml
 PRISM_FILES := $(wildcard $(patsubst %,$(PRISM)/components/prism-%.min.js,core $(GRAMMARS)))
-PRISM_MODULE := $(BUILD)/$(if $(PRISM_FILES),prism,no-prism).js
 ifeq ($(PRISM_FILES),)
 $(warning The web reader will show code without colours: $(PRISM) is missing. Install node-prismjs, or set PRISM)
 endif
@@ -83,7 +82,7 @@ TEST_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZ_TARGETS := $(patsubst tests/fuzz/targets/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/targets/*.c))
 FUZZ_DRIVER := $(if $(findstring fuzzer,$(SANITIZE)),libfuzzer,replay)
 
-.PHONY: all install unit-tests test-programs tidy man clean
+.PHONY: all install unit-tests test-programs tidy man clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -157,15 +156,15 @@ $(BUILD)/obj/%.cc.o: %.cc
 	@mkdir -p $(@D)
 	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
 
-$(PRISM_MODULE): scripts/lib/prism-module $(PRISM_FILES) Makefile
+# By its content: a package that was just installed has files of an old date.
+$(BUILD)/prism.js: FORCE
 	@mkdir -p $(@D)
-	@rm -f $(BUILD)/prism.js $(BUILD)/no-prism.js
-	scripts/lib/prism-module $(PRISM_FILES) >$@
+	@scripts/lib/prism-module $(PRISM_FILES) | cmp -s - $@ || scripts/lib/prism-module $(PRISM_FILES) >$@
 
 # The folders are prerequisites so that a removed file is noticed too.
-$(BUILD)/resources.c: scripts/lib/embed $(RESOURCES) $(sort $(dir $(RESOURCES))) $(PRISM_MODULE)
+$(BUILD)/resources.c: scripts/lib/embed $(RESOURCES) $(sort $(dir $(RESOURCES))) $(BUILD)/prism.js
 	@mkdir -p $(@D)
-	scripts/lib/embed $(sort $(RESOURCES) data/web/prism.js=$(PRISM_MODULE)) >$@
+	scripts/lib/embed $(sort $(RESOURCES) data/web/prism.js=$(BUILD)/prism.js) >$@
 
 $(BUILD)/resources.o: $(BUILD)/resources.c common/resource.h
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $<
