@@ -129,6 +129,12 @@ json_get_bool(const json_t *object, const char *key)
 	return json_is_true(value);
 }
 
+gboolean
+json_has_text(const json_t *object, const char *key, const char *text)
+{
+	return g_strcmp0(json_get_text(object, key), text) == 0;
+}
+
 GStrv
 json_get_texts(const json_t *object, const char *key)
 {

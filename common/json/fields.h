@@ -44,6 +44,9 @@ const char *json_get_text(const json_t *object, const char *key);
 gint64 json_get_int(const json_t *object, const char *key);
 gboolean json_get_bool(const json_t *object, const char *key);
 
+/* Whether the member is that string. */
+gboolean json_has_text(const json_t *object, const char *key, const char *text);
+
 /* An array of strings, for the caller to g_strfreev(); empty when absent. */
 GStrv json_get_texts(const json_t *object, const char *key);
 

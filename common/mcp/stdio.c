@@ -103,8 +103,7 @@ cancel_if_asked(Session *session, const json_t *message)
 	const json_t *id = json_object_get(json_object_get(message, "params"),
 					   "requestId");
 
-	if (g_strcmp0(json_get_text(message, "method"),
-		      "notifications/cancelled") != 0)
+	if (!json_has_text(message, "method", "notifications/cancelled"))
 		return;
 
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);

@@ -62,7 +62,7 @@ read_answer(Answer *answer, const json_t *choice)
 	const char *thought = strstr(answer->text, "</think>");
 	const char *start = strchr(thought ? thought : answer->text, '{');
 
-	if (g_strcmp0(json_get_text(choice, "finish_reason"), "length") == 0)
+	if (json_has_text(choice, "finish_reason", "length"))
 		answer->problem =
 			"the answer was cut off: give fewer and shorter items";
 	else if (!start)
@@ -170,8 +170,7 @@ chat_ask(Chat *chat, json_t *request, Answer *answer, GError **error)
 		answer->tokens = guess + (gint64)json_size(answer->message) /
 						 BYTES_PER_TOKEN;
 	chat->tokens += answer->tokens - guess;
-	if (g_strcmp0(json_get_text(choice, "finish_reason"),
-		      "content_filter") == 0)
+	if (json_has_text(choice, "finish_reason", "content_filter"))
 		return fail(error, ANNALS_ERROR_FORBIDDEN,
 			    "the endpoint's content filter stopped the answer");
 	if (read < G_MAXINT && was_cut(request, guess, read))

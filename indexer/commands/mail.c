@@ -382,7 +382,7 @@ hide_addresses(GError **error)
 static gboolean
 addresses_run(const json_t *args, GError **error)
 {
-	gboolean shows = g_str_equal(json_get_text(args, "action"), "show");
+	gboolean shows = json_has_text(args, "action", "show");
 
 	if (!(shows ? show_addresses(error) : hide_addresses(error)))
 		return FALSE;

@@ -78,7 +78,7 @@ request_run(const json_t *args, GError **error)
 
 	g_autoptr(json_t) review = review_read(db, id, error);
 
-	if (g_strcmp0(json_get_text(review, "state"), "cancelled") == 0)
+	if (json_has_text(review, "state", "cancelled"))
 		return fail(
 			error, ANNALS_ERROR_INVALID,
 			"the task was cancelled: %s\n"

@@ -259,7 +259,7 @@ check_draft(const Item *item, const char *name_key, GError **error)
 		complain(item, "draft_id is used twice");
 	if (item_is_new(item->value))
 		return !name || check_novelty(item, name, error);
-	if (g_strcmp0(json_get_text(item->value, "action"), "reuse") != 0)
+	if (!json_has_text(item->value, "action", "reuse"))
 		return TRUE;
 	if (!json_get_int(item->value, "existing_id"))
 		complain(item, "existing_id is needed to reuse a %s",

@@ -66,8 +66,7 @@ add_opening(GString *body, const json_t *review)
 	const char *question = json_get_text(review, "question");
 	const char *text = json_get_text(review, "text");
 	gboolean is_answer =
-		text && (question || g_str_equal(json_get_text(review, "task"),
-						 "describe"));
+		text && (question || json_has_text(review, "task", "describe"));
 	g_autofree char *summary = review_summary(review);
 
 	if (!is_answer || review_verdict(review) == VERDICT_PARTIAL)
@@ -111,7 +110,7 @@ markdown(const Publication *item, const Parts *parts, json_t *comments)
 	json_array_foreach(json_object_get(item->review, "findings"), i,
 			   finding) {
 		if (parts && parts_locate(parts, finding).hunk &&
-		    g_str_equal(json_get_text(finding, "status"), "open")) {
+		    json_has_text(finding, "status", "open")) {
 			add_comment(comments, finding);
 		} else if (finding_is_shown(finding)) {
 			text_add_finding(body, finding);

@@ -40,7 +40,7 @@ find_patch(Publication *item, GError **error)
 
 	if (!patches)
 		return FALSE;
-	if (g_strcmp0(json_get_text(patch, "msgid"), bracketed) != 0)
+	if (!json_has_text(patch, "msgid", bracketed))
 		return fail(error, ANNALS_ERROR_NOT_FOUND,
 			    "Patchwork does not have the patch yet");
 	g_free(item->target);

@@ -8,12 +8,6 @@
 /* A line of mail may have 998 bytes. */
 #define MAX_LINE_BYTES 900
 
-static gboolean
-has(const json_t *object, const char *key, const char *value)
-{
-	return g_strcmp0(json_get_text(object, key), value) == 0;
-}
-
 /* Of any severity, for NULL. */
 static guint
 count_findings(const json_t *review, const char *status, const char *severity)
@@ -23,8 +17,9 @@ count_findings(const json_t *review, const char *status, const char *severity)
 	gsize i;
 
 	json_array_foreach(json_object_get(review, "findings"), i, finding)
-		count += has(finding, "status", status) &&
-			 (!severity || has(finding, "severity", severity));
+		count += json_has_text(finding, "status", status) &&
+			 (!severity ||
+			  json_has_text(finding, "severity", severity));
 	return count;
 }
 
@@ -42,11 +37,11 @@ review_verdict(const json_t *review)
 	gsize i;
 
 	json_array_foreach(json_object_get(review, "findings"), i, finding)
-		if (has(finding, "status", "open") &&
-		    has(finding, "severity", "error") &&
+		if (json_has_text(finding, "status", "open") &&
+		    json_has_text(finding, "severity", "error") &&
 		    !json_get_bool(finding, "by_model"))
 			return VERDICT_FAILURE;
-	if (!has(review, "state", "complete"))
+	if (!json_has_text(review, "state", "complete"))
 		return VERDICT_PARTIAL;
 	return review_has_faults(review) ? VERDICT_WARNING : VERDICT_CLEAN;
 }
@@ -65,11 +60,11 @@ review_summary(const json_t *review)
 				counts, "%s%u %s%s", counts->len ? ", " : "",
 				count, severities[i], count == 1 ? "" : "s");
 	}
-	if (!has(review, "state", "complete"))
+	if (!json_has_text(review, "state", "complete"))
 		return g_strconcat("The review is incomplete",
 				   counts->len ? ", with " : "", counts->str,
 				   ".", NULL);
-	if (has(review, "task", "verify"))
+	if (json_has_text(review, "task", "verify"))
 		return g_strdup_printf(
 			"Checked again: %u fixed, %u still open.",
 			count_findings(review, "fixed", NULL),
@@ -100,7 +95,7 @@ publication_url(const Publication *item)
 gboolean
 finding_is_shown(const json_t *finding)
 {
-	return !has(finding, "status", "dismissed");
+	return !json_has_text(finding, "status", "dismissed");
 }
 
 /* b4 reads a trailer also where it is indented, so no line begins with one. */
@@ -178,13 +173,14 @@ text_add_finding(GString *out, const json_t *finding)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_printf(
-		text, "[%s%s%s]", json_get_text(finding, "severity"),
-		json_get_bool(finding, "by_model") ? ", by a model" : "",
-		has(finding, "status", "fixed") ? ", now fixed" :
-		has(finding, "status", "preexisting") ?
-						  ", there before this series" :
-						  "");
+	g_string_printf(text, "[%s%s%s]", json_get_text(finding, "severity"),
+			json_get_bool(finding, "by_model") ? ", by a model" :
+							     "",
+			json_has_text(finding, "status", "fixed") ?
+				", now fixed" :
+			json_has_text(finding, "status", "preexisting") ?
+				", there before this series" :
+				"");
 	add_place(text, finding);
 	g_string_append_printf(text, " %s", json_get_text(finding, "text"));
 	text_add_paragraph(out, text->str);

@@ -34,7 +34,7 @@ find_tool(const Target *target, const char *name)
 	if (!name || !g_strv_contains(offered, name))
 		return NULL;
 	json_array_foreach(mcp_client_tools(target->server), i, tool)
-		if (g_strcmp0(json_get_text(tool, "name"), name) == 0)
+		if (json_has_text(tool, "name", name))
 			return tool;
 	return NULL;
 }

@@ -5,12 +5,6 @@
 #define MAX_FINDINGS_PER_PASS 10
 #define MAX_TEXT_BYTES 1500
 
-static gboolean
-has(const json_t *object, const char *key, const char *value)
-{
-	return g_strcmp0(json_get_text(object, key), value) == 0;
-}
-
 /* Whether the list has the same finding, and does not call it fixed. */
 static gboolean
 is_among(const json_t *findings, const json_t *finding)
@@ -19,9 +13,9 @@ is_among(const json_t *findings, const json_t *finding)
 	gsize i;
 
 	json_array_foreach(findings, i, other)
-		if (has(other, "fingerprint",
-			json_get_text(finding, "fingerprint")) &&
-		    !has(other, "status", "fixed"))
+		if (json_has_text(other, "fingerprint",
+				  json_get_text(finding, "fingerprint")) &&
+		    !json_has_text(other, "status", "fixed"))
 			return TRUE;
 	return FALSE;
 }
@@ -103,7 +97,7 @@ static gboolean
 is_to_verify(const json_t *finding)
 {
 	return json_get_bool(finding, "by_model") &&
-	       has(finding, "status", "open") &&
+	       json_has_text(finding, "status", "open") &&
 	       !json_get_bool(finding, "is_dismissed");
 }
 
@@ -166,7 +160,7 @@ findings_carry_over(Task *task, const json_t *answer, GError **error)
 					json_get_text(verdict, "verdict"));
 
 		unchecked += is_to_verify(finding) && !verdict;
-		if (has(verdict, "verdict", "open") &&
+		if (json_has_text(verdict, "verdict", "open") &&
 		    !move(copy, &task->target, verdict, error))
 			return FALSE;
 	}
@@ -184,10 +178,11 @@ read_claim(const Target *target, const char *pass, const json_t *claim,
 {
 	g_autoptr(json_t) finding = json_pack(
 		"{s:s,s:s,s:o,s:b}", "kind", pass, "severity",
-		has(claim, "severity", "note") ? "note" : "warning", "text",
-		evidence_text(claim, "text", MAX_TEXT_BYTES), "by_model", TRUE);
+		json_has_text(claim, "severity", "note") ? "note" : "warning",
+		"text", evidence_text(claim, "text", MAX_TEXT_BYTES),
+		"by_model", TRUE);
 
-	if (has(finding, "text", ""))
+	if (json_has_text(finding, "text", ""))
 		return fail_null(error, ANNALS_ERROR_INVALID, "it has no text");
 	if (!evidence_locate(finding, target, claim, error))
 		return NULL;
@@ -236,7 +231,7 @@ findings_to_refute(const Task *task, const json_t *candidates)
 	json_array_foreach(candidates, i, finding)
 		json_append_to(shown, "candidates", show(finding, i + 1));
 	json_array_foreach(task->findings, i, finding)
-		if (!has(finding, "status", "fixed"))
+		if (!json_has_text(finding, "status", "fixed"))
 			json_append_to(shown, "known", show(finding, 0));
 	return shown;
 }
@@ -246,8 +241,8 @@ static void
 remove_same(json_t *findings, const json_t *finding)
 {
 	for (gsize i = json_array_size(findings); i-- > 0;)
-		if (has(json_array_get(findings, i), "fingerprint",
-			json_get_text(finding, "fingerprint")))
+		if (json_has_text(json_array_get(findings, i), "fingerprint",
+				  json_get_text(finding, "fingerprint")))
 			json_array_remove(findings, i);
 }
 
@@ -260,11 +255,12 @@ findings_accept(Task *task, const json_t *candidates, const json_t *answer)
 
 	json_array_foreach(candidates, i, finding) {
 		const json_t *verdict = verdict_on(answer, i + 1);
-		gboolean stands = has(verdict, "verdict", "stands");
+		gboolean stands = json_has_text(verdict, "verdict", "stands");
 
 		unjudged += !verdict;
-		task->dropped += has(verdict, "verdict", "refuted");
-		if (stands || has(verdict, "verdict", "preexisting")) {
+		task->dropped += json_has_text(verdict, "verdict", "refuted");
+		if (stands ||
+		    json_has_text(verdict, "verdict", "preexisting")) {
 			remove_same(task->findings, finding);
 			add_copy(task, finding,
 				 stands ? "open" : "preexisting");

@@ -49,7 +49,7 @@ report(Worker *worker, const Task *task)
 	gsize i;
 
 	json_array_foreach(task->findings, i, finding)
-		open += g_str_equal(json_get_text(finding, "status"), "open") &&
+		open += json_has_text(finding, "status", "open") &&
 			!json_get_bool(finding, "is_dismissed");
 	progress_say("%s %s: %s; open findings: %u; tokens: %" G_GINT64_FORMAT,
 		     review_task_names[task->kind], task->target.post,

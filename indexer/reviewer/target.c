@@ -189,7 +189,7 @@ read_stored_lines(const Target *target, const char *revision, const char *path,
 		return NULL;
 
 	/* The tool also takes paths that name another tree or a checkout. */
-	if (g_strcmp0(json_get_text(file, "path"), path) != 0)
+	if (!json_has_text(file, "path", path))
 		return fail_null(error, ANNALS_ERROR_INVALID,
 				 "\"%s\" is no path from the top of the tree",
 				 path);
@@ -230,7 +230,7 @@ target_append_rules(GString *out, const Target *target, GError **error)
 		mcp_client_call(target->server, "list_files", arguments, error);
 
 	json_array_foreach(json_object_get(found, "entries"), i, entry) {
-		if (g_strcmp0(json_get_text(entry, "path"), path) != 0 ||
+		if (!json_has_text(entry, "path", path) ||
 		    !json_get_int(entry, "lines"))
 			continue;
 

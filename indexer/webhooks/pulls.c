@@ -205,7 +205,7 @@ pull_update(Db *db, const json_t *event, GError **error)
 		posting.date =
 			MAX(posting.date, db_get_time(last, 0, SENT_AT) + 1);
 	}
-	return g_str_equal(json_get_text(event, "state"), "open") ?
+	return json_has_text(event, "state", "open") ?
 		       add_version(db, &posting, last, error) :
 		       close_version(db, &posting, last, error);
 }

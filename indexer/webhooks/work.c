@@ -115,7 +115,7 @@ follow_command(Db *db, const PGresult *row, const json_t *event, GError **error)
 	gint64 limit = config_int("ANNALS_GITHUB_COMMANDS_PER_HOUR");
 
 	if (db_get_int(row, 0, RECENT_COMMANDS) >= limit &&
-	    !g_str_equal(json_get_text(event, "command"), "cancel"))
+	    !json_has_text(event, "command", "cancel"))
 		return fail(error, ANNALS_ERROR_FORBIDDEN,
 			    "%s is past ANNALS_GITHUB_COMMANDS_PER_HOUR",
 			    json_get_text(event, "login"));

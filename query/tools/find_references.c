@@ -199,8 +199,7 @@ print_reference(Printer *out, const json_t *reference, gboolean of_callees)
 static void
 find_references_print(Printer *out, const json_t *args, const json_t *result)
 {
-	gboolean of_callees =
-		g_strcmp0(json_get_text(args, "direction"), "callees") == 0;
+	gboolean of_callees = json_has_text(args, "direction", "callees");
 	const json_t *reference;
 	gsize i;
 

@@ -230,7 +230,7 @@ print_mail(Printer *out, const json_t *result)
 	}
 	json_array_foreach(json_object_get(result, "patches"), i, link)
 		if (json_get_int(link, "rank") == 1 &&
-		    g_str_equal(json_get_text(link, "method"), "ported"))
+		    json_has_text(link, "method", "ported"))
 			print_format(out, STYLE_PLAIN,
 				     "Port of:   %s in %s, %s\n",
 				     json_get_text(link, "filename"),

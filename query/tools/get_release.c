@@ -220,9 +220,8 @@ print_one_series(Printer *out, const json_t *series)
 	print_format(out, STYLE_HEADING, "\n%s",
 		     json_get_text(series, "subject"));
 	print_format(out, STYLE_REMOVED, "%s",
-		     g_str_equal(json_get_text(series, "fate"), "reverted") ?
-			     " (reverted)" :
-			     "");
+		     json_has_text(series, "fate", "reverted") ? " (reverted)" :
+								 "");
 	print_format(out, STYLE_PLAIN, "\n");
 	json_array_foreach(json_object_get(series, "threads"), i, thread) {
 		print_format(out, STYLE_PLAIN, "  Thread:    ");

@@ -114,7 +114,7 @@ fill_commits(Feed *feed)
 			json_array_get(json_object_get(commit, "links"), 0);
 
 		entry.text = describe_commit(feed, commit);
-		if (g_strcmp0(json_get_text(best, "kind"), "discussion") == 0)
+		if (json_has_text(best, "kind", "discussion"))
 			entry.related =
 				page_of(feed, "thread",
 					json_get_text(best, "message_id"));

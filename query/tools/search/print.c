@@ -127,7 +127,7 @@ print_counts(Printer *out, const json_t *args, const json_t *result)
 
 	json_array_foreach(json_object_get(result, "files"), i, item) {
 		print_field(out, STYLE_PATH, item, "path");
-		if (g_strcmp0(json_get_text(args, "output"), "counts") == 0)
+		if (json_has_text(args, "output", "counts"))
 			print_format(out, STYLE_PLAIN, ":%" G_GINT64_FORMAT,
 				     json_get_int(item, "lines"));
 		print_format(out, STYLE_PLAIN, "\n");

@@ -96,7 +96,7 @@ print_aftermath(Printer *out, const json_t *aftermath)
 		json_array_foreach(json_object_get(aftermath, lists[list][0]),
 				   i, item) {
 			print_format(out, STYLE_PLAIN, "%-11s", lists[list][1]);
-			if (g_strcmp0(json_get_text(item, "via"), "prose") == 0)
+			if (json_has_text(item, "via", "prose"))
 				print_format(out, STYLE_FAINT,
 					     "(read from prose) ");
 			print_commit_line(out, item);

@@ -33,7 +33,6 @@ unfixed_put(json_t *result, ToolCall *call, Store *store,
 const char *
 unfixed_remark(const json_t *unfixed)
 {
-	return g_str_equal(json_get_text(unfixed, "via"), "prose") ?
-		       " (read from prose)" :
-		       "";
+	return json_has_text(unfixed, "via", "prose") ? " (read from prose)" :
+							"";
 }
