@@ -138,10 +138,11 @@ reader_only_reads() {
 }
 check 'the reader reads later tables, and writes nothing' reader_only_reads
 
+# annals_until has only copies, for a server that offers no SQL.
 everything_has_a_comment() {
 	same '' "$(sql "SELECT c.relname, a.attname
 		FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0
-		WHERE relnamespace::regnamespace::text LIKE 'annals%'
+		WHERE relnamespace::regnamespace::text LIKE 'annals%' AND relnamespace <> 'annals_until'::regnamespace
 		AND relkind IN ('r', 'p', 'v') AND NOT relispartition AND NOT attisdropped
 		AND (obj_description(c.oid) IS NULL OR col_description(c.oid, attnum) IS NULL)")"
 }
