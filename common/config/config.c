@@ -74,8 +74,8 @@ config_int(const char *name)
 	return text ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
-static gboolean
-parse_bool(const char *text, gboolean *value)
+gboolean
+config_parse_bool(const char *text, gboolean *value)
 {
 	static const char *const words[] = { "false", "true", "no", "yes",
 					     "off",   "on",   "0",  "1" };
@@ -100,7 +100,7 @@ config_is_true(const char *text)
 {
 	gboolean value;
 
-	return text && parse_bool(text, &value) && value;
+	return text && config_parse_bool(text, &value) && value;
 }
 
 gboolean
@@ -131,7 +131,7 @@ check_value(const Setting *setting, const char *text, GError **error)
 	gboolean ignored;
 
 	if (text && setting->type == SETTING_BOOL &&
-	    !parse_bool(text, &ignored))
+	    !config_parse_bool(text, &ignored))
 		return fail(error, ANNALS_ERROR_INVALID,
 			    "invalid %s \"%s\": must be true or false",
 			    setting->name, text);
@@ -150,11 +150,8 @@ is_comment(const char *text)
 	return text[0] == '#' && (!text[1] || g_ascii_isspace(text[1]));
 }
 
-/*
- * A "#" within quotes, or without a space on each side, is part of the value.
- */
-static void
-drop_comment(char *value)
+void
+config_drop_comment(char *value)
 {
 	char *start = value + strspn(value, " \t");
 	char *closing = *start && strchr("\"'", *start) ?
@@ -168,8 +165,8 @@ drop_comment(char *value)
 		}
 }
 
-static char *
-unquote(char *value)
+char *
+config_unquote(char *value)
 {
 	gsize length = strlen(g_strstrip(value));
 
@@ -207,9 +204,9 @@ read_line(json_t *values, char *line, GError **error)
 	/* A key or a password may hold anything, and must never be cut. */
 	if (!g_str_has_suffix(setting->name, "_KEY") &&
 	    !strstr(equals, "password"))
-		drop_comment(equals + 1);
+		config_drop_comment(equals + 1);
 
-	g_autofree char *value = unquote(equals + 1);
+	g_autofree char *value = config_unquote(equals + 1);
 	if (*value)
 		json_put_text(values, setting->name, value);
 	else
@@ -217,10 +214,9 @@ read_line(json_t *values, char *line, GError **error)
 	return TRUE;
 }
 
-static json_t *
-read_file(const char *path, GError **error)
+GStrv
+config_read_lines(const char *path, GError **error)
 {
-	g_autoptr(json_t) values = json_object();
 	g_autofree char *text = NULL;
 	gsize size;
 
@@ -236,9 +232,18 @@ read_file(const char *path, GError **error)
 			"configuration file \"%s\" has NUL bytes, as UTF-16 does\n"
 			"hint: Save it as UTF-8.",
 			path);
+	return g_regex_split_simple("\r\n?|\n", utf8_skip_bom(text),
+				    G_REGEX_RAW, 0);
+}
 
-	g_auto(GStrv) lines = g_regex_split_simple(
-		"\r\n?|\n", utf8_skip_bom(text), G_REGEX_RAW, 0);
+static json_t *
+read_file(const char *path, GError **error)
+{
+	g_autoptr(json_t) values = json_object();
+	g_auto(GStrv) lines = config_read_lines(path, error);
+
+	if (!lines)
+		return NULL;
 	for (int i = 0; lines[i]; i++) {
 		if (!read_line(values, g_strstrip(lines[i]), error)) {
 			g_prefix_error(error, "%s:%d: ", path, i + 1);

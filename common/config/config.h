@@ -51,6 +51,18 @@ gboolean config_bool(const char *name);
 /* Reads a boolean setting's text, which may be NULL. */
 gboolean config_is_true(const char *text);
 
+/* As that, but it returns whether the text is a word for true or false. */
+gboolean config_parse_bool(const char *text, gboolean *value);
+
+/* A settings file's lines, whatever ends them, without a byte order mark. */
+GStrv config_read_lines(const char *path, GError **error);
+
+/* A "#" within quotes, or without a space on each side, is no comment. */
+void config_drop_comment(char *value);
+
+/* Strips the value, and returns a copy without the quotes around it. */
+char *config_unquote(char *value);
+
 /* The folder of the projects' files, and one's path. The caller frees them. */
 char *config_projects_folder(void);
 char *config_project_file(const char *project);

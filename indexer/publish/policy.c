@@ -1,5 +1,6 @@
 #include "indexer/publish/policy.h"
 
+#include "common/config/config.h"
 #include "common/error.h"
 #include "indexer/webhooks/pulls.h"
 
@@ -43,27 +44,31 @@ expect(gboolean holds, const char *what, GError **error)
 static gboolean
 read_bool(gboolean *flag, const char *value, GError **error)
 {
-	*flag = g_str_equal(value, "true");
-	return expect(*flag || g_str_equal(value, "false"), "true or false",
-		      error);
+	return expect(config_parse_bool(value, flag), "true or false", error);
 }
 
-static GStrv
-read_list(GStrv *list, const char *value)
+/* One that was misread would match nobody, and its sender would get mail. */
+static gboolean
+is_sender(const char *text)
 {
-	g_strfreev(*list);
-	*list = g_regex_split_simple("\\s*,\\s*", value, 0, 0);
-	return *list;
+	return g_regex_match_simple(
+		strchr(text, '@') ? "^[\\w*][-\\w*.+=']*@[-\\w*.]+\\z" :
+				    "^[\\w*][^\"<>;#]*(?<=[\\w*.)\\]])\\z",
+		text, 0, 0);
 }
 
 static gboolean
-read_to(Policy *policy, const char *value, GError **error)
+read_list(GStrv *list, const char *value, gboolean (*is_valid)(const char *),
+	  const char *what, GError **error)
 {
-	for (char **address = read_list(&policy->to, value); *address;
-	     address++)
-		if (!expect(is_plain_address(*address),
-			    "bare addresses, with commas between them", error))
-			return FALSE;
+	g_strfreev(*list);
+	*list = g_regex_split_simple("\\s*,\\s*", value, 0, 0);
+	for (char **item = *list; *item; item++)
+		if (!is_valid(*item))
+			return fail(
+				error, ANNALS_ERROR_INVALID,
+				"must be %s, with commas between them, not \"%s\"",
+				what, *item);
 	return TRUE;
 }
 
@@ -73,7 +78,9 @@ read_from(Policy *policy, const char *value, GError **error)
 	const char *open = strrchr(value, '<');
 
 	if (open && g_str_has_suffix(value, ">")) {
-		policy->from_name = g_strstrip(g_strndup(value, open - value));
+		g_autofree char *name = g_strndup(value, open - value);
+
+		policy->from_name = config_unquote(name);
 		policy->from_address = g_strndup(open + 1, strlen(open) - 2);
 	}
 	return expect(
@@ -111,11 +118,13 @@ read_key(Policy *policy, const char *key, const char *value, GError **error)
 	if (g_str_equal(key, "from"))
 		return read_from(policy, value, error);
 	if (g_str_equal(key, "to"))
-		return read_to(policy, value, error);
+		return read_list(&policy->to, value, is_plain_address,
+				 "bare addresses", error);
 	if (g_str_equal(key, "to_author"))
 		return read_bool(&policy->to_author, value, error);
 	if (g_str_equal(key, "opted_out"))
-		return read_list(&policy->opted_out, value) != NULL;
+		return read_list(&policy->opted_out, value, is_sender,
+				 "bare addresses, names or logins", error);
 	if (g_str_equal(key, "embargo_hours"))
 		return expect(
 			g_ascii_string_to_unsigned(
@@ -157,13 +166,17 @@ read_group(Policy *policy, GKeyFile *file, GError **error)
 		g_key_file_get_keys(file, policy->list, NULL, NULL);
 
 	for (char **key = keys; *key; key++) {
-		g_autofree char *value =
+		g_autofree char *written =
 			g_key_file_get_value(file, policy->list, *key, NULL);
+
+		config_drop_comment(written);
+
+		g_autofree char *value = config_unquote(written);
 
 		if (!expect(!g_strv_contains((const char **)key + 1, *key),
 			    "given once", error) ||
 		    !expect(g_utf8_validate(value, -1, NULL), "UTF-8", error) ||
-		    !read_key(policy, *key, g_strstrip(value), error)) {
+		    !read_key(policy, *key, value, error)) {
 			g_prefix_error(error, "%s ", *key);
 			return FALSE;
 		}
@@ -178,12 +191,14 @@ policies_load(const char *path, GError **error)
 		g_ptr_array_new_with_free_func(policy_free);
 	g_autoptr(GKeyFile) file = g_key_file_new();
 	g_autoptr(GError) failure = NULL;
+	g_auto(GStrv) lines = config_read_lines(path, &failure);
+	g_autofree char *text = lines ? g_strjoinv("\n", lines) : NULL;
 
-	if (!g_key_file_load_from_file(file, path, 0, &failure))
+	if (!text ||
+	    !g_key_file_load_from_data(file, text, strlen(text), 0, &failure))
 		return fail_null(error, ANNALS_ERROR_INVALID,
-				 "could not read the policy \"%s\": %s\n"
-				 "hint: Check ANNALS_PUBLISH_POLICY.",
-				 path, failure->message);
+				 "ANNALS_PUBLISH_POLICY \"%s\": %s", path,
+				 failure->message);
 
 	g_auto(GStrv) lists = g_key_file_get_groups(file, NULL);
 

@@ -8,6 +8,7 @@
 #include "indexer/progress.h"
 #include "indexer/publish/plan.h"
 #include "indexer/publish/remote.h"
+#include "indexer/webhooks/pulls.h"
 
 /* With the pause doubling from five minutes, they span about a day. */
 #define MAX_ATTEMPTS 9
@@ -250,6 +251,24 @@ check_remotes(const Policy *policy, GError **error)
 		remote_check(&patchwork_remote, error));
 }
 
+/* With a misspelt name, nothing would be published, and nobody told. */
+static gboolean
+check_list(Db *db, const Policy *policy, GError **error)
+{
+	g_autoptr(PGresult) row = db_query(
+		db,
+		"SELECT bool_or(list = $1) OR $1 = '" PULLS_LIST
+		"',"
+		"       coalesce(string_agg(list, ', ' ORDER BY list), 'none') FROM list_totals",
+		DB_PARAMS(db_text(policy->list)), error);
+
+	return row && (db_get_bool(row, 0, 0) ||
+		       fail(error, ANNALS_ERROR_INVALID,
+			    "the policy's [%s] is no list of this project\n"
+			    "hint: Its lists are: %s.",
+			    policy->list, db_get_text(row, 0, 1)));
+}
+
 /* A new version puts the old one out of date only once it is linked. */
 static gboolean
 link_new_mail(Db *db, GError **error)
@@ -266,13 +285,17 @@ link_new_mail(Db *db, GError **error)
 static gboolean
 run_locked(Run *run, GError **error)
 {
+	for (guint i = 0; i < run->policies->len; i++) {
+		const Policy *policy = run->policies->pdata[i];
+
+		if (!check_list(run->db, policy, error) ||
+		    (!run->dry_run && !check_remotes(policy, error)))
+			return FALSE;
+	}
 	if (run->dry_run)
 		return db_script(run->db, "BEGIN", error) &&
 		       advance_all(run, error) &&
 		       db_script(run->db, "ROLLBACK", error);
-	for (guint i = 0; i < run->policies->len; i++)
-		if (!check_remotes(run->policies->pdata[i], error))
-			return FALSE;
 	return link_new_mail(run->db, error) && advance_all(run, error);
 }
 
