@@ -60,27 +60,36 @@ add_lines(GString *out, const char *text)
 	}
 }
 
+/* The cause of a failure may name the operator's servers, so it is not given.
+ */
 static void
 add_opening(GString *body, const json_t *review)
 {
 	const char *question = json_get_text(review, "question");
 	const char *text = json_get_text(review, "text");
-	gboolean is_answer =
-		text && (question || json_has_text(review, "task", "describe"));
-	g_autofree char *summary = review_summary(review);
 
-	if (!is_answer || review_verdict(review) == VERDICT_PARTIAL)
-		g_string_append_printf(body, "%s\n\n", summary);
-	if (!is_answer)
-		return;
 	if (question) {
 		g_string_append(body, "You asked:\n\n");
 		add_lines(body, question);
+		g_string_append_c(body, '\n');
 	}
-	g_string_append(body, question ? "\nThe answer:\n\n" :
-					 "What this pull request does:\n\n");
-	add_lines(body, text);
-	text_add_evidence(body, review);
+	if (json_has_text(review, "state", "failed")) {
+		g_string_append_printf(
+			body,
+			"Annals has no answer to `/%s`. Its operator can see why with `annals get-review`.\n",
+			json_get_text(review, "task"));
+	} else if (text &&
+		   (question || json_has_text(review, "task", "describe"))) {
+		g_string_append(body,
+				question ? "The answer:\n\n" :
+					   "What this pull request does:\n\n");
+		add_lines(body, text);
+		text_add_evidence(body, review);
+	} else {
+		g_autofree char *summary = review_summary(review);
+
+		g_string_append_printf(body, "%s\n", summary);
+	}
 	g_string_append_c(body, '\n');
 }
 
@@ -118,7 +127,8 @@ markdown(const Publication *item, const Parts *parts, json_t *comments)
 		}
 	}
 	limit_size(body);
-	text_add_footer(body, item);
+	if (!json_has_text(item->review, "state", "failed"))
+		text_add_footer(body, item);
 	g_string_append_printf(body, "\n<!-- annals %s -->\n", item->marker);
 	return g_string_free(body, FALSE);
 }

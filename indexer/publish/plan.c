@@ -6,7 +6,10 @@
 #include "indexer/publish/text.h"
 #include "indexer/reviewer/requests.h"
 
-/* Only a GitHub review can answer a task other than a review. */
+/*
+ * Only a GitHub review can answer a task other than a review. Somebody asked
+ * for such a task, and so is told also that it has failed.
+ */
 static gboolean
 plan_channel(Db *db, const Policy *policy, ChannelKind kind, DbParam lists,
 	     GError **error)
@@ -16,7 +19,8 @@ plan_channel(Db *db, const Policy *policy, ChannelKind kind, DbParam lists,
 		" SELECT DISTINCT r.id, $1, $2, post, finished_at + $3 * interval '1 hour'"
 		"   FROM reviews r JOIN messages m USING (message_id),"
 		"        unnest(CASE $2 WHEN 'patchwork' THEN parts ELSE ARRAY[message_id] END) post"
-		"  WHERE state IN ('complete', 'partial') AND finished_at > now() - interval '7 days'"
+		"  WHERE finished_at > now() - interval '7 days'"
+		"    AND (state IN ('complete', 'partial') OR state = 'failed' AND task <> 'review')"
 		"    AND (task = 'review' OR $2 = 'github_review')"
 		"    AND $1 = (SELECT name FROM unnest(m.lists) name WHERE name = ANY ($4) LIMIT 1)"
 		"    AND NOT EXISTS (SELECT FROM publications o"

@@ -58,9 +58,10 @@ cat >sendmail <<-END
 	[ ! -e "$PWD/sendmail.fails" ]
 END
 chmod +x sendmail
-cat >policy <<-END
+# It is written as on Windows.
+sed '1s/^/\xef\xbb\xbf/; s/$/\r/' >policy <<-END
 	[dev]
-	from = Review <review@example.org>
+	from = "Review" <review@example.org>
 	to = dev@example.org
 	maildir = $PWD/drafts
 	patchwork = oven
@@ -69,9 +70,9 @@ cat >policy <<-END
 	[users]
 	from = Review <review@example.org>
 	to = users@example.org
-	to_author = true
+	to_author = Yes
 	sendmail = $PWD/sendmail
-	opted_out = nobody, *@quiet.example.org
+	opted_out = "nobody, *@quiet.example.org" # they asked
 
 	[pull-requests]
 	github_review = true
@@ -301,16 +302,19 @@ answers_commands() {
 	sql "INSERT INTO reviews (message_id, parts, task, question, state, finished_at, text)
 	     VALUES ('$pulled', '{}', 'ask', 'Why?', 'complete', now(), E'Ask\\n![x](y) @eve')"
 	listen
-	comment 1 1 /review | deliver 200 issue_comment
+	comment 1 1 /describe | deliver 200 issue_comment
+	comment 1 2 /review | deliver 200 issue_comment
 	eventually grep -q '"kind": "status"' "$forge/created"
 	kill "$listener"
 	wait "$listener"
-	lacks listener.log '"ok":false'
-	same '0 0 check_run review review status' "$(sent)"
+	lacks listener.log '"command":"publish","ok":false'
+	same '0 0 check_run review review review status' "$(sent)"
+	has "$forge/created" 'Annals has no answer to'
+	lacks "$forge/created" ANNALS_CHAT_URL
 	has "$forge/created" 'Why?\n\nThe answer:\n\n    Ask\n    ![x](y) @eve\n'
 	same 'success success' "$(verdicts)"
 }
-check 'the listener has a command reviewed and answered' answers_commands
+check 'the listener has commands done and answered, also one that fails' answers_commands
 
 # refuses_policy TEXT LINE...
 refuses_policy() {
@@ -324,6 +328,8 @@ refuses_policies() {
 	refuses_policy '[dev] embargo is no key' '[dev]' 'embargo = 1'
 	refuses_policy 'opted_out must be given once' '[dev]' 'opted_out = a' 'opted_out = b'
 	refuses_policy 'to must be bare addresses' '[dev]' 'to = -X/tmp/log@example.org'
+	refuses_policy 'not "a@example.org; b@example.org"' '[dev]' 'opted_out = a@example.org; b@example.org'
+	refuses_policy '[Dev] is no list' '[Dev]'
 	refuses_policy '[dev] needs from' '[dev]' "maildir = $PWD/drafts"
 	ANNALS_GITHUB_URL='' refuses_policy 'needs ANNALS_GITHUB_URL' '[pull-requests]' 'github_check = true'
 }
