@@ -15,9 +15,8 @@
 
 #define MAX_INPUT_MIB 16
 
-/* "-" is standard input. A byte order mark is dropped. */
-static GString *
-read_input(const char *path, GError **error)
+GString *
+cli_read_input(const char *path, GError **error)
 {
 	gboolean is_stdin = g_str_equal(path, "-");
 	FILE *file = is_stdin ? stdin : fopen(path, "rbe");
@@ -58,7 +57,8 @@ read_files(const ToolParam *params, json_t *given, GError **error)
 		     (p->instead && json_object_get(given, p->instead))))
 			continue;
 
-		g_autoptr(GString) text = read_input(path ? path : "-", error);
+		g_autoptr(GString) text =
+			cli_read_input(path ? path : "-", error);
 		if (!text)
 			return FALSE;
 		if (path || text->len > 0)
@@ -152,7 +152,7 @@ static json_t *
 parse_arguments(const char *text, GError **error)
 {
 	g_autoptr(GString) input = g_str_equal(text, "-") ?
-					   read_input(text, error) :
+					   cli_read_input(text, error) :
 					   g_string_new(utf8_skip_bom(text));
 	json_error_t why;
 

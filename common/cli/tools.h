@@ -5,6 +5,9 @@
 
 #include "common/cli/command.h"
 
+/* A file, or standard input for "-", without a byte order mark. */
+GString *cli_read_input(const char *path, GError **error);
+
 /* Finds the call's project and runs it, here or on a server. */
 typedef json_t *(*ToolRunner)(ToolCall *call, const json_t *options,
 			      GError **error);

@@ -3,7 +3,7 @@
  */
 #include <stdio.h>
 
-#include "common/cli/command.h"
+#include "common/cli/tools.h"
 #include "common/error.h"
 #include "common/json/write.h"
 #include "common/mail/msgid.h"
@@ -146,12 +146,27 @@ const Command review_dismiss_command = {
 	.run = dismiss_run,
 };
 
+/* Other bytes would be replaced on their way to the server, and not apply. */
+static GString *
+read_diff(const char *path, GError **error)
+{
+	g_autoptr(GString) diff = cli_read_input(path, error);
+
+	if (diff && !g_utf8_validate_len(diff->str, diff->len, NULL))
+		return fail_null(
+			error, ANNALS_ERROR_INVALID,
+			"--diff \"%s\" is not UTF-8\n"
+			"hint: If the code itself is not, check it with \"annals review-patch\".",
+			path);
+	return g_steal_pointer(&diff);
+}
+
 static gboolean
 try_run(const json_t *args, GError **error)
 {
 	const char *path = json_get_text(args, "diff");
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autofree char *diff = NULL;
+	g_autoptr(GString) diff = NULL;
 	g_auto(Task) task = {
 		.kind = task_of(args),
 		.question = json_get_text(args, "question"),
@@ -163,9 +178,9 @@ try_run(const json_t *args, GError **error)
 		return fail(error, ANNALS_ERROR_USAGE,
 			    "give either a Message-ID or --diff");
 	if (!review_check_question(task.kind, task.question, error) ||
-	    (path && !g_file_get_contents(path, &diff, NULL, error)))
+	    (path && !(diff = read_diff(path, error))))
 		return FALSE;
-	task.target.diff = diff;
+	task.target.diff = diff ? diff->str : NULL;
 
 	g_autoptr(json_t) result =
 		reviewer_try(&task, json_get_text(args, "until"), error);
@@ -191,7 +206,7 @@ const Command review_try_command = {
 			{ .name = "diff",
 			  .type = PARAM_TEXT,
 			  .placeholder = "FILE",
-			  .help = "Review this diff instead." },
+			  .help = "Review this diff instead; - is standard input." },
 			{ .name = "version",
 			  .type = PARAM_TEXT,
 			  .letter = 'r',
