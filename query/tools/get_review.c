@@ -17,7 +17,10 @@ static PGresult *
 find_version(ToolCall *call, const MailScope *scope, GError **error)
 {
 	static const char sql[] =
-		"SELECT v.id AS _id, v.series_id, v.version, m.message_id, m.subject"
+		"SELECT v.id AS _id, v.series_id, v.version, m.message_id, m.subject,"
+		"       (SELECT n.message_id FROM series_postings later JOIN messages n ON n.id = later.message"
+		"         WHERE series_id = v.series_id AND version > v.version AND first_sent_at < $1"
+		"         ORDER BY version DESC LIMIT 1) AS \"superseded_by?\""
 		"  FROM series_postings v JOIN messages m ON m.id = v.message"
 		" WHERE v.first_sent_at < $1 AND v.id = ANY (ARRAY("
 		"   SELECT id FROM series_postings WHERE series_id = $2 UNION ALL"
@@ -146,6 +149,10 @@ get_review_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 
 	print_format(out, STYLE_HEADING, "%s\n",
 		     json_get_text(result, "subject"));
+	if (json_get_text(result, "superseded_by"))
+		print_format(out, STYLE_REMOVED,
+			     "Outdated: the newest version is %s\n",
+			     json_get_text(result, "superseded_by"));
 	print_format(out, STYLE_PLAIN, "Review:   %s",
 		     json_get_text(result, "state"));
 	if (json_get_text(result, "base"))
@@ -188,7 +195,7 @@ const Tool get_review_tool = {
 	.example = "annals get-review 20240601.1234@example.org",
 	.params = get_review_params,
 	.result =
-		"series_id:int version:int message_id:str subject:str"
+		"series_id:int version:int message_id:str subject:str superseded_by?:str"
 		" state:(none|" REVIEW_STATES
 		") finished_at?:str problem?:str base?:str model?:str"
 		" description?:str dropped:int cost:{tokens:int milliseconds:int}"
