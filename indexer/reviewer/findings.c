@@ -48,6 +48,49 @@ fingerprint_check(json_t *finding)
 	json_put_text(finding, "fingerprint", sum);
 }
 
+static gboolean
+fails_to_apply(const json_t *findings)
+{
+	const json_t *finding;
+	gsize i;
+
+	json_array_foreach(findings, i, finding)
+		if (json_has_text(finding, "kind", "does_not_apply"))
+			return TRUE;
+	return FALSE;
+}
+
+/* The checks apply no prerequisites, so their errors are then not certain. */
+static void
+add_checked(Task *task, const json_t *findings)
+{
+	gboolean is_doubtful =
+		task->target.has_prerequisites && fails_to_apply(findings);
+	const json_t *finding;
+	gsize i;
+
+	if (is_doubtful)
+		task_add_problem(task, "checks",
+				 "they ran without the series' prerequisites");
+	json_array_foreach(findings, i, finding) {
+		json_t *copy = add_copy(task, finding, "open");
+
+		if (is_doubtful && json_has_text(copy, "severity", "error"))
+			json_put_text(copy, "severity", "note");
+		json_put_bool(copy, "by_model", FALSE);
+		fingerprint_check(copy);
+	}
+}
+
+/* Callers may not have been looked for, if the series does not apply. */
+static gboolean
+may_be_unchecked(const json_t *finding, const json_t *result)
+{
+	return (json_has_text(finding, "kind", "signature_changed") ||
+		json_has_text(finding, "kind", "name_removed")) &&
+	       fails_to_apply(json_object_get(result, "findings"));
+}
+
 gboolean
 findings_check(Task *task, GError **error)
 {
@@ -64,16 +107,15 @@ findings_check(Task *task, GError **error)
 	if (json_object_get(result, "next_list_page"))
 		task_add_problem(task, "checks",
 				 "only the first page of findings is kept");
-	json_array_foreach(json_object_get(result, "findings"), i, finding) {
-		json_t *copy = add_copy(task, finding, "open");
-
-		json_put_bool(copy, "by_model", FALSE);
-		fingerprint_check(copy);
-	}
+	add_checked(task, json_object_get(result, "findings"));
 	json_array_foreach(task->earlier, i, finding)
 		if (!json_get_bool(finding, "by_model") &&
 		    !is_among(task->findings, finding))
-			add_copy(task, finding, *unfinished ? NULL : "fixed");
+			add_copy(task, finding,
+				 *unfinished || may_be_unchecked(finding,
+								 result) ?
+					 NULL :
+					 "fixed");
 	return TRUE;
 }
 

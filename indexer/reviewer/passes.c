@@ -115,23 +115,30 @@ await_runs(Task *task, GAsyncQueue *finished, guint count, GError **error)
 	return TRUE;
 }
 
+static gboolean
+read_series(Task *task, GError **error)
+{
+	task->rules = g_string_new(NULL);
+	task->series = g_string_new(NULL);
+	g_string_printf(task->series, "The base is the revision %s.\n",
+			task->target.base);
+	return target_append_rules(task->rules, &task->target, error) &&
+	       target_append_text(task->series, &task->target, error);
+}
+
 gboolean
 passes_run(Task *task, Pass *passes, gsize count, gsize later, GError **error)
 {
-	g_autoptr(GString) rules = g_string_new(NULL);
-	g_autoptr(GString) series = g_string_new(NULL);
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(run_free);
 	Conversation plan = plan_conversation(task, count, later);
 	guint started = 0;
 
-	g_string_printf(series, "The base is the revision %s.\n",
-			task->target.base);
-	if (!target_append_rules(rules, &task->target, error) ||
-	    !target_append_text(series, &task->target, error))
+	if (!task->series && !read_series(task, error))
 		return FALSE;
 	for (gsize i = 0; i < count; i++) {
-		Run *run = run_new(&passes[i], rules->str, series->str);
+		Run *run = run_new(&passes[i], task->rules->str,
+				   task->series->str);
 
 		g_ptr_array_add(runs, run);
 		if (json_object_get(task->answers, run->key))

@@ -29,13 +29,17 @@ review_check_question(ReviewTask task, const char *question, GError **error)
 		    MAX_QUESTION_BYTES);
 }
 
-/* A row with the version_id and the series_id. */
+/* A row with the version_id, the series_id and whether it is not ours. */
 static PGresult *
 find_version(Db *db, const char *post, GError **error)
 {
+	static const char sql[] =
+		"SELECT version_id, series_id, (SELECT NOT ours FROM series_state_periods"
+		"         WHERE series_id = v.series_id ORDER BY began DESC LIMIT 1)"
+		"       AND $1 NOT IN (SELECT message_id FROM pull_versions)"
+		"  FROM version_of($1) v";
 	g_autoptr(PGresult) row =
-		db_query(db, "SELECT version_id, series_id FROM version_of($1)",
-			 DB_PARAMS(db_text(post)), error);
+		db_query(db, sql, DB_PARAMS(db_text(post)), error);
 
 	if (row && PQntuples(row) == 0)
 		return fail_null(
@@ -64,6 +68,12 @@ review_request(Db *db, const char *post, ReviewTask task, const char *question,
 	g_autoptr(PGresult) version = find_version(db, post, error);
 	if (!version)
 		return FALSE;
+	if (db_get_bool(version, 0, 2))
+		return fail(
+			error, ANNALS_ERROR_INVALID,
+			"message \"%.200s\" is of a series for another repository, which shares the list\n"
+			"hint: Review it in the project of that repository.",
+			post);
 
 	g_autoptr(PGresult) row =
 		db_query(db, sql,

@@ -1,7 +1,6 @@
 #include "indexer/reviewer/target.h"
 
 #include "common/error.h"
-#include "common/model/chat.h"
 #include "common/patch/patch.h"
 #include "common/text/utf8.h"
 #include "indexer/db/writer.h"
@@ -30,6 +29,23 @@ find_annals(void)
 				"annals");
 }
 
+/*
+ * It finds the same settings as we did, but of the keys it needs only that for
+ * searches by meaning. It would log every call.
+ */
+static GStrv
+server_environment(void)
+{
+	GStrv environment = g_get_environ();
+
+	for (const Setting *setting = settings; setting->name; setting++)
+		if (g_regex_match_simple("^(?!ANNALS_EMBED_).*_(KEY|PASSWORD)$",
+					 setting->name, 0, 0))
+			environment =
+				g_environ_unsetenv(environment, setting->name);
+	return g_environ_setenv(environment, "ANNALS_LOG_LEVEL", "error", TRUE);
+}
+
 McpClient *
 target_start_server(const char *until, GError **error)
 {
@@ -42,11 +58,7 @@ target_start_server(const char *until, GError **error)
 			       until ? "--until" : NULL,
 			       until,
 			       NULL };
-
-	/* It finds the same settings as we did. It would log every call. */
-	g_auto(GStrv) environment = g_environ_setenv(
-		g_environ_unsetenv(g_get_environ(), CHAT_SETTINGS "_API_KEY"),
-		"ANNALS_LOG_LEVEL", "error", TRUE);
+	g_auto(GStrv) environment = server_environment();
 	McpClient *server = mcp_client_start(
 		(char **)argv, environment,
 		config_int("ANNALS_MCP_CALL_TIMEOUT_SECONDS") + GRACE_SECONDS,
@@ -120,12 +132,12 @@ revision_of_series(const Target *target, const json_t *outline)
 gboolean
 target_open(Target *target, GError **error)
 {
-	g_autoptr(json_t) outline = NULL;
 	g_autoptr(GError) failure = NULL;
 
-	if (target->post && !(outline = read_outline(target, error)))
+	if (target->post && !(target->outline = read_outline(target, error)))
 		return FALSE;
 
+	const json_t *outline = target->outline;
 	g_autofree char *revision =
 		outline ? revision_of_series(target, outline) :
 			  g_strdup(target->version);
@@ -145,6 +157,8 @@ target_open(Target *target, GError **error)
 		return TRUE;
 	}
 	target->base = g_strdup(json_get_text(tree, "sha"));
+	target->has_prerequisites = json_get_int(json_object_get(tree, "patch"),
+						 "prerequisites") > 0;
 	target->revision = g_strdup(outline ? revision : target->base);
 	return TRUE;
 }
@@ -152,6 +166,7 @@ target_open(Target *target, GError **error)
 void
 target_clear(Target *target)
 {
+	json_decref(target->outline);
 	g_free(target->branch);
 	g_free(target->base);
 	g_free(target->revision);
@@ -292,14 +307,14 @@ target_append_text(GString *out, const Target *target, GError **error)
 		return TRUE;
 	}
 
-	g_autoptr(json_t) outline = read_outline(target, error);
+	const json_t *outline = target->outline;
 	const char *previous = NULL;
 	gsize end = out->len + MAX_TEXT_BYTES, i;
 	const json_t *part;
 
-	if (!outline || (is_cover(outline) &&
-			 !append_answer(out, target, "get_message", outline,
-					MAX_MESSAGE_BYTES, error)))
+	if (is_cover(outline) &&
+	    !append_answer(out, target, "get_message", outline,
+			   MAX_MESSAGE_BYTES, error))
 		return FALSE;
 	json_array_foreach(parts_of(outline), i, part) {
 		const char *id = json_get_text(part, "message_id");

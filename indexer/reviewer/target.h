@@ -15,10 +15,12 @@ typedef struct {
 	const char *version; /* what to apply it to, or NULL */
 
 	/* target_open() sets these. */
-	char *branch;	/* what the checks apply it to; NULL for the default */
-	char *base;	/* a SHA; NULL if it applies nowhere */
-	char *revision; /* the patched code, or for a diff its base */
-	char *problem;	/* without a base, why there is none */
+	json_t *outline; /* of a post: get_patch's answer, without diffs */
+	char *branch;	 /* what the checks apply it to; NULL for the default */
+	char *base;	 /* a SHA; NULL if it applies nowhere */
+	char *revision;	 /* the patched code, or for a diff its base */
+	char *problem;	 /* without a base, why there is none */
+	gboolean has_prerequisites; /* that the base lacks */
 } Target;
 
 /* Starts a server for the project in use, which shows nothing from "until". */

@@ -197,6 +197,10 @@ task_clear(Task *task)
 	json_decref(task->evidence);
 	json_decref(task->text);
 	g_free(task->base);
+	if (task->rules)
+		g_string_free(task->rules, TRUE);
+	if (task->series)
+		g_string_free(task->series, TRUE);
 	if (task->problems)
 		g_string_free(task->problems, TRUE);
 }

@@ -31,6 +31,9 @@ struct Task {
 	TaskCheckpoint *checkpoint;
 	gpointer data;
 
+	/* What every pass is given. They are read for the first. */
+	GString *rules, *series;
+
 	/* What came of it. */
 	json_t *findings, *evidence, *text;
 	char *base;	   /* what the checks applied it to, if nothing else */
