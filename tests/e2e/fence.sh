@@ -72,7 +72,9 @@ EOF
 # ask_each: prints a server's replies to those calls.
 ask_each() {
 	while read -r tool arguments; do request "$tool" "$arguments"; done <calls >sent
-	ANNALS_LOG_LEVEL=warn annals serve --stdio "$@" <sent
+	# Each new connection would read the catalogue again.
+	ANNALS_MCP_POOL=1 ANNALS_MCP_POOL_WAIT_SECONDS=600 ANNALS_MCP_CALL_TIMEOUT_SECONDS=600 \
+		ANNALS_LOG_LEVEL=warn annals serve --stdio "$@" <sent
 }
 
 hides_markers() {
