@@ -54,6 +54,7 @@ isolate() {
 }
 
 # test_cluster_start FOLDER: prints the URL options that reach its superuser.
+# Its database "migrated" is the template of the tests' own.
 # Autovacuum would spend its time on the databases of tests that are over, and
 # tests/mocks/interrupt.py needs a cluster that nobody else writes to.
 test_cluster_start() (
@@ -63,7 +64,8 @@ test_cluster_start() (
 	options=$(echo "$url" | sed 's/.*?//; s/user=annals_reader/user=postgres/')
 	psql -Xq -v ON_ERROR_STOP=1 -c 'ALTER SYSTEM SET fsync = off' \
 		-c 'ALTER SYSTEM SET autovacuum = off' -c 'SELECT pg_reload_conf()' \
-		"postgresql:///postgres?$options" >/dev/null && echo "$options"
+		"postgresql:///postgres?$options" >/dev/null || exit
+	ANNALS_DATABASE_URL="postgresql:///migrated?$options" annals-index -q init && echo "$options"
 )
 
 # test_cluster_stop FOLDER: also removes a cluster kept outside it.

@@ -159,16 +159,31 @@ reader_sql() {
 
 # use_database NAME
 # From now on the programs use this test's database NAME, which annals-index
-# creates on first use. A test starts in "main".
+# creates on first use. A test starts in "main", which exists already.
 use_database() {
 	ANNALS_DATABASE_URL="postgresql:///${test_id}_$1?$cluster_options"
 	export ANNALS_DATABASE_URL
 }
 
+# use_migrated_database NAME: the same, but makes it now. A copy takes a seventh of
+# the time of the migrations. TEMPLATE leaves out the database's own grants and
+# settings, so those are copied too.
+use_migrated_database() {
+	psql -Xq -v ON_ERROR_STOP=1 -v name="${test_id}_$1" "postgresql:///postgres?$cluster_options" <<-'EOF'
+		CREATE DATABASE :"name" TEMPLATE migrated STRATEGY FILE_COPY;
+		WITH original AS (SELECT oid, datacl FROM pg_database WHERE datname = 'migrated'),
+		copy AS (UPDATE pg_database d SET datacl = original.datacl FROM original
+		          WHERE datname = :'name' RETURNING d.oid)
+		INSERT INTO pg_db_role_setting SELECT copy.oid, setrole, setconfig
+		  FROM copy, original JOIN pg_db_role_setting ON setdatabase = original.oid;
+	EOF
+	use_database "$1"
+}
+
 # new_database: switches to an empty one. Within a check, it lasts to its end.
 new_database() {
 	databases=$((databases + 1))
-	use_database "fresh_${checks}_$databases"
+	use_migrated_database "fresh_${checks}_$databases"
 }
 
 # at_exit COMMAND: runs it when the test ends. Call it outside any check.
@@ -220,7 +235,7 @@ trap finish EXIT
 trap 'exit 130' INT TERM
 cd "$scratch"
 cluster_options=${shared_cluster:-$(test_cluster_start "$scratch/.cluster")}
-use_database main
+use_migrated_database main
 
 # pg_dump refuses a newer server, so these two are the server's own.
 pg_dump() {
