@@ -15,6 +15,9 @@ psql() {
 	"$ANNALS_POSTGRES_BIN/psql" "$@"
 }
 
+# A release without a floor on distance gave the nearest texts, however far they were.
+export ANNALS_EMBED_MAX_DISTANCE=2
+
 mkdir site
 start_mocks
 
