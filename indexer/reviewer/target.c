@@ -164,7 +164,7 @@ target_open(Target *target, GError **error)
 }
 
 void
-target_clear(Target *target)
+target_close(Target *target)
 {
 	json_decref(target->outline);
 	g_free(target->branch);

@@ -27,9 +27,9 @@ typedef struct {
 McpClient *target_start_server(const char *until, GError **error);
 
 gboolean target_open(Target *target, GError **error);
-void target_clear(Target *target);
+void target_close(Target *target);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_close)
 
 /* The result of review_patch, with all of its findings. */
 json_t *target_check(const Target *target, GError **error);

@@ -191,7 +191,7 @@ task_result(const Task *task)
 void
 task_clear(Task *task)
 {
-	target_clear(&task->target);
+	target_close(&task->target);
 	json_decref(task->answers);
 	json_decref(task->findings);
 	json_decref(task->evidence);
