@@ -151,12 +151,21 @@ SELECT link.committed_at, l.patch_id, v.series_id,
   FROM link JOIN annals_store.patch_links l USING (sha)
   JOIN series_members USING (patch_id) JOIN series_postings v ON v.id = version_id;
 
+-- Their dates by id. As a subquery it would be planned again for each use of a
+-- view below, which takes longer than the rest of most calls.
+CREATE FUNCTION unsettled_dates(key text) RETURNS jsonb LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+	RETURN (SELECT jsonb_object_agg(to_jsonb(u) ->> key, committed_at ORDER BY committed_at DESC)
+		  FROM unsettled u);
+END
+$$;
+
 SELECT fence_view(name, 't.began < ' || settled,
 		  ARRAY['ended', format($$CASE WHEN t.ended < %s THEN t.ended ELSE 'infinity' END$$, settled)])
   FROM (VALUES ('patch_fate_periods', 'patch_id'), ('thread_fate_periods', 'thread_id'),
 	       ('series_state_periods', 'series_id')) periods(name, key),
-       format('least(fence(), ((SELECT jsonb_object_agg(%1$s, committed_at ORDER BY committed_at DESC)'
-	      ' FROM unsettled) ->> t.%1$s::text)::timestamptz)', key) settled;
+       format('least(fence(), ((SELECT unsettled_dates(%1$L)) ->> t.%1$I::text)::timestamptz)', key) settled;
 
 SELECT fence_copy('thread_until', 'threads_until', 'anchors', 'commit_patches',
 		  'commit_followups', 'code_commit_threads', 'series_patches', 'series_versions',
