@@ -4,6 +4,7 @@
 . "$root/tests/posts.sh"
 . "$root/tests/repo.sh"
 . "$root/tests/github.sh"
+. "$root/tests/kills.sh"
 
 forge=$scratch/forge
 mkdir "$forge"

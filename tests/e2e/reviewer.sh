@@ -10,6 +10,8 @@
 . "$root/tests/posts.sh"
 # shellcheck source=tests/models.sh
 . "$root/tests/models.sh"
+# shellcheck source=tests/kills.sh
+. "$root/tests/kills.sh"
 
 start_models
 ANNALS_CHAT_URL=$(cat "$models/url")
@@ -183,8 +185,6 @@ is_partial() {
 	fails 1 'HTTP 401' annals-index review
 	faults
 	same 'partial queued' "$(sql "SELECT string_agg(state, ' ' ORDER BY id) FROM reviews")"
-	annals-index -q review 2>err
-	shows fan '[.state, (.problem | test("does not apply")), .findings[0].kind]' '["partial",true,"does_not_apply"]'
 }
 check 'a pass that fails makes it partial, and an endpoint that is down stops the run' is_partial
 
@@ -202,7 +202,7 @@ keeps_budgets() {
 	same queued "$(stored state)"
 	sql 'UPDATE review_days SET day = day - 1'
 	annals-index -q review 2>err
-	same partial "$(stored state)"
+	same 'partial|t' "$(stored "state, problem ~ 'does not apply'")"
 	afresh
 	script tests '{"wait": "go"}'
 	ANNALS_REVIEW_SERIES_SECONDS=1 review 2>err
@@ -210,36 +210,38 @@ keeps_budgets() {
 }
 check 'it keeps to the tokens and the time of a series, and of a day' keeps_budgets
 
-# Each run is killed one commit later than the last, or just after its claim if that saved a pass.
+annals_has_no_lease() {
+	[ "$(sql "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
+		WHERE locktype = 'advisory' AND datname = current_database()")" = 0 ]
+}
+
+# survives before|after ROW WANT: the state, the findings and whether a pass is saved.
+survives() {
+	killed "$1" "$2" review request v1@example.org
+	eventually annals_has_no_lease
+	same "$3" "$(sql "UPDATE reviews SET attempts = 1 RETURNING state, $findings, EXISTS (TABLE review_passes)")"
+}
+
 survives_kills() {
 	afresh
+	watch_writes reviews review_passes review_findings
 	script correctness "$(found "$(finding 10 "$heat" Unbounded)")"
-	ANNALS_READER_DATABASE_URL=$(annals-index db url)
-	export ANNALS_READER_DATABASE_URL
-	"$root/tests/mocks/interrupt.py" 1 indexer annals-index review request v1@example.org >kills || true
-	point=1 stored='queued|0|0'
-	until [ "$stored" = 'complete|1|0' ]; do
-		"$root/tests/mocks/interrupt.py" $point indexer annals-index review --days 0 >>kills || true
-		saved=${stored##*|}
-		stored=$(sql 'UPDATE reviews SET attempts = 1 RETURNING state,
-			(SELECT count(*) FROM review_findings WHERE by_model), (SELECT count(*) FROM review_passes)')
-		case $stored in
-		*"|0|$saved") point=$((point + 1)) ;;
-		'running|0|'*)
-			test "${stored##*|}" -gt "$saved"
-			point=3
-			;;
-		*) same 'complete|1|0' "$stored" ;;
-		esac
-		test $point -lt 30
-	done
-	test "$(wc -l <kills)" -ge 7
-	has kills before
+	survives after '{"state":"queued"}' 'queued||f'
+	survives before '{"state":"running","attempts":2}' 'queued||f'
+	a_pass="{\"review_id\":$(stored id)}"
+	survives before "$a_pass" 'running||f'
+	survives after "$a_pass" 'running||t'
+	survives before '{"by_model":true}' 'running||t'
+	: >"$models/passes"
+	annals-index -q review --days 0
+	same '' "$(asked)"
+	same 'complete|1|0' "$(stored 'state, (SELECT count(*) FROM review_findings WHERE by_model),
+		(SELECT count(*) FROM review_passes)')"
 	sql "UPDATE reviews SET state = 'running', finished_at = NULL, attempts = 5"
 	annals-index review --days 0
 	same 'failed|the run that held it was stopped' "$(sql 'SELECT state, problem FROM reviews')"
 }
-check 'a kill at each commit loses no review and stores none twice' survives_kills
+check 'a kill at each step loses no review and stores none twice' survives_kills
 
 has_saved() {
 	[ "$(sql 'SELECT count(*) FROM review_passes')" = "$1" ]
@@ -264,10 +266,6 @@ shares_work() {
 	wait $!
 	same 'complete partial complete' "$(sql "SELECT string_agg(state, ' ' ORDER BY id) FROM reviews")"
 	same 'correctness1 describe2 precedent1 refute1 security1 tests2 ' "$(asked)"
-}
-annals_has_no_lease() {
-	[ "$(sql "SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
-		WHERE locktype = 'advisory' AND datname = current_database()")" = 0 ]
 }
 check 'workers at once take a series in turn, and none pays again for a saved pass' shares_work
 

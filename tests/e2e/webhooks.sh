@@ -3,6 +3,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/repo.sh"
 . "$root/tests/github.sh"
+. "$root/tests/kills.sh"
 
 new_repo hub
 numbered oven 40 | put_bytes oven.c
