@@ -1,5 +1,6 @@
 #!/bin/sh
 # annals serve --until: nothing later shows. Later things have the word "zymurgy".
+# scripts/eval-review works behind that fence, and shares the database.
 . "$(dirname "$0")/../lib.sh"
 . "$root/tests/repo.sh"
 . "$root/tests/models.sh"
@@ -11,23 +12,94 @@ serve_option=--until=$until
 
 "$root/data/sample/make" sample >/dev/null
 git clone -q sample/repo.git tree
+first=$(git -C tree rev-list --max-parents=0 HEAD)
 (
 	cd tree
 	day=1300
 	put src/zymurgy.c 'int zymurgy_start(void) { return zymurgy_stop(); }'
 	edit src/store.c '1i /* zymurgy */'
-	commit 'Add zymurgy' --trailer "Fixes: $(sha v1.0.0)" --trailer 'Discussion: grow-v1@example.org'
+	commit 'Add zymurgy' --trailer "Fixes: $first" --trailer 'Discussion: grow-v1@example.org'
+	edit src/store.c '3i /* Mended. */'
+	commit 'Mend the expiry' --trailer "Fixes: $(git rev-parse ':/^Let entries expire')"
 	git push -q origin main main:zymurgy main:refs/tags/v2.0.0-zymurgy
 )
 {
 	post late '21 Mar 2023' Zymurgy 'Re: zymurgy' 'Not zymurgy.\n\nReviewed-by: Zymurgy Reed <z@example.org>' expiry-0 expiry-1
 	post renamed '22 Mar 2023' 'Chiyo Zymurgy <chiyo@example.org>' '[PATCH v2] zymurgy' \
 		"$(change src/zymurgy.c 'zymurgy_old();' 'zymurgy_new();')" expiry-0
+	post welcome '13 Jun 2023' 'Ada Quillfeather <ada@example.org>' 'Re: [PATCH] Add larder_destroy()' \
+		'Reviewed-by: Ada Quillfeather <ada@example.org>' destroy
 } >>sample/list.mbox
 post elsewhere '1 Apr 2023' Zymurgy zymurgy zymurgy >other.mbox
 
 . "$root/tests/server.sh"
 load_sample
+start_models
+
+evaluate() {
+	"$root/scripts/eval-review" "$@" >printed
+	tr -s ' ' <printed >out
+}
+
+use_mock() {
+	ANNALS_CHAT_URL=$(cat "$models/url")
+	export ANNALS_CHAT_URL ANNALS_CHAT_MODEL=m1
+}
+
+scores_findings() {
+	use_mock
+	jq -n --arg code "$(sed -n 2p tree/src/store.c)" \
+		'[{answer: {findings: [{severity: "warning", path: "src/store.c", line: 1, $code, text: "Too late."}]}}]' \
+		>"$models/correctness.json"
+	echo '[{"answer": {"matches": [[0, 0]]}}]' >"$models/match.json"
+	evaluate findings --count 1 --settled-days 30 --verbose
+	has out 'expiry-0@example.org'
+	same 2 "$(grep -c 'reviews that found a known fault 1 of 1' out)"
+	has out 'clean: complete reviews 1 of 1'
+	same 1 "$(grep -c 'reviews with a false alarm 1 of 1' out)"
+	same match "$(grep 'Mend the expiry' "$models/passes" | jq -r .pass)"
+}
+check 'a finding is a hit on a blamed or a commented patch, and a false alarm on a clean one' scores_findings
+
+# predict CASE ID QUOTE...: each pair is a citation.
+predict() {
+	predict_case=$1
+	shift
+	jq -n '{review: "She would object.", citations: [$ARGS.positional | _nwise(2) |
+		{message_id: "\(.[0])@example.org", quote: .[1]}]}' --args "$@" >"cases/$predict_case/review.json"
+}
+
+# Ada objects to one patch and welcomes another.
+scores_predictions() {
+	evaluate prepare cases --objected 1 --welcomed 1 --least-posts 3 --least-bytes 50
+	has cases/01/task.md 'mutex@example.org'
+	has cases/02/task.md 'check_citations'
+	cases/01/tool get_thread '{"message_id": "mutex@example.org"}' >thread
+	json_is thread '[.messages[].message_id]' '["mutex@example.org"]'
+
+	predict 01 grow-review 'Please pick a load factor' remove-done 'the last thing I wanted'
+	predict 02 grow-review 'Words that she never wrote' welcome 'Reviewed-by: Ada Quillfeather'
+	evaluate judge cases
+	has cases/02/judge.md 'Reviewed-by: Ada'
+	echo '{"found": true}' >cases/01/verdict.json
+	fails 1 '02/verdict.json is missing' "$root/scripts/eval-review" score cases
+	echo '{"found": false}' >cases/02/verdict.json
+	evaluate score cases
+	has out '01 objected: passes'
+	has out 'passes 1 of 2'
+	has out '02 welcomed: misses the main point; a quote is not verbatim; too few of their own words; a quote is too late'
+
+	mv cases/01/review.json answer
+	rm cases/01/verdict.json
+	jq '[{calls: [["get_message", {message_id: "mutex-no@example.org"}]]}, {answer: .}]' answer >"$models/predict.json"
+	echo '[{"answer": {"found": true}}]' >"$models/judge.json"
+	use_mock
+	evaluate ask cases
+	has "$models/passes" 'is not in the index'
+	json_is cases/01/verdict.json .found true
+}
+check 'predictions are made behind the fence, by files or by a model, and scored by the pass rule' scores_predictions
+
 annals-index -q mail import --list zymurgy other.mbox
 annals-index -q mail addresses show
 annals-index -q series set expiry-0@example.org rejected
@@ -54,7 +126,7 @@ cat >calls <<-EOF
 	search {"query": "zymurg", "history": "all"}
 	search_commits {"range": "all"}
 	search_commits {"paths": "src/zymurg*"}
-	get_commit {"commit": "v1.0.0"}
+	get_commit {"commit": "$first"}
 	list_files {"path": "/branch"}
 	read_file {"path": "src/zymurg.c", "version": "zymurg"}
 	blame {"path": "src/store.c", "reverse": true, "version": "v1.0.0"}
