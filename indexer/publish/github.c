@@ -238,13 +238,8 @@ compose_status(const Publication *item, G_GNUC_UNUSED GError **error)
 					      [VERDICT_WARNING] = "success",
 					      [VERDICT_PARTIAL] = "error",
 					      [VERDICT_FAILURE] = "failure" };
-	g_autofree char *description = check_description(item);
-	g_autofree char *url = publication_url(item);
 
-	return remote_body(json_pack("{s:s,s:s,s:s,s:s*}", "state",
-				     states[review_verdict(item->review)],
-				     "context", CHECK_NAME, "description",
-				     description, "target_url", url));
+	return remote_status_body(item, states[review_verdict(item->review)]);
 }
 
 static Outcome

@@ -16,13 +16,8 @@ compose(const Publication *item, G_GNUC_UNUSED GError **error)
 					      [VERDICT_WARNING] = "warning",
 					      [VERDICT_PARTIAL] = "warning",
 					      [VERDICT_FAILURE] = "fail" };
-	g_autofree char *description = check_description(item);
-	g_autofree char *url = publication_url(item);
 
-	return remote_body(json_pack("{s:s,s:s,s:s,s:s*}", "state",
-				     states[review_verdict(item->review)],
-				     "context", CHECK_NAME, "description",
-				     description, "target_url", url));
+	return remote_status_body(item, states[review_verdict(item->review)]);
 }
 
 /* Before version 1.2 the API ignores the filter, and lists every patch. */

@@ -5,6 +5,7 @@
 #include "common/http/transfer.h"
 #include "common/json/write.h"
 #include "common/text/utf8.h"
+#include "indexer/publish/text.h"
 
 /* It must be well under the wait before a publication is sent again. */
 #define TIMEOUT_MS 60000
@@ -156,4 +157,17 @@ remote_body(json_t *body)
 	json_write(text, body, JSON_REPAIRED);
 	json_decref(body);
 	return g_string_free(text, FALSE);
+}
+
+char *
+remote_status_body(const Publication *item, const char *state)
+{
+	g_autofree char *summary = review_summary(item->review);
+	g_autofree char *description =
+		g_strdup_printf("%s (%s)", summary, item->marker);
+	g_autofree char *url = publication_url(item);
+
+	return remote_body(json_pack("{s:s,s:s,s:s,s:s*}", "state", state,
+				     "context", CHECK_NAME, "description",
+				     description, "target_url", url));
 }

@@ -37,4 +37,7 @@ Outcome remote_look_up(const Remote *remote, const char *route,
 /* Takes over a request's body, and returns its text for the caller to free. */
 char *remote_body(json_t *body);
 
+/* Likewise, of a commit status or a Patchwork check, which have one form. */
+char *remote_status_body(const Publication *item, const char *state);
+
 extern const Remote github_remote, patchwork_remote;

@@ -74,14 +74,6 @@ review_summary(const json_t *review)
 }
 
 char *
-check_description(const Publication *item)
-{
-	g_autofree char *summary = review_summary(item->review);
-
-	return g_strdup_printf("%s (%s)", summary, item->marker);
-}
-
-char *
 publication_url(const Publication *item)
 {
 	return item->policy->web_url ?

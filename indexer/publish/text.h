@@ -25,9 +25,6 @@ gboolean review_has_faults(const json_t *review);
 /* A short sentence, as "Found 1 error, 2 warnings." The caller frees it. */
 char *review_summary(const json_t *review);
 
-/* That and the marker, as the description of a check. The caller frees it. */
-char *check_description(const Publication *item);
-
 /* The series' page in the web reader, for the caller to free; or NULL. */
 char *publication_url(const Publication *item);
 
