@@ -3,7 +3,7 @@
  */
 #include "query/cypher/graph.h"
 
-/* One statement, since every call pays for it. The labels come first. */
+/* The labels come first. */
 static const char catalogue_sql[] =
 	"SELECT true, ord, label, source, prefix, id_column,"
 	"       array_to_string(properties, ','), array_to_string(types, ','), NULL"
@@ -50,31 +50,36 @@ add_kind(CypherGraph *graph, const PGresult *rows, int row)
 	};
 }
 
-CypherGraph *
-cypher_graph_load(Db *db, GError **error)
+static CypherGraph *
+load(Db *db, GError **error)
 {
-	g_autoptr(CypherGraph) graph = g_new0(CypherGraph, 1);
+	g_autoptr(PGresult) rows = PQexec(db_connection(db), catalogue_sql);
 
-	graph->rows = PQexec(db_connection(db), catalogue_sql);
-	if (!db_check(db, graph->rows, error))
+	if (!db_check(db, rows, error))
 		return NULL;
-	for (int row = 0; row < PQntuples(graph->rows); row++)
-		if (*PQgetvalue(graph->rows, row, 0) == 't')
-			add_label(graph, graph->rows, row);
+
+	CypherGraph *graph = g_new0(CypherGraph, 1);
+
+	for (int row = 0; row < PQntuples(rows); row++)
+		if (*PQgetvalue(rows, row, 0) == 't')
+			add_label(graph, rows, row);
 		else
-			add_kind(graph, graph->rows, row);
-	return g_steal_pointer(&graph);
+			add_kind(graph, rows, row);
+	graph->rows = g_steal_pointer(&rows);
+	return graph;
 }
 
-void
-cypher_graph_free(CypherGraph *graph)
+const CypherGraph *
+cypher_graph_get(Db *db, GError **error)
 {
-	set_foreach(i, graph->all_labels) {
-		g_strfreev(graph->labels[i].properties);
-		g_strfreev(graph->labels[i].types);
-	}
-	PQclear(graph->rows);
-	g_free(graph);
+	static GMutex lock;
+	static const CypherGraph *graph;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+		g_mutex_locker_new(&lock);
+
+	if (!graph)
+		graph = load(db, error);
+	return graph;
 }
 
 Set

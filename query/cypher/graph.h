@@ -37,11 +37,11 @@ typedef struct {
 	PGresult *rows; /* owns the strings */
 } CypherGraph;
 
-/* It prepares no statement. */
-CypherGraph *cypher_graph_load(Db *db, GError **error);
-void cypher_graph_free(CypherGraph *graph);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CypherGraph, cypher_graph_free)
+/*
+ * Only migrations write the catalogue, so it is the same in every project, and
+ * a process reads it once. This prepares no statement.
+ */
+const CypherGraph *cypher_graph_get(Db *db, GError **error);
 
 /* Each of these is empty for a name that the graph does not have. */
 Set labels_named(const CypherGraph *graph, const char *name);

@@ -234,7 +234,7 @@ static gboolean
 replace_calls(Statement *statement, Db *db, const Findings *found,
 	      GError **error)
 {
-	g_autoptr(CypherGraph) graph = cypher_graph_load(db, error);
+	const CypherGraph *graph = cypher_graph_get(db, error);
 	g_autoptr(GString) out = g_string_new(NULL);
 	const char *sql = statement->sql, *rest = sql;
 
