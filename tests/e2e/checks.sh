@@ -89,6 +89,8 @@ send lamp2 12 Ann '[PATCH v2] Tune the lamp'
 post because '14 Jan 2024' Ann 'Re: [PATCH] Tune the lamp' 'Red is warm.' lamp1 doubts >>list.mbox
 edit 's/timer_level_9/TIMER_LOUD/' timer.c
 send loud 10 Cy '[PATCH] Ring louder'
+edit '30,39d' door.c
+send levels 10 Ed '[PATCH] Drop the last steps'
 post rename0 '10 Jan 2024' Di '[PATCH 0/2] Rename cool' 'In two steps.' >>list.mbox
 edit 's/cool/chill/' oven.c oven.h
 send rename1 10 Di '[PATCH 1/2] Rename cool' rename0
@@ -138,7 +140,7 @@ spares_callers() {
 	edit 's/int depth/&, int side/; s/probe(heat/&, 0/; s/int heat)/int heat, ...)/' oven.c oven.h
 	changes_find ''
 	edit 2,4d oven.h
-	changes_find 'warning name_removed bake.c:5 bake.c:5'
+	changes_find 'note name_removed bake.c:5 bake.c:5'
 	found '' -m rename1@example.org
 }
 check "a namesake, a fallback and a later part's change are no errors" spares_callers
@@ -161,6 +163,8 @@ reads_fixes() {
 	with "$fault (\"Lock the door\")" | found "note stable_affected door.c:21 $fault"
 	has answer 'is also on stable-1.0'
 	with '0123456789ab' | found "warning fixes_unknown door.c:21 $dial"
+	with '0123456789ab ("Wait in a branch")' | found "note fixes_unknown door.c:21 $dial"
+	with '0123456789ab, from upstream commit ba9876543210' | found "note fixes_unknown door.c:21 $dial"
 	with "$fast" | found "warning fixes_wrong door.c:21 $fast $fault"
 	with "$first (\"Lock the door\")" | found "warning fixes_wrong door.c:21 $first $fault"
 	with 'https://bugs.example.org/1234567' | found ''
@@ -175,8 +179,10 @@ check 'a comment is reported until its line changes or it is answered' finds_com
 
 finds_other_series() {
 	edit 's/lamp_level_35/LAMP_BLUE/' lamp.c
-	changes_find 'warning conflicting_series lamp.c:35 lamp2@example.org'
+	changes_find 'note conflicting_series lamp.c:35 lamp2@example.org'
 	found '' my.diff -r "$revert"
+	edit '30,39s/level/grade/' door.c
+	changes_find 'warning conflicting_series door.c:30 levels@example.org'
 	edit 's/timer_level_9/TIMER_LOUD/' timer.c
 	changes_find 'warning repeats_rejected timer.c:9 loud@example.org'
 }

@@ -12,18 +12,23 @@
 #define MAX_QUOTED_CHARS 200
 #define NEAR_LINES 12
 
-/* The version before the series, and its replies that have no answer. */
+/*
+ * The version before the series, its replies that have no answer, and those of
+ * them that begin a discussion and give no tag.
+ */
 static PGresult *
 find_open_replies(const Checker *checker, GError **error)
 {
 	static const char sql[] =
 		"SELECT (SELECT message_id FROM messages WHERE id = last.message),"
-		"       array_agg((SELECT message_id FROM messages WHERE id = r.message))"
+		"       array_agg(m.message_id), array_agg(m.message_id) FILTER ("
+		"         WHERE m.parent_message_id = (SELECT message_id FROM messages WHERE id = r.post)"
+		"           AND NOT EXISTS (SELECT FROM review_tags WHERE message_id = m.id))"
 		"  FROM (SELECT v.* FROM series_members s JOIN series_postings v ON v.id = s.version_id"
 		"         WHERE s.patch_id = ANY ($2) ORDER BY v.version DESC LIMIT 1) own"
 		"  JOIN series_postings last"
 		"       ON last.series_id = own.series_id AND last.version = own.version - 1,"
-		"       version_replies(last.id) r"
+		"       version_replies(last.id) r JOIN messages m ON m.id = r.message"
 		" WHERE r.kind = 'comment' AND NOT r.carried"
 		"   AND r.sent_at < least($1, own.first_sent_at) AND r.answered_at < $1 IS NOT TRUE"
 		" GROUP BY last.message";
@@ -134,10 +139,22 @@ quote(const char *text)
 	return g_string_free(out, FALSE);
 }
 
+/* Whether it asks or objects, and about more than the looks of the code. */
+static gboolean
+wants_answer(const char *text)
+{
+	return g_regex_match_simple(
+		       "\\?|\\b(should|must|needs?|wrong|bug|leaks?|breaks?|please)\\b",
+		       text, G_REGEX_CASELESS, 0) &&
+	       !g_regex_match_simple(
+		       "\\b(nit(pick)?s?|typos?|white ?space|indent\\w*|(blank|empty|new) ?lines?|spaces?|tabs?|minor|ditto|same here)\\b",
+		       text, G_REGEX_CASELESS, 0);
+}
+
 /* Authors mostly heed a comment in silence, and not always on its very line. */
 static void
 report(const Checker *checker, const Comment *comment, const Patch *last,
-       const Patch *patch, const Interdiff *diff)
+       const Patch *patch, const Interdiff *diff, gboolean is_objection)
 {
 	HunkPlace place = find_line(comment, patch->parsed);
 	guint line = place.hunk ? place.hunk->lines[place.index].new_line : 0;
@@ -148,7 +165,9 @@ report(const Checker *checker, const Comment *comment, const Patch *last,
 	g_autofree char *said = quote(comment->text);
 	Finding *finding = findings_add(
 		checker->findings, "unanswered_comment",
-		may_be_heeded ? SEVERITY_NOTE : SEVERITY_WARNING,
+		is_objection && wants_answer(comment->text) && !may_be_heeded ?
+			SEVERITY_WARNING :
+			SEVERITY_NOTE,
 		(FileLine){ comment->path, line ? line : comment->line },
 		"%s commented on this line of the last version, got no answer, and it is unchanged: \"%s\"",
 		comment->author, said);
@@ -159,7 +178,7 @@ report(const Checker *checker, const Comment *comment, const Patch *last,
 static gboolean
 compare_versions(const Checker *checker, const char *last_id,
 		 const GPtrArray *last, const char *const *replies,
-		 GError **error)
+		 const char *const *objections, GError **error)
 {
 	const GPtrArray *patches = checker->review->patches;
 	const Patch *first = patches->pdata[0];
@@ -191,7 +210,9 @@ compare_versions(const Checker *checker, const char *last_id,
 				return FALSE;
 			if (comment->state == COMMENT_UNTOUCHED)
 				report(checker, comment, partners[p],
-				       patches->pdata[p], &diff);
+				       patches->pdata[p], &diff,
+				       g_strv_contains(objections,
+						       comment->message_id));
 		}
 	}
 	return partners != NULL;
@@ -211,9 +232,11 @@ check_comments(const Checker *checker, GError **error)
 
 	const char *last_id = db_get_text(row, 0, 0);
 	g_auto(GStrv) replies = db_get_texts(row, 0, 1);
+	g_auto(GStrv) objections = db_get_texts(row, 0, 2);
 	g_autoptr(GPtrArray) last = patches_of_post(
 		checker->call, &scope, last_id, NULL, PATCHES_PATCHSET, error);
 
 	return last && compare_versions(checker, last_id, last,
-					(const char *const *)replies, error);
+					(const char *const *)replies,
+					(const char *const *)objections, error);
 }

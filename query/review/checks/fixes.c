@@ -108,11 +108,38 @@ find_by_title(const FixesTag *tag, Commit **commit, GError **error)
 	       find_ancestor(tag->checker, sql, tag->title, commit, error);
 }
 
-/* A SHA that a rebase or a typo has spoilt may still have the right title. */
+/* A commit that was ported keeps the Fixes: line of the other repository. */
+static gboolean
+is_ported(const FixesTag *tag)
+{
+	return g_regex_match_simple(
+		"(source|upstream|kernel|linux|picked from)[a-z ]* commit:? [0-9a-f]{12}|commit [0-9a-f]{40} upstream",
+		tag->checker->logs->pdata[tag->part],
+		G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static gboolean
+changes_known_file(const FixesTag *tag)
+{
+	const ParsedPatch *parsed = tag->patch->parsed;
+
+	for (guint i = 0; i < parsed->file_count; i++)
+		if (patch_file_find(&parsed->files[i],
+				    tag->checker->review->tree))
+			return TRUE;
+	return FALSE;
+}
+
+/*
+ * A SHA that a rebase or a typo has spoilt may still have the right title. One
+ * whose title is unknown too mostly waits in a maintainer's branch.
+ */
 static void
 report_unknown(const FixesTag *tag, const Commit *titled)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	gboolean is_mistake = (titled || !*tag->title) && !is_ported(tag) &&
+			      changes_known_file(tag);
 
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",
@@ -122,7 +149,9 @@ report_unknown(const FixesTag *tag, const Commit *titled)
 			text, " Commit " COMMIT_FORMAT " has that title.",
 			COMMIT_ARGS(titled));
 	finding_cite_commit(
-		report(tag, "fixes_unknown", SEVERITY_WARNING, text->str),
+		report(tag, "fixes_unknown",
+		       is_mistake ? SEVERITY_WARNING : SEVERITY_NOTE,
+		       text->str),
 		titled ? titled->id : tag->checker->review->base.commit);
 }
 

@@ -13,6 +13,9 @@
 #define MAX_SERIES_BYTES (1 << 20)
 #define MAX_CONFLICTS 3
 
+/* Whoever applies the second series resolves so few without a thought. */
+#define MAX_EASY_CONFLICT_LINES 7
+
 /* An open series that has had no mail for longer is taken to be given up. */
 #define ACTIVE_DAYS 30
 
@@ -127,20 +130,20 @@ makes_same_change(const Checker *checker, const Other *other, FileLine *place)
 	return FALSE;
 }
 
-/* Two additions at one place conflict too, but anyone can resolve that. */
-static gboolean
-removes_same_line(const Edits *edits, const PatchHunk *hunk)
+static guint
+count_same_removals(const Edits *edits, const PatchHunk *hunk)
 {
+	guint count = 0;
+
 	for (guint i = 0; i < hunk->line_count; i++)
-		if (hunk->lines[i].sign == '-' &&
-		    edits_have(edits, &hunk->lines[i], SAME_WAY))
-			return TRUE;
-	return FALSE;
+		count += hunk->lines[i].sign == '-' &&
+			 edits_have(edits, &hunk->lines[i], SAME_WAY);
+	return count;
 }
 
 typedef struct {
 	const Step *step; /* of the series; NULL if there is no conflict */
-	gboolean is_on_same_line;
+	guint lines;	  /* that both rewrite, in the worst hunk */
 } Clash;
 
 /* Looks for a hunk of the series that changes some of the same lines. */
@@ -148,18 +151,19 @@ static void
 find_clash(const Checker *checker, VersionId version, const Step *step,
 	   Outcome lines, Clash *clash)
 {
-	for (guint i = 0;
-	     !clash->is_on_same_line && i < checker->review->trials->len; i++) {
+	for (guint i = 0; i < checker->review->trials->len; i++) {
 		const HunkTrial *trial = review_trial(checker->review, i);
 
-		if (trial->version == version &&
-		    trial->outcome.start < lines.end &&
-		    lines.start < trial->outcome.end) {
-			*clash = (Clash){ trial->step,
-					  removes_same_line(&checker->edits,
-							    step->hunk) };
-			return;
-		}
+		if (trial->version != version ||
+		    trial->outcome.start >= lines.end ||
+		    lines.start >= trial->outcome.end)
+			continue;
+
+		guint same = count_same_removals(&checker->edits, step->hunk);
+
+		if (!clash->step || same > clash->lines)
+			*clash = (Clash){ trial->step, same };
+		return;
 	}
 }
 
@@ -205,7 +209,8 @@ report_clash(const Checker *checker, const Other *other, Clash clash)
 		hunk_function(place.path, hunk, hunk_first_change(hunk));
 	Finding *finding = findings_add(
 		checker->findings, "conflicting_series",
-		clash.is_on_same_line && !other->has_same_author ?
+		clash.lines > MAX_EASY_CONFLICT_LINES &&
+				!other->has_same_author ?
 			SEVERITY_WARNING :
 			SEVERITY_NOTE,
 		place,

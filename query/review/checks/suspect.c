@@ -5,9 +5,6 @@
 
 #define MAX_USES_CITED 10
 
-/* An author who leaves more most likely knows what defines the name. */
-#define MAX_OVERLOOKED_USES 3
-
 /* Of an argument that a macro may paste into a name. */
 #define MIN_PASTED_BYTES 4
 
@@ -99,13 +96,17 @@ file_may_define(const PatchFile *file, const Suspect *suspect)
 	return FALSE;
 }
 
-/* As compat/strlcpy.c does, for systems that lack the function. */
+/* As compat/strlcpy.c or darwin.h does, for a system that lacks the name. */
 static gboolean
 stands_in_for_library(Site site, const char *name)
 {
 	Span file = span_of(path_base_name(site.unit->path));
 
 	return definition_is_fallback(unit_code(site.unit), site.definition) ||
+	       span_starts_any(file,
+			       WORDS("aix.", "cygwin.", "darwin.", "freebsd.",
+				     "hpux.", "irix.", "mingw.", "netbsd.",
+				     "openbsd.", "solaris.", "win32.")) ||
 	       (span_take(&file, name) && span_is(file, ".c") &&
 		span_has_any(span_of(site.unit->path),
 			     WORDS("compat/", "port/")));
@@ -173,10 +174,7 @@ report_undefined(const Suspect *suspect, Findings *findings)
 	gboolean is_unsure = may_be_defined_elsewhere(suspect);
 	Finding *finding = findings_add(
 		findings, "name_removed",
-		!is_unsure ? SEVERITY_ERROR :
-		suspect->undefined->len <= MAX_OVERLOOKED_USES ?
-			     SEVERITY_WARNING :
-			     SEVERITY_NOTE,
+		is_unsure ? SEVERITY_NOTE : SEVERITY_ERROR,
 		use_line(g_array_index(suspect->undefined, Use, 0)),
 		"The %s %s of %s %s, but is still used by %s.%s",
 		definition_kind_names[suspect->old.definition->kind],

@@ -133,6 +133,17 @@ find_undoing(const Edits *series, const Edits *fix)
 	return NULL;
 }
 
+static guint
+count_added_in(const Edits *edits, const char *path)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < edits->list->len; i++)
+		if (g_str_equal(edits_at(edits, i)->place.path, path))
+			count += edits_at(edits, i)->added;
+	return count;
+}
+
 static void
 check_fix(const Checker *checker, const Commit *fix, const Edits *edits)
 {
@@ -150,9 +161,16 @@ check_fix(const Checker *checker, const Commit *fix, const Edits *edits)
 
 	gboolean is_whole = overlap_is_large(
 		edits_overlap(edits, NULL, &checker->edits, OTHER_WAY));
+
+	/* A larger change mostly does the fix's job in another way. */
+	gboolean is_plain = is_whole &&
+			    fix->added + fix->removed <= SMALL_FIX_LINES &&
+			    count_added_in(&checker->edits, edit->place.path) <=
+				    SMALL_FIX_LINES;
 	Finding *finding = findings_add(
 		checker->findings, "undoes_fix",
-		series_names(checker, fix) ? SEVERITY_NOTE : SEVERITY_WARNING,
+		is_plain && !series_names(checker, fix) ? SEVERITY_WARNING :
+							  SEVERITY_NOTE,
 		edit->place,
 		"This undoes %scommit " COMMIT_FORMAT ", which was a fix.",
 		is_whole ? "" : "a part of ", COMMIT_ARGS(fix));
