@@ -10,25 +10,41 @@
 #define MAX_MEMORY_MIB 32
 #define MAX_SQL_KIB 512
 
-/* As a prefix to the error. */
-static void
-name_place(Compiler *c, const char *at)
+/* For the caller to g_free(). */
+static char *
+place_of(const Compiler *c, const char *at)
 {
 	const char *line_start = c->text;
 	int line = 1;
 
-	if (!at) {
-		g_prefix_error(c->error, "could not compile the Cypher: ");
-		return;
-	}
+	if (!at)
+		return g_strdup("the Cypher");
 	for (const char *p = c->text; p < at; p++)
 		if (*p == '\n') {
 			line++;
 			line_start = p + 1;
 		}
-	g_prefix_error(c->error,
-		       "could not compile the Cypher at line %d, column %ld: ",
-		       line, g_utf8_pointer_to_offset(line_start, at) + 1);
+	return g_strdup_printf("the Cypher at line %d, column %ld", line,
+			       g_utf8_pointer_to_offset(line_start, at) + 1);
+}
+
+/* As a prefix to the error. */
+static void
+name_place(Compiler *c, const char *at)
+{
+	g_autofree char *place = place_of(c, at);
+
+	g_prefix_error(c->error, "could not compile %s: ", place);
+}
+
+void
+cy_note(Compiler *c, const char *at, const char *what)
+{
+	if (*c->note)
+		return;
+
+	g_autofree char *place = place_of(c, at);
+	*c->note = g_strdup_printf("In %s, %s.", place, what);
 }
 
 void
@@ -153,7 +169,8 @@ compile(Compiler *c, const GArray *columns)
 
 char *
 cypher_compile(const CypherGraph *graph, const char *text,
-	       const GArray *columns, GPtrArray *parameters, GError **error)
+	       const GArray *columns, GPtrArray *parameters, char **note,
+	       GError **error)
 {
 	g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(
@@ -163,6 +180,7 @@ cypher_compile(const CypherGraph *graph, const char *text,
 			      .parameters = parameters,
 			      .blocks = blocks,
 			      .lists = lists,
+			      .note = note,
 			      .error = error };
 
 	if (!g_utf8_validate(text, -1, NULL))

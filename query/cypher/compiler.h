@@ -18,6 +18,7 @@ typedef struct {
 	GPtrArray *blocks, *lists;
 	gsize used; /* bytes in the blocks */
 	int aliases;
+	char **note;
 	GError **error;
 	jmp_buf refused;
 } Compiler;
@@ -27,6 +28,9 @@ G_NORETURN void cy_refuse(Compiler *c, const char *at, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 G_NORETURN void cy_exceed(Compiler *c, const char *at, const char *what,
 			  int limit);
+
+/* For what is valid, but surely a mistake. Only the first note is kept. */
+void cy_note(Compiler *c, const char *at, const char *what);
 
 /* Zeroed. */
 void *cy_alloc(Compiler *c, gsize size);

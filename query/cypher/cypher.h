@@ -31,8 +31,10 @@ typedef struct {
  * Returns a SELECT that gives these columns, for the caller to g_free(). No
  * name or string of "text" is in it: the strings that it needs are added to
  * "parameters", and it refers to them as $1, $2 and so on, of type text.
+ * If a part of the query is valid but can never find anything, that is said in
+ * *note, unless it holds a note already. The caller frees it.
  * Fails with ANNALS_ERROR_INVALID or ANNALS_ERROR_LIMIT, naming the place.
  */
 char *cypher_compile(const CypherGraph *graph, const char *text,
-		     const GArray *columns, GPtrArray *parameters,
+		     const GArray *columns, GPtrArray *parameters, char **note,
 		     GError **error);

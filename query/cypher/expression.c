@@ -331,6 +331,15 @@ first_day(Compiler *c, const char *text)
 		       NULL;
 }
 
+static void
+note_backspace(Compiler *c, const Expr *regex)
+{
+	if (regex->kind == EXPR_STRING &&
+	    (strchr(regex->text, '\b') || strstr(regex->text, "\\b")))
+		cy_note(c, regex->at,
+			"\\b is a backspace, as in PostgreSQL: for the edge of a word, write \\\\y");
+}
+
 static Value
 compile_operator(Compiler *c, const Scope *scope, const Expr *expr)
 {
@@ -342,6 +351,8 @@ compile_operator(Compiler *c, const Scope *scope, const Expr *expr)
 		return compile_logic(c, scope, expr);
 	if (g_str_equal(name, "IN"))
 		return compile_in(c, scope, expr);
+	if (g_str_equal(name, "=~"))
+		note_backspace(c, expr_arg(expr, 1));
 
 	/*
 	 * The text of a time sorts after a date that it begins with. Comparing
@@ -366,6 +377,10 @@ compile_property(Compiler *c, const Scope *scope, const Expr *expr)
 	switch (owner.type.kind) {
 	case KIND_VERTEX:
 		expr_require_repeatable(c, expr);
+		if (!(owner.type.labels &
+		      labels_with_property(c->graph, expr->text)))
+			cy_note(c, expr->at,
+				"no such vertex has that property, so it is always null: get_ontology lists the properties");
 		return vertex_property(c, owner, expr->text);
 	case KIND_NULL:
 	case KIND_EDGE:

@@ -12,13 +12,13 @@
 /*
  * A letter stands for the type of each argument, and of the result:
  *
- *	b boolean   i integer   f float, or an integer as one   s string   t
- *time v vertex    e edge      p path   l list   m map
+ *	b boolean   i integer   f float, or an integer as one   s string
+ *	t time      v vertex    e edge   p path   l list   m map
  *
  * These are only for arguments. All but the first are given as jsonb.
  *
- *	* anything   a anything   ? unknown   n number or unknown   c b, i, f, s
- *or t
+ *	* anything   a anything   ? unknown   n number or unknown
+ *	c any of b, i, f, s and t
  *
  * And these only for results, whose SQL gives jsonb:
  *
@@ -153,6 +153,7 @@ static const Signature functions[] = {
 	{ "abs", "n", '1', "to_jsonb(abs(" NUMBER("$1") "::numeric))" },
 	{ "sign", "f", 'i', "sign($1)::bigint" },
 	{ "round", "f", 'f', "round($1::text::numeric)::float8" },
+	{ "round", "fi", 'f', "round($1::text::numeric, $2::integer)::float8" },
 	{ "ceil", "f", 'f', "ceil($1)" },
 	{ "floor", "f", 'f', "floor($1)" },
 	{ "sqrt", "f", 'f', "sqrt($1)" },
@@ -259,8 +260,19 @@ find_named(const Signature *from, const char *name)
 G_NORETURN static void
 refuse_unknown(Compiler *c, const char *at, const char *name)
 {
+	static const char *const dates[] = { "date",	  "datetime",
+					     "duration",  "localdatetime",
+					     "localtime", "time",
+					     "timestamp", NULL };
 	Nearest nearest = { .wanted = name };
 
+	for (const char *const *date = dates; *date; date++)
+		if (g_ascii_strcasecmp(name, *date) == 0)
+			cy_refuse(
+				c, at,
+				"the date function %s() is not supported\n"
+				"hint: A time is a string, so write m.sent_at >= '2023-03', or left(m.sent_at, 4) for its year.",
+				*date);
 	for (const Signature *s = functions; s->name; s++)
 		if (g_ascii_islower(*s->name))
 			nearest_offer(&nearest, s->name);

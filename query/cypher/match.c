@@ -522,10 +522,15 @@ compile_match(Compiler *c, Scope *scope, const Clause *match)
 	Vertex **vertices = (Vertex **)j.pattern.vertices->pdata;
 	guint first = 0; /* of a path's vertices */
 
-	if (pattern_is_impossible(&j.pattern))
+	if (pattern_is_impossible(&j.pattern)) {
+		const PathPattern *path = match->paths->pdata[0];
+
+		cy_note(c, path->at,
+			"the pattern can never match: check its labels, its edges' types and directions, and the properties that are tested, against get_ontology");
 		join_nothing(&j);
-	else
+	} else {
 		join_pattern(&j);
+	}
 	keep_edges_unique(&j);
 
 	for (guint i = 0; i < match->paths->len; i++) {

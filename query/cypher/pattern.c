@@ -183,8 +183,14 @@ hop_new(Compiler *c, const PathPattern *path, const EdgePattern *syntax,
 	Set kinds = syntax->types->len ? 0 : c->graph->all_kinds;
 	Hop *hop = cy_new(c, Hop);
 
-	for (guint i = 0; i < syntax->types->len; i++)
-		kinds |= kinds_of_type(c->graph, syntax->types->pdata[i]);
+	for (guint i = 0; i < syntax->types->len; i++) {
+		Set named = kinds_of_type(c->graph, syntax->types->pdata[i]);
+
+		if (!named)
+			cy_note(c, syntax->at,
+				"the edge names a type that does not exist: get_ontology lists them");
+		kinds |= named;
+	}
 
 	/* No edge has properties. */
 	if (syntax->properties && syntax->properties->args->len)

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/project/reader.h"
 #include "common/text/utf8.h"
+#include "query/sql/hints.h"
 #include "query/sql/masks.h"
 #include "query/sql/meter.h"
 
@@ -16,9 +17,7 @@
 #define MAX_ERROR_CHARS 16384
 
 #define TIMEOUT_SECONDS "10"
-#define TIMEOUT_HINT                                                           \
-	"hint: A statement may take " TIMEOUT_SECONDS                          \
-	" s. Narrow it; explain_query shows where the time goes."
+#define TIME_LIMIT "A statement may take " TIMEOUT_SECONDS " s. "
 
 /* The role's defaults may be missing, so nothing here relies on them. */
 /* clang-format off */
@@ -39,7 +38,8 @@ struct SqlSession {
 	PGconn *connection;
 	const Masks *masks;
 	gint64 deadline;
-	Meter *meter; /* while a statement runs */
+	const char *given; /* the statement, as the caller wrote it */
+	Meter *meter;	   /* while a statement runs */
 	PGresult *result;
 };
 
@@ -83,6 +83,7 @@ sql_session_send(SqlSession *session, const Statement *statement,
 		    session->connection, statement->sql, (int)texts->len, types,
 		    (const char *const *)texts->pdata, NULL, NULL, 0))
 		return db_check(session->call->db, NULL, error);
+	session->given = statement->given;
 	PQsetSingleRowMode(session->connection);
 	session->meter = meter_attach(session->connection, error);
 	return session->meter != NULL;
@@ -108,14 +109,22 @@ report(SqlSession *session, GError **error)
 		return;
 	}
 
-	utf8_append_filtered(text, message, strlen(message));
+	/* Where time happened to run out says nothing, at great length. */
+	gboolean is_late = failure->code == ANNALS_ERROR_LIMIT;
+	const char *context = is_late ? strstr(message, "\nCONTEXT:") : NULL;
+	const char *hint = sql_hint(sqlstate, session->given);
+
+	utf8_append_filtered(text, message,
+			     context ? (gsize)(context + 1 - message) :
+				       strlen(message));
 	masks_apply_to_message(session->masks, text);
 	gsize kept = utf8_prefix_chars(text->str, text->len, MAX_ERROR_CHARS);
 	if (kept < text->len)
 		g_string_append(g_string_truncate(text, kept), "…\n");
 	g_string_append_printf(text, "SQLSTATE: %s", sqlstate);
-	if (failure->code == ANNALS_ERROR_LIMIT)
-		g_string_append(text, "\n" TIMEOUT_HINT);
+	if (hint)
+		g_string_append_printf(text, "\nhint: %s%s",
+				       is_late ? TIME_LIMIT : "", hint);
 	json_put_text(session->call->audit, "sqlstate", sqlstate);
 
 	/* The server says FATAL as it shuts down; another may take the call. */
@@ -144,9 +153,11 @@ sql_session_next(SqlSession *session, const PGresult **result, GError **error)
 	if (state == METER_OVERSIZED)
 		return SQL_OVERSIZED;
 	if (state == METER_LATE) {
-		g_set_error(error, ANNALS_ERROR, ANNALS_ERROR_LIMIT,
-			    "the statement ran past the call's deadline\n%s",
-			    TIMEOUT_HINT);
+		g_set_error(
+			error, ANNALS_ERROR, ANNALS_ERROR_LIMIT,
+			"the statement ran past the call's deadline\nhint: " TIME_LIMIT
+			"%s",
+			sql_hint(SQLSTATE_TIMEOUT, session->given));
 		return SQL_FAILED;
 	}
 

@@ -181,7 +181,7 @@ append_name(GString *out, const char *before, const char *name)
 static const char *
 append_call(GString *out, GPtrArray *parameters, const CypherGraph *graph,
 	    const Findings *found, const char *sql, const json_t *range,
-	    GError **error)
+	    char **note, GError **error)
 {
 	g_autoptr(GArray) columns =
 		g_array_new(FALSE, FALSE, sizeof(CypherColumn));
@@ -201,7 +201,7 @@ append_call(GString *out, GPtrArray *parameters, const CypherGraph *graph,
 
 	g_autofree char *select =
 		cypher_compile(graph, literal_arg(call_of(range), 1), columns,
-			       parameters, error);
+			       parameters, note, error);
 	if (!select)
 		return NULL;
 	g_string_append_printf(out, "(%s)", select);
@@ -231,10 +231,11 @@ check_calls(const Findings *found, GError **error)
 }
 
 static gboolean
-replace_calls(Statement *statement, Db *db, const Findings *found,
+replace_calls(Statement *statement, ToolCall *call, const Findings *found,
 	      GError **error)
 {
-	const CypherGraph *graph = cypher_graph_get(db, error);
+	const CypherGraph *graph = cypher_graph_get(call->db, error);
+	g_autofree char *note = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
 	const char *sql = statement->sql, *rest = sql;
 
@@ -250,11 +251,13 @@ replace_calls(Statement *statement, Db *db, const Findings *found,
 				    "cypher() cannot stand inside another");
 		g_string_append_len(out, rest, start - rest);
 		rest = append_call(out, statement->parameters, graph, found,
-				   sql, range, error);
+				   sql, range, &note, error);
 		if (!rest)
 			return FALSE;
 	}
 	g_string_append(out, rest);
+	if (note)
+		tool_note(call, "%s", note);
 	g_free(statement->sql);
 	statement->sql = g_string_free(g_steal_pointer(&out), FALSE);
 	return TRUE;
@@ -279,7 +282,7 @@ prepare(Statement *statement, ToolCall *call, SqlWanted wanted, GError **error)
 			error, ANNALS_ERROR_INVALID,
 			"cypher() is not available: this project is a plain SQL database");
 	if (!check_calls(&found, error) ||
-	    !replace_calls(statement, call->db, &found, error))
+	    !replace_calls(statement, call, &found, error))
 		return FALSE;
 
 	g_autoptr(json_t) compiled = sql_parse(statement->sql, error);
@@ -292,6 +295,7 @@ statement_prepare(ToolCall *call, const char *sql, SqlWanted wanted,
 {
 	g_autoptr(Statement) statement = g_new(Statement, 1);
 
+	statement->given = sql;
 	statement->sql = g_strdup(sql);
 	statement->parameters = g_ptr_array_new_with_free_func(g_free);
 	if (prepare(statement, call, wanted, error))

@@ -148,7 +148,7 @@ explain_run(ToolCall *call, GError **error)
 				    "EXPLAIN (FORMAT JSON, ANALYZE) " :
 				    "EXPLAIN (FORMAT JSON) ",
 			    query->sql, NULL);
-	Statement explain = { sql, query->parameters };
+	Statement explain = { query->given, sql, query->parameters };
 	g_autoptr(SqlSession) session = sql_session_begin(call, error);
 	if (!session || !sql_session_send(session, &explain, error))
 		return NULL;

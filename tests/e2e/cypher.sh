@@ -77,6 +77,24 @@ refuses() {
 	has text "$1"
 }
 
+# notes TEXT CYPHER
+notes() {
+	ask "SELECT * FROM $(call "$2")"
+	has text "$1"
+}
+
+explains_mistakes() {
+	notes 'column 7, the pattern can never match' 'MATCH (:Message)-[:AUTHORED]->(a) RETURN a'
+	notes 'a type that does not exist' 'MATCH ()-[:FIXES|Reverts]->(c) RETURN c'
+	notes 'has that property' 'MATCH (c:Commit) RETURN c.message'
+	notes 'is a backspace' "RETURN 'a' =~ '\\\\ba'"
+	notes '"rows"' 'MATCH (a)-->(n) RETURN n.sha LIMIT 1'
+	lacks text get_ontology
+	refuses 'rather than agtype' "SELECT * FROM $(call "RETURN 'a'") WHERE x = 'a'"
+	refuses 'use code_files_at' 'SELECT hi FROM code_file_versions'
+}
+check 'the usual mistakes get a note or a hint' explains_mistakes
+
 # repeat TEXT COUNT
 repeat() {
 	jq -nr --arg text "$1" "\$text * $2"
@@ -108,6 +126,7 @@ check 'depth and size have limits' has_limits
 ends_unbounded_path() {
 	fails 1 "past the call's deadline" env ANNALS_MCP_CALL_TIMEOUT_SECONDS=1 \
 		annals query "SELECT * FROM $(call 'MATCH ()-[*]-() RETURN count(*)')"
+	has err 'an upper bound'
 }
 check 'an unbounded path ends at the time limit' ends_unbounded_path
 

@@ -19,7 +19,8 @@ unguarded_run(ToolCall *call, GError **error)
 	g_autofree char *sql = g_strdup(tool_arg_text(call, "sql"));
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 
-	return page_fetch(call, &(Statement){ sql, none }, &request, error);
+	return page_fetch(call, &(Statement){ sql, sql, none }, &request,
+			  error);
 }
 
 static const ToolParam params[] = {

@@ -39,12 +39,13 @@ fuzz_target(Span input)
 	g_autoptr(GPtrArray) parameters =
 		g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GError) error = NULL;
+	g_autofree char *note = NULL;
 	CypherColumn column = { "x", .form = input.size % 3 };
 
 	g_array_append_val(columns, column);
 
-	g_autofree char *sql =
-		cypher_compile(&graph, text, columns, parameters, &error);
+	g_autofree char *sql = cypher_compile(&graph, text, columns, parameters,
+					      &note, &error);
 	if (!sql) {
 		g_assert_true(is_storable(span_of(error->message)));
 		return;
