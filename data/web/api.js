@@ -15,6 +15,9 @@ export class ToolError extends Error {}
 
 export class KeyNeeded extends Error {}
 
+/* The server leaves the tool out, as "serve --until" does with some. */
+export class NotOffered extends Error {}
+
 export function storedKey() {
 	return savedKey.get();
 }
@@ -82,7 +85,7 @@ async function callOnce(name, args, server) {
 	const { result, error } = await response.json();
 
 	if (error)
-		throw new Error(error.message);
+		throw new (error.message.startsWith("unknown tool") ? NotOffered : Error)(error.message);
 	if (result.isError)
 		throw new ToolError(result.structuredContent?.error ?? result.content[0].text);
 	return result.structuredContent;

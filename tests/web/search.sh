@@ -47,6 +47,22 @@ home_and_search() {
 }
 check 'the home page has examples that work, and one box finds everything' home_and_search
 
+behind_the_fence() {
+	serve_option=--until=2023-01-18 start_server
+	browse <<-EOF
+		open /
+		see .card 'To 2023-01-17'
+		click a 'Why is this line'
+		see '.panel .origin'
+		visit /series/grow-v1@example.org
+		see .comment Open
+		lack main Landed
+		visit /commit/$grow
+		see .problem
+	EOF
+}
+check 'with --until, the pages show the project as it stood' behind_the_fence
+
 revisions_in_the_box() {
 	browse <<-EOF
 		open /

@@ -1,7 +1,7 @@
 /*
  * data/web/views/home.js - what is loaded, where to begin, and how to connect
  */
-import { orNull, storedKey } from "../api.js";
+import { NotOffered, orNull, storedKey } from "../api.js";
 import { diffParser, linesOf } from "../diff-parser.js";
 import { h } from "../dom.js";
 import { subjectOf, titleLink } from "../items.js";
@@ -14,16 +14,19 @@ function codeCard(code, { history_synced_at }) {
 		return h("div.card", h("h2", "Code"),
 			note("No repository is loaded. ", h("code", "annals-index history build"), " loads one."));
 	return h("div.card", h("h2", "Code"), titleLink(urls.tree(""), code.repo),
-		byline(count(code.commits, "commit"), count(code.branches.length, "branch", "branches"),
+		code.branches && byline(count(code.commits, "commit"), count(code.branches.length, "branch", "branches"),
 			count(code.tags, "tag")),
 		code.paths.length > 0 && byline(`Only ${code.paths.join(", ")}`),
 		byline(["Synced ", minute(history_synced_at ?? code.synced_at)]));
 }
 
 function mailCard(mail, { newest_message_at }) {
-	if (!mail.messages)
+	if (!mail.threads)
 		return h("div.card", h("h2", "Mail"),
 			note("No mail is loaded. ", h("code", "annals-index mail import"), " loads some."));
+	if (!mail.lists)
+		return h("div.card", h("h2", "Mail"), titleLink(urls.threads(), count(mail.threads, "thread")),
+			byline(["To ", minute(newest_message_at)]));
 	return h("div.card", h("h2", "Mail"), titleLink(urls.threads(), mail.lists.map(list => list.name).join(", ")),
 		byline(count(mail.messages, "message"), count(mail.threads, "thread"),
 			count(mail.authors, "person", "people")),
@@ -55,7 +58,7 @@ function addedLines(diff) {
 }
 
 async function examples(call, { code, mail }) {
-	const thread = mail.messages > 0 && await exampleThread(call);
+	const thread = mail.threads > 0 && await exampleThread(call);
 	const landing = thread && thread.commits.find(commit => commit.kind === "discussion");
 	const commit = code && await call("get_commit", { commit: landing?.sha ?? code.default.sha });
 	const posted = commit?.committed_patch && await call("get_patch", { message_id: commit.committed_patch.message_id });
@@ -112,8 +115,8 @@ function invitation({ code, mail }) {
 
 	if (code)
 		return h("p", link(urls.tree(""), "Open a file"), " and click a line's number, for the commit that wrote it",
-			mail.messages > 0 ? ", the thread that argued over it, and what its reviewers said." : ".", orSearch);
-	if (mail.messages > 0)
+			mail.threads > 0 ? ", the thread that argued over it, and what its reviewers said." : ".", orSearch);
+	if (mail.threads > 0)
 		return h("p", link(urls.threads(), "Open a thread"), " for its patches and what their reviewers said.", orSearch);
 	return h("p", "Nothing is loaded yet.");
 }
@@ -140,8 +143,22 @@ function plainDatabasePage({ name }, tables) {
 	};
 }
 
+/* Where get_ontology is not offered, other tools give the little of it that the page cannot do without. */
+async function ontology(call) {
+	try {
+		return await call("get_ontology");
+	} catch (error) {
+		if (!(error instanceof NotOffered))
+			throw error;
+	}
+
+	const [top, list] = await Promise.all(["list_files", "list_threads"].map(tool => orNull(call(tool, { limit: 1 }))));
+
+	return { loaded: { code: top && { repo: top.repo, default: top, paths: top.loaded_paths }, mail: { threads: list?.total } } };
+}
+
 export async function home({ call }) {
-	const asked = [call("list_projects"), call("get_ontology"), call("health")];
+	const asked = [call("list_projects"), ontology(call), call("health")];
 
 	await Promise.allSettled(asked);
 
@@ -164,7 +181,7 @@ export async function home({ call }) {
 				h("h1", `Why is ${code?.repo ?? "this code"} the way it is?`),
 				invitation(loaded)),
 			h("div.cards", codeCard(code, freshness), mailCard(mail, freshness)),
-			(Boolean(code) || mail.messages > 0) && section("Try", pending(() => examples(call, loaded))),
+			(Boolean(code) || mail.threads > 0) && section("Try", pending(() => examples(call, loaded))),
 			others,
 			agentsSection(),
 		],
