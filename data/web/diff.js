@@ -131,6 +131,7 @@ export function notesUnder(line) {
  *	urlOf(path, line)	where a file, or a line of its new side, leads
  *	paths			the repository's names of the files, where the diff has longer ones
  *	isSplit			to begin side by side
+ *	onFile(file)		is called as each file begins
  */
 class DiffView {
 	element = h("div.diff");
@@ -146,12 +147,13 @@ class DiffView {
 	}
 
 	#addFile(name) {
-		const { urlOf, paths = [] } = this.#options;
+		const { urlOf, onFile, paths = [] } = this.#options;
 		const path = paths.includes(name) ? name : paths.find(known => name?.endsWith(`/${known}`)) ?? name;
 		const element = h("div.diff-file", { "data-step": path && "" }, path && h("header", h("h3", linkTo(urlOf, path))));
 
 		this.files.push({ path, element, lines: [] });
 		this.element.append(element);
+		onFile?.(this.files.at(-1));
 	}
 
 	/* Returns an element that shows the lines. */

@@ -48,8 +48,14 @@ from_line_to_commit() {
 		see '.panel .definition' 'static int grow_table'
 		press Escape
 		lack .panel
-
-		open /commit/$grow
+		press ArrowDown Enter
+		see '.panel .origin'
+		lack '.panel .title' 'Grow the table'
+		click_start .kept 'return &larder->slots'
+		press Tab
+		holds 'document.activeElement.textContent === "Why?"'
+		press Tab Enter
+		see '.panel h2' larder
 		click '.added .number a'
 		see h1 table.c
 		see .chosen

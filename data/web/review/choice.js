@@ -1,5 +1,5 @@
 /*
- * data/web/review/choice.js - choosing lines of a patch, and what can be asked of them
+ * data/web/review/choice.js - choosing lines of a patch or a commit, and what can be asked of them
  */
 import { isCode, lineAt } from "../diff.js";
 import { fill, h, hasModifier, isPresent } from "../dom.js";
@@ -8,6 +8,7 @@ import { clickedName } from "../syntax.js";
 import { formatLines, urls } from "../urls.js";
 import { explanation } from "../why.js";
 import { count, link, note } from "../widgets.js";
+import { pathOn } from "./sides.js";
 
 const MAX_NAMES = 6;
 
@@ -22,10 +23,10 @@ function linesWithPast(chosen) {
 	const replaced = above.slice(above.findLastIndex(line => line.kind !== "removed") + 1);
 
 	if (replaced.length > 0)
-		return { lines: replaced, remark: "This patch adds the chosen code. Here is the past of what it replaces." };
+		return { lines: replaced, remark: "The chosen code is new. Here is the past of what it replaces." };
 	return {
 		lines: above.length > 0 ? above.slice(-1) : all.filter(hasPast).slice(0, 1),
-		remark: "This patch adds the chosen code. Here is the past of the line beside it.",
+		remark: "The chosen code is new. Here is the past of the line beside it.",
 	};
 }
 
@@ -33,14 +34,14 @@ async function whyOf(call, sides, chosen) {
 	const { lines, remark } = linesWithPast(chosen);
 
 	if (lines.length === 0)
-		return note("This patch adds the file, so its lines have no past.");
+		return note("The file is new, so its lines have no past.");
 
 	const { version, path, shift } = await sides.locate(lines[0].hunk, "before");
 	const start = lines[0].before + shift, end = lines.at(-1).before + shift;
 
 	return [
 		note(remark, " ",
-			link(urls.file(path, { rev: version, line: formatLines({ start, end }) }), "The file before the patch")),
+			link(urls.file(path, { rev: version, line: formatLines({ start, end }) }), "The file as it was")),
 		await explanation(call, { path, version, start_line: start, end_line: end }),
 	];
 }
@@ -51,7 +52,7 @@ function numberOf(line) {
 
 /*
  * One for a page, so that one stretch of lines is chosen at a time. Returns
- * attach(file, sides, replyTo), where replyTo(lines, text) makes a link.
+ * attach(file, sides, replyTo), where replyTo(lines, text), if given, makes a link.
  */
 export function lineChooser(call, panel) {
 	const bar = h("div.choice", { role: "toolbar", "aria-label": "The chosen lines" });
@@ -90,10 +91,12 @@ export function lineChooser(call, panel) {
 			openBeside(cursor, `why ${cursor.file.path}:${numberOf(lines[0])}`, () => whyOf(call, sides, lines));
 	}
 
+	/* A name on a removed line is looked up where that line still stood. */
 	function lookUp(sides, line, name) {
+		const side = line.kind === "removed" ? "before" : "after";
+
 		openBeside(line, name, async () =>
-			symbolView(call, { name, path: line.file.path,
-				rev: await sides.revision(line.kind === "removed" ? "before" : "after") }));
+			symbolView(call, { name, path: pathOn(side, line.file), rev: await sides.revision(side) }));
 	}
 
 	function choose(line, isExtending, sides, replyTo) {
@@ -110,7 +113,7 @@ export function lineChooser(call, panel) {
 		line.file.element.append(fill(bar,
 			h("span", { role: "status" }, count(chosen.length, "line")),
 			isPresent(numberOf(line)) && button("Why?", () => explain(sides)),
-			replyTo(chosen.map(({ text }) => text), "Quote in a reply"),
+			replyTo?.(chosen.map(({ text }) => text), "Quote in a reply"),
 			h("span.line-names", [...names].slice(0, MAX_NAMES).map(name =>
 				button(name, () => lookUp(sides, line, name), `Definition and callers of ${name}`))),
 			button("×", clear, "Choose no lines")));
@@ -126,7 +129,7 @@ export function lineChooser(call, panel) {
 		/* Otherwise a shift-click would also select text. */
 		element.addEventListener("mousedown", event => event.shiftKey && lineAt(event.target) && event.preventDefault());
 		element.addEventListener("click", event => {
-			const line = lineAt(event.target), name = !event.shiftKey && clickedName(event);
+			const line = !event.target.closest("a") && lineAt(event.target), name = !event.shiftKey && clickedName(event);
 
 			if (line && name)
 				lookUp(sides, line, name);

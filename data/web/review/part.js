@@ -47,15 +47,13 @@ function commitLine(commit, id) {
 
 async function reviewedDiff(review, part, mail, posted, { skipped, diff }) {
 	const sides = sidesOf(review.call, part, review.parts[review.parts.indexOf(part) - 1]);
-	const view = diffView({ paths: part.files, isSplit: review.isSplit });
 	const replyTo = (lines, text) => replyLink(mail, mail.addresses_shown, lines, text);
+	const view = diffView({ paths: part.files, isSplit: review.isSplit, onFile: file => review.attach(file, sides, replyTo) });
 	const load = offset => review.call("get_patch", { message_id: part.message_id, filename: part.filename, offset });
-	let page = { ...posted, text: diff }, attached = 0, whole = 0;
+	let page = { ...posted, text: diff }, whole = 0;
 
 	function add({ text, next_offset }) {
 		view.add(isPresent(next_offset) ? text : text.replace(/^-- \n\d.*\n*$(?!\n)/m, ""));
-		for (; attached < view.files.length; attached++)
-			review.attach(view.files[attached], sides, replyTo);
 		for (; review.hasCode && whole < view.files.length - isPresent(next_offset); whole++)
 			makeExpandable(view, sides, view.files[whole]);
 	}

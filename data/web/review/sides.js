@@ -1,5 +1,5 @@
 /*
- * data/web/review/sides.js - the code before and after one part of a series
+ * data/web/review/sides.js - the code before and after one part of a series, or a commit
  *
  * A side is "before" or "after". A hunk need not be where its numbers say: the
  * series may rest on another commit than its author's.
@@ -34,6 +34,17 @@ function shiftOf(hunk, side, texts) {
 	throw new Error("the file cannot be shown as this part has it, since another change alters the same lines");
 }
 
+export function pathOn(side, { path, oldPath }) {
+	return (side === "before" && oldPath) || path;
+}
+
+/* As sidesOf(), without around(). A commit's hunks are where their numbers say. */
+export function sidesOfCommit({ sha, parents }) {
+	const revision = side => side === "before" ? parents[0] : sha;
+
+	return { revision, locate: (hunk, side) => ({ version: revision(side), path: pathOn(side, hunk.file), shift: 0 }) };
+}
+
 /* "previous" is the part before, if there is one. */
 export function sidesOf(call, part, previous) {
 	const patched = `patch:${part.message_id}`;
@@ -49,7 +60,7 @@ export function sidesOf(call, part, previous) {
 	/* The hunk's file on that side, in which its line n is texts[n + shift - 1]. */
 	async function locate(hunk, side) {
 		const version = await revision(side);
-		const path = (side === "before" && hunk.file.oldPath) || hunk.file.path;
+		const path = pathOn(side, hunk.file);
 		const texts = await read(version, path);
 
 		return { version, path, texts, shift: shiftOf(hunk, side, texts) };

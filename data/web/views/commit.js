@@ -1,14 +1,14 @@
 /*
  * data/web/views/commit.js - a commit, where it came from, and what followed
  */
-import { addPage, diffView, lineAt } from "../diff.js";
+import { addPage, diffView } from "../diff.js";
 import { h } from "../dom.js";
 import {
 	bodyOf, commitItem, diffstat, discussionItem, followupSections, reasonOf, shaLink, subjectOf, titleLink,
 } from "../items.js";
 import { sidePanel } from "../panel.js";
-import { symbolView } from "../symbol.js";
-import { clickedName } from "../syntax.js";
+import { lineChooser } from "../review/choice.js";
+import { sidesOfCommit } from "../review/sides.js";
 import { isSeries, urls } from "../urls.js";
 import { badge, byline, count, day, heading, joined, link, listSection, note, section } from "../widgets.js";
 
@@ -55,24 +55,13 @@ function fileItem(file, urlOf) {
 		file.binary ? h("span", "binary") : diffstat(file));
 }
 
-/* A name on a removed line is looked up where that line still stood. */
-function lookUp(event, call, { sha, parents }, panel) {
-	const name = clickedName(event), { kind, file } = name ? lineAt(event.target) : {};
-
-	if (!name)
-		return;
-	panel.open(name, () => symbolView(call, kind === "removed"
-		? { name, path: file.oldPath ?? file.path, rev: parents[0] } : { name, path: file.path, rev: sha }));
-	panel.element.focus({ preventScroll: true });
-}
-
 function changesSection(call, shown) {
 	const readable = new Set(shown.files.filter(file => file.status !== "D" && !file.binary).map(file => file.path));
 	const urlOf = (path, line) => readable.has(path) && urls.file(path, { rev: shown.sha, line });
-	const view = diffView({ urlOf }), panel = sidePanel();
+	const panel = sidePanel(), attach = lineChooser(call, panel), sides = sidesOfCommit(shown);
+	const view = diffView({ urlOf, onFile: file => attach(file, sides) });
 	const more = addPage(view, shown, "diff", offset => call("get_commit", { commit: shown.sha, offset }));
 
-	view.element.addEventListener("click", event => lookUp(event, call, shown, panel));
 	return section([count(shown.files.length, "file"), " changed ", diffstat(shown)],
 		shown.parents.length > 1 && note("A merge is compared with its first parent."),
 		shown.files.length > 0 && h("ul.entries", shown.files.map(file => fileItem(file, urlOf))),
