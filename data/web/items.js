@@ -32,7 +32,7 @@ export const STATES = {
 
 /* The tones of the automatic reviewer's states and findings. */
 export const REVIEW_STATES = {
-	queued: "plain", running: "cool", complete: "good", partial: "warm", failed: "bad", cancelled: "plain",
+	queued: "plain", running: "cool", complete: "plain", partial: "warm", failed: "bad", cancelled: "plain",
 };
 export const SEVERITIES = { error: "bad", warning: "warm", note: "plain" };
 
@@ -138,7 +138,7 @@ export function commitItem(commit, ...particulars) {
 export function threadItem(thread) {
 	return [
 		titleLink(urls.thread(thread.root_message_id), subjectOf(thread)),
-		byline(day(thread.last_at), count(thread.messages, "message"), thread.participants.join(", ")),
+		byline(day(thread.last_at), count(thread.messages, "message"), [...new Set(thread.participants)].join(", ")),
 	];
 }
 

@@ -110,7 +110,7 @@ series_page() {
 		see '.parts a:nth-child(2)' '2Tune step 61+1 −1 1 open'
 		see 'a[href^="https://lists.example.org/dev/v2@example.org"]' Archive
 		lack .row shelf_40
-		eventually .findings
+		eventually '.found button'
 		see '.row.noted + .notes .comment:nth-child(1)' Answered
 		see '.row.noted + .notes .answer' 'It was measured.'
 		eventually '#part-2 .comment .badge' Open
@@ -206,8 +206,18 @@ replies_and_am() {
 findings() {
 	browse <<-EOF
 		open /series/v2@example.org
-		eventually '.findings summary' 'Checks on main'
+		eventually '.found button'
+		click '.found button' 'Check it'
+		see '.findings summary' 'Checks on main'
 		see '.findings .finding' heat
+	EOF
+	annals-index -q review --days 36500
+	browse <<-EOF
+		open /queue
+		see '.queue li:nth-child(2) .badge' error
+		click a 'Tune the steps'
+		eventually '.findings summary' 'Automatic review: complete'
+		see '.findings .finding a' fire.c:4
 	EOF
 	sql "WITH review AS (INSERT INTO annals_store.reviews (message_id, parts, task, state, finished_at, model, problem)
 		VALUES ('v2@example.org', '{}', 'review', 'partial', now(), 'm1', 'one pass failed') RETURNING id)

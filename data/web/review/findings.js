@@ -10,7 +10,6 @@ import { prose } from "../prose.js";
 import { urls } from "../urls.js";
 import { badge, byline, day, joined, link, moreButton, note } from "../widgets.js";
 
-const WAITING = ["new", "needs_review", "waiting_on_author", "reviewed"];
 const STATUSES = { open: "Open", preexisting: "There before", fixed: "Fixed", dismissed: "Dismissed" };
 /* So many findings stand open, and more wait behind their summary. */
 const MAX_UNFOLDED = 3;
@@ -29,9 +28,11 @@ function fileLink(review, { path, line, sha }) {
 
 function evidenceItem(review, evidence) {
 	const { sha, subject, message_id, path, quote } = evidence;
+	const part = review.parts.findIndex(other => other.message_id === message_id) + 1;
+	const name = part > 0 && message_id !== review.coverId ? `Patch ${part}/${review.parts.length}` : subject ?? message_id;
 
 	return h("li",
-		joined([sha && shaLink(sha), message_id && link(urls.thread(message_id), subject ?? message_id),
+		joined([sha && shaLink(sha), message_id && link(urls.thread(message_id), name),
 			!message_id && subject, path && fileLink(review, evidence)], " "),
 		quote && h("pre.quoted-line", quote));
 }
@@ -131,13 +132,11 @@ function storedReview(review, { state, findings, finished_at, base, model, probl
 				h("ul.byline", evidence.map(item => evidenceItem(review, item)))]));
 }
 
-/* The checks try today's code, which says little of a series that has landed, even in part. */
-export async function findingsOf(review, standing) {
+/* The checks may take many seconds of the server's time, so a mere visit does not run them. */
+export async function findingsOf(review) {
 	const stored = await orNull(review.call("get_review", { message_id: review.id }));
 
 	if (stored && stored.state !== "none")
 		return storedReview(review, stored);
-	if (WAITING.includes(standing.state) && standing.version === review.version.version)
-		return checks(review);
 	return moreButton("Check it against today's code", () => checks(review));
 }

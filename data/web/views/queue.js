@@ -59,6 +59,15 @@ function filterForm(query, isRefused) {
 			h("div", h("button", "Filter"), " ", given.length > 0 && link(urls.queue({ state: query.state }), "Clear"))));
 }
 
+/* That a review is complete goes without saying. */
+function reviewMarks(review) {
+	const { state, errors, warnings, notes } = review;
+
+	if (state === "complete")
+		return errors + warnings + notes > 0 ? findingCounts(review) : badge("No findings");
+	return [badge(`Automatic review ${state}`, REVIEW_STATES[state]), " ", findingCounts(review)];
+}
+
 function seriesRow(series) {
 	const { parts, open_comments: open, missing_parts: missing, review } = series;
 
@@ -72,7 +81,7 @@ function seriesRow(series) {
 			...series.tags.map(tag => tagBadge(tag, tag.parts < parts && `${tag.parts} of ${parts}`)),
 			missing > 0 && badge(`${count(missing, "part")} missing`, "bad"),
 			open > 0 && badge(count(open, "open comment"), "warm"),
-			review && [badge(`Automatic review ${review.state}`, REVIEW_STATES[review.state]), " ", findingCounts(review)],
+			review && reviewMarks(review),
 		], " ")),
 		h("div.state", series.ours ? stateBadge(series.state) : badge("Another repository")));
 }

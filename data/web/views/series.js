@@ -109,7 +109,8 @@ function standingLine(review, standing) {
 	const mark = standing.ours ? stateBadge(state) : badge("For another repository");
 
 	if (standing.version !== review.version.version)
-		return h("p.tags", mark, " ", link(urls.series(standing.message_id), `The newest version is ${versionName(standing)}`));
+		return h("p.tags", "This version is outdated. ",
+			link(urls.series(standing.message_id), `The newest is ${versionName(standing)}`), " ", mark);
 	return h("p.tags", joined([
 		url ? link(url, mark) : mark,
 		open_comments > 0 && badge(count(open_comments, "open comment"), "warm"),
@@ -221,7 +222,7 @@ export async function series(page) {
 				panel.element),
 		],
 		shown() {
-			review.withStanding(standing => standing?.ours && fill(found, afterFirstScreen(() => findingsOf(review, standing))));
+			review.withStanding(standing => standing?.ours && fill(found, afterFirstScreen(() => findingsOf(review))));
 			if (named > 0 || (named === 0 && cover))
 				jumpTo(sections[named]);
 		},
