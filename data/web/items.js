@@ -96,6 +96,16 @@ export function titleOf({ subject, filename = "inline-" }) {
 	return subjectOf({ subject: subject.replace(/^((re: *)*\[[^\]]*\] *)+(?=.)/i, "") });
 }
 
+/* The length of a "mkfs: " with which all titles begin. */
+export function sharedPrefix(titles) {
+	let length = 0;
+
+	for (const { index } of titles[0].matchAll(/: (?=.)/g))
+		if (titles.every(title => title.startsWith(titles[0].slice(0, index + 2))))
+			length = index + 2;
+	return length;
+}
+
 /* A commit's subject is all of its first paragraph, unless that was cut. */
 export function bodyOf({ subject, message = "" }) {
 	const [first] = message.split(/\n\s*\n/, 1);

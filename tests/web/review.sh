@@ -242,7 +242,7 @@ findings() {
 		click '#part-2 .finding a'
 		see .mail.named 'This is no constant.'
 		see '.mail.named .quote' 'step_61 = warm(8)'
-		see '.outline a' '02/40 kiln: Tune step 61'
+		see '.outline a' '02/40 Tune step 61'
 		lack .outline '[dev]'
 		see '.beside a[href="/series/v1@example.org"]' v1
 		see '.beside a[href="/series/v2@example.org"]' v2
@@ -262,6 +262,8 @@ people_and_releases() {
 		click '.activity a' 2022
 		see .rows 'Raise step 100'
 		lack .rows Tune
+		visit /author/Reed
+		see '.rows a' 'Bob Reed'
 		visit '/author/Di Reed'
 		see section 'Newest commits'
 		see .byline 'Di Reed · committed 2022-12-20'

@@ -1,7 +1,7 @@
 /*
  * data/web/views/author.js - someone on the lists: what they did last, when, and where they wrote most
  */
-import { orNull } from "../api.js";
+import { orNull, ToolError } from "../api.js";
 import { h } from "../dom.js";
 import { extractsBox } from "../extracts.js";
 import { commitItem, seriesBadge, subjectOf, titleLink } from "../items.js";
@@ -89,7 +89,13 @@ function olderLink(mails) {
 export async function author({ call, name, query, offset }) {
 	const who = /^\d+$/.test(name) ? Number(name) : name, kind = KINDS.get(query.show), isThreads = query.show === "threads";
 	const person = await call("get_author",
-		{ author: who, activity: true, recent: GLANCE_SIZE, limit: isThreads ? PAGE_SIZE : GLANCE_SIZE, offset });
+		{ author: who, activity: true, recent: GLANCE_SIZE, limit: isThreads ? PAGE_SIZE : GLANCE_SIZE, offset })
+		.catch(error => error instanceof ToolError && who === name ? null : Promise.reject(error));
+
+	/* The name may be several people's, or misspelt. */
+	if (!person)
+		return { redirect: urls.search(name, { in: "people" }) };
+
 	const otherNames = person.names.map(other => other.name).filter(other => other !== person.name);
 	const page = kind && await call("get_author", { author: person.author_id, recent: PAGE_SIZE, limit: 1, until: query.until });
 	const mails = page?.[`recent_${query.show}`];

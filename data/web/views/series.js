@@ -6,7 +6,7 @@
  */
 import { orNull, ToolError } from "../api.js";
 import { append, fill, h, jumpTo } from "../dom.js";
-import { archiveLink, diffstat, stateBadge, subjectOf, tagBadge, titleOf, versionName } from "../items.js";
+import { archiveLink, diffstat, sharedPrefix, stateBadge, subjectOf, tagBadge, titleOf, versionName } from "../items.js";
 import { afterFirstScreen, lazyPart, readingMarker, remembered } from "../lazy.js";
 import { sidePanel } from "../panel.js";
 import { lineChooser } from "../review/choice.js";
@@ -143,16 +143,6 @@ function partMarks(review, part, comments, standing) {
 		tags.some(({ tag, conditional }) => /^(Reviewed|Acked)-by$/.test(tag) && !conditional) && badge("Reviewed", "good"),
 		open > 0 ? badge(`${open} open`, "warm") : all > 0 && badge(count(all, "comment")),
 	], " ");
-}
-
-/* The length of a "mkfs: " with which all titles begin. */
-function sharedPrefix(titles) {
-	let length = 0;
-
-	for (const { index } of titles[0].matchAll(/: (?=.)/g))
-		if (titles.every(title => title.startsWith(titles[0].slice(0, index + 2))))
-			length = index + 2;
-	return length;
 }
 
 function partsAndOutline(review, comments) {

@@ -7,7 +7,8 @@
 import { append, h, hasModifier, jumpTo } from "../dom.js";
 import { extractsBox } from "../extracts.js";
 import {
-	archiveLink, attachmentItem, commitItem, fateBadge, patchItem, reasonOf, subjectOf, titleLink, titleOf, versionName,
+	archiveLink, attachmentItem, commitItem, fateBadge, patchItem, reasonOf, sharedPrefix, subjectOf, titleLink, titleOf,
+	versionName,
 } from "../items.js";
 import { afterFirstScreen, lazyPart, readingMarker } from "../lazy.js";
 import { prose } from "../prose.js";
@@ -61,11 +62,11 @@ function messageArticle(message, whole, revealId) {
 		rows(message.attachments, attachment => attachmentItem(attachment, id))), message.depth);
 }
 
-/* Of "[dev] [PATCH v2 3/7]", only the 3/7 tells a message from its neighbours. */
-function shortSubject(subject) {
-	const [, tags = ""] = /^(?:re: *)*((?:\[[^\]]*\] *)*)/i.exec(subject);
+/* Of "[dev] [PATCH v2 3/7] mkfs: ", only the 3/7 tells a message from its neighbours. */
+function shortSubject(subject, whole) {
+	const [, tags = ""] = /^(?:re: *)*((?:\[[^\]]*\] *)*)/i.exec(subject), title = titleOf({ subject });
 
-	return [/\d+\/\d+/.exec(tags)?.[0], titleOf({ subject })].filter(Boolean).join(" ");
+	return [/\d+\/\d+/.exec(tags)?.[0], title.slice(sharedPrefix([title, titleOf(whole)]))].filter(Boolean).join(" ");
 }
 
 /* Sets links[position] for those of the messages that have none yet. The first is at "offset". */
@@ -78,7 +79,7 @@ function addOutlineLinks(links, messages, offset, whole, revealAt) {
 
 		ancestors[depth] = message;
 		links[offset + i] ??= indented(messageLink(message.message_id, () => revealAt(offset + i),
-			subject ? shortSubject(subject) : [message.author, " ", h("span", day(date))]), depth);
+			subject ? shortSubject(subject, whole) : [message.author, " ", h("span", day(date))]), depth);
 	});
 }
 
