@@ -17,10 +17,14 @@ function wordsOf(comment) {
 }
 
 function definitionItem({ path, start_line, kind, signature, comment }, { name, rev }) {
+	const [summary, ...more] = wordsOf(comment).split(/\n\n+/);
+
+	/* A long comment would push the references out of sight. */
 	return [
 		byline(link(urls.file(path, { rev, line: start_line, name }), `${path}:${start_line}`), kind),
 		h("pre.definition", code(path, signature)),
-		comment !== "" && note(wordsOf(comment)),
+		summary !== "" && note(summary),
+		more.length > 0 && h("details.note", h("summary", "The rest of its comment"), more.join("\n\n")),
 	];
 }
 

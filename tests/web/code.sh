@@ -166,7 +166,11 @@ load_kitchen() {
 	git checkout -q -b stable v1
 	edit oven.c '1s/int/long/'
 	commit 'Widen the first spare'
+	edit oven.c '2s/int/char/'
+	commit 'Narrow the second spare'
 	git checkout -q master
+	edit range.c '2s/int/char/'
+	commit 'Narrow the second spare'
 	edit range.c 's/^}/	preheat(oven);\n}/'
 	put warm.c 'void preheat(Oven *oven)' '{' '}'
 	post 'a/b+c~1' '1 Feb 2020' Ann '[PATCH] Preheat' "It was cold.\\n---\\n$(git diff --cached)" >../series.mbox
@@ -199,13 +203,16 @@ sweeps_renames_and_series() {
 
 		click a History
 		at /commits/range.c?rev=master
-		see '.rows li:first-child' 'Renamed from oven.c'
+		see '.rows li:nth-child(2)' 'Renamed from oven.c'
 		lack .rows Widen
 		click '.rows li:last-child a' 'As oven.c'
 		see .line set_dial
 		visit /commits/oven.c
 		see '.rows li:has(.badge[href\$="rev=stable"])' Widen
 		see '.rows li:has(.badge[href\$="rev=master"])' 'Add the oven'
+		visit /commits/
+		see '.rows li:first-child' 'also on'
+		lack '.rows li + li' Narrow
 		visit /commits/oven.c?rev=v1
 		click a 'Open oven.c'
 		at /file/oven.c?rev=v1

@@ -28,6 +28,12 @@ function entry(commit, name, isOfEveryBranch) {
 		old_path && [badge("Renamed", "warm"), " from ", h("code", old_path)]);
 }
 
+/* A fix that went to six branches is one row, which names the others. */
+function withoutBackpatches(commits) {
+	return commits.filter((commit, i) => !commits.slice(0, i).some(({ subject, backpatched_to: branches }) =>
+		subject === commit.subject && branches?.includes(commit.branch)));
+}
+
 export async function commits(page) {
 	const { call, name, query: { rev, author }, offset } = page;
 	const series = isSeries(rev) && await call("list_files", { version: rev, limit: 1 });
@@ -36,6 +42,7 @@ export async function commits(page) {
 	/* A file that a series adds has no commits, so the history does not know its path. */
 	const asked = call("search_commits", { ...args, paths: name || null });
 	const log = await (series ? orNull(asked) : asked) ?? { commits: [] };
+	const isOfEveryBranch = !rev || rev === "all";
 	const title = `Commits${name && ` to ${name}`}${author ? ` by ${author}` : ""}`;
 
 	return {
@@ -47,7 +54,8 @@ export async function commits(page) {
 					rev && link(urls.here({ rev: null, offset: null }), "Every branch"),
 					feedLink(urls.feed("commits", name, { range, exact_author: author }))),
 				revisionForm(page, "every branch", { author })),
-			rows(log.commits, commit => entry(commit, name, !rev || rev === "all")) || note("There are no such commits."),
+			rows(withoutBackpatches(log.commits), commit => entry(commit, name, isOfEveryBranch)) ||
+				note("There are no such commits."),
 			log.incomplete && note("Time ran out, so some may be missing."),
 			pager(log, PAGE_SIZE),
 		],
