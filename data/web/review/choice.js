@@ -143,8 +143,16 @@ export function lineChooser(call, panel) {
 				clear();
 			if (event.target !== element || hasModifier(event))
 				return;
-			if (event.key === "Enter" && isHere)
+			/* Otherwise keys.js would follow the file's first link too. */
+			if (event.key === "Enter" && isHere) {
+				event.preventDefault();
 				explain(sides);
+			}
+			/* The bar comes after every link and button of the file. */
+			if (event.key === "Tab" && !event.shiftKey && isHere) {
+				event.preventDefault();
+				bar.querySelector("a, button").focus();
+			}
 
 			const lines = file.lines.filter(isCode), next = step && lines[isHere ? lines.indexOf(cursor) + step : 0];
 

@@ -48,7 +48,7 @@ function seriesItem(series) {
 		titleLink(urls.series(series.message_id), titleOf(series)), series.fate === "reverted" && [" ", fateBadge(series.fate)],
 		byline(names(series.authors), versionName(series), ["posted ", day(series.date)],
 			series.reviewers.length > 0 && `reviewed by ${names(series.reviewers)}`,
-				link(urls.thread(series.message_id), "Thread")),
+			link(urls.thread(series.message_id), "Thread")),
 		h("details.byline", h("summary", count(series.commits.length, "commit")),
 			series.commits.map(commit => h("div", shaLink(commit.sha), " ", subjectOf(commit)))),
 	];
@@ -75,7 +75,7 @@ export async function releases({ call, name, offset }) {
 			heading(title, previous && ["Since ", link(urls.release(previous), previous)],
 				link(urls.commits("", { rev: release.range }), count(release.total_commits, "commit")),
 				count(release.total, "series", "series"), link(urls.tree("", { rev: tip }), "Files"),
-					link(urls.release(""), "All releases")),
+				link(urls.release(""), "All releases")),
 			h("div.release",
 				h("div",
 					listSection("Series", release.series, seriesItem), pager(release, PAGE_SIZE),

@@ -287,7 +287,7 @@ function missingMessage(text, id) {
 			h("p.problem", { role: "alert" }, "No message here has the id ", h("code", id), "."),
 			note("It may be on a list that is not loaded, or newer than the last sync. ",
 				link(urls.search(id, { in: "commits" }), "Commits"), " or ",
-					link(urls.search(text, { in: "code" }), "code"), " may name it."),
+				link(urls.search(text, { in: "code" }), "code"), " may name it."),
 		],
 	};
 }

@@ -200,7 +200,7 @@ export async function series(page) {
 		content: [
 			heading(subjectOf(mail), link(urls.author(mail.author_id), mail.author), day(mail.sent_at),
 				parts.length > 1 && count(parts.length, "patch", "patches"),
-					diffstat({ added: total("added"), removed: total("removed") }),
+				diffstat({ added: total("added"), removed: total("removed") }),
 				link(urls.thread(id), "Thread"), archiveLink(mail)),
 			state,
 			version && timeline(review.series, version),
