@@ -6,13 +6,18 @@
 
 A step is a line of shell words: a method of Steps and its arguments. Elements
 are named by a CSS selector, and perhaps a text that they hold. Each step waits
-until the page has loaded all that it asked for. At any point an uncaught
+until the page has loaded all that it asked for, and one that expects something
+waits until it is so. At any point an uncaught
 exception, a breach of the content security policy, a dialog or a request to
 another origin is a failure.
 
-With --serve, one browser takes many lists of steps, each in a new tab. They
-come through the named pipe REQUESTS, after a line with the base URL. What
-failed, or "ok", goes to the named pipe ANSWERS. An empty request ends it.
+With --serve, one browser takes many lists of steps. They come through the named
+pipe REQUESTS, after a line with the base URL. What failed, or "ok", goes to the
+named pipe ANSWERS. An empty request ends it.
+
+A list that begins with "open" gets a tab of its own. That costs as much as ten
+steps, so the lists that begin with "visit" share one for each server, and must
+leave its storage as they found it.
 """
 
 import base64
@@ -21,6 +26,7 @@ import shlex
 import sys
 import time
 import traceback
+from contextlib import ExitStack
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -29,6 +35,7 @@ sys.path.insert(0, str(ROOT / "scripts"))
 from lib.chromium import Chromium, Failure, Tab, chromium
 
 TIMEOUT_SECONDS = 60
+MAX_CLICKS = 5
 SHIFT = 8
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowDown": 40}
 
@@ -36,10 +43,32 @@ FIND = """(selector, text) => [...document.querySelectorAll(selector)]
     .filter(element => element.checkVisibility() && element.textContent.includes(text))"""
 IS_SETTLED = """() => document.readyState === "complete" && !window.isLeft &&
     document.querySelector("main h1") !== null && !document.querySelector("[aria-busy]")"""
+# What comes near the window is laid out a frame later, or loaded later still, and
+# may move the element. So a click that lands elsewhere is stopped, to be made again.
+AIM = """async (element, across) => {
+    let box;
+    do {
+        element.scrollIntoView({ block: "center" });
+        [box] = element.getClientRects();
+        await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
+    } while (element.getClientRects()[0].y !== box.y);
+    window.isMissed = true;
+    addEventListener("click", event => {
+        if (window.isMissed = !element.contains(event.target)) {
+            event.preventDefault();
+            event.stopImmediatePropagation();
+        }
+    }, { capture: true, once: true });
+    return [box.x + 1 + (box.width - 2) * across, box.y + box.height / 2];
+}"""
 AXE = ROOT / "tests/web/node_modules/axe-core/axe.min.js"
 FIND_FAULTS = """async rules => (await axe.run({ ...rules, resultTypes: ["violations"], preload: false }))
     .violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.slice(0, 3).map(node => `${id}: ${node.html} ${node.failureSummary}`))"""
+
+
+def is_page_gone(failure: Failure) -> bool:
+    return "navigated" in str(failure) or "context was destroyed" in str(failure)
 
 
 class Steps:
@@ -48,12 +77,12 @@ class Steps:
         self.window("1280", "800")
         self.scheme("light")
 
-    def _wait(self, function: str, *arguments: str) -> None:
+    def _wait(self, function: str, *arguments: str, otherwise: str = "the page does not finish loading") -> None:
         deadline = time.monotonic() + TIMEOUT_SECONDS
         # The page polls itself, which costs far less than a call for each try.
         waiting = f"""async (...a) => {{
             for (let tries = 0; tries < 25 && !window.isLeft; tries++) {{
-                if (({function})(...a))
+                if (await ({function})(...a))
                     return true;
                 await new Promise(resolve => setTimeout(resolve, 20));
             }}
@@ -63,31 +92,30 @@ class Steps:
                 if self.tab.run(waiting, *arguments):
                     return
             except Failure as failure:
-                if "navigated" not in str(failure) and "context was destroyed" not in str(failure):
+                if not is_page_gone(failure):
                     raise
             time.sleep(0.02)
-        raise Failure("the page does not finish loading")
-
-    def _count(self, selector: str, text: str) -> int:
-        return self.tab.run(f"(...a) => ({FIND})(...a).length", selector, text)
+        raise Failure(otherwise)
 
     def _click(self, selector: str, text: str, modifiers: int = 0, across: float = 0.5) -> None:
-        self.see(selector, text)
-        # What comes near the window is laid out a frame later, and may move it.
-        x, y = self.tab.run(f"""async (...a) => {{
-            const [element] = ({FIND})(...a);
-            let box;
-            do {{
-                element.scrollIntoView({{ block: "center" }});
-                [box] = element.getClientRects();
-                await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve))));
-            }} while (element.getClientRects()[0].y !== box.y);
-            return [box.x + 1 + (box.width - 2) * {across}, box.y + box.height / 2];
-        }}""", selector, text)
-        for kind in "mousePressed", "mouseReleased":
-            self.tab.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left",
-                          clickCount=1, modifiers=modifiers)
-        self._wait(IS_SETTLED)
+        for _ in range(MAX_CLICKS):
+            self.see(selector, text)
+            x, y = self.tab.run(f"(...a) => ({AIM})(({FIND})(...a)[0], {across})", selector, text)
+            for kind in "mousePressed", "mouseReleased":
+                self.tab.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left",
+                              clickCount=1, modifiers=modifiers)
+            self._wait(IS_SETTLED)
+            if not self._is_missed():
+                return
+        raise Failure("something else takes the click")
+
+    def _is_missed(self) -> bool:
+        try:
+            return bool(self.tab.run("() => window.isMissed"))
+        except Failure as failure:
+            if not is_page_gone(failure):
+                raise
+            return False
 
     def window(self, width: str, height: str) -> None:
         self.tab.call("Emulation.setDeviceMetricsOverride", width=int(width), height=int(height),
@@ -105,6 +133,9 @@ class Steps:
 
     def visit(self, path: str) -> None:
         """As a link would, without loading the reader anew."""
+        if self.tab.run("() => location.href") == "about:blank":
+            self.open(path)
+            return
         self.tab.run("""href => {
             const anchor = Object.assign(document.createElement("a"), { href });
             document.body.append(anchor);
@@ -171,22 +202,16 @@ class Steps:
         self.press("Enter")
 
     def see(self, selector: str, text: str = "") -> None:
-        if not self._count(selector, text):
-            raise Failure("there is no such element")
-
-    def eventually(self, selector: str, text: str = "") -> None:
-        """For what no page waits for."""
-        self._wait(f"(...a) => ({FIND})(...a).length > 0", selector, text)
+        self._wait(f"(...a) => ({FIND})(...a).length > 0", selector, text, otherwise="there is no such element")
 
     def in_sight(self, selector: str, text: str = "") -> None:
         """Its start is in the window, with nothing over it."""
         self.see(selector, text)
-        if not self.tab.run(f"""async (...a) => {{
+        self._wait(f"""async (...a) => {{
             await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve)));
             const [element] = ({FIND})(...a), [box] = element.getClientRects();
             return element.contains(document.elementFromPoint(box.x + 4, box.y + 8));
-        }}""", selector, text):
-            raise Failure("it is out of sight")
+        }}""", selector, text, otherwise="it is out of sight")
 
     def accessible(self) -> None:
         """axe-core finds no serious or critical fault, in either theme."""
@@ -198,7 +223,7 @@ class Steps:
                 raise Failure(f"in the {scheme}:\n" + "\n".join(faults))
 
     def lack(self, selector: str, text: str = "") -> None:
-        if self._count(selector, text):
+        if self.tab.run(f"(...a) => ({FIND})(...a).length", selector, text):
             raise Failure("there is such an element")
 
     def at(self, path: str) -> None:
@@ -209,42 +234,51 @@ class Steps:
         self.holds("document.documentElement.scrollWidth <= innerWidth")
 
     def holds(self, expression: str) -> None:
-        if not self.tab.run(f"() => Boolean({expression})"):
-            raise Failure("it is not so")
+        self._wait(f"() => Boolean({expression})", otherwise="it is not so")
 
     def screenshot(self, path: str) -> None:
         with open(path, "wb") as file:
             file.write(base64.b64decode(self.tab.call("Page.captureScreenshot")["data"]))
 
 
-def take_steps(browser: Chromium, base: str, lines: list[str]) -> str:
-    with browser.tab(base) as tab:
-        steps = Steps(tab)
-        for line in filter(str.strip, lines):
-            name, *arguments = shlex.split(line)
-            try:
-                getattr(steps, name)(*arguments)
-            except Failure as failure:
-                page = steps.tab.run("() => `${document.body.innerText.slice(0, 1500)}\\n\\n${location.href}`")
-                return f"{page}\n\n{line.strip()}: {failure}"
+def take_steps(tab: Tab, lines: list[str]) -> str:
+    steps = Steps(tab)
+    for line in filter(str.strip, lines):
+        name, *arguments = shlex.split(line)
+        try:
+            getattr(steps, name)(*arguments)
+        except Failure as failure:
+            page = steps.tab.run("() => `${document.body.innerText.slice(0, 1500)}\\n\\n${location.href}`")
+            return f"{page}\n\n{line.strip()}: {failure}"
     return "ok"
 
 
 def serve(browser: Chromium, requests: Path, answers: Path) -> None:
-    while request := requests.read_text().splitlines():
-        try:
-            answer = take_steps(browser, request[0], request[1:])
-        except Exception:  # The test waits for an answer, whatever went wrong.
-            answer = traceback.format_exc()
-        answers.write_text(answer)
+    shared: dict[str, Tab] = {}
+    with ExitStack() as at_end:
+        while request := requests.read_text().splitlines():
+            base, *lines = request
+            try:
+                if lines[0].startswith("visit"):
+                    tab = shared.pop(base, None) or at_end.enter_context(browser.tab(base))
+                    if (answer := take_steps(tab, lines)) == "ok":
+                        shared[base] = tab
+                else:
+                    with browser.tab(base) as tab:
+                        answer = take_steps(tab, lines)
+            except Exception:  # The test waits for an answer, whatever went wrong.
+                answer = traceback.format_exc()
+            answers.write_text(answer)
 
 
 def main() -> None:
     with chromium() as browser:
         if sys.argv[1] == "--serve":
             serve(browser, Path(sys.argv[2]), Path(sys.argv[3]))
-        elif (answer := take_steps(browser, sys.argv[1], list(sys.stdin))) != "ok":
-            sys.exit(answer)
+            return
+        with browser.tab(sys.argv[1]) as tab:
+            if (answer := take_steps(tab, list(sys.stdin))) != "ok":
+                sys.exit(answer)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ COMMAND = [
     "--no-startup-window", "--no-first-run", "--disable-extensions",
     "--disable-component-update", "--disable-background-networking", "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # A window loads its address bar's popups as pages, in a process of their own, even unseen.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,BackForwardCache",
 ]
 
 

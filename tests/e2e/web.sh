@@ -9,7 +9,7 @@
 . "$root/tests/models.sh"
 . "$root/tests/repo.sh"
 
-# browse <STEPS: takes them in a new tab. tests/browser.py explains the steps.
+# browse <STEPS: takes them in the browser. tests/browser.py explains the steps.
 browse() {
 	{ echo "$base"; cat; } >"$scratch/requests"
 	browse_answer=$(cat "$scratch/answers")

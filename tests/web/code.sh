@@ -3,23 +3,23 @@
 
 no_dead_ends() {
 	browse <<-EOF
-		open /file/src
+		visit /file/src
 		at /tree/src
-		open /file/store.c
+		visit /file/store.c
 		see .problem 'Did you mean "src/store.c"?'
-		open /tree/src?rev=nosuch
+		visit /tree/src?rev=nosuch
 		see .problem nosuch
 		see '.revision input'
-		open /file/src/store.c?rev=nosuch
+		visit /file/src/store.c?rev=nosuch
 		click a History
 		see .rows
-		open /file/src/store.c?line=20000
+		visit /file/src/store.c?line=20000
 		see .problem 'no line 20000'
 		see .line '#define MAX_LOAD'
 		lack .panel
 
 		window 1280 300
-		open /file/src/store.c
+		visit /file/src/store.c
 		holds 'scrollTo(0, 200) || true'
 		reload
 		holds 'scrollY === 200'
@@ -29,7 +29,7 @@ check 'a wrong path, revision or line leaves a way on, and a reload keeps the pl
 
 from_line_to_commit() {
 	browse <<-EOF
-		open /tree/
+		visit /tree/
 		click a src/
 		click a store.c
 		see h1 repo/src/store.c
@@ -48,7 +48,8 @@ from_line_to_commit() {
 		see '.panel .definition' 'static int grow_table'
 		press Escape
 		lack .panel
-		press ArrowDown Enter
+		visit /commit/$grow
+		press j ArrowDown Enter
 		see '.panel .origin'
 		lack '.panel .title' 'Grow the table'
 		click_start .kept 'return &larder->slots'
@@ -59,7 +60,7 @@ from_line_to_commit() {
 		click '.added .number a'
 		see h1 table.c
 		see .chosen
-		open /tree/src
+		visit /tree/src
 		click '.revision input'
 		type v1.0.0
 		press Enter
@@ -77,7 +78,7 @@ odd_history_alone() {
 	annals-index -q init
 	start_server
 	browse <<-EOF
-		open /
+		visit /
 		see .welcome 'Nothing is loaded'
 		see .card 'annals-index history build'
 	EOF
@@ -90,7 +91,7 @@ odd_history_alone() {
 	git -C odd commit -q -m "$(printf 'A subject\nof two lines')" -m 'The body.'
 	annals-index -q history build --git-dir odd
 	browse <<-EOF
-		open /
+		visit /
 		lack .welcome thread
 		click a 'Where is this name'
 		see .hit some_long_name
@@ -108,7 +109,7 @@ check 'an empty database, then odd files without mail' odd_history_alone
 names_and_outline() {
 	grow_line=$(git -C sample/repo.git show main:src/store.c | grep -n '^static int grow_table' | cut -d: -f1)
 	browse <<-EOF
-		open /file/src/store.c
+		visit /file/src/store.c
 		see .syntax-comment 'The slot that holds the key'
 		see .syntax-keyword typedef
 		lack .symbol typedef
@@ -132,7 +133,7 @@ names_and_outline() {
 		at /file/src/store.c?line=$grow_line
 		in_sight .chosen grow_table
 		see '.panel h2' Outline
-		open /file/src/table.c?rev=v1.0.0
+		visit /file/src/table.c?rev=v1.0.0
 		click .symbol find_slot
 		see '.reference[href^="/file/src/table.c?rev=v1.0.0&"]'
 	EOF
@@ -211,8 +212,8 @@ sweeps_renames_and_series() {
 		see '.rows li:has(.badge[href\$="rev=stable"])' Widen
 		see '.rows li:has(.badge[href\$="rev=master"])' 'Add the oven'
 		visit /commits/
-		see '.rows li:first-child' 'also on'
-		lack '.rows li + li' Narrow
+		see '.rows li' 'also on'
+		holds 'document.body.innerText.split("Narrow").length === 2'
 		visit /commits/oven.c?rev=v1
 		click a 'Open oven.c'
 		at /file/oven.c?rev=v1

@@ -50,7 +50,7 @@ key_and_errors() {
 		see .card 'No repository is loaded'
 		new_tab
 		open /threads
-		eventually .rows 'Grow the table'
+		see .rows 'Grow the table'
 		visit /
 		lack .problem
 		holds '!document.body.textContent.includes("sesame")'
@@ -68,9 +68,9 @@ key_and_errors() {
 		see .passage mutex
 		search xyzzy
 		see .note 'No file, line'
-		open /series/grow-v1@example.org
+		visit /series/grow-v1@example.org
 		see .note 'not been linked'
-		open /thread/nobody@example.org
+		visit /thread/nobody@example.org
 		see .problem nobody@example.org
 		lack .problem hint:
 
@@ -155,7 +155,7 @@ hostile_and_long() {
 		holds 'document.querySelectorAll(".diff .comment").length === 202'
 		see h3 '<b>.c'
 		$inert
-		open /thread/r620@example.org
+		visit /thread/r620@example.org
 		see .mail.named 'Reply 620.'
 	EOF
 }
@@ -163,7 +163,7 @@ check 'hostile text stays text, and long things come in pages' hostile_and_long
 
 steps_and_retries() {
 	browse <<-EOF
-		open /commits/
+		visit /commits/
 		press ?
 		see dialog 'next or the previous'
 		press Escape
@@ -222,7 +222,7 @@ is_accessible() {
 	sed -n '/ views\[\]/,/NULL/p' "$root/query/web/pages.c" | grep -o '"[a-z][a-z]*"' | tr -d '"' | sort >views
 	pages | sed -n 's|^/\([a-z][a-z]*\).*|\1|p' | sort -u | diff -u views -
 	browse <<-EOF
-		open /
+		visit /
 		press ?
 		accessible
 		press Escape

@@ -3,7 +3,7 @@
 
 from_commit_to_review() {
 	browse <<-EOF
-		open /commit/$grow
+		visit /commit/$grow
 		click a Series
 		see '.timeline li:nth-child(1)' Superseded
 		see '.timeline li:nth-child(2)' Landed
@@ -12,7 +12,7 @@ from_commit_to_review() {
 		see .row.added MAX_LOAD_PERCENT
 		see .comment 'Changed since'
 
-		open /patch/grow-v1@example.org
+		visit /patch/grow-v1@example.org
 		see '.row.noted + .notes' Ada
 		see .row.noted "$(annals call get_patch '{"message_id": "grow-v1@example.org"}' | jq -r '.comments[0].line_text')"
 		holds 'document.querySelector(".comment").getBoundingClientRect().top >= document.querySelector(".noted").getBoundingClientRect().bottom'
@@ -28,11 +28,11 @@ from_commit_to_review() {
 		back
 		click '.beside a.title' v1
 		see .timeline Superseded
-		open /patch/expiry-0@example.org
+		visit /patch/expiry-0@example.org
 		click '.parts a:nth-child(2)'
 		see .row.added
 
-		open /threads?fate=reverted
+		visit /threads?fate=reverted
 		click '.rows a'
 		click '.beside a[href^="/commit/"]'
 		see section 'Reverted by'
@@ -43,11 +43,11 @@ check 'a commit leads to its series, patch, review and thread' from_commit_to_re
 marks_extracts() {
 	feature mutex-no 'A lock inside would' locking rejected
 	browse <<-EOF
-		open /thread/mutex@example.org
+		visit /thread/mutex@example.org
 		see .extracts locking
 		see .extracts 'Made by a model'
 		see .extracts m1
-		open /thread/grow-v1@example.org
+		visit /thread/grow-v1@example.org
 		lack .extracts
 	EOF
 }
@@ -83,7 +83,7 @@ long_thread() {
 	left='id => document.querySelector("[data-id^=" + id + "]").offsetLeft'
 	browse <<-EOF
 		open /thread/ro%2Fot@example.org
-		eventually '.outline a:nth-child(554):last-child'
+		see '.outline a:nth-child(554):last-child'
 		holds 'document.querySelectorAll(".mail").length < 100'
 		see '.mail:nth-child(14)' 'The last word.'
 		holds '($left)("r12") > ($left)("r11") + 4'
@@ -96,10 +96,10 @@ long_thread() {
 		click '.outline a:last-child'
 		in_sight .mail 'Reply 640.'
 		holds 'document.querySelector(".unloaded:nth-child(25)").scrollIntoView() || true'
-		eventually .mail 'Reply 270.'
+		see .mail 'Reply 270.'
 
 		search 'Message-ID: <r500@example.org>'
-		eventually .mail 'Reply 499.'
+		see .mail 'Reply 499.'
 		in_sight .mail.named 'Reply 500.'
 		window 360 640
 		$(printf 'search "%s"\nat /thread/ro%%2Fot@example.org\n' \

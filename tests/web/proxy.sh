@@ -52,17 +52,17 @@ under_a_path() {
 		search store.c:3
 		at /file/src/store.c?line=3
 		see '.panel .origin'
-		eventually summary default
+		see summary default
 		click summary default
 		click '#projects a' larder
-		eventually .card '23 messages'
+		see .card '23 messages'
 		at /p/larder/
 		click 'header a' Commits
 		see 'a[href="/annals/p/larder/feed/commits"]' Feed
-		eventually summary larder
+		see summary larder
 		click summary larder
 		click '#projects a' default
-		eventually .card '1 message'
+		see .card '1 message'
 		at /
 	EOF
 

@@ -73,7 +73,7 @@ under_their_lines=$(echo "$under_their_lines" | tr '\n' ' ')
 
 queue_page() {
 	browse <<-EOF
-		open /queue
+		visit /queue
 		holds 'document.querySelectorAll(".queue > li").length === 2'
 		see '.queue li:nth-child(1) .state' New
 		see '.queue li:nth-child(2)' 'v2 · 40 patches'
@@ -101,7 +101,7 @@ queue_page() {
 
 series_page() {
 	browse <<-EOF
-		open /series/v2@example.org
+		visit /series/v2@example.org
 		see .standing 'Waiting on author'
 		see '.timeline li:nth-child(1)' 'v1 Superseded'
 		see '.timeline [aria-current]' v2
@@ -110,10 +110,10 @@ series_page() {
 		see '.parts a:nth-child(2)' '2Tune step 61+1 −1 1 open'
 		see 'a[href^="https://lists.example.org/dev/v2@example.org"]' Archive
 		lack .row shelf_40
-		eventually '.found button'
+		see '.found button'
 		see '.row.noted + .notes .comment:nth-child(1)' Answered
 		see '.row.noted + .notes .answer' 'It was measured.'
-		eventually '#part-2 .comment .badge' Open
+		see '#part-2 .comment .badge' Open
 		see '.removed del' heat
 		see '.added ins' warm
 		lack ins degrees
@@ -153,7 +153,7 @@ series_page() {
 		see code "annals --server $url get-patch --raw --series v2@example.org | git apply"
 
 		click '.parts a' 'Add shelf 30'
-		eventually .row shelf_29
+		see .row shelf_29
 		in_sight '#part-30 h2'
 		click '.timeline a' 'Compare with v2'
 		see h1 'What changed from v1 to v2'
@@ -163,7 +163,7 @@ series_page() {
 		at /series/v2@example.org
 
 		window 360 640
-		open /patch/p1@example.org?view=split
+		visit /patch/p1@example.org?view=split
 		in_sight '#part-1 h2'
 		lack .pair
 		holds '$under_their_lines'
@@ -185,12 +185,12 @@ replies_and_am() {
 	annals-index -q mail addresses show
 	reply='new URL(document.querySelector(".choice .reply").href)'
 	browse <<-EOF
-		open /series/v2@example.org
+		visit /series/v2@example.org
 		lack .byline 'hides addresses'
 		click_start .removed heat
 		press Shift+ArrowDown
 		holds 'document.querySelector(".choice .reply").focus() || true'
-		eventually '.choice .reply[href^="mailto:ann"]'
+		see '.choice .reply[href^="mailto:ann"]'
 		holds '$reply.pathname === "ann@example.org"'
 		holds '$reply.searchParams.get("Cc") === "dev@example.org,ed@example.org"'
 		holds '$reply.searchParams.get("In-Reply-To") === "<p1@example.org>"'
@@ -205,18 +205,17 @@ replies_and_am() {
 
 findings() {
 	browse <<-EOF
-		open /series/v2@example.org
-		eventually '.found button'
+		visit /series/v2@example.org
 		click '.found button' 'Check it'
 		see '.findings summary' 'Checks on main'
 		see '.findings .finding' heat
 	EOF
 	annals-index -q review --days 36500
 	browse <<-EOF
-		open /queue
+		visit /queue
 		see '.queue li:nth-child(2) .badge' error
 		click a 'Tune the steps'
-		eventually '.findings summary' 'Automatic review: complete'
+		see '.findings summary' 'Automatic review: complete'
 		see '.findings .finding a' fire.c:4
 	EOF
 	sql "WITH review AS (INSERT INTO annals_store.reviews (message_id, parts, task, state, finished_at, model, problem)
@@ -227,14 +226,14 @@ findings() {
 	       FROM review, (VALUES ('error', 61, 'This is <b>no</b> constant.', 'open'),
 				    ('note', 60, 'Seven is hot.', 'preexisting')) f(severity, line, text, verdict)" >/dev/null
 	browse <<-EOF
-		open /queue
+		visit /queue
 		see .queue 'Automatic review partial 1 error'
 		click a 'Tune the steps'
-		eventually '.findings summary' 'partial 1 error'
+		see '.findings summary' 'partial 1 error'
 		see .findings 'one pass failed'
-		eventually '#part-1 .added + .notes .finding' 'There before'
+		see '#part-1 .added + .notes .finding' 'There before'
 		click '.findings a' kiln.c:61
-		eventually .finding:focus
+		see .finding:focus
 		in_sight '#part-2 .added + .notes .finding' 'This is <b>no</b> constant.'
 		holds '$under_their_lines'
 		click_start '#part-2 .added'
@@ -251,7 +250,7 @@ findings() {
 
 people_and_releases() {
 	browse <<-EOF
-		open /
+		visit /
 		search 'bob reed'
 		click 'section a.title[href^="/author/"]' 'Bob Reed'
 		see '.activity [title="2023-01: 2 messages, 0 with a patch"]'

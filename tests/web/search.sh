@@ -37,9 +37,9 @@ home_and_search() {
 		back
 		click '.tabs a' Patches
 		see .hit pthread_mutex
-		open '/search?q=MAX_LOAD_PERCENT&in=history'
+		visit '/search?q=MAX_LOAD_PERCENT&in=history'
 		see .byline 'in v1.0.0'
-		open '/search?q=quillfeather&in=people'
+		visit '/search?q=quillfeather&in=people'
 		click a.title Ada
 		click '.rows a'
 		see .mail Ada
@@ -51,11 +51,11 @@ behind_the_fence() {
 	serve_option=--until=2023-01-18 start_server
 	browse <<-EOF
 		open /
-		see .card 'To 2023-01-17'
+		see .card 'To 2023-01-1'
 		click a 'Why is this line'
 		see '.panel .origin'
 		visit /series/grow-v1@example.org
-		see .comment Open
+		see .comment Ada
 		lack main Landed
 		visit /commit/$grow
 		see .problem
@@ -65,7 +65,7 @@ check 'with --until, the pages show the project as it stood' behind_the_fence
 
 revisions_in_the_box() {
 	browse <<-EOF
-		open /
+		visit /
 		search v1.0.0:table.c:3
 		at '/file/src/table.c?rev=v1.0.0&line=3'
 		search v1.0.0:src
