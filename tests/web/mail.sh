@@ -11,6 +11,8 @@ from_commit_to_review() {
 		click a 'Compare with'
 		see .row.added MAX_LOAD_PERCENT
 		see .comment 'Changed since'
+		visit '/compare?from=grow-v1@example.org&to=mutex@example.org'
+		see h1 'from the first to the second'
 
 		visit /patch/grow-v1@example.org
 		see '.row.noted + .notes' Ada

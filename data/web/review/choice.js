@@ -88,7 +88,7 @@ export function lineChooser(call, panel) {
 		const lines = chosen;
 
 		if (isPresent(numberOf(cursor)))
-			openBeside(cursor, `why ${cursor.file.path}:${numberOf(lines[0])}`, () => whyOf(call, sides, lines));
+			openBeside(cursor, `why ${cursor.file.path?.split("/").at(-1)}:${numberOf(lines[0])}`, () => whyOf(call, sides, lines));
 	}
 
 	/* A name on a removed line is looked up where that line still stood. */

@@ -69,6 +69,11 @@ export async function compare({ call, query }) {
 		call("compare_patches", { from: query.from, to: query.to, series: Boolean(query.series), offset });
 	const compared = await load(), view = interdiffView();
 	const [from, to] = await Promise.all([compared.from, compared.to].map(side => describeSide(call, side)));
+
+	/* Two series may each have a v1. */
+	if (from.name === to.name)
+		[from.name, to.name] = ["the first", "the second"];
+
 	const title = `What changed from ${from.name} to ${to.name}`, post = to.series ? to : from;
 
 	return {
