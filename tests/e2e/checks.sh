@@ -148,6 +148,8 @@ check "a namesake, a fallback and a later part's change are no errors" spares_ca
 finds_undoing() {
 	edit 6d fan.c
 	changes_find "warning undoes_fix fan.c:6 $guard"
+	edit '6d;12a\\tfan_require(fan_exists);' fan.c
+	changes_find "note undoes_fix fan.c:6 $guard"
 	edit '6{h;d};12G' fan.c
 	changes_find ''
 	edit 's/fan_level_30/FAN_FAST/' fan.c

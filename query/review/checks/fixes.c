@@ -118,6 +118,23 @@ is_ported(const FixesTag *tag)
 		G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+/* Whether the commit's own message names the SHA, as that of its original. */
+static gboolean
+was_ported_from(const FixesTag *tag, const Commit *commit, gboolean *was,
+		GError **error)
+{
+	const Store *store = tag->checker->store;
+	g_autoptr(PGresult) rows = db_query(
+		store->db,
+		"SELECT FROM history_commit WHERE generation = $1 AND id = $2 AND strpos(message, $3) > 0",
+		DB_PARAMS(db_int(store->generation), db_int(commit->id),
+			  db_text(tag->digits)),
+		error);
+
+	*was = PQntuples(rows) > 0;
+	return rows != NULL;
+}
+
 static gboolean
 changes_known_file(const FixesTag *tag)
 {
@@ -135,11 +152,11 @@ changes_known_file(const FixesTag *tag)
  * whose title is unknown too mostly waits in a maintainer's branch.
  */
 static void
-report_unknown(const FixesTag *tag, const Commit *titled)
+report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_source)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	gboolean is_mistake = (titled || !*tag->title) && !is_ported(tag) &&
-			      changes_known_file(tag);
+	gboolean is_mistake = (titled || !*tag->title) && !is_source &&
+			      !is_ported(tag) && changes_known_file(tag);
 
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",
@@ -249,7 +266,17 @@ check_related(const FixesTag *tag, const Commit *commit, gboolean *is_wrong,
 		", which has no function or name in common with this patch. The lines that it changes are from " COMMIT_FORMAT
 		".",
 		COMMIT_ARGS(commit), COMMIT_ARGS(writer));
-	Finding *finding = report(tag, "fixes_wrong", SEVERITY_WARNING, text);
+
+	/* A fix that only adds what was missing shares no line with its cause.
+	 */
+	gboolean removes = FALSE;
+
+	for (guint i = 0; i < tag->patch->parsed->file_count; i++)
+		removes |= tag->patch->parsed->files[i].removed > 0;
+
+	Finding *finding =
+		report(tag, "fixes_wrong",
+		       removes ? SEVERITY_WARNING : SEVERITY_NOTE, text);
 
 	finding_cite_commit(finding, commit->id);
 	finding_cite_commit(finding, writer->id);
@@ -339,7 +366,11 @@ check_tag(const FixesTag *tag, GError **error)
 	     !find_by_title(tag, &titled, error)))
 		return FALSE;
 	if (!commit) {
-		report_unknown(tag, titled);
+		gboolean is_source = FALSE;
+
+		if (titled && !was_ported_from(tag, titled, &is_source, error))
+			return FALSE;
+		report_unknown(tag, titled, is_source);
 		return !titled || check_stable(tag, titled, error);
 	}
 	if (titled) {

@@ -98,6 +98,16 @@ report_same(const Checker *checker, const Other *other, FileLine place)
 	finding_cite_message(finding, other->objection);
 }
 
+/* Two new tests may be mostly the same boilerplate, but not at one path. */
+static gboolean
+changes_path(const Edits *edits, const char *path)
+{
+	for (guint i = 0; i < edits->list->len; i++)
+		if (g_str_equal(edits_at(edits, i)->place.path, path))
+			return TRUE;
+	return FALSE;
+}
+
 /* Whether a part of each is mostly the same. Sets *place if so. */
 static gboolean
 makes_same_change(const Checker *checker, const Other *other, FileLine *place)
@@ -122,6 +132,7 @@ makes_same_change(const Checker *checker, const Other *other, FileLine *place)
 			/* Small parts of two series may be alike by chance. */
 			*place = overlap.place;
 			if (overlap_is_large(overlap) &&
+			    changes_path(&theirs, place->path) &&
 			    (overlap.shared > 2 ||
 			     own->len + other->patches->len == 2))
 				return TRUE;

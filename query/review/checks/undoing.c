@@ -162,11 +162,12 @@ check_fix(const Checker *checker, const Commit *fix, const Edits *edits)
 	gboolean is_whole = overlap_is_large(
 		edits_overlap(edits, NULL, &checker->edits, OTHER_WAY));
 
-	/* A larger change mostly does the fix's job in another way. */
+	/* A change that adds lines of its own mostly does the fix's job with
+	 * them. */
 	gboolean is_plain = is_whole &&
 			    fix->added + fix->removed <= SMALL_FIX_LINES &&
 			    count_added_in(&checker->edits, edit->place.path) <=
-				    SMALL_FIX_LINES;
+				    fix->removed;
 	Finding *finding = findings_add(
 		checker->findings, "undoes_fix",
 		is_plain && !series_names(checker, fix) ? SEVERITY_WARNING :
