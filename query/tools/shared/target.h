@@ -20,7 +20,7 @@
 
 #define TARGET_FIELDS                                                          \
 	HEAD_FIELDS                                                            \
-		"path:str kind?:str start_line:int end_line:int total_lines:int "
+	"path:str kind?:str start_line:int end_line:int total_lines:int "
 
 /* A new object with TARGET_FIELDS, for its first "count" lines. */
 json_t *target_answer(Store *store, const Target *target, guint32 count,
