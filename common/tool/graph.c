@@ -36,16 +36,21 @@
 	" UNION ALL SELECT label, counted(lower(label) || 's')" \
 	"   FROM unnest('{Author,Thread,Message,Feature,Decision,Position}'::text[]) label"
 
-/* Every anchor of a file has its target. Those of commits may name none. */
+/*
+ * Every anchor of a file has its target. Those of commits may name none. Most
+ * patches got a tag from one reply, so its sender need not be looked up.
+ */
 #define EDGES \
 	"SELECT type, count(*) FROM graph_edges" \
 	" WHERE type IN ('BACKPATCH_OF', 'DISCUSSED_IN', 'PART_OF', 'DISCUSSES'," \
 	"                'IMPLEMENTS', 'TARGETS', 'DECIDES', 'ABOUT', 'EVIDENCED_BY'," \
 	"                'FIXES', 'REVERTS') GROUP BY 1" \
 	" UNION ALL SELECT 'APPLIED_AS', count(*) FROM edge_patch_applied_as_commit" \
-	" UNION ALL SELECT upper(left(tag, -3)), count(*) FROM (" \
-	"   SELECT DISTINCT tag, patch_id, (SELECT author_id FROM messages WHERE id = t.message_id)" \
-	"     FROM given_tags t WHERE tag IN ('Reviewed-by', 'Acked-by', 'Tested-by')) tags GROUP BY tag" \
+	" UNION ALL SELECT upper(left(tag, -3)), sum(CASE cardinality(replies) WHEN 1 THEN 1" \
+	"          ELSE (SELECT count(DISTINCT author_id) FROM messages WHERE id = ANY (replies)) END)" \
+	"   FROM (SELECT tag, array_agg(message_id) AS replies FROM given_tags" \
+	"          WHERE tag IN ('Reviewed-by', 'Acked-by', 'Tested-by') GROUP BY tag, patch_id) tags" \
+	"  GROUP BY tag" \
 	" UNION ALL SELECT 'COMMITTED', sum(commits * (SELECT count(*) FROM author_names" \
 	"          WHERE left(name, 100) = committer GROUP BY author_id" \
 	"          ORDER BY max(count) DESC, author_id LIMIT 1))" \
