@@ -91,6 +91,10 @@ edit 's/timer_level_9/TIMER_LOUD/' timer.c
 send loud 10 Cy '[PATCH] Ring louder'
 edit '30,39d' door.c
 send levels 10 Ed '[PATCH] Drop the last steps'
+post keep '11 Jan 2024' Bob 'Re: [PATCH] Drop the last steps' \
+	'> -\tdoor_step_29(door_level_29);\n\nWho closes the door now?' levels >>list.mbox
+edit '30,39d' door.c
+send levels2 12 Ed '[PATCH v2] Drop the last steps'
 post rename0 '10 Jan 2024' Di '[PATCH 0/2] Rename cool' 'In two steps.' >>list.mbox
 edit 's/cool/chill/' oven.c oven.h
 send rename1 10 Di '[PATCH 1/2] Rename cool' rename0
@@ -174,8 +178,9 @@ reads_fixes() {
 check 'a Fixes: line is checked, and leads to the stable branches' reads_fixes
 
 finds_comments() {
-	found 'warning unanswered_comment lamp.c:35 doubts@example.org' -m lamp2@example.org --until 2024-01-13
+	found 'note unanswered_comment lamp.c:35 doubts@example.org' -m lamp2@example.org --until 2024-01-13
 	found '' -m lamp2@example.org
+	found 'warning unanswered_comment door.c:30 keep@example.org' -m levels2@example.org
 }
 check 'a comment is reported until its line changes or it is answered' finds_comments
 
@@ -183,8 +188,6 @@ finds_other_series() {
 	edit 's/lamp_level_35/LAMP_BLUE/' lamp.c
 	changes_find 'note conflicting_series lamp.c:35 lamp2@example.org'
 	found '' my.diff -r "$revert"
-	edit '30,39s/level/grade/' door.c
-	changes_find 'warning conflicting_series door.c:30 levels@example.org'
 	edit 's/timer_level_9/TIMER_LOUD/' timer.c
 	changes_find 'warning repeats_rejected timer.c:9 loud@example.org'
 }

@@ -10,7 +10,6 @@
 #include "query/symbols/words.h"
 
 #define MAX_QUOTED_CHARS 200
-#define NEAR_LINES 12
 
 /*
  * The version before the series, its replies that have no answer, and those of
@@ -77,50 +76,8 @@ find_line(const Comment *comment, const ParsedPatch *patch)
 	return best;
 }
 
-/* A hash of the changes near a line. */
-static guint64
-hash_around(HunkPlace place)
-{
-	guint64 sum = 0;
-
-	for (guint i = place.index - MIN(place.index, NEAR_LINES);
-	     place.hunk &&
-	     i < MIN(place.index + NEAR_LINES, place.hunk->line_count);
-	     i++)
-		if (place.hunk->lines[i].sign != ' ')
-			sum += patch_line_hash(place.hunk->lines[i].text);
-	return sum;
-}
-
 /* Whether a comment has a name from the code that the two versions differ in.
  */
-static gboolean
-names_a_difference(const Comment *comment, const Interdiff *diff)
-{
-	for (Span rest = span_of(comment->text); rest.size > 0;) {
-		Span word = span_take_name(&rest);
-
-		if (word.size == 0)
-			rest = span_from(rest, 1);
-		else if (word.size > 3 &&
-			 (span_find(word, "_") || is_macro_like(word)) &&
-			 memmem(diff->text->str, diff->text->len, word.data,
-				word.size))
-			return TRUE;
-	}
-	return FALSE;
-}
-
-static gboolean
-adds_file(const Interdiff *diff)
-{
-	for (guint i = 0; i < diff->files->len; i++)
-		if (g_array_index(diff->files, InterdiffFile, i).status ==
-		    INTERDIFF_ADDED)
-			return TRUE;
-	return FALSE;
-}
-
 /* Its start, on one line. The caller frees it. */
 static char *
 quote(const char *text)
@@ -151,21 +108,21 @@ wants_answer(const char *text)
 		       text, G_REGEX_CASELESS, 0);
 }
 
-/* Authors mostly heed a comment in silence, and not always on its very line. */
+/*
+ * Authors mostly heed a comment in silence, and often in another place. So only
+ * a patch that came back as it was draws a warning.
+ */
 static void
-report(const Checker *checker, const Comment *comment, const Patch *last,
-       const Patch *patch, const Interdiff *diff, gboolean is_objection)
+report(const Checker *checker, const Comment *comment, const Patch *patch,
+       const Interdiff *diff, gboolean is_objection)
 {
 	HunkPlace place = find_line(comment, patch->parsed);
 	guint line = place.hunk ? place.hunk->lines[place.index].new_line : 0;
-	gboolean may_be_heeded =
-		hash_around(place) !=
-			hash_around(find_line(comment, last->parsed)) ||
-		names_a_difference(comment, diff) || adds_file(diff);
 	g_autofree char *said = quote(comment->text);
 	Finding *finding = findings_add(
 		checker->findings, "unanswered_comment",
-		is_objection && wants_answer(comment->text) && !may_be_heeded ?
+		is_objection && wants_answer(comment->text) &&
+				diff->text->len == 0 ?
 			SEVERITY_WARNING :
 			SEVERITY_NOTE,
 		(FileLine){ comment->path, line ? line : comment->line },
@@ -209,8 +166,8 @@ compare_versions(const Checker *checker, const char *last_id,
 					    &rebaser, error))
 				return FALSE;
 			if (comment->state == COMMENT_UNTOUCHED)
-				report(checker, comment, partners[p],
-				       patches->pdata[p], &diff,
+				report(checker, comment, patches->pdata[p],
+				       &diff,
 				       g_strv_contains(objections,
 						       comment->message_id));
 		}

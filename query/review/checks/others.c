@@ -13,9 +13,6 @@
 #define MAX_SERIES_BYTES (1 << 20)
 #define MAX_CONFLICTS 3
 
-/* Whoever applies the second series resolves so few without a thought. */
-#define MAX_EASY_CONFLICT_LINES 7
-
 /* An open series that has had no mail for longer is taken to be given up. */
 #define ACTIVE_DAYS 30
 
@@ -141,51 +138,29 @@ makes_same_change(const Checker *checker, const Other *other, FileLine *place)
 	return FALSE;
 }
 
-static guint
-count_same_removals(const Edits *edits, const PatchHunk *hunk)
+/* A step of the series that changes some of those lines, or NULL. */
+static const Step *
+find_clash(const Review *review, VersionId version, Outcome lines)
 {
-	guint count = 0;
+	for (guint i = 0; i < review->trials->len; i++) {
+		const HunkTrial *trial = review_trial(review, i);
 
-	for (guint i = 0; i < hunk->line_count; i++)
-		count += hunk->lines[i].sign == '-' &&
-			 edits_have(edits, &hunk->lines[i], SAME_WAY);
-	return count;
-}
-
-typedef struct {
-	const Step *step; /* of the series; NULL if there is no conflict */
-	guint lines;	  /* that both rewrite, in the worst hunk */
-} Clash;
-
-/* Looks for a hunk of the series that changes some of the same lines. */
-static void
-find_clash(const Checker *checker, VersionId version, const Step *step,
-	   Outcome lines, Clash *clash)
-{
-	for (guint i = 0; i < checker->review->trials->len; i++) {
-		const HunkTrial *trial = review_trial(checker->review, i);
-
-		if (trial->version != version ||
-		    trial->outcome.start >= lines.end ||
-		    lines.start >= trial->outcome.end)
-			continue;
-
-		guint same = count_same_removals(&checker->edits, step->hunk);
-
-		if (!clash->step || same > clash->lines)
-			*clash = (Clash){ trial->step, same };
-		return;
+		if (trial->version == version &&
+		    trial->outcome.start < lines.end &&
+		    lines.start < trial->outcome.end)
+			return trial->step;
 	}
+	return NULL;
 }
 
 /* Leaves *clash alone unless the other series applies to the base. */
 static gboolean
-try_other(const Checker *checker, const Other *other, Clash *clash,
+try_other(const Checker *checker, const Other *other, const Step **clash,
 	  GError **error)
 {
 	const Review *review = checker->review;
 	g_autoptr(GPtrArray) tracks = tracks_of_series(other->patches);
-	Clash found = { 0 };
+	const Step *found = NULL;
 
 	for (guint t = 0; t < tracks->len; t++) {
 		const Track *track = tracks->pdata[t];
@@ -199,32 +174,25 @@ try_other(const Checker *checker, const Other *other, Clash *clash,
 		for (guint i = 0; i < track->steps->len; i++) {
 			if (outcomes[i].status != HUNK_APPLIES)
 				return TRUE;
-			if (entry)
-				find_clash(
-					checker, entry->version,
-					&g_array_index(track->steps, Step, i),
-					outcomes[i], &found);
+			if (entry && !found)
+				found = find_clash(review, entry->version,
+						   outcomes[i]);
 		}
 	}
 	*clash = found;
 	return TRUE;
 }
 
-/* An author's other series is often an earlier try at this one. */
+/* Maintainers mostly know of it, and resolve it as they apply the second. */
 static void
-report_clash(const Checker *checker, const Other *other, Clash clash)
+report_clash(const Checker *checker, const Other *other, const Step *clash)
 {
-	const PatchHunk *hunk = clash.step->hunk;
-	FileLine place = hunk_place(clash.step->file, hunk);
+	const PatchHunk *hunk = clash->hunk;
+	FileLine place = hunk_place(clash->file, hunk);
 	g_autofree char *function =
 		hunk_function(place.path, hunk, hunk_first_change(hunk));
 	Finding *finding = findings_add(
-		checker->findings, "conflicting_series",
-		clash.lines > MAX_EASY_CONFLICT_LINES &&
-				!other->has_same_author ?
-			SEVERITY_WARNING :
-			SEVERITY_NOTE,
-		place,
+		checker->findings, "conflicting_series", SEVERITY_NOTE, place,
 		"\"%s\" by %s is open, and changes the same lines of %s%s. Whichever lands second must be rebased.",
 		other->subject, other->author, function ? function : place.path,
 		function ? "()" : "");
@@ -236,7 +204,7 @@ static gboolean
 check_other(const Checker *checker, const Other *other, guint *conflicts,
 	    GError **error)
 {
-	Clash clash = { 0 };
+	const Step *clash = NULL;
 	FileLine place;
 
 	if (makes_same_change(checker, other, &place)) {
@@ -247,7 +215,7 @@ check_other(const Checker *checker, const Other *other, guint *conflicts,
 		return TRUE;
 	if (!try_other(checker, other, &clash, error))
 		return FALSE;
-	if (!clash.step)
+	if (!clash)
 		return TRUE;
 
 	report_clash(checker, other, clash);
