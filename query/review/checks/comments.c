@@ -7,7 +7,6 @@
 #include "query/patch/parts.h"
 #include "query/review/checks/checks.h"
 #include "query/review/rebase.h"
-#include "query/symbols/words.h"
 
 #define MAX_QUOTED_CHARS 200
 
@@ -38,17 +37,14 @@ find_open_replies(const Checker *checker, GError **error)
 			error);
 }
 
-/* A line of a patch. */
-typedef struct {
-	const PatchHunk *hunk; /* NULL if it was not found */
-	guint index;
-} HunkPlace;
-
-/* The line that reads as the comment's does, and is nearest to its number. */
-static HunkPlace
+/*
+ * The new number of the line that reads as the comment's does, and is nearest
+ * to it. 0 if there is none, or if the patch removes it.
+ */
+static guint
 find_line(const Comment *comment, const ParsedPatch *patch)
 {
-	HunkPlace best = { 0 };
+	guint best = 0;
 	gint64 least = G_MAXINT64;
 
 	for (const PatchFile *file = patch->files;
@@ -68,16 +64,13 @@ find_line(const Comment *comment, const ParsedPatch *patch)
 				    patch_lines_alike(
 					    line->text,
 					    span_of(comment->line_text))) {
-					best = (HunkPlace){ &file->hunks[h],
-							    i };
+					best = line->new_line;
 					least = away;
 				}
 			}
 	return best;
 }
 
-/* Whether a comment has a name from the code that the two versions differ in.
- */
 /* Its start, on one line. The caller frees it. */
 static char *
 quote(const char *text)
@@ -116,8 +109,7 @@ static void
 report(const Checker *checker, const Comment *comment, const Patch *patch,
        const Interdiff *diff, gboolean is_objection)
 {
-	HunkPlace place = find_line(comment, patch->parsed);
-	guint line = place.hunk ? place.hunk->lines[place.index].new_line : 0;
+	guint line = find_line(comment, patch->parsed);
 	g_autofree char *said = quote(comment->text);
 	Finding *finding = findings_add(
 		checker->findings, "unanswered_comment",
