@@ -146,12 +146,11 @@ open_at_message(json_t *result, Reading *reading, ToolCall *call,
 static void
 open_tree_at_message(json_t *result, Reading *reading, ToolCall *call)
 {
-	const Ids *messages = reading->tree->messages;
+	guint position;
 
-	for (guint position = 0; position < messages->len; position++)
-		if (ids_data(messages)[position] == reading->message)
-			open_at(result, reading, call, position,
-				(gsize)position * FIELDS_BYTES);
+	if (ids_find(reading->tree->messages, reading->message, &position))
+		open_at(result, reading, call, position,
+			(gsize)position * FIELDS_BYTES);
 }
 
 /* clang-format off */
