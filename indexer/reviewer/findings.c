@@ -60,28 +60,6 @@ fails_to_apply(const json_t *findings)
 	return FALSE;
 }
 
-/* The checks apply no prerequisites, so their errors are then not certain. */
-static void
-add_checked(Task *task, const json_t *findings)
-{
-	gboolean is_doubtful =
-		task->target.has_prerequisites && fails_to_apply(findings);
-	const json_t *finding;
-	gsize i;
-
-	if (is_doubtful)
-		task_add_problem(task, "checks",
-				 "they ran without the series' prerequisites");
-	json_array_foreach(findings, i, finding) {
-		json_t *copy = add_copy(task, finding, "open");
-
-		if (is_doubtful && json_has_text(copy, "severity", "error"))
-			json_put_text(copy, "severity", "note");
-		json_put_bool(copy, "by_model", FALSE);
-		fingerprint_check(copy);
-	}
-}
-
 /* Callers may not have been looked for, if the series does not apply. */
 static gboolean
 may_be_unchecked(const json_t *finding, const json_t *result)
@@ -107,7 +85,12 @@ findings_check(Task *task, GError **error)
 	if (json_object_get(result, "next_list_page"))
 		task_add_problem(task, "checks",
 				 "only the first page of findings is kept");
-	add_checked(task, json_object_get(result, "findings"));
+	json_array_foreach(json_object_get(result, "findings"), i, finding) {
+		json_t *copy = add_copy(task, finding, "open");
+
+		json_put_bool(copy, "by_model", FALSE);
+		fingerprint_check(copy);
+	}
 	json_array_foreach(task->earlier, i, finding)
 		if (!json_get_bool(finding, "by_model") &&
 		    !is_among(task->findings, finding))

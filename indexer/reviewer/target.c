@@ -157,8 +157,6 @@ target_open(Target *target, GError **error)
 		return TRUE;
 	}
 	target->base = g_strdup(json_get_text(tree, "sha"));
-	target->has_prerequisites = json_get_int(json_object_get(tree, "patch"),
-						 "prerequisites") > 0;
 	target->revision = g_strdup(outline ? revision : target->base);
 	return TRUE;
 }

@@ -20,7 +20,6 @@ typedef struct {
 	char *base;	 /* a SHA; NULL if it applies nowhere */
 	char *revision;	 /* the patched code, or for a diff its base */
 	char *problem;	 /* without a base, why there is none */
-	gboolean has_prerequisites; /* that the base lacks */
 } Target;
 
 /* Starts a server for the project in use, which shows nothing from "until". */

@@ -545,3 +545,20 @@ draft_apply(Draft *draft, const Patch *patch, Conflict *conflict,
 	conflict->patch = patch;
 	return TRUE;
 }
+
+gboolean
+draft_try(Draft *draft, const GPtrArray *patches, gboolean *applies,
+	  GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	Conflict conflict = { 0 };
+
+	for (guint i = 0; i < patches->len && !conflict.file && !failure; i++)
+		draft_apply(draft, patches->pdata[i], &conflict, &failure);
+	*applies = !conflict.file && !failure;
+	if (!failure ||
+	    g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_INVALID))
+		return TRUE;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return FALSE;
+}

@@ -83,6 +83,10 @@ typedef struct {
 gboolean draft_apply(Draft *draft, const Patch *patch, Conflict *conflict,
 		     GError **error);
 
+/* The same for several. Such a path is only one more way not to apply. */
+gboolean draft_try(Draft *draft, const GPtrArray *patches, gboolean *applies,
+		   GError **error);
+
 /* Lends a path's state after the first "steps" patches. */
 const DraftFile *draft_file(Draft *draft, const char *path, guint steps,
 			    GError **error);

@@ -48,6 +48,10 @@ gather_paths(Review *review, gboolean *fits, GError **error)
 
 		if (!tool_check_overtime(review->call, error))
 			return FALSE;
+		if (!review_has_step(review,
+				     &g_array_index(track->steps, Step,
+						    track->steps->len - 1)))
+			continue;
 		add_path(review, seen, track->path);
 		if (entry)
 			add_path(review, seen, entry->name);
@@ -105,8 +109,7 @@ review_open(Review *review, const char *version, GError **error)
 			return FALSE;
 	}
 	review->stored = patches_ids(review->patches);
-	review->tracks = tracks_of_series(review->patches);
-	return check_paths(review, error);
+	return review_stack_up(review, error) && check_paths(review, error);
 }
 
 void
@@ -117,6 +120,8 @@ review_clear(Review *review)
 	g_clear_pointer(&review->breakers, g_ptr_array_unref);
 	g_clear_pointer(&review->paths, g_ptr_array_unref);
 	g_clear_pointer(&review->tracks, g_ptr_array_unref);
+	g_clear_pointer(&review->applied, g_ptr_array_unref);
+	stack_clear(&review->stack);
 	g_clear_pointer(&review->patches, g_ptr_array_unref);
 	g_clear_pointer(&review->stored, g_array_unref);
 	g_clear_pointer(&review->ancestors, g_free);
@@ -168,7 +173,10 @@ try_branch(GArray *branches, const Review *review, const char *name,
 		if (!outcomes)
 			return FALSE;
 		for (guint i = 0; i < track->steps->len; i++)
-			failing += outcomes[i].status != HUNK_APPLIES;
+			failing += outcomes[i].status != HUNK_APPLIES &&
+				   review_has_step(review,
+						   &g_array_index(track->steps,
+								  Step, i));
 		if (failing > before)
 			g_ptr_array_add(files, (gpointer)track->path);
 	}

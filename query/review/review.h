@@ -8,20 +8,27 @@
 #include "query/review/advice.h"
 #include "query/review/attempts.h"
 #include "query/review/breaker.h"
+#include "query/review/stack.h"
 
-/* It owns all but the call. */
+/* It owns all but the call and the Message-ID. */
 typedef struct {
 	ToolCall *call;
 	Store *store;
-	gint64 until; /* nothing later counts */
+	gint64 until;		/* nothing later counts */
+	const char *message_id; /* NULL unless it was posted */
 	GPtrArray *patches;
 
 	/* review_open() sets these. */
-	Ids *stored; /* the ids of the patches, if they were posted */
-	GPtrArray *tracks;
+	Ids *stored;	  /* the ids of the patches, if they were posted */
 	GPtrArray *paths; /* each file's name in the patches, and in the tree */
 	Revision base;
 	Tree *tree;
+
+	/* review_stack_up() sets these. */
+	Stack stack;
+	guint prerequisites; /* how many of their patches the base lacks */
+	GPtrArray *applied; /* those, and the series' own for this repository */
+	GPtrArray *tracks;  /* of the prerequisites and all of the series */
 
 	/* review_try_hunks() sets these. */
 	GArray *trials; /* a HunkTrial for each step, in the series' order */
@@ -38,6 +45,24 @@ gboolean review_open(Review *review, const char *version, GError **error);
 void review_clear(Review *review);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
+
+/* prerequisites.c: a step of review_open(). */
+gboolean review_stack_up(Review *review, GError **error);
+
+/* Whether a step of its tracks is the series' own, and no prerequisite's. */
+static inline gboolean
+review_has_step(const Review *review, const Step *step)
+{
+	return step->part >= review->prerequisites;
+}
+
+/* Whether a part, from 0, is for another repository that shares the list. */
+static inline gboolean
+review_part_is_foreign(const Review *review, guint part)
+{
+	return !g_ptr_array_find(review->applied, review->patches->pdata[part],
+				 NULL);
+}
 
 /* Whether some work only met a limit, and left the transaction usable. */
 gboolean review_can_go_on(const ToolCall *call, const GError *failure);
@@ -63,6 +88,7 @@ GArray *review_try_branches(const Review *review, GError **error);
 /* A step of a track, with how it fared. */
 typedef struct {
 	const Step *step;
+	guint part;  /* among the series' own, from 0 */
 	guint index; /* in its track */
 	VersionId version;
 	Outcome outcome;

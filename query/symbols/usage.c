@@ -209,6 +209,17 @@ read_list(const Code *code, guint name, gboolean declares)
 	return any_arguments;
 }
 
+gboolean
+definition_is_alias(const Definition *definition)
+{
+	Span body = span_trim(span_between(span_end(definition->written),
+					   span_end(definition->text)));
+
+	return definition->kind == DEFINES_MACRO &&
+	       !g_ascii_isdigit(span_at(body, 0)) &&
+	       span_take_name(&body).size > 0 && body.size == 0;
+}
+
 Arguments
 definition_arguments(const Code *code, const Definition *definition)
 {
@@ -237,9 +248,11 @@ mention_arguments(const Code *code, const Mention *mention)
 			 mention->role == ROLE_DECLARATION);
 }
 
-typedef gboolean ConditionFunc(const Code *code, guint keyword, Span name);
+/* "holds" is whether the condition after that keyword is true. */
+typedef gboolean ConditionFunc(const Code *code, guint keyword, gboolean holds,
+			       Span name);
 
-/* Whether a token is in an arm whose #if, #elif or #else passes the test. */
+/* Whether one of the conditions that lead to a token passes the test. */
 static gboolean
 is_under(const Code *code, guint index, ConditionFunc *test, Span name)
 {
@@ -258,7 +271,7 @@ is_under(const Code *code, guint index, ConditionFunc *test, Span name)
 		} else if (depth > 0) {
 			depth -= opens;
 		} else if (opens || span_starts(keyword, "el")) {
-			if (!is_other_arm && test(code, index + 1, name))
+			if (test(code, index + 1, !is_other_arm, name))
 				return TRUE;
 			is_other_arm = !opens;
 		}
@@ -275,8 +288,10 @@ is_directive_word(const Code *code, guint index)
 
 /* "#if 0", or an #if that first asks whether the name is defined. */
 static gboolean
-excuses(const Code *code, guint keyword, Span name)
+excuses(const Code *code, guint keyword, gboolean holds, Span name)
 {
+	if (!holds)
+		return FALSE;
 	if (span_is_one_of(word_at(code, keyword + 1),
 			   WORDS("0", "NOT_USED", "notdef")))
 		return TRUE;
@@ -332,7 +347,9 @@ mention_needs_definition(const Code *code, const Mention *mention)
 
 	if (span_is(word_at(code, index - 1), "goto") ||
 	    (after == ':' && byte_in(before, ";{}")) ||
-	    (space == NAMESPACE_TAG && byte_in(after, "*;")))
+	    (space == NAMESPACE_TAG &&
+	     (byte_in(after, "*;") ||
+	      span_is(word_at(code, index - 2), "typedef"))))
 		return FALSE;
 	return !is_for_preprocessor(code, index) &&
 	       (space != NAMESPACE_ORDINARY || !is_local(code, index)) &&
@@ -340,7 +357,7 @@ mention_needs_definition(const Code *code, const Mention *mention)
 }
 
 static gboolean
-asks_for(const Code *code, guint keyword, Span name)
+asks_for(const Code *code, guint keyword, gboolean holds, Span name)
 {
 	gboolean is_negative = span_is(word_at(code, keyword), "ifndef");
 
@@ -348,7 +365,7 @@ asks_for(const Code *code, guint keyword, Span name)
 		Span word = word_at(code, at);
 
 		is_negative |= span_is(word, "!");
-		if (is_negative &&
+		if (is_negative == holds &&
 		    (span_compare(word, name) == 0 || span_find(word, "HAVE_")))
 			return TRUE;
 	}
@@ -360,19 +377,4 @@ definition_is_fallback(const Code *code, const Definition *definition)
 {
 	return is_under(code, index_of(code, definition->text.data), asks_for,
 			definition->name);
-}
-
-gboolean
-code_includes(const Code *code, const char *base_name)
-{
-	g_autofree char *quoted = g_strconcat("\"", base_name, "\"", NULL);
-
-	quoted[0] = '/';
-	for (guint at = 0; at < code->tokens->len; at++)
-		if (token_at(code, at)->starts_directive &&
-		    span_is(word_at(code, at + 1), "include") &&
-		    (span_ends(word_at(code, at + 2), quoted) ||
-		     span_is(span_from(word_at(code, at + 2), 1), quoted + 1)))
-			return TRUE;
-	return FALSE;
 }

@@ -63,6 +63,9 @@ definition_is_macro_with_parameters(const Definition *definition)
 	return definition->kind == DEFINES_MACRO && span_starts(rest, "(");
 }
 
+/* Whether it is a macro for one other name, as "#define open real_open" is. */
+gboolean definition_is_alias(const Definition *definition);
+
 /* A pointer to a function, say, takes any number. */
 Arguments definition_arguments(const Code *code, const Definition *definition);
 
@@ -76,8 +79,6 @@ Arguments mention_arguments(const Code *code, const Mention *mention);
  */
 gboolean mention_needs_definition(const Code *code, const Mention *mention);
 
-/* Whether it is under an #if that asks for it, as "#ifndef HAVE_STRLCPY". */
+/* Whether it is there only if it is missing, as under "#ifndef HAVE_STRLCPY".
+ */
 gboolean definition_is_fallback(const Code *code, const Definition *definition);
-
-/* Whether it has an #include of a file with that base name. */
-gboolean code_includes(const Code *code, const char *base_name);

@@ -44,6 +44,7 @@ read_post(Review *review, const char *message_id, GError **error)
 {
 	const MailScope always = { .until = END_OF_TIME };
 
+	review->message_id = message_id;
 	review->patches =
 		patches_of_post(review->call, &always, message_id,
 				tool_arg_text(review->call, "filename"),
@@ -154,6 +155,8 @@ review_patch_run(ToolCall *call, GError **error)
 		return NULL;
 
 	json_put_int(result, "parts", review.patches->len);
+	if (review.prerequisites > 0)
+		json_put_int(result, "prerequisites", review.prerequisites);
 
 	/* Findings and hunks come first: the rest has the time that they leave.
 	 */
@@ -210,7 +213,7 @@ const Tool review_patch_tool = {
 	.params = review_patch_params,
 	.core = "diff message_id version branches offset list_page",
 	.result = HEAD_FIELDS
-	"parts:int " FINDINGS_FIELDS HUNKS_FIELDS
+	"parts:int prerequisites?:int " FINDINGS_FIELDS HUNKS_FIELDS
 	"branches?:[{branch:str sha:str applies:bool failing_hunks:int failing_files:[str]}]"
 	" reviewers:[{author_id:int name:str score:num evidence:[{why:(series|files|author|list)"
 	" reviews:int message_id:str date:str subject:str}]}]"

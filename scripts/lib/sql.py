@@ -14,3 +14,7 @@ def reader_url() -> str:
 def select(sql: str) -> list[list[str]]:
     rows = subprocess.check_output(["psql", "-XAtq0", "-F", "\x1f", "-c", sql, reader_url()], text=True)
     return [row.split("\x1f") for row in rows.split("\0") if row]
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

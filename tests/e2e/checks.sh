@@ -25,15 +25,17 @@ edit() {
 
 # Prints the changes of the work tree, and takes them back.
 take_diff() {
-	git -C "$repo" diff
-	git -C "$repo" checkout -q .
+	git -C "$repo" add -A
+	git -C "$repo" diff --cached
+	git -C "$repo" reset -q --hard
 }
 
-# send ID DAY FROM SUBJECT [REFERENCE...]: posts those changes.
+# send ID DAY FROM SUBJECT [REFERENCE...]: posts those changes, with $log.
 send() {
 	id=$1 date="$2 Jan 2024" from=$3 subject=$4
 	shift 4
-	post "$id" "$date" "$from" "$subject" "Please apply.\n\n$(take_diff)" "$@" >>list.mbox
+	post "$id" "$date" "$from" "$subject" "${log:-Please apply.}\n\n$(take_diff)" "$@" >>list.mbox
+	log=
 }
 
 git init -q -b main repo
@@ -62,7 +64,16 @@ cat >repo/bake.c <<-'EOF'
 		return cool();
 	}
 EOF
-for name in door fan lamp timer; do
+mkdir repo/lib repo/tool
+printf '%s\n' '#define RACKS 2' '#define TRAYS 3' 'struct rack { int slots; };' >repo/lib/rack.h
+echo '#include "../lib/rack.h"' >repo/lib/all.h
+printf '%s\n' '#include <stdio.h>' '#include "all.h"' 'typedef struct rack Rack;' 'int racks = RACKS;' >repo/lib/use.c
+printf '%s\n' '#include <kitchen/rack.h>' 'int trays = TRAYS;' >repo/tool/use.c
+printf '%s\n' '#ifdef HAVE_GRILL' '#include <grill.h>' '#else' '#define GRILLS 1' '#endif' \
+	'int grills = GRILLS;' >repo/tool/grill.c
+printf '%s\n' '#define stir lib_stir' 'int lib_stir(int x, int y) { return x; }' \
+	'int cook(void) { return stir(BOTH); }' >repo/lib/stir.c
+for name in door fan hood lamp tap timer vent; do
 	seq 40 | sed "s/.*/\t${name}_step_&(${name}_level_&);/" >repo/$name.c
 done
 first=$(commit 01 'Start')
@@ -75,9 +86,9 @@ edit 's/fan_level_30/FAN_FAST/' fan.c
 fast=$(commit 04 'Spin faster')
 git -C repo revert -n "$fast"
 revert=$(commit 05 'Revert "Spin faster"' "This reverts commit $fast.")
-for day in 06 07 08; do
-	echo "dial_$day" | tee -a repo/dial.txt >>repo/dial.out
-	dial=$(commit $day "Add dial $day")
+for number in $(seq 10); do
+	echo "dial_$number" | tee -a repo/dial.txt >>repo/dial.out
+	dial=$(commit 08 "Add dial $number")
 done
 
 edit 's/lamp_level_5)/LAMP_BRIGHT)/; s/lamp_level_35/LAMP_RED/' lamp.c
@@ -95,6 +106,41 @@ post keep '11 Jan 2024' Bob 'Re: [PATCH] Drop the last steps' \
 	'> -\tdoor_step_29(door_level_29);\n\nWho closes the door now?' levels >>list.mbox
 edit '30,39d' door.c
 send levels2 12 Ed '[PATCH v2] Drop the last steps'
+edit 's/hood_level_20/HOOD_OPEN/' hood.c
+send hood1 10 Flo '[PATCH] Open the hood'
+post draught '11 Jan 2024' Bob 'Re: [PATCH] Open the hood' \
+	'> +\thood_step_20(HOOD_OPEN);\n\nWill this not cause a draught?' hood1 >>list.mbox
+edit 's/hood_level_20/HOOD_OPEN/' hood.c
+log='The draught is too weak to matter.'
+send hood2 12 Flo '[PATCH v2] Open the hood'
+
+# One fix by three people, of whom only Ivy knows of the first. Then rivals.
+for sender in Gus:10 Hal:11 Ivy:13; do
+	edit 's/tap_level_7/TAP_SHUT/' tap.c
+	send "tap-${sender%:*}" "${sender#*:}" "${sender%:*}" "[PATCH] Stop the drip, says ${sender%:*}"
+done
+post drip '12 Jan 2024' Ivy 'Re: [PATCH] Stop the drip, says Gus' 'Is that enough?' tap-Gus >>list.mbox
+edit 's/vent_level_7/VENT_WIDE/' vent.c
+send wide 10 Jo '[PATCH] Widen the vent'
+edit 's/vent_level_7/VENT_NARROW/' vent.c
+send narrow 11 Kim '[PATCH] Let less air in'
+echo 'light_the_candle(first);' >repo/candle.c
+send candle 10 Lu '[PATCH] Add a candle'
+echo 'order_wax_and_wick(second);' >repo/candle.c
+send wax 11 Mo '[PATCH] Order supplies'
+
+edit 's/timer_level_30/TIMER_SOFT/' timer.c
+send soft 10 Cy '[PATCH] Ring softly at night'
+edit 's/timer_level_30/TIMER_SOFT/' timer.c
+git -C repo add -A
+edit 's/TIMER_SOFT/TIMER_MUTE/' timer.c
+post mute '11 Jan 2024' Ned '[PATCH] Mute it' "Based-on: <soft@example.org>\n\n$(git -C repo diff)" >>list.mbox
+git -C repo reset -q --hard
+post mixed0 '10 Jan 2024' Oz '[PATCH 0/2] Support gas' 'Both sides.' >>list.mbox
+post mixed1 '10 Jan 2024' Oz '[PATCH 1/2] kernel: Support gas' \
+	"Fixes: 0123456789ab\n\n$(change drivers/gas/valve.c 'int shut;' 'int open;')" mixed0 >>list.mbox
+edit 's/hood_level_3)/HOOD_GAS)/' hood.c
+send mixed2 10 Oz '[PATCH 2/2] Support gas' mixed0
 post rename0 '10 Jan 2024' Di '[PATCH 0/2] Rename cool' 'In two steps.' >>list.mbox
 edit 's/cool/chill/' oven.c oven.h
 send rename1 10 Di '[PATCH 1/2] Rename cool' rename0
@@ -149,9 +195,36 @@ spares_callers() {
 }
 check "a namesake, a fallback and a later part's change are no errors" spares_callers
 
+follows_includes() {
+	edit d lib/rack.h
+	changes_find 'error name_removed lib/use.c:4 lib/use.c:4, note name_removed tool/use.c:2 tool/use.c:2'
+	edit '1s/.*/#include <racks.h>/' lib/rack.h
+	changes_find 'note name_removed lib/use.c:4 lib/use.c:4'
+	edit 1d lib/rack.h
+	edit '4s/.*/#ifdef BIG\n&\n#endif/' lib/use.c
+	changes_find 'note name_removed lib/use.c:5 lib/use.c:5'
+	edit 4d tool/grill.c
+	changes_find 'note name_removed tool/grill.c:5 tool/grill.c:5'
+	edit 's/int lib_stir/int stir/' lib/stir.c
+	changes_find 'note name_removed lib/stir.c:1 lib/stir.c:1'
+	edit '1d; s/int lib_stir/int stir/' lib/stir.c
+	changes_find ''
+}
+check 'a name that a library or an alias may define is no error' follows_includes
+
+applies_what_is_ours() {
+	found '' -m mute@example.org
+	json_is answer '[.prerequisites, .total_hunks, .failing_hunks, .hunks[0].part]' '[1,1,0,1]'
+	found '' -m mixed0@example.org
+	json_is answer '[.hunks[].status]' '["no_file","applies"]'
+}
+check "prerequisites go first, and another repository's part draws no finding" applies_what_is_ours
+
 finds_undoing() {
 	edit 6d fan.c
 	changes_find "warning undoes_fix fan.c:6 $guard"
+	edit 6d fan.c
+	changes_find "note undoes_fix fan.c:6 $guard" "Signed-off-by: $(git -C "$repo" log -1 --format=%an)"
 	edit '6d;12a\\tfan_require(fan_exists);' fan.c
 	changes_find "note undoes_fix fan.c:6 $guard"
 	edit '6{h;d};12G' fan.c
@@ -168,10 +241,12 @@ reads_fixes() {
 	with() { echo "Fixes: $1" | cat - door.diff; }
 	with "$fault (\"Lock the door\")" | found "note stable_affected door.c:21 $fault"
 	has answer 'is also on stable-1.0'
-	with '0123456789ab' | found "warning fixes_unknown door.c:21 $dial"
+	with '0123456789ab' | found "note fixes_unknown door.c:21 $dial"
 	with '0123456789ab ("Wait in a branch")' | found "note fixes_unknown door.c:21 $dial"
-	with '0123456789ab, from upstream commit ba9876543210' | found "note fixes_unknown door.c:21 $dial"
-	with "$fast" | found "warning fixes_wrong door.c:21 $fast $fault"
+	with '0123456789ab ("Spin faster")' | found "warning fixes_unknown door.c:21 $fast"
+	with '0123456789ab ("Spin faster")
+(cherry picked from commit ba9876543210)' | found "note fixes_unknown door.c:21 $fast"
+	with "$fast" | found "note fixes_wrong door.c:21 $fast $fault"
 	with "$first (\"Lock the door\")" | found "warning fixes_wrong door.c:21 $first $fault"
 	with 'https://bugs.example.org/1234567' | found ''
 }
@@ -181,6 +256,7 @@ finds_comments() {
 	found 'note unanswered_comment lamp.c:35 doubts@example.org' -m lamp2@example.org --until 2024-01-13
 	found '' -m lamp2@example.org
 	found 'warning unanswered_comment door.c:30 keep@example.org' -m levels2@example.org
+	found 'note unanswered_comment hood.c:20 draught@example.org' -m hood2@example.org
 }
 check 'a comment is reported until its line changes or it is answered' finds_comments
 
@@ -193,8 +269,21 @@ finds_other_series() {
 }
 check 'a series that conflicts, or was rejected, is named' finds_other_series
 
+finds_rivals() {
+	found 'warning duplicate_series tap.c:7 tap-Gus@example.org' -m tap-Hal@example.org --until 2024-01-12
+	found 'warning duplicate_series tap.c:7 tap-Hal@example.org, note duplicate_series tap.c:7 tap-Gus@example.org drip@example.org' \
+		-m tap-Ivy@example.org
+	found 'warning conflicting_series vent.c:7 wide@example.org' -m narrow@example.org
+	found 'warning conflicting_series candle.c:1 candle@example.org' -m wax@example.org
+	has answer 'also adds candle.c'
+}
+check 'two authors who do one job are warned, unless one knows of the other' finds_rivals
+
 finds_missing_file() {
+	examples=$(git -C "$repo" log -3 --format=%H | xargs)
 	edit 1d dial.txt
-	changes_find "note missing_file dial.txt:null $(git -C "$repo" log -3 --format=%H | xargs)"
+	changes_find "note missing_file dial.txt:null $examples"
+	echo dial_11 | tee -a "$repo/dial.txt" >"$repo/dial_11.sh"
+	changes_find "warning missing_file dial.txt:null $examples"
 }
 check 'a file that always changes with these is named' finds_missing_file

@@ -285,11 +285,11 @@ tries() {
 }
 check 'review try prints a review of a post or a diff, and stores nothing' tries
 
-doubts_checks() {
+applies_prerequisites() {
 	ANNALS_CHAT_URL='' annals-index review try stacked@example.org >got
-	json_is got '[.state, (.findings[] | select(.kind == "does_not_apply").severity)]' '["partial","note"]'
+	json_is got '[.state, (.findings[] | select(.severity == "error"))]' '["complete"]'
 }
-check 'a series that needs its prerequisites gets no error for that' doubts_checks
+check 'a series that needs its prerequisites gets no error for that' applies_prerequisites
 
 # reroll VERSION DAY LINES
 reroll() {

@@ -35,7 +35,7 @@ report(const Review *review, Findings *findings, HunkTrial *trial, guint others,
        GError **error)
 {
 	const Step *step = trial->step;
-	const Patch *patch = review->patches->pdata[step->part];
+	const Patch *patch = review->patches->pdata[trial->part];
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(Commit) breaker = NULL;
 
@@ -78,6 +78,7 @@ check_applies(const Checker *checker, GError **error)
 			GPOINTER_TO_UINT(g_hash_table_lookup(counts, path));
 
 		if (trial->outcome.status != HUNK_APPLIES &&
+		    !review_part_is_foreign(review, trial->part) &&
 		    g_hash_table_insert(counts, path,
 					GUINT_TO_POINTER(count + 1)))
 			g_ptr_array_add(firsts, trial);

@@ -6,9 +6,9 @@
  * in the tree that the whole series makes. Only a use that was right before and
  * is wrong after counts, so what the tokenizer misreads it misreads both times.
  */
-#include "common/text/path.h"
 #include "query/code/scan.h"
 #include "query/code/symbol.h"
+#include "query/review/checks/includes.h"
 #include "query/review/checks/suspect.h"
 
 /* A member whose name is in more files is surely some other type's too. */
@@ -39,6 +39,8 @@ add_sites(GArray *sites, const Suspect *suspect, const Unit *unit)
 	const Definition *first = outline_find(unit->outline, suspect->name);
 	gboolean has_function = first && first->kind == DEFINES_FUNCTION;
 
+	if (unit->outline->language != LANGUAGE_C)
+		return;
 	for (guint i = 0; i < unit->outline->definitions->len; i++) {
 		Site site = { unit, outline_definition(unit->outline, i) };
 
@@ -49,15 +51,6 @@ add_sites(GArray *sites, const Suspect *suspect, const Unit *unit)
 		     site_namespace(site) == suspect->space))
 			g_array_append_val(sites, site);
 	}
-}
-
-static gboolean
-includes(const Unit *unit, const Unit *other)
-{
-	const char *name = path_base_name(other->path);
-
-	return span_find(unit->outline->text, name) &&
-	       code_includes(unit_code(unit), name);
 }
 
 /* The Sites that a name may mean in a file. Its own private ones hide others.
@@ -81,8 +74,8 @@ resolve(const GArray *sites, const Unit *unit)
 		    (has_own ? site.definition->kind == DEFINES_MACRO &&
 				       !site_is_private(site) :
 			       !site_is_private(site) ||
-				       includes(unit, site.unit) ||
-				       includes(site.unit, unit)))
+				       unit_includes(unit, site.unit) ||
+				       unit_includes(site.unit, unit)))
 			g_array_append_val(meant, site);
 	}
 	return meant;
@@ -114,6 +107,17 @@ could_mean(const GArray *sites, const Mention *mention)
 	return FALSE;
 }
 
+/* Behind "#define open real_open", the arguments were never counted. */
+static gboolean
+has_alias(const GArray *sites)
+{
+	for (guint i = 0; i < sites->len; i++)
+		if (definition_is_alias(
+			    g_array_index(sites, Site, i).definition))
+			return TRUE;
+	return FALSE;
+}
+
 static gboolean
 judge_uses(Suspect *suspect, const Unit *unit, GError **error)
 {
@@ -122,7 +126,9 @@ judge_uses(Suspect *suspect, const Unit *unit, GError **error)
 	g_autoptr(GArray) after = resolve(suspect->after, unit);
 	Span name = span_of(suspect->name);
 
-	for (guint i = 0; before->len > 0 && i < outline->mentions->len; i++) {
+	if (before->len == 0 || (after->len > 0 && has_alias(before)))
+		return TRUE;
+	for (guint i = 0; i < outline->mentions->len; i++) {
 		Use use = { unit, outline_mention(outline, i) };
 
 		if (!mention_is(outline, use.mention, name) ||
@@ -152,22 +158,42 @@ judge_uses(Suspect *suspect, const Unit *unit, GError **error)
 	return TRUE;
 }
 
+/*
+ * Thousands of tests may each have a setup() of their own. Only the files that
+ * change, or that see a definition in one that does, can have been broken.
+ */
+static gboolean
+is_affected(const Unit *unit, const GArray *changed)
+{
+	if (unit->before != unit)
+		return TRUE;
+
+	g_autoptr(GArray) seen = resolve(changed, unit);
+
+	return seen->len > 0;
+}
+
 /* Finds its definitions in some Units, and judges its uses there. */
 static gboolean
 examine(Suspect *suspect, const Unit *const *units, guint count, GError **error)
 {
+	g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(Site));
+
 	g_array_set_size(suspect->before, 0);
 	g_array_set_size(suspect->after, 0);
 	g_array_set_size(suspect->undefined, 0);
 	g_array_set_size(suspect->misfits, 0);
 	for (guint i = 0; i < count; i++) {
-		if (units[i]->before->outline->language == LANGUAGE_C)
-			add_sites(suspect->before, suspect, units[i]->before);
-		if (units[i]->outline->language == LANGUAGE_C)
-			add_sites(suspect->after, suspect, units[i]);
+		add_sites(suspect->before, suspect, units[i]->before);
+		add_sites(suspect->after, suspect, units[i]);
+		if (units[i]->before != units[i]) {
+			add_sites(changed, suspect, units[i]->before);
+			add_sites(changed, suspect, units[i]);
+		}
 	}
 	for (guint i = 0; i < count; i++)
 		if (units[i]->outline->language == LANGUAGE_C &&
+		    is_affected(units[i], changed) &&
 		    !judge_uses(suspect, units[i], error))
 			return FALSE;
 	return TRUE;
@@ -207,6 +233,7 @@ check_name(const Checker *checker, Units *units, Site old, const char *name,
 	g_autoptr(GArray) misfits = g_array_new(FALSE, FALSE, sizeof(Use));
 	const Unit *home = g_hash_table_lookup(units->by_path, old.unit->path);
 	Suspect suspect = { .review = checker->review,
+			    .units = units,
 			    .old = old,
 			    .is_deleted = home->outline->text.size == 0,
 			    .name = name,
@@ -232,9 +259,8 @@ check_name(const Checker *checker, Units *units, Site old, const char *name,
 
 	/* Which type a member is of is not known, so any of its name will do.
 	 */
-	if (suspect.space != NAMESPACE_MEMBER || after->len == 0)
-		suspect_report(&suspect, checker->findings);
-	return TRUE;
+	return (suspect.space == NAMESPACE_MEMBER && after->len > 0) ||
+	       suspect_report(&suspect, files, checker->findings, error);
 }
 
 /* What its users depend on. The caller frees it. */
@@ -297,7 +323,7 @@ check_callers(const Checker *checker, GError **error)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	if (!units_open(&units, checker->call, checker->store,
-			checker->review->base.commit, checker->review->patches,
+			checker->review->base.commit, checker->review->applied,
 			error))
 		return FALSE;
 	for (guint i = 0; i < units.changed->len; i++)

@@ -1,8 +1,7 @@
 #include "query/review/checks/checks.h"
 
 #include "query/answer/times.h"
-
-#define SHORT_SHA_DIGITS 7
+#include "query/review/checks/likeness.h"
 
 /* Those that find errors come first, in case the time runs out. */
 static const struct {
@@ -14,46 +13,6 @@ static const struct {
 	{ "comments", check_comments },	    { "others", check_others },
 	{ "companions", check_companions },
 };
-
-gboolean
-series_says(const Checker *checker, const char *text)
-{
-	for (guint i = 0; *text && i < checker->logs->len; i++)
-		if (strstr(checker->logs->pdata[i], text))
-			return TRUE;
-	return FALSE;
-}
-
-gboolean
-series_names(const Checker *checker, const Commit *commit)
-{
-	g_autofree char *digits = g_strndup(commit->sha, SHORT_SHA_DIGITS);
-
-	return series_says(checker, digits) ||
-	       series_says(checker, commit->subject);
-}
-
-/* It stands before the diff: in the mail, or in the file that was attached. */
-static char *
-read_log(Db *db, const Patch *patch, GError **error)
-{
-	static const char sql[] =
-		"SELECT m.subject || E'\\n\\n' || m.body_clean"
-		"  FROM patches p JOIN messages m ON m.id = p.message_id"
-		" WHERE p.id = $1 AND starts_with(p.filename, 'inline-')";
-	g_autoptr(PGresult) rows = NULL;
-	const ParsedPatch *parsed = patch->parsed;
-
-	if (patch->id &&
-	    !(rows = db_query(db, sql, DB_PARAMS(db_int(patch->id)), error)))
-		return NULL;
-	if (PQntuples(rows) > 0)
-		return g_strdup(db_get_text(rows, 0, 0));
-	return g_strndup(patch->text->str,
-			 parsed->file_count ?
-				 parsed->files[0].text.data - patch->text->str :
-				 0);
-}
 
 /*
  * A diff on an old commit may be the commit that came next, and then later mail
@@ -86,20 +45,12 @@ checker_open(Checker *checker, Review *review, GError **error)
 		.call = review->call,
 		.store = review->store,
 		.findings = findings_new(),
-		.logs = g_ptr_array_new_with_free_func(g_free),
+		.parts = edits_of_parts(patches),
 		.ancestors = graph_ancestors(graph, review->base.commit),
 		.until = end_of_mail(review, graph, refs),
 	};
 	edits_init(&checker->edits, (Patch **)patches->pdata, patches->len);
-	for (guint i = 0; i < patches->len; i++) {
-		char *log =
-			read_log(review->call->db, patches->pdata[i], error);
-
-		if (!log)
-			return FALSE;
-		g_ptr_array_add(checker->logs, log);
-	}
-	return TRUE;
+	return prose_load(&checker->prose, review->call->db, patches, error);
 }
 
 static void
@@ -107,7 +58,8 @@ checker_clear(Checker *checker)
 {
 	edits_clear(&checker->edits);
 	g_clear_pointer(&checker->findings, g_ptr_array_unref);
-	g_clear_pointer(&checker->logs, g_ptr_array_unref);
+	g_clear_pointer(&checker->parts, g_array_unref);
+	prose_clear(&checker->prose);
 	g_clear_pointer(&checker->ancestors, g_free);
 }
 

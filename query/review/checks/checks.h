@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "common/history/commit.h"
 #include "query/review/checks/edits.h"
+#include "query/review/checks/prose.h"
 #include "query/review/review.h"
 
 /*
@@ -21,20 +21,15 @@ typedef struct {
 	ToolCall *call;
 	Store *store;
 	Findings *findings;
-	Edits edits;	 /* of the whole series */
-	GPtrArray *logs; /* each part's commit message; it may be empty */
+	Edits edits;   /* of the whole series */
+	GArray *parts; /* the Edits of each */
+	Prose prose;
 
 	/* No check may use a later commit of the base's branch, or later mail.
 	 */
 	Bitset *ancestors;
 	gint64 until;
 } Checker;
-
-/* Whether a commit message of the series has a text. */
-gboolean series_says(const Checker *checker, const char *text);
-
-/* The same for a commit's SHA or subject. */
-gboolean series_names(const Checker *checker, const Commit *commit);
 
 /* What it has found stands even if it then fails with ANNALS_ERROR_LIMIT. */
 typedef gboolean CheckFunc(const Checker *checker, GError **error);

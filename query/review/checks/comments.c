@@ -2,10 +2,10 @@
  * query/review/checks/comments.c - comments on the last version that went
  * unheeded
  */
-#include "common/patch/equal.h"
 #include "query/links/patches.h"
 #include "query/patch/parts.h"
 #include "query/review/checks/checks.h"
+#include "query/review/checks/heed.h"
 #include "query/review/rebase.h"
 
 #define MAX_QUOTED_CHARS 200
@@ -37,40 +37,6 @@ find_open_replies(const Checker *checker, GError **error)
 			error);
 }
 
-/*
- * The new number of the line that reads as the comment's does, and is nearest
- * to it. 0 if there is none, or if the patch removes it.
- */
-static guint
-find_line(const Comment *comment, const ParsedPatch *patch)
-{
-	guint best = 0;
-	gint64 least = G_MAXINT64;
-
-	for (const PatchFile *file = patch->files;
-	     file < patch->files + patch->file_count; file++)
-		for (guint h = 0; g_str_equal(file->path, comment->path) &&
-				  h < file->hunk_count;
-		     h++)
-			for (guint i = 0; i < file->hunks[h].line_count; i++) {
-				const HunkLine *line = &file->hunks[h].lines[i];
-				gint64 away =
-					ABS((gint64)(line->new_line ?
-							     line->new_line :
-							     line->old_line) -
-					    comment->line);
-
-				if (away < least &&
-				    patch_lines_alike(
-					    line->text,
-					    span_of(comment->line_text))) {
-					best = line->new_line;
-					least = away;
-				}
-			}
-	return best;
-}
-
 /* Its start, on one line. The caller frees it. */
 static char *
 quote(const char *text)
@@ -89,35 +55,59 @@ quote(const char *text)
 	return g_string_free(out, FALSE);
 }
 
-/* Whether it asks or objects, and about more than the looks of the code. */
-static gboolean
-wants_answer(const char *text)
+/* The version before the series. */
+typedef struct {
+	const char *message_id;
+	GPtrArray *patches;
+	Prose prose;
+	GStrv replies, objections; /* see find_open_replies() */
+} Last;
+
+static void
+last_clear(Last *last)
 {
-	return g_regex_match_simple(
-		       "\\?|\\b(should|must|needs?|wrong|bug|leaks?|breaks?|please)\\b",
-		       text, G_REGEX_CASELESS, 0) &&
-	       !g_regex_match_simple(
-		       "\\b(nit(pick)?s?|typos?|white ?space|indent\\w*|(blank|empty|new) ?lines?|spaces?|tabs?|minor|ditto|same here)\\b",
-		       text, G_REGEX_CASELESS, 0);
+	g_clear_pointer(&last->patches, g_ptr_array_unref);
+	prose_clear(&last->prose);
+	g_strfreev(last->replies);
+	g_strfreev(last->objections);
 }
 
-/*
- * Authors mostly heed a comment in silence, and often in another place. So only
- * a patch that came back as it was draws a warning.
- */
-static void
-report(const Checker *checker, const Comment *comment, const Patch *patch,
-       const Interdiff *diff, gboolean is_objection)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Last, last_clear)
+
+static gboolean
+is_among(GStrv replies, const Comment *comment)
 {
-	guint line = find_line(comment, patch->parsed);
+	return g_strv_contains((const char *const *)replies,
+			       comment->message_id);
+}
+
+static PartVersion
+part_version(const GPtrArray *patches, const Prose *prose, const Patch *patch)
+{
+	guint part = 0;
+
+	g_ptr_array_find((GPtrArray *)patches, patch, &part);
+	return (PartVersion){ patch, prose->logs->pdata[part], prose->cover };
+}
+
+static void
+report(const Checker *checker, const Last *last, const Comment *comment,
+       const Patch *old, const Patch *new)
+{
+	const HunkLine *line = comment_find_line(comment, new).line;
 	g_autofree char *said = quote(comment->text);
+	gboolean is_ignored =
+		is_among(last->objections, comment) &&
+		comment_seems_ignored(
+			comment, part_version(last->patches, &last->prose, old),
+			part_version(checker->review->patches, &checker->prose,
+				     new));
 	Finding *finding = findings_add(
 		checker->findings, "unanswered_comment",
-		is_objection && wants_answer(comment->text) &&
-				diff->text->len == 0 ?
-			SEVERITY_WARNING :
-			SEVERITY_NOTE,
-		(FileLine){ comment->path, line ? line : comment->line },
+		is_ignored ? SEVERITY_WARNING : SEVERITY_NOTE,
+		(FileLine){ comment->path, line && line->new_line ?
+						   line->new_line :
+						   comment->line },
 		"%s commented on this line of the last version, got no answer, and it is unchanged: \"%s\"",
 		comment->author, said);
 
@@ -125,20 +115,19 @@ report(const Checker *checker, const Comment *comment, const Patch *patch,
 }
 
 static gboolean
-compare_versions(const Checker *checker, const char *last_id,
-		 const GPtrArray *last, const char *const *replies,
-		 const char *const *objections, GError **error)
+compare_versions(const Checker *checker, const Last *last, GError **error)
 {
 	const GPtrArray *patches = checker->review->patches;
 	const Patch *first = patches->pdata[0];
-	g_autoptr(Ids) ids = patches_ids(last);
+	g_autoptr(Ids) ids = patches_ids(last->patches);
 	g_autoptr(Comments) comments =
 		comments_load(checker->call->db, checker->until, ids, error);
 	g_autofree const Patch **partners =
-		comments ? pair_parts(checker->call, last, patches, error) :
+		comments ? pair_parts(checker->call, last->patches, patches,
+				      error) :
 			   NULL;
 	g_autoptr(Rebase) rebase = rebase_new(
-		checker->call, (RebaseSide){ .message_id = last_id },
+		checker->call, (RebaseSide){ .message_id = last->message_id },
 		(RebaseSide){ .message_id = first->message_id }, TRUE);
 	Rebaser rebaser = rebaser_of(rebase);
 
@@ -149,8 +138,7 @@ compare_versions(const Checker *checker, const char *last_id,
 		     partners[p] && comment < comments->of + comments->count;
 		     comment++) {
 			if (comment->patch != partners[p]->id ||
-			    !comment->path ||
-			    !g_strv_contains(replies, comment->message_id))
+			    !comment->path || !is_among(last->replies, comment))
 				continue;
 			if (!diff.files &&
 			    !interdiff_init(&diff, checker->call, partners[p],
@@ -158,10 +146,8 @@ compare_versions(const Checker *checker, const char *last_id,
 					    &rebaser, error))
 				return FALSE;
 			if (comment->state == COMMENT_UNTOUCHED)
-				report(checker, comment, patches->pdata[p],
-				       &diff,
-				       g_strv_contains(objections,
-						       comment->message_id));
+				report(checker, last, comment, partners[p],
+				       patches->pdata[p]);
 		}
 	}
 	return partners != NULL;
@@ -179,13 +165,14 @@ check_comments(const Checker *checker, GError **error)
 	if (PQntuples(row) == 0)
 		return row != NULL;
 
-	const char *last_id = db_get_text(row, 0, 0);
-	g_auto(GStrv) replies = db_get_texts(row, 0, 1);
-	g_auto(GStrv) objections = db_get_texts(row, 0, 2);
-	g_autoptr(GPtrArray) last = patches_of_post(
-		checker->call, &scope, last_id, NULL, PATCHES_PATCHSET, error);
+	g_auto(Last) last = { .message_id = db_get_text(row, 0, 0),
+			      .replies = db_get_texts(row, 0, 1),
+			      .objections = db_get_texts(row, 0, 2) };
 
-	return last && compare_versions(checker, last_id, last,
-					(const char *const *)replies,
-					(const char *const *)objections, error);
+	last.patches = patches_of_post(checker->call, &scope, last.message_id,
+				       NULL, PATCHES_PATCHSET, error);
+	return last.patches &&
+	       prose_load(&last.prose, checker->call->db, last.patches,
+			  error) &&
+	       compare_versions(checker, &last, error);
 }

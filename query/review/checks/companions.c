@@ -8,15 +8,37 @@
 #define MIN_COMMITS_FOR_WARNING 10
 #define ALWAYS_PERCENT 95
 
-/* Where C must change with C, the compiler mostly says so. */
+/* Whether the series adds a file, and only adds lines to that other one. */
+static gboolean
+registers_new_file(const Checker *checker, const char *path)
+{
+	gboolean creates = FALSE;
+
+	for (guint i = 0; i < checker->edits.list->len; i++) {
+		const Edit *edit = edits_at(&checker->edits, i);
+
+		if (edit->removed > 0 && g_str_equal(edit->place.path, path))
+			return FALSE;
+		creates |= edit->file->action == PATCH_CREATES;
+	}
+	return creates;
+}
+
+/*
+ * A new test that is entered in one list and not in the other never runs, and
+ * nothing says so. Where C must change with C, the compiler mostly does.
+ */
 static Severity
-severity_of(const Companion *file)
+severity_of(const Checker *checker, const Companion *file)
 {
 	gboolean is_c = language_of(file->path, span_of("")) == LANGUAGE_C &&
 			language_of(file->with, span_of("")) == LANGUAGE_C;
 
-	return file->of >= MIN_COMMITS_FOR_WARNING && !is_c ? SEVERITY_WARNING :
-							      SEVERITY_NOTE;
+	return file->of >= MIN_COMMITS_FOR_WARNING &&
+			       file->together == file->of && !is_c &&
+			       registers_new_file(checker, file->with) ?
+		       SEVERITY_WARNING :
+		       SEVERITY_NOTE;
 }
 
 gboolean
@@ -37,8 +59,8 @@ check_companions(const Checker *checker, GError **error)
 			continue;
 
 		Finding *finding = findings_add(
-			checker->findings, "missing_file", severity_of(file),
-			(FileLine){ file->with, 0 },
+			checker->findings, "missing_file",
+			severity_of(checker, file), (FileLine){ file->with, 0 },
 			"%s is not changed, though it was in %u of the last %u commits to %s.",
 			file->path, file->together, file->of, file->with);
 

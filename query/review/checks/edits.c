@@ -63,12 +63,13 @@ neighbour(const PatchHunk *hunk, gint64 at, int step)
 }
 
 static void
-add_hunk(Edits *edits, const char *path, const PatchHunk *hunk)
+add_hunk(Edits *edits, const PatchFile *file, const PatchHunk *hunk)
 {
 	guint new_line = MAX(hunk->new_start, 1);
 
 	for (guint at = 0; at < hunk->line_count; at++, new_line++) {
-		Edit edit = { .place = { path, new_line },
+		Edit edit = { .file = file,
+			      .place = { file->path, new_line },
 			      .first = &hunk->lines[at] };
 
 		for (; at < hunk->line_count && hunk->lines[at].sign != ' ';
@@ -97,7 +98,7 @@ edits_init(Edits *edits, Patch *const *patches, guint count)
 		for (const PatchFile *file = parsed->files;
 		     file < parsed->files + parsed->file_count; file++)
 			for (guint h = 0; h < file->hunk_count; h++)
-				add_hunk(edits, file->path, &file->hunks[h]);
+				add_hunk(edits, file, &file->hunks[h]);
 	}
 }
 
@@ -132,21 +133,25 @@ edits_overlap(const Edits *edits, const char *path, const Edits *other,
 		     line++) {
 			if (!edits_have(edits, line, SAME_WAY))
 				continue;
-			overlap.total++;
-			if (edits_have(other, line, way) &&
-			    overlap.shared++ == 0)
+
+			gboolean is_shared = edits_have(other, line, way);
+
+			if (is_shared && overlap.all.shared++ == 0)
 				overlap.place = edit->place;
+			overlap.all.total++;
+			overlap.removed.shared +=
+				is_shared && line->sign == '-';
+			overlap.removed.total += line->sign == '-';
 		}
 	}
 	return overlap;
 }
 
 gboolean
-overlap_is_large(Overlap overlap)
+share_is_large(Share share)
 {
-	return overlap.shared > 0 &&
-	       100 * (guint64)overlap.shared >=
-		       LARGE_PERCENT * (guint64)overlap.total;
+	return share.shared > 0 && 100 * (guint64)share.shared >=
+					   LARGE_PERCENT * (guint64)share.total;
 }
 
 guint

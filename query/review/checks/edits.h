@@ -12,6 +12,7 @@
 
 /* A run of removed and added lines. */
 typedef struct {
+	const PatchFile *file;
 	FileLine place; /* on the patch's new side */
 	const HunkLine *first, *end;
 	guint removed, added;		/* how many lines count */
@@ -45,9 +46,13 @@ typedef enum {
 /* Whether a line is a net change, of its own sign or of the other. */
 gboolean edits_have(const Edits *edits, const HunkLine *line, Direction way);
 
-/* How many of its net changes one set of Edits shares with another. */
 typedef struct {
 	guint shared, total;
+} Share;
+
+/* How many of its net changes one set of Edits shares with another. */
+typedef struct {
+	Share all, removed;
 	FileLine place; /* of its first Edit that has one */
 } Overlap;
 
@@ -56,7 +61,7 @@ Overlap edits_overlap(const Edits *edits, const char *path, const Edits *other,
 		      Direction way);
 
 /* Whether they are mostly the same change. */
-gboolean overlap_is_large(Overlap overlap);
+gboolean share_is_large(Share share);
 
 /* Its first changed line: by its index, and as a line of the new side. */
 guint hunk_first_change(const PatchHunk *hunk);

@@ -114,7 +114,7 @@ is_ported(const FixesTag *tag)
 {
 	return g_regex_match_simple(
 		"(source|upstream|kernel|linux|picked from)[a-z ]* commit:? [0-9a-f]{12}|commit [0-9a-f]{40} upstream",
-		tag->checker->logs->pdata[tag->part],
+		tag->checker->prose.logs->pdata[tag->part],
 		G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
@@ -135,28 +135,15 @@ was_ported_from(const FixesTag *tag, const Commit *commit, gboolean *was,
 	return rows != NULL;
 }
 
-static gboolean
-changes_known_file(const FixesTag *tag)
-{
-	const ParsedPatch *parsed = tag->patch->parsed;
-
-	for (guint i = 0; i < parsed->file_count; i++)
-		if (patch_file_find(&parsed->files[i],
-				    tag->checker->review->tree))
-			return TRUE;
-	return FALSE;
-}
-
 /*
  * A SHA that a rebase or a typo has spoilt may still have the right title. One
- * whose title is unknown too mostly waits in a maintainer's branch.
+ * that is not found by its title mostly waits in a maintainer's branch.
  */
 static void
 report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_source)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	gboolean is_mistake = (titled || !*tag->title) && !is_source &&
-			      !is_ported(tag) && changes_known_file(tag);
+	gboolean is_mistake = titled && !is_source && !is_ported(tag);
 
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",
@@ -226,7 +213,7 @@ find_writer(const FixesTag *tag, CommitId *writer, GError **error)
 	for (guint i = 0; !*writer && i < review->trials->len; i++) {
 		HunkTrial *trial = review_trial(review, i);
 
-		if (trial->step->part != tag->part)
+		if (trial->part != tag->part)
 			continue;
 		if (!review_find_history(review, trial, 2, error))
 			return FALSE;
@@ -267,16 +254,8 @@ check_related(const FixesTag *tag, const Commit *commit, gboolean *is_wrong,
 		".",
 		COMMIT_ARGS(commit), COMMIT_ARGS(writer));
 
-	/* A fix that only adds what was missing shares no line with its cause.
-	 */
-	gboolean removes = FALSE;
-
-	for (guint i = 0; i < tag->patch->parsed->file_count; i++)
-		removes |= tag->patch->parsed->files[i].removed > 0;
-
-	Finding *finding =
-		report(tag, "fixes_wrong",
-		       removes ? SEVERITY_WARNING : SEVERITY_NOTE, text);
+	/* Often the commit is right, and forgot to change these lines. */
+	Finding *finding = report(tag, "fixes_wrong", SEVERITY_NOTE, text);
 
 	finding_cite_commit(finding, commit->id);
 	finding_cite_commit(finding, writer->id);
@@ -394,9 +373,11 @@ check_fixes(const Checker *checker, GError **error)
 {
 	gboolean ok = TRUE;
 
-	for (guint part = 0; ok && part < checker->logs->len; part++) {
-		Span log = span_of(checker->logs->pdata[part]);
+	for (guint part = 0; ok && part < checker->prose.logs->len; part++) {
+		Span log = span_of(checker->prose.logs->pdata[part]);
 
+		if (review_part_is_foreign(checker->review, part))
+			continue;
 		for (guint count = 0;
 		     ok && log.size > 0 && count < MAX_TAGS_PER_PART;) {
 			FixesTag tag = { checker, part,

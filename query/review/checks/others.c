@@ -7,6 +7,7 @@
 #include "query/links/patches.h"
 #include "query/mail/columns.h"
 #include "query/review/checks/checks.h"
+#include "query/review/checks/likeness.h"
 #include "query/symbols/hunk.h"
 
 #define MAX_SERIES 200
@@ -17,9 +18,11 @@
 #define ACTIVE_DAYS 30
 
 typedef struct {
-	const char *message_id, *subject, *author, *state;
-	const char *objection; /* the first comment on it, or NULL */
-	gboolean is_active, has_same_author;
+	const char *message_id, *author, *state;
+	const char
+		*reply; /* that withdrew or accepted it, or its first comment */
+	gboolean is_active;
+	gint64 series;
 	GPtrArray *patches; /* those that have not landed */
 } Other;
 
@@ -28,19 +31,18 @@ static PGresult *
 find_others(const Checker *checker, GError **error)
 {
 	static const char sql[] =
-		"WITH own AS (SELECT array_agg(s.series_id) AS series, min(m.author_id) AS author_id,"
-		"                    coalesce(max(m.sent_at), $4) AS sent_at"
+		"WITH own AS (SELECT array_agg(s.series_id) AS series, coalesce(max(m.sent_at), $4) AS sent_at"
 		"    FROM series_members p JOIN series_postings s ON s.id = p.version_id"
 		"    JOIN messages m ON m.id = p.message WHERE p.patch_id = ANY ($3))"
-		" SELECT m.message_id, m.subject, " SQL_AUTHOR
+		" SELECT m.message_id, " SQL_AUTHOR
 		", q.state, (SELECT c.message_id"
 		"          FROM version_replies(q.version_id) r JOIN messages c ON c.id = r.message"
-		"         WHERE r.kind = 'comment' AND r.sent_at < $1 ORDER BY r.sent_at LIMIT 1),"
-		"        q.is_active, q.is_own, ARRAY(SELECT patch_id"
+		"         WHERE r.kind IN ('withdrawal', 'acceptance', 'comment') AND r.sent_at < $1"
+		"         ORDER BY r.kind = 'comment', r.sent_at LIMIT 1),"
+		"        q.is_active, q.series_id, ARRAY(SELECT patch_id"
 		"          FROM version_parts(q.version_id) s JOIN patch_fates($1) f USING (patch_id)"
 		"         WHERE s.ours AND f.fate = 'not_landed' ORDER BY s.part)"
-		"   FROM (SELECT q.*, q.author_id = own.author_id IS TRUE AS is_own,"
-		"                q.state NOT IN ('rejected', 'withdrawn', 'deferred')"
+		"   FROM (SELECT q.*, q.state NOT IN ('rejected', 'withdrawn', 'deferred')"
 		"                AND q.active_at > own.sent_at - $5 * interval '1 day' AS is_active"
 		"           FROM own, series_state_periods q"
 		"          WHERE (q.series_id, q.version_id) IN (SELECT series_id, version_id"
@@ -63,108 +65,130 @@ find_others(const Checker *checker, GError **error)
 		error);
 }
 
-static void
-report_same(const Checker *checker, const Other *other, FileLine place)
+/*
+ * Sets *is_known if one author must know of the other's series: they are one
+ * person, or one names the other or has written in the other's threads. A diff
+ * that was not posted may be that very series.
+ */
+static gboolean
+authors_have_met(const Checker *checker, const Other *other, gboolean *is_known,
+		 GError **error)
 {
-	gboolean is_rejected = g_str_equal(other->state, "rejected");
-	gboolean is_withdrawn = g_str_equal(other->state, "withdrawn");
+	static const char sql[] =
+		"WITH post AS (SELECT v.series_id = $2 AS is_other, m.thread_id, m.author_id, m.from_name"
+		"    FROM series_postings v JOIN messages m ON m.id = v.message"
+		"   WHERE v.first_sent_at < $1 AND v.series_id = ANY ($2::int || ARRAY(SELECT series_id"
+		"           FROM series_members s JOIN series_postings ON id = s.version_id WHERE patch_id = ANY ($3))))"
+		" SELECT FROM (SELECT DISTINCT is_other, thread_id FROM post) one,"
+		"        LATERAL (SELECT * FROM messages WHERE thread_id = one.thread_id AND sent_at < $1 OFFSET 0) m"
+		"  WHERE EXISTS (SELECT FROM post WHERE is_other <> one.is_other AND (author_id = m.author_id"
+		"           OR m.has_patch AND length(from_name) > 5 AND strpos(m.body, from_name) > 0))"
+		"  LIMIT 1";
+	const Ids *stored = checker->review->stored;
 
-	/* The author wrote it or credits it; or a diff may be that very series.
-	 */
-	gboolean is_known =
-		other->has_same_author ||
-		(other->author && series_says(checker, other->author)) ||
-		(other->is_active && checker->review->stored->len == 0);
+	*is_known = prose_has(&checker->prose, other->author) ||
+		    prose_has(&checker->prose, other->message_id) ||
+		    (other->is_active && stored->len == 0);
+	if (*is_known || stored->len == 0)
+		return TRUE;
 
-	if (!other->is_active && !is_rejected && !is_withdrawn &&
-	    !other->objection)
-		return;
+	g_autoptr(PGresult) rows =
+		db_query(checker->call->db, sql,
+			 DB_PARAMS(db_time(checker->until),
+				   db_int(other->series), ids_param(stored)),
+			 error);
 
+	*is_known = PQntuples(rows) > 0;
+	return rows != NULL;
+}
+
+static const char *
+describe_state(const Other *other)
+{
+	if (g_str_equal(other->state, "rejected"))
+		return "was rejected";
+	if (g_str_equal(other->state, "withdrawn"))
+		return "was withdrawn";
+	if (g_str_equal(other->state, "accepted"))
+		return "was accepted and is not on the branch yet";
+	if (other->is_active)
+		return "is still open";
+	return other->reply ? "drew comments and did not land" : NULL;
+}
+
+/* What was said of a series that is only much the same may not hold for this.
+ */
+static gboolean
+report_same(const Checker *checker, const Other *other, Match match,
+	    GError **error)
+{
+	const Patch *part = other->patches->pdata[match.part];
+	const char *state = describe_state(other);
+	gboolean is_known;
+
+	if (!state)
+		return TRUE;
+	if (!authors_have_met(checker, other, &is_known, error))
+		return FALSE;
+
+	gboolean is_news = !is_known && (other->is_active ||
+					 match.likeness == LIKENESS_IDENTICAL);
 	Finding *finding = findings_add(
 		checker->findings,
 		other->is_active ? "duplicate_series" : "repeats_rejected",
-		is_rejected || !is_known ? SEVERITY_WARNING : SEVERITY_NOTE,
-		place, "%s posted the same change in \"%s\", which %s.",
-		other->author, other->subject,
-		other->is_active ? "is still open" :
-		is_rejected	 ? "was rejected" :
-		is_withdrawn	 ? "was withdrawn" :
-				   "drew comments and did not land");
+		is_news || g_str_equal(other->state, "rejected") ?
+			SEVERITY_WARNING :
+			SEVERITY_NOTE,
+		match.place, "%s posted %sthe same change in \"%s\", which %s.",
+		other->author, match.likeness == LIKENESS_SAME ? "much " : "",
+		part->subject, state);
 
-	finding_cite_message(finding, other->message_id);
-	finding_cite_message(finding, other->objection);
+	finding_cite_message(finding, part->message_id);
+	finding_cite_message(finding, other->reply);
+	return TRUE;
 }
 
-/* Two new tests may be mostly the same boilerplate, but not at one path. */
-static gboolean
-changes_path(const Edits *edits, const char *path)
-{
-	for (guint i = 0; i < edits->list->len; i++)
-		if (g_str_equal(edits_at(edits, i)->place.path, path))
-			return TRUE;
-	return FALSE;
-}
-
-/* Whether a part of each is mostly the same. Sets *place if so. */
-static gboolean
-makes_same_change(const Checker *checker, const Other *other, FileLine *place)
-{
-	const GPtrArray *own = checker->review->patches;
-
-	for (guint i = 0; i < other->patches->len; i++) {
-		g_auto(Edits) theirs = { 0 };
-
-		edits_init(&theirs, (Patch **)other->patches->pdata + i, 1);
-		if (!overlap_is_large(edits_overlap(&theirs, NULL,
-						    &checker->edits, SAME_WAY)))
-			continue;
-		for (guint part = 0; part < own->len; part++) {
-			g_auto(Edits) ours = { 0 };
-
-			edits_init(&ours, (Patch **)own->pdata + part, 1);
-
-			Overlap overlap =
-				edits_overlap(&ours, NULL, &theirs, SAME_WAY);
-
-			/* Small parts of two series may be alike by chance. */
-			*place = overlap.place;
-			if (overlap_is_large(overlap) &&
-			    changes_path(&theirs, place->path) &&
-			    (overlap.shared > 2 ||
-			     own->len + other->patches->len == 2))
-				return TRUE;
-		}
-	}
-	return FALSE;
-}
-
-/* A step of the series that changes some of those lines, or NULL. */
+/* A step of the series that changes some of those lines, or adds that file. */
 static const Step *
-find_clash(const Review *review, VersionId version, Outcome lines)
+find_clash(const Review *review, const Track *track, Outcome lines)
 {
+	const TreeEntry *entry = track_find(track, review->tree);
+
 	for (guint i = 0; i < review->trials->len; i++) {
 		const HunkTrial *trial = review_trial(review, i);
+		const Step *step = trial->step;
 
-		if (trial->version == version &&
-		    trial->outcome.start < lines.end &&
-		    lines.start < trial->outcome.end)
-			return trial->step;
+		if (entry ? trial->version == entry->version &&
+				    trial->outcome.start < lines.end &&
+				    lines.start < trial->outcome.end :
+			    step->hunk && step->file->action == PATCH_CREATES &&
+				    g_str_equal(step->file->path, track->path))
+			return step;
 	}
 	return NULL;
 }
 
-/* Leaves *clash alone unless the other series applies to the base. */
+/* A step of the series, and the part of the other that it conflicts with. */
+typedef struct {
+	const Step *step;
+	const Patch *part;
+} Clash;
+
+/*
+ * Leaves *clash alone unless the other series applies to the base. With a
+ * "path", only that file counts.
+ */
 static gboolean
-try_other(const Checker *checker, const Other *other, const Step **clash,
-	  GError **error)
+try_other(const Checker *checker, const Other *other, const char *path,
+	  Clash *clash, GError **error)
 {
 	const Review *review = checker->review;
 	g_autoptr(GPtrArray) tracks = tracks_of_series(other->patches);
-	const Step *found = NULL;
+	Clash found = { 0 };
 
 	for (guint t = 0; t < tracks->len; t++) {
 		const Track *track = tracks->pdata[t];
-		const TreeEntry *entry = track_find(track, review->tree);
+		gboolean counts = !path || g_str_equal(path, track->path);
 		g_autofree Outcome *outcomes =
 			track_try(checker->call, tracks, t, checker->store,
 				  review->tree, error);
@@ -172,55 +196,85 @@ try_other(const Checker *checker, const Other *other, const Step **clash,
 		if (!outcomes)
 			return FALSE;
 		for (guint i = 0; i < track->steps->len; i++) {
+			guint part = g_array_index(track->steps, Step, i).part;
+
 			if (outcomes[i].status != HUNK_APPLIES)
 				return TRUE;
-			if (entry && !found)
-				found = find_clash(review, entry->version,
-						   outcomes[i]);
+			if (counts && !found.step)
+				found = (Clash){ find_clash(review, track,
+							    outcomes[i]),
+						 other->patches->pdata[part] };
 		}
 	}
 	*clash = found;
 	return TRUE;
 }
 
-/* Maintainers mostly know of it, and resolve it as they apply the second. */
-static void
-report_clash(const Checker *checker, const Other *other, const Step *clash)
+/* The caller frees it. */
+static char *
+describe_clash(const Step *step, gboolean is_rival)
 {
-	const PatchHunk *hunk = clash->hunk;
-	FileLine place = hunk_place(clash->file, hunk);
-	g_autofree char *function =
-		hunk_function(place.path, hunk, hunk_first_change(hunk));
-	Finding *finding = findings_add(
-		checker->findings, "conflicting_series", SEVERITY_NOTE, place,
-		"\"%s\" by %s is open, and changes the same lines of %s%s. Whichever lands second must be rebased.",
-		other->subject, other->author, function ? function : place.path,
-		function ? "()" : "");
+	const char *path = step->file->path;
 
-	finding_cite_message(finding, other->message_id);
+	if (step->file->action == PATCH_CREATES)
+		return g_strdup_printf(
+			"also adds %s. Unless they do the same job, one needs another name.",
+			path);
+
+	g_autofree char *function =
+		hunk_function(path, step->hunk, hunk_first_change(step->hunk));
+
+	return g_strdup_printf(
+		"changes the same lines of %s%s. %s",
+		function ? function : path, function ? "()" : "",
+		is_rival ? "That is most of what either does." :
+			   "Whichever lands second must be rebased.");
+}
+
+/*
+ * Maintainers resolve a mere conflict as they apply the second series. Between
+ * rivals they must choose.
+ */
+static gboolean
+report_clash(const Checker *checker, const Other *other, Clash clash,
+	     gboolean is_rival, GError **error)
+{
+	g_autofree char *what = describe_clash(clash.step, is_rival);
+	gboolean is_known = TRUE;
+
+	if (is_rival && !authors_have_met(checker, other, &is_known, error))
+		return FALSE;
+
+	Finding *finding =
+		findings_add(checker->findings, "conflicting_series",
+			     is_known ? SEVERITY_NOTE : SEVERITY_WARNING,
+			     hunk_place(clash.step->file, clash.step->hunk),
+			     "\"%s\" by %s %s, and %s", clash.part->subject,
+			     other->author, describe_state(other), what);
+
+	finding_cite_message(finding, clash.part->message_id);
+	return TRUE;
 }
 
 static gboolean
 check_other(const Checker *checker, const Other *other, guint *conflicts,
 	    GError **error)
 {
-	const Step *clash = NULL;
-	FileLine place;
+	g_autoptr(GArray) parts = edits_of_parts(other->patches);
+	Match match = match_parts(checker->parts, parts);
+	gboolean is_rival = match.likeness == LIKENESS_RIVAL;
+	Clash clash = { 0 };
 
-	if (makes_same_change(checker, other, &place)) {
-		report_same(checker, other, place);
+	if (match.likeness >= LIKENESS_SAME)
+		return report_same(checker, other, match, error);
+	if (!other->is_active || (!is_rival && *conflicts >= MAX_CONFLICTS))
 		return TRUE;
-	}
-	if (!other->is_active || *conflicts == MAX_CONFLICTS)
-		return TRUE;
-	if (!try_other(checker, other, &clash, error))
+	if (!try_other(checker, other, is_rival ? match.place.path : NULL,
+		       &clash, error))
 		return FALSE;
-	if (!clash)
-		return TRUE;
-
-	report_clash(checker, other, clash);
-	++*conflicts;
-	return TRUE;
+	*conflicts += clash.step != NULL;
+	return !clash.step ||
+	       report_clash(checker, other, clash, is_rival, error);
 }
 
 gboolean
@@ -236,7 +290,7 @@ check_others(const Checker *checker, GError **error)
 		g_autoptr(Ids) ids = ids_new();
 		gint64 bytes;
 
-		ids_add_array(ids, rows, row, 7);
+		ids_add_array(ids, rows, row, 6);
 		if (!tool_check_time(checker->call, error) ||
 		    !patches_measure(db, ids, &bytes, error))
 			return FALSE;
@@ -244,12 +298,13 @@ check_others(const Checker *checker, GError **error)
 			continue;
 
 		g_autoptr(GPtrArray) patches = patches_load(db, ids, error);
-		Other other = {
-			db_get_text(rows, row, 0), db_get_text(rows, row, 1),
-			db_get_text(rows, row, 2), db_get_text(rows, row, 3),
-			db_get_text(rows, row, 4), db_get_bool(rows, row, 5),
-			db_get_bool(rows, row, 6), patches
-		};
+		Other other = { .message_id = db_get_text(rows, row, 0),
+				.author = db_get_text(rows, row, 1),
+				.state = db_get_text(rows, row, 2),
+				.reply = db_get_text(rows, row, 3),
+				.is_active = db_get_bool(rows, row, 4),
+				.series = db_get_int(rows, row, 5),
+				.patches = patches };
 
 		if (!patches ||
 		    !check_other(checker, &other, &conflicts, error))

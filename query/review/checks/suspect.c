@@ -1,6 +1,7 @@
 #include "query/review/checks/suspect.h"
 
 #include "common/text/path.h"
+#include "query/review/checks/includes.h"
 #include "query/symbols/words.h"
 
 #define MAX_USES_CITED 10
@@ -72,27 +73,60 @@ path_is_prose(const char *path)
 					    "html", "po")));
 }
 
-/* A file that is deleted, yet newly named, is now generated. */
+/*
+ * Whether an added line may bring the name back, or hide its use. If it is in
+ * the patch that removes the name, it need only mention that, or the file that
+ * is deleted and may now be generated.
+ */
 static gboolean
-file_may_define(const PatchFile *file, const Suspect *suspect)
+file_may_define(const PatchFile *file, const Suspect *suspect, gboolean removes)
 {
 	const char *home = path_base_name(suspect->old.unit->path);
 	const char *user = g_array_index(suspect->undefined, Use, 0).unit->path;
-	gboolean is_near = g_str_equal(file->path, user) &&
-			   g_str_equal(file->path, suspect->old.unit->path);
+	gboolean is_user = g_str_equal(file->path, user);
+	gboolean is_header = file->action == PATCH_MODIFIES &&
+			     strstr(path_base_name(file->path), ".h");
 
 	for (guint h = 0; h < file->hunk_count; h++)
 		for (guint i = 0; i < file->hunks[h].line_count; i++) {
 			const HunkLine *line = &file->hunks[h].lines[i];
 			Span text = span_trim_start(line->text);
 
-			if (line->sign == '+' && !line_is_comment(text) &&
+			if (line->sign != '+' || line_is_comment(text))
+				continue;
+			if (line_may_paste(line->text, suspect->name) ||
+			    (is_user && span_starts(text, "#if")) ||
+			    ((is_user || is_header) &&
+			     line_includes_library(text,
+						   suspect->review->tree)))
+				return TRUE;
+			if (removes &&
 			    (line_has_name(text, suspect->name) ||
-			     line_may_paste(line->text, suspect->name) ||
-			     (suspect->is_deleted && span_find(text, home)) ||
-			     (is_near && span_starts(text, "#include <"))))
+			     (suspect->is_deleted && span_find(text, home))))
 				return TRUE;
 		}
+	return FALSE;
+}
+
+static gboolean
+series_may_define(const Suspect *suspect)
+{
+	const GPtrArray *patches = suspect->review->applied;
+
+	for (guint p = 0; p < patches->len; p++) {
+		const ParsedPatch *parsed =
+			((Patch *)patches->pdata[p])->parsed;
+		gboolean removes = FALSE;
+
+		for (guint i = 0; i < parsed->file_count; i++)
+			removes |= g_str_equal(parsed->files[i].old_path,
+					       suspect->old.unit->path);
+		for (guint i = 0; i < parsed->file_count; i++)
+			if (!path_is_prose(parsed->files[i].path) &&
+			    file_may_define(&parsed->files[i], suspect,
+					    removes))
+				return TRUE;
+	}
 	return FALSE;
 }
 
@@ -112,31 +146,77 @@ stands_in_for_library(Site site, const char *name)
 			     WORDS("compat/", "port/")));
 }
 
-/* Whether the system, the build or a macro may define what the tree does not.
- */
+/* "#define open real_open" makes a definition of open() one of real_open(). */
 static gboolean
-may_be_defined_elsewhere(const Suspect *suspect)
+is_aliased(const Suspect *suspect)
 {
-	const GPtrArray *patches = suspect->review->patches;
+	for (guint i = 0; i < suspect->undefined->len; i++) {
+		Use use = g_array_index(suspect->undefined, Use, i);
+		const Outline *outline = use.unit->outline;
+		const Definition *around = outline_definition_at(
+			outline, mention_name(outline, use.mention).data);
 
-	if (stands_in_for_library(suspect->old, suspect->name))
-		return TRUE;
-	for (guint p = 0; suspect->after->len == 0 && p < patches->len; p++) {
-		const ParsedPatch *parsed =
-			((Patch *)patches->pdata[p])->parsed;
-		gboolean removes = FALSE, defines = FALSE;
-
-		for (const PatchFile *file = parsed->files;
-		     file < parsed->files + parsed->file_count; file++) {
-			removes |= g_str_equal(file->old_path,
-					       suspect->old.unit->path);
-			defines |= !path_is_prose(file->path) &&
-				   file_may_define(file, suspect);
-		}
-		if (removes && defines)
+		if (around && definition_is_alias(around))
 			return TRUE;
 	}
 	return FALSE;
+}
+
+/* The methods, overloads and namespaces of C's relatives are not told apart. */
+static gboolean
+is_plain_c(const char *path)
+{
+	const char *dot = strrchr(path_base_name(path), '.');
+
+	return dot && span_is_one_of(span_of(dot + 1),
+				     WORDS("c", "h", "inc", "y", "l"));
+}
+
+static gboolean
+was_declared(const Suspect *suspect, const GPtrArray *files)
+{
+	for (guint f = 0; f < files->len; f++) {
+		const Outline *outline =
+			((const Unit *)files->pdata[f])->before->outline;
+
+		for (guint i = 0; i < outline->mentions->len; i++) {
+			const Mention *mention = outline_mention(outline, i);
+
+			if (mention->role == ROLE_DECLARATION &&
+			    mention_is(outline, mention,
+				       span_of(suspect->name)))
+				return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+/*
+ * Sets *is_sure unless the system, the build or a macro may define what the
+ * tree no longer does. A file that saw neither the definition nor a declaration
+ * may have had the name from a library all along.
+ */
+static gboolean
+judge_removal(const Suspect *suspect, const GPtrArray *files, gboolean *is_sure,
+	      GError **error)
+{
+	const GArray *uses = suspect->undefined;
+
+	*is_sure = FALSE;
+	if (stands_in_for_library(suspect->old, suspect->name) ||
+	    !is_plain_c(suspect->old.unit->path) || is_aliased(suspect) ||
+	    (suspect->after->len == 0 && series_may_define(suspect)))
+		return TRUE;
+
+	gboolean is_apart = !was_declared(suspect, files);
+
+	for (guint i = 0; is_apart && i < MIN(uses->len, MAX_USES_CITED); i++)
+		if (!unit_is_apart(suspect->units,
+				   g_array_index(uses, Use, i).unit,
+				   suspect->old.unit, &is_apart, error))
+			return FALSE;
+	*is_sure = !is_apart;
+	return TRUE;
 }
 
 /* As "main() in a.c and 2 more places". The caller frees it. */
@@ -168,22 +248,21 @@ cite_uses(Finding *finding, const GArray *uses)
 }
 
 static void
-report_undefined(const Suspect *suspect, Findings *findings)
+report_undefined(const Suspect *suspect, gboolean is_sure, Findings *findings)
 {
 	g_autofree char *users = describe_uses(suspect->undefined);
-	gboolean is_unsure = may_be_defined_elsewhere(suspect);
 	Finding *finding = findings_add(
 		findings, "name_removed",
-		is_unsure ? SEVERITY_NOTE : SEVERITY_ERROR,
+		is_sure ? SEVERITY_ERROR : SEVERITY_NOTE,
 		use_line(g_array_index(suspect->undefined, Use, 0)),
 		"The %s %s of %s %s, but is still used by %s.%s",
 		definition_kind_names[suspect->old.definition->kind],
 		suspect->name, suspect->old.unit->path,
 		suspect->after->len > 0 ? "goes out of sight" : "is removed",
 		users,
-		is_unsure ?
-			" That works only if it is defined outside the tree's code." :
-			"");
+		is_sure ?
+			"" :
+			" That works only if it is defined outside the tree's code.");
 
 	cite_uses(finding, suspect->undefined);
 }
@@ -225,11 +304,18 @@ report_misfits(const Suspect *suspect, Findings *findings)
 	finding_cite_line(finding, site_line(suspect->changed));
 }
 
-void
-suspect_report(const Suspect *suspect, Findings *findings)
+gboolean
+suspect_report(const Suspect *suspect, const GPtrArray *files,
+	       Findings *findings, GError **error)
 {
-	if (suspect->undefined->len > 0)
-		report_undefined(suspect, findings);
+	gboolean is_sure;
+
+	if (suspect->undefined->len > 0) {
+		if (!judge_removal(suspect, files, &is_sure, error))
+			return FALSE;
+		report_undefined(suspect, is_sure, findings);
+	}
 	if (suspect->misfits->len > 0)
 		report_misfits(suspect, findings);
+	return TRUE;
 }

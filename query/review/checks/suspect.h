@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
 	const Review *review;
+	const Units *units;
 	Site old;	     /* the definition that made it suspect */
 	gboolean is_deleted; /* the file that had it */
 	const char *name;
@@ -36,5 +37,9 @@ site_arguments(Site site)
 	return definition_arguments(unit_code(site.unit), site.definition);
 }
 
-/* Adds a Finding for its "undefined" uses, and one for its "misfits". */
-void suspect_report(const Suspect *suspect, Findings *findings);
+/*
+ * Adds a Finding for its "undefined" uses, and one for its "misfits". "files"
+ * are the Units that have the name.
+ */
+gboolean suspect_report(const Suspect *suspect, const GPtrArray *files,
+			Findings *findings, GError **error);

@@ -133,15 +133,23 @@ find_undoing(const Edits *series, const Edits *fix)
 	return NULL;
 }
 
-static guint
-count_added_in(const Edits *edits, const char *path)
+/*
+ * In a larger change, other lines mostly do the commit's job or make it
+ * needless. It is the series that does little else, and adds nothing of its
+ * own, which may be a mistake.
+ */
+static Severity
+severity_of(const Checker *checker, const Commit *undone, const Edits *edits)
 {
-	guint count = 0;
+	Overlap own = edits_overlap(&checker->edits, NULL, edits, OTHER_WAY);
+	gboolean adds_nothing = own.all.total - own.all.shared ==
+				own.removed.total - own.removed.shared;
 
-	for (guint i = 0; i < edits->list->len; i++)
-		if (g_str_equal(edits_at(edits, i)->place.path, path))
-			count += edits_at(edits, i)->added;
-	return count;
+	return share_is_large(own.all) && adds_nothing &&
+			       find_undoing(&checker->edits, edits) &&
+			       !prose_names(&checker->prose, undone) ?
+		       SEVERITY_WARNING :
+		       SEVERITY_NOTE;
 }
 
 static void
@@ -153,25 +161,18 @@ check_fix(const Checker *checker, const Commit *fix, const Edits *edits)
 
 	/* Of a larger change, a stray line is seldom the one that fixed the
 	 * fault. */
-	if (!overlap_is_large(edits_overlap(edits, edit->place.path,
-					    &checker->edits, OTHER_WAY)) &&
+	if (!share_is_large(edits_overlap(edits, edit->place.path,
+					  &checker->edits, OTHER_WAY)
+				    .all) &&
 	    (!edit->added || !edit->removed ||
 	     fix->added + fix->removed > SMALL_FIX_LINES))
 		return;
 
-	gboolean is_whole = overlap_is_large(
-		edits_overlap(edits, NULL, &checker->edits, OTHER_WAY));
-
-	/* A change that adds lines of its own mostly does the fix's job with
-	 * them. */
-	gboolean is_plain = is_whole &&
-			    fix->added + fix->removed <= SMALL_FIX_LINES &&
-			    count_added_in(&checker->edits, edit->place.path) <=
-				    fix->removed;
+	gboolean is_whole = share_is_large(
+		edits_overlap(edits, NULL, &checker->edits, OTHER_WAY).all);
 	Finding *finding = findings_add(
 		checker->findings, "undoes_fix",
-		is_plain && !series_names(checker, fix) ? SEVERITY_WARNING :
-							  SEVERITY_NOTE,
+		is_whole ? severity_of(checker, fix, edits) : SEVERITY_NOTE,
 		edit->place,
 		"This undoes %scommit " COMMIT_FORMAT ", which was a fix.",
 		is_whole ? "" : "a part of ", COMMIT_ARGS(fix));
@@ -192,8 +193,8 @@ check_revert(const Checker *checker, const Commit *revert, const Edits *edits,
 	g_autoptr(Commit) target = NULL;
 
 	/* A line or two may come back by chance. */
-	if (!overlap_is_large(overlap) ||
-	    (overlap.shared < 3 && !find_undoing(&checker->edits, edits)))
+	if (!share_is_large(overlap.all) ||
+	    (overlap.all.shared < 3 && !find_undoing(&checker->edits, edits)))
 		return TRUE;
 	if (!ids_query(targets, checker->store->db, sql,
 		       DB_PARAMS(db_text(revert->sha)), error) ||
@@ -208,8 +209,9 @@ check_revert(const Checker *checker, const Commit *revert, const Edits *edits,
 			 g_strdup("what");
 	Finding *finding = findings_add(
 		checker->findings, "repeats_reverted",
-		series_names(checker, revert) ? SEVERITY_NOTE :
-						SEVERITY_WARNING,
+		target && prose_names(&checker->prose, target) ?
+			SEVERITY_NOTE :
+			severity_of(checker, revert, edits),
 		edits_overlap(&checker->edits, NULL, edits, OTHER_WAY).place,
 		"This repeats %s was reverted by " COMMIT_FORMAT ".", what,
 		COMMIT_ARGS(revert));

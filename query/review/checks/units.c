@@ -1,13 +1,12 @@
 #include "query/review/checks/units.h"
 
-#include "common/error.h"
-
 static void
 unit_free(gpointer data)
 {
 	Unit *unit = data;
 
 	code_clear(&unit->code);
+	g_clear_pointer(&unit->included, g_array_unref);
 	if (unit->source)
 		cached_unref(unit->source);
 	else
@@ -51,24 +50,6 @@ add_changed(Units *units, const DraftFile *file, GError **error)
 	return TRUE;
 }
 
-/* A path that git would refuse is only one more way not to apply. */
-static gboolean
-apply_all(Draft *draft, const GPtrArray *patches, gboolean *applies,
-	  GError **error)
-{
-	g_autoptr(GError) failure = NULL;
-	Conflict conflict = { 0 };
-
-	for (guint i = 0; i < patches->len && !conflict.file && !failure; i++)
-		draft_apply(draft, patches->pdata[i], &conflict, &failure);
-	*applies = !conflict.file && !failure;
-	if (!failure ||
-	    g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_INVALID))
-		return TRUE;
-	g_propagate_error(error, g_steal_pointer(&failure));
-	return FALSE;
-}
-
 gboolean
 units_open(Units *units, ToolCall *call, Store *store, CommitId base,
 	   const GPtrArray *patches, GError **error)
@@ -79,7 +60,7 @@ units_open(Units *units, ToolCall *call, Store *store, CommitId base,
 			  .changed = g_ptr_array_new(),
 			  .by_path = g_hash_table_new(g_str_hash, g_str_equal),
 			  .all = g_ptr_array_new_with_free_func(unit_free) };
-	if (!units->draft || !apply_all(units->draft, patches, &applies, error))
+	if (!units->draft || !draft_try(units->draft, patches, &applies, error))
 		return FALSE;
 	units->search = (SourceSearch){ .call = call,
 					.store = store,

@@ -14,9 +14,10 @@ struct Unit {
 	const Outline *outline;
 	const Unit *before; /* the base's, which is itself if it is unchanged */
 
-	Source *source; /* holds a stored file's outline */
-	Outline own;	/* or else this does */
-	Code code;	/* see unit_code() */
+	Source *source;	  /* holds a stored file's outline */
+	Outline own;	  /* or else this does */
+	Code code;	  /* see unit_code() */
+	GArray *included; /* see unit_includes() */
 };
 
 typedef struct {

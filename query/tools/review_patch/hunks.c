@@ -169,7 +169,7 @@ push_hunk(json_t *hunks, const HunkTrial *trial)
 	const Step *step = trial->step;
 	json_t *hunk = json_push_object(hunks);
 
-	json_put_int(hunk, "part", step->part + 1);
+	json_put_int(hunk, "part", trial->part + 1);
 	json_put_text(hunk, "path", step->file->path);
 	if (step->hunk) {
 		Span heading = span_trim(step->hunk->heading);

@@ -168,12 +168,14 @@ review_print(Printer *out, G_GNUC_UNUSED const json_t *args,
 
 	print_format(out, STYLE_HEADING,
 		     "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
-		     " hunks apply to %s (%.12s)\n",
+		     " hunks apply to %s (%.12s)%s\n",
 		     json_get_int(result, "total_hunks") -
 			     json_get_int(result, "failing_hunks"),
 		     json_get_int(result, "total_hunks"),
-		     json_get_text(result, "ref"),
-		     json_get_text(result, "sha"));
+		     json_get_text(result, "ref"), json_get_text(result, "sha"),
+		     json_get_int(result, "prerequisites") ?
+			     ", after the prerequisites" :
+			     "");
 	json_array_foreach(json_object_get(result, "findings"), i, item)
 		review_print_finding(out, item);
 	json_array_foreach(json_object_get(result, "branches"), i, item) {

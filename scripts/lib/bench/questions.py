@@ -15,6 +15,7 @@ from lib.bench.asking import WARMING_SECONDS
 from lib.bench.rig import duration, report
 from lib.cypher import call
 from lib.mcp import Json, Server, ToolError
+from lib.sql import literal
 
 SAMPLES = 15
 WARM_UPS = 6  # PostgreSQL settles on a statement's plan at its sixth run
@@ -41,10 +42,6 @@ def select(server: Server, sql: str) -> list[Json]:
 def shuffled(key: str, seed: int) -> str:
     """An SQL order that depends on the seed, and not on how the rows were loaded."""
     return f"md5({key}::text || '{seed:d}')"
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def verdict(holds: bool) -> str:

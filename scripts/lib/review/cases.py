@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from lib.mcp import Json
-from lib.sql import select
+from lib.sql import literal, select
 
 # A case is a version for this repository that nobody answered before all of it was sent.
 # "until" is a second later. The replies that matter are other people's.
@@ -106,8 +106,8 @@ def draw_opinions(objected: int, welcomed: int, seed: int, least_posts: int, lea
 
 def replies(case: Json) -> list[Json]:
     """What that case's reviewer really answered."""
-    post = case["message_id"].replace("'", "''")
     return rows(
         f"""SELECT r.kind, m.body FROM series_versions v, version_replies(v.id) r, messages m
-             WHERE v.message_id = '{post}' AND m.id = r.message AND m.author_id = {int(case["author_id"])} ORDER BY m.sent_at"""
+             WHERE v.message_id = {literal(case["message_id"])} AND m.id = r.message
+               AND m.author_id = {int(case["author_id"])} ORDER BY m.sent_at"""
     )

@@ -1,0 +1,102 @@
+/*
+ * query/review/prerequisites.c - what goes onto the base, and in which order
+ */
+#include "common/error.h"
+#include "query/code/draft.h"
+#include "query/patch/encoding.h"
+#include "query/review/review.h"
+
+/* The series can still be tried alone, as one that lacks a part can. */
+static gboolean
+load_stack(Review *review, gboolean *is_loaded, GError **error)
+{
+	Stack *stack = &review->stack;
+	g_autoptr(GError) failure = NULL;
+
+	*is_loaded = stack_find(stack, review->call, review->message_id, TRUE,
+				&failure) &&
+		     stack_load(stack, review->store, &failure);
+	for (guint i = 0; *is_loaded && i < stack->notes->len; i++)
+		tool_note(review->call, "%s", (char *)stack->notes->pdata[i]);
+	if (*is_loaded)
+		return TRUE;
+	if (!g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_INVALID) &&
+	    !g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND) &&
+	    !review_can_go_on(review->call, failure)) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return FALSE;
+	}
+	tool_note(review->call, "It was tried without prerequisites: %.*s.",
+		  (int)strcspn(failure->message, "\n"), failure->message);
+	return TRUE;
+}
+
+/* One that does not apply may have landed in a form that "link" missed. */
+static gboolean
+add_prerequisites(Review *review, GError **error)
+{
+	const Stack *stack = &review->stack;
+	CommitId base = review->base.commit;
+	g_autofree Bitset *ancestors =
+		graph_ancestors(store_graph(review->store, NULL), base);
+	g_autoptr(Draft) draft =
+		draft_new(review->call, review->store, base, 0, error);
+	gboolean applies;
+
+	for (guint i = 0; draft && i < stack->prerequisites; i++) {
+		Patch *patch = stack->patches->pdata[i];
+
+		if (stack_has_landed(stack, i, ancestors))
+			continue;
+		if (!patch_restore_encoding(patch, review->store, review->tree,
+					    error))
+			return FALSE;
+		g_ptr_array_add(review->applied, patch);
+	}
+	if (!draft || !draft_try(draft, review->applied, &applies, error))
+		return FALSE;
+	if (!applies) {
+		g_ptr_array_set_size(review->applied, 0);
+		tool_note(
+			review->call,
+			"It was tried without its prerequisites, which do not apply.");
+	}
+	review->prerequisites = review->applied->len;
+	return TRUE;
+}
+
+/* The stack keeps one that changes only a prerequisite's new files. */
+static gboolean
+is_foreign(const Stack *stack, const Patch *patch)
+{
+	for (guint i = 0; stack->patches && i < stack->patches->len; i++)
+		if (((const Patch *)stack->patches->pdata[i])->id == patch->id)
+			return FALSE;
+	return stack->parts.foreign &&
+	       ids_find(stack->parts.foreign, patch->id, NULL);
+}
+
+gboolean
+review_stack_up(Review *review, GError **error)
+{
+	gboolean is_loaded = FALSE;
+
+	review->applied = g_ptr_array_new();
+	if ((review->message_id && !load_stack(review, &is_loaded, error)) ||
+	    (is_loaded && review->stack.prerequisites > 0 &&
+	     !add_prerequisites(review, error)))
+		return FALSE;
+
+	g_autoptr(GPtrArray) all =
+		g_ptr_array_copy(review->applied, NULL, NULL);
+
+	for (guint i = 0; i < review->patches->len; i++) {
+		Patch *patch = review->patches->pdata[i];
+
+		g_ptr_array_add(all, patch);
+		if (!is_foreign(&review->stack, patch))
+			g_ptr_array_add(review->applied, patch);
+	}
+	review->tracks = tracks_of_series(all);
+	return TRUE;
+}
