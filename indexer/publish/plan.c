@@ -5,6 +5,7 @@
 #include "indexer/publish/reply.h"
 #include "indexer/publish/text.h"
 #include "indexer/reviewer/requests.h"
+#include "indexer/robot.h"
 
 /*
  * Only a GitHub review can answer a task other than a review. Somebody asked
@@ -116,17 +117,6 @@ publication_clear(Publication *item)
 	g_free(item->target);
 }
 
-/* Only the part before the "@" counts: people have addresses at noreply hosts.
- */
-static gboolean
-is_robots_name(const char *text)
-{
-	return text &&
-	       g_regex_match_simple(
-		       "^([^@]*[^a-z@])?(bot|robot|syzbot|no-?reply|do-?not-?reply|mailer-daemon)([^a-z]|\\z)",
-		       text, G_REGEX_CASELESS, 0);
-}
-
 static gboolean
 matches_any(char *const *patterns, const char *text)
 {
@@ -150,8 +140,9 @@ objection_to_author(const Policy *policy, const json_t *posting)
 
 	if (matches_any(own, address))
 		return "Annals itself sent the series";
-	if (json_get_bool(posting, "is_automatic") || is_robots_name(name) ||
-	    is_robots_name(address))
+	if (json_get_bool(posting, "is_automatic") ||
+	    sender_is_robot(json_span(json_object_get(posting, "from_name"))) ||
+	    sender_is_robot(json_span(json_object_get(posting, "address"))))
 		return "a robot sent the series";
 	if (matches_any(policy->opted_out, name) ||
 	    matches_any(policy->opted_out, address))

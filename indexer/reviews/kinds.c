@@ -4,6 +4,7 @@
 #include "indexer/phrase.h"
 #include "indexer/reviews/sender.h"
 #include "indexer/reviews/tags.h"
+#include "indexer/robot.h"
 
 /* People say these things early and briefly. The rest may be a log. */
 #define MAX_SENTENCES 40
@@ -28,6 +29,11 @@ static Phrase applied_to_branch = { .pattern =
 	"\\b(?:applied|merged|queued|pushed|added|committed)(?: \\S+){0,4}? "
 	"(?:to|into|in|for) " BRANCH
 	"|^(?:(?:thanks|ok|and)[,:]? )*(?:pushed|committed)(?:[,.!]|$| (?:with|and|as)\\b)"
+};
+
+/* As robots say it. A person may be telling what they tested. */
+static Phrase was_applied = { .pattern =
+	"^this (?:patch|series) was applied to\\b|\\bcommit has been merged into\\b"
 };
 
 static Phrase not_yet_applied = { .pattern =
@@ -183,11 +189,23 @@ kind_of_review(const ReplyText *reply, const GPtrArray *sentences)
 	return reply->has_patch ? REPLY_COMMENT : REPLY_APPROVAL;
 }
 
+/* Some test every series, and nobody answers them. */
+static ReplyKind
+kind_of_notice(const GPtrArray *sentences)
+{
+	for (guint i = 0; i < sentences->len; i++)
+		if (phrase_is_in(&was_applied, span_of(sentences->pdata[i])))
+			return REPLY_ACCEPTANCE;
+	return REPLY_NOTICE;
+}
+
 ReplyKind
 reply_kind(const ReplyText *reply)
 {
 	g_autoptr(GPtrArray) sentences = read_sentences(reply);
 
+	if (sender_is_robot(reply->sender))
+		return kind_of_notice(sentences);
 	for (guint i = 0; i < sentences->len; i++) {
 		Span sentence = span_of(sentences->pdata[i]);
 
@@ -211,6 +229,7 @@ reply_kind_name(ReplyKind kind)
 		[REPLY_ACCEPTANCE] = "acceptance",
 		[REPLY_WITHDRAWAL] = "withdrawal",
 		[REPLY_ANSWER] = "answer",
+		[REPLY_NOTICE] = "notice",
 	};
 
 	return names[kind];

@@ -14,6 +14,7 @@ typedef enum {
 	REPLY_ACCEPTANCE, /* "Applied, thanks." */
 	REPLY_WITHDRAWAL, /* the author's "Please ignore this series." */
 	REPLY_ANSWER,	  /* anything else from the author */
+	REPLY_NOTICE,	  /* anything else from a robot; it is not stored */
 } ReplyKind;
 
 typedef struct {

@@ -294,7 +294,7 @@ add_replies(Db *db, const Round *round, GError **error)
 	for (int row = 0; row < PQntuples(round->messages); row++) {
 		const Message *reply = &round->all[row];
 
-		if (!is_discussion(round, reply))
+		if (!is_discussion(round, reply) || reply->kind == REPLY_NOTICE)
 			continue;
 
 		gint64 answer =

@@ -97,6 +97,7 @@ send dew 8 Ed PATCH dew
 send hail 9 Ed PATCH hail
 reply hail-ed 10 Ed 'Please ignore this patch.' hail
 say heat 10 Bob '[PATCH] Name the heat' "$(change src/oven.c 'int heat;' 'int degrees;')"
+reply heat-ci 11 'Oven test robot <ci@example.org>' 'The build passes.' heat
 say disk 11 Bob '[PATCH] Spin the disk' "$(change drivers/disk.c 'int slow;' 'int fast;')"
 send moon 12 Ed PATCH moon
 say sky 13 Flo '[PATCH 0/2] Gauges for the sky' 'Two gauges.'
@@ -145,6 +146,20 @@ gives_each_state() {
 	ask get_patch '{"message_id": "soil@example.org"}' .series.partly_landed true
 }
 check 'each state rests on a message or a commit' gives_each_state
+
+rereads_robots() {
+	sql "INSERT INTO post_replies SELECT r.id, p.id, 1, NULL, 'comment' FROM messages r, messages p
+		WHERE r.message_id = 'heat-ci@example.org' AND p.message_id = 'heat@example.org';
+		INSERT INTO stale_series SELECT series_id FROM series_postings ON CONFLICT DO NOTHING"
+	annals-index -q link
+	states >got
+	has got 'heat waiting_on_author heat-ci 1'
+	sql "$(cat "$root/schema/034_robots.sql")"
+	annals-index -q link
+	states >got
+	has got 'heat new heat 0'
+}
+check "an upgrade takes back the robots' replies that were stored as comments" rereads_robots
 
 answers_for_the_past() {
 	states '{"until": "2020-01-05"}' >got

@@ -71,6 +71,7 @@ typedef enum {
 	AUTHOR = 1,
 	ON_PART = 2,
 	FURTHER_DOWN = 4,
+	ROBOT = 8,
 } Circumstances;
 
 typedef struct {
@@ -102,6 +103,12 @@ static const KindCase kind_cases[] = {
 	{ REVIEWER, "Was it added to devel?", "comment" },
 	{ REVIEWER, "Added to my list of things to read.", "comment" },
 	{ ON_PART, "Patch 1 added to devel, the others need work.", "comment" },
+	{ ROBOT, "Hello:\n\nThis series was applied to oven.git (main)",
+	  "acceptance" },
+	{ ROBOT, "Build: PASS\nStyle: FAIL", "notice" },
+	{ ROBOT, "Applied to main for testing.", "notice" },
+	{ REVIEWER, "This patch was applied to 1.2, and it crashes.",
+	  "comment" },
 	{ AUTHOR, "Merged to devel.", "acceptance" },
 	{ AUTHOR, "> Rename it.\nApplied, thanks.", "answer" },
 
@@ -123,7 +130,8 @@ check_kind(gconstpointer data)
 	const KindCase *c = data;
 	ReplyText reply = {
 		.body = span_of(c->body),
-		.sender = span_of("Ann Reed"),
+		.sender = span_of(c->circumstances & ROBOT ? "oven.test.bot" :
+							     "Ann Reed"),
 		.is_from_author = (c->circumstances & AUTHOR) != 0,
 		.is_direct = !(c->circumstances & FURTHER_DOWN),
 		.is_on_part = (c->circumstances & ON_PART) != 0,
