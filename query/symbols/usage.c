@@ -252,7 +252,8 @@ mention_arguments(const Code *code, const Mention *mention)
 typedef gboolean ConditionFunc(const Code *code, guint keyword, gboolean holds,
 			       Span name);
 
-/* Whether one of the conditions that lead to a token passes the test. */
+/* Whether one of the conditions that lead to a token passes the test, if there
+ * is one. */
 static gboolean
 is_under(const Code *code, guint index, ConditionFunc *test, Span name)
 {
@@ -271,7 +272,7 @@ is_under(const Code *code, guint index, ConditionFunc *test, Span name)
 		} else if (depth > 0) {
 			depth -= opens;
 		} else if (opens || span_starts(keyword, "el")) {
-			if (test(code, index + 1, !is_other_arm, name))
+			if (!test || test(code, index + 1, !is_other_arm, name))
 				return TRUE;
 			is_other_arm = !opens;
 		}
@@ -354,6 +355,14 @@ mention_needs_definition(const Code *code, const Mention *mention)
 	return !is_for_preprocessor(code, index) &&
 	       (space != NAMESPACE_ORDINARY || !is_local(code, index)) &&
 	       !is_under(code, index, excuses, name);
+}
+
+gboolean
+mention_is_conditional(const Code *code, const Mention *mention)
+{
+	Span name = mention_name(code->outline, mention);
+
+	return is_under(code, index_of(code, name.data), NULL, name);
 }
 
 static gboolean

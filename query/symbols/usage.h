@@ -79,6 +79,9 @@ Arguments mention_arguments(const Code *code, const Mention *mention);
  */
 gboolean mention_needs_definition(const Code *code, const Mention *mention);
 
+/* Whether it is under any #if. */
+gboolean mention_is_conditional(const Code *code, const Mention *mention);
+
 /* Whether it is there only if it is missing, as under "#ifndef HAVE_STRLCPY".
  */
 gboolean definition_is_fallback(const Code *code, const Definition *definition);

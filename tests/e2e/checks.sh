@@ -73,7 +73,7 @@ printf '%s\n' '#ifdef HAVE_GRILL' '#include <grill.h>' '#else' '#define GRILLS 1
 	'int grills = GRILLS;' >repo/tool/grill.c
 printf '%s\n' '#define stir lib_stir' 'int lib_stir(int x, int y) { return x; }' \
 	'int cook(void) { return stir(BOTH); }' >repo/lib/stir.c
-for name in door fan hood lamp tap timer vent; do
+for name in bulb door fan hood lamp tap timer vent; do
 	seq 40 | sed "s/.*/\t${name}_step_&(${name}_level_&);/" >repo/$name.c
 done
 first=$(commit 01 'Start')
@@ -82,6 +82,8 @@ fault=$(commit 02 'Lock the door')
 git -C repo branch stable-1.0
 edit '5a\\tif (!fan_exists) return;' fan.c
 guard=$(commit 03 'Fix a crash without a fan')
+edit '20a#ifdef HAVE_BULB\n#include <bulb.h>\n#endif' bulb.c
+bulb=$(commit 03 'Fix the build with a bulb')
 edit 's/fan_level_30/FAN_FAST/' fan.c
 fast=$(commit 04 'Spin faster')
 git -C repo revert -n "$fast"
@@ -128,6 +130,15 @@ echo 'light_the_candle(first);' >repo/candle.c
 send candle 10 Lu '[PATCH] Add a candle'
 echo 'order_wax_and_wick(second);' >repo/candle.c
 send wax 11 Mo '[PATCH] Order supplies'
+echo 'test_the_candle(first);' >repo/042
+send test1 10 Lu '[PATCH] Test the candle'
+echo 'test_the_supplies(second);' >repo/042
+send test2 11 Mo '[PATCH] Test the supplies'
+for sender in Pia Quin; do
+	edit 's/vent_level_30/VENT_CLEAN/' vent.c
+	log='Signed-off-by: Rex Reed <rex@people.example.org>'
+	send "clean-$sender" 10 $sender "[PATCH] Clean the vent for $sender"
+done
 
 edit 's/timer_level_30/TIMER_SOFT/' timer.c
 send soft 10 Cy '[PATCH] Ring softly at night'
@@ -227,6 +238,8 @@ finds_undoing() {
 	changes_find "note undoes_fix fan.c:6 $guard" "Signed-off-by: $(git -C "$repo" log -1 --format=%an)"
 	edit '6d;12a\\tfan_require(fan_exists);' fan.c
 	changes_find "note undoes_fix fan.c:6 $guard"
+	edit '21d;23d' bulb.c
+	changes_find "note undoes_fix bulb.c:21 $bulb"
 	edit '6{h;d};12G' fan.c
 	changes_find ''
 	edit 's/fan_level_30/FAN_FAST/' fan.c
@@ -276,6 +289,8 @@ finds_rivals() {
 	found 'warning conflicting_series vent.c:7 wide@example.org' -m narrow@example.org
 	found 'warning conflicting_series candle.c:1 candle@example.org' -m wax@example.org
 	has answer 'also adds candle.c'
+	found 'note conflicting_series 042:1 test1@example.org' -m test2@example.org
+	found 'note duplicate_series vent.c:30 clean-Pia@example.org' -m clean-Quin@example.org
 }
 check 'two authors who do one job are warned, unless one knows of the other' finds_rivals
 

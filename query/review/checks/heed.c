@@ -61,7 +61,7 @@ is_request(const Comment *comment)
 		"\\b(nit(pick)?s?|typos?|white ?space|indent\\w*|(blank|empty|new) ?lines?"
 		"|spaces?|tabs?|minor|ditto|same here)\\b";
 	static const char waiver[] =
-		"^(yes|\\+ ?1)\\b|\\b(fyi|up to you|as.is|later|follow.?up|feel free|big deal"
+		"^(yes|\\+ ?1)\\b|\\b(fyi|up to you|as.is|later|follow.?up|feel free|big deal|is fine"
 		"|curio\\w+|wonder\\w*|am I missing|guess|suppose)\\b";
 	static const char other_file[] = "\\w\\.([cht]|sh|py|am|ac|in|map|md|rst)\\b";
 	/* clang-format on */
@@ -83,13 +83,13 @@ line_beside(LineInHunk at, int offset)
 }
 
 static gboolean
-surroundings_are_same(LineInHunk old, LineInHunk new)
+surroundings_are_same(LineInHunk before, LineInHunk after)
 {
-	if (!old.line || !new.line)
+	if (!before.line || !after.line)
 		return FALSE;
 	for (int offset = -LINES_ABOVE; offset <= LINES_BELOW; offset++) {
-		const HunkLine *a = line_beside(old, offset),
-			       *b = line_beside(new, offset);
+		const HunkLine *a = line_beside(before, offset),
+			       *b = line_beside(after, offset);
 
 		if (a != b && (!a || !b || a->sign != b->sign ||
 			       !patch_lines_alike(a->text, b->text)))
@@ -139,7 +139,8 @@ count_in_version(GHashTable *counts, PartVersion version, int step)
 
 /* The reviewer's name counts too, since a changelog may thank them. */
 static gboolean
-words_are_as_frequent(const Comment *comment, PartVersion old, PartVersion new)
+words_are_as_frequent(const Comment *comment, PartVersion before,
+		      PartVersion after)
 {
 	g_autoptr(GHashTable) counts =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -151,8 +152,8 @@ words_are_as_frequent(const Comment *comment, PartVersion old, PartVersion new)
 
 	for (char *word; (word = take_long_word(&text));)
 		g_hash_table_insert(counts, word, g_new0(int, 1));
-	count_in_version(counts, old, -1);
-	count_in_version(counts, new, 1);
+	count_in_version(counts, before, -1);
+	count_in_version(counts, after, 1);
 	g_hash_table_iter_init(&iter, counts);
 	while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&count))
 		if (*count != 0)
@@ -160,17 +161,20 @@ words_are_as_frequent(const Comment *comment, PartVersion old, PartVersion new)
 	return TRUE;
 }
 
-/* A partial reroll carries a part over, and says nothing about it. */
+/*
+ * A partial reroll carries a part over, and says nothing about it. A comment on
+ * a line of context is mostly an aside.
+ */
 gboolean
-comment_seems_ignored(const Comment *comment, PartVersion old, PartVersion new)
+comment_seems_ignored(const Comment *comment, PartVersion before,
+		      PartVersion after)
 {
 	g_autofree char *tag = g_strconcat("ed-by: ", comment->author, NULL);
 
-	return old.patch->id !=
-		       new.patch->id &&g_str_equal(part_title(old.patch),
-						   part_title(new.patch)) &&
-	       is_request(comment) && !strstr(new.log, tag) &&
-	       surroundings_are_same(comment_find_line(comment, old.patch),
-				     comment_find_line(comment, new.patch)) &&
-	       words_are_as_frequent(comment, old, new);
+	return before.patch->id != after.patch->id && *comment->sign != ' ' &&
+	       g_str_equal(part_title(before.patch), part_title(after.patch)) &&
+	       is_request(comment) && !strstr(after.log, tag) &&
+	       surroundings_are_same(comment_find_line(comment, before.patch),
+				     comment_find_line(comment, after.patch)) &&
+	       words_are_as_frequent(comment, before, after);
 }

@@ -23,5 +23,5 @@ typedef struct {
 } PartVersion;
 
 /* Whether it asks or objects, and the new version has no such sign at all. */
-gboolean comment_seems_ignored(const Comment *comment, PartVersion old,
-			       PartVersion new);
+gboolean comment_seems_ignored(const Comment *comment, PartVersion before,
+			       PartVersion after);

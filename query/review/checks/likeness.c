@@ -1,5 +1,7 @@
 #include "query/review/checks/likeness.h"
 
+#include "common/text/path.h"
+
 #define IDENTICAL_PERCENT 90
 
 /* Smaller parts of two series may be alike by chance. */
@@ -49,6 +51,8 @@ replaces_most(const Edits *edits, const char *path, const Edits *other)
 		edits_overlap(edits, path, other, SAME_WAY).removed);
 }
 
+/* Where tests are only numbered, the maintainer numbers each as it is applied.
+ */
 static gboolean
 are_rivals(const Edits *ours, const Edits *theirs, FileLine *place)
 {
@@ -58,7 +62,8 @@ are_rivals(const Edits *ours, const Edits *theirs, FileLine *place)
 		return FALSE;
 	*place = own->place;
 	if (own->file->action == PATCH_CREATES)
-		return other->file->action == PATCH_CREATES;
+		return other->file->action == PATCH_CREATES &&
+		       !g_ascii_isdigit(*path_base_name(place->path));
 	return replaces_most(ours, place->path, theirs) &&
 	       replaces_most(theirs, place->path, ours);
 }

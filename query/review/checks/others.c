@@ -67,8 +67,8 @@ find_others(const Checker *checker, GError **error)
 
 /*
  * Sets *is_known if one author must know of the other's series: they are one
- * person, or one names the other or has written in the other's threads. A diff
- * that was not posted may be that very series.
+ * person or share a signer, or one names the other or has written in the
+ * other's threads. A diff that was not posted may be that very series.
  */
 static gboolean
 authors_have_met(const Checker *checker, const Other *other, gboolean *is_known,
@@ -85,8 +85,12 @@ authors_have_met(const Checker *checker, const Other *other, gboolean *is_known,
 		"           OR m.has_patch AND length(from_name) > 5 AND strpos(m.body, from_name) > 0))"
 		"  LIMIT 1";
 	const Ids *stored = checker->review->stored;
+	g_auto(Prose) prose = { 0 };
 
-	*is_known = prose_has(&checker->prose, other->author) ||
+	if (!prose_load(&prose, checker->call->db, other->patches, error))
+		return FALSE;
+	*is_known = prose_shares_signer(&checker->prose, &prose) ||
+		    prose_has(&checker->prose, other->author) ||
 		    prose_has(&checker->prose, other->message_id) ||
 		    (other->is_active && stored->len == 0);
 	if (*is_known || stored->len == 0)

@@ -75,6 +75,23 @@ prose_has(const Prose *prose, const char *text)
 }
 
 gboolean
+prose_shares_signer(const Prose *one, const Prose *other)
+{
+	for (guint i = 0; i < one->logs->len; i++)
+		for (Span log = span_of(one->logs->pdata[i]); log.size > 0;) {
+			Span line = span_trim(span_take_line(&log));
+			g_autofree char *signer =
+				span_starts(line, "Signed-off-by: ") ?
+					span_dup(line) :
+					NULL;
+
+			if (prose_has(other, signer))
+				return TRUE;
+		}
+	return FALSE;
+}
+
+gboolean
 prose_names(const Prose *prose, const Commit *commit)
 {
 	g_autofree char *digits = g_strndup(commit->sha, SHORT_SHA_DIGITS);

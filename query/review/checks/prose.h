@@ -21,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prose, prose_clear)
 
 gboolean prose_has(const Prose *prose, const char *text);
 
+/* Whether the two have a Signed-off-by line in common. */
+gboolean prose_shares_signer(const Prose *one, const Prose *other);
+
 /*
  * Whether it has a commit's SHA, subject or author. An author who signs the
  * series is taken to remember the commit.

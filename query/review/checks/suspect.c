@@ -82,10 +82,15 @@ static gboolean
 file_may_define(const PatchFile *file, const Suspect *suspect, gboolean removes)
 {
 	const char *home = path_base_name(suspect->old.unit->path);
-	const char *user = g_array_index(suspect->undefined, Use, 0).unit->path;
-	gboolean is_user = g_str_equal(file->path, user);
-	gboolean is_header = file->action == PATCH_MODIFIES &&
-			     strstr(path_base_name(file->path), ".h");
+	Use use = g_array_index(suspect->undefined, Use, 0);
+	gboolean is_user = g_str_equal(file->path, use.unit->path);
+	gboolean may_hide =
+		is_user &&
+		mention_is_conditional(unit_code(use.unit), use.mention);
+	gboolean may_replace =
+		is_user ||
+		(file->action == PATCH_MODIFIES && path_is_header(home) &&
+		 strstr(path_base_name(file->path), ".h"));
 
 	for (guint h = 0; h < file->hunk_count; h++)
 		for (guint i = 0; i < file->hunks[h].line_count; i++) {
@@ -95,8 +100,8 @@ file_may_define(const PatchFile *file, const Suspect *suspect, gboolean removes)
 			if (line->sign != '+' || line_is_comment(text))
 				continue;
 			if (line_may_paste(line->text, suspect->name) ||
-			    (is_user && span_starts(text, "#if")) ||
-			    ((is_user || is_header) &&
+			    (may_hide && span_starts(text, "#if")) ||
+			    (may_replace &&
 			     line_includes_library(text,
 						   suspect->review->tree)))
 				return TRUE;

@@ -6,6 +6,7 @@
 #include "query/code/intent.h"
 #include "query/links/patches.h"
 #include "query/review/checks/checks.h"
+#include "query/symbols/words.h"
 
 /* A larger commit is not read. Few fixes are as large. */
 #define MAX_COMMIT_LINES 5000
@@ -133,6 +134,17 @@ find_undoing(const Edits *series, const Edits *fix)
 	return NULL;
 }
 
+/* Without them, the code that they guarded is still there. */
+static gboolean
+has_only_conditionals(const Edit *edit)
+{
+	for (const HunkLine *line = edit->first; line < edit->end; line++)
+		if (!span_starts_any(span_trim_start(line->text),
+				     WORDS("#if", "#el", "#endif")))
+			return FALSE;
+	return TRUE;
+}
+
 /*
  * In a larger change, other lines mostly do the commit's job or make it
  * needless. It is the series that does little else, and adds nothing of its
@@ -144,9 +156,10 @@ severity_of(const Checker *checker, const Commit *undone, const Edits *edits)
 	Overlap own = edits_overlap(&checker->edits, NULL, edits, OTHER_WAY);
 	gboolean adds_nothing = own.all.total - own.all.shared ==
 				own.removed.total - own.removed.shared;
+	const Edit *edit = find_undoing(&checker->edits, edits);
 
-	return share_is_large(own.all) && adds_nothing &&
-			       find_undoing(&checker->edits, edits) &&
+	return share_is_large(own.all) && adds_nothing && edit &&
+			       !has_only_conditionals(edit) &&
 			       !prose_names(&checker->prose, undone) ?
 		       SEVERITY_WARNING :
 		       SEVERITY_NOTE;
