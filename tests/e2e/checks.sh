@@ -157,6 +157,11 @@ edit 's/cool/chill/' oven.c oven.h
 send rename1 10 Di '[PATCH 1/2] Rename cool' rename0
 edit 's/return cool/return chill/' bake.c
 send rename2 10 Di '[PATCH 2/2] Call chill' rename0
+for number in 1 2 3; do
+	edit "s/bulb_level_$number)/BULB_WARM)/" bulb.c
+	log="Upstream has it.\nFixes: ${number}23456789abc"
+	send "upstream$number" 20 Sol "[PATCH] Warm bulb $number"
+done
 
 new_database
 annals-index -q history build --git-dir repo
@@ -256,9 +261,10 @@ reads_fixes() {
 	has answer 'is also on stable-1.0'
 	with '0123456789ab' | found "note fixes_unknown door.c:21 $dial"
 	with '0123456789ab ("Wait in a branch")' | found "note fixes_unknown door.c:21 $dial"
-	with '0123456789ab ("Spin faster")' | found "warning fixes_unknown door.c:21 $fast"
+	with '0123456789ab ("Spin faster")' | found "warning fixes_unknown door.c:21 $fast" --until 2024-01-19
+	with '0123456789ab ("Spin faster")' | found "note fixes_unknown door.c:21 $fast"
 	with '0123456789ab ("Spin faster")
-(cherry picked from commit ba9876543210)' | found "note fixes_unknown door.c:21 $fast"
+(cherry picked from commit ba9876543210)' | found "note fixes_unknown door.c:21 $fast" --until 2024-01-19
 	with "$fast" | found "note fixes_wrong door.c:21 $fast $fault"
 	with "$first (\"Lock the door\")" | found "warning fixes_wrong door.c:21 $first $fault"
 	with 'https://bugs.example.org/1234567' | found ''

@@ -12,6 +12,9 @@
 /* A larger commit has something in common with any patch. */
 #define MAX_COMPARED_LINES 2000
 
+/* A series has a few, so these are of the last few hundred. */
+#define RECENT_STATES 1000
+
 /* Shorter names, such as "ret", are everywhere. */
 #define MIN_NAME_BYTES 5
 
@@ -118,20 +121,34 @@ is_ported(const FixesTag *tag)
 		G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* Whether the commit's own message names the SHA, as that of its original. */
+/*
+ * Sets *is_foreign if the SHA seems to be another repository's. The commit with
+ * its title may name it as that of its original. Or much of the list may write
+ * for another repository with the same files, as for a driver that is also kept
+ * outside the kernel.
+ */
 static gboolean
-was_ported_from(const FixesTag *tag, const Commit *commit, gboolean *was,
-		GError **error)
+is_foreign_sha(const FixesTag *tag, const Commit *titled, gboolean *is_foreign,
+	       GError **error)
 {
+	static const char sql[] =
+		"SELECT FROM history_commit WHERE generation = $1 AND id = $2 AND strpos(message, $3) > 0"
+		" UNION ALL SELECT FROM (SELECT digits, EXISTS (SELECT FROM history_commit"
+		"           WHERE generation = $1 AND sha >= digits AND sha < digits || 'g') AS is_known"
+		"      FROM (SELECT DISTINCT substring(body_clean FROM '\\nFixes: ([0-9a-f]{7,40})')"
+		"              FROM (SELECT message FROM series_state_periods WHERE ours AND sent_at < $4"
+		"                     ORDER BY sent_at DESC LIMIT " G_STRINGIFY(RECENT_STATES) ") recent"
+		"              JOIN messages m ON m.id = recent.message) cited(digits)"
+		"     WHERE NOT starts_with($3, digits)) others"
+		" HAVING count(*) FILTER (WHERE NOT is_known) >= greatest(3, count(*) / 3)";
 	const Store *store = tag->checker->store;
 	g_autoptr(PGresult) rows = db_query(
-		store->db,
-		"SELECT FROM history_commit WHERE generation = $1 AND id = $2 AND strpos(message, $3) > 0",
-		DB_PARAMS(db_int(store->generation), db_int(commit->id),
-			  db_text(tag->digits)),
+		store->db, sql,
+		DB_PARAMS(db_int(store->generation), db_int(titled->id),
+			  db_text(tag->digits), db_time(tag->checker->until)),
 		error);
 
-	*was = PQntuples(rows) > 0;
+	*is_foreign = PQntuples(rows) > 0;
 	return rows != NULL;
 }
 
@@ -140,10 +157,10 @@ was_ported_from(const FixesTag *tag, const Commit *commit, gboolean *was,
  * that is not found by its title mostly waits in a maintainer's branch.
  */
 static void
-report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_source)
+report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_foreign)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	gboolean is_mistake = titled && !is_source && !is_ported(tag);
+	gboolean is_mistake = titled && !is_foreign && !is_ported(tag);
 
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",
@@ -345,11 +362,11 @@ check_tag(const FixesTag *tag, GError **error)
 	     !find_by_title(tag, &titled, error)))
 		return FALSE;
 	if (!commit) {
-		gboolean is_source = FALSE;
+		gboolean is_foreign = FALSE;
 
-		if (titled && !was_ported_from(tag, titled, &is_source, error))
+		if (titled && !is_foreign_sha(tag, titled, &is_foreign, error))
 			return FALSE;
-		report_unknown(tag, titled, is_source);
+		report_unknown(tag, titled, is_foreign);
 		return !titled || check_stable(tag, titled, error);
 	}
 	if (titled) {
