@@ -1,13 +1,9 @@
 #include "indexer/robot.h"
 
+#include "common/mail/robot.h"
 #include "indexer/phrase.h"
 
-/* Only the part before an "@" counts: people have addresses at noreply hosts.
- */
-static Phrase robot = {
-	.pattern =
-		"^([^@]*[^a-z@])?(bot|robot|syzbot|patchwork|no-?reply|do-?not-?reply|mailer-daemon)([^a-z]|\\z)"
-};
+static Phrase robot = { .pattern = ROBOT_PATTERN };
 
 gboolean
 sender_is_robot(Span sender)

@@ -33,7 +33,7 @@ static Phrase applied_to_branch = { .pattern =
 
 /* As robots say it. A person may be telling what they tested. */
 static Phrase was_applied = { .pattern =
-	"^this (?:patch|series) was applied to\\b|\\bcommit has been merged into\\b"
+	"^this (?:patch|series) was applied to\\b(?!.*\\b(?:test|fail))|\\bcommit has been merged into\\b"
 };
 
 static Phrase not_yet_applied = { .pattern =

@@ -272,7 +272,7 @@ add_trials(Review *review, guint index, GError **error)
 		return FALSE;
 	for (guint i = 0; i < track->steps->len; i++) {
 		trial.step = &g_array_index(track->steps, Step, i);
-		if (!review_has_step(review, trial.step))
+		if (!review_owns_step(review, trial.step))
 			continue;
 		trial.part = trial.step->part - review->prerequisites;
 		trial.index = i;

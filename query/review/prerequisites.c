@@ -6,34 +6,53 @@
 #include "query/patch/encoding.h"
 #include "query/review/review.h"
 
-/* The series can still be tried alone, as one that lacks a part can. */
+/* The post itself may be later than "until", and may lack some parts. */
+static gboolean
+choose_parts(Review *review, GError **error)
+{
+	static const char sql[] =
+		"SELECT patch_id FROM series_members WHERE patch_id = ANY ($1) AND NOT ours";
+	const MailScope always = { .until = END_OF_TIME };
+	Stack *stack = &review->stack;
+	guint32 message;
+
+	return mail_find_message(review->call, &always, review->message_id,
+				 &message, NULL, error) &&
+	       stack_choose(stack, review->call, message, review->stored,
+			    error) &&
+	       ids_query(stack->parts.foreign, review->call->db, sql,
+			 DB_PARAMS(ids_param(review->stored)), error);
+}
+
+/* The series can still be tried alone, say if its prerequisites form a loop. */
 static gboolean
 load_stack(Review *review, gboolean *is_loaded, GError **error)
 {
 	Stack *stack = &review->stack;
 	g_autoptr(GError) failure = NULL;
 
-	*is_loaded = stack_find(stack, review->call, review->message_id, TRUE,
-				&failure) &&
+	*is_loaded = choose_parts(review, &failure) &&
 		     stack_load(stack, review->store, &failure);
 	for (guint i = 0; *is_loaded && i < stack->notes->len; i++)
 		tool_note(review->call, "%s", (char *)stack->notes->pdata[i]);
 	if (*is_loaded)
 		return TRUE;
 	if (!g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_INVALID) &&
-	    !g_error_matches(failure, ANNALS_ERROR, ANNALS_ERROR_NOT_FOUND) &&
 	    !review_can_go_on(review->call, failure)) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return FALSE;
 	}
-	tool_note(review->call, "It was tried without prerequisites: %.*s.",
+	tool_note(review->call, "The series was tried alone, since %.*s.",
 		  (int)strcspn(failure->message, "\n"), failure->message);
 	return TRUE;
 }
 
-/* One that does not apply may have landed in a form that "link" missed. */
+/*
+ * One that does not apply may have landed in a form that "link" missed. Like
+ * the series' own hunks, theirs must apply without a merge.
+ */
 static gboolean
-add_prerequisites(Review *review, GError **error)
+take_unlanded(Review *review, GError **error)
 {
 	const Stack *stack = &review->stack;
 	CommitId base = review->base.commit;
@@ -55,11 +74,11 @@ add_prerequisites(Review *review, GError **error)
 	}
 	if (!draft || !draft_try(draft, review->applied, &applies, error))
 		return FALSE;
-	if (!applies) {
+	if (!applies || draft->merged->len > 0) {
 		g_ptr_array_set_size(review->applied, 0);
 		tool_note(
 			review->call,
-			"It was tried without its prerequisites, which do not apply.");
+			"The series was tried alone, since its prerequisites do not apply.");
 	}
 	review->prerequisites = review->applied->len;
 	return TRUE;
@@ -77,14 +96,14 @@ is_foreign(const Stack *stack, const Patch *patch)
 }
 
 gboolean
-review_stack_up(Review *review, GError **error)
+review_add_prerequisites(Review *review, GError **error)
 {
 	gboolean is_loaded = FALSE;
 
 	review->applied = g_ptr_array_new();
 	if ((review->message_id && !load_stack(review, &is_loaded, error)) ||
 	    (is_loaded && review->stack.prerequisites > 0 &&
-	     !add_prerequisites(review, error)))
+	     !take_unlanded(review, error)))
 		return FALSE;
 
 	g_autoptr(GPtrArray) all =

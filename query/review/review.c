@@ -48,9 +48,9 @@ gather_paths(Review *review, gboolean *fits, GError **error)
 
 		if (!tool_check_overtime(review->call, error))
 			return FALSE;
-		if (!review_has_step(review,
-				     &g_array_index(track->steps, Step,
-						    track->steps->len - 1)))
+		if (!review_owns_step(review,
+				      &g_array_index(track->steps, Step,
+						     track->steps->len - 1)))
 			continue;
 		add_path(review, seen, track->path);
 		if (entry)
@@ -109,7 +109,8 @@ review_open(Review *review, const char *version, GError **error)
 			return FALSE;
 	}
 	review->stored = patches_ids(review->patches);
-	return review_stack_up(review, error) && check_paths(review, error);
+	return review_add_prerequisites(review, error) &&
+	       check_paths(review, error);
 }
 
 void
@@ -174,9 +175,9 @@ try_branch(GArray *branches, const Review *review, const char *name,
 			return FALSE;
 		for (guint i = 0; i < track->steps->len; i++)
 			failing += outcomes[i].status != HUNK_APPLIES &&
-				   review_has_step(review,
-						   &g_array_index(track->steps,
-								  Step, i));
+				   review_owns_step(review,
+						    &g_array_index(track->steps,
+								   Step, i));
 		if (failing > before)
 			g_ptr_array_add(files, (gpointer)track->path);
 	}

@@ -24,7 +24,7 @@ typedef struct {
 	Revision base;
 	Tree *tree;
 
-	/* review_stack_up() sets these. */
+	/* review_add_prerequisites() sets these. */
 	Stack stack;
 	guint prerequisites; /* how many of their patches the base lacks */
 	GPtrArray *applied; /* those, and the series' own for this repository */
@@ -47,11 +47,11 @@ void review_clear(Review *review);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 
 /* prerequisites.c: a step of review_open(). */
-gboolean review_stack_up(Review *review, GError **error);
+gboolean review_add_prerequisites(Review *review, GError **error);
 
 /* Whether a step of its tracks is the series' own, and no prerequisite's. */
 static inline gboolean
-review_has_step(const Review *review, const Step *step)
+review_owns_step(const Review *review, const Step *step)
 {
 	return step->part >= review->prerequisites;
 }

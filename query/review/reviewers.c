@@ -8,7 +8,9 @@
  *
  * A name alone does not make two addresses one author. But it is reason enough
  * not to suggest someone, so all namesakes of the patch's authors are left out.
+ * So are robots.
  */
+#include "common/mail/robot.h"
 #include "query/mail/columns.h"
 #include "query/patch/patch.h"
 #include "query/review/advice.h"
@@ -58,15 +60,16 @@ static const char sql[] =
 	"   WHERE m.sent_at < $1 AND m.is_reply AND m.author_id <> post.author_id"
 	"     AND m.from_name <> post.from_name"
 	"   ORDER BY why, m.author_id, m.thread_id, post.weight DESC, m.sent_at DESC),"
-	" namesake AS MATERIALIZED (SELECT author_id FROM (SELECT DISTINCT author_id FROM review) r"
+	" left_out AS MATERIALIZED (SELECT author_id FROM (SELECT DISTINCT author_id FROM review) r"
 	"   WHERE EXISTS (SELECT FROM author_names n WHERE n.author_id = r.author_id"
-	"                    AND name_key(n.name) IN (SELECT * FROM own_names) OFFSET 0)),"
+	"                    AND (name_key(n.name) IN (SELECT * FROM own_names)"
+	"                         OR n.name ~* '" ROBOT_PATTERN "') OFFSET 0)),"
 	" share AS (SELECT why, author_id, count(*) AS reviews,"
 	"         (array_agg(id ORDER BY sent_at DESC))[1] AS latest,"
 	"         sum(weight) / sum(sum(weight)) OVER (PARTITION BY why) * CASE why"
 	"           WHEN 'series' THEN 0.4 WHEN 'files' THEN 0.3 WHEN 'author' THEN 0.2"
 	"           ELSE 0.1 END AS score"
-	"    FROM review WHERE author_id NOT IN (SELECT * FROM namesake)"
+	"    FROM review WHERE author_id NOT IN (SELECT * FROM left_out)"
 	"   GROUP BY why, author_id)"
 	" SELECT s.author_id, (array_agg(" SQL_AUTHOR " ORDER BY m.sent_at DESC))[1] AS name,"
 	"        to_json(round(sum(score)::numeric, 3)::float8) AS score,"

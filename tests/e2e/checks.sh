@@ -73,6 +73,7 @@ printf '%s\n' '#ifdef HAVE_GRILL' '#include <grill.h>' '#else' '#define GRILLS 1
 	'int grills = GRILLS;' >repo/tool/grill.c
 printf '%s\n' '#define stir lib_stir' 'int lib_stir(int x, int y) { return x; }' \
 	'int cook(void) { return stir(BOTH); }' >repo/lib/stir.c
+printf '%s\n' 'int mop(void) { return 0; }' 'int tidy(void) { return mop(); }' >repo/lib/mop.c
 for name in bulb door fan hood lamp tap timer vent; do
 	seq 40 | sed "s/.*/\t${name}_step_&(${name}_level_&);/" >repo/$name.c
 done
@@ -147,6 +148,12 @@ git -C repo add -A
 edit 's/TIMER_SOFT/TIMER_MUTE/' timer.c
 post mute '11 Jan 2024' Ned '[PATCH] Mute it' "Based-on: <soft@example.org>\n\n$(git -C repo diff)" >>list.mbox
 git -C repo reset -q --hard
+edit 1d lib/mop.c
+send broken 10 Cy '[PATCH] Never mop'
+edit 's/hood_level_39/HOOD_QUIET/' hood.c
+log='Based-on: <broken@example.org>'
+send quiet 11 Ned '[PATCH 1/2] Hush the hood'
+post ci '11 Jan 2024' 'Oven CI bot <ci@example.org>' 'Re: [PATCH] Never mop' 'It does not build.' broken >>list.mbox
 post mixed0 '10 Jan 2024' Oz '[PATCH 0/2] Support gas' 'Both sides.' >>list.mbox
 post mixed1 '10 Jan 2024' Oz '[PATCH 1/2] kernel: Support gas' \
 	"Fixes: 0123456789ab\n\n$(change drivers/gas/valve.c 'int shut;' 'int open;')" mixed0 >>list.mbox
@@ -231,8 +238,14 @@ check 'a name that a library or an alias may define is no error' follows_include
 applies_what_is_ours() {
 	found '' -m mute@example.org
 	json_is answer '[.prerequisites, .total_hunks, .failing_hunks, .hunks[0].part]' '[1,1,0,1]'
+	found '' -m mute@example.org --until 2024-01-11
+	found '' -m quiet@example.org
+	json_is answer .prerequisites 1
+	found 'error name_removed lib/mop.c:1 lib/mop.c:1' -m broken@example.org
+	found '' -m mixed0@example.org --until 2024-01-10
 	found '' -m mixed0@example.org
 	json_is answer '[.hunks[].status]' '["no_file","applies"]'
+	json_is answer '[.reviewers[].name]' '["Bob Reed","Ivy Reed"]'
 }
 check "prerequisites go first, and another repository's part draws no finding" applies_what_is_ours
 
@@ -242,6 +255,9 @@ finds_undoing() {
 	edit 6d fan.c
 	changes_find "note undoes_fix fan.c:6 $guard" "Signed-off-by: $(git -C "$repo" log -1 --format=%an)"
 	edit '6d;12a\\tfan_require(fan_exists);' fan.c
+	changes_find "note undoes_fix fan.c:6 $guard"
+	edit 6d fan.c
+	edit '$a\\tdoor_needs(a_fan);' door.c
 	changes_find "note undoes_fix fan.c:6 $guard"
 	edit '21d;23d' bulb.c
 	changes_find "note undoes_fix bulb.c:21 $bulb"

@@ -106,6 +106,8 @@ static const KindCase kind_cases[] = {
 	{ ROBOT, "Hello:\n\nThis series was applied to oven.git (main)",
 	  "acceptance" },
 	{ ROBOT, "Build: PASS\nStyle: FAIL", "notice" },
+	{ ROBOT, "This series was applied to main, and failed to build.",
+	  "notice" },
 	{ ROBOT, "Applied to main for testing.", "notice" },
 	{ REVIEWER, "This patch was applied to 1.2, and it crashes.",
 	  "comment" },

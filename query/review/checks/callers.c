@@ -292,7 +292,10 @@ check_unit(const Checker *checker, Units *units, const Unit *unit,
 	gboolean is_grammar = g_str_has_suffix(unit->path, ".y") ||
 			      g_str_has_suffix(unit->path, ".l");
 
-	if (old->language != LANGUAGE_C)
+	/* A prerequisite answers for the files that only it changes. */
+	if (old->language != LANGUAGE_C ||
+	    !g_ptr_array_find_with_equal_func(checker->review->paths,
+					      unit->path, g_str_equal, NULL))
 		return TRUE;
 	for (guint i = 0; i < unit->outline->definitions->len; i++) {
 		Site site = { unit, outline_definition(unit->outline, i) };

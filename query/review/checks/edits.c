@@ -167,6 +167,8 @@ hunk_first_change(const PatchHunk *hunk)
 FileLine
 hunk_place(const PatchFile *file, const PatchHunk *hunk)
 {
+	if (!hunk)
+		return (FileLine){ file->path, 0 };
 	return (FileLine){ file->path,
 			   MAX(hunk->new_start + hunk_first_change(hunk), 1) };
 }

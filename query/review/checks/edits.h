@@ -63,7 +63,10 @@ Overlap edits_overlap(const Edits *edits, const char *path, const Edits *other,
 /* Whether they are mostly the same change. */
 gboolean share_is_large(Share share);
 
-/* Its first changed line: by its index, and as a line of the new side. */
+/*
+ * Its first changed line: by its index, and as a line of the new side. Without
+ * a hunk, the place is the whole file.
+ */
 guint hunk_first_change(const PatchHunk *hunk);
 FileLine hunk_place(const PatchFile *file, const PatchHunk *hunk);
 

@@ -71,8 +71,7 @@ report(const FixesTag *tag, const char *kind, Severity severity,
 	FileLine place = { 0 };
 
 	if (tag->patch->parsed->file_count > 0)
-		place = file->hunk_count ? hunk_place(file, file->hunks) :
-					   (FileLine){ file->path, 0 };
+		place = hunk_place(file, file->hunk_count ? file->hunks : NULL);
 
 	Finding *finding = findings_add(tag->checker->findings, kind, severity,
 					place, "%s", text);
@@ -136,20 +135,38 @@ is_foreign_sha(const FixesTag *tag, const Commit *titled, gboolean *is_foreign,
 		" UNION ALL SELECT FROM (SELECT digits, EXISTS (SELECT FROM history_commit"
 		"           WHERE generation = $1 AND sha >= digits AND sha < digits || 'g') AS is_known"
 		"      FROM (SELECT DISTINCT substring(body_clean FROM '\\nFixes: ([0-9a-f]{7,40})')"
-		"              FROM (SELECT message FROM series_state_periods WHERE ours AND sent_at < $4"
-		"                     ORDER BY sent_at DESC LIMIT " G_STRINGIFY(RECENT_STATES) ") recent"
-		"              JOIN messages m ON m.id = recent.message) cited(digits)"
+		"              FROM series_members p JOIN messages m ON m.id = p.message"
+		"             WHERE p.ours AND m.sent_at < $4 AND p.version_id = ANY (ARRAY("
+		"               SELECT version_id FROM series_state_periods WHERE ours AND sent_at < $4"
+		"                ORDER BY sent_at DESC LIMIT $5))) cited(digits)"
 		"     WHERE NOT starts_with($3, digits)) others"
 		" HAVING count(*) FILTER (WHERE NOT is_known) >= greatest(3, count(*) / 3)";
 	const Store *store = tag->checker->store;
 	g_autoptr(PGresult) rows = db_query(
 		store->db, sql,
 		DB_PARAMS(db_int(store->generation), db_int(titled->id),
-			  db_text(tag->digits), db_time(tag->checker->until)),
+			  db_text(tag->digits), db_time(tag->checker->until),
+			  db_int(RECENT_STATES)),
 		error);
 
 	*is_foreign = PQntuples(rows) > 0;
 	return rows != NULL;
+}
+
+/* Then it is on its way to another repository, or too late to mend. */
+static gboolean
+is_applied(const FixesTag *tag)
+{
+	const Review *review = tag->checker->review;
+
+	for (guint i = 0; i < review->trials->len; i++) {
+		const HunkTrial *trial = review_trial(review, i);
+
+		if (trial->part == tag->part &&
+		    trial->outcome.status == HUNK_ALREADY_APPLIED)
+			return TRUE;
+	}
+	return FALSE;
 }
 
 /*
@@ -160,7 +177,8 @@ static void
 report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_foreign)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	gboolean is_mistake = titled && !is_foreign && !is_ported(tag);
+	gboolean is_mistake =
+		titled && !is_foreign && !is_ported(tag) && !is_applied(tag);
 
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",

@@ -106,17 +106,20 @@ compare_parts(const Edits *ours, const Edits *theirs, guint least,
 
 	Overlap own = edits_overlap(ours, NULL, theirs, SAME_WAY),
 		other = edits_overlap(theirs, NULL, ours, SAME_WAY);
+	gboolean is_identical =
+		is_nearly_all(own.all) && is_nearly_all(other.all);
+	const Edit *main_file = find_main_file(ours);
 
-	/* Two new tests may be mostly the same boilerplate, but not at one
-	 * path. */
+	/* Two new tests may be mostly the same boilerplate. */
 	if (own.all.shared < least || !share_is_large(own.all) ||
-	    !share_is_large(other.all) || !changes_path(theirs, own.place.path))
+	    !share_is_large(other.all) ||
+	    !changes_path(theirs, own.place.path) ||
+	    (!is_identical && main_file &&
+	     main_file->file->action == PATCH_CREATES))
 		return are_rivals(ours, theirs, place) ? LIKENESS_RIVAL :
 							 LIKENESS_NONE;
 	*place = own.place;
-	return is_nearly_all(own.all) && is_nearly_all(other.all) ?
-		       LIKENESS_IDENTICAL :
-		       LIKENESS_SAME;
+	return is_identical ? LIKENESS_IDENTICAL : LIKENESS_SAME;
 }
 
 Match

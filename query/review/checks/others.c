@@ -82,7 +82,7 @@ authors_have_met(const Checker *checker, const Other *other, gboolean *is_known,
 		" SELECT FROM (SELECT DISTINCT is_other, thread_id FROM post) one,"
 		"        LATERAL (SELECT * FROM messages WHERE thread_id = one.thread_id AND sent_at < $1 OFFSET 0) m"
 		"  WHERE EXISTS (SELECT FROM post WHERE is_other <> one.is_other AND (author_id = m.author_id"
-		"           OR m.has_patch AND length(from_name) > 5 AND strpos(m.body, from_name) > 0))"
+		"           OR m.has_patch AND octet_length(from_name) >= $4 AND strpos(m.body, from_name) > 0))"
 		"  LIMIT 1";
 	const Ids *stored = checker->review->stored;
 	g_auto(Prose) prose = { 0 };
@@ -90,17 +90,17 @@ authors_have_met(const Checker *checker, const Other *other, gboolean *is_known,
 	if (!prose_load(&prose, checker->call->db, other->patches, error))
 		return FALSE;
 	*is_known = prose_shares_signer(&checker->prose, &prose) ||
-		    prose_has(&checker->prose, other->author) ||
+		    prose_has_name(&checker->prose, other->author) ||
 		    prose_has(&checker->prose, other->message_id) ||
 		    (other->is_active && stored->len == 0);
 	if (*is_known || stored->len == 0)
 		return TRUE;
 
-	g_autoptr(PGresult) rows =
-		db_query(checker->call->db, sql,
-			 DB_PARAMS(db_time(checker->until),
-				   db_int(other->series), ids_param(stored)),
-			 error);
+	g_autoptr(PGresult) rows = db_query(
+		checker->call->db, sql,
+		DB_PARAMS(db_time(checker->until), db_int(other->series),
+			  ids_param(stored), db_int(MIN_PERSON_BYTES)),
+		error);
 
 	*is_known = PQntuples(rows) > 0;
 	return rows != NULL;
@@ -165,7 +165,7 @@ find_clash(const Review *review, const Track *track, Outcome lines)
 		if (entry ? trial->version == entry->version &&
 				    trial->outcome.start < lines.end &&
 				    lines.start < trial->outcome.end :
-			    step->hunk && step->file->action == PATCH_CREATES &&
+			    step->file->action == PATCH_CREATES &&
 				    g_str_equal(step->file->path, track->path))
 			return step;
 	}
@@ -276,7 +276,7 @@ check_other(const Checker *checker, const Other *other, guint *conflicts,
 	if (!try_other(checker, other, is_rival ? match.place.path : NULL,
 		       &clash, error))
 		return FALSE;
-	*conflicts += clash.step != NULL;
+	*conflicts += clash.step && !is_rival;
 	return !clash.step ||
 	       report_clash(checker, other, clash, is_rival, error);
 }

@@ -75,13 +75,22 @@ prose_has(const Prose *prose, const char *text)
 }
 
 gboolean
+prose_has_name(const Prose *prose, const char *name)
+{
+	return name && strlen(name) >= MIN_PERSON_BYTES &&
+	       prose_has(prose, name);
+}
+
+gboolean
 prose_shares_signer(const Prose *one, const Prose *other)
 {
 	for (guint i = 0; i < one->logs->len; i++)
 		for (Span log = span_of(one->logs->pdata[i]); log.size > 0;) {
 			Span line = span_trim(span_take_line(&log));
 			g_autofree char *signer =
-				span_starts(line, "Signed-off-by: ") ?
+				span_starts(line, "From: ") ||
+						span_starts(line,
+							    "Signed-off-by: ") ?
 					span_dup(line) :
 					NULL;
 
@@ -97,5 +106,5 @@ prose_names(const Prose *prose, const Commit *commit)
 	g_autofree char *digits = g_strndup(commit->sha, SHORT_SHA_DIGITS);
 
 	return prose_has(prose, digits) || prose_has(prose, commit->subject) ||
-	       prose_has(prose, commit->author);
+	       prose_has_name(prose, commit->author);
 }

@@ -6,6 +6,9 @@
 #include "common/history/commit.h"
 #include "query/patch/patch.h"
 
+/* "Al" is in "Also". */
+#define MIN_PERSON_BYTES 6
+
 typedef struct {
 	GPtrArray *logs; /* each part's commit message; it may be empty */
 
@@ -21,7 +24,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prose, prose_clear)
 
 gboolean prose_has(const Prose *prose, const char *text);
 
-/* Whether the two have a Signed-off-by line in common. */
+/* The same for a person's name, unless it is short enough to be any word. */
+gboolean prose_has_name(const Prose *prose, const char *name);
+
+/* Whether the two have a From or a Signed-off-by line in common. */
 gboolean prose_shares_signer(const Prose *one, const Prose *other);
 
 /*

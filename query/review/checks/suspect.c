@@ -90,7 +90,8 @@ file_may_define(const PatchFile *file, const Suspect *suspect, gboolean removes)
 	gboolean may_replace =
 		is_user ||
 		(file->action == PATCH_MODIFIES && path_is_header(home) &&
-		 strstr(path_base_name(file->path), ".h"));
+		 (path_is_header(file->path) ||
+		  g_str_has_suffix(file->path, ".h.in")));
 
 	for (guint h = 0; h < file->hunk_count; h++)
 		for (guint i = 0; i < file->hunks[h].line_count; i++) {

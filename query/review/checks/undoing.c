@@ -19,6 +19,9 @@
 
 #define MAX_BLAMED_LINES 200
 
+/* The reason for an older fix is mostly gone, with an old system or caller. */
+#define MAX_AGE_SECONDS (5 * 365 * 86400)
+
 /* Adds the commits that wrote the lines that the series removes. */
 static gboolean
 add_writers(const Checker *checker, Ids *commits, GError **error)
@@ -145,24 +148,37 @@ has_only_conditionals(const Edit *edit)
 	return TRUE;
 }
 
+static guint
+count_added(const Edits *edits)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < edits->list->len; i++)
+		count += edits_at(edits, i)->added;
+	return count;
+}
+
 /*
  * In a larger change, other lines mostly do the commit's job or make it
  * needless. It is the series that does little else, and adds nothing of its
- * own, which may be a mistake.
+ * own, which may be a mistake. Nobody brings back a whole file by mistake.
  */
 static Severity
 severity_of(const Checker *checker, const Commit *undone, const Edits *edits)
 {
+	const Graph *graph = store_graph(checker->store, NULL);
+	gint64 now = graph_node(graph, checker->review->base.commit)->time;
 	Overlap own = edits_overlap(&checker->edits, NULL, edits, OTHER_WAY);
-	gboolean adds_nothing = own.all.total - own.all.shared ==
-				own.removed.total - own.removed.shared;
 	const Edit *edit = find_undoing(&checker->edits, edits);
 
-	return share_is_large(own.all) && adds_nothing && edit &&
-			       !has_only_conditionals(edit) &&
-			       !prose_names(&checker->prose, undone) ?
-		       SEVERITY_WARNING :
-		       SEVERITY_NOTE;
+	if (!edit || edit->file->action != PATCH_MODIFIES ||
+	    has_only_conditionals(edit) || !share_is_large(own.all) ||
+	    count_added(&checker->edits) > own.all.shared - own.removed.shared)
+		return SEVERITY_NOTE;
+	return now - undone->time > MAX_AGE_SECONDS ||
+			       prose_names(&checker->prose, undone) ?
+		       SEVERITY_NOTE :
+		       SEVERITY_WARNING;
 }
 
 static void
