@@ -112,6 +112,14 @@ review_trial(const Review *review, guint index)
 	return &g_array_index(review->trials, HunkTrial, index);
 }
 
+/* Whether it does not apply, though it is meant for this repository. */
+static inline gboolean
+review_trial_fails(const Review *review, const HunkTrial *trial)
+{
+	return trial->outcome.status != HUNK_APPLIES &&
+	       !review_part_is_foreign(review, trial->part);
+}
+
 /*
  * Looks for one's "broken_by" and "origins", for at most one part in "share" of
  * the time that is left. To run out of that is no failure.

@@ -279,6 +279,9 @@ reads_fixes() {
 	with '0123456789ab ("Wait in a branch")' | found "note fixes_unknown door.c:21 $dial"
 	with '0123456789ab ("Spin faster")' | found "warning fixes_unknown door.c:21 $fast" --until 2024-01-19
 	with '0123456789ab ("Spin faster")' | found "note fixes_unknown door.c:21 $fast"
+	with '0123456789ab ("Spin faster")' | sed s/door_state/door_bell/ >other.diff
+	annals review-patch --json other.diff --until 2024-01-19 >answer
+	json_is answer '[.findings[].severity]' '["error","note"]'
 	with '0123456789ab ("Spin faster")
 (cherry picked from commit ba9876543210)' | found "note fixes_unknown door.c:21 $fast" --until 2024-01-19
 	with "$fast" | found "note fixes_wrong door.c:21 $fast $fault"

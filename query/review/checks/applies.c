@@ -77,8 +77,7 @@ check_applies(const Checker *checker, GError **error)
 		guint count =
 			GPOINTER_TO_UINT(g_hash_table_lookup(counts, path));
 
-		if (trial->outcome.status != HUNK_APPLIES &&
-		    !review_part_is_foreign(review, trial->part) &&
+		if (review_trial_fails(review, trial) &&
 		    g_hash_table_insert(counts, path,
 					GUINT_TO_POINTER(count + 1)))
 			g_ptr_array_add(firsts, trial);

@@ -32,6 +32,15 @@ end_of_mail(const Review *review, const Graph *graph, const Refs *refs)
 }
 
 static gboolean
+series_applies(const Review *review)
+{
+	for (guint i = 0; i < review->trials->len; i++)
+		if (review_trial_fails(review, review_trial(review, i)))
+			return FALSE;
+	return TRUE;
+}
+
+static gboolean
 checker_open(Checker *checker, Review *review, GError **error)
 {
 	const GPtrArray *patches = review->patches;
@@ -45,6 +54,7 @@ checker_open(Checker *checker, Review *review, GError **error)
 		.call = review->call,
 		.store = review->store,
 		.findings = findings_new(),
+		.applies = series_applies(review),
 		.parts = edits_of_parts(patches),
 		.ancestors = graph_ancestors(graph, review->base.commit),
 		.until = end_of_mail(review, graph, refs),

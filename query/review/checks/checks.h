@@ -25,6 +25,10 @@ typedef struct {
 	GArray *parts; /* the Edits of each */
 	Prose prose;
 
+	/* If not, it may be for another branch or repository, or have landed.
+	 */
+	gboolean applies;
+
 	/* No check may use a later commit of the base's branch, or later mail.
 	 */
 	Bitset *ancestors;

@@ -153,22 +153,6 @@ is_foreign_sha(const FixesTag *tag, const Commit *titled, gboolean *is_foreign,
 	return rows != NULL;
 }
 
-/* Then it is on its way to another repository, or too late to mend. */
-static gboolean
-is_applied(const FixesTag *tag)
-{
-	const Review *review = tag->checker->review;
-
-	for (guint i = 0; i < review->trials->len; i++) {
-		const HunkTrial *trial = review_trial(review, i);
-
-		if (trial->part == tag->part &&
-		    trial->outcome.status == HUNK_ALREADY_APPLIED)
-			return TRUE;
-	}
-	return FALSE;
-}
-
 /*
  * A SHA that a rebase or a typo has spoilt may still have the right title. One
  * that is not found by its title mostly waits in a maintainer's branch.
@@ -177,8 +161,8 @@ static void
 report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_foreign)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	gboolean is_mistake =
-		titled && !is_foreign && !is_ported(tag) && !is_applied(tag);
+	gboolean is_mistake = titled && !is_foreign && !is_ported(tag) &&
+			      tag->checker->applies;
 
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",

@@ -45,16 +45,18 @@ find_main_file(const Edits *edits)
 }
 
 static gboolean
-replaces_most(const Edits *edits, const char *path, const Edits *other)
+replaces_most(const Edits *edits, const char *path, const Edits *other,
+	      guint least)
 {
-	return share_is_large(
-		edits_overlap(edits, path, other, SAME_WAY).removed);
+	Share removed = edits_overlap(edits, path, other, SAME_WAY).removed;
+
+	return removed.shared >= least && share_is_large(removed);
 }
 
 /* Where tests are only numbered, the maintainer numbers each as it is applied.
  */
 static gboolean
-are_rivals(const Edits *ours, const Edits *theirs, FileLine *place)
+are_rivals(const Edits *ours, const Edits *theirs, guint least, FileLine *place)
 {
 	const Edit *own = find_main_file(ours), *other = find_main_file(theirs);
 
@@ -64,8 +66,8 @@ are_rivals(const Edits *ours, const Edits *theirs, FileLine *place)
 	if (own->file->action == PATCH_CREATES)
 		return other->file->action == PATCH_CREATES &&
 		       !g_ascii_isdigit(*path_base_name(place->path));
-	return replaces_most(ours, place->path, theirs) &&
-	       replaces_most(theirs, place->path, ours);
+	return replaces_most(ours, place->path, theirs, least) &&
+	       replaces_most(theirs, place->path, ours, least);
 }
 
 static gboolean
@@ -111,13 +113,13 @@ compare_parts(const Edits *ours, const Edits *theirs, guint least,
 	const Edit *main_file = find_main_file(ours);
 
 	/* Two new tests may be mostly the same boilerplate. */
-	if (own.all.shared < least || !share_is_large(own.all) ||
-	    !share_is_large(other.all) ||
+	if (own.all.shared < (is_identical ? least : MIN_SHARED_LINES) ||
+	    !share_is_large(own.all) || !share_is_large(other.all) ||
 	    !changes_path(theirs, own.place.path) ||
 	    (!is_identical && main_file &&
 	     main_file->file->action == PATCH_CREATES))
-		return are_rivals(ours, theirs, place) ? LIKENESS_RIVAL :
-							 LIKENESS_NONE;
+		return are_rivals(ours, theirs, least, place) ? LIKENESS_RIVAL :
+								LIKENESS_NONE;
 	*place = own.place;
 	return is_identical ? LIKENESS_IDENTICAL : LIKENESS_SAME;
 }

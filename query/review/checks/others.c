@@ -135,8 +135,9 @@ report_same(const Checker *checker, const Other *other, Match match,
 	if (!authors_have_met(checker, other, &is_known, error))
 		return FALSE;
 
-	gboolean is_news = !is_known && (other->is_active ||
-					 match.likeness == LIKENESS_IDENTICAL);
+	gboolean is_news =
+		checker->applies && !is_known &&
+		(other->is_active || match.likeness == LIKENESS_IDENTICAL);
 	Finding *finding = findings_add(
 		checker->findings,
 		other->is_active ? "duplicate_series" : "repeats_rejected",
@@ -251,7 +252,8 @@ report_clash(const Checker *checker, const Other *other, Clash clash,
 
 	Finding *finding =
 		findings_add(checker->findings, "conflicting_series",
-			     is_known ? SEVERITY_NOTE : SEVERITY_WARNING,
+			     checker->applies && !is_known ? SEVERITY_WARNING :
+							     SEVERITY_NOTE,
 			     hunk_place(clash.step->file, clash.step->hunk),
 			     "\"%s\" by %s %s, and %s", clash.part->subject,
 			     other->author, describe_state(other), what);
