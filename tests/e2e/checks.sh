@@ -106,14 +106,14 @@ send loud 10 Cy '[PATCH] Ring louder'
 edit '30,39d' door.c
 send levels 10 Ed '[PATCH] Drop the last steps'
 post keep '11 Jan 2024' Bob 'Re: [PATCH] Drop the last steps' \
-	'> -\tdoor_step_29(door_level_29);\n\nWho closes the door now?' levels >>list.mbox
+	'> -\tdoor_step_29(door_level_29);\n\nThis step must close the door.' levels >>list.mbox
 edit '30,39d' door.c
 send levels2 12 Ed '[PATCH v2] Drop the last steps'
-edit 's/hood_level_20/HOOD_OPEN/' hood.c
+edit 's/hood_level_20/HOOD_OPEN/; s/hood_level_30/HOOD_LIT/' hood.c
 send hood1 10 Flo '[PATCH] Open the hood'
 post draught '11 Jan 2024' Bob 'Re: [PATCH] Open the hood' \
-	'> +\thood_step_20(HOOD_OPEN);\n\nWill this not cause a draught?' hood1 >>list.mbox
-edit 's/hood_level_20/HOOD_OPEN/' hood.c
+	'> +\thood_step_20(HOOD_OPEN);\n\nCan we avoid the draught here?\n\n> +\thood_step_30(HOOD_LIT);\n\nMaybe it should be red.' hood1 >>list.mbox
+edit 's/hood_level_20/HOOD_OPEN/; s/hood_level_30/HOOD_LIT/' hood.c
 log='The draught is too weak to matter.'
 send hood2 12 Flo '[PATCH v2] Open the hood'
 
@@ -294,7 +294,8 @@ finds_comments() {
 	found 'note unanswered_comment lamp.c:35 doubts@example.org' -m lamp2@example.org --until 2024-01-13
 	found '' -m lamp2@example.org
 	found 'warning unanswered_comment door.c:30 keep@example.org' -m levels2@example.org
-	found 'note unanswered_comment hood.c:20 draught@example.org' -m hood2@example.org
+	found 'note unanswered_comment hood.c:20 draught@example.org, note unanswered_comment hood.c:30 draught@example.org' \
+		-m hood2@example.org
 }
 check 'a comment is reported until its line changes or it is answered' finds_comments
 

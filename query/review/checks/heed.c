@@ -48,21 +48,22 @@ says(const Comment *comment, const char *pattern)
 				    0);
 }
 
-/* Whether it asks or objects in a sentence, and wants these lines changed. */
+/* Whether it wants these lines changed. A mere question may not. */
 static gboolean
 is_request(const Comment *comment)
 {
 	/* clang-format off */
 	static const char sentence[] = "\\S\\s+\\S+\\s+\\S+\\s+\\S";
 	static const char asks[] =
-		"\\?|\\b(should(n't)?|must|have to|need(s|ed)?|please|instead|how about|remove"
-		"|wrong|bug|leaks?|breaks?|fails?|missing|unnecessary|do(es)?n't)\\b";
+		"^don't|\\b(should(n't)?|must|have to|need(s|ed)?|please|cannot|remove|why not"
+		"|(can|can't|could) (we|you)|wrong|bug|leaks?|breaks?|fails?|missing)\\b";
 	static const char looks[] =
 		"\\b(nit(pick)?s?|typos?|white ?space|indent\\w*|(blank|empty|new) ?lines?"
 		"|spaces?|tabs?|minor|ditto|same here)\\b";
 	static const char waiver[] =
 		"^(yes|\\+ ?1)\\b|\\b(fyi|up to you|as.is|later|follow.?up|feel free|big deal|is fine"
-		"|curio\\w+|wonder\\w*|am I missing|guess|suppose)\\b";
+		"|leave it|merged|applied|trivial|curio\\w+|wonder\\w*|am I missing|guess|suppose"
+		"|may ?be|perhaps|probably|(any|no)thing wrong)\\b";
 	static const char other_file[] = "\\w\\.([cht]|sh|py|am|ac|in|map|md|rst)\\b";
 	/* clang-format on */
 

@@ -22,6 +22,6 @@ typedef struct {
 	const char *log, *cover;
 } PartVersion;
 
-/* Whether it asks or objects, and the new version has no such sign at all. */
+/* Whether it asks for a change, and the new version has no such sign at all. */
 gboolean comment_seems_ignored(const Comment *comment, PartVersion before,
 			       PartVersion after);

@@ -120,7 +120,9 @@ describe_state(const Other *other)
 	return other->reply ? "drew comments and did not land" : NULL;
 }
 
-/* What was said of a series that is only much the same may not hold for this.
+/*
+ * What was said of a series that is only much the same may not hold for this.
+ * One is mostly withdrawn as a duplicate, which says nothing against it.
  */
 static gboolean
 report_same(const Checker *checker, const Other *other, Match match,
@@ -137,7 +139,8 @@ report_same(const Checker *checker, const Other *other, Match match,
 
 	gboolean is_news =
 		checker->applies && !is_known &&
-		(other->is_active || match.likeness == LIKENESS_IDENTICAL);
+		(other->is_active || (match.likeness == LIKENESS_IDENTICAL &&
+				      !g_str_equal(other->state, "withdrawn")));
 	Finding *finding = findings_add(
 		checker->findings,
 		other->is_active ? "duplicate_series" : "repeats_rejected",
@@ -232,7 +235,7 @@ describe_clash(const Step *step, gboolean is_rival)
 	return g_strdup_printf(
 		"changes the same lines of %s%s. %s",
 		function ? function : path, function ? "()" : "",
-		is_rival ? "That is most of what either does." :
+		is_rival ? "Each mostly replaces what the other does." :
 			   "Whichever lands second must be rebased.");
 }
 
