@@ -150,10 +150,10 @@ post mute '11 Jan 2024' Ned '[PATCH] Mute it' "Based-on: <soft@example.org>\n\n$
 git -C repo reset -q --hard
 edit 1d lib/mop.c
 send broken 10 Cy '[PATCH] Never mop'
+post ci '11 Jan 2024' 'Oven CI bot <ci@example.org>' 'Re: [PATCH] Never mop' 'It does not build.' broken >>list.mbox
 edit 's/hood_level_39/HOOD_QUIET/' hood.c
 log='Based-on: <broken@example.org>'
 send quiet 11 Ned '[PATCH 1/2] Hush the hood'
-post ci '11 Jan 2024' 'Oven CI bot <ci@example.org>' 'Re: [PATCH] Never mop' 'It does not build.' broken >>list.mbox
 post mixed0 '10 Jan 2024' Oz '[PATCH 0/2] Support gas' 'Both sides.' >>list.mbox
 post mixed1 '10 Jan 2024' Oz '[PATCH 1/2] kernel: Support gas' \
 	"Fixes: 0123456789ab\n\n$(change drivers/gas/valve.c 'int shut;' 'int open;')" mixed0 >>list.mbox
@@ -257,7 +257,7 @@ finds_undoing() {
 	edit '6d;12a\\tfan_require(fan_exists);' fan.c
 	changes_find "note undoes_fix fan.c:6 $guard"
 	edit 6d fan.c
-	edit '$a\\tdoor_needs(a_fan);' door.c
+	edit '1a\\tdoor_needs(a_fan);' door.c
 	changes_find "note undoes_fix fan.c:6 $guard"
 	edit '21d;23d' bulb.c
 	changes_find "note undoes_fix bulb.c:21 $bulb"

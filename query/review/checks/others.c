@@ -143,7 +143,9 @@ report_same(const Checker *checker, const Other *other, Match match,
 				      !g_str_equal(other->state, "withdrawn")));
 	Finding *finding = findings_add(
 		checker->findings,
-		other->is_active ? "duplicate_series" : "repeats_rejected",
+		other->is_active || g_str_equal(other->state, "accepted") ?
+			"duplicate_series" :
+			"repeats_rejected",
 		is_news || g_str_equal(other->state, "rejected") ?
 			SEVERITY_WARNING :
 			SEVERITY_NOTE,
