@@ -84,15 +84,22 @@ take_unlanded(Review *review, GError **error)
 	return TRUE;
 }
 
-/* The stack keeps one that changes only a prerequisite's new files. */
+/*
+ * The stack leaves out what "link" takes for another repository's. If we have
+ * one of its files, it may be a broken patch of ours.
+ */
 static gboolean
-is_foreign(const Stack *stack, const Patch *patch)
+is_foreign(const Review *review, const Patch *patch)
 {
-	for (guint i = 0; stack->patches && i < stack->patches->len; i++)
-		if (((const Patch *)stack->patches->pdata[i])->id == patch->id)
+	const GPtrArray *kept = review->stack.patches;
+
+	for (guint i = 0; i < kept->len; i++)
+		if (((const Patch *)kept->pdata[i])->id == patch->id)
 			return FALSE;
-	return stack->parts.foreign &&
-	       ids_find(stack->parts.foreign, patch->id, NULL);
+	for (guint i = 0; i < patch->parsed->file_count; i++)
+		if (patch_file_find(&patch->parsed->files[i], review->tree))
+			return FALSE;
+	return TRUE;
 }
 
 gboolean
@@ -113,7 +120,7 @@ review_add_prerequisites(Review *review, GError **error)
 		Patch *patch = review->patches->pdata[i];
 
 		g_ptr_array_add(all, patch);
-		if (!is_foreign(&review->stack, patch))
+		if (!is_loaded || !is_foreign(review, patch))
 			g_ptr_array_add(review->applied, patch);
 	}
 	review->tracks = tracks_of_series(all);

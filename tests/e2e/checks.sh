@@ -159,6 +159,7 @@ post mixed1 '10 Jan 2024' Oz '[PATCH 1/2] kernel: Support gas' \
 	"Fixes: 0123456789ab\n\n$(change drivers/gas/valve.c 'int shut;' 'int open;')" mixed0 >>list.mbox
 edit 's/hood_level_3)/HOOD_GAS)/' hood.c
 send mixed2 10 Oz '[PATCH 2/2] Support gas' mixed0
+post wrong '10 Jan 2024' Oz '[PATCH] Oil the hinge' "$(change door.c 'int squeaks;' 'int silent;')" >>list.mbox
 post rename0 '10 Jan 2024' Di '[PATCH 0/2] Rename cool' 'In two steps.' >>list.mbox
 edit 's/cool/chill/' oven.c oven.h
 send rename1 10 Di '[PATCH 1/2] Rename cool' rename0
@@ -242,6 +243,7 @@ applies_what_is_ours() {
 	found '' -m quiet@example.org
 	json_is answer .prerequisites 1
 	found 'error name_removed lib/mop.c:1 lib/mop.c:1' -m broken@example.org
+	found "error does_not_apply door.c:1 $dial wrong@example.org" -m wrong@example.org
 	found '' -m mixed0@example.org --until 2024-01-10
 	found '' -m mixed0@example.org
 	json_is answer '[.hunks[].status]' '["no_file","applies"]'

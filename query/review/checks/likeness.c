@@ -125,12 +125,12 @@ compare_parts(const Edits *ours, const Edits *theirs, guint least,
 }
 
 Match
-match_parts(const GArray *ours, const GArray *theirs)
+match_parts(const ToolCall *call, const GArray *ours, const GArray *theirs)
 {
 	guint least = ours->len + theirs->len == 2 ? 1 : MIN_SHARED_LINES;
 	Match best = { .likeness = LIKENESS_NONE };
 
-	for (guint i = 0; i < theirs->len; i++)
+	for (guint i = 0; i < theirs->len && !tool_out_of_time(call); i++)
 		for (guint k = 0; k < ours->len; k++) {
 			Match match = { .part = i };
 

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/tool/tool.h"
 #include "query/review/checks/edits.h"
 
 typedef enum {
@@ -26,4 +27,6 @@ typedef struct {
 	FileLine place; /* in ours */
 } Match;
 
-Match match_parts(const GArray *ours, const GArray *theirs);
+/* It stops early if the call is out of time. */
+Match match_parts(const ToolCall *call, const GArray *ours,
+		  const GArray *theirs);

@@ -19,8 +19,7 @@
 
 typedef struct {
 	const char *message_id, *author, *state;
-	const char
-		*reply; /* that withdrew or accepted it, or its first comment */
+	const char *reply; /* the one that shows its state, or NULL */
 	gboolean is_active;
 	gint64 series;
 	GPtrArray *patches; /* those that have not landed */
@@ -272,10 +271,12 @@ check_other(const Checker *checker, const Other *other, guint *conflicts,
 	    GError **error)
 {
 	g_autoptr(GArray) parts = edits_of_parts(other->patches);
-	Match match = match_parts(checker->parts, parts);
+	Match match = match_parts(checker->call, checker->parts, parts);
 	gboolean is_rival = match.likeness == LIKENESS_RIVAL;
 	Clash clash = { 0 };
 
+	if (!tool_check_time(checker->call, error))
+		return FALSE;
 	if (match.likeness >= LIKENESS_SAME)
 		return report_same(checker, other, match, error);
 	if (!other->is_active || (!is_rival && *conflicts >= MAX_CONFLICTS))
