@@ -30,6 +30,7 @@ WRAP(g_async_queue_push)
 WRAP(g_async_queue_push_front)
 WRAP(g_async_queue_pop)
 WRAP(g_async_queue_try_pop)
+WRAP(g_async_queue_timeout_pop)
 WRAP(g_thread_pool_new)
 WRAP(g_thread_pool_push)
 WRAP(g_thread_pool_free)
@@ -199,6 +200,12 @@ gpointer
 wrap_g_async_queue_try_pop(GAsyncQueue *queue)
 {
 	return take_over(real_g_async_queue_try_pop(queue));
+}
+
+gpointer
+wrap_g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
+{
+	return take_over(real_g_async_queue_timeout_pop(queue, timeout));
 }
 
 typedef struct {
