@@ -149,7 +149,8 @@ find_histories(const Review *review, HunkTrial *trials, gint64 count,
 {
 	gint64 waiting = lacking;
 
-	for (HunkTrial *trial = trials; trial < trials + count; trial++) {
+	for (HunkTrial *trial = trials; trial < trials + count && waiting > 0;
+	     trial++) {
 		if (trial->has_history)
 			continue;
 		if (!review_find_history(review, trial, waiting--, error))
