@@ -284,3 +284,12 @@ span_take_name(Span *text)
 	*text = span_from(rest, size);
 	return span_head(rest, size);
 }
+
+/* The same after any other bytes. It is empty only if none is left. */
+static inline Span
+span_next_name(Span *text)
+{
+	while (text->size > 0 && !is_name_byte(text->data[0]))
+		*text = span_from(*text, 1);
+	return span_take_name(text);
+}

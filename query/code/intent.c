@@ -5,14 +5,11 @@
 static gboolean
 has_word(const char *subject, const char *const *beginnings)
 {
-	for (Span rest = span_of(subject); rest.size > 0;) {
-		Span word = span_take_name(&rest);
+	Span rest = span_of(subject);
 
-		if (word.size == 0)
-			rest = span_from(rest, 1);
-		else if (span_starts_any_nocase(word, beginnings))
+	for (Span word; (word = span_next_name(&rest)).size > 0;)
+		if (span_starts_any_nocase(word, beginnings))
 			return TRUE;
-	}
 	return FALSE;
 }
 

@@ -1,7 +1,6 @@
 #include "query/review/checks/checks.h"
 
 #include "query/answer/times.h"
-#include "query/review/checks/likeness.h"
 
 /* Those that find errors come first, in case the time runs out. */
 static const struct {
@@ -55,7 +54,6 @@ checker_open(Checker *checker, Review *review, GError **error)
 		.store = review->store,
 		.findings = findings_new(),
 		.applies = series_applies(review),
-		.parts = edits_of_parts(patches),
 		.ancestors = graph_ancestors(graph, review->base.commit),
 		.until = end_of_mail(review, graph, refs),
 	};
@@ -68,7 +66,6 @@ checker_clear(Checker *checker)
 {
 	edits_clear(&checker->edits);
 	g_clear_pointer(&checker->findings, g_ptr_array_unref);
-	g_clear_pointer(&checker->parts, g_array_unref);
 	prose_clear(&checker->prose);
 	g_clear_pointer(&checker->ancestors, g_free);
 }

@@ -21,8 +21,7 @@ typedef struct {
 	ToolCall *call;
 	Store *store;
 	Findings *findings;
-	Edits edits;   /* of the whole series */
-	GArray *parts; /* the Edits of each */
+	Edits edits; /* of the whole series */
 	Prose prose;
 
 	/* If not, it may be for another branch or repository, or have landed.

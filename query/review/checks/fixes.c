@@ -157,13 +157,15 @@ is_foreign_sha(const FixesTag *tag, const Commit *titled, gboolean *is_foreign,
  * A SHA that a rebase or a typo has spoilt may still have the right title. One
  * that is not found by its title mostly waits in a maintainer's branch.
  */
-static void
-report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_foreign)
+static gboolean
+report_unknown(const FixesTag *tag, const Commit *titled, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	gboolean is_mistake = titled && !is_foreign && !is_ported(tag) &&
-			      tag->checker->applies;
+	gboolean is_excused =
+		!titled || !tag->checker->applies || is_ported(tag);
 
+	if (!is_excused && !is_foreign_sha(tag, titled, &is_excused, error))
+		return FALSE;
 	g_string_printf(text,
 			"Fixes: names %s, which is no commit of this branch.",
 			tag->digits);
@@ -173,24 +175,20 @@ report_unknown(const FixesTag *tag, const Commit *titled, gboolean is_foreign)
 			COMMIT_ARGS(titled));
 	finding_cite_commit(
 		report(tag, "fixes_unknown",
-		       is_mistake ? SEVERITY_WARNING : SEVERITY_NOTE,
+		       is_excused ? SEVERITY_NOTE : SEVERITY_WARNING,
 		       text->str),
 		titled ? titled->id : tag->checker->review->base.commit);
+	return TRUE;
 }
 
 /* Adds the longer names of a line to a set. */
 static void
 add_names(GHashTable *names, Span line)
 {
-	while (line.size > 0) {
-		Span name = span_take_name(&line);
-
-		if (name.size == 0)
-			line = span_from(line, 1);
-		else if (name.size >= MIN_NAME_BYTES &&
-			 keyword_of(name) == KEYWORD_NONE)
+	for (Span name; (name = span_next_name(&line)).size > 0;)
+		if (name.size >= MIN_NAME_BYTES &&
+		    keyword_of(name) == KEYWORD_NONE)
 			g_hash_table_add(names, span_dup(name));
-	}
 }
 
 /* The names in a patch's changed lines, and the functions that those are in. */
@@ -363,14 +361,9 @@ check_tag(const FixesTag *tag, GError **error)
 	    ((!commit || !strstr(commit->subject, tag->title)) &&
 	     !find_by_title(tag, &titled, error)))
 		return FALSE;
-	if (!commit) {
-		gboolean is_foreign = FALSE;
-
-		if (titled && !is_foreign_sha(tag, titled, &is_foreign, error))
-			return FALSE;
-		report_unknown(tag, titled, is_foreign);
-		return !titled || check_stable(tag, titled, error);
-	}
+	if (!commit)
+		return report_unknown(tag, titled, error) &&
+		       (!titled || check_stable(tag, titled, error));
 	if (titled) {
 		g_autofree char *text = g_strdup_printf(
 			"Fixes: names " COMMIT_FORMAT

@@ -103,14 +103,9 @@ surroundings_are_same(LineInHunk before, LineInHunk after)
 static char *
 take_long_word(Span *text)
 {
-	while (text->size > 0) {
-		Span word = span_take_name(text);
-
+	for (Span word; (word = span_next_name(text)).size > 0;)
 		if (word.size >= MIN_WORD_BYTES)
 			return g_ascii_strdown(word.data, (gssize)word.size);
-		if (word.size == 0)
-			*text = span_from(*text, 1);
-	}
 	return NULL;
 }
 

@@ -86,12 +86,14 @@ authors_have_met(const Checker *checker, const Other *other, gboolean *is_known,
 	const Ids *stored = checker->review->stored;
 	g_auto(Prose) prose = { 0 };
 
-	if (!prose_load(&prose, checker->call->db, other->patches, error))
-		return FALSE;
-	*is_known = prose_shares_signer(&checker->prose, &prose) ||
-		    prose_has_name(&checker->prose, other->author) ||
+	*is_known = prose_has_name(&checker->prose, other->author) ||
 		    prose_has(&checker->prose, other->message_id) ||
 		    (other->is_active && stored->len == 0);
+	if (*is_known)
+		return TRUE;
+	if (!prose_load(&prose, checker->call->db, other->patches, error))
+		return FALSE;
+	*is_known = prose_shares_signer(&checker->prose, &prose);
 	if (*is_known || stored->len == 0)
 		return TRUE;
 
@@ -129,23 +131,23 @@ report_same(const Checker *checker, const Other *other, Match match,
 {
 	const Patch *part = other->patches->pdata[match.part];
 	const char *state = describe_state(other);
-	gboolean is_known;
+	gboolean may_be_news =
+		checker->applies &&
+		(other->is_active || (match.likeness == LIKENESS_IDENTICAL &&
+				      !g_str_equal(other->state, "withdrawn")));
+	gboolean is_known = TRUE;
 
 	if (!state)
 		return TRUE;
-	if (!authors_have_met(checker, other, &is_known, error))
+	if (may_be_news && !authors_have_met(checker, other, &is_known, error))
 		return FALSE;
 
-	gboolean is_news =
-		checker->applies && !is_known &&
-		(other->is_active || (match.likeness == LIKENESS_IDENTICAL &&
-				      !g_str_equal(other->state, "withdrawn")));
 	Finding *finding = findings_add(
 		checker->findings,
 		other->is_active || g_str_equal(other->state, "accepted") ?
 			"duplicate_series" :
 			"repeats_rejected",
-		is_news || g_str_equal(other->state, "rejected") ?
+		!is_known || g_str_equal(other->state, "rejected") ?
 			SEVERITY_WARNING :
 			SEVERITY_NOTE,
 		match.place, "%s posted %sthe same change in \"%s\", which %s.",
@@ -251,13 +253,13 @@ report_clash(const Checker *checker, const Other *other, Clash clash,
 	g_autofree char *what = describe_clash(clash.step, is_rival);
 	gboolean is_known = TRUE;
 
-	if (is_rival && !authors_have_met(checker, other, &is_known, error))
+	if (is_rival && checker->applies &&
+	    !authors_have_met(checker, other, &is_known, error))
 		return FALSE;
 
 	Finding *finding =
 		findings_add(checker->findings, "conflicting_series",
-			     checker->applies && !is_known ? SEVERITY_WARNING :
-							     SEVERITY_NOTE,
+			     is_known ? SEVERITY_NOTE : SEVERITY_WARNING,
 			     hunk_place(clash.step->file, clash.step->hunk),
 			     "\"%s\" by %s %s, and %s", clash.part->subject,
 			     other->author, describe_state(other), what);
@@ -267,11 +269,11 @@ report_clash(const Checker *checker, const Other *other, Clash clash,
 }
 
 static gboolean
-check_other(const Checker *checker, const Other *other, guint *conflicts,
-	    GError **error)
+check_other(const Checker *checker, const GArray *own_parts, const Other *other,
+	    guint *conflicts, GError **error)
 {
 	g_autoptr(GArray) parts = edits_of_parts(other->patches);
-	Match match = match_parts(checker->call, checker->parts, parts);
+	Match match = match_parts(checker->call, own_parts, parts);
 	gboolean is_rival = match.likeness == LIKENESS_RIVAL;
 	Clash clash = { 0 };
 
@@ -296,6 +298,9 @@ check_others(const Checker *checker, GError **error)
 	g_autoptr(PGresult) rows = tool_check_time(checker->call, error) ?
 					   find_others(checker, error) :
 					   NULL;
+	g_autoptr(GArray) own_parts =
+		PQntuples(rows) > 0 ? edits_of_parts(checker->review->patches) :
+				      NULL;
 	guint conflicts = 0;
 
 	for (int row = 0; row < PQntuples(rows); row++) {
@@ -319,7 +324,7 @@ check_others(const Checker *checker, GError **error)
 				.patches = patches };
 
 		if (!patches ||
-		    !check_other(checker, &other, &conflicts, error))
+		    !check_other(checker, own_parts, &other, &conflicts, error))
 			return FALSE;
 	}
 	return rows != NULL;

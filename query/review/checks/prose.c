@@ -87,12 +87,12 @@ prose_shares_signer(const Prose *one, const Prose *other)
 	for (guint i = 0; i < one->logs->len; i++)
 		for (Span log = span_of(one->logs->pdata[i]); log.size > 0;) {
 			Span line = span_trim(span_take_line(&log));
-			g_autofree char *signer =
-				span_starts(line, "From: ") ||
-						span_starts(line,
-							    "Signed-off-by: ") ?
-					span_dup(line) :
-					NULL;
+
+			if (!span_starts(line, "From: ") &&
+			    !span_starts(line, "Signed-off-by: "))
+				continue;
+
+			g_autofree char *signer = span_dup(line);
 
 			if (prose_has(other, signer))
 				return TRUE;

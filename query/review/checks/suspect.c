@@ -50,15 +50,10 @@ line_may_paste(Span line, const char *name)
 static gboolean
 line_has_name(Span line, const char *name)
 {
-	while (line.size > 0) {
-		Span word = span_take_name(&line);
-
-		if (word.size == 0)
-			line = span_from(line, 1);
-		else if (span_is(word, name) ||
-			 (span_take(&word, "D") && span_is(word, name)))
+	for (Span word; (word = span_next_name(&line)).size > 0;)
+		if (span_is(word, name) ||
+		    (span_take(&word, "D") && span_is(word, name)))
 			return TRUE;
-	}
 	return FALSE;
 }
 
@@ -88,10 +83,8 @@ file_may_define(const PatchFile *file, const Suspect *suspect, gboolean removes)
 		is_user &&
 		mention_is_conditional(unit_code(use.unit), use.mention);
 	gboolean may_replace =
-		is_user ||
-		(file->action == PATCH_MODIFIES && path_is_header(home) &&
-		 (path_is_header(file->path) ||
-		  g_str_has_suffix(file->path, ".h.in")));
+		is_user || (file->action == PATCH_MODIFIES &&
+			    path_is_header(home) && path_is_header(file->path));
 
 	for (guint h = 0; h < file->hunk_count; h++)
 		for (guint i = 0; i < file->hunks[h].line_count; i++) {
